@@ -1,0 +1,83 @@
+# `make help` lists the targets.
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+# SANITIZE=1 builds with AddressSanitizer and UBSan, in a folder of its own.
+ifdef SANITIZE
+BUILD ?= build/sanitize
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+BUILD ?= build
+
+PACKAGES := ncursesw libdw libelf libzstd libxxhash yajl inih
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
+# Expanded late: `make run` and `make test` install the packages first.
+PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $(filter -I%,$(shell \
+	$(PKG_CONFIG) --silence-errors --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPITOP_VERSION='"$(VERSION)"' \
+	-Isrc -Itests $(PACKAGE_FLAGS) $(CPPFLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) $(SANITIZERS) -pthread -MMD -MP
+LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread -Wl,--as-needed
+LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lpfm -lm $(LDLIBS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+sources_under = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+
+LIBRARY_OBJECTS := $(call objects,$(filter-out src/cli/%,$(call sources_under,src)))
+CLI_OBJECTS := $(call objects,$(call sources_under,src/cli))
+
+# Runs make again on all cores, unless the caller chose a number of jobs.
+PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: all run install clean help libraries-present
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/pitop ## build build/pitop; installs nothing
+
+libraries-present:
+	@scripts/dependencies.sh check build
+
+$(BUILD)/obj/%.o: %.c Makefile | libraries-present
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	@$(COMPILE) -c $< -o $@
+
+$(BUILD)/libpitop.a: $(LIBRARY_OBJECTS)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/pitop: $(CLI_OBJECTS) $(BUILD)/libpitop.a
+	@echo "  LINK  $@"
+	@$(LINK) $^ $(LIBRARIES) -o $@
+
+# Built as distributions build programs: optimised, and without frame pointers.
+$(BUILD)/examples/%: examples/%.c Makefile | libraries-present
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	@$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O2 -fomit-frame-pointer -pthread $< -lm -o $@
+
+run: ## install what is missing, build, and profile an example program live
+	@scripts/dependencies.sh install build
+	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BUILD)/examples/shop
+	@scripts/run-example.sh $(BUILD)/pitop $(BUILD)/examples/shop
+
+install: $(BUILD)/pitop ## install the program and its manual under PREFIX (/usr/local)
+	install -D -m 755 $(BUILD)/pitop $(DESTDIR)$(PREFIX)/bin/pitop
+	install -D -m 644 man/pitop.1 $(DESTDIR)$(PREFIX)/share/man/man1/pitop.1
+
+clean: ## remove everything that was built
+	rm -rf build
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | \
+		awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
+	@echo "Variables: SANITIZE=1 (ASan and UBSan), WERROR=1, ONLY='suite/*' (some tests)"
+
+include tests/tests.mk
+include scripts/lint.mk
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

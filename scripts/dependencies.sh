@@ -1,0 +1,72 @@
+#!/bin/sh
+# Finds, and on Debian and Ubuntu installs, what a make target needs.
+# Usage: dependencies.sh check|install GROUP...
+set -eu
+
+# A line is: group, Debian package, and a command or a header that the package brings.
+needs() {
+	cat <<-LIST
+		build gcc ${CC:-cc}
+		build libc6-dev stdio.h
+		build pkg-config pkg-config
+		build libncurses-dev curses.h
+		build libelf-dev gelf.h
+		build libdw-dev elfutils/libdw.h
+		build libiberty-dev libiberty/demangle.h
+		build libzstd-dev zstd.h
+		build libxxhash-dev xxhash.h
+		build libyajl-dev yajl/yajl_gen.h
+		build libinih-dev ini.h
+		build libpfm4-dev perfmon/pfmlib.h
+		test libcriterion-dev criterion/criterion.h
+		test tmux tmux
+		lint clang-format clang-format
+		lint clang-tidy clang-tidy
+		lint shellcheck shellcheck
+		lint mandoc mandoc
+		real g++ g++
+		real perl perl
+		real zstd zstd
+		bench linux-perf perf
+	LIST
+}
+
+present() {
+	case $1 in
+	*.h)
+		# shellcheck disable=SC2086 # CC and CPPFLAGS are lists of words
+		[ -e "/usr/include/$1" ] ||
+			echo "#include <$1>" | ${CC:-cc} ${CPPFLAGS:-} -E - >/dev/null 2>&1
+		;;
+	*) command -v "${1%% *}" >/dev/null ;;
+	esac
+}
+
+action=$1
+shift
+missing=$(needs | while read -r group package sign; do
+	case " $* " in
+	*" $group "*) present "$sign" || printf ' %s' "$package" ;;
+	esac
+done)
+[ -n "$missing" ] || exit 0
+
+if ! command -v apt-get >/dev/null; then
+	echo "Install your system's packages for these (Debian's names):$missing" >&2
+	exit 1
+fi
+sudo=
+[ "$(id -u)" = 0 ] || sudo="sudo "
+if [ "$action" = check ]; then
+	echo "Packages are missing. Install them with: ${sudo}apt-get install$missing" >&2
+	exit 1
+fi
+if [ -n "$sudo" ] && ! command -v sudo >/dev/null; then
+	echo "Packages are missing, and there is no sudo. As root, run: apt-get install$missing" >&2
+	exit 1
+fi
+
+echo "Installing missing packages${sudo:+ through sudo}:$missing" >&2
+$sudo apt-get update -qq || echo "Could not update the package lists; trying the old ones." >&2
+# shellcheck disable=SC2086 # a list of words
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing

@@ -1,0 +1,31 @@
+# Style and static checks. clang-tidy is slow, so it looks again only at what changed.
+
+C_FILES := $(sort $(shell find src tests bench examples -name '*.[ch]'))
+SCRIPTS := .ci/run $(sort $(shell find scripts tests bench -name '*.sh'))
+TIDY_STAMPS := $(patsubst %.c,build/lint/%.ok,$(filter %.c,$(C_FILES)))
+
+.PHONY: lint lint-style lint-tidy format
+
+lint: ## check layout, includes, C (clang-tidy), scripts and manual pages
+	@scripts/dependencies.sh check build test lint
+	@$(MAKE) $(PARALLEL) lint-style lint-tidy
+
+lint-style:
+	@clang-format --dry-run --Werror $(C_FILES)
+	scripts/check-includes.sh
+	shellcheck $(SCRIPTS)
+	$(if $(wildcard man/*),mandoc -T lint -W warning $(wildcard man/*))
+
+lint-tidy: $(TIDY_STAMPS)
+
+build/lint/%.ok: %.c .clang-tidy
+	@mkdir -p $(@D)
+	@echo "  TIDY  $<"
+	@$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
+format: ## lay the C files out as lint wants them
+	@clang-format -i $(C_FILES)
+
+-include $(wildcard $(TIDY_STAMPS:.ok=.d))

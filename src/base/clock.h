@@ -1,0 +1,40 @@
+/* Time, in nanoseconds. Everything that pitop samples is on CLOCK_MONOTONIC. */
+#pragma once
+
+#include <time.h>
+
+#include "base/common.h"
+
+#define NS_PER_US 1000ULL
+#define NS_PER_MS 1000000ULL
+#define NS_PER_SECOND 1000000000ULL
+
+#define TIME_NEVER UINT64_MAX
+
+static inline uint64_t clock_read(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static inline uint64_t clock_now(void)
+{
+	return clock_read(CLOCK_MONOTONIC);
+}
+
+static inline double clock_seconds(uint64_t nanoseconds)
+{
+	return (double)nanoseconds / NS_PER_SECOND;
+}
+
+/* A timeout for poll() that ends no earlier than the deadline. */
+static inline int clock_timeout_ms(uint64_t deadline)
+{
+	uint64_t now = clock_now();
+
+	if (deadline == TIME_NEVER)
+		return -1;
+	return deadline <= now ? 0 : (int)MIN((deadline - now) / NS_PER_MS + 1, 3600000);
+}

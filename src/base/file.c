@@ -1,0 +1,147 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+#define TEXT_FILE_LIMIT (256 << 20)
+
+void file_close(int *fd)
+{
+	int saved = errno;
+
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+	errno = saved;
+}
+
+int file_open_regular(const char *path)
+{
+	/* O_PATH reaches the file without running a device's open(); then the same is reopened. */
+	AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
+	struct stat status;
+
+	if (handle < 0 || fstat(handle, &status))
+		return -1;
+	if (!S_ISREG(status.st_mode)) {
+		errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+		return -1;
+	}
+	AUTO_FREE char *again = text_format("/proc/self/fd/%d", handle);
+
+	return open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+char *file_read_all(int fd, size_t limit, size_t *size)
+{
+	VECTOR(char) bytes = { 0 };
+
+	while (bytes.count <= limit) {
+		vector_reserve(&bytes, bytes.count + 4096);
+		ssize_t got = read(fd, bytes.items + bytes.count, bytes.capacity - bytes.count - 1);
+
+		if (got < 0 && errno == EINTR)
+			continue;
+		if (got < 0)
+			break;
+		if (!got) {
+			bytes.items[bytes.count] = '\0';
+			if (size)
+				*size = bytes.count;
+			return bytes.items;
+		}
+		bytes.count += got;
+	}
+	if (bytes.count > limit)
+		errno = EFBIG;
+	free(bytes.items);
+	return NULL;
+}
+
+char *file_read_text(const char *path_format, ...)
+{
+	AUTO_FREE char *path = TEXT_FORMAT_ARGUMENTS(path_format);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	size_t size;
+	char *text = fd < 0 ? NULL : file_read_all(fd, TEXT_FILE_LIMIT, &size);
+
+	if (text && size && text[size - 1] == '\n')
+		text[size - 1] = '\0';
+	return text;
+}
+
+bool file_read_number(int64_t *value, const char *path_format, ...)
+{
+	AUTO_FREE char *path = TEXT_FORMAT_ARGUMENTS(path_format);
+	AUTO_FREE char *text = file_read_text("%s", path);
+	char *end;
+
+	if (!text)
+		return false;
+	errno = 0;
+	*value = strtoll(text, &end, 10);
+	if (!errno && (end == text || *end))
+		errno = EINVAL;
+	return !errno;
+}
+
+bool file_list_numbers(id_vector *numbers, const char *path_format, ...)
+{
+	AUTO_FREE char *path = TEXT_FORMAT_ARGUMENTS(path_format);
+	DIR *folder = opendir(path);
+	uint64_t number;
+
+	if (!folder)
+		return false;
+	for (struct dirent *entry; (entry = readdir(folder));)
+		if (text_to_unsigned(entry->d_name, &number) && number < NO_ID)
+			vector_push(numbers, number);
+	closedir(folder);
+	return true;
+}
+
+bool file_write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t wrote = write(fd, (const char *)bytes + done, size - done);
+
+		if (wrote >= 0)
+			done += wrote;
+		else if (errno == EAGAIN)
+			poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, -1);
+		else if (errno != EINTR)
+			return false;
+	}
+	return true;
+}
+
+const char *file_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+int wakeup_open(void)
+{
+	return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+}
+
+void wakeup_signal(int fd)
+{
+	eventfd_write(fd, 1);
+}
+
+void wakeup_clear(int fd)
+{
+	eventfd_t count;
+
+	eventfd_read(fd, &count);
+}

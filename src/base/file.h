@@ -1,0 +1,42 @@
+/* Files and descriptors. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+
+/* Closes the descriptor if it is open, and sets it to -1. */
+void file_close(int *fd);
+
+#define AUTO_CLOSE CLEANUP(file_close)
+
+/*
+ * Opens a regular file for reading, or returns -1 with errno set. Never opens a device or waits
+ * for a FIFO, so the path may come from anyone.
+ */
+int file_open_regular(const char *path);
+
+/*
+ * Everything that is left to read, with a NUL after it, or NULL with errno set: EFBIG if there
+ * is more than `limit`. `size` may be NULL. The caller frees it.
+ */
+char *file_read_all(int fd, size_t limit, size_t *size);
+
+/* The text of a file in /proc or /sys, without its last newline, or NULL with errno set. */
+char *file_read_text(const char *path_format, ...) PRINTF_LIKE(1);
+
+/* A file in /proc or /sys that holds one decimal number. Sets errno on failure. */
+bool file_read_number(int64_t *value, const char *path_format, ...) PRINTF_LIKE(2);
+
+/* Adds the entries of a folder whose names are numbers, such as the threads of a process. */
+bool file_list_numbers(id_vector *numbers, const char *path_format, ...) PRINTF_LIKE(2);
+
+/* Writes all of it, or returns false with errno set. */
+bool file_write_all(int fd, const void *bytes, size_t size);
+
+/* What follows the last slash. */
+const char *file_base_name(const char *path);
+
+/* An event counter that one thread signals and another polls. */
+int wakeup_open(void);
+void wakeup_signal(int fd);
+void wakeup_clear(int fd);

@@ -1,0 +1,64 @@
+#include "base/map64.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+static void make_room(struct map64 *map)
+{
+	struct map64 old = *map;
+
+	if (map->count * 4 < map->capacity * 3)
+		return;
+	map->capacity = MAX(old.capacity * 2, 16);
+	map->slots = memory_resize(NULL, map->capacity, sizeof(*map->slots));
+	memset(map->slots, 0xff, map->capacity * sizeof(*map->slots));
+	for (size_t i = 0; i < old.capacity; i++)
+		if (old.slots[i].value != NO_ID)
+			*map64_probe(map, old.slots[i].key) = old.slots[i];
+	free(old.slots);
+}
+
+void map64_set(struct map64 *map, uint64_t key, uint32_t value)
+{
+	if (map64_intern(map, key, value) != value)
+		map64_probe(map, key)->value = value;
+}
+
+uint32_t map64_intern(struct map64 *map, uint64_t key, uint32_t fresh)
+{
+	make_room(map);
+	struct map64_slot *slot = map64_probe(map, key);
+
+	if (slot->value == NO_ID) {
+		*slot = (struct map64_slot){ key, fresh };
+		map->count++;
+	}
+	return slot->value;
+}
+
+void map64_remove(struct map64 *map, uint64_t key)
+{
+	if (map64_get(map, key) == NO_ID)
+		return;
+	size_t mask = map->capacity - 1;
+	size_t hole = map64_probe(map, key) - map->slots;
+
+	/* Later members of the run move up, unless that would put them before their home. */
+	for (size_t at = (hole + 1) & mask; map->slots[at].value != NO_ID; at = (at + 1) & mask) {
+		size_t home = map64_home(map, map->slots[at].key);
+
+		if (((at - home) & mask) >= ((at - hole) & mask)) {
+			map->slots[hole] = map->slots[at];
+			hole = at;
+		}
+	}
+	map->slots[hole].value = NO_ID;
+	map->count--;
+}
+
+void map64_free(struct map64 *map)
+{
+	free(map->slots);
+	*map = (struct map64){ 0 };
+}

@@ -1,0 +1,86 @@
+/*
+ * Every setting, as one plain value that can be copied and handed to another thread. What each
+ * one means, its range and its default are in the table of options (config/options.h).
+ */
+#pragma once
+
+#include <limits.h>
+
+#include "base/common.h"
+
+enum sampler_id {
+	SAMPLER_GPP,
+	SAMPLER_GFC,
+	SAMPLER_ITT,
+	SAMPLER_MEM,
+	SAMPLER_PRI,
+	SAMPLER_IRQ,
+	SAMPLER_SWI,
+	SAMPLER_PEC,
+	SAMPLER_L2I,
+	SAMPLER_BUP,
+	SAMPLER_PWR,
+	SAMPLER_GPU,
+	SAMPLER_NOS,
+	SAMPLER_COUNT,
+};
+
+enum output_type {
+	OUTPUT_FILE_SYSTEM,
+	OUTPUT_DEBUG_PORT,
+};
+
+#define SETTING_TEXT_SIZE 256
+#define PEC_COUNTERS 2
+#define L2_COUNTERS 4
+#define INTERCONNECT_COUNTERS 2
+
+struct general_settings {
+	char version[SETTING_TEXT_SIZE];
+	enum output_type output_type;
+	char debug_port[PATH_MAX]; /* empty: standard output */
+	char file_prefix[SETTING_TEXT_SIZE];
+	char save_file_location[PATH_MAX]; /* empty: the current folder */
+	uint64_t profiling_period;	   /* seconds of a timed run */
+	bool record_arguments;
+};
+
+struct sampler_settings {
+	bool enabled;
+	bool hidden;
+	uint64_t period_ms; /* 0 for a sampler that has no period */
+};
+
+/* A trace point is held as the user typed it; empty is none. */
+struct settings {
+	struct general_settings general;
+	struct sampler_settings samplers[SAMPLER_COUNT];
+	struct {
+		char event[SETTING_TEXT_SIZE]; /* empty: CPU time */
+		uint64_t event_period;	       /* 0: automatic */
+	} gpp;
+	struct {
+		uint64_t stack_copy_kb;
+	} gfc;
+	struct {
+		char counters[PEC_COUNTERS][SETTING_TEXT_SIZE];
+		uint64_t periods[PEC_COUNTERS]; /* 0: automatic */
+		char catalog[PATH_MAX];
+	} pec;
+	struct {
+		char l2_counters[L2_COUNTERS][SETTING_TEXT_SIZE];
+		char interconnect_counters[INTERCONNECT_COUNTERS][SETTING_TEXT_SIZE];
+		char catalog[PATH_MAX];
+	} l2i;
+	struct {
+		uint64_t task_address;
+		uint64_t address_space_start;
+		uint64_t address_space_end;
+	} nos;
+};
+
+/* The sampler's id as users write it, which is also its section: "gpp". */
+const char *sampler_id_name(enum sampler_id id);
+
+/* The settings of someone who has no settings file. */
+void settings_set_defaults(struct settings *settings);

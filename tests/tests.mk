@@ -1,0 +1,42 @@
+# The tests. tests/e2e/ drives the built program, tests/public/ reads other people's files, and
+# the other folders mirror src/. tests/programs/ holds programs whose true profile is known.
+
+SUPPORT_OBJECTS := $(call objects,$(call sources_under,tests/support))
+E2E_OBJECTS := $(call objects,$(call sources_under,tests/e2e))
+UNIT_OBJECTS := $(call objects,$(filter-out \
+	$(addprefix tests/,$(addsuffix /%,support e2e public programs)),$(call sources_under,tests)))
+
+PROGRAM_SOURCES := $(filter-out tests/programs/lib%,$(wildcard tests/programs/*.c))
+PROGRAMS := $(patsubst tests/programs/%.c,$(BUILD)/tests/programs/%,$(PROGRAM_SOURCES))
+
+# As a distribution builds: -O2, no frame pointers. A tail call would hide a true caller.
+PROGRAM_COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O2 -fomit-frame-pointer \
+	-fno-optimize-sibling-calls -pthread
+
+$(BUILD)/tests/programs/lib%.so: tests/programs/lib%.c $(wildcard tests/programs/*.h)
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	@$(PROGRAM_COMPILE) -shared -fPIC $< -o $@
+
+$(BUILD)/tests/programs/%: tests/programs/%.c $(wildcard tests/programs/*.h)
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	@$(PROGRAM_COMPILE) $< $(PROGRAM_FLAGS) -o $@
+
+$(BUILD)/tests/unit: $(UNIT_OBJECTS)
+$(BUILD)/tests/e2e: $(E2E_OBJECTS)
+$(BUILD)/tests/unit $(BUILD)/tests/e2e: $(SUPPORT_OBJECTS) $(BUILD)/libpitop.a
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	@$(LINK) $(filter %.o,$^) $(BUILD)/libpitop.a $(LIBRARIES) -lcriterion -o $@
+
+RUN_TESTS = --jobs 2 $(if $(ONLY),--filter '$(ONLY)')
+
+.PHONY: test test-build
+test-build: $(BUILD)/pitop $(BUILD)/tests/unit $(BUILD)/tests/e2e $(PROGRAMS)
+
+test: ## install what is missing, build, and run the tests
+	@scripts/dependencies.sh install build test
+	@$(MAKE) $(PARALLEL) test-build
+	$(BUILD)/tests/unit $(RUN_TESTS)
+	$(BUILD)/tests/e2e $(RUN_TESTS)
