@@ -1,6 +1,6 @@
 #include "config/settings.h"
 
-#include "base/text.h"
+#include "config/options.h"
 
 const char *sampler_id_name(enum sampler_id id)
 {
@@ -13,10 +13,7 @@ const char *sampler_id_name(enum sampler_id id)
 
 void settings_set_defaults(struct settings *settings)
 {
-	*settings = (struct settings){
-		.general = { .file_prefix = "pitop_#", .record_arguments = true },
-		.samplers = { [SAMPLER_GPP] = { .enabled = true, .period_ms = 1 },
-			      [SAMPLER_GFC] = { .enabled = true } },
-		.gfc.stack_copy_kb = 32,
-	};
+	memset(settings, 0, sizeof(*settings));
+	settings_for_each_option(option)
+		error_free(settings_option_parse(option, option->initial, settings, NULL));
 }

@@ -1,0 +1,38 @@
+#include "config/output_name.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/text.h"
+#include "config/paths.h"
+
+#define WAY_OUT "\nName another file with -o, or another folder in general.save_file_location."
+
+static char *numbered_path(const struct general_settings *general, unsigned int number)
+{
+	const char *folder = general->save_file_location;
+	const char *separator = !*folder || text_ends_with(folder, "/") ? "" : "/";
+	const char *prefix = general->file_prefix;
+	const char *mark = strchrnul(prefix, '#');
+
+	return text_format("%s%s%.*s%u%s.pitop", folder, separator, (int)(mark - prefix), prefix,
+			   number, *mark ? mark + 1 : "");
+}
+
+struct error *output_create_numbered(const struct general_settings *general, int *fd, char **path)
+{
+	if (*general->save_file_location)
+		TRY(error_append(paths_make_folders(general->save_file_location, 0777), WAY_OUT));
+	for (unsigned int number = 1;; number++) {
+		AUTO_FREE char *candidate = numbered_path(general, number);
+
+		*fd = open(candidate, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		if (*fd >= 0) {
+			*path = text_copy(candidate);
+			return NULL;
+		}
+		if (errno != EEXIST || number == UINT_MAX)
+			return error_append(error_system(errno, "cannot create %s", candidate),
+					    WAY_OUT);
+	}
+}

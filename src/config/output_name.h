@@ -1,0 +1,12 @@
+/* The names of recordings that the user did not name. */
+#pragma once
+
+#include "base/error.h"
+#include "config/settings.h"
+
+/*
+ * Creates, for its owner only, the file that save_file_location and file_prefix name with the
+ * lowest unused number, and the folder if it is missing. Two programs that do this at once get
+ * different files. The caller closes `fd`, which is open for writing, and frees `path`.
+ */
+struct error *output_create_numbered(const struct general_settings *general, int *fd, char **path);
