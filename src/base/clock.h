@@ -29,6 +29,9 @@ static inline double clock_seconds(uint64_t nanoseconds)
 	return (double)nanoseconds / NS_PER_SECOND;
 }
 
+/* Reads a number of seconds, such as "1.5" or "2s", of up to about thirty years. */
+bool clock_parse_seconds(const char *text, uint64_t *nanoseconds);
+
 /* A timeout for poll() that ends no earlier than the deadline. */
 static inline int clock_timeout_ms(uint64_t deadline)
 {

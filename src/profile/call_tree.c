@@ -1,0 +1,50 @@
+#include "profile/call_tree.h"
+
+#include "profile/records.h"
+
+static struct call_node make_node(const struct call_tree *tree, uint32_t parent, uint32_t function)
+{
+	const struct call_node *nodes = tree->nodes.items;
+	struct call_node node = {
+		.parent = parent,
+		.function = function,
+		.first_of_function = true,
+		.first_of_call = true,
+		.truncated = nodes[parent].truncated || function == TRUNCATED_FUNCTION,
+	};
+
+	for (uint32_t at = parent; at != ROOT_NODE; at = nodes[at].parent) {
+		if (nodes[at].function != function)
+			continue;
+		node.first_of_function = false;
+		node.first_of_call = nodes[nodes[at].parent].function != nodes[parent].function;
+		if (!node.first_of_call || nodes[at].first_of_function)
+			break;
+	}
+	return node;
+}
+
+void call_tree_add_stack(struct call_tree *tree, uint32_t parent_stack, uint32_t function)
+{
+	uint32_t parent = tree->node_of_stack.items[parent_stack];
+	uint32_t node =
+		map64_intern(&tree->children, map64_pair(parent, function), tree->nodes.count);
+
+	if (node == tree->nodes.count)
+		vector_push(&tree->nodes, make_node(tree, parent, function));
+	vector_push(&tree->node_of_stack, node);
+}
+
+void call_tree_reset(struct call_tree *tree)
+{
+	call_tree_free(tree);
+	vector_push(&tree->nodes, (struct call_node){ .function = NO_ID });
+	vector_push(&tree->node_of_stack, ROOT_NODE);
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+	vector_free(&tree->nodes);
+	map64_free(&tree->children);
+	vector_free(&tree->node_of_stack);
+}

@@ -1,0 +1,34 @@
+/*
+ * The stacks of a profile, by function instead of by address: stacks that differ only in where
+ * inside their functions they were are one node here. Node 0 is the root above all stacks, and
+ * a parent's id is always below its children's.
+ */
+#pragma once
+
+#include "base/map64.h"
+#include "base/vector.h"
+
+#define ROOT_NODE 0
+
+struct call_node {
+	uint32_t parent;
+	uint32_t function;
+	/* Under recursion, these let a sample count once for a function, and once for a call. */
+	bool first_of_function : 1; /* no ancestor has the same function */
+	bool first_of_call : 1;	    /* no ancestor has the same function and caller */
+	bool truncated : 1;	    /* the stack's root is [truncated] */
+};
+
+struct call_tree {
+	VECTOR(struct call_node) nodes;
+	struct map64 children; /* (parent, function) to node */
+	id_vector node_of_stack;
+};
+
+/* Adds the next stack: a call of the function from a stack that was added before. */
+void call_tree_add_stack(struct call_tree *tree, uint32_t parent_stack, uint32_t function);
+
+/* Leaves the tree with the empty stack alone. Also prepares a zeroed tree. */
+void call_tree_reset(struct call_tree *tree);
+
+void call_tree_free(struct call_tree *tree);

@@ -1,0 +1,250 @@
+#include "profile/profile.h"
+
+// NOLINTBEGIN(bugprone-macro-parentheses): kind is a member's name
+#define APPEND_ALL(profile, batch, kind)        \
+	vector_for_each(record, &(batch)->kind) \
+	vector_push(&(profile)->kind, *record)
+
+/* For the kinds whose records carry their id. */
+#define SET_ALL(profile, batch, kind)                               \
+	vector_for_each(record, &(batch)->kind) {                   \
+		vector_extend(&(profile)->kind, record->id + 1, 0); \
+		(profile)->kind.items[record->id] = *record;        \
+	}
+// NOLINTEND(bugprone-macro-parentheses)
+
+void profile_init(struct profile *profile)
+{
+	*profile = (struct profile){ .counts = id_counts_initial() };
+	vector_push(&profile->text_of_string, intern_text(&profile->texts, ""));
+	vector_extend(&profile->binaries, 1, 0);
+	vector_extend(&profile->functions, 1, 0);
+	vector_extend(&profile->frames, 1, 0);
+	vector_extend(&profile->names, 1, 0);
+	vector_extend(&profile->stacks, 1, 0);
+	call_tree_reset(&profile->tree);
+}
+
+void profile_free(struct profile *profile)
+{
+	vector_for_each(measure, &profile->measures) {
+		sample_log_free(&measure->log);
+		vector_free(&measure->spans);
+		vector_free(&measure->losses);
+	}
+	vector_for_each(track, &profile->tracks)
+		vector_free(&track->points);
+	intern_free(&profile->texts);
+	vector_free(&profile->text_of_string);
+	vector_free(&profile->facts);
+	vector_free(&profile->binaries);
+	vector_free(&profile->functions);
+	vector_free(&profile->frames);
+	vector_free(&profile->names);
+	vector_free(&profile->stacks);
+	vector_free(&profile->processes);
+	vector_free(&profile->threads);
+	vector_free(&profile->contexts);
+	vector_free(&profile->measures);
+	vector_free(&profile->states);
+	vector_free(&profile->tracks);
+	vector_free(&profile->marks);
+	call_tree_free(&profile->tree);
+}
+
+static void apply_strings(struct profile *profile, const struct batch *batch)
+{
+	vector_for_each(string, &batch->strings) {
+		AUTO_FREE char *safe = text_make_safe(text_copy(*string));
+
+		vector_push(&profile->text_of_string, intern_text(&profile->texts, safe));
+	}
+}
+
+static void apply_code(struct profile *profile, const struct batch *batch)
+{
+	size_t old_frames = profile->frames.count;
+	bool renamed = false;
+
+	APPEND_ALL(profile, batch, binaries);
+	APPEND_ALL(profile, batch, functions);
+	APPEND_ALL(profile, batch, frames);
+	APPEND_ALL(profile, batch, stacks);
+	vector_extend(&profile->names, profile->frames.count, 0);
+	vector_for_each(name, &batch->names) {
+		renamed |= name->frame < old_frames;
+		profile->names.items[name->frame] = *name;
+	}
+	if (renamed)
+		call_tree_reset(&profile->tree);
+	for (size_t i = profile->tree.node_of_stack.count; i < profile->stacks.count; i++) {
+		struct stack_record stack = profile->stacks.items[i];
+
+		call_tree_add_stack(&profile->tree, stack.parent,
+				    profile->names.items[stack.frame].function);
+	}
+}
+
+static void apply_measuring(struct measure *measure, const struct measuring_record *change)
+{
+	struct interval *last = measure->spans.count ? vector_last(&measure->spans) : NULL;
+	bool was_on = last && last->to == LONGEST_RUN;
+
+	if (change->on && !was_on)
+		vector_push(
+			&measure->spans,
+			(struct interval){ MAX(change->time, last ? last->to : 0), LONGEST_RUN });
+	else if (!change->on && was_on)
+		last->to = MAX(change->time, last->from);
+}
+
+static void apply_samples(struct profile *profile, const struct batch *batch)
+{
+	vector_for_each(record, &batch->measures)
+		vector_push(&profile->measures, (struct measure){ .record = *record });
+	vector_for_each(change, &batch->measurings)
+		apply_measuring(&profile->measures.items[change->measure], change);
+	vector_for_each(sample, &batch->samples) {
+		sample_log_add(&profile->measures.items[sample->measure].log, sample->time,
+			       (struct sample_key){ sample->context, sample->stack },
+			       sample->weight);
+		profile->end_time = MAX(profile->end_time, sample->time + 1);
+	}
+	vector_for_each(loss, &batch->losses) {
+		vector_push(&profile->measures.items[loss->measure].losses, *loss);
+		profile->end_time = MAX(profile->end_time, loss->time + 1);
+	}
+}
+
+static void add_label(struct series_description *description, const char *key, const char *value)
+{
+	array_for_each(label, description->labels) {
+		if (!label->key) {
+			*label = (struct series_label){ key, value };
+			return;
+		}
+	}
+}
+
+static void apply_tracks(struct profile *profile, const struct batch *batch)
+{
+	vector_for_each(series, &batch->series)
+		vector_push(
+			&profile->tracks,
+			(struct track){ profile_string(profile, series->sampler),
+					{ profile_string(profile, series->name),
+					  profile_string(profile, series->unit), series->kind } });
+	vector_for_each(label, &batch->labels)
+		add_label(&profile->tracks.items[label->series].description,
+			  profile_string(profile, label->key),
+			  profile_string(profile, label->value));
+	vector_for_each(point, &batch->points) {
+		struct track *track = &profile->tracks.items[point->series];
+		uint64_t time = point->time;
+
+		if (track->points.count)
+			time = MAX(time, vector_last(&track->points)->time);
+		vector_push(&track->points,
+			    (struct track_point){ time, point->span, point->value });
+		profile->end_time = MAX(profile->end_time, time + 1);
+	}
+}
+
+static struct error *check_batch(struct profile *profile, const struct batch *batch)
+{
+	vector_for_each(sample, &batch->samples)
+		if (sample->stack == EMPTY_STACK)
+			return error_new("one of its samples has no stack");
+	return schema_check(batch, &profile->counts);
+}
+
+struct error *profile_apply(struct profile *profile, const struct batch *batch)
+{
+	TRY(check_batch(profile, batch));
+	apply_strings(profile, batch);
+	APPEND_ALL(profile, batch, facts);
+	apply_code(profile, batch);
+	SET_ALL(profile, batch, processes)
+	SET_ALL(profile, batch, threads)
+	APPEND_ALL(profile, batch, contexts);
+	apply_samples(profile, batch);
+	APPEND_ALL(profile, batch, states);
+	apply_tracks(profile, batch);
+	APPEND_ALL(profile, batch, marks);
+	profile->end_time = MAX(profile->end_time, batch->end_time);
+	profile->finished = batch->last;
+	profile->revision++;
+	return NULL;
+}
+
+const char *profile_fact(const struct profile *profile, const char *key)
+{
+	const char *value = "";
+
+	vector_for_each(fact, &profile->facts)
+		if (!strcmp(profile_string(profile, fact->key), key))
+			value = profile_string(profile, fact->value);
+	return value;
+}
+
+uint64_t profile_started(const struct profile *profile)
+{
+	uint64_t time;
+
+	return text_to_unsigned(profile_fact(profile, "started_ns"), &time) ? time : 0;
+}
+
+struct state_record profile_sampler_state_in(const struct profile *profile, const char *sampler,
+					     struct interval interval)
+{
+	struct state_record found = { .state = STATE_OFF };
+	bool any = false;
+
+	vector_for_each(state, &profile->states) {
+		if (strcmp(profile_string(profile, state->sampler), sampler) != 0)
+			continue;
+		if (any && state->time >= interval.to)
+			break;
+		if (found.state != STATE_ON || state->state == STATE_ON ||
+		    state->time <= interval.from)
+			found = *state;
+		any = true;
+	}
+	return found;
+}
+
+struct state_record profile_sampler_state(const struct profile *profile, const char *sampler)
+{
+	return profile_sampler_state_in(profile, sampler,
+					(struct interval){ LONGEST_RUN, LONGEST_RUN });
+}
+
+uint64_t measure_time_on(const struct measure *measure, struct interval interval)
+{
+	uint64_t time = 0;
+
+	vector_for_each(span, &measure->spans)
+		time += interval_overlap(*span, interval);
+	return time;
+}
+
+struct loss_record measure_losses(const struct measure *measure, struct interval interval)
+{
+	struct loss_record sum = { 0 };
+
+	vector_for_each(loss, &measure->losses) {
+		if (interval_contains(interval, loss->time)) {
+			sum.lost += loss->lost;
+			sum.throttled += loss->throttled;
+		}
+	}
+	return sum;
+}
+
+const char *track_label(const struct track *track, const char *key)
+{
+	array_for_each(label, track->description.labels)
+		if (label->key && !strcmp(label->key, key))
+			return label->value;
+	return "";
+}

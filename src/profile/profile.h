@@ -1,0 +1,113 @@
+/*
+ * A run in memory: everything that its batches have delivered. One thread owns a profile. All
+ * its strings are safe to show, and stay where they are until the profile is freed.
+ */
+#pragma once
+
+#include "base/intern.h"
+#include "profile/call_tree.h"
+#include "profile/sample_log.h"
+#include "profile/schema.h"
+
+struct measure {
+	struct measure_record record;
+	struct sample_log log;
+	VECTOR(struct interval) spans; /* when it was sampled; one still open ends at LONGEST_RUN */
+	VECTOR(struct loss_record) losses;
+};
+
+struct track_point {
+	uint64_t time;
+	uint64_t span; /* for an amount: how long before `time` it covers */
+	int64_t value;
+};
+
+/* One series of a sampler's readings. */
+struct track {
+	const char *sampler;
+	struct series_description description;
+	VECTOR(struct track_point) points; /* in order of time */
+};
+
+struct profile {
+	uint64_t end_time;
+	bool finished;	   /* the run has ended, and all of it is here */
+	uint64_t revision; /* changes with every batch */
+
+	struct intern_pool texts;
+	id_vector text_of_string; /* equal texts share an id */
+	VECTOR(struct fact_record) facts;
+	VECTOR(struct binary_record) binaries;
+	VECTOR(struct function_record) functions;
+	VECTOR(struct frame_record) frames;
+	VECTOR(struct name_record) names; /* by frame */
+	VECTOR(struct stack_record) stacks;
+	VECTOR(struct process_record) processes;
+	VECTOR(struct thread_record) threads;
+	VECTOR(struct context_record) contexts;
+	VECTOR(struct measure) measures;
+	VECTOR(struct state_record) states;
+	VECTOR(struct track) tracks;
+	VECTOR(struct mark_record) marks;
+	struct call_tree tree;
+	struct id_counts counts;
+};
+
+void profile_init(struct profile *profile);
+void profile_free(struct profile *profile);
+
+#define AUTO_PROFILE CLEANUP(profile_free)
+
+/* Adds the batch. One with a value out of range is refused whole. */
+struct error *profile_apply(struct profile *profile, const struct batch *batch);
+
+static inline const char *profile_string(const struct profile *profile, uint32_t string)
+{
+	return intern_get(&profile->texts, profile->text_of_string.items[string]);
+}
+
+static inline const char *profile_function_name(const struct profile *profile, uint32_t function)
+{
+	if (function == TRUNCATED_FUNCTION)
+		return "[truncated]";
+	return profile_string(profile, profile->functions.items[function].name);
+}
+
+static inline const char *profile_binary_name(const struct profile *profile, uint32_t binary)
+{
+	return profile_string(profile, profile->binaries.items[binary].name);
+}
+
+static inline const struct call_node *profile_node(const struct profile *profile, uint32_t stack)
+{
+	return &profile->tree.nodes.items[profile->tree.node_of_stack.items[stack]];
+}
+
+static inline struct interval profile_whole_run(const struct profile *profile)
+{
+	return (struct interval){ 0, profile->end_time };
+}
+
+/* The latest value of a fact, such as "backend" or "target", or "". */
+const char *profile_fact(const struct profile *profile, const char *key);
+
+/* The start of the run in nanoseconds since 1970, or 0 if it is not known. */
+uint64_t profile_started(const struct profile *profile);
+
+/* The sampler's latest state; "off" if the profile has none. */
+struct state_record profile_sampler_state(const struct profile *profile, const char *sampler);
+
+/*
+ * The same for an interval: "on" if the sampler was on for any of it, else its state at the end.
+ */
+struct state_record profile_sampler_state_in(const struct profile *profile, const char *sampler,
+					     struct interval interval);
+
+/* How long the measure was being sampled within the interval. */
+uint64_t measure_time_on(const struct measure *measure, struct interval interval);
+
+/* The sums of the measure's losses within the interval. */
+struct loss_record measure_losses(const struct measure *measure, struct interval interval);
+
+/* A label's value, or "". */
+const char *track_label(const struct track *track, const char *key);

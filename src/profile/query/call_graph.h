@@ -1,0 +1,47 @@
+/*
+ * A selection summed over the call tree, and by function. Only the filter's threads narrow the
+ * samples; its binaries and functions choose rows. So a function's total always includes the
+ * libraries that it calls.
+ */
+#pragma once
+
+#include "profile/query/selection.h"
+
+struct node_sum {
+	uint32_t node;
+	uint32_t parent; /* an index into `nodes` */
+	struct amount self, total;
+};
+
+struct function_sum {
+	struct amount called; /* it was executing */
+	struct amount caller; /* it had called the function that was executing */
+	struct amount total;  /* it was anywhere on the stack, once for each sample */
+};
+
+struct call_graph {
+	const struct selection *selection;
+	struct sieve sieve;
+	VECTOR(struct node_sum) nodes;	/* those with samples: the root first, parents first */
+	struct function_sum *functions; /* by id */
+	size_t function_count;
+};
+
+/* The selection must outlive the graph. */
+struct call_graph call_graph_make(const struct selection *selection, const struct filter *filter);
+void call_graph_free(struct call_graph *graph);
+
+#define AUTO_CALL_GRAPH CLEANUP(call_graph_free)
+
+/* Whether the function has a row: it was on a stack, and the filter allows it. */
+bool call_graph_lists(const struct call_graph *graph, uint32_t function);
+
+/* The columns that end every table of functions, and their cells. */
+#define FUNCTION_COLUMNS                                                                        \
+	{ "function", "Function", COLUMN_TEXT }, { "start", "Function Start", COLUMN_ADDRESS }, \
+		{ "binary", "In Binary", COLUMN_TEXT },                                         \
+	{                                                                                       \
+		"path", "Path of Binary", COLUMN_TEXT                                           \
+	}
+
+void function_cells(const struct profile *profile, uint32_t function, struct cell *cells);

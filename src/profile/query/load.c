@@ -1,0 +1,287 @@
+#include "profile/query/load.h"
+
+#include "profile/query/call_graph.h"
+
+/* Every load table starts with load_pct, and its other numbers come before its names. */
+static const struct column thread_columns[] = {
+	{ "load_pct", "Load%", COLUMN_PERCENT },
+	{ "cpu_pct", "CPU%", COLUMN_PERCENT },
+	{ "samples", "Samples", COLUMN_COUNT },
+	{ "thread", "Thread", COLUMN_TEXT },
+	{ "tid", "TID", COLUMN_ID },
+	{ "process", "Process", COLUMN_TEXT },
+	{ "pid", "PID", COLUMN_ID },
+	{ "command", "Command", COLUMN_TEXT },
+	{ "cpu", "CPU", COLUMN_ID }, /* only where threads are split by CPU */
+};
+
+static const struct column binary_columns[] = {
+	{ "load_pct", "Load%", COLUMN_PERCENT },   { "cpu_pct", "CPU%", COLUMN_PERCENT },
+	{ "samples", "Samples", COLUMN_COUNT },	   { "binary", "Binary", COLUMN_TEXT },
+	{ "path", "Path of Binary", COLUMN_TEXT },
+};
+
+static const struct column function_columns[] = {
+	{ "load_pct", "Load%", COLUMN_PERCENT },
+	{ "total_pct", "Total%", COLUMN_PERCENT },
+	{ "cpu_pct", "CPU%", COLUMN_PERCENT },
+	{ "samples", "Samples", COLUMN_COUNT },
+	{ "self", "Self", COLUMN_REAL },
+	{ "total", "Total", COLUMN_REAL },
+	FUNCTION_COLUMNS,
+};
+
+struct load_row {
+	uint64_t key;
+	struct amount self;
+	uint64_t total; /* functions only */
+	struct trend trend;
+	/* Threads only: one member, and how the others differ from it. */
+	uint32_t context, thread_count;
+	bool several_processes;
+};
+
+struct builder {
+	const struct selection *selection;
+	const struct profile *profile;
+	enum axis axis;
+	enum grouping grouping;
+	VECTOR(struct load_row) rows;
+	struct map64 row_of_key;
+	struct map64 counted_threads;
+};
+
+static uint32_t row_index(struct builder *builder, uint64_t key)
+{
+	uint32_t index = map64_intern(&builder->row_of_key, key, builder->rows.count);
+
+	if (index == builder->rows.count)
+		vector_push(&builder->rows, (struct load_row){ .key = key });
+	return index;
+}
+
+static const struct thread_record *thread_of(const struct profile *profile, uint32_t context)
+{
+	return &profile->threads.items[profile->contexts.items[context].thread];
+}
+
+static uint32_t thread_row_index(struct builder *builder, uint32_t context)
+{
+	const struct thread_record *thread = thread_of(builder->profile, context);
+	uint32_t index =
+		row_index(builder, grouping_key(builder->profile, builder->grouping, context));
+	struct load_row *row = &builder->rows.items[index];
+
+	if (!row->thread_count)
+		row->context = context;
+	if (map64_intern(&builder->counted_threads, map64_pair(index, thread->id), context) ==
+	    context)
+		row->thread_count++;
+	row->several_processes |=
+		thread->process != thread_of(builder->profile, row->context)->process;
+	return index;
+}
+
+/* `member` is a context on the thread axis, and a function on the others. */
+static uint32_t member_row_index(struct builder *builder, uint32_t member)
+{
+	if (builder->axis == AXIS_THREAD)
+		return thread_row_index(builder, member);
+	if (builder->axis == AXIS_BINARY)
+		return row_index(builder, builder->profile->functions.items[member].binary);
+	return row_index(builder, member);
+}
+
+static void add_to_row(struct load_row *row, struct amount amount, const float *trend)
+{
+	amount_add(&row->self, amount);
+	for (size_t part = 0; part < TREND_PARTS; part++)
+		row->trend.parts[part] += trend[part];
+}
+
+static void sum_samples(struct builder *builder, const struct filter *filter)
+{
+	const struct profile *profile = builder->profile;
+	bool by_thread = builder->axis == AXIS_THREAD;
+	AUTO_SIEVE struct sieve sieve = sieve_make(profile, filter);
+	AUTO_VECTOR id_vector row_of_member = { 0 };
+
+	vector_extend(&row_of_member,
+		      by_thread ? profile->contexts.count : profile->functions.count, 0xff);
+	vector_for_each(entry, &builder->selection->entries) {
+		uint32_t function = profile_node(profile, entry->what.stack)->function;
+		uint32_t member = by_thread ? entry->what.context : function;
+
+		if (!sieve.contexts[entry->what.context] || !sieve.functions[function])
+			continue;
+		if (row_of_member.items[member] == NO_ID)
+			row_of_member.items[member] = member_row_index(builder, member);
+		add_to_row(&builder->rows.items[row_of_member.items[member]], entry->amount,
+			   entry->trend);
+	}
+}
+
+static void sum_totals(struct builder *builder, const struct filter *filter)
+{
+	AUTO_CALL_GRAPH struct call_graph graph = call_graph_make(builder->selection, filter);
+
+	for (uint32_t function = 0; function < graph.function_count; function++) {
+		if (!call_graph_lists(&graph, function))
+			continue;
+		uint32_t index = row_index(builder, function);
+
+		builder->rows.items[index].total = graph.functions[function].total.weight;
+	}
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+	const struct load_row *left = a, *right = b;
+
+	if (left->self.weight != right->self.weight)
+		return COMPARE(right->self.weight, left->self.weight);
+	if (left->total != right->total)
+		return COMPARE(right->total, left->total);
+	return COMPARE(left->key, right->key);
+}
+
+/* Returns how many rows became the last one. */
+static size_t merge_small_rows(struct builder *builder, double threshold)
+{
+	double least = threshold / 100 * (double)builder->selection->all.weight;
+	size_t kept = vector_partition_point(&builder->rows, (double)it->self.weight >= least);
+	size_t small = builder->rows.count - kept;
+	struct load_row merged = { .key = MERGED_ROW_KEY };
+
+	if (small < 2)
+		return 0;
+	for (size_t i = kept; i < builder->rows.count; i++)
+		add_to_row(&merged, builder->rows.items[i].self,
+			   builder->rows.items[i].trend.parts);
+	builder->rows.count = kept;
+	vector_push(&builder->rows, merged);
+	return small;
+}
+
+static void thread_cells(const struct builder *builder, const struct load_row *row,
+			 struct table *table, struct cell *cells)
+{
+	const struct profile *profile = builder->profile;
+	const struct thread_record *thread = thread_of(profile, row->context);
+	const struct process_record *process = &profile->processes.items[thread->process];
+	const char *name = load_row_name(profile, AXIS_THREAD, builder->grouping, row->key);
+
+	if (row->thread_count > 1) {
+		cells[0] = table_text(table, "%s (%u threads)", name, row->thread_count);
+	} else {
+		cells[0] = cell_text(name);
+		cells[1] = cell_integer(thread->tid);
+	}
+	if (!row->several_processes) {
+		cells[2] = cell_text(profile_string(profile, process->name));
+		cells[3] = cell_integer(process->pid);
+		cells[4] = cell_text(profile_string(profile, process->command));
+	}
+	if (builder->grouping == GROUP_CPU)
+		cells[5] = cell_integer(profile->contexts.items[row->context].cpu);
+}
+
+/* Returns the first cell after the numbers. */
+static struct cell *number_cells(const struct builder *builder, const struct load_row *row,
+				 struct cell *cells)
+{
+	const struct selection *selection = builder->selection;
+	bool has_total = row->key != MERGED_ROW_KEY;
+
+	*cells++ = selection_share(selection, row->self.weight);
+	if (builder->axis == AXIS_FUNCTION)
+		*cells++ = has_total ? selection_share(selection, row->total) : cell_empty();
+	*cells++ = selection_cpu_share(selection, row->self.weight);
+	*cells++ = cell_integer((int64_t)row->self.samples);
+	if (builder->axis == AXIS_FUNCTION) {
+		*cells++ = selection_in_unit(selection, row->self.weight);
+		*cells++ = has_total ? selection_in_unit(selection, row->total) : cell_empty();
+	}
+	return cells;
+}
+
+static void name_cells(const struct builder *builder, const struct load_row *row,
+		       struct table *table, struct cell *cells)
+{
+	const struct profile *profile = builder->profile;
+
+	if (builder->axis == AXIS_THREAD) {
+		thread_cells(builder, row, table, cells);
+	} else if (builder->axis == AXIS_BINARY) {
+		cells[0] = cell_text(profile_binary_name(profile, row->key));
+		cells[1] = cell_text(
+			profile_string(profile, profile->binaries.items[row->key].folder));
+	} else {
+		function_cells(profile, row->key, cells);
+	}
+}
+
+static struct table empty_table(enum axis axis, enum grouping grouping)
+{
+	struct table threads = TABLE_OF(thread_columns);
+
+	if (axis != AXIS_THREAD)
+		return axis == AXIS_BINARY ? TABLE_OF(binary_columns) : TABLE_OF(function_columns);
+	threads.column_count -= grouping != GROUP_CPU;
+	return threads;
+}
+
+struct load load_make(const struct selection *selection, const struct filter *filter,
+		      enum axis axis, double threshold)
+{
+	struct builder builder = { selection, selection->profile, axis, filter->grouping };
+	struct load load = { empty_table(axis, filter->grouping) };
+
+	sum_samples(&builder, filter);
+	if (axis == AXIS_FUNCTION)
+		sum_totals(&builder, filter);
+	vector_sort(&builder.rows, compare_rows);
+	size_t merged = merge_small_rows(&builder, threshold);
+
+	vector_reserve(&load.table.cells, builder.rows.count * load.table.column_count);
+	vector_for_each(row, &builder.rows) {
+		struct cell *names =
+			number_cells(&builder, row, table_add_row(&load.table, row->key));
+
+		if (row->key == MERGED_ROW_KEY)
+			*names = table_text(&load.table, "(%zu under %g%%)", merged, threshold);
+		else
+			name_cells(&builder, row, &load.table, names);
+		vector_push(&load.trends, row->trend);
+	}
+	vector_free(&builder.rows);
+	map64_free(&builder.row_of_key);
+	map64_free(&builder.counted_threads);
+	return load;
+}
+
+void load_free(struct load *load)
+{
+	table_free(&load->table);
+	vector_free(&load->trends);
+}
+
+const struct trend *load_trend(const struct load *load, size_t row)
+{
+	return &load->trends
+			.items[load->table.rows.items[row].first_cell / load->table.column_count];
+}
+
+const char *load_row_name(const struct profile *profile, enum axis axis, enum grouping grouping,
+			  uint64_t key)
+{
+	if (axis == AXIS_FUNCTION)
+		return profile_function_name(profile, key);
+	if (axis == AXIS_BINARY)
+		return profile_binary_name(profile, key);
+	if (grouping == GROUP_PROCESS)
+		return profile_string(profile, profile->processes.items[key].name);
+	if (grouping == GROUP_NAME)
+		return intern_get(&profile->texts, key);
+	return profile_string(profile, profile->threads.items[(uint32_t)key].name);
+}

@@ -1,0 +1,237 @@
+#include "profile/query/lookup.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/nearest.h"
+
+#define MOST_CANDIDATES 20
+#define SECONDS_PER_DAY 86400
+
+/* The kernel keeps this much of a thread's name. */
+#define THREAD_NAME_LENGTH 15
+
+static struct error *unknown(const char *kind, const char *view, const struct nearest *nearest)
+{
+	AUTO_FREE char *names = nearest_list(nearest, NEAREST_MAX);
+
+	if (names)
+		return error_new("no %s \"%s\" in this recording; did you mean %s?", kind,
+				 nearest->typed, names);
+	return error_new("no %s \"%s\" in this recording; --view %s lists them", kind,
+			 nearest->typed, view);
+}
+
+static bool is_task_name(const char *name, const char *text)
+{
+	return !strcmp(name, text) ||
+	       (strlen(name) == THREAD_NAME_LENGTH && text_starts_with(text, name));
+}
+
+struct error *lookup_threads(const struct profile *profile, const char *text, key_vector *threads)
+{
+	struct nearest nearest = { .typed = text };
+	size_t before = threads->count;
+	uint64_t number = UINT64_MAX;
+
+	if (!text_to_unsigned(text, &number))
+		number = UINT64_MAX;
+	vector_for_each(thread, &profile->threads) {
+		const char *name = profile_string(profile, thread->name);
+
+		nearest_offer(&nearest, name);
+		if (thread->tid == number || is_task_name(name, text))
+			vector_push(threads, thread->id);
+	}
+	/* A main thread shares its process's name and number, and then it alone is meant. */
+	if (threads->count > before)
+		return NULL;
+	vector_for_each(thread, &profile->threads) {
+		const struct process_record *process = &profile->processes.items[thread->process];
+
+		if (process->pid == number ||
+		    is_task_name(profile_string(profile, process->name), text))
+			vector_push(threads, thread->id);
+	}
+	return threads->count > before ? NULL : unknown("thread", "threads", &nearest);
+}
+
+static char *binary_path(const struct profile *profile, uint32_t binary)
+{
+	const char *folder = profile_string(profile, profile->binaries.items[binary].folder);
+
+	return text_format("%s%s%s", folder, *folder && strcmp(folder, "/") != 0 ? "/" : "",
+			   profile_binary_name(profile, binary));
+}
+
+struct error *lookup_binaries(const struct profile *profile, const char *text, key_vector *binaries)
+{
+	struct nearest nearest = { .typed = text };
+	size_t before = binaries->count;
+
+	for (uint32_t id = NO_BINARY + 1; id < profile->binaries.count; id++) {
+		AUTO_FREE char *path = binary_path(profile, id);
+
+		nearest_offer(&nearest, profile_binary_name(profile, id));
+		if (!strcmp(text, path) || !strcmp(text, profile_binary_name(profile, id)))
+			vector_push(binaries, id);
+	}
+	return binaries->count > before ? NULL : unknown("binary", "binaries", &nearest);
+}
+
+static bool is_in(const struct profile *profile, uint32_t function, const key_vector *binaries)
+{
+	if (!binaries)
+		return true;
+	vector_for_each(binary, binaries)
+		if (*binary == profile->functions.items[function].binary)
+			return true;
+	return false;
+}
+
+/* The ways in which a text can name a function, best first. */
+enum naming {
+	BY_WHOLE_NAME,
+	WITHOUT_PARAMETERS,
+	BY_START,
+	NAMING_COUNT
+};
+
+static bool names(const struct profile *profile, uint32_t function, const char *text,
+		  enum naming naming)
+{
+	const char *name = profile_function_name(profile, function);
+	const char *at = strrchr(text, '@');
+	const char *address = at ? at + 1 : text;
+	uint64_t start;
+
+	if (naming == BY_WHOLE_NAME)
+		return !strcmp(name, text);
+	if (naming == WITHOUT_PARAMETERS)
+		return text_starts_with(name, text) && name[strlen(text)] == '(';
+	return text_starts_with(address, "0x") && text_to_unsigned(address, &start) &&
+	       start == profile->functions.items[function].start &&
+	       !strncmp(name, text, at ? at - text : 0);
+}
+
+static struct error *ambiguous(const struct profile *profile, const char *text,
+			       const id_vector *found)
+{
+	struct error *error = error_new("\"%s\" could be any of %zu functions; give one of these "
+					"to --function, or add --binary:",
+					text, found->count);
+
+	for (size_t i = 0; i < MIN(found->count, MOST_CANDIDATES); i++) {
+		const struct function_record *record = &profile->functions.items[found->items[i]];
+		AUTO_FREE char *path = binary_path(profile, record->binary);
+
+		error_append(error, "\n  %s@0x%" PRIx64 "  in %s",
+			     profile_string(profile, record->name), record->start, path);
+	}
+	if (found->count > MOST_CANDIDATES)
+		error_append(error, "\n  and %zu more", found->count - MOST_CANDIDATES);
+	return error;
+}
+
+struct error *lookup_function(const struct profile *profile, const char *text,
+			      const key_vector *binaries, uint32_t *function)
+{
+	AUTO_VECTOR id_vector found = { 0 };
+	struct nearest nearest = { .typed = text };
+
+	for (int naming = 0; naming < NAMING_COUNT && !found.count; naming++)
+		for (uint32_t id = 0; id < profile->functions.count; id++)
+			if (is_in(profile, id, binaries) && names(profile, id, text, naming))
+				vector_push(&found, id);
+	if (found.count > 1)
+		return ambiguous(profile, text, &found);
+	if (found.count) {
+		*function = found.items[0];
+		return NULL;
+	}
+	for (uint32_t id = 0; id < profile->functions.count; id++)
+		if (is_in(profile, id, binaries))
+			nearest_offer(&nearest, profile_function_name(profile, id));
+	return unknown(binaries ? "function of that binary is called" : "function", "functions",
+		       &nearest);
+}
+
+/* When the measure was last being sampled within the interval; 0 if never. */
+static uint64_t last_sampled(const struct measure *measure, struct interval interval)
+{
+	uint64_t last = 0;
+
+	vector_for_each(span, &measure->spans)
+		if (interval_overlap(*span, interval))
+			last = MIN(span->to, interval.to);
+	return last;
+}
+
+uint32_t lookup_measure(const struct profile *profile, const char *text, struct interval interval)
+{
+	uint32_t found = NO_ID;
+	uint64_t latest = 0;
+
+	for (uint32_t id = 0; id < profile->measures.count; id++) {
+		const struct measure *measure = &profile->measures.items[id];
+		const char *name = profile_string(profile, measure->record.name);
+		const char *event = profile_string(profile, measure->record.event);
+		const char *sampler = profile_string(profile, measure->record.sampler);
+		bool matches = text ? !strcmp(text, name) || !strcmp(text, event) :
+				      !strcmp(sampler, "gpp");
+
+		if (matches && last_sampled(measure, interval) >= latest) {
+			found = id;
+			latest = last_sampled(measure, interval);
+		}
+	}
+	return found;
+}
+
+/* A time of day is taken on the day that puts it nearest to the run. */
+static struct error *time_of_day(const struct profile *profile, const char *text, int64_t *time)
+{
+	uint64_t started = profile_started(profile);
+	time_t start_second = (time_t)(started / NS_PER_SECOND);
+	struct tm day;
+	char *end;
+
+	localtime_r(&start_second, &day);
+	const char *rest = strptime(text, "%H:%M", &day);
+	double seconds = 0;
+
+	if (rest && *rest == ':') {
+		seconds = strtod(rest + 1, &end);
+		rest = end > rest + 1 ? end : NULL;
+	}
+	if (!rest || *rest || !(seconds >= 0 && seconds < 61))
+		return error_usage("\"%s\" is not a time of day; write it as 14:05 or 14:05:30.5",
+				   text);
+	if (!started)
+		return error_new("this recording does not know its time of day; give seconds");
+	day.tm_sec = 0;
+	day.tm_isdst = -1;
+	double since = difftime(mktime(&day), start_second) + seconds -
+		       clock_seconds(started % NS_PER_SECOND);
+	double past_end = since + SECONDS_PER_DAY - clock_seconds(profile->end_time);
+
+	if (since < 0 && past_end < -since)
+		since += SECONDS_PER_DAY;
+	*time = llround(since * NS_PER_SECOND);
+	return NULL;
+}
+
+struct error *lookup_time(const struct profile *profile, const char *text, int64_t *time)
+{
+	uint64_t since;
+
+	if (strchr(text, ':'))
+		return time_of_day(profile, text, time);
+	if (!clock_parse_seconds(text, &since))
+		return error_usage("\"%s\" is not a time; give seconds since the start, as in 1.5, "
+				   "or a time of day, as in 14:05:30",
+				   text);
+	*time = (int64_t)since;
+	return NULL;
+}

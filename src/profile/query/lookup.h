@@ -1,0 +1,27 @@
+/* Finds what a user named on the command line. Errors list the candidates. */
+#pragma once
+
+#include "profile/query/selection.h"
+
+/* By tid, pid, thread name or process name. Adds thread ids. */
+struct error *lookup_threads(const struct profile *profile, const char *text, key_vector *threads);
+
+/* By file name or whole path. */
+struct error *lookup_binaries(const struct profile *profile, const char *text,
+			      key_vector *binaries);
+
+/*
+ * By name, name without its parameter list, NAME@0xSTART or 0xSTART; within the binaries, unless
+ * they are NULL. It is an error if several match.
+ */
+struct error *lookup_function(const struct profile *profile, const char *text,
+			      const key_vector *binaries, uint32_t *function);
+
+/*
+ * By name ("cpu", "counter1") or by event; NULL is the CPU load sampler's. Where a name has
+ * stood for several events, the latest that was sampled in the interval. NO_ID if there is none.
+ */
+uint32_t lookup_measure(const struct profile *profile, const char *text, struct interval interval);
+
+/* Seconds since the start, or a time of day as HH:MM[:SS[.fraction]]. */
+struct error *lookup_time(const struct profile *profile, const char *text, int64_t *time);

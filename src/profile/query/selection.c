@@ -1,0 +1,99 @@
+#include "profile/query/selection.h"
+
+#include "base/clock.h"
+
+void selection_make(struct selection *selection, struct profile *profile, uint32_t measure,
+		    struct interval interval)
+{
+	*selection = (struct selection){ profile, measure, interval, selection->entries };
+	selection->entries.count = 0;
+	if (measure == NO_ID)
+		return;
+	struct measure *chosen = &profile->measures.items[measure];
+
+	sample_log_tally(&chosen->log, interval, &selection->entries);
+	selection->is_time = chosen->record.is_time;
+	selection->time_on = measure_time_on(chosen, interval);
+	vector_for_each(entry, &selection->entries) {
+		amount_add(&selection->all, entry->amount);
+		if (profile_node(profile, entry->what.stack)->truncated)
+			selection->truncated_samples += entry->amount.samples;
+	}
+}
+
+void selection_free(struct selection *selection)
+{
+	vector_free(&selection->entries);
+}
+
+struct cell selection_share(const struct selection *selection, uint64_t weight)
+{
+	return cell_percent(weight, selection->all.weight);
+}
+
+struct cell selection_cpu_share(const struct selection *selection, uint64_t weight)
+{
+	return selection->is_time ? cell_percent(weight, selection->time_on) : cell_empty();
+}
+
+struct cell selection_in_unit(const struct selection *selection, uint64_t weight)
+{
+	return selection->is_time ? cell_real((double)weight / NS_PER_MS) :
+				    cell_integer((int64_t)weight);
+}
+
+uint64_t grouping_key(const struct profile *profile, enum grouping grouping, uint32_t context)
+{
+	const struct context_record *where = &profile->contexts.items[context];
+	const struct thread_record *thread = &profile->threads.items[where->thread];
+
+	switch (grouping) {
+	case GROUP_PROCESS:
+		return thread->process;
+	case GROUP_NAME:
+		return profile->text_of_string.items[thread->name];
+	case GROUP_CPU:
+		return map64_pair(where->cpu, where->thread);
+	default:
+		return where->thread;
+	}
+}
+
+static struct map64 set_of(const key_vector *keys)
+{
+	struct map64 set = { 0 };
+
+	if (keys)
+		vector_for_each(key, keys)
+			map64_set(&set, *key, 1);
+	return set;
+}
+
+struct sieve sieve_make(const struct profile *profile, const struct filter *filter)
+{
+	const key_vector *const *picks = filter->picks;
+	AUTO_MAP64 struct map64 threads = set_of(picks[AXIS_THREAD]);
+	AUTO_MAP64 struct map64 binaries = set_of(picks[AXIS_BINARY]);
+	AUTO_MAP64 struct map64 functions = set_of(picks[AXIS_FUNCTION]);
+	struct sieve sieve = { profile, memory_new_array(bool, profile->contexts.count),
+			       memory_new_array(bool, profile->functions.count) };
+
+	for (uint32_t id = 0; id < profile->contexts.count; id++)
+		sieve.contexts[id] =
+			!picks[AXIS_THREAD] ||
+			map64_get(&threads, grouping_key(profile, filter->grouping, id)) != NO_ID;
+	for (uint32_t id = 0; id < profile->functions.count; id++) {
+		uint32_t binary = profile->functions.items[id].binary;
+
+		sieve.functions[id] =
+			(!picks[AXIS_BINARY] || map64_get(&binaries, binary) != NO_ID) &&
+			(!picks[AXIS_FUNCTION] || map64_get(&functions, id) != NO_ID);
+	}
+	return sieve;
+}
+
+void sieve_free(struct sieve *sieve)
+{
+	free(sieve->contexts);
+	free(sieve->functions);
+}

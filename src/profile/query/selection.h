@@ -1,0 +1,73 @@
+/* What every table is computed from: the samples of one measure in one interval, and a filter. */
+#pragma once
+
+#include "base/table.h"
+#include "profile/profile.h"
+
+struct selection {
+	const struct profile *profile;
+	uint32_t measure; /* NO_ID in a profile that has none yet */
+	struct interval interval;
+	tally entries;
+	struct amount all; /* N: before any filter */
+	uint64_t truncated_samples;
+	bool is_time;
+	uint64_t time_on; /* how long the measure was sampled in the interval */
+};
+
+/* Fills a zeroed selection, or replaces an earlier one. */
+void selection_make(struct selection *selection, struct profile *profile, uint32_t measure,
+		    struct interval interval);
+void selection_free(struct selection *selection);
+
+#define AUTO_SELECTION CLEANUP(selection_free)
+
+/* A weight as a share of N, as cores kept busy, and in the measure's unit. */
+struct cell selection_share(const struct selection *selection, uint64_t weight);
+struct cell selection_cpu_share(const struct selection *selection, uint64_t weight);
+struct cell selection_in_unit(const struct selection *selection, uint64_t weight);
+
+/* The three ways to divide the load. A sample belongs to the code that was executing. */
+enum axis {
+	AXIS_THREAD,
+	AXIS_BINARY,
+	AXIS_FUNCTION,
+	AXIS_COUNT
+};
+
+/* What a row on the thread axis is. */
+enum grouping {
+	GROUP_THREAD,
+	GROUP_PROCESS,
+	GROUP_NAME,
+	GROUP_CPU,
+	GROUPING_COUNT
+};
+
+/* Row keys are binary ids, function ids, and for threads what grouping_key() gives. */
+typedef VECTOR(uint64_t) key_vector;
+
+uint64_t grouping_key(const struct profile *profile, enum grouping grouping, uint32_t context);
+
+/* Keeps the samples that belong to one of the picked rows, on each axis that has picks. */
+struct filter {
+	enum grouping grouping;
+	const key_vector *picks[AXIS_COUNT]; /* NULL: no limit */
+};
+
+/* A filter, worked out for each context and function that the profile has at the moment. */
+struct sieve {
+	const struct profile *profile;
+	bool *contexts, *functions;
+};
+
+struct sieve sieve_make(const struct profile *profile, const struct filter *filter);
+void sieve_free(struct sieve *sieve);
+
+#define AUTO_SIEVE CLEANUP(sieve_free)
+
+static inline bool sieve_passes(const struct sieve *sieve, struct sample_key sample)
+{
+	return sieve->contexts[sample.context] &&
+	       sieve->functions[profile_node(sieve->profile, sample.stack)->function];
+}

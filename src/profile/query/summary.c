@@ -1,0 +1,85 @@
+#include "profile/query/summary.h"
+
+#include "base/clock.h"
+
+static const struct column columns[] = {
+	{ "key", "Key", COLUMN_TEXT },
+	{ "value", "Value", COLUMN_TEXT },
+};
+
+static void add(struct table *table, struct cell key, struct cell value)
+{
+	struct cell *cells = table_add_row(table, table->rows.count);
+
+	cells[0] = key;
+	cells[1] = value;
+}
+
+static void add_count(struct table *table, const char *key, uint64_t count)
+{
+	add(table, cell_text(key), cell_integer((int64_t)count));
+}
+
+char *summary_state_text(const struct profile *profile, struct state_record state)
+{
+	if (state.state == STATE_UNAVAILABLE)
+		return text_format("unavailable: %s", profile_string(profile, state.detail));
+	return text_copy(state.state == STATE_ON ? "on" : "off");
+}
+
+static void add_samplers(struct table *table, const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	AUTO_MAP64 struct map64 listed = { 0 };
+
+	vector_for_each(state, &profile->states) {
+		const char *sampler = profile_string(profile, state->sampler);
+
+		if (map64_get(&listed, state->sampler) != NO_ID)
+			continue;
+		map64_set(&listed, state->sampler, 1);
+		AUTO_FREE char *text = summary_state_text(
+			profile, profile_sampler_state_in(profile, sampler, selection->interval));
+
+		add(table, table_text(table, "sampler.%s", sampler), table_text(table, "%s", text));
+	}
+}
+
+static void add_start(struct table *table, const struct profile *profile)
+{
+	time_t seconds = (time_t)(profile_started(profile) / NS_PER_SECOND);
+	struct tm local;
+	char text[64];
+
+	if (seconds && localtime_r(&seconds, &local) &&
+	    strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S%z", &local))
+		add(table, cell_text("started"), table_text(table, "%s", text));
+}
+
+struct table summary_table(const struct selection *selection)
+{
+	static const char *const facts[] = { "target", "host", "kernel", "kernel_time" };
+	const struct profile *profile = selection->profile;
+	uint64_t samples = selection->all.samples;
+	struct table table = TABLE_OF(columns);
+	struct loss_record losses = { 0 };
+
+	if (selection->measure != NO_ID)
+		losses = measure_losses(&profile->measures.items[selection->measure],
+					selection->interval);
+	add(&table, cell_text("backend"), cell_text(profile_fact(profile, "backend")));
+	add(&table, cell_text("duration_s"),
+	    cell_real(clock_seconds(interval_length(selection->interval))));
+	add_count(&table, "samples", samples);
+	add_count(&table, "lost", losses.lost);
+	add(&table, cell_text("complete_pct"),
+	    cell_percent(samples - selection->truncated_samples, samples));
+	add_count(&table, "truncated", selection->truncated_samples);
+	add_count(&table, "throttled", losses.throttled);
+	add_start(&table, profile);
+	array_for_each(key, facts)
+		if (*profile_fact(profile, *key))
+			add(&table, cell_text(*key), cell_text(profile_fact(profile, *key)));
+	add_samplers(&table, selection);
+	return table;
+}

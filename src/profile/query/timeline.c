@@ -1,0 +1,155 @@
+#include "profile/query/timeline.h"
+
+static uint64_t slice_start(const struct timeline_slice *slice)
+{
+	return slice->index * TIMELINE_SLICE;
+}
+
+/* Samples that came late have moved others, but only near the end as a rule. */
+static void forget_moved(struct timeline *timeline, struct sample_log *log)
+{
+	if (timeline->reorders == log->reorders)
+		return;
+	uint64_t from = log->reorders == timeline->reorders + 1 ? log->reordered_from : 0;
+
+	from -= from % TIMELINE_SLICE;
+	timeline->slices.count = vector_partition_point(&timeline->slices, slice_start(it) < from);
+	timeline->summed = MIN(timeline->summed, sample_log_position(log, from));
+	timeline->reorders = log->reorders;
+}
+
+bool timeline_extend(struct timeline *timeline, struct measure *measure, const struct sieve *sieve,
+		     size_t budget)
+{
+	struct sample_log *log = &measure->log;
+
+	sample_log_settle(log);
+	forget_moved(timeline, log);
+	size_t end = timeline->summed + MIN(budget, log->samples.count - timeline->summed);
+	/* For a long stretch it pays to sift each key once. */
+	bool by_key = end - timeline->summed > log->keys.count;
+	AUTO_FREE bool *passes = memory_new_array(bool, by_key ? log->keys.count : 0);
+
+	for (size_t key = 0; by_key && key < log->keys.count; key++)
+		passes[key] = sieve_passes(sieve, log->keys.items[key]);
+	for (size_t i = timeline->summed; i < end; i++) {
+		struct logged_sample sample = log->samples.items[i];
+		uint64_t index = sample.time / TIMELINE_SLICE;
+
+		if (by_key ? !passes[sample.key] :
+			     !sieve_passes(sieve, log->keys.items[sample.key]))
+			continue;
+		if (!timeline->slices.count || vector_last(&timeline->slices)->index != index)
+			vector_push(&timeline->slices, (struct timeline_slice){ index });
+		vector_last(&timeline->slices)->weight += sample_log_weight(log, i);
+	}
+	timeline->summed = end;
+	return end == log->samples.count;
+}
+
+static double rate_of_samples(const struct sample_log *log, const struct sieve *sieve,
+			      struct interval column)
+{
+	size_t end = sample_log_position(log, column.to);
+	uint64_t weight = 0;
+
+	for (size_t i = sample_log_position(log, column.from); i < end; i++)
+		if (sieve_passes(sieve, log->keys.items[log->samples.items[i].key]))
+			weight += sample_log_weight(log, i);
+	return (double)weight / (double)interval_length(column);
+}
+
+/* A slice belongs to the column that holds its start. */
+static double peak_of_slices(const struct timeline *timeline, struct interval column,
+			     uint64_t end_time)
+{
+	size_t at = vector_partition_point(&timeline->slices, slice_start(it) < column.from);
+	double peak = 0;
+
+	for (; at < timeline->slices.count; at++) {
+		const struct timeline_slice *slice = &timeline->slices.items[at];
+
+		if (slice_start(slice) >= column.to)
+			break;
+		/* The last slice may be short, but a sliver's few samples would read as a spike. */
+		uint64_t length =
+			CLAMP(end_time - slice_start(slice), TIMELINE_SLICE / 4, TIMELINE_SLICE);
+
+		peak = MAX(peak, (double)slice->weight / (double)length);
+	}
+	return peak;
+}
+
+void timeline_columns(const struct timeline *timeline, const struct measure *measure,
+		      const struct sieve *sieve, struct interval view, uint64_t end_time,
+		      double *rates, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct interval column = interval_part(view, i, count);
+		bool fine = interval_length(column) < TIMELINE_SLICE;
+		struct interval known = { column.from, MIN(column.to, end_time) };
+
+		if (!measure_time_on(measure, known))
+			rates[i] = -1;
+		else if (fine)
+			rates[i] = rate_of_samples(&measure->log, sieve, column);
+		else
+			rates[i] = peak_of_slices(timeline, column, end_time);
+	}
+}
+
+static int compare_weights(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* The weight from which a slice is part of a spike, or UINT64_MAX where the load is level. */
+static uint64_t spike_threshold(const struct timeline *timeline, uint64_t end_time)
+{
+	size_t count = timeline->slices.count;
+	AUTO_FREE uint64_t *weights = memory_new_array(uint64_t, count);
+	uint64_t all = MAX(end_time / TIMELINE_SLICE, count), idle = all - count;
+
+	if (!count)
+		return UINT64_MAX;
+	for (size_t i = 0; i < count; i++)
+		weights[i] = timeline->slices.items[i].weight;
+	qsort(weights, count, sizeof(*weights), compare_weights);
+	uint64_t median = all / 2 < idle ? 0 : weights[all / 2 - idle];
+	uint64_t rise = weights[count - 1] - median;
+
+	return rise < median / 4 ? UINT64_MAX : median + MAX(rise / 3, MAX(median / 4, 1));
+}
+
+bool timeline_find_spike(const struct timeline *timeline, uint64_t end_time, uint64_t time,
+			 bool forward, struct interval *spike)
+{
+	uint64_t threshold = spike_threshold(timeline, end_time);
+	const struct timeline_slice *slices = timeline->slices.items;
+	bool found = false;
+
+	for (size_t first = 0; first < timeline->slices.count; first++) {
+		if (slices[first].weight < threshold)
+			continue;
+		struct interval run = { slice_start(&slices[first]) };
+
+		while (first + 1 < timeline->slices.count &&
+		       slices[first + 1].weight >= threshold &&
+		       slices[first + 1].index == slices[first].index + 1)
+			first++;
+		run.to = MIN(slice_start(&slices[first]) + TIMELINE_SLICE, end_time);
+		if (forward ? run.from >= time : run.from < time) {
+			*spike = run;
+			found = true;
+			if (forward)
+				break;
+		}
+	}
+	return found;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+	vector_free(&timeline->slices);
+	*timeline = (struct timeline){ 0 };
+}

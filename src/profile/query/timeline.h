@@ -1,0 +1,43 @@
+/*
+ * The load over time under one filter. It is summed once into slices of 100 ms, and extended as
+ * samples arrive, so drawing it costs little however long the run is.
+ */
+#pragma once
+
+#include "base/clock.h"
+#include "profile/query/selection.h"
+
+#define TIMELINE_SLICE (100 * NS_PER_MS)
+
+struct timeline_slice {
+	uint64_t index; /* time / TIMELINE_SLICE */
+	uint64_t weight;
+};
+
+/* A zeroed timeline is empty. Free it whenever the filter or the measure changes. */
+struct timeline {
+	VECTOR(struct timeline_slice) slices; /* those that have samples */
+	size_t summed;			      /* samples of the log */
+	uint64_t reorders;
+};
+
+/* Sums up to `budget` more samples. Returns whether the timeline is then up to date. */
+bool timeline_extend(struct timeline *timeline, struct measure *measure, const struct sieve *sieve,
+		     size_t budget);
+
+/*
+ * Divides the view into columns, and gives each its peak rate in weight per nanosecond: for CPU
+ * time, the number of busy cores. A column in which nothing was being sampled gets -1.
+ */
+void timeline_columns(const struct timeline *timeline, const struct measure *measure,
+		      const struct sieve *sieve, struct interval view, uint64_t end_time,
+		      double *rates, size_t count);
+
+/*
+ * Finds the nearest spike that starts from the time on, or before it. A spike is a stretch that
+ * stands well above the run's median load.
+ */
+bool timeline_find_spike(const struct timeline *timeline, uint64_t end_time, uint64_t time,
+			 bool forward, struct interval *spike);
+
+void timeline_free(struct timeline *timeline);

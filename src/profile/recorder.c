@@ -1,0 +1,166 @@
+#include "profile/recorder.h"
+
+#include "base/file.h"
+
+/* Longer texts are cut, which bounds the size of a chunk. */
+#define LONGEST_STRING 16384
+
+/* Interns the record, and adds it to the batch's vector of the same name if it is new. */
+#define DEFINE(recorder, kind, record)                                                     \
+	({                                                                                 \
+		uint32_t next_ = intern_count(&(recorder)->kind);                          \
+		uint32_t id_ = intern_bytes(&(recorder)->kind, &(record), sizeof(record)); \
+		if (id_ == next_)                                                          \
+			vector_push(&(recorder)->batch.kind, record);                      \
+		id_;                                                                       \
+	})
+
+void recorder_init(struct recorder *recorder)
+{
+	*recorder = (struct recorder){ .frame_count = 1 };
+	/* These hold the places of the built-in ids. */
+	intern_text(&recorder->strings, "");
+	intern_text(&recorder->binaries, "");
+	intern_text(&recorder->functions, "");
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	batch_free(&recorder->batch);
+	intern_free(&recorder->strings);
+	intern_free(&recorder->binaries);
+	intern_free(&recorder->functions);
+	intern_free(&recorder->contexts);
+	intern_free(&recorder->measures);
+	intern_free(&recorder->series);
+	map64_free(&recorder->stacks);
+}
+
+struct batch recorder_take(struct recorder *recorder, uint64_t end_time)
+{
+	struct batch batch = recorder->batch;
+
+	batch.end_time = end_time;
+	recorder->batch = (struct batch){ 0 };
+	return batch;
+}
+
+uint32_t recorder_string(struct recorder *recorder, const char *text)
+{
+	if (!text)
+		return EMPTY_STRING;
+	uint32_t next = intern_count(&recorder->strings);
+	uint32_t id = intern_bytes(&recorder->strings, text, strnlen(text, LONGEST_STRING));
+
+	if (id == next)
+		vector_push(&recorder->batch.strings,
+			    text_copy(intern_get(&recorder->strings, id)));
+	return id;
+}
+
+uint32_t recorder_binary(struct recorder *recorder, const char *path, const char *build_id,
+			 enum binary_kind kind)
+{
+	const char *name = path[0] == '/' ? file_base_name(path) : path;
+	int folder_length = (int)(name - path) - (name - path > 1);
+	AUTO_FREE char *folder = text_format("%.*s", folder_length, path);
+	struct binary_record binary = { .kind = kind };
+
+	binary.name = recorder_string(recorder, name);
+	binary.folder = recorder_string(recorder, folder);
+	binary.build_id = recorder_string(recorder, build_id);
+	return DEFINE(recorder, binaries, binary);
+}
+
+uint32_t recorder_function(struct recorder *recorder, uint32_t binary, const char *name,
+			   uint64_t start, enum function_naming naming)
+{
+	struct function_record function = { start, binary, recorder_string(recorder, name),
+					    naming };
+
+	return DEFINE(recorder, functions, function);
+}
+
+uint32_t recorder_stack(struct recorder *recorder, uint32_t parent, uint32_t frame)
+{
+	uint32_t next = recorder->stacks.count + 1;
+	uint32_t id = map64_intern(&recorder->stacks, map64_pair(parent, frame), next);
+
+	if (id == next)
+		vector_push(&recorder->batch.stacks, (struct stack_record){ parent, frame });
+	return id;
+}
+
+uint32_t recorder_context(struct recorder *recorder, struct context_record context)
+{
+	return DEFINE(recorder, contexts, context);
+}
+
+uint32_t recorder_measure(struct recorder *recorder, struct measure_record measure)
+{
+	return DEFINE(recorder, measures, measure);
+}
+
+uint32_t recorder_series(struct recorder *recorder, const char *sampler,
+			 const struct series_description *description)
+{
+	struct {
+		struct series_record series;
+		struct label_record labels[SERIES_MAX_LABELS];
+	} key = { .series.kind = description->kind };
+	size_t count = 0;
+
+	key.series.sampler = recorder_string(recorder, sampler);
+	key.series.name = recorder_string(recorder, description->name);
+	key.series.unit = recorder_string(recorder, description->unit);
+	for (; count < SERIES_MAX_LABELS && description->labels[count].key; count++) {
+		key.labels[count].key = recorder_string(recorder, description->labels[count].key);
+		key.labels[count].value =
+			recorder_string(recorder, description->labels[count].value);
+	}
+	uint32_t next = intern_count(&recorder->series);
+	uint32_t id = intern_bytes(&recorder->series, &key,
+				   sizeof(key.series) + count * sizeof(key.labels[0]));
+
+	if (id != next)
+		return id;
+	vector_push(&recorder->batch.series, key.series);
+	for (size_t i = 0; i < count; i++) {
+		key.labels[i].series = id;
+		vector_push(&recorder->batch.labels, key.labels[i]);
+	}
+	return id;
+}
+
+uint32_t recorder_frame(struct recorder *recorder, struct frame_record frame,
+			struct name_record name)
+{
+	name.frame = recorder->frame_count++;
+	vector_push(&recorder->batch.frames, frame);
+	vector_push(&recorder->batch.names, name);
+	return name.frame;
+}
+
+uint32_t recorder_process(struct recorder *recorder, struct process_record process)
+{
+	if (process.id == NO_ID)
+		process.id = recorder->process_count++;
+	vector_push(&recorder->batch.processes, process);
+	return process.id;
+}
+
+uint32_t recorder_thread(struct recorder *recorder, struct thread_record thread)
+{
+	if (thread.id == NO_ID)
+		thread.id = recorder->thread_count++;
+	vector_push(&recorder->batch.threads, thread);
+	return thread.id;
+}
+
+void recorder_fact(struct recorder *recorder, const char *key, const char *value)
+{
+	uint32_t key_id = recorder_string(recorder, key);
+
+	vector_push(&recorder->batch.facts,
+		    (struct fact_record){ key_id, recorder_string(recorder, value) });
+}

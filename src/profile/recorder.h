@@ -1,0 +1,44 @@
+/*
+ * The writing side of a profile: gives ids to what is sampled, and gathers what is new into the
+ * next batch. It keeps no samples, so recording takes little memory however long it runs.
+ * Records that need no interning are pushed straight into `batch`.
+ */
+#pragma once
+
+#include "base/intern.h"
+#include "profile/records.h"
+
+struct recorder {
+	struct batch batch;
+	struct intern_pool strings, binaries, functions, contexts, measures, series;
+	struct map64 stacks;
+	uint32_t frame_count, process_count, thread_count;
+};
+
+void recorder_init(struct recorder *recorder);
+void recorder_free(struct recorder *recorder);
+
+/* Hands over all that was gathered since the last call. The caller frees the batch. */
+struct batch recorder_take(struct recorder *recorder, uint64_t end_time);
+
+/* Equal arguments give equal ids. NULL is the empty string. */
+uint32_t recorder_string(struct recorder *recorder, const char *text);
+uint32_t recorder_binary(struct recorder *recorder, const char *path, const char *build_id,
+			 enum binary_kind kind);
+uint32_t recorder_function(struct recorder *recorder, uint32_t binary, const char *name,
+			   uint64_t start, enum function_naming naming);
+uint32_t recorder_stack(struct recorder *recorder, uint32_t parent, uint32_t frame);
+uint32_t recorder_context(struct recorder *recorder, struct context_record context);
+uint32_t recorder_measure(struct recorder *recorder, struct measure_record measure);
+uint32_t recorder_series(struct recorder *recorder, const char *sampler,
+			 const struct series_description *description);
+
+/* Each call makes a new frame, with the given name; name.frame is ignored. */
+uint32_t recorder_frame(struct recorder *recorder, struct frame_record frame,
+			struct name_record name);
+
+/* With the id NO_ID these make a new one; with a known id they rename it. */
+uint32_t recorder_process(struct recorder *recorder, struct process_record process);
+uint32_t recorder_thread(struct recorder *recorder, struct thread_record thread);
+
+void recorder_fact(struct recorder *recorder, const char *key, const char *value);

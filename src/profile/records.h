@@ -1,0 +1,172 @@
+/*
+ * The records that a profile is made of, and the batch that carries them. A live session, a
+ * stream and a file all deliver batches. docs/file-format.md describes how they are stored, so
+ * the numbers of the enumerations here must never change.
+ *
+ * Records that define something get the next id of their kind. Times are nanoseconds since the
+ * start of the run, and texts are string ids.
+ */
+#pragma once
+
+#include "base/series.h"
+#include "base/text.h"
+
+/* Id 0 of these kinds is built in, and is never in a batch. */
+#define EMPTY_STRING 0
+#define NO_BINARY 0
+#define TRUNCATED_FUNCTION 0
+#define TRUNCATED_FRAME 0 /* the root of a stack that could not be followed further */
+#define EMPTY_STACK 0
+
+struct fact_record {
+	uint32_t key, value;
+};
+
+enum binary_kind {
+	BINARY_USER,
+	BINARY_KERNEL,
+	BINARY_ANONYMOUS,
+	BINARY_KIND_COUNT
+};
+
+struct binary_record {
+	uint32_t name, folder, build_id;
+	uint32_t kind;
+};
+
+enum function_naming {
+	FUNCTION_BY_SYMBOL,
+	FUNCTION_BY_RANGE, /* binary+0xSTART */
+	FUNCTION_NOT_FOUND,
+	FUNCTION_NAMING_COUNT,
+};
+
+struct function_record {
+	uint64_t start;
+	uint32_t binary, name;
+	uint32_t naming;
+	uint32_t zero; /* no padding: records are compared by their bytes */
+};
+
+/* The address is the one that the binary was linked at. A caller's is inside its call. */
+struct frame_record {
+	uint64_t address;
+	uint32_t binary;
+};
+
+/* Names a frame. A later record for the same frame supersedes it. Line 0 is unknown. */
+struct name_record {
+	uint32_t frame, function, file, line;
+};
+
+struct stack_record {
+	uint32_t parent, frame;
+};
+
+/*
+ * One program that a process ran: exec starts another. Processes and threads carry their id, so
+ * that a later record can rename them.
+ */
+struct process_record {
+	uint32_t id, pid, name, command;
+};
+
+struct thread_record {
+	uint32_t id, process, tid, name;
+};
+
+enum task_state {
+	TASK_OUTSIDE, /* not in the native OS's address range, or that sampler is off */
+	TASK_UNKNOWN, /* in the range, with a back end that cannot read the task */
+	TASK_KNOWN,
+	TASK_STATE_COUNT,
+};
+
+struct context_record {
+	uint32_t thread, cpu;
+	uint32_t task_state, task;
+};
+
+/* What the weights of a kind of sample mean. */
+struct measure_record {
+	uint32_t name, event, sampler, note;
+	uint32_t is_time; /* weights are nanoseconds, not counts of the event */
+};
+
+struct measuring_record {
+	uint64_t time;
+	uint32_t measure, on;
+};
+
+struct sample_record {
+	uint64_t time, weight;
+	uint32_t measure, context, stack;
+};
+
+struct loss_record {
+	uint64_t time, lost, throttled;
+	uint32_t measure;
+};
+
+enum sampler_state {
+	STATE_OFF,
+	STATE_ON,
+	STATE_UNAVAILABLE,
+	STATE_COUNT
+};
+
+/* The detail is why the sampler is unavailable, or what it reads while it is on. */
+struct state_record {
+	uint64_t time;
+	uint32_t sampler, state, detail;
+};
+
+struct series_record {
+	uint32_t sampler, name, unit, kind;
+};
+
+struct label_record {
+	uint32_t series, key, value;
+};
+
+struct point_record {
+	uint64_t time, span;
+	int64_t value;
+	uint32_t series;
+};
+
+struct mark_record {
+	uint64_t time;
+};
+
+struct batch {
+	uint64_t end_time; /* the run is known up to here */
+	bool last;
+	text_list strings;
+	VECTOR(struct fact_record) facts;
+	VECTOR(struct binary_record) binaries;
+	VECTOR(struct function_record) functions;
+	VECTOR(struct frame_record) frames;
+	VECTOR(struct name_record) names;
+	VECTOR(struct stack_record) stacks;
+	VECTOR(struct process_record) processes;
+	VECTOR(struct thread_record) threads;
+	VECTOR(struct context_record) contexts;
+	VECTOR(struct measure_record) measures;
+	VECTOR(struct measuring_record) measurings;
+	VECTOR(struct sample_record) samples;
+	VECTOR(struct loss_record) losses;
+	VECTOR(struct state_record) states;
+	VECTOR(struct series_record) series;
+	VECTOR(struct label_record) labels;
+	VECTOR(struct point_record) points;
+	VECTOR(struct mark_record) marks;
+};
+
+/* Frees what the batch holds, and leaves it empty. */
+void batch_free(struct batch *batch);
+
+/* How many strings and records it holds. */
+size_t batch_size(const struct batch *batch);
+
+#define AUTO_BATCH CLEANUP(batch_free)

@@ -1,0 +1,202 @@
+#include "profile/sample_log.h"
+
+/* Checkpoints are at least this many samples apart, and two for each key. */
+#define SHORTEST_STRETCH 16384
+
+void sample_log_add(struct sample_log *log, uint64_t time, struct sample_key what, uint64_t weight)
+{
+	size_t count = log->samples.count;
+	uint32_t key =
+		map64_intern(&log->key_ids, map64_pair(what.context, what.stack), log->keys.count);
+
+	if (key == log->keys.count)
+		vector_push(&log->keys, what);
+	if (!count)
+		log->common_weight = weight;
+	if (weight != log->common_weight || log->weights.count) {
+		while (log->weights.count < count)
+			vector_push(&log->weights, log->common_weight);
+		vector_push(&log->weights, weight);
+	}
+	if (log->ordered == count && (!count || vector_last(&log->samples)->time <= time))
+		log->ordered++;
+	vector_push(&log->samples, (struct logged_sample){ time, key });
+}
+
+struct moving_sample {
+	struct logged_sample sample;
+	uint64_t weight;
+};
+
+static int compare_times(const void *a, const void *b)
+{
+	const struct moving_sample *left = a, *right = b;
+
+	return COMPARE(left->sample.time, right->sample.time);
+}
+
+static void sort_from(struct sample_log *log, size_t first)
+{
+	size_t count = log->samples.count - first;
+	AUTO_FREE struct moving_sample *moving = memory_new_array(struct moving_sample, count);
+
+	for (size_t i = 0; i < count; i++)
+		moving[i] = (struct moving_sample){ log->samples.items[first + i],
+						    sample_log_weight(log, first + i) };
+	qsort(moving, count, sizeof(*moving), compare_times);
+	for (size_t i = 0; i < count; i++) {
+		log->samples.items[first + i] = moving[i].sample;
+		if (log->weights.count)
+			log->weights.items[first + i] = moving[i].weight;
+	}
+}
+
+void sample_log_settle(struct sample_log *log)
+{
+	uint64_t earliest = UINT64_MAX;
+	size_t first = log->ordered;
+
+	if (log->ordered == log->samples.count)
+		return;
+	for (size_t i = log->ordered; i < log->samples.count; i++)
+		earliest = MIN(earliest, log->samples.items[i].time);
+	while (first && log->samples.items[first - 1].time > earliest)
+		first--;
+	sort_from(log, first);
+	while (log->checkpoints.count && vector_last(&log->checkpoints)->position > first)
+		free(log->checkpoints.items[--log->checkpoints.count].totals);
+	log->ordered = log->samples.count;
+	log->reorders++;
+	log->reordered_from = earliest;
+}
+
+size_t sample_log_position(const struct sample_log *log, uint64_t time)
+{
+	return vector_partition_point(&log->samples, it->time < time);
+}
+
+static size_t stretch(const struct sample_log *log)
+{
+	return MAX(SHORTEST_STRETCH, 2 * log->keys.count);
+}
+
+static void add_checkpoints(struct sample_log *log)
+{
+	for (;;) {
+		struct checkpoint last = { 0 };
+
+		if (log->checkpoints.count)
+			last = *vector_last(&log->checkpoints);
+		struct checkpoint next = { last.position + stretch(log), log->keys.count };
+
+		if (next.position > log->samples.count)
+			return;
+		next.totals = memory_new_array(struct amount, next.key_count);
+		if (last.totals)
+			memcpy(next.totals, last.totals, last.key_count * sizeof(*last.totals));
+		for (size_t i = last.position; i < next.position; i++)
+			amount_add(&next.totals[log->samples.items[i].key],
+				   (struct amount){ 1, sample_log_weight(log, i) });
+		vector_push(&log->checkpoints, next);
+	}
+}
+
+static struct checkpoint nearest_checkpoint(const struct sample_log *log, size_t position)
+{
+	size_t after = vector_partition_point(&log->checkpoints, it->position < position);
+	struct checkpoint before = { 0 };
+
+	if (after)
+		before = log->checkpoints.items[after - 1];
+	if (after < log->checkpoints.count &&
+	    log->checkpoints.items[after].position - position < position - before.position)
+		return log->checkpoints.items[after];
+	return before;
+}
+
+/* Fills in the totals, by key, of the samples before the position. */
+static void totals_before(const struct sample_log *log, size_t position, struct amount *totals)
+{
+	struct checkpoint start = nearest_checkpoint(log, position);
+
+	if (start.totals)
+		memcpy(totals, start.totals, start.key_count * sizeof(*totals));
+	memset(totals + start.key_count, 0, (log->keys.count - start.key_count) * sizeof(*totals));
+	for (size_t i = start.position; i < position; i++)
+		amount_add(&totals[log->samples.items[i].key],
+			   (struct amount){ 1, sample_log_weight(log, i) });
+	/* Unsigned arithmetic wraps, so adding the negative takes a sample away. */
+	for (size_t i = position; i < start.position; i++)
+		amount_add(&totals[log->samples.items[i].key],
+			   (struct amount){ -1ULL, -sample_log_weight(log, i) });
+}
+
+static void add_to_tally(struct sample_log *log, tally *result, uint32_t key, size_t part,
+			 struct amount amount)
+{
+	uint32_t *index = &log->entry_of_key.items[key];
+
+	if (*index == NO_ID) {
+		*index = result->count;
+		vector_push(result,
+			    (struct tally_entry){ .key = key, .what = log->keys.items[key] });
+	}
+	amount_add(&result->items[*index].amount, amount);
+	result->items[*index].trend[part] += (float)amount.weight;
+}
+
+static void tally_by_checkpoints(struct sample_log *log, const size_t *borders, tally *result)
+{
+	size_t keys = log->keys.count;
+	AUTO_FREE struct amount *both = memory_resize(NULL, 2 * keys, sizeof(*both));
+
+	add_checkpoints(log);
+	totals_before(log, borders[0], both);
+	for (size_t part = 0; part < TREND_PARTS; part++) {
+		const struct amount *before = both + part % 2 * keys;
+		struct amount *after = both + (part + 1) % 2 * keys;
+
+		totals_before(log, borders[part + 1], after);
+		for (uint32_t key = 0; key < keys; key++)
+			if (after[key].samples != before[key].samples)
+				add_to_tally(
+					log, result, key, part,
+					(struct amount){ after[key].samples - before[key].samples,
+							 after[key].weight - before[key].weight });
+	}
+}
+
+void sample_log_tally(struct sample_log *log, struct interval interval, tally *result)
+{
+	size_t borders[TREND_PARTS + 1];
+
+	sample_log_settle(log);
+	vector_extend(&log->entry_of_key, log->keys.count, 0xff);
+	result->count = 0;
+	borders[0] = sample_log_position(log, interval.from);
+	for (size_t part = 0; part < TREND_PARTS; part++)
+		borders[part + 1] =
+			sample_log_position(log, interval_part(interval, part, TREND_PARTS).to);
+
+	if (borders[TREND_PARTS] - borders[0] > TREND_PARTS * stretch(log) / 2)
+		tally_by_checkpoints(log, borders, result);
+	else
+		for (size_t part = 0; part < TREND_PARTS; part++)
+			for (size_t i = borders[part]; i < borders[part + 1]; i++)
+				add_to_tally(log, result, log->samples.items[i].key, part,
+					     (struct amount){ 1, sample_log_weight(log, i) });
+	vector_for_each(entry, result)
+		log->entry_of_key.items[entry->key] = NO_ID;
+}
+
+void sample_log_free(struct sample_log *log)
+{
+	vector_for_each(checkpoint, &log->checkpoints)
+		free(checkpoint->totals);
+	vector_free(&log->checkpoints);
+	vector_free(&log->keys);
+	map64_free(&log->key_ids);
+	vector_free(&log->samples);
+	vector_free(&log->weights);
+	vector_free(&log->entry_of_key);
+}

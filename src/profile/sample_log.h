@@ -1,0 +1,79 @@
+/*
+ * The samples of one measure, in order of time. A sample is a time, a weight and a key, which
+ * stands for its context and stack. Running totals per key are kept at checkpoints, so that the
+ * sum over any interval costs by the number of keys, not by the length of the interval.
+ */
+#pragma once
+
+#include "base/map64.h"
+#include "base/vector.h"
+#include "profile/interval.h"
+
+/* A tally also divides its interval into this many parts, for the Trend columns. */
+#define TREND_PARTS 8
+
+struct sample_key {
+	uint32_t context, stack;
+};
+
+struct logged_sample {
+	uint64_t time;
+	uint32_t key;
+} __attribute__((packed, aligned(4)));
+
+struct amount {
+	uint64_t samples, weight;
+};
+
+static inline void amount_add(struct amount *sum, struct amount more)
+{
+	sum->samples += more.samples;
+	sum->weight += more.weight;
+}
+
+/* The totals of the first `position` samples. */
+struct checkpoint {
+	size_t position;
+	size_t key_count;
+	struct amount *totals;
+};
+
+struct sample_log {
+	VECTOR(struct sample_key) keys;
+	struct map64 key_ids;
+	VECTOR(struct logged_sample) samples;
+	VECTOR(uint64_t) weights; /* empty while every sample weighs `common_weight` */
+	uint64_t common_weight;
+	size_t ordered;		 /* the samples before this one are in order */
+	uint64_t reorders;	 /* counts the times that samples have moved */
+	uint64_t reordered_from; /* the earliest time that the last of those touched */
+	VECTOR(struct checkpoint) checkpoints;
+	id_vector entry_of_key; /* scratch for a tally; all NO_ID between tallies */
+};
+
+struct tally_entry {
+	uint32_t key;
+	struct sample_key what;
+	struct amount amount;
+	float trend[TREND_PARTS];
+};
+
+typedef VECTOR(struct tally_entry) tally;
+
+void sample_log_add(struct sample_log *log, uint64_t time, struct sample_key what, uint64_t weight);
+
+/* Puts late samples in their places. Call it before reading `samples`. */
+void sample_log_settle(struct sample_log *log);
+
+/* The position of the first sample at or after the time, in a settled log. */
+size_t sample_log_position(const struct sample_log *log, uint64_t time);
+
+static inline uint64_t sample_log_weight(const struct sample_log *log, size_t position)
+{
+	return log->weights.count ? log->weights.items[position] : log->common_weight;
+}
+
+/* Replaces the tally with one entry for each key that has samples in the interval. */
+void sample_log_tally(struct sample_log *log, struct interval interval, tally *result);
+
+void sample_log_free(struct sample_log *log);
