@@ -1,0 +1,34 @@
+/*
+ * Empties the sources into a queue, merged by time, so that a mapping is known before its
+ * samples. It does nothing else, and so keeps up while symbols load and screens are drawn.
+ */
+#pragma once
+
+#include "sampling/event_queue.h"
+#include "sampling/source.h"
+
+struct drain {
+	struct event_queue queue;
+	int wakeup;
+	pthread_t thread;
+	bool running;
+
+	pthread_mutex_t lock; /* for the rest, and for putting into the queue */
+	VECTOR(struct source *) sources;
+	bool stopping;
+};
+
+void drain_init(struct drain *drain);
+
+/* Stops the thread, and closes the sources that are left. */
+void drain_free(struct drain *drain);
+
+/* Starts a thread that calls drain_step() whenever a source asks, and every 50 ms. */
+struct error *drain_start(struct drain *drain);
+
+/* Moves all that has happened up to now into the queue. Any thread may call these three. */
+void drain_step(struct drain *drain);
+void drain_add(struct drain *drain, struct source *source);
+
+/* Disables the source and drains it for the last time. The caller then closes it. */
+void drain_remove(struct drain *drain, struct source *source);

@@ -1,0 +1,59 @@
+/* What sources tell the rest of pitop. Pointers in an event are valid only while it is handled. */
+#pragma once
+
+#include "base/machine.h"
+
+enum event_kind {
+	EVENT_SAMPLE,
+	EVENT_LOSS,
+	EVENT_MAPPING,
+	EVENT_FORK, /* a new thread; a new process too, if its pid is not its parent's */
+	EVENT_EXEC,
+	EVENT_RENAME,
+	EVENT_EXIT,
+	EVENT_TASKS_LOST, /* some of the five above were lost: look at /proc again */
+};
+
+/* The pid and tid of a task that has already given up its numbers. */
+#define TASK_RELEASED UINT32_MAX
+
+enum user_state {
+	USER_NONE,    /* a kernel thread, or one whose memory is gone */
+	USER_FOREIGN, /* a 32-bit program: only its program counter is of use */
+	USER_NATIVE,
+};
+
+struct sample_event {
+	uint32_t measure, cpu;
+	uint64_t weight;
+	const uint64_t *kernel_frames; /* the executing address, then return addresses */
+	uint32_t kernel_frame_count;
+	bool kernel_cut; /* the kernel's own stack is not whole */
+	enum user_state user;
+	struct registers registers;
+	struct stack_copy stack; /* empty where stacks are not taken */
+};
+
+struct loss_event {
+	uint32_t measure;
+	uint64_t lost, throttled;
+};
+
+struct event {
+	enum event_kind kind;
+	uint32_t pid, tid;
+	uint64_t time;
+	union {
+		struct sample_event sample;
+		struct loss_event loss;
+		struct code_mapping mapping;
+		struct {
+			uint32_t pid, tid;
+		} parent;
+		const char *name; /* exec and rename */
+	};
+};
+
+struct event_sink {
+	void (*accept)(struct event_sink *self, const struct event *event);
+};

@@ -1,0 +1,207 @@
+#include "sampling/event_queue.h"
+
+#include "base/file.h"
+
+/* Holds the largest event twice over, and stays in the processor's cache. */
+#define BLOCK_SIZE (160 * 1024)
+#define MOST_SPARE_BLOCKS 16
+
+struct event_block {
+	size_t used;
+	uint8_t bytes[BLOCK_SIZE];
+};
+
+/* An event and the bytes after it, which its pointers lead to. */
+struct queued_event {
+	size_t size;
+	struct event event;
+};
+
+static struct event_block *take_block(struct event_queue *queue, size_t limit)
+{
+	struct event_block *block = NULL;
+
+	pthread_mutex_lock(&queue->lock);
+	if (queue->bytes < limit) {
+		queue->bytes += sizeof(*block);
+		block = queue->spare.count ? queue->spare.items[--queue->spare.count] :
+					     memory_resize(NULL, 1, sizeof(*block));
+		block->used = 0;
+	}
+	pthread_mutex_unlock(&queue->lock);
+	return block;
+}
+
+static struct queued_event *reserve(struct event_queue *queue, size_t extra, size_t limit)
+{
+	size_t size = roundup(sizeof(struct queued_event) + extra, sizeof(uint64_t));
+	struct event_block *block = queue->filling.count ? *vector_last(&queue->filling) : NULL;
+
+	if (size > BLOCK_SIZE)
+		return NULL;
+	if (!block || size > BLOCK_SIZE - block->used) {
+		block = take_block(queue, limit);
+		if (!block)
+			return NULL;
+		vector_push(&queue->filling, block);
+	}
+	struct queued_event *queued = (struct queued_event *)(block->bytes + block->used);
+
+	block->used += size;
+	queued->size = size;
+	return queued;
+}
+
+static void count_drop(struct event_queue *queue, struct loss_event loss)
+{
+	vector_for_each(dropped, &queue->dropped) {
+		if (dropped->measure == loss.measure) {
+			dropped->lost += loss.lost;
+			dropped->throttled += loss.throttled;
+			return;
+		}
+	}
+	vector_push(&queue->dropped, loss);
+}
+
+static void put_sample(struct event_queue *queue, const struct event *event)
+{
+	const struct sample_event *sample = &event->sample;
+	size_t kernel_size = sample->kernel_frame_count * sizeof(*sample->kernel_frames);
+	struct queued_event *queued =
+		reserve(queue, kernel_size + sample->stack.size, queue->limit);
+
+	if (!queued) {
+		count_drop(queue, (struct loss_event){ sample->measure, .lost = 1 });
+		return;
+	}
+	uint8_t *extra = (uint8_t *)(queued + 1);
+
+	queued->event = *event;
+	if (kernel_size)
+		queued->event.sample.kernel_frames =
+			memcpy(extra, sample->kernel_frames, kernel_size);
+	if (sample->stack.size)
+		queued->event.sample.stack.bytes =
+			memcpy(extra + kernel_size, sample->stack.bytes, sample->stack.size);
+}
+
+static const char **text_of(struct event *event)
+{
+	if (event->kind == EVENT_MAPPING)
+		return &event->mapping.path;
+	return event->kind == EVENT_EXEC || event->kind == EVENT_RENAME ? &event->name : NULL;
+}
+
+static bool put_other(struct event_queue *queue, struct event event, size_t limit)
+{
+	const char **text = text_of(&event);
+	size_t size = text ? strlen(*text) + 1 : 0;
+	struct queued_event *queued = reserve(queue, size, limit);
+
+	if (!queued)
+		return false;
+	if (text)
+		*text = memcpy(queued + 1, *text, size);
+	queued->event = event;
+	return true;
+}
+
+static void accept(struct event_sink *sink, const struct event *event)
+{
+	struct event_queue *queue = container_of(sink, struct event_queue, sink);
+
+	/* Later samples depend on mappings and forks, so those get room of their own. */
+	if (event->kind == EVENT_SAMPLE)
+		put_sample(queue, event);
+	else if (event->kind == EVENT_LOSS)
+		count_drop(queue, event->loss);
+	else if (!put_other(queue, *event, 2 * queue->limit))
+		queue->dropped_tasks = true;
+}
+
+void event_queue_init(struct event_queue *queue, size_t limit)
+{
+	*queue =
+		(struct event_queue){ .sink = { accept }, .wakeup = wakeup_open(), .limit = limit };
+	pthread_mutex_init(&queue->lock, NULL);
+}
+
+static void free_blocks(event_blocks *blocks)
+{
+	vector_for_each(block, blocks)
+		free(*block);
+	vector_free(blocks);
+}
+
+void event_queue_free(struct event_queue *queue)
+{
+	free_blocks(&queue->filling);
+	free_blocks(&queue->published);
+	free_blocks(&queue->spare);
+	vector_free(&queue->dropped);
+	pthread_mutex_destroy(&queue->lock);
+	file_close(&queue->wakeup);
+}
+
+/* Counts that find no room either are kept for the next time. */
+static void put_losses(struct event_queue *queue, uint64_t time)
+{
+	size_t limit = 2 * queue->limit;
+
+	while (queue->dropped.count &&
+	       put_other(queue,
+			 (struct event){ EVENT_LOSS, .time = time,
+					 .loss = *vector_last(&queue->dropped) },
+			 limit))
+		queue->dropped.count--;
+	if (queue->dropped_tasks)
+		queue->dropped_tasks =
+			!put_other(queue, (struct event){ EVENT_TASKS_LOST, .time = time }, limit);
+}
+
+void event_queue_publish(struct event_queue *queue, uint64_t time)
+{
+	put_losses(queue, time);
+	pthread_mutex_lock(&queue->lock);
+	vector_for_each(block, &queue->filling)
+		vector_push(&queue->published, *block);
+	queue->published_until = time;
+	pthread_mutex_unlock(&queue->lock);
+	queue->filling.count = 0;
+	wakeup_signal(queue->wakeup);
+}
+
+static void give_back(struct event_queue *queue, struct event_block *block)
+{
+	pthread_mutex_lock(&queue->lock);
+	queue->bytes -= sizeof(*block);
+	if (queue->spare.count < MOST_SPARE_BLOCKS)
+		vector_push(&queue->spare, block);
+	else
+		free(block);
+	pthread_mutex_unlock(&queue->lock);
+}
+
+uint64_t event_queue_take(struct event_queue *queue, struct event_sink *sink)
+{
+	wakeup_clear(queue->wakeup);
+	pthread_mutex_lock(&queue->lock);
+	event_blocks blocks = queue->published;
+	uint64_t until = queue->published_until;
+
+	queue->published = (event_blocks){ 0 };
+	pthread_mutex_unlock(&queue->lock);
+
+	vector_for_each(block, &blocks) {
+		for (size_t at = 0; at < (*block)->used;) {
+			const struct queued_event *queued = (const void *)((*block)->bytes + at);
+
+			sink->accept(sink, &queued->event);
+			at += queued->size;
+		}
+		give_back(queue, *block);
+	}
+	vector_free(&blocks);
+	return until;
+}

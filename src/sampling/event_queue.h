@@ -1,0 +1,39 @@
+/*
+ * A bounded queue of events from one thread to another. It copies what events point to, and of
+ * a stack only the part in use. Samples that do not fit are counted as lost, so the thread that
+ * puts never waits.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/vector.h"
+#include "sampling/event.h"
+
+struct event_block;
+typedef VECTOR(struct event_block *) event_blocks;
+
+struct event_queue {
+	struct event_sink sink; /* for the putting thread */
+	int wakeup;		/* readable when something was published */
+	size_t limit;
+
+	/* The putting thread's. */
+	event_blocks filling;
+	VECTOR(struct loss_event) dropped;
+	bool dropped_tasks;
+
+	pthread_mutex_t lock; /* for the rest */
+	event_blocks published, spare;
+	uint64_t published_until;
+	size_t bytes; /* of all blocks in use */
+};
+
+void event_queue_init(struct event_queue *queue, size_t limit);
+void event_queue_free(struct event_queue *queue);
+
+/* Lets the other thread see what was put, which is everything that happened before `time`. */
+void event_queue_publish(struct event_queue *queue, uint64_t time);
+
+/* Hands over what was published. Returns the time up to which that is everything. */
+uint64_t event_queue_take(struct event_queue *queue, struct event_sink *sink);

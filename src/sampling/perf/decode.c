@@ -1,0 +1,255 @@
+#include "sampling/perf/decode.h"
+
+#include <asm/perf_regs.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+/* What perf calls each of DWARF's registers. */
+static const uint8_t perf_register[REGISTER_COUNT] = {
+	PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,  PERF_REG_X86_BX,	PERF_REG_X86_SI,
+	PERF_REG_X86_DI,  PERF_REG_X86_BP,  PERF_REG_X86_SP,  PERF_REG_X86_R8,	PERF_REG_X86_R9,
+	PERF_REG_X86_R10, PERF_REG_X86_R11, PERF_REG_X86_R12, PERF_REG_X86_R13, PERF_REG_X86_R14,
+	PERF_REG_X86_R15, PERF_REG_X86_IP,
+};
+
+/* The kernel's default for perf_event_max_stack. */
+#define DEEPEST_KERNEL_STACK 127
+
+struct basics {
+	uint32_t pid, tid;
+	uint64_t time, id;
+	uint32_t cpu, reserved;
+};
+
+struct mapping_record {
+	uint32_t pid, tid;
+	uint64_t start, size, file_offset;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	uint32_t protection, flags;
+};
+
+struct task_record {
+	uint32_t pid, parent_pid, tid, parent_tid;
+	uint64_t time;
+};
+
+struct cursor {
+	const uint8_t *at, *end;
+};
+
+/* The next `count` items, or NULL if the record is too short for them. */
+static const void *next(struct cursor *cursor, uint64_t count, size_t size)
+{
+	const uint8_t *start = cursor->at;
+
+	if (count > (size_t)(cursor->end - start) / size)
+		return NULL;
+	cursor->at += count * size;
+	return start;
+}
+
+static bool next_word(struct cursor *cursor, uint64_t *value)
+{
+	const uint64_t *word = next(cursor, 1, sizeof(*word));
+
+	*value = word ? *word : 0;
+	return word;
+}
+
+static const char *rest_as_text(const struct cursor *cursor)
+{
+	return memchr(cursor->at, '\0', cursor->end - cursor->at) ? (const char *)cursor->at : NULL;
+}
+
+uint64_t perf_decode_register_mask(bool for_unwinding)
+{
+	uint64_t mask = 1ULL << perf_register[REGISTER_PC];
+
+	for (int i = 0; for_unwinding && i < REGISTER_COUNT; i++)
+		mask |= 1ULL << perf_register[i];
+	return mask;
+}
+
+size_t perf_decode_time_offset(const struct perf_event_header *header)
+{
+	/* In a sample, the executing address comes before the basics. */
+	size_t basics = header->type == PERF_RECORD_SAMPLE ? sizeof(*header) + sizeof(uint64_t) :
+							     header->size - sizeof(struct basics);
+
+	return basics + offsetof(struct basics, time);
+}
+
+static bool decode_kernel_stack(struct cursor *cursor, struct sample_event *sample)
+{
+	uint64_t count;
+	const uint64_t *frames;
+
+	if (!next_word(cursor, &count) || !(frames = next(cursor, count, sizeof(*frames))))
+		return false;
+	if (sample->kernel_frame_count && count > 1 && frames[0] == PERF_CONTEXT_KERNEL) {
+		sample->kernel_frames = frames + 1;
+		sample->kernel_frame_count = count - 1;
+		sample->kernel_cut = count - 1 >= DEEPEST_KERNEL_STACK;
+	}
+	return true;
+}
+
+static bool decode_registers(struct cursor *cursor, uint64_t mask, struct sample_event *sample)
+{
+	uint64_t abi;
+
+	if (!next_word(cursor, &abi))
+		return false;
+	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return true;
+	const uint64_t *values = next(cursor, __builtin_popcountll(mask), sizeof(*values));
+	uint64_t by_perf_number[PERF_REG_X86_64_MAX] = { 0 };
+
+	if (!values || mask >> PERF_REG_X86_64_MAX)
+		return false;
+	for (; mask; mask &= mask - 1)
+		by_perf_number[__builtin_ctzll(mask)] = *values++;
+	for (int i = 0; i < REGISTER_COUNT; i++)
+		sample->registers.value[i] = by_perf_number[perf_register[i]];
+	sample->user = abi == PERF_SAMPLE_REGS_ABI_64 ? USER_NATIVE : USER_FOREIGN;
+	return true;
+}
+
+static bool decode_stack(struct cursor *cursor, struct sample_event *sample)
+{
+	uint64_t room, used = 0;
+
+	if (!next_word(cursor, &room))
+		return false;
+	const uint8_t *bytes = next(cursor, room, 1);
+
+	if (!bytes || (room && !next_word(cursor, &used)) || used > room)
+		return false;
+	if (sample->user == USER_NATIVE)
+		sample->stack = (struct stack_copy){ bytes, used };
+	return true;
+}
+
+static const struct basics *decode_sample(const struct perf_event_attr *attributes,
+					  const struct perf_event_header *record,
+					  struct cursor *cursor, struct sample_event *sample)
+{
+	uint64_t fields = attributes->sample_type;
+	const uint64_t *address = next(cursor, 1, sizeof(*address));
+	const struct basics *basics = next(cursor, 1, sizeof(*basics));
+	int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	if (!address || !basics)
+		return NULL;
+	*sample = (struct sample_event){ .cpu = basics->cpu, .weight = attributes->sample_period };
+	if (mode != PERF_RECORD_MISC_USER) {
+		sample->kernel_frames = address;
+		sample->kernel_frame_count = 1;
+		sample->kernel_cut = true;
+	}
+	if ((fields & PERF_SAMPLE_PERIOD && !next_word(cursor, &sample->weight)) ||
+	    (fields & PERF_SAMPLE_CALLCHAIN && !decode_kernel_stack(cursor, sample)) ||
+	    !decode_registers(cursor, attributes->sample_regs_user, sample) ||
+	    (fields & PERF_SAMPLE_STACK_USER && !decode_stack(cursor, sample)))
+		return NULL;
+	return basics;
+}
+
+static bool decode_mapping(struct cursor *cursor, struct event *event)
+{
+	const struct mapping_record *record = next(cursor, 1, sizeof(*record));
+
+	if (!record)
+		return false;
+	event->kind = EVENT_MAPPING;
+	event->mapping = (struct code_mapping){
+		.start = record->start,
+		.size = record->size,
+		.file_offset = record->file_offset,
+		.device = makedev(record->major, record->minor),
+		.inode = record->inode,
+		.generation = record->generation,
+		.path = rest_as_text(cursor),
+	};
+	return event->mapping.path;
+}
+
+/* The basics tell who made a record, and a thread can rename another. */
+static bool decode_name(struct cursor *cursor, bool exec, struct event *event)
+{
+	const uint32_t *ids = next(cursor, 2, sizeof(*ids));
+
+	if (!ids)
+		return false;
+	event->kind = exec ? EVENT_EXEC : EVENT_RENAME;
+	event->pid = ids[0];
+	event->tid = ids[1];
+	event->name = rest_as_text(cursor);
+	return event->name;
+}
+
+static bool decode_task(struct cursor *cursor, enum event_kind kind, struct event *event)
+{
+	const struct task_record *record = next(cursor, 1, sizeof(*record));
+
+	if (!record)
+		return false;
+	event->kind = kind;
+	event->pid = record->pid;
+	event->tid = record->tid;
+	event->parent.pid = record->parent_pid;
+	event->parent.tid = record->parent_tid;
+	return true;
+}
+
+static bool decode_other(const struct perf_event_header *record, struct cursor *cursor,
+			 struct event *event)
+{
+	uint64_t lost_id;
+
+	switch (record->type) {
+	case PERF_RECORD_MMAP2:
+		return decode_mapping(cursor, event);
+	case PERF_RECORD_COMM:
+		return decode_name(cursor, record->misc & PERF_RECORD_MISC_COMM_EXEC, event);
+	case PERF_RECORD_FORK:
+		return decode_task(cursor, EVENT_FORK, event);
+	case PERF_RECORD_EXIT:
+		return decode_task(cursor, EVENT_EXIT, event);
+	default:
+		event->kind = EVENT_LOSS;
+		event->loss =
+			(struct loss_event){ .throttled = record->type == PERF_RECORD_THROTTLE };
+		if (record->type == PERF_RECORD_LOST)
+			next_word(cursor, &lost_id);
+		if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
+			next_word(cursor, &event->loss.lost);
+		return event->loss.lost || event->loss.throttled;
+	}
+}
+
+bool perf_decode(const struct perf_event_attr *attributes, const struct perf_event_header *record,
+		 struct event *event, uint64_t *id)
+{
+	struct cursor cursor = { (const uint8_t *)(record + 1),
+				 (const uint8_t *)record + record->size };
+	const struct basics *basics;
+
+	if (record->size < sizeof(*record) + sizeof(*basics))
+		return false;
+	if (record->type == PERF_RECORD_SAMPLE) {
+		event->kind = EVENT_SAMPLE;
+		basics = decode_sample(attributes, record, &cursor, &event->sample);
+	} else {
+		cursor.end -= sizeof(*basics);
+		basics = (const struct basics *)cursor.end;
+	}
+	if (!basics)
+		return false;
+	event->pid = basics->pid;
+	event->tid = basics->tid;
+	event->time = basics->time;
+	*id = basics->id;
+	return record->type == PERF_RECORD_SAMPLE || decode_other(record, &cursor, event);
+}

@@ -1,0 +1,40 @@
+/* What /proc says of a process or a thread. `root` stands before /proc: "" but for tests. */
+#pragma once
+
+#include "base/machine.h"
+#include "base/vector.h"
+#include "sampling/target.h"
+
+#define TASK_NAME_SIZE 64
+
+/* From the stat file. */
+struct proc_stat {
+	char name[TASK_NAME_SIZE]; /* untrusted */
+	char state;
+	uint32_t parent;
+	bool kernel_thread;
+	uint64_t cpu_ticks; /* user and system, in sysconf(_SC_CLK_TCK) */
+	int nice;
+	uint32_t thread_count;
+	uint32_t realtime_priority;
+	uint32_t policy;
+};
+
+/* With tid 0, of the whole process. Returns false if it is gone. */
+bool proc_read_stat(const char *root, struct task_id task, struct proc_stat *stat);
+
+/* Whether any of its threads still runs. */
+bool proc_is_alive(uint32_t pid);
+
+/* The process that a thread belongs to, or 0. */
+uint32_t proc_process_of(uint32_t tid);
+
+/* The arguments with spaces between them, or NULL if there are none. The caller frees it. */
+char *proc_read_command(uint32_t pid);
+
+/* Calls back for each executable mapping. Returns false if they cannot be read. */
+bool proc_read_mappings(uint32_t pid, void (*found)(void *context, const struct code_mapping *),
+			void *context);
+
+/* Adds the descendants of the processes in the list, but never pitop itself. */
+void proc_add_descendants(id_vector *pids);

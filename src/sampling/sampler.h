@@ -1,0 +1,100 @@
+/*
+ * A sampler: one file, one descriptor, one row in samplers/samplers.c. It reads something of the
+ * system and hands the readings to its host, as points on tracks or as a source of samples.
+ * Every operation runs on the collecting thread. A change to any of a sampler's settings stops it
+ * and starts it again.
+ */
+#pragma once
+
+#include "base/series.h"
+#include "config/settings.h"
+#include "sampling/source.h"
+
+struct sampler;
+struct sampler_host;
+
+/* What the weights of a sampler's samples mean. Equal descriptions are the same measure. */
+struct measure_description {
+	const char *name;  /* for --measure: "counter1" */
+	const char *event; /* what is counted: "page-faults" */
+	const char *note;  /* a caveat to show beside its tables, or NULL */
+	bool is_time;	   /* weights are nanoseconds */
+};
+
+/* Times are on CLOCK_MONOTONIC. Texts are copied, and need not be safe to show. */
+struct sampler_host_operations {
+	uint32_t (*series)(struct sampler_host *host, const struct series_description *description);
+	/* `span` is 0, but for an amount: how long before `time` the value covers. */
+	void (*point)(struct sampler_host *host, uint32_t series, uint64_t time, uint64_t span,
+		      int64_t value);
+	uint32_t (*measure)(struct sampler_host *host, const struct measure_description *measure);
+	/*
+	 * The host drains the source until the sampler stops, and then closes it. `measure` is that
+	 * of its samples, or NO_ID for a source that keeps its records to itself.
+	 */
+	void (*add_source)(struct sampler_host *host, struct source *source, uint32_t measure);
+	/* Says what the sampler reads on this machine, and what it cannot. */
+	void (*describe)(struct sampler_host *host, const char *detail);
+};
+
+struct sampler_host {
+	const struct sampler_host_operations *operations;
+	const struct settings *settings;
+	const struct target *target;
+	const struct backend *backend;
+	const char *root; /* stands before /proc, /sys and /dev: "" but for tests */
+};
+
+/* The start of each sampler's own state. */
+struct sampler {
+	struct sampler_host *host;
+	/*
+	 * When poll() is due. The first call comes as soon as the target runs. Before each call the
+	 * host sets this one period ahead, and the sampler may move it.
+	 */
+	uint64_t next_poll;
+};
+
+/* Each operation may be NULL. */
+struct sampler_type {
+	const char *name;
+	/* For Sampler info, in whole sentences. */
+	const char *measures, *source, *cost, *needs;
+	bool takes_stacks; /* it is restarted when the function call sampler's settings change */
+	size_t size;	   /* of its state, which the host allocates zeroed; 0 if it has none */
+
+	/*
+	 * An error, here or from poll(), is why the sampler is unavailable, in one line; a second
+	 * line may give the command that fixes it.
+	 */
+	struct error *(*start)(struct sampler *self);
+	/* The last call comes after the sampler's sources were disabled and drained. */
+	struct error *(*poll)(struct sampler *self, bool last);
+	/* A fork, exec, rename or exit in the target, a few milliseconds after it happened. */
+	void (*notice)(struct sampler *self, const struct event *event);
+	/* Frees what start() took, even if that failed half-way. Its sources are closed by then. */
+	void (*stop)(struct sampler *self);
+};
+
+const struct sampler_type *sampler_type_of(enum sampler_id id);
+
+static inline uint32_t sampler_series(struct sampler *self,
+				      const struct series_description *description)
+{
+	return self->host->operations->series(self->host, description);
+}
+
+static inline void sampler_point(struct sampler *self, uint32_t series, uint64_t time,
+				 uint64_t span, int64_t value)
+{
+	self->host->operations->point(self->host, series, time, span, value);
+}
+
+void sampler_describe(struct sampler *self, const char *format, ...) PRINTF_LIKE(2);
+
+/*
+ * Samples the target on the trigger, through the back end and with the stacks that the settings
+ * ask for. Sets *user_only, unless that is NULL, to whether the kernel is out of sight.
+ */
+struct error *sampler_sample(struct sampler *self, const struct measure_description *measure,
+			     const struct perf_event_attr *trigger, bool *user_only);

@@ -1,0 +1,12 @@
+#include "sampling/samplers/samplers.h"
+
+const struct sampler_type *sampler_type_of(enum sampler_id id)
+{
+	static const struct sampler_type *const types[SAMPLER_COUNT] = {
+		[SAMPLER_GPP] = &cpu_load_sampler,
+		[SAMPLER_GFC] = &function_call_sampler,
+		[SAMPLER_ITT] = &dynamic_binary_sampler,
+	};
+
+	return types[id];
+}

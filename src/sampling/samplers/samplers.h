@@ -1,0 +1,8 @@
+/* The descriptor of each sampler. */
+#pragma once
+
+#include "sampling/sampler.h"
+
+extern const struct sampler_type cpu_load_sampler;
+extern const struct sampler_type function_call_sampler;
+extern const struct sampler_type dynamic_binary_sampler;

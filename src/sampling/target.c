@@ -1,0 +1,24 @@
+#include "sampling/target.h"
+
+#include "base/file.h"
+
+void target_list_processes(const struct target *target, const char *root, id_vector *pids)
+{
+	if (target->kind == TARGET_SYSTEM)
+		file_list_numbers(pids, "%s/proc", root);
+	vector_for_each(pid, &target->processes)
+		vector_push(pids, *pid);
+}
+
+void target_list_threads(const struct target *target, const char *root, task_vector *threads)
+{
+	AUTO_VECTOR id_vector pids = { 0 }, tids = { 0 };
+
+	target_list_processes(target, root, &pids);
+	vector_for_each(pid, &pids) {
+		tids.count = 0;
+		file_list_numbers(&tids, "%s/proc/%u/task", root, *pid);
+		vector_for_each(tid, &tids)
+			vector_push(threads, (struct task_id){ *pid, *tid });
+	}
+}

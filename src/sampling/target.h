@@ -1,0 +1,33 @@
+/* What is being profiled. The session keeps it up to date; samplers and sources read it. */
+#pragma once
+
+#include <sys/resource.h>
+
+#include "base/vector.h"
+
+enum target_kind {
+	TARGET_SYSTEM,
+	TARGET_PROCESSES,
+	TARGET_COMMAND
+};
+
+struct target {
+	enum target_kind kind;
+	id_vector processes; /* those alive, children included; empty for the system */
+
+	/* For a command. */
+	uint32_t command_pid;
+	bool held;	     /* it has been forked, and waits to exec */
+	bool exited;	     /* it is a zombie, so /proc still has its stat but not its memory */
+	struct rusage usage; /* once it has exited: its own and its waited-for children's */
+};
+
+struct task_id {
+	uint32_t pid, tid;
+};
+
+typedef VECTOR(struct task_id) task_vector;
+
+/* These add what is alive now. `root` stands before /proc in paths: "" but for tests. */
+void target_list_processes(const struct target *target, const char *root, id_vector *pids);
+void target_list_threads(const struct target *target, const char *root, task_vector *threads);

@@ -1,0 +1,29 @@
+/* Which binary is where in a process, now. A zeroed space is empty. */
+#pragma once
+
+#include "symbols/binary.h"
+
+struct mapped_code {
+	uint64_t start, end, file_offset;
+	struct binary *binary;
+};
+
+struct address_space {
+	VECTOR(struct mapped_code) mappings; /* in order, and not overlapping */
+	size_t last_found;
+};
+
+/* Replaces whatever was in the mapping's range. The binary must outlive the space. */
+void address_space_map(struct address_space *space, const struct code_mapping *mapping,
+		       struct binary *binary);
+
+/* Fills an empty space. */
+void address_space_copy(struct address_space *space, const struct address_space *original);
+
+void address_space_clear(struct address_space *space);
+
+/*
+ * The binary at an address, or NULL. Turns the address into the binary's link-time address, or
+ * into an offset in the file where that cannot be read. Anonymous memory keeps its addresses.
+ */
+struct binary *address_space_resolve(struct address_space *space, uint64_t *address);

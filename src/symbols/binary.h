@@ -1,0 +1,81 @@
+/*
+ * Code that processes run: an ELF file, the vDSO, or memory with no file behind it. Its tables
+ * are loaded when first needed. Addresses are link-time addresses.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/intern.h"
+#include "symbols/elf_file.h"
+#include "symbols/names/source_lines.h"
+#include "symbols/names/symbol_table.h"
+#include "symbols/unwind/function_ranges.h"
+#include "symbols/unwind/rule.h"
+
+/* An address that samples have hit. What is known of it is worked out once. */
+struct site {
+	uint64_t address;
+	const struct unwind_rule *rule; /* NULL until it is needed */
+	uint32_t label;			/* the caller's own; NO_ID at first */
+};
+
+struct binary {
+	char *path;
+	bool anonymous;
+	int fd;
+	char *image;	    /* the vDSO's bytes */
+	struct stat status; /* when it was opened */
+	struct elf_file file;
+	size_t users;	/* mappings */
+	uint32_t label; /* the caller's own; NO_ID at first */
+
+	struct map64 site_of_address;
+	VECTOR(struct site) sites;
+	struct intern_pool rules;
+
+	/* Loaded on demand. */
+	unsigned int loaded;
+	symbol_table symbols;
+	int debug_fd;
+	struct elf_file debug_file;
+	function_ranges ranges;
+	Dwarf_CFI *eh_frame;
+	Dwarf *dwarf;
+	unit_index units;
+};
+
+/* Takes the descriptor, which is -1 for a file that could not be opened. */
+struct binary *binary_from_file(const char *path, int fd);
+
+/* Takes the image. */
+struct binary *binary_from_image(const char *name, char *image, size_t size);
+
+struct binary *binary_anonymous(const char *name);
+void binary_free(struct binary *binary);
+
+/* Whether the file was written to since it was opened, so that it may hold other code now. */
+bool binary_was_changed(const struct binary *binary);
+
+uint32_t binary_add_site(struct binary *binary, uint64_t address);
+
+static inline uint32_t binary_site(struct binary *binary, uint64_t address)
+{
+	uint32_t site = map64_get(&binary->site_of_address, address);
+
+	return site != NO_ID ? site : binary_add_site(binary, address);
+}
+
+const struct unwind_rule *binary_find_rule(struct binary *binary, uint32_t site);
+
+static inline const struct unwind_rule *binary_rule(struct binary *binary, uint32_t site)
+{
+	return binary->sites.items[site].rule ?: binary_find_rule(binary, site);
+}
+
+/* The tables; each is empty, or NULL, where the binary has none that can be trusted. */
+const symbol_table *binary_symbols(struct binary *binary);
+const function_ranges *binary_ranges(struct binary *binary);
+Dwarf *binary_dwarf(struct binary *binary);
+const unit_index *binary_units(struct binary *binary);
+Dwarf_CFI *binary_eh_frame(struct binary *binary);

@@ -1,0 +1,48 @@
+/*
+ * An open ELF file. Sections are read into memory when first asked for, never mapped: another
+ * user could shorten a mapped file, and the next read would kill pitop.
+ */
+#pragma once
+
+#include <gelf.h>
+
+#include "base/vector.h"
+
+#define BUILD_ID_TEXT_SIZE 129
+
+struct code_segment {
+	uint64_t file_offset, address, size;
+};
+
+struct elf_file {
+	Elf *elf; /* NULL if this is no ELF file */
+	GElf_Ehdr header;
+	size_t section_names;
+	VECTOR(struct code_segment) segments;
+	char build_id[BUILD_ID_TEXT_SIZE]; /* hexadecimal, or empty */
+};
+
+/* The descriptor or the image stays the caller's, and must outlive the file. */
+bool elf_file_open(struct elf_file *file, int fd);
+bool elf_file_open_image(struct elf_file *file, char *image, size_t size);
+void elf_file_close(struct elf_file *file);
+
+/* The link-time address of the code at an offset in the file; false if no code is there. */
+bool elf_file_address(const struct elf_file *file, uint64_t file_offset, uint64_t *address);
+
+struct elf_section {
+	Elf_Scn *handle;
+	GElf_Shdr header;
+	const char *name;
+};
+
+/* Steps a zeroed section through the file's sections. */
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
+
+/* These find only sections that have contents. */
+bool elf_file_section_named(const struct elf_file *file, const char *name,
+			    struct elf_section *section);
+bool elf_file_section_of_type(const struct elf_file *file, uint32_t type,
+			      struct elf_section *section);
+bool elf_file_code_section_at(const struct elf_file *file, uint64_t address,
+			      struct elf_section *section);

@@ -1,0 +1,63 @@
+#include "symbols/names/code_name.h"
+
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "symbols/names/demangle.h"
+#include "symbols/names/plt.h"
+
+static bool name_stub(struct binary *binary, uint64_t address, struct code_name *name)
+{
+	struct plt_stub stub;
+
+	if (!binary->file.elf || !plt_find_stub(&binary->file, address, &stub) ||
+	    binary_was_changed(binary))
+		return false;
+	if (!stub.target) {
+		const struct symbol *resolver =
+			symbol_table_find(binary_symbols(binary), stub.resolver);
+
+		if (!resolver || resolver->start != stub.resolver)
+			return false;
+		stub.target = resolver->name;
+	}
+	*name = (struct code_name){ CODE_STUB, stub.start, stub.target };
+	return true;
+}
+
+struct code_name code_name_find(struct binary *binary, uint64_t address)
+{
+	const struct symbol *symbol = symbol_table_find(binary_symbols(binary), address);
+	struct code_name name = { CODE_UNKNOWN, address };
+
+	if (symbol && !symbol->unsized)
+		return (struct code_name){ CODE_SYMBOL, symbol->start, symbol->name };
+	if (name_stub(binary, address, &name))
+		return name;
+	const function_ranges *ranges = binary_ranges(binary);
+	const struct function_range *range = function_ranges_find(ranges, address);
+
+	/* A symbol without a size names the range that it starts, or the gap that it is in. */
+	if (range) {
+		symbol = symbol_table_find(binary_symbols(binary), range->start);
+		if (!symbol || symbol->start != range->start)
+			return (struct code_name){ CODE_RANGE, range->start };
+	} else if (!symbol || !function_ranges_is_gap(ranges, symbol->start, address)) {
+		return name;
+	}
+	return (struct code_name){ CODE_SYMBOL, symbol->start, symbol->name };
+}
+
+char *code_name_text(struct code_name name, const char *binary_path)
+{
+	if (name.naming == CODE_UNKNOWN)
+		return text_format("Function at 0x%" PRIx64 " not found", name.start);
+	if (name.naming == CODE_RANGE)
+		return text_format("%s+0x%" PRIx64, file_base_name(binary_path), name.start);
+	char *text = demangle(name.symbol);
+
+	if (name.naming == CODE_STUB)
+		text_append(&text, "@plt");
+	return text;
+}

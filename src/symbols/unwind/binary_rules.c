@@ -1,0 +1,66 @@
+/* Chooses the rule for an address of a binary: from its tables, or failing that from its code. */
+#include <unistd.h>
+
+#include "symbols/architecture.h"
+#include "symbols/binary.h"
+#include "symbols/unwind/cfi.h"
+
+/* The dynamic loader's entry code is well within this. */
+#define LONGEST_ENTRY_CODE 256
+
+/* The dynamic loader starts in a few lines of assembly that have no table. */
+static bool is_entry_code(struct binary *binary, uint64_t address)
+{
+	uint64_t entry = binary->file.header.e_entry;
+
+	return entry && address - entry < LONGEST_ENTRY_CODE && binary_ranges(binary)->count &&
+	       function_ranges_is_gap(binary_ranges(binary), entry, address);
+}
+
+static bool read_code(const struct binary *binary, uint64_t address, uint8_t *code)
+{
+	vector_for_each(segment, &binary->file.segments)
+		if (address - segment->address < segment->size)
+			return pread(binary->fd, code, ARCHITECTURE_CODE_SIZE,
+				     (off_t)(address - segment->address + segment->file_offset)) >
+			       0;
+	return false;
+}
+
+static void rule_from_code(struct binary *binary, uint64_t address, struct unwind_rule *rule)
+{
+	const struct symbol *symbol = symbol_table_find(binary_symbols(binary), address);
+	uint8_t first[ARCHITECTURE_CODE_SIZE] = { 0 }, here[ARCHITECTURE_CODE_SIZE] = { 0 };
+
+	if (symbol && !symbol->unsized && !binary_was_changed(binary) &&
+	    read_code(binary, symbol->start, first) && read_code(binary, address, here))
+		architecture_rule_from_code(first, here, address - symbol->start, rule);
+}
+
+static void choose_rule(struct binary *binary, uint64_t address, struct unwind_rule *rule)
+{
+	unwind_rule_clear(rule);
+	/* JIT compilers keep frame pointers, and publish no tables. */
+	if (binary->anonymous) {
+		architecture_frame_pointer_rule(rule);
+		return;
+	}
+	if (binary->file.header.e_machine != ARCHITECTURE_MACHINE ||
+	    cfi_find_rule(binary_eh_frame(binary), address, rule) ||
+	    cfi_find_rule(dwarf_getcfi(binary_dwarf(binary)), address, rule))
+		return;
+	if (is_entry_code(binary, address))
+		rule->kind = RULE_ROOT;
+	else
+		rule_from_code(binary, address, rule);
+}
+
+const struct unwind_rule *binary_find_rule(struct binary *binary, uint32_t site)
+{
+	struct unwind_rule rule;
+
+	choose_rule(binary, binary->sites.items[site].address, &rule);
+	uint32_t id = intern_bytes(&binary->rules, &rule, unwind_rule_size(&rule));
+
+	return binary->sites.items[site].rule = intern_get(&binary->rules, id);
+}

@@ -1,0 +1,18 @@
+/* Where functions start and end according to the unwind tables, which even stripped code has. */
+#pragma once
+
+#include "symbols/elf_file.h"
+
+struct function_range {
+	uint64_t start, end;
+};
+
+typedef VECTOR(struct function_range) function_ranges;
+
+void function_ranges_load(function_ranges *ranges, const struct elf_file *file);
+
+/* The range that holds the address, or NULL. */
+const struct function_range *function_ranges_find(const function_ranges *ranges, uint64_t address);
+
+/* Whether no range holds any address from `first` to `last`. */
+bool function_ranges_is_gap(const function_ranges *ranges, uint64_t first, uint64_t last);

@@ -1,0 +1,69 @@
+/* How to get from a frame to its caller's: one row of an unwind table, in compact form. */
+#pragma once
+
+#include "base/machine.h"
+
+/* An operation of a DWARF expression. */
+struct rule_operation {
+	uint64_t number, number2;
+	uint32_t offset; /* in the expression's bytes, for jumps */
+	uint32_t code;
+};
+
+/* Part of a rule's `operations`. */
+struct rule_expression {
+	uint8_t first, count;
+};
+
+enum register_recovery {
+	RECOVER_AT_OFFSET,     /* saved at CFA + offset */
+	RECOVER_AT_EXPRESSION, /* saved at the address that the expression gives */
+	RECOVER_BY_EXPRESSION, /* the expression gives the value itself */
+};
+
+struct register_rule {
+	int32_t offset;
+	uint8_t number;
+	uint8_t recovery;
+	struct rule_expression expression;
+};
+
+enum rule_kind {
+	RULE_UNKNOWN, /* nothing says where the caller is */
+	RULE_ROOT,    /* there is no caller */
+	RULE_STEP,
+};
+
+#define RULE_MAX_OPERATIONS 96
+
+/*
+ * The canonical frame address (CFA) is the caller's stack pointer. Registers that are not listed
+ * keep their values. Rules are compared by their bytes, and stored only up to their last operation.
+ */
+struct unwind_rule {
+	uint8_t kind;
+	bool signal_frame; /* the caller was interrupted, and is not at a return address */
+	uint8_t register_count, operation_count;
+	uint8_t cfa_register, zero;
+	struct rule_expression cfa_expression; /* used instead, if it has operations */
+	int64_t cfa_offset;
+	struct register_rule registers[REGISTER_COUNT];
+	struct rule_operation operations[RULE_MAX_OPERATIONS];
+};
+
+static inline size_t unwind_rule_size(const struct unwind_rule *rule)
+{
+	return offsetof(struct unwind_rule, operations) +
+	       rule->operation_count * sizeof(struct rule_operation);
+}
+
+/* Sets the rule to RULE_UNKNOWN, with every byte that is stored defined. */
+static inline void unwind_rule_clear(struct unwind_rule *rule)
+{
+	__builtin_memset(rule, 0, offsetof(struct unwind_rule, operations));
+}
+
+static inline void unwind_rule_save(struct unwind_rule *rule, uint8_t number, int32_t offset)
+{
+	rule->registers[rule->register_count++] = (struct register_rule){ offset, number };
+}

@@ -1,0 +1,93 @@
+#include "symbols/unwind/unwinder.h"
+
+#include "symbols/unwind/expression.h"
+
+static bool evaluate(const struct unwind_rule *rule, struct rule_expression expression,
+		     const struct frame_state *frame, uint64_t cfa, uint64_t *result)
+{
+	return expression_evaluate(rule->operations + expression.first, expression.count, frame,
+				   cfa, result);
+}
+
+static bool find_cfa(const struct unwind_rule *rule, const struct frame_state *frame, uint64_t *cfa)
+{
+	if (rule->cfa_expression.count)
+		return evaluate(rule, rule->cfa_expression, frame, 0, cfa);
+	if (!frame_register(frame, rule->cfa_register, cfa))
+		return false;
+	*cfa += rule->cfa_offset;
+	return true;
+}
+
+static bool recover(const struct unwind_rule *rule, const struct register_rule *saved,
+		    const struct frame_state *frame, uint64_t cfa, uint64_t *value)
+{
+	uint64_t address = cfa + saved->offset;
+
+	if (saved->recovery == RECOVER_BY_EXPRESSION)
+		return evaluate(rule, saved->expression, frame, cfa, value);
+	if (saved->recovery == RECOVER_AT_EXPRESSION &&
+	    !evaluate(rule, saved->expression, frame, cfa, &address))
+		return false;
+	/* In an epilogue, tables still give the slot of a register that has been popped. */
+	if (address < frame->registers.value[REGISTER_SP] && saved->number != REGISTER_PC)
+		return frame_register(frame, saved->number, value);
+	return frame_read(frame, address, value);
+}
+
+/* Moves from a frame to its caller's. */
+static bool step(const struct unwind_rule *rule, struct frame_state *frame)
+{
+	uint64_t values[REGISTER_COUNT], unknown = frame->unknown, cfa;
+
+	if (!find_cfa(rule, frame, &cfa))
+		return false;
+	for (size_t i = 0; i < rule->register_count; i++) {
+		uint64_t bit = 1ULL << rule->registers[i].number;
+
+		unknown &= ~bit;
+		if (!recover(rule, &rule->registers[i], frame, cfa, &values[i])) {
+			values[i] = 0;
+			unknown |= bit;
+		}
+	}
+	frame->registers.value[REGISTER_SP] = cfa;
+	for (size_t i = 0; i < rule->register_count; i++)
+		frame->registers.value[rule->registers[i].number] = values[i];
+	frame->unknown = unknown;
+	return !(unknown & (1ULL << REGISTER_PC | 1ULL << REGISTER_SP));
+}
+
+void unwind_stack(struct address_space *space, const struct registers *registers,
+		  struct stack_copy stack, struct unwound_stack *result)
+{
+	struct frame_state frame = { *registers, 0, registers->value[REGISTER_SP], stack };
+	const uint64_t *pc = &frame.registers.value[REGISTER_PC];
+	const uint64_t *sp = &frame.registers.value[REGISTER_SP];
+	bool interrupted = true;
+
+	result->count = 0;
+	result->complete = false;
+	while (result->count < UNWIND_MAX_FRAMES) {
+		/* A return address can lie past the end of a function that never returns. */
+		uint64_t address = *pc - !interrupted, sp_before = *sp;
+		struct binary *binary = address_space_resolve(space, &address);
+
+		if (!binary)
+			return;
+		uint32_t site = binary_site(binary, address);
+
+		result->frames[result->count++] = (struct code_place){ binary, site };
+		if (!stack.size)
+			return;
+		const struct unwind_rule *rule = binary_rule(binary, site);
+
+		result->complete = rule->kind == RULE_ROOT;
+		if (rule->kind != RULE_STEP || !step(rule, &frame))
+			return;
+		/* Only a function that holds its return address in a register takes no room. */
+		if (!rule->signal_frame && *sp < sp_before + !interrupted)
+			return;
+		interrupted = rule->signal_frame;
+	}
+}

@@ -1,0 +1,25 @@
+/*
+ * Follows a sampled stack to its root. It reads only its arguments and the binaries' tables, so
+ * a captured stack can be unwound at any later time.
+ */
+#pragma once
+
+#include "symbols/address_space.h"
+
+#define UNWIND_MAX_FRAMES 8192
+
+/* A site of a binary; a caller's is inside its call instruction. */
+struct code_place {
+	struct binary *binary;
+	uint32_t site;
+};
+
+struct unwound_stack {
+	size_t count; /* 0 if the executing address is in no mapping */
+	bool complete;
+	struct code_place frames[UNWIND_MAX_FRAMES]; /* the executing one first */
+};
+
+/* With an empty copy, this finds the executing place alone. */
+void unwind_stack(struct address_space *space, const struct registers *registers,
+		  struct stack_copy stack, struct unwound_stack *result);
