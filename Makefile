@@ -22,7 +22,7 @@ LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPITOP_VERSION='"$(V
 	-Isrc -Itests $(PACKAGE_FLAGS) $(CPPFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) $(SANITIZERS) -pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread -Wl,--as-needed
-LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lpfm -lm $(LDLIBS)
+LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -ldl -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 sources_under = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
@@ -79,5 +79,6 @@ help: ## list the targets
 
 include tests/tests.mk
 include scripts/lint.mk
+include scripts/config.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -25,14 +25,15 @@ $(BUILD)/tests/programs/%: tests/programs/%.c $(wildcard tests/programs/*.h)
 
 $(BUILD)/tests/unit: $(UNIT_OBJECTS)
 $(BUILD)/tests/e2e: $(E2E_OBJECTS)
-$(BUILD)/tests/unit $(BUILD)/tests/e2e: $(SUPPORT_OBJECTS) $(BUILD)/libpitop.a
+$(BUILD)/tests/public: $(call objects,$(call sources_under,tests/public))
+$(BUILD)/tests/unit $(BUILD)/tests/e2e $(BUILD)/tests/public: $(SUPPORT_OBJECTS) $(BUILD)/libpitop.a
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
 	@$(LINK) $(filter %.o,$^) $(BUILD)/libpitop.a $(LIBRARIES) -lcriterion -o $@
 
 RUN_TESTS = --jobs 2 $(if $(ONLY),--filter '$(ONLY)')
 
-.PHONY: test test-build
+.PHONY: test test-build test-public
 test-build: $(BUILD)/pitop $(BUILD)/tests/unit $(BUILD)/tests/e2e $(PROGRAMS)
 
 test: ## install what is missing, build, and run the tests
@@ -40,3 +41,9 @@ test: ## install what is missing, build, and run the tests
 	@$(MAKE) $(PARALLEL) test-build
 	$(BUILD)/tests/unit $(RUN_TESTS)
 	$(BUILD)/tests/e2e $(RUN_TESTS)
+
+test-public: ## read other people's files in the folder DATA (see docs/trace-points.md)
+	@test -d "$(DATA)" || { echo "Usage: make test-public DATA=FOLDER" >&2; exit 2; }
+	@scripts/dependencies.sh install build test
+	@$(MAKE) $(PARALLEL) $(BUILD)/tests/public
+	PITOP_PUBLIC_DATA="$$(realpath "$(DATA)")" $(BUILD)/tests/public $(RUN_TESTS)

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "config/catalog/catalog.h"
+#include "config/events/trace_point.h"
 #include "config/options.h"
 #include "config/paths.h"
 
@@ -183,9 +185,21 @@ struct error *settings_option_parse(const struct settings_option *option, const 
 	return error_new("'%s' is not allowed; expected %s", shown, range);
 }
 
-struct error *settings_option_check(UNUSED const struct settings_option *option,
-				    UNUSED const struct settings *settings)
+struct error *settings_option_check(const struct settings_option *option,
+				    const struct settings *settings)
 {
+	const char *text = (const char *)settings + option->offset;
+
+	if (option->type == SETTING_CATALOG && *text) {
+		AUTO_CATALOG struct catalog catalog = { 0 };
+
+		return catalog_load(&catalog, text);
+	}
+	if (option->type == SETTING_TRACE_POINT && *text) {
+		struct trace_point_scope scope = trace_point_scope_of(option, settings);
+
+		return trace_point_check(text, &scope);
+	}
 	return NULL;
 }
 

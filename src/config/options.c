@@ -22,7 +22,7 @@
 
 #define CATALOG(section, id, member)                                                              \
 	{ section ".catalog", id, SETTING_CATALOG, FIELD(member), "", "Catalog",                  \
-	  "Where this section's numbers and names are looked up first." }
+	  "Gives this section's counters more names, and their bare numbers another meaning." }
 
 #define PEC_COUNTER(n, event)                                                                     \
 	{ "pec.perfcounter" #n, SAMPLER_PEC, SETTING_TRACE_POINT, FIELD(pec.counters[(n) - 1]),   \

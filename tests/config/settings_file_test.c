@@ -228,3 +228,32 @@ Test(settings_file, programs_that_save_at_once_lose_nothing)
 	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++)
 		cr_assert(settings.samplers[id].hidden, "%s", sampler_id_name(id));
 }
+
+Test(settings_file, an_unknown_event_stops_only_an_enabled_sampler)
+{
+	assert_ok(load("[pec]\nperfcounter1=ELSEWHERE_ONLY\n"));
+	assert_one_warning("s.ini:2: pec.perfcounter1: unknown trace point");
+	assert_fails(save(scratch_path("s.ini"), "pec.enabled", "true"), "s.ini:2");
+	assert_ok(save(scratch_path("s.ini"), "pec.perfcounter1", ""));
+	assert_fails(load("[pec]\nperfcounter1=page-fualts\nenabled=1\n"), "mean page-faults");
+	assert_fails(load("[pec]\nperfcounter1=999\n"), "s.ini:2: pec.perfcounter1: arm11 has no");
+	assert_fails(save(scratch_path("new.ini"), "pec.perfcounter1", "page-fualts"), "unknown");
+}
+
+Test(settings_file, a_counter_may_come_before_its_catalog)
+{
+	const char *catalog = scratch_write("chip/events", "event:0x99 name:MINE : x\n");
+
+	assert_ok(load(scratch_text("[pec]\nenabled=1\nperfcounter1=MINE\nperfcounter2=0x99\n"
+				    "catalog=%s\n",
+				    catalog)));
+	cr_assert_eq(warnings.count, 0);
+	assert_fails(load("[pec]\nenabled=1\ncatalog=/no/such\n"), "s.ini:3: pec.catalog");
+}
+
+Test(settings_file, ordinary_settings_do_not_load_libpfm)
+{
+	assert_ok(load("[pec]\nenabled=1\nperfcounter1=0\nperfcounter2=cycles:u\n"
+		       "[l2i]\nl2perfcounter1=11\n"));
+	cr_assert_null(strstr(scratch_read("/proc/self/maps", NULL), "libpfm"));
+}

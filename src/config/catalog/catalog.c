@@ -1,0 +1,211 @@
+#include "config/catalog/catalog.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "config/catalog/processor.h"
+#include "config/catalog/reader.h"
+#include "config/paths.h"
+
+#define MOST_MASKS_LISTED 32
+
+/* OProfile's files name no equivalents, but two of its catalogs are of processors known here. */
+static struct error *borrow_equivalents(struct catalog *catalog)
+{
+	const char *name = !strcmp(catalog->name, "armv6") ? "arm11" : catalog->name;
+	const struct builtin_catalog *builtin = catalog_find_builtin(name);
+	AUTO_CATALOG struct catalog twin = { 0 };
+
+	if (!builtin)
+		return NULL;
+	TRY(catalog_read_builtin(&twin, builtin));
+	vector_for_each(event, &catalog->events) {
+		const struct catalog_event *same = catalog_find(&twin, event->name);
+
+		if (event->equivalent || !same || same->code != event->code || !same->equivalent)
+			continue;
+		event->equivalent = intern_copy(&catalog->texts, same->equivalent);
+		event->partly = same->partly ? intern_copy(&catalog->texts, same->partly) : NULL;
+	}
+	return NULL;
+}
+
+static struct error *no_such_catalog(const char *path, int code)
+{
+	struct error *error = error_system(code, "cannot read the catalog %s", path);
+
+	if (strchr(path, '/'))
+		return error;
+	array_for_each(builtin, builtin_catalogs)
+		error_append(error, "%s%s", builtin == builtin_catalogs ? "; built in are " : ", ",
+			     builtin->name);
+	return error;
+}
+
+static struct error *load_files(struct catalog *catalog, const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return no_such_catalog(path, errno);
+	AUTO_FREE char *file = text_format("%s%s", path, S_ISDIR(status.st_mode) ? "/events" : "");
+	AUTO_FREE char *given_folder = paths_folder_of(file);
+	AUTO_FREE char *folder = realpath(given_folder, NULL);
+
+	if (!folder)
+		return no_such_catalog(path, errno);
+	AUTO_FREE char *name = text_make_safe(text_copy(file_base_name(folder)));
+
+	catalog->name = intern_copy(&catalog->texts, name);
+	TRY(catalog_read_files(catalog, file, folder));
+	if (!catalog->events.count)
+		return error_new("%s has no event: lines", file);
+	if (!catalog->processors)
+		catalog->processors = processor_of_oprofile_folder(folder);
+	return borrow_equivalents(catalog);
+}
+
+struct error *catalog_load(struct catalog *catalog, const char *name_or_path)
+{
+	const struct builtin_catalog *builtin = catalog_find_builtin(name_or_path);
+
+	if (!builtin)
+		return load_files(catalog, name_or_path);
+	catalog->name = builtin->name;
+	return catalog_read_builtin(catalog, builtin);
+}
+
+static bool is_named(const char *name, const char *word)
+{
+	return name && !strcasecmp(name, word);
+}
+
+const struct catalog_event *catalog_find(const struct catalog *catalog, const char *word)
+{
+	uint64_t code;
+	bool is_number = text_to_unsigned(word, &code);
+
+	vector_for_each(event, &catalog->events)
+		if (is_number ? event->code == code : is_named(event->name, word))
+			return event;
+	vector_for_each(event, &catalog->events)
+		if (is_named(event->alias, word) || is_named(event->old_spelling, word))
+			return event;
+	return NULL;
+}
+
+/* The format does not mark a counter that is kept for cycles; a general one takes most events. */
+int catalog_general_counter(const struct catalog *catalog, unsigned int n)
+{
+	for (int counter = 0; counter < 64; counter++) {
+		size_t events = 0;
+
+		vector_for_each(event, &catalog->events)
+			events += event->counters >> counter & 1;
+		if (events * 2 > catalog->events.count && !--n)
+			return counter;
+	}
+	return -1;
+}
+
+char *catalog_counter_list(const struct catalog_event *event)
+{
+	char *list = NULL;
+
+	for (int counter = 0; counter < 64 && event->counters != CATALOG_ANY_COUNTER; counter++)
+		if (event->counters >> counter & 1)
+			text_append(&list, "%s%d", list ? "," : "", counter);
+	return list;
+}
+
+/* A number stands for the plain mask of that value, or for several of a bitmask. */
+static bool find_mask(const struct catalog_mask_set *set, const char *word,
+		      struct catalog_mask *found)
+{
+	uint64_t number, initial, all_bits = 0;
+	bool is_number = text_to_unsigned(word, &number);
+
+	vector_for_each(mask, &set->masks) {
+		if (is_number ? mask->value == number && !mask->extra_bits :
+				is_named(mask->name, word)) {
+			*found = *mask;
+			return true;
+		}
+		all_bits |= mask->value;
+	}
+	if (!is_number)
+		return false;
+	vector_for_each(mask, &set->masks) {
+		if (mask->value == number) {
+			*found = *mask;
+			return true;
+		}
+	}
+	*found = (struct catalog_mask){ .value = number };
+	return (set->type == MASKS_BITMASK && number && !(number & ~all_bits)) ||
+	       (text_to_unsigned(set->initial, &initial) && number == initial);
+}
+
+char *catalog_mask_list(const struct catalog_mask_set *set)
+{
+	char *list = NULL;
+
+	for (size_t i = 0; i < MIN(set->masks.count, MOST_MASKS_LISTED); i++) {
+		const struct catalog_mask *mask = &set->masks.items[i];
+
+		if (mask->name)
+			text_append(&list, "%s%.80s", i ? ", " : "", mask->name);
+		else
+			text_append(&list, "%s0x%" PRIx64, i ? ", " : "", mask->value);
+	}
+	if (set->masks.count > MOST_MASKS_LISTED)
+		text_append(&list, " and more");
+	return list;
+}
+
+static struct error *no_such_mask(const struct catalog_event *event,
+				  const struct catalog_mask_set *set, const char *word)
+{
+	AUTO_FREE char *list = catalog_mask_list(set);
+
+	return error_new("%s has no unit mask '%s'; it takes %s", event->name, word,
+			 list ? list : "none");
+}
+
+struct error *catalog_choose_masks(const struct catalog *catalog, const struct catalog_event *event,
+				   const char *words, struct catalog_mask *chosen)
+{
+	*chosen = (struct catalog_mask){ 0 };
+	if (event->mask_set == NO_ID)
+		return *words ? error_new("%s has no unit masks", event->name) : NULL;
+	const struct catalog_mask_set *set = &catalog->mask_sets.items[event->mask_set];
+	AUTO_FREE char *copy = text_copy(*words ? words : set->initial);
+	char *rest = copy;
+
+	for (char *word; (word = strsep(&rest, ":"));) {
+		struct catalog_mask mask;
+
+		if (!find_mask(set, word, &mask))
+			return no_such_mask(event, set, word);
+		if (word != copy &&
+		    (set->type != MASKS_BITMASK || mask.extra_bits != chosen->extra_bits))
+			return error_new("these unit masks of %s cannot be combined", event->name);
+		chosen->value |= mask.value;
+		chosen->extra_bits = mask.extra_bits;
+		chosen->precise |= mask.precise;
+	}
+	return NULL;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	vector_for_each(set, &catalog->mask_sets)
+		vector_free(&set->masks);
+	vector_free(&catalog->mask_sets);
+	vector_free(&catalog->events);
+	intern_free(&catalog->texts);
+}

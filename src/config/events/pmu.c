@@ -1,0 +1,237 @@
+#include "config/events/pmu.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#include "config/events/pmu_terms.h"
+#include "config/events/suggest.h"
+
+#define DEVICES "%s/sys/bus/event_source/devices"
+#define MOST_CPUS 65536
+
+/* Where a generic event names its PMU, in the high half of the config. Since Linux 5.13. */
+#define PMU_TYPE_SHIFT 32
+
+/* Adds the folders of all PMUs, in order. Returns false if they cannot be read. */
+static bool list_pmus(const char *root, text_list *folders)
+{
+	AUTO_FREE char *devices = text_format(DEVICES, root);
+
+	return pmu_list_folder(devices, true, folders);
+}
+
+static bool has_file(const char *folder, const char *name)
+{
+	AUTO_FREE char *path = text_format("%s/%s", folder, name);
+
+	return !access(path, F_OK);
+}
+
+/* Reads a list such as "0-3,8". */
+static void read_cpus(const char *folder, const char *file, id_vector *cpus)
+{
+	AUTO_FREE char *text = file_read_text("%s/%s", folder, file);
+
+	for (char *at = text; at && isdigit((unsigned char)*at); at += *at == ',') {
+		unsigned long first = strtoul(at, &at, 10);
+		unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
+
+		for (; first <= last && first < MOST_CPUS && cpus->count < MOST_CPUS; first++)
+			vector_push(cpus, first);
+	}
+}
+
+static bool read_type(const char *folder, uint32_t *type)
+{
+	int64_t number;
+
+	if (!file_read_number(&number, "%s/type", folder))
+		return false;
+	*type = number;
+	return true;
+}
+
+/* A PMU that counts for a whole package has a cpumask; one for a kind of core has cpus. */
+static void add_with_cpus(const char *folder, struct trace_point_encoding encoding,
+			  struct trace_point *point)
+{
+	read_cpus(folder, "cpumask", &encoding.cpus);
+	if (encoding.cpus.count)
+		point->system_only = true;
+	else
+		read_cpus(folder, "cpus", &encoding.cpus);
+	vector_push(&point->encodings, encoding);
+}
+
+static void list_core_pmus(const char *root, text_list *cores)
+{
+	AUTO_TEXT_LIST text_list folders = { 0 };
+
+	list_pmus(root, &folders);
+	vector_for_each(folder, &folders)
+		if (!strcmp(file_base_name(*folder), "cpu") || has_file(*folder, "cpus"))
+			vector_push(cores, text_copy(*folder));
+}
+
+bool pmu_has_core_counters(const char *root)
+{
+	AUTO_TEXT_LIST text_list cores = { 0 };
+
+	list_core_pmus(root, &cores);
+	return cores.count;
+}
+
+void pmu_add_core_encodings(const char *root, uint32_t type, uint64_t config,
+			    struct trace_point *point)
+{
+	AUTO_TEXT_LIST text_list cores = { 0 };
+	uint32_t own_type;
+
+	list_core_pmus(root, &cores);
+	for (size_t i = 0; i < cores.count && cores.count > 1; i++) {
+		struct trace_point_encoding encoding = { type, config };
+
+		if (!read_type(cores.items[i], &own_type))
+			continue;
+		if (type == PERF_TYPE_RAW)
+			encoding.type = own_type;
+		else
+			encoding.config |= (uint64_t)own_type << PMU_TYPE_SHIFT;
+		add_with_cpus(cores.items[i], encoding, point);
+	}
+	if (!point->encodings.count)
+		vector_push(&point->encodings, (struct trace_point_encoding){ type, config });
+}
+
+void pmu_add_encoding(const char *root, struct trace_point_encoding encoding,
+		      struct trace_point *point)
+{
+	AUTO_TEXT_LIST text_list folders = { 0 };
+	uint32_t type;
+
+	list_pmus(root, &folders);
+	vector_for_each(folder, &folders) {
+		if (read_type(*folder, &type) && type == encoding.type) {
+			add_with_cpus(*folder, encoding, point);
+			return;
+		}
+	}
+	vector_push(&point->encodings, encoding);
+}
+
+/* The name of a PMU's unit: its own, without the _N of a box. */
+static char *unit_name(const char *folder)
+{
+	char *name = text_copy(file_base_name(folder));
+	char *suffix = strrchr(name, '_');
+
+	if (suffix && suffix[1] && !suffix[1 + strspn(suffix + 1, "0123456789")])
+		*suffix = '\0';
+	return name;
+}
+
+static bool goes_by(const char *folder, const char *name)
+{
+	AUTO_FREE char *unit = unit_name(folder);
+
+	return !strcmp(file_base_name(folder), name) || !strcmp(unit, name) ||
+	       (text_starts_with(unit, "uncore_") && !strcmp(unit + strlen("uncore_"), name));
+}
+
+static struct error *add_terms(const char *folder, const char *terms, struct trace_point *point)
+{
+	struct trace_point_encoding encoding = { 0 };
+
+	if (!read_type(folder, &encoding.type)) {
+		trace_point_set_unavailable(point, "cannot read %s/type: %s", folder,
+					    strerror(errno));
+		return NULL;
+	}
+	TRY(pmu_encode_terms(folder, terms, &encoding, point));
+	point->kernel_only = encoding.type == PERF_TYPE_TRACEPOINT;
+	add_with_cpus(folder, encoding, point);
+	return NULL;
+}
+
+struct error *pmu_resolve(const char *root, const char *name, const char *terms,
+			  struct trace_point *point)
+{
+	AUTO_TEXT_LIST text_list folders = { 0 };
+	struct nearest nearest = { .typed = name };
+
+	if (!list_pmus(root, &folders))
+		trace_point_set_unavailable(point, "cannot read " DEVICES ": %s", root,
+					    strerror(errno));
+	vector_for_each(folder, &folders) {
+		if (goes_by(*folder, name))
+			TRY(add_terms(*folder, terms, point));
+		nearest_offer(&nearest, file_base_name(*folder));
+	}
+	if (!point->encodings.count && !strcmp(name, "cpu") && !pmu_has_core_counters(root))
+		trace_point_set_unavailable(point, PMU_NO_COUNTERS);
+	if (point->encodings.count || point->unavailable)
+		return NULL;
+	return suggest_nearest(error_new("this machine has no PMU '%s'", name), &nearest);
+}
+
+struct error *pmu_resolve_bare_name(const char *root, const char *event, struct trace_point *point)
+{
+	AUTO_FREE char *file = text_format("events/%s", event);
+	AUTO_FREE char *first_unit = NULL;
+	AUTO_TEXT_LIST text_list folders = { 0 };
+
+	list_pmus(root, &folders);
+	vector_for_each(folder, &folders) {
+		if (strchr(event, '.') || !has_file(*folder, file))
+			continue;
+		AUTO_FREE char *unit =
+			has_file(*folder, "cpus") ? text_copy("cpu") : unit_name(*folder);
+
+		/* Unrelated units may use one name for different things, which have no sum. */
+		if (first_unit && strcmp(first_unit, unit) != 0)
+			return error_new("several PMUs have '%s'; name one, as in %s/%s/", event,
+					 file_base_name(*folder), event);
+		if (!first_unit)
+			first_unit = text_copy(unit);
+		TRY(add_terms(*folder, event, point));
+	}
+	return NULL;
+}
+
+void pmu_list_events(const char *root, pmu_event_list *events)
+{
+	AUTO_TEXT_LIST text_list folders = { 0 };
+	AUTO_FREE char *previous = text_copy("");
+
+	list_pmus(root, &folders);
+	vector_for_each(folder, &folders) {
+		AUTO_FREE char *path = text_format("%s/events", *folder);
+		AUTO_TEXT_LIST text_list names = { 0 };
+		char *unit = unit_name(*folder);
+
+		if (strcmp(unit, previous) != 0)
+			pmu_list_folder(path, false, &names);
+		free(previous);
+		previous = unit;
+		vector_for_each(name, &names) {
+			char *definition = file_read_text("%s/%s", path, *name);
+
+			if (definition)
+				vector_push(events,
+					    (struct pmu_event){ text_format("%s/%s/", unit, *name),
+								definition });
+		}
+	}
+}
+
+void pmu_event_list_free(pmu_event_list *events)
+{
+	vector_for_each(event, events) {
+		free(event->name);
+		free(event->definition);
+	}
+	vector_free(events);
+}

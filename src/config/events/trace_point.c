@@ -1,0 +1,134 @@
+/* A parsed trace point: building it up, and trying it on the kernel. */
+#include "config/events/trace_point.h"
+
+#include <errno.h>
+
+#include "config/events/perf_open.h"
+
+struct trace_point_scope trace_point_scope_of(const struct settings_option *option,
+					      const struct settings *settings)
+{
+	struct trace_point_scope scope = { "", option->number_catalog, "", option->counter };
+
+	if (option->sampler == SAMPLER_PEC)
+		scope.catalog = settings->pec.catalog;
+	if (option->sampler == SAMPLER_L2I)
+		scope.catalog = settings->l2i.catalog;
+	return scope;
+}
+
+void trace_point_fill(const struct trace_point *point, const struct trace_point_encoding *encoding,
+		      struct perf_event_attr *attributes)
+{
+	attributes->size = sizeof(*attributes);
+	attributes->type = encoding->type;
+	attributes->config = encoding->config;
+	attributes->config1 = encoding->config1;
+	attributes->config2 = encoding->config2;
+	attributes->exclude_user = point->exclude_user;
+	attributes->exclude_kernel = point->exclude_kernel;
+	attributes->exclude_hv = point->exclude_hypervisor;
+	attributes->precise_ip = point->precise;
+}
+
+void trace_point_set_unavailable(struct trace_point *point, const char *format, ...)
+{
+	if (!point->unavailable)
+		point->unavailable = text_make_safe(TEXT_FORMAT_ARGUMENTS(format));
+}
+
+void trace_point_add_note(struct trace_point *point, const char *format, ...)
+{
+	AUTO_FREE char *note = text_make_safe(TEXT_FORMAT_ARGUMENTS(format));
+
+	text_append(&point->note, "%s%s", point->note ? "; " : "", note);
+}
+
+void trace_point_drop_encoding(struct trace_point *point, size_t index)
+{
+	vector_free(&point->encodings.items[index].cpus);
+	vector_remove(&point->encodings, index);
+}
+
+static bool is_denial(int code)
+{
+	return code == EACCES || code == EPERM;
+}
+
+/* Returns 0, or the errno and in `attributes` what was refused. */
+static int probe_encoding(struct trace_point *point, const struct trace_point_encoding *encoding,
+			  struct perf_event_attr *attributes)
+{
+	int cpu = point->system_only && encoding->cpus.count ? (int)encoding->cpus.items[0] : -1;
+
+	/* The kernel takes a precise event only for sampling. */
+	*attributes = (struct perf_event_attr){ .sample_period = point->precise ? 1000003 : 0 };
+	trace_point_fill(point, encoding, attributes);
+	int code = perf_open_probe(attributes, cpu);
+
+	if (!is_denial(code) || point->exclude_kernel || point->system_only || point->kernel_only)
+		return code;
+	struct perf_event_attr user_only = *attributes;
+
+	user_only.exclude_kernel = user_only.exclude_hv = true;
+	int second_code = perf_open_probe(&user_only, cpu);
+
+	if (!second_code && !point->exclude_user) {
+		point->exclude_kernel = point->exclude_hypervisor = true;
+		if (!point->counts_time)
+			trace_point_add_note(point, "counted in user code only");
+		return 0;
+	}
+	/* More rights would not help with an event that is not there. */
+	return second_code == ENOENT ? ENOENT : code;
+}
+
+void trace_point_probe(struct trace_point *point, const char *root)
+{
+	size_t wanted = point->encodings.count;
+
+	if (point->unavailable)
+		return;
+	for (size_t i = wanted; i--;) {
+		struct perf_event_attr attributes;
+		int code = probe_encoding(point, &point->encodings.items[i], &attributes);
+
+		if (!code)
+			continue;
+		if (point->encodings.count > 1) {
+			trace_point_drop_encoding(point, i);
+			continue;
+		}
+		AUTO_FREE char *why =
+			perf_open_explain(root, code, &attributes, point->system_only);
+
+		trace_point_set_unavailable(point, "%s", why);
+		return;
+	}
+	if (point->encodings.count < wanted)
+		trace_point_add_note(point, "counted on %zu of %zu kinds of core or units",
+				     point->encodings.count, wanted);
+}
+
+struct error *trace_point_of_setting(const struct settings_option *option,
+				     const struct settings *settings, struct trace_point *point)
+{
+	struct trace_point_scope scope = trace_point_scope_of(option, settings);
+	AUTO_FREE char *text = settings_option_format(option, settings);
+
+	TRY(trace_point_parse(text, &scope, point));
+	trace_point_probe(point, scope.root);
+	return NULL;
+}
+
+void trace_point_free(struct trace_point *point)
+{
+	vector_for_each(encoding, &point->encodings)
+		vector_free(&encoding->cpus);
+	vector_free(&point->encodings);
+	free(point->name);
+	free(point->note);
+	free(point->unavailable);
+	free(point->unit);
+	*point = (struct trace_point){ 0 };
+}
