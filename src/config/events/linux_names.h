@@ -7,7 +7,7 @@ struct linux_name {
 	const char *name;
 	const char *alias; /* or NULL */
 	uint32_t type;
-	uint64_t config;
+	uint32_t config;
 	const char *description;
 	bool kernel_only, counts_time;
 };

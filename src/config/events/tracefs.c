@@ -90,7 +90,9 @@ static struct error *read_event_file(int fd, const char *name, const char *file,
 			return error;
 		error_free(error);
 	}
-	return error_append(unavailable(ENOENT, "this kernel has no tracepoint "), "%s", name);
+	AUTO_FREE char *message = text_format("this kernel has no tracepoint %s", name);
+
+	return unavailable(ENOENT, message);
 }
 
 struct error *tracefs_read_id(int fd, const char *name, uint64_t *id)
@@ -98,8 +100,11 @@ struct error *tracefs_read_id(int fd, const char *name, uint64_t *id)
 	AUTO_FREE char *text = NULL;
 
 	TRY(read_event_file(fd, name, "id", &text));
-	*strchrnul(text, '\n') = '\0';
-	return text_to_unsigned(text, id) ? NULL : error_new("%s has no number in tracefs", name);
+	char *rest = text;
+
+	if (!text_to_unsigned(strsep(&rest, "\n"), id))
+		return error_new("%s has no number in tracefs", name);
+	return NULL;
 }
 
 struct error *tracefs_read_format(int fd, const char *name, char **format)
