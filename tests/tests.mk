@@ -23,6 +23,9 @@ $(BUILD)/tests/programs/%: tests/programs/%.c $(wildcard tests/programs/*.h)
 	@echo "  CC    $<"
 	@$(PROGRAM_COMPILE) $< $(PROGRAM_FLAGS) -o $@
 
+$(BUILD)/tests/programs/shares: $(BUILD)/tests/programs/libshared.so
+$(BUILD)/tests/programs/shares: PROGRAM_FLAGS = -L$(@D) -lshared -Wl,-rpath,'$$ORIGIN'
+
 $(BUILD)/tests/unit: $(UNIT_OBJECTS)
 $(BUILD)/tests/e2e: $(E2E_OBJECTS)
 $(BUILD)/tests/public: $(call objects,$(call sources_under,tests/public))

@@ -171,6 +171,8 @@ struct error *profile_apply(struct profile *profile, const struct batch *batch)
 	APPEND_ALL(profile, batch, states);
 	apply_tracks(profile, batch);
 	APPEND_ALL(profile, batch, marks);
+	vector_for_each(origin, &batch->origins)
+		profile->started = origin->time_of_day;
 	profile->end_time = MAX(profile->end_time, batch->end_time);
 	profile->finished = batch->last;
 	profile->revision++;
@@ -185,13 +187,6 @@ const char *profile_fact(const struct profile *profile, const char *key)
 		if (!strcmp(profile_string(profile, fact->key), key))
 			value = profile_string(profile, fact->value);
 	return value;
-}
-
-uint64_t profile_started(const struct profile *profile)
-{
-	uint64_t time;
-
-	return text_to_unsigned(profile_fact(profile, "started_ns"), &time) ? time : 0;
 }
 
 struct state_record profile_sampler_state_in(const struct profile *profile, const char *sampler,

@@ -30,6 +30,7 @@ struct track {
 };
 
 struct profile {
+	uint64_t started; /* nanoseconds since 1970, or 0 if that is not known */
 	uint64_t end_time;
 	bool finished;	   /* the run has ended, and all of it is here */
 	uint64_t revision; /* changes with every batch */
@@ -48,7 +49,7 @@ struct profile {
 	VECTOR(struct measure) measures;
 	VECTOR(struct state_record) states;
 	VECTOR(struct track) tracks;
-	VECTOR(struct mark_record) marks;
+	mark_vector marks;
 	struct call_tree tree;
 	struct id_counts counts;
 };
@@ -90,9 +91,6 @@ static inline struct interval profile_whole_run(const struct profile *profile)
 
 /* The latest value of a fact, such as "backend" or "target", or "". */
 const char *profile_fact(const struct profile *profile, const char *key);
-
-/* The start of the run in nanoseconds since 1970, or 0 if it is not known. */
-uint64_t profile_started(const struct profile *profile);
 
 /* The sampler's latest state; "off" if the profile has none. */
 struct state_record profile_sampler_state(const struct profile *profile, const char *sampler);

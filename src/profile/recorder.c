@@ -4,6 +4,8 @@
 
 /* Longer texts are cut, which bounds the size of a chunk. */
 #define LONGEST_STRING 16384
+#define FULL_STRINGS 3000
+#define FULL_RECORDS 100000
 
 /* Interns the record, and adds it to the batch's vector of the same name if it is new. */
 #define DEFINE(recorder, kind, record)                                                     \
@@ -43,6 +45,12 @@ struct batch recorder_take(struct recorder *recorder, uint64_t end_time)
 	batch.end_time = end_time;
 	recorder->batch = (struct batch){ 0 };
 	return batch;
+}
+
+bool recorder_is_full(const struct recorder *recorder)
+{
+	return recorder->batch.strings.count > FULL_STRINGS ||
+	       batch_size(&recorder->batch) > FULL_RECORDS;
 }
 
 uint32_t recorder_string(struct recorder *recorder, const char *text)

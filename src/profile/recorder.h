@@ -21,6 +21,9 @@ void recorder_free(struct recorder *recorder);
 /* Hands over all that was gathered since the last call. The caller frees the batch. */
 struct batch recorder_take(struct recorder *recorder, uint64_t end_time);
 
+/* Whether the batch should be taken now, to keep its chunk well within the format's limits. */
+bool recorder_is_full(const struct recorder *recorder);
+
 /* Equal arguments give equal ids. NULL is the empty string. */
 uint32_t recorder_string(struct recorder *recorder, const char *text);
 uint32_t recorder_binary(struct recorder *recorder, const char *path, const char *build_id,

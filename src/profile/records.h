@@ -139,6 +139,13 @@ struct mark_record {
 	uint64_t time;
 };
 
+typedef VECTOR(struct mark_record) mark_vector;
+
+/* When the run started, in nanoseconds since 1970. */
+struct origin_record {
+	uint64_t time_of_day;
+};
+
 struct batch {
 	uint64_t end_time; /* the run is known up to here */
 	bool last;
@@ -160,7 +167,8 @@ struct batch {
 	VECTOR(struct series_record) series;
 	VECTOR(struct label_record) labels;
 	VECTOR(struct point_record) points;
-	VECTOR(struct mark_record) marks;
+	mark_vector marks;
+	VECTOR(struct origin_record) origins;
 };
 
 /* Frees what the batch holds, and leaves it empty. */

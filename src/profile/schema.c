@@ -71,6 +71,7 @@ const struct section schema[SECTION_COUNT] = {
 		FIELD(points, span, .delta = true, .limit = LONGEST_RUN),
 		FIELD(points, value, .delta = true)),
 	[SECTION_MARKS] = SECTION(marks, TIME(marks)),
+	[SECTION_ORIGINS] = SECTION(origins, FIELD(origins, time_of_day, .limit = INT64_MAX)),
 };
 /* clang-format on */
 

@@ -123,15 +123,21 @@ struct error *drain_start(struct drain *drain)
 	return code ? error_system(code, "cannot start a thread") : NULL;
 }
 
+void drain_stop(struct drain *drain)
+{
+	if (!drain->running)
+		return;
+	pthread_mutex_lock(&drain->lock);
+	drain->stopping = true;
+	pthread_mutex_unlock(&drain->lock);
+	wakeup_signal(drain->wakeup);
+	pthread_join(drain->thread, NULL);
+	drain->running = false;
+}
+
 void drain_free(struct drain *drain)
 {
-	if (drain->running) {
-		pthread_mutex_lock(&drain->lock);
-		drain->stopping = true;
-		pthread_mutex_unlock(&drain->lock);
-		wakeup_signal(drain->wakeup);
-		pthread_join(drain->thread, NULL);
-	}
+	drain_stop(drain);
 	vector_for_each(source, &drain->sources)
 		(*source)->operations->close(*source);
 	vector_free(&drain->sources);

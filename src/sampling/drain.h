@@ -25,6 +25,7 @@ void drain_free(struct drain *drain);
 
 /* Starts a thread that calls drain_step() whenever a source asks, and every 50 ms. */
 struct error *drain_start(struct drain *drain);
+void drain_stop(struct drain *drain);
 
 /* Moves all that has happened up to now into the queue. Any thread may call these three. */
 void drain_step(struct drain *drain);

@@ -70,6 +70,7 @@ void binary_free(struct binary *binary)
 	intern_free(&binary->rules);
 	vector_free(&binary->sites);
 	map64_free(&binary->site_of_address);
+	map64_free(&binary->function_labels);
 	elf_file_close(&binary->file);
 	file_close(&binary->fd);
 	free(binary->image);

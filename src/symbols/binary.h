@@ -27,8 +27,9 @@ struct binary {
 	char *image;	    /* the vDSO's bytes */
 	struct stat status; /* when it was opened */
 	struct elf_file file;
-	size_t users;	/* mappings */
-	uint32_t label; /* the caller's own; NO_ID at first */
+	struct map64 function_labels; /* the caller's own, by where the function starts */
+	size_t users;		      /* mappings */
+	uint32_t label;		      /* the caller's own; NO_ID at first */
 
 	struct map64 site_of_address;
 	VECTOR(struct site) sites;

@@ -11,18 +11,18 @@
 #include "base/text.h"
 
 /* Criterion runs each test in a process of its own. */
-static text_list kept;
+static VECTOR(void *) kept;
 static char folder[PATH_MAX];
 
-static char *keep(char *text)
+void *scratch_keep(void *memory)
 {
-	vector_push(&kept, text);
-	return text;
+	vector_push(&kept, memory);
+	return memory;
 }
 
 char *scratch_text(const char *format, ...)
 {
-	return keep(TEXT_FORMAT_ARGUMENTS(format));
+	return scratch_keep(TEXT_FORMAT_ARGUMENTS(format));
 }
 
 static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
@@ -74,12 +74,12 @@ char *scratch_read(const char *path, size_t *size)
 	char *bytes = fd < 0 ? NULL : file_read_all(fd, SIZE_MAX, size);
 
 	cr_assert_not_null(bytes, "cannot read %s", path);
-	return keep(bytes);
+	return scratch_keep(bytes);
 }
 
 const char *built_path(const char *name)
 {
-	char *runner = keep(realpath("/proc/self/exe", NULL));
+	char *runner = scratch_keep(realpath("/proc/self/exe", NULL));
 
 	/* The runners are BUILD/tests/NAME. */
 	*strrchr(runner, '/') = '\0';

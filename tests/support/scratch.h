@@ -3,6 +3,9 @@
 
 #include "base/common.h"
 
+/* Lets memory from the heap live until the test ends. Returns it. */
+void *scratch_keep(void *memory);
+
 /* Formats a string that lives until the test ends. */
 char *scratch_text(const char *format, ...) PRINTF_LIKE(1);
 

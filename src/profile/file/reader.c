@@ -58,7 +58,7 @@ static struct error *check_length(ssize_t got, size_t wanted)
 }
 
 static struct error *read_chunk(struct recording_reader *reader, ZSTD_DCtx *decompressor,
-				struct profile *profile, bool *at_end)
+				bool *at_end)
 {
 	struct chunk_header header = { 0 };
 	ssize_t got = read_fully(reader->fd, &header, sizeof(header));
@@ -82,12 +82,14 @@ static struct error *read_chunk(struct recording_reader *reader, ZSTD_DCtx *deco
 	if (ZSTD_decompressDCtx(decompressor, plain, size, stored, stored_size) != size)
 		return error_new("it does not decompress");
 	TRY(codec_decode(plain, size, &batch));
-	TRY(profile_apply(profile, &batch));
+	TRY(reader->accept(reader, &batch));
+	reader->end_time = MAX(reader->end_time, batch.end_time);
+	reader->finished = batch.last;
 	reader->size += sizeof(header) + stored_size;
 	return NULL;
 }
 
-struct error *recording_read(struct recording_reader *reader, struct profile *profile)
+struct error *recording_read(struct recording_reader *reader)
 {
 	TRY(read_header(reader));
 	ZSTD_DCtx *decompressor = ZSTD_createDCtx();
@@ -95,11 +97,8 @@ struct error *recording_read(struct recording_reader *reader, struct profile *pr
 
 	if (!decompressor)
 		return error_system(ENOMEM, "cannot read %s", reader->name);
-	for (bool at_end = false; !at_end && !damage;) {
-		damage = read_chunk(reader, decompressor, profile, &at_end);
-		if (reader->progress)
-			reader->progress(reader);
-	}
+	for (bool at_end = false; !at_end && !damage;)
+		damage = read_chunk(reader, decompressor, &at_end);
 	ZSTD_freeDCtx(decompressor);
 	damage = error_wrap(damage, "is cut short or damaged in the chunk at byte %" PRIu64,
 			    reader->size);
@@ -108,8 +107,8 @@ struct error *recording_read(struct recording_reader *reader, struct profile *pr
 
 	if (reader->size == sizeof(struct recording_header))
 		return error_new("%s holds no data: it %s", reader->name, trouble);
-	if (damage || !profile->finished)
+	if (damage || !reader->finished)
 		reader->warning = text_format("%s %s; using its first %.1f s", reader->name,
-					      trouble, clock_seconds(profile->end_time));
+					      trouble, clock_seconds(reader->end_time));
 	return NULL;
 }

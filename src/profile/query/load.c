@@ -163,6 +163,12 @@ static size_t merge_small_rows(struct builder *builder, double threshold)
 	return small;
 }
 
+/* 0 stands for a task whose number could not be seen. */
+static struct cell task_number(uint32_t number)
+{
+	return number ? cell_integer(number) : cell_empty();
+}
+
 static void thread_cells(const struct builder *builder, const struct load_row *row,
 			 struct table *table, struct cell *cells)
 {
@@ -175,11 +181,11 @@ static void thread_cells(const struct builder *builder, const struct load_row *r
 		cells[0] = table_text(table, "%s (%u threads)", name, row->thread_count);
 	} else {
 		cells[0] = cell_text(name);
-		cells[1] = cell_integer(thread->tid);
+		cells[1] = task_number(thread->tid);
 	}
 	if (!row->several_processes) {
 		cells[2] = cell_text(profile_string(profile, process->name));
-		cells[3] = cell_integer(process->pid);
+		cells[3] = task_number(process->pid);
 		cells[4] = cell_text(profile_string(profile, process->command));
 	}
 	if (builder->grouping == GROUP_CPU)
@@ -234,8 +240,8 @@ static struct table empty_table(enum axis axis, enum grouping grouping)
 struct load load_make(const struct selection *selection, const struct filter *filter,
 		      enum axis axis, double threshold)
 {
-	struct builder builder = { selection, selection->profile, axis, filter->grouping };
-	struct load load = { empty_table(axis, filter->grouping) };
+	struct builder builder = { selection, selection->profile, axis, filter->rows };
+	struct load load = { empty_table(axis, filter->rows) };
 
 	sum_samples(&builder, filter);
 	if (axis == AXIS_FUNCTION)

@@ -189,10 +189,25 @@ uint32_t lookup_measure(const struct profile *profile, const char *text, struct 
 	return found;
 }
 
+const struct known_measure known_measures[KNOWN_MEASURE_COUNT] = {
+	{ "cpu", "gpp" },
+	{ "syscalls", "swi" },
+	{ "counter1", "pec" },
+	{ "counter2", "pec" },
+};
+
+const char *lookup_measure_sampler(const char *name)
+{
+	array_for_each(known, known_measures)
+		if (!strcmp(known->name, name))
+			return known->sampler;
+	return NULL;
+}
+
 /* A time of day is taken on the day that puts it nearest to the run. */
 static struct error *time_of_day(const struct profile *profile, const char *text, int64_t *time)
 {
-	uint64_t started = profile_started(profile);
+	uint64_t started = profile->started;
 	time_t start_second = (time_t)(started / NS_PER_SECOND);
 	struct tm day;
 	char *end;

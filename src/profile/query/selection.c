@@ -2,6 +2,9 @@
 
 #include "base/clock.h"
 
+const char *const axis_titles[AXIS_COUNT] = { "Threads", "Binaries", "Functions" };
+const char *const grouping_names[GROUPING_COUNT] = { "thread", "process", "name", "cpu" };
+
 void selection_make(struct selection *selection, struct profile *profile, uint32_t measure,
 		    struct interval interval)
 {

@@ -44,6 +44,10 @@ enum grouping {
 	GROUPING_COUNT
 };
 
+/* "Threads", and so on; and "thread", "process", "name" and "cpu". */
+extern const char *const axis_titles[AXIS_COUNT];
+extern const char *const grouping_names[GROUPING_COUNT];
+
 /* Row keys are binary ids, function ids, and for threads what grouping_key() gives. */
 typedef VECTOR(uint64_t) key_vector;
 
@@ -51,7 +55,8 @@ uint64_t grouping_key(const struct profile *profile, enum grouping grouping, uin
 
 /* Keeps the samples that belong to one of the picked rows, on each axis that has picks. */
 struct filter {
-	enum grouping grouping;
+	enum grouping grouping;		     /* of the picked threads */
+	enum grouping rows;		     /* of a table of threads */
 	const key_vector *picks[AXIS_COUNT]; /* NULL: no limit */
 };
 

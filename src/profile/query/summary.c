@@ -47,7 +47,7 @@ static void add_samplers(struct table *table, const struct selection *selection)
 
 static void add_start(struct table *table, const struct profile *profile)
 {
-	time_t seconds = (time_t)(profile_started(profile) / NS_PER_SECOND);
+	time_t seconds = (time_t)(profile->started / NS_PER_SECOND);
 	struct tm local;
 	char text[64];
 

@@ -1,0 +1,219 @@
+#include "cli/arguments.h"
+
+#include <getopt.h>
+
+#include "base/clock.h"
+#include "base/nearest.h"
+
+/* getopt_long() returns these for an operand, and for options plus their enum flag. */
+#define OPERAND 1
+#define FIRST_FLAG 256
+
+static const struct flag_description {
+	const char *name;
+	char letter;
+	const char *value, *help;
+} flags[FLAG_COUNT] = {
+	[FLAG_ALL] = { "all", 'a', NULL, "profile the whole system" },
+	[FLAG_PID] = { "pid", 'p', "PID[,PID...]", "profile running processes and their children" },
+	[FLAG_DURATION] = { "duration", 'd', "SECS", "stop after this long" },
+	[FLAG_OUTPUT] = { "output", 'o', "FILE", "write to this file; - is standard output" },
+	[FLAG_VIEW] = { "view", 0, "VIEW", "the table to print" },
+	[FLAG_FORMAT] = { "format", 0, "FORMAT", "the format to write" },
+	[FLAG_FROM] = { "from", 0, "TIME", "seconds since the start, or a time of day" },
+	[FLAG_TO] = { "to", 0, "TIME", "the same, for the end of the interval" },
+	[FLAG_THREAD] = { "thread", 0, "NAME|TID", "only this thread; may be repeated" },
+	[FLAG_BINARY] = { "binary", 0, "NAME|PATH", "only this binary; may be repeated" },
+	[FLAG_FUNCTION] = { "function", 0, "NAME", "only this function" },
+	[FLAG_MEASURE] = { "measure", 0, "NAME", "weigh by cpu, syscalls, counter1 or counter2" },
+	[FLAG_GROUP] = { "group", 0, "BY", "list threads by thread, process, name or cpu" },
+	[FLAG_TOP] = { "top", 0, "N", "only the first N rows" },
+	[FLAG_CATALOG] = { "catalog", 0, "NAME|PATH", "list this catalog alone" },
+	[FLAG_SETTINGS] = { "settings", 0, "FILE", "use this settings file" },
+	[FLAG_SET] = { "set", 0, "KEY=VALUE", "change a setting for this run" },
+	[FLAG_ENABLE] = { "enable", 0, "ID[,ID...]", "enable samplers for this run" },
+	[FLAG_DISABLE] = { "disable", 0, "ID[,ID...]", "disable samplers for this run" },
+	[FLAG_BACKEND] = { "backend", 0, "NAME", "sample through auto or perf" },
+	[FLAG_HELP] = { "help", 'h', NULL, "print this help" },
+	[FLAG_VERSION] = { "version", 'V', NULL, "print the version" },
+};
+
+static struct error *add_pids(id_vector *pids, const char *list)
+{
+	AUTO_FREE char *copy = text_copy(list);
+	uint64_t pid;
+
+	for (char *rest = copy, *word; (word = strsep(&rest, ", \n"));) {
+		if (!text_to_unsigned(word, &pid) || !pid || pid > INT32_MAX)
+			return error_usage("\"%s\" is not a process id; -p takes numbers, as in "
+					   "-p 1234,1235 or -p $(pgrep -d, NAME)",
+					   word);
+		vector_push(pids, pid);
+	}
+	return NULL;
+}
+
+static struct error *parse_grouping(const char *text, enum grouping *grouping)
+{
+	for (*grouping = 0; *grouping < GROUPING_COUNT; ++*grouping)
+		if (!strcmp(text, grouping_names[*grouping]))
+			return NULL;
+	return error_usage("--group takes thread, process, name or cpu, not \"%s\"", text);
+}
+
+static struct error *take_value(struct arguments *arguments, enum flag flag, const char *text)
+{
+	arguments->given |= 1U << flag;
+	arguments->text[flag] = text;
+	switch (flag) {
+	case FLAG_PID:
+		return add_pids(&arguments->pids, text);
+	case FLAG_DURATION:
+		if (clock_parse_seconds(text, &arguments->duration) && arguments->duration)
+			return NULL;
+		return error_usage("-d takes a number of seconds above 0, not \"%s\"", text);
+	case FLAG_TOP:
+		if (text_to_unsigned(text, &arguments->top) && arguments->top)
+			return NULL;
+		return error_usage("--top takes a whole number above 0, not \"%s\"", text);
+	case FLAG_GROUP:
+		return parse_grouping(text, &arguments->scope.grouping);
+	case FLAG_THREAD:
+		vector_push(&arguments->scope.threads, text);
+		return NULL;
+	case FLAG_BINARY:
+		vector_push(&arguments->scope.binaries, text);
+		return NULL;
+	case FLAG_SET:
+		return overrides_add_assignment(&arguments->overrides, text);
+	case FLAG_ENABLE:
+	case FLAG_DISABLE:
+		return overrides_add_samplers(&arguments->overrides, text, flag == FLAG_ENABLE);
+	default:
+		return NULL;
+	}
+}
+
+static struct error *unknown_option(const char *word, flag_set accepted, bool after_operand)
+{
+	AUTO_FREE char *typed = text_format("%.*s", (int)strcspn(word, "="), word);
+	struct nearest nearest = { .typed = typed };
+
+	for (int flag = 0; flag < FLAG_COUNT; flag++) {
+		AUTO_FREE char *name = text_format("--%s", flags[flag].name);
+
+		if (accepted >> flag & 1 && !strcmp(name, typed))
+			return error_usage("%s takes no value", name);
+		if (accepted >> flag & 1)
+			nearest_offer(&nearest, name);
+	}
+	AUTO_FREE char *names = nearest_list(&nearest, 2);
+
+	if (names)
+		return error_usage("unknown option %s; did you mean %s?", typed, names);
+	return error_usage("unknown option %s%s", typed,
+			   after_operand ? "; a command to profile goes after --" : "");
+}
+
+struct getopt_tables {
+	struct option longs[FLAG_COUNT + 1];
+	char letters[2 * FLAG_COUNT + 3];
+};
+
+static struct getopt_tables make_tables(flag_set accepted)
+{
+	/* Operands come back in their place, and a missing value as ':'. */
+	struct getopt_tables tables = { .letters = "-:" };
+	struct option *option = tables.longs;
+	char *letter = tables.letters + strlen(tables.letters);
+
+	for (int flag = 0; flag < FLAG_COUNT; flag++) {
+		if (!(accepted >> flag & 1))
+			continue;
+		*option++ = (struct option){ flags[flag].name, flags[flag].value != NULL, NULL,
+					     FIRST_FLAG + flag };
+		if (flags[flag].letter)
+			*letter++ = flags[flag].letter;
+		if (flags[flag].letter && flags[flag].value)
+			*letter++ = ':';
+	}
+	return tables;
+}
+
+static enum flag flag_of(int code)
+{
+	int flag = 0;
+
+	while (code != FIRST_FLAG + flag && code != flags[flag].letter)
+		flag++;
+	return flag;
+}
+
+struct error *arguments_parse(struct arguments *arguments, char **argv, int first,
+			      flag_set accepted, bool takes_command)
+{
+	struct getopt_tables tables = make_tables(accepted);
+	int count = 0;
+
+	*arguments = (struct arguments){ argv };
+	while (argv[count])
+		count++;
+	optind = first;
+	for (int at = optind, code;
+	     (code = getopt_long(count, argv, tables.letters, tables.longs, NULL)) != -1;
+	     at = optind) {
+		if (code == '?')
+			return unknown_option(argv[at], accepted,
+					      takes_command && arguments->operands.count);
+		if (code == ':')
+			return error_usage("%s needs a value", argv[at]);
+		if (code == OPERAND)
+			vector_push(&arguments->operands, optarg);
+		else
+			TRY(take_value(arguments, flag_of(code), optarg));
+	}
+	if (takes_command && count > first && !strcmp(argv[optind - 1], "--"))
+		arguments->command = argv + optind;
+	else
+		while (optind < count)
+			vector_push(&arguments->operands, argv[optind++]);
+	arguments->scope.from = arguments->text[FLAG_FROM];
+	arguments->scope.to = arguments->text[FLAG_TO];
+	arguments->scope.function = arguments->text[FLAG_FUNCTION];
+	arguments->scope.measure = arguments->text[FLAG_MEASURE];
+	return NULL;
+}
+
+struct error *arguments_expect(const struct arguments *arguments, size_t least, size_t most,
+			       const char *what)
+{
+	if (arguments->operands.count < least)
+		return error_usage("%s is missing", what);
+	if (arguments->operands.count > most)
+		return error_usage("unexpected argument \"%s\"", arguments->operands.items[most]);
+	return NULL;
+}
+
+void arguments_print_help(flag_set accepted, FILE *out)
+{
+	for (int flag = 0; flag < FLAG_COUNT; flag++) {
+		const struct flag_description *about = &flags[flag];
+		AUTO_FREE char *name = text_format("--%s %s", about->name, about->value ?: "");
+
+		if (!(accepted >> flag & 1))
+			continue;
+		if (about->letter)
+			fprintf(out, "  -%c, %-22s %s\n", about->letter, name, about->help);
+		else
+			fprintf(out, "      %-22s %s\n", name, about->help);
+	}
+}
+
+void arguments_free(struct arguments *arguments)
+{
+	vector_free(&arguments->operands);
+	vector_free(&arguments->pids);
+	overrides_free(&arguments->overrides);
+	vector_free(&arguments->scope.threads);
+	vector_free(&arguments->scope.binaries);
+}

@@ -1,0 +1,67 @@
+/* The command line. One table has every option, and each command says which of them it takes. */
+#pragma once
+
+#include <stdio.h>
+
+#include "config/overrides.h"
+#include "report/scope.h"
+
+enum flag {
+	FLAG_ALL,
+	FLAG_PID,
+	FLAG_DURATION,
+	FLAG_OUTPUT,
+	FLAG_VIEW,
+	FLAG_FORMAT,
+	FLAG_FROM,
+	FLAG_TO,
+	FLAG_THREAD,
+	FLAG_BINARY,
+	FLAG_FUNCTION,
+	FLAG_MEASURE,
+	FLAG_GROUP,
+	FLAG_TOP,
+	FLAG_CATALOG,
+	FLAG_SETTINGS,
+	FLAG_SET,
+	FLAG_ENABLE,
+	FLAG_DISABLE,
+	FLAG_BACKEND,
+	FLAG_HELP,
+	FLAG_VERSION,
+	FLAG_COUNT,
+};
+
+typedef uint32_t flag_set;
+
+#define FLAG(name) (1U << FLAG_##name)
+#define FLAGS_FOR_SETTINGS \
+	(FLAG(SETTINGS) | FLAG(SET) | FLAG(ENABLE) | FLAG(DISABLE) | FLAG(BACKEND))
+#define FLAGS_FOR_SAMPLING (FLAG(ALL) | FLAG(PID) | FLAG(DURATION) | FLAGS_FOR_SETTINGS)
+#define FLAGS_FOR_SCOPE \
+	(FLAG(FROM) | FLAG(TO) | FLAG(THREAD) | FLAG(BINARY) | FLAG(FUNCTION) | FLAG(MEASURE))
+
+/* Texts point into argv. */
+struct arguments {
+	char **argv; /* all of it, to show how to run it again */
+	flag_set given;
+	const char *text[FLAG_COUNT]; /* each option's last value, or NULL */
+	VECTOR(const char *) operands;
+	char **command; /* what follows "--", or NULL */
+
+	id_vector pids;
+	uint64_t duration, top;
+	override_list overrides;
+	struct scope_words scope;
+};
+
+/* Reads argv from index `first` on. Free the result even if this fails. */
+struct error *arguments_parse(struct arguments *arguments, char **argv, int first,
+			      flag_set accepted, bool takes_command);
+
+/* Fails unless there are `least` to `most` operands. `what` names the first that is missing. */
+struct error *arguments_expect(const struct arguments *arguments, size_t least, size_t most,
+			       const char *what);
+
+void arguments_print_help(flag_set accepted, FILE *out);
+void arguments_free(struct arguments *arguments);

@@ -1,0 +1,69 @@
+/* Plain `pitop`: the screens, on a live session or a file. Without a terminal, the load tables. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "cli/commands/commands.h"
+#include "cli/console.h"
+#include "cli/opening.h"
+#include "report/overview.h"
+
+#define DURATION_WITHOUT_SCREEN (5 * NS_PER_SECOND)
+
+static struct error *print_tables(struct run *run)
+{
+	AUTO_SCOPE struct scope scope = { 0 };
+
+	TRY(scope_resolve(&scope, &run->profile, &(struct scope_words){ 0 }));
+	scope_add_caveats(&scope, &run->messages);
+	console_say_all("warning: ", &run->messages);
+	overview_write(&scope, stdout);
+	return NULL;
+}
+
+static struct error *sample_without_screen(struct run *run, struct session_plan *plan,
+					   const struct arguments *arguments)
+{
+	AUTO_CLOSE int signals = opening_catch_signals();
+
+	console_say_all("warning: ", &run->messages);
+	if (!plan->duration && plan->kind != TARGET_COMMAND)
+		plan->duration = DURATION_WITHOUT_SCREEN;
+	TRY(opening_start(run, plan, arguments));
+	TRY(opening_wait(run, signals, plan->kind != TARGET_COMMAND));
+	return print_tables(run);
+}
+
+static struct error *live(const struct arguments *arguments, UNUSED int *status)
+{
+	bool has_file = arguments->operands.count && !opening_has_target(arguments);
+	struct settings settings;
+	struct session_plan plan;
+	AUTO_RUN struct run run;
+
+	run_init(&run);
+	if (has_file)
+		TRY(error_append(arguments_expect(arguments, 1, 1, ""),
+				 "; a command to profile goes after --"));
+	else
+		TRY(opening_plan(arguments, &settings, &plan));
+	TRY(opening_settings(arguments, &settings, &run.messages));
+	if (!has_file)
+		return sample_without_screen(&run, &plan, arguments);
+	TRY(opening_read(&run, arguments->operands.items[0]));
+	return print_tables(&run);
+}
+
+const struct cli_command live_command = {
+	.usage = "pitop                   profile the whole system, or pick a process\n"
+		 "       pitop -a                profile the whole system\n"
+		 "       pitop -p PID[,PID...]   profile running processes\n"
+		 "       pitop -- COMMAND...     run a command and profile it\n"
+		 "       pitop FILE              open a recording",
+	.about = "A live profiler that shows the right callers on unmodified programs.\n"
+		 "Press ? on its screens for the keys, or read `man pitop`.",
+	.flags = FLAGS_FOR_SAMPLING | FLAG(VERSION),
+	.takes_command = true,
+	.run = live,
+};

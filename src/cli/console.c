@@ -1,0 +1,55 @@
+#include "cli/console.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+#define PROGRESS_PERIOD (250 * NS_PER_MS)
+#define ERASE_LINE "\r\033[K"
+
+void console_say(const char *format, ...)
+{
+	AUTO_FREE char *message = TEXT_FORMAT_ARGUMENTS(format);
+	const char *prefix = "pitop: ";
+
+	for (char *rest = message, *line; (line = strsep(&rest, "\n")); prefix = "")
+		fprintf(stderr, "%s%s\n", prefix, text_make_safe(line));
+}
+
+void console_say_all(const char *prefix, text_list *messages)
+{
+	vector_for_each(message, messages)
+		console_say("%s%s", prefix, *message);
+	text_list_free(messages);
+}
+
+struct progress progress_begin(void)
+{
+	return (struct progress){ isatty(STDERR_FILENO) ? clock_now() + NS_PER_SECOND :
+							  TIME_NEVER };
+}
+
+void progress_show(struct progress *progress, const char *format, ...)
+{
+	if (clock_now() < progress->next)
+		return;
+	AUTO_FREE char *text = TEXT_FORMAT_ARGUMENTS(format);
+
+	fprintf(stderr, ERASE_LINE "pitop: %s", text_make_safe(text));
+	*progress = (struct progress){ clock_now() + PROGRESS_PERIOD, true };
+}
+
+void progress_end(struct progress *progress)
+{
+	if (progress->shown)
+		fputs(ERASE_LINE, stderr);
+	progress->shown = false;
+}
+
+struct error *console_flush(FILE *stream, const char *name)
+{
+	if (!fflush(stream) && !ferror(stream))
+		return NULL;
+	return error_system(errno, "cannot write %s", name);
+}

@@ -1,0 +1,26 @@
+/* What the commands say on standard error. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* "pitop: MESSAGE", made safe to show but for its line breaks. */
+void console_say(const char *format, ...) PRINTF_LIKE(1);
+
+/* Says each message after the prefix, and empties the list. */
+void console_say_all(const char *prefix, text_list *messages);
+
+/* A line that replaces itself, from the second second of the work on, and only on a terminal. */
+struct progress {
+	uint64_t next;
+	bool shown;
+};
+
+struct progress progress_begin(void);
+void progress_show(struct progress *progress, const char *format, ...) PRINTF_LIKE(2);
+void progress_end(struct progress *progress);
+
+/* Reports any write to the stream that has failed. */
+struct error *console_flush(FILE *stream, const char *name);

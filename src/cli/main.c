@@ -1,0 +1,96 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <unistd.h>
+
+#include "base/nearest.h"
+#include "cli/commands/commands.h"
+#include "cli/console.h"
+
+#define EXIT_USAGE 2
+
+static const struct cli_command *const commands[] = {
+	&record_command,
+	&report_command,
+	&export_command,
+};
+
+static void print_help(const struct cli_command *command)
+{
+	printf("Usage: %s\n\n%s\n", command->usage, command->about);
+	if (!command->name) {
+		puts("\nCommands (each has its own --help):");
+		array_for_each(other, commands)
+			printf("  %-8s %.*s\n", (*other)->name,
+			       (int)strcspn((*other)->about, ".\n"), (*other)->about);
+	}
+	puts("\nOptions:");
+	arguments_print_help(command->flags | FLAG(HELP), stdout);
+	if (command->more_help)
+		command->more_help(stdout);
+}
+
+/* A first word that is no file may be a mistyped command. */
+static struct error *check_first_word(const char *word)
+{
+	struct nearest nearest = { .typed = word };
+
+	if (!word || !access(word, F_OK) || strpbrk(word, "./") || word[0] == '-')
+		return NULL;
+	array_for_each(command, commands)
+		nearest_offer(&nearest, (*command)->name);
+	if (nearest.count)
+		return error_usage("no command or file \"%s\"; did you mean pitop %s?", word,
+				   nearest.best[0].name);
+	return error_usage("no command or file \"%s\"; to profile a program: pitop -- %s", word,
+			   word);
+}
+
+static struct error *run(const struct cli_command *command, char **argv, int *status)
+{
+	CLEANUP(arguments_free) struct arguments arguments = { 0 };
+
+	if (!command->name)
+		TRY(check_first_word(argv[1]));
+	TRY(arguments_parse(&arguments, argv, command->name ? 2 : 1, command->flags | FLAG(HELP),
+			    command->takes_command));
+	if (arguments.given & FLAG(HELP))
+		print_help(command);
+	else if (arguments.given & FLAG(VERSION))
+		puts("pitop " PITOP_VERSION);
+	else
+		TRY(command->run(&arguments, status));
+	return console_flush(stdout, "standard output");
+}
+
+/* With one of these closed, the next file that pitop opened would get its messages. */
+static void fill_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY);
+}
+
+int main(int argc, char **argv)
+{
+	const struct cli_command *command = &live_command;
+	int status = EXIT_SUCCESS;
+
+	if (argc < 1)
+		return EXIT_USAGE;
+	fill_standard_descriptors();
+	/* Only the character set: numbers are written the same way everywhere. */
+	setlocale(LC_CTYPE, "");
+	array_for_each(named, commands)
+		if (argc > 1 && !strcmp(argv[1], (*named)->name))
+			command = *named;
+	AUTO_ERROR struct error *error = run(command, argv, &status);
+
+	if (!error)
+		return status;
+	console_say("%s", error->message);
+	if (!error->usage)
+		return EXIT_FAILURE;
+	fprintf(stderr, "Try: pitop %s%s--help\n", command->name ?: "", command->name ? " " : "");
+	return EXIT_USAGE;
+}

@@ -1,0 +1,139 @@
+#include "cli/opening.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/console.h"
+#include "config/settings_file.h"
+
+/* Ctrl-C reaches the command too, which is given this long to end in its own way. */
+#define INTERRUPT_GRACE (2 * NS_PER_SECOND)
+
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%"
+
+static void show_reading(void *progress, double share)
+{
+	progress_show(progress, "reading, %.0f%%", 100 * share);
+}
+
+struct error *opening_read(struct run *run, const char *path)
+{
+	struct progress progress = progress_begin();
+	struct error *error = run_open(run, path, show_reading, &progress);
+
+	progress_end(&progress);
+	return error;
+}
+
+struct error *opening_settings(const struct arguments *arguments, struct settings *settings,
+			       text_list *warnings)
+{
+	TRY(settings_load(settings, arguments->text[FLAG_SETTINGS], warnings));
+	return overrides_apply(&arguments->overrides, settings, warnings);
+}
+
+bool opening_has_target(const struct arguments *arguments)
+{
+	return arguments->command || arguments->given & (FLAG(ALL) | FLAG(PID));
+}
+
+struct error *opening_plan(const struct arguments *arguments, const struct settings *settings,
+			   struct session_plan *plan)
+{
+	bool all = arguments->given & FLAG(ALL), attach = arguments->given & FLAG(PID);
+
+	if (all + attach + (arguments->command != NULL) > 1)
+		return error_usage("give only one of -a, -p PID and -- COMMAND");
+	if (arguments->command && !arguments->command[0])
+		return error_usage("the command after -- is missing");
+	if (arguments->operands.count)
+		return error_usage("unexpected argument \"%s\"; a command to profile goes after --",
+				   arguments->operands.items[0]);
+	*plan = (struct session_plan){
+		.kind = attach ? TARGET_PROCESSES : TARGET_SYSTEM,
+		.pids = arguments->pids,
+		.arguments = arguments->command,
+		.backend = arguments->text[FLAG_BACKEND] ?: "auto",
+		.settings = settings,
+		.duration = arguments->duration,
+	};
+	if (arguments->command)
+		plan->kind = TARGET_COMMAND;
+	return NULL;
+}
+
+static void append_quoted(struct error *error, const char *word)
+{
+	if (*word && !word[strspn(word, PLAIN_CHARACTERS)]) {
+		error_append(error, " %s", word);
+		return;
+	}
+	error_append(error, " '");
+	for (; *word; word++)
+		error_append(error, *word == '\'' ? "'\\'%c" : "%c", *word);
+	error_append(error, "'");
+}
+
+struct error *opening_start(struct run *run, const struct session_plan *plan,
+			    const struct arguments *arguments)
+{
+	struct error *error = run_start(run, plan);
+
+	if (error && geteuid() && (error->system_code == EACCES || error->system_code == EPERM)) {
+		error_append(error, "\nTo profile as root: sudo");
+		for (char **word = arguments->argv; *word; word++)
+			append_quoted(error, *word);
+	}
+	return error;
+}
+
+int opening_catch_signals(void)
+{
+	sigset_t ending, blocked;
+
+	sigemptyset(&ending);
+	sigaddset(&ending, SIGINT);
+	sigaddset(&ending, SIGTERM);
+	/* Under nohup, a closed terminal must not end the run. */
+	struct sigaction hangup;
+
+	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN)
+		sigaddset(&ending, SIGHUP);
+	/* A closed pipe or a file at its size limit is an error of the write, not a sudden end. */
+	blocked = ending;
+	sigaddset(&blocked, SIGPIPE);
+	sigaddset(&blocked, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &blocked, NULL);
+	return signalfd(-1, &ending, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+struct error *opening_wait(struct run *run, int signals, bool show_progress)
+{
+	struct pollfd waits[] = { { session_wakeup(run->session), POLLIN }, { signals, POLLIN } };
+	struct progress progress = progress_begin();
+	struct signalfd_siginfo signal = { 0 };
+	uint64_t start = clock_now();
+
+	while (run->status.phase != SESSION_ENDED && read(signals, &signal, sizeof(signal)) < 0) {
+		poll(waits, ARRAY_SIZE(waits), -1);
+		run_update(run);
+		if (run->messages.count)
+			progress_end(&progress);
+		console_say_all("", &run->messages);
+		if (show_progress)
+			progress_show(&progress, "sampling for %.0f s, %s samples; Ctrl-C stops",
+				      clock_seconds(clock_now() - start),
+				      text_grouped(run->status.samples).text);
+	}
+	progress_end(&progress);
+	bool from_terminal = signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
+	struct error *error = session_finish(run->session, from_terminal ? INTERRUPT_GRACE : 0);
+
+	run_update(run);
+	console_say_all("", &run->messages);
+	return error;
+}

@@ -1,0 +1,97 @@
+#include "report/folded.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+
+/* Stacks as paths of names, so that functions which read alike share a line. */
+struct name_node {
+	uint32_t parent; /* NO_ID for a thread */
+	const char *name;
+	uint64_t weight;
+};
+
+struct folder {
+	const struct profile *profile;
+	VECTOR(struct name_node) nodes;
+	struct map64 children; /* (parent, text) to node */
+	id_vector path;
+};
+
+static uint32_t child(struct folder *folder, uint32_t parent, uint32_t text, const char *name)
+{
+	uint32_t id =
+		map64_intern(&folder->children, map64_pair(parent, text), folder->nodes.count);
+
+	if (id == folder->nodes.count)
+		vector_push(&folder->nodes, (struct name_node){ parent, name });
+	return id;
+}
+
+static void add_entry(struct folder *folder, const struct tally_entry *entry)
+{
+	const struct profile *profile = folder->profile;
+	const struct call_node *calls = profile->tree.nodes.items;
+	uint32_t thread_name = grouping_key(profile, GROUP_NAME, entry->what.context);
+	uint32_t node = child(folder, NO_ID, thread_name, intern_get(&profile->texts, thread_name));
+
+	for (const struct call_node *call = profile_node(profile, entry->what.stack); call != calls;
+	     call = &calls[call->parent])
+		vector_push(&folder->path, call->function);
+	while (folder->path.count) {
+		uint32_t function = folder->path.items[--folder->path.count];
+		uint32_t text =
+			profile->text_of_string.items[profile->functions.items[function].name];
+
+		node = child(folder, node, text, profile_function_name(profile, function));
+	}
+	folder->nodes.items[node].weight += entry->amount.weight;
+}
+
+/* A semicolon would start another frame, and a line that starts with # is a comment. */
+static void write_name(const char *name, bool first, FILE *out)
+{
+	if (!*name || (first && strchr("# ", *name)))
+		fputc('_', out);
+	while (*name) {
+		size_t length = strcspn(name, ";");
+
+		fwrite(name, 1, length, out);
+		name += length;
+		if (*name && name++)
+			fputc(':', out);
+	}
+}
+
+static void write_line(struct folder *folder, uint32_t leaf, bool is_time, FILE *out)
+{
+	uint64_t weight = folder->nodes.items[leaf].weight;
+
+	for (uint32_t node = leaf; node != NO_ID; node = folder->nodes.items[node].parent)
+		vector_push(&folder->path, node);
+	for (bool first = true; folder->path.count; first = false) {
+		write_name(folder->nodes.items[folder->path.items[--folder->path.count]].name,
+			   first, out);
+		fputc(folder->path.count ? ';' : ' ', out);
+	}
+	if (is_time && weight % NS_PER_MS)
+		fprintf(out, "%.3f\n", (double)weight / NS_PER_MS);
+	else
+		fprintf(out, "%" PRIu64 "\n", is_time ? (uint64_t)(weight / NS_PER_MS) : weight);
+}
+
+void folded_write(const struct selection *selection, const struct filter *filter, FILE *out)
+{
+	AUTO_SIEVE struct sieve sieve = sieve_make(selection->profile, filter);
+	struct folder folder = { selection->profile };
+
+	vector_for_each(entry, &selection->entries)
+		if (sieve_passes(&sieve, entry->what))
+			add_entry(&folder, entry);
+	for (uint32_t node = 0; node < folder.nodes.count; node++)
+		if (folder.nodes.items[node].weight)
+			write_line(&folder, node, selection->is_time, out);
+	vector_free(&folder.nodes);
+	map64_free(&folder.children);
+	vector_free(&folder.path);
+}

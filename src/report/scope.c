@@ -1,0 +1,115 @@
+#include "report/scope.h"
+
+#include "base/clock.h"
+#include "profile/query/lookup.h"
+
+static struct error *resolve_interval(const struct profile *profile,
+				      const struct scope_words *words, struct interval *interval)
+{
+	int64_t end = (int64_t)profile->end_time, from = 0, to = end;
+
+	if (words->from)
+		TRY(lookup_time(profile, words->from, &from));
+	if (words->to)
+		TRY(lookup_time(profile, words->to, &to));
+	if (words->from && words->to && from >= to)
+		return error_usage("--from %s is not before --to %s", words->from, words->to);
+	if ((words->from && from >= end) || (words->to && to <= 0))
+		return error_new("%s %s is outside the run, which lasts from 0 to %.3f s",
+				 to <= 0 ? "--to" : "--from", to <= 0 ? words->to : words->from,
+				 clock_seconds(end));
+	*interval = (struct interval){ MAX(from, 0), MIN(to, end) };
+	return NULL;
+}
+
+static struct error *unknown_measure(const struct profile *profile, const char *name)
+{
+	const char *sampler = lookup_measure_sampler(name);
+	AUTO_FREE char *known = NULL;
+
+	if (sampler) {
+		struct state_record state = profile_sampler_state(profile, sampler);
+
+		if (state.state == STATE_UNAVAILABLE)
+			return error_new(
+				"this recording has no %s: the %s sampler was unavailable: %s",
+				name, sampler, profile_string(profile, state.detail));
+		if (state.state == STATE_OFF)
+			return error_new("this recording has no %s: the %s sampler was off; record "
+					 "with --enable %s",
+					 name, sampler, sampler);
+	}
+	vector_for_each(measure, &profile->measures)
+		text_append(&known, "%s%s (%s)", known ? ", " : "",
+			    profile_string(profile, measure->record.name),
+			    profile_string(profile, measure->record.event));
+	struct error *error =
+		error_new("no measure \"%s\" in this recording; it has %s", name, known ?: "none");
+
+	if (sampler && *profile_string(profile, profile_sampler_state(profile, sampler).detail))
+		error_append(
+			error, "\nThe %s sampler: %s", sampler,
+			profile_string(profile, profile_sampler_state(profile, sampler).detail));
+	return error;
+}
+
+struct error *scope_resolve(struct scope *scope, struct profile *profile,
+			    const struct scope_words *words)
+{
+	key_vector *binaries = &scope->picks[AXIS_BINARY];
+	struct interval interval = { 0 };
+
+	TRY(resolve_interval(profile, words, &interval));
+	uint32_t measure = lookup_measure(profile, words->measure, interval);
+
+	if (words->measure && measure == NO_ID)
+		return unknown_measure(profile, words->measure);
+	vector_for_each(word, &words->threads)
+		TRY(lookup_threads(profile, *word, &scope->picks[AXIS_THREAD]));
+	vector_for_each(word, &words->binaries)
+		TRY(lookup_binaries(profile, *word, binaries));
+	scope->function = NO_ID;
+	if (words->function) {
+		TRY(lookup_function(profile, words->function, binaries->count ? binaries : NULL,
+				    &scope->function));
+		vector_push(&scope->picks[AXIS_FUNCTION], scope->function);
+	}
+	for (int axis = 0; axis < AXIS_COUNT; axis++)
+		if (scope->picks[axis].count)
+			scope->filter.picks[axis] = &scope->picks[axis];
+	scope->filter.rows = words->grouping;
+	selection_make(&scope->selection, profile, measure, interval);
+	return NULL;
+}
+
+void scope_add_caveats(const struct scope *scope, text_list *caveats)
+{
+	const struct selection *selection = &scope->selection;
+	const struct profile *profile = selection->profile;
+
+	if (selection->measure == NO_ID)
+		return;
+	const struct measure *measure = &profile->measures.items[selection->measure];
+	struct loss_record losses = measure_losses(measure, selection->interval);
+
+	if (losses.lost)
+		vector_push(caveats, text_format("%s samples were lost, and are in no table",
+						 text_grouped(losses.lost).text));
+	if (losses.throttled)
+		vector_push(
+			caveats,
+			text_format("the kernel paused the sampling %s times, so there are gaps",
+				    text_grouped(losses.throttled).text));
+	if (measure->record.note != EMPTY_STRING)
+		vector_push(caveats, text_copy(profile_string(profile, measure->record.note)));
+	if (*profile_fact(profile, "kernel_time"))
+		vector_push(caveats, text_format("time in the kernel was %s",
+						 profile_fact(profile, "kernel_time")));
+}
+
+void scope_free(struct scope *scope)
+{
+	selection_free(&scope->selection);
+	array_for_each(picks, scope->picks)
+		vector_free(picks);
+}

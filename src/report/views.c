@@ -1,0 +1,95 @@
+#include "report/views.h"
+
+#include "profile/query/calls.h"
+#include "profile/query/load.h"
+#include "profile/query/summary.h"
+
+static struct table make_load(const struct view *view, const struct scope *scope)
+{
+	struct load load = load_make(&scope->selection, &scope->filter, view->variant, 0);
+
+	vector_free(&load.trends);
+	return load.table;
+}
+
+static struct table make_calls(const struct view *view, const struct scope *scope)
+{
+	AUTO_CALL_GRAPH struct call_graph graph =
+		call_graph_make(&scope->selection, &scope->filter);
+
+	return view->needs_function ? calls_neighbours(&graph, scope->function, view->variant) :
+				      calls_table(&graph);
+}
+
+static struct table make_summary(UNUSED const struct view *view, const struct scope *scope)
+{
+	return summary_table(&scope->selection);
+}
+
+static const struct view views[] = {
+	{ "threads", "load by thread", false, make_load, AXIS_THREAD },
+	{ "binaries", "load by binary", false, make_load, AXIS_BINARY },
+	{ "functions", "load by function", false, make_load, AXIS_FUNCTION },
+	{ "calls", "how often each function is called, and is the caller", false, make_calls },
+	{ "callers", "the functions that call --function", true, make_calls, CALLERS },
+	{ "callees", "the functions that --function calls", true, make_calls, CALLEES },
+	{ "summary", "what was profiled, and how well", false, make_summary },
+};
+
+static struct table make_track(const struct view *view, const struct scope *scope)
+{
+	return view->track->make(&scope->selection, &scope->filter);
+}
+
+bool view_at(size_t index, struct view *view)
+{
+	if (index < ARRAY_SIZE(views)) {
+		*view = views[index];
+		return true;
+	}
+	const struct track_view *track = track_view_at(index - ARRAY_SIZE(views));
+
+	if (track)
+		*view = (struct view){ track->name, track->about, false, make_track,
+				       .track = track };
+	return track;
+}
+
+struct error *view_find(const char *name, struct view *view)
+{
+	AUTO_FREE char *names = NULL;
+
+	for (size_t i = 0; view_at(i, view); i++) {
+		if (!strcmp(view->name, name))
+			return NULL;
+		text_append(&names, "%s%s", i ? ", " : "", view->name);
+	}
+	return error_usage("no view \"%s\"; --view takes %s", name, names);
+}
+
+void view_add_caveats(const struct view *view, const struct scope *scope, text_list *caveats)
+{
+	const struct profile *profile = scope->selection.profile;
+	bool all_off = true;
+
+	if (!view->track) {
+		scope_add_caveats(scope, caveats);
+		return;
+	}
+	array_for_each(sampler, view->track->samplers) {
+		if (!*sampler)
+			break;
+		struct state_record state =
+			profile_sampler_state_in(profile, *sampler, scope->selection.interval);
+
+		all_off &= state.state == STATE_OFF;
+		if (state.state == STATE_UNAVAILABLE)
+			vector_push(caveats,
+				    text_format("the %s sampler was unavailable: %s", *sampler,
+						profile_string(profile, state.detail)));
+	}
+	if (all_off)
+		vector_push(caveats,
+			    text_format("the %s sampler was off; record with --enable %s",
+					view->track->samplers[0], view->track->samplers[0]));
+}

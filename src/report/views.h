@@ -1,0 +1,22 @@
+/* The tables that `pitop report --view` can print. */
+#pragma once
+
+#include "profile/tracks/track_views.h"
+#include "report/scope.h"
+
+struct view {
+	const char *name;
+	const char *about;
+	bool needs_function;
+	struct table (*make)(const struct view *view, const struct scope *scope);
+	int variant;			/* for make() */
+	const struct track_view *track; /* for a sampler's table */
+};
+
+struct error *view_find(const char *name, struct view *view);
+
+/* The views in the order of the manual. Returns false after the last. */
+bool view_at(size_t index, struct view *view);
+
+/* What a reader of the view should know: why a sampler gave nothing, or what samples lack. */
+void view_add_caveats(const struct view *view, const struct scope *scope, text_list *caveats);

@@ -1,0 +1,18 @@
+/* Prints a table as aligned text, CSV or JSON. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/table.h"
+
+enum table_format {
+	FORMAT_TABLE,
+	FORMAT_CSV,
+	FORMAT_JSON
+};
+
+struct error *table_format_parse(const char *name, enum table_format *format);
+
+/* Check the stream for errors afterwards. */
+void table_write(const struct table *table, enum table_format format, FILE *out);

@@ -1,0 +1,76 @@
+#include "session/collect/collector.h"
+
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "config/settings.h"
+
+/* One series for each binary and program, with a point at each load. Its value is the address. */
+static void list_binary(struct tasks *tasks, const struct process *process,
+			const struct code_mapping *mapping, struct binary *binary)
+{
+	struct collector *collector = container_of(tasks, struct collector, tasks);
+
+	if (!collector->lists_binaries)
+		return;
+	AUTO_FREE char *size = text_format("%" PRIu64, mapping->size);
+	struct series_description loaded = { "loaded",
+					     "address",
+					     SERIES_EVENT,
+					     { { "binary", file_base_name(binary->path) },
+					       { "size", size },
+					       { "build_id", binary->file.build_id },
+					       { "process", process->name } } };
+
+	vector_push(&collector->recorder.batch.points,
+		    (struct point_record){ .time = collector_time(collector, tasks->now),
+					   .value = (int64_t)mapping->start,
+					   .series = recorder_series(&collector->recorder,
+								     sampler_id_name(SAMPLER_ITT),
+								     &loaded) });
+}
+
+static void add_sample(struct collector *collector, const struct event *event)
+{
+	const struct sample_event *sample = &event->sample;
+
+	collector->tasks.now = event->time;
+	struct thread *thread = tasks_thread(&collector->tasks, event->pid, event->tid);
+	struct sample_record record = { collector_time(collector, event->time), sample->weight,
+					sample->measure };
+
+	record.context = tasks_context(&collector->tasks, thread, sample->cpu);
+	record.stack = stacks_of_sample(&collector->stacks, thread->process, sample);
+	vector_push(&collector->recorder.batch.samples, record);
+}
+
+static void accept(struct event_sink *sink, const struct event *event)
+{
+	struct collector *collector = container_of(sink, struct collector, sink);
+
+	if (event->kind == EVENT_SAMPLE)
+		add_sample(collector, event);
+	else if (event->kind == EVENT_LOSS)
+		vector_push(&collector->recorder.batch.losses,
+			    (struct loss_record){ collector_time(collector, event->time),
+						  event->loss.lost, event->loss.throttled,
+						  event->loss.measure });
+	else
+		tasks_apply(&collector->tasks, event);
+}
+
+void collector_init(struct collector *collector, struct target *target)
+{
+	memset(collector, 0, sizeof(*collector));
+	collector->sink.accept = accept;
+	recorder_init(&collector->recorder);
+	collector->tasks = (struct tasks){ &collector->recorder, target, .mapped = list_binary };
+	collector->stacks.recorder = &collector->recorder;
+}
+
+void collector_free(struct collector *collector)
+{
+	stacks_free(&collector->stacks);
+	tasks_free(&collector->tasks);
+	recorder_free(&collector->recorder);
+}

@@ -1,0 +1,22 @@
+/* Events in, batches out: follows the tasks, unwinds and names each sample, and records it. */
+#pragma once
+
+#include "session/collect/stacks.h"
+
+struct collector {
+	struct event_sink sink;
+	struct recorder recorder;
+	struct tasks tasks;
+	struct stacks stacks;
+	uint64_t start;	     /* the time that is 0 in the recording */
+	bool lists_binaries; /* the dynamic binary sampler is on */
+};
+
+void collector_init(struct collector *collector, struct target *target);
+void collector_free(struct collector *collector);
+
+/* From CLOCK_MONOTONIC to the recording's time. */
+static inline uint64_t collector_time(const struct collector *collector, uint64_t time)
+{
+	return time - MIN(time, collector->start);
+}

@@ -1,0 +1,258 @@
+#include "session/collect/sampler_set.h"
+
+#include "base/clock.h"
+#include "config/options.h"
+
+/* For a sampler that polls and has no period of its own. */
+#define USUAL_PERIOD_MS 250
+
+typedef uint32_t sampler_mask;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): hosted is a declaration
+#define for_each_in_mask(hosted, set, mask)     \
+	array_for_each(hosted, (set)->samplers) \
+		if ((mask) >> hosted->id & 1)
+// NOLINTEND(bugprone-macro-parentheses)
+
+static struct hosted_sampler *hosted_of(struct sampler_host *host)
+{
+	return container_of(host, struct hosted_sampler, host);
+}
+
+static struct recorder *recorder_of(const struct hosted_sampler *hosted)
+{
+	return &hosted->set->collector->recorder;
+}
+
+static uint64_t time_now(const struct hosted_sampler *hosted)
+{
+	return collector_time(hosted->set->collector, clock_now());
+}
+
+static void record_state(struct hosted_sampler *hosted)
+{
+	struct recorder *recorder = recorder_of(hosted);
+	struct state_record record = { time_now(hosted), .state = STATE_OFF };
+
+	record.sampler = recorder_string(recorder, sampler_id_name(hosted->id));
+	if (hosted->failure) {
+		AUTO_FREE char *why = NULL;
+
+		for (const char *line = hosted->failure->message; line; line = strchr(line, '\n')) {
+			line += *line == '\n';
+			text_append(&why, "%s%.*s", why ? ". " : "", (int)strcspn(line, "\n"),
+				    line);
+		}
+		record.state = STATE_UNAVAILABLE;
+		record.detail = recorder_string(recorder, why);
+	} else if (hosted->sampler) {
+		record.state = STATE_ON;
+		record.detail = recorder_string(recorder, hosted->detail);
+	}
+	vector_push(&recorder->batch.states, record);
+}
+
+static void record_measuring(struct hosted_sampler *hosted, uint32_t measure, bool on)
+{
+	if (measure != NO_ID)
+		vector_push(&recorder_of(hosted)->batch.measurings,
+			    (struct measuring_record){ time_now(hosted), measure, on });
+}
+
+static uint32_t host_series(struct sampler_host *host, const struct series_description *description)
+{
+	struct hosted_sampler *hosted = hosted_of(host);
+
+	return recorder_series(recorder_of(hosted), sampler_id_name(hosted->id), description);
+}
+
+static void host_point(struct sampler_host *host, uint32_t series, uint64_t time, uint64_t span,
+		       int64_t value)
+{
+	struct collector *collector = hosted_of(host)->set->collector;
+
+	time = collector_time(collector, time);
+	vector_push(&collector->recorder.batch.points,
+		    (struct point_record){ time, MIN(span, time), value, series });
+}
+
+static uint32_t host_measure(struct sampler_host *host, const struct measure_description *measure)
+{
+	struct hosted_sampler *hosted = hosted_of(host);
+	struct recorder *recorder = recorder_of(hosted);
+	struct measure_record record = { .is_time = measure->is_time };
+
+	record.name = recorder_string(recorder, measure->name);
+	record.event = recorder_string(recorder, measure->event);
+	record.sampler = recorder_string(recorder, sampler_id_name(hosted->id));
+	record.note = recorder_string(recorder, measure->note);
+	return recorder_measure(recorder, record);
+}
+
+static void host_add_source(struct sampler_host *host, struct source *source, uint32_t measure)
+{
+	struct hosted_sampler *hosted = hosted_of(host);
+
+	vector_push(&hosted->sources, (struct hosted_source){ source, measure });
+	drain_add(hosted->set->drain, source);
+	record_measuring(hosted, measure, true);
+	if (hosted->id == SAMPLER_GPP && source->user_only)
+		recorder_fact(recorder_of(hosted), "kernel_time", "not sampled: it needs root");
+}
+
+static void host_describe(struct sampler_host *host, const char *detail)
+{
+	struct hosted_sampler *hosted = hosted_of(host);
+	bool changed = hosted->detail && strcmp(hosted->detail, detail) != 0;
+
+	free(hosted->detail);
+	hosted->detail = text_copy(detail);
+	if (changed)
+		record_state(hosted);
+}
+
+static const struct sampler_host_operations host_operations = {
+	host_series, host_point, host_measure, host_add_source, host_describe,
+};
+
+static void release(struct hosted_sampler *hosted)
+{
+	const struct sampler_type *type = sampler_type_of(hosted->id);
+
+	vector_for_each(source, &hosted->sources)
+		source->source->operations->close(source->source);
+	vector_free(&hosted->sources);
+	if (type->stop)
+		type->stop(hosted->sampler);
+	free(hosted->sampler);
+	free(hosted->detail);
+	hosted->sampler = NULL;
+	hosted->detail = NULL;
+}
+
+/* In three rounds, because closing can take long, and the run should end at one moment. */
+static void stop_samplers(struct sampler_set *set, sampler_mask mask)
+{
+	for_each_in_mask(hosted, set, mask) {
+		vector_for_each(source, &hosted->sources) {
+			record_measuring(hosted, source->measure, false);
+			drain_remove(set->drain, source->source);
+		}
+	}
+	for_each_in_mask(hosted, set, mask) {
+		const struct sampler_type *type = sampler_type_of(hosted->id);
+
+		if (hosted->sampler && !hosted->failure && type->poll && !set->target->held) {
+			hosted->failure = type->poll(hosted->sampler, true);
+			if (hosted->failure)
+				record_state(hosted);
+		}
+	}
+	for_each_in_mask(hosted, set, mask)
+		if (hosted->sampler)
+			release(hosted);
+}
+
+static void start_sampler(struct hosted_sampler *hosted)
+{
+	const struct sampler_type *type = sampler_type_of(hosted->id);
+	struct sampler_set *set = hosted->set;
+
+	hosted->host = (struct sampler_host){ &host_operations, &set->settings, set->target,
+					      set->backend, "" };
+	hosted->sampler = memory_zeroed(1, MAX(type->size, sizeof(struct sampler)));
+	hosted->sampler->host = &hosted->host;
+	hosted->failure = type->start ? type->start(hosted->sampler) : NULL;
+	if (hosted->failure)
+		stop_samplers(set, 1U << hosted->id);
+}
+
+/* The samplers that a change of settings touches. */
+static sampler_mask changed_samplers(const struct settings *before, const struct settings *after)
+{
+	sampler_mask mask = 0;
+
+	settings_for_each_option(option) {
+		AUTO_FREE char *old = settings_option_format(option, before);
+		AUTO_FREE char *new = settings_option_format(option, after);
+
+		if (option->sampler != SAMPLER_NONE && strcmp(old, new) != 0)
+			mask |= 1U << option->sampler;
+	}
+	for (int id = 0; id < SAMPLER_COUNT && mask >> SAMPLER_GFC & 1; id++)
+		if (sampler_type_of(id) && sampler_type_of(id)->takes_stacks)
+			mask |= 1U << id;
+	return mask;
+}
+
+void sampler_set_update(struct sampler_set *set, const struct settings *settings, bool sampling)
+{
+	sampler_mask mask =
+		sampling != set->sampling ? ~0U : changed_samplers(&set->settings, settings);
+
+	for (int id = 0; id < SAMPLER_COUNT; id++) {
+		set->samplers[id].set = set;
+		set->samplers[id].id = id;
+		if (!sampler_type_of(id))
+			mask &= ~(1U << id);
+	}
+	stop_samplers(set, mask);
+	set->settings = *settings;
+	set->sampling = sampling;
+	set->collector->tasks.record_arguments = settings->general.record_arguments;
+	set->collector->lists_binaries = sampling && settings->samplers[SAMPLER_ITT].enabled;
+	for_each_in_mask(hosted, set, mask) {
+		bool enabled = settings->samplers[hosted->id].enabled;
+
+		if (sampling || !enabled) {
+			error_free(hosted->failure);
+			hosted->failure = NULL;
+		}
+		if (sampling && enabled)
+			start_sampler(hosted);
+		record_state(hosted);
+	}
+}
+
+static void poll_sampler(struct hosted_sampler *hosted, uint64_t now)
+{
+	uint64_t period_ms = hosted->set->settings.samplers[hosted->id].period_ms;
+
+	hosted->sampler->next_poll = now + (period_ms ?: USUAL_PERIOD_MS) * NS_PER_MS;
+	hosted->failure = sampler_type_of(hosted->id)->poll(hosted->sampler, false);
+	if (hosted->failure) {
+		stop_samplers(hosted->set, 1U << hosted->id);
+		record_state(hosted);
+	}
+}
+
+uint64_t sampler_set_poll(struct sampler_set *set)
+{
+	uint64_t now = clock_now(), next = TIME_NEVER;
+
+	array_for_each(hosted, set->samplers) {
+		if (!hosted->sampler || !sampler_type_of(hosted->id)->poll)
+			continue;
+		if (hosted->sampler->next_poll <= now)
+			poll_sampler(hosted, now);
+		if (hosted->sampler)
+			next = MIN(next, hosted->sampler->next_poll);
+	}
+	return next;
+}
+
+void sampler_set_notice(struct sampler_set *set, const struct event *event)
+{
+	array_for_each(hosted, set->samplers)
+		if (hosted->sampler && sampler_type_of(hosted->id)->notice)
+			sampler_type_of(hosted->id)->notice(hosted->sampler, event);
+}
+
+void sampler_set_finish(struct sampler_set *set)
+{
+	stop_samplers(set, ~0U);
+	array_for_each(hosted, set->samplers) {
+		error_free(hosted->failure);
+		hosted->failure = NULL;
+	}
+}

@@ -1,0 +1,44 @@
+/* Runs the samplers that the settings ask for, as their host, and records their states. */
+#pragma once
+
+#include "sampling/drain.h"
+#include "sampling/sampler.h"
+#include "session/collect/collector.h"
+
+struct hosted_source {
+	struct source *source;
+	uint32_t measure;
+};
+
+struct hosted_sampler {
+	struct sampler_host host;
+	struct sampler_set *set;
+	enum sampler_id id;
+	struct sampler *sampler; /* NULL unless it runs */
+	VECTOR(struct hosted_source) sources;
+	struct error *failure; /* why it is unavailable */
+	char *detail;
+};
+
+/* Set the first four members of a zeroed set. */
+struct sampler_set {
+	struct collector *collector;
+	struct drain *drain;
+	const struct target *target;
+	const struct backend *backend;
+
+	struct settings settings;
+	bool sampling;
+	struct hosted_sampler samplers[SAMPLER_COUNT];
+};
+
+/* Starts, stops and restarts samplers to match. While not `sampling`, none runs. */
+void sampler_set_update(struct sampler_set *set, const struct settings *settings, bool sampling);
+
+/* Polls those that are due. Returns when the next one is. */
+uint64_t sampler_set_poll(struct sampler_set *set);
+
+void sampler_set_notice(struct sampler_set *set, const struct event *event);
+
+/* Ends the run: takes last readings, and stops everything without recording it as switched off. */
+void sampler_set_finish(struct sampler_set *set);

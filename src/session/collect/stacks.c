@@ -1,0 +1,145 @@
+#include "session/collect/stacks.h"
+
+#include "symbols/names/code_name.h"
+
+static enum function_naming naming_of(struct code_name name)
+{
+	if (name.naming == CODE_UNKNOWN)
+		return FUNCTION_NOT_FOUND;
+	return name.naming == CODE_RANGE ? FUNCTION_BY_RANGE : FUNCTION_BY_SYMBOL;
+}
+
+static uint32_t record_function(struct recorder *recorder, uint32_t binary, const char *path,
+				struct code_name name)
+{
+	AUTO_FREE char *text = code_name_text(name, path);
+
+	return recorder_function(recorder, binary, text, name.start, naming_of(name));
+}
+
+/* Demangling is dear, so a function is looked for first under the address where it starts. */
+static uint32_t user_function(struct recorder *recorder, struct binary *binary, uint64_t address)
+{
+	struct code_name name = code_name_find(binary, address);
+	bool known_code = name.naming != CODE_UNKNOWN;
+	uint32_t function = known_code ? map64_get(&binary->function_labels, name.start) : NO_ID;
+
+	if (function != NO_ID)
+		return function;
+	function = record_function(recorder, binary->label, binary->path, name);
+	if (known_code)
+		map64_set(&binary->function_labels, name.start, function);
+	return function;
+}
+
+static uint32_t name_user_frame(struct recorder *recorder, struct binary *binary, uint64_t address)
+{
+	struct name_record name = { 0 };
+	AUTO_FREE char *file = NULL;
+
+	if (binary->label == NO_ID)
+		binary->label = recorder_binary(recorder, binary->path, binary->file.build_id,
+						binary->anonymous ? BINARY_ANONYMOUS : BINARY_USER);
+	name.function = user_function(recorder, binary, address);
+	name.line = source_lines_find(binary_units(binary), binary_dwarf(binary), address, &file);
+	name.file = recorder_string(recorder, file);
+	return recorder_frame(recorder, (struct frame_record){ address, binary->label }, name);
+}
+
+static uint32_t user_frame(struct stacks *stacks, struct code_place place)
+{
+	struct site *site = &place.binary->sites.items[place.site];
+
+	if (site->label == NO_ID)
+		site->label = name_user_frame(stacks->recorder, place.binary, site->address);
+	return site->label;
+}
+
+/* A frame outside any process's binaries. */
+static uint32_t add_frame(struct stacks *stacks, struct map64 *frames, uint64_t address,
+			  const char *path, enum binary_kind kind, struct code_name name)
+{
+	uint32_t binary = recorder_binary(stacks->recorder, path, NULL, kind);
+	uint32_t function = record_function(stacks->recorder, binary, path, name);
+	uint32_t frame = recorder_frame(stacks->recorder, (struct frame_record){ address, binary },
+					(struct name_record){ .function = function });
+
+	map64_set(frames, address, frame);
+	return frame;
+}
+
+static uint32_t stray_frame(struct stacks *stacks, uint64_t address)
+{
+	uint32_t frame = map64_get(&stacks->stray_frames, address);
+
+	return frame != NO_ID ?
+		       frame :
+		       add_frame(stacks, &stacks->stray_frames, address, "[unknown]",
+				 BINARY_ANONYMOUS, (struct code_name){ CODE_UNKNOWN, address });
+}
+
+static uint32_t kernel_frame(struct stacks *stacks, uint64_t address)
+{
+	uint32_t frame = map64_get(&stacks->kernel_frames, address);
+	struct code_name name = { CODE_UNKNOWN, address };
+
+	if (frame != NO_ID)
+		return frame;
+	if (!stacks->kernel_loaded)
+		kernel_symbols_load(&stacks->kernel, "/proc/kallsyms");
+	stacks->kernel_loaded = true;
+	const struct symbol *symbol = symbol_table_find(&stacks->kernel.table, address);
+
+	if (symbol)
+		name = (struct code_name){ CODE_SYMBOL, symbol->start, symbol->name };
+	return add_frame(stacks, &stacks->kernel_frames, address,
+			 intern_get(&stacks->kernel.modules, symbol ? symbol->module : 0),
+			 BINARY_KERNEL, name);
+}
+
+static uint32_t truncated_root(struct stacks *stacks)
+{
+	return recorder_stack(stacks->recorder, EMPTY_STACK, TRUNCATED_FRAME);
+}
+
+static uint32_t user_stack(struct stacks *stacks, struct process *process,
+			   const struct sample_event *sample)
+{
+	struct unwound_stack *unwound = &stacks->unwound;
+
+	if (sample->user == USER_NONE)
+		return sample->kernel_frame_count ? EMPTY_STACK : truncated_root(stacks);
+	unwind_stack(&process->space, &sample->registers, sample->stack, unwound);
+	/* The program that called exec is gone, so the kernel's entry is all the root there is. */
+	if (process->in_exec && !unwound->count && sample->kernel_frame_count)
+		return EMPTY_STACK;
+	process->in_exec = false;
+	uint32_t stack = unwound->complete ? EMPTY_STACK : truncated_root(stacks);
+
+	if (!unwound->count)
+		return recorder_stack(stacks->recorder, stack,
+				      stray_frame(stacks, sample->registers.value[REGISTER_PC]));
+	for (size_t i = unwound->count; i-- > 0;)
+		stack = recorder_stack(stacks->recorder, stack,
+				       user_frame(stacks, unwound->frames[i]));
+	return stack;
+}
+
+uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,
+			  const struct sample_event *sample)
+{
+	uint32_t stack =
+		sample->kernel_cut ? truncated_root(stacks) : user_stack(stacks, process, sample);
+
+	for (size_t i = sample->kernel_frame_count; i-- > 0;)
+		stack = recorder_stack(stacks->recorder, stack,
+				       kernel_frame(stacks, sample->kernel_frames[i] - (i > 0)));
+	return stack;
+}
+
+void stacks_free(struct stacks *stacks)
+{
+	kernel_symbols_free(&stacks->kernel);
+	map64_free(&stacks->kernel_frames);
+	map64_free(&stacks->stray_frames);
+}

@@ -1,0 +1,20 @@
+/* Turns a sample's registers and stack copy into a stack of named frames in the recording. */
+#pragma once
+
+#include "session/collect/tasks.h"
+#include "symbols/names/kernel_symbols.h"
+#include "symbols/unwind/unwinder.h"
+
+/* Set `recorder` in a zeroed one. */
+struct stacks {
+	struct recorder *recorder;
+	struct unwound_stack unwound;
+	struct kernel_symbols kernel;
+	bool kernel_loaded;
+	struct map64 kernel_frames, stray_frames; /* by address */
+};
+
+uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,
+			  const struct sample_event *sample);
+
+void stacks_free(struct stacks *stacks);

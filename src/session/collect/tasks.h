@@ -1,0 +1,69 @@
+/*
+ * The target's processes and threads as events have left them: names, and what is mapped where.
+ * Those that were there before pitop are read from /proc.
+ */
+#pragma once
+
+#include "profile/recorder.h"
+#include "sampling/event.h"
+#include "sampling/proc.h"
+#include "symbols/address_space.h"
+#include "symbols/binary_store.h"
+
+/* One program that a process runs: exec makes a new one. */
+struct process {
+	uint32_t pid;
+	uint32_t record; /* NO_ID until it has been sampled */
+	char name[TASK_NAME_SIZE];
+	char *command;
+	unsigned int command_tries; /* left */
+	struct address_space space;
+	uint32_t live_threads;
+	uint64_t ended;	   /* TIME_NEVER while it runs */
+	bool in_exec;	   /* its registers may still be those of the program before */
+	bool needs_reread; /* events were lost */
+};
+
+struct thread {
+	uint32_t tid;
+	uint32_t record;
+	char name[TASK_NAME_SIZE];
+	struct process *process;
+	uint64_t ended;
+	uint32_t cpu, context; /* of its last sample */
+};
+
+struct tasks {
+	struct recorder *recorder;
+	struct target *target; /* its list of processes is kept up to date */
+	bool record_arguments;
+	const char *launched; /* the command line of the target, if pitop started it */
+	/* Told of each binary that a process maps. */
+	void (*mapped)(struct tasks *tasks, const struct process *process,
+		       const struct code_mapping *mapping, struct binary *binary);
+
+	uint64_t now; /* of the last event */
+	struct binary_store binaries;
+	VECTOR(struct process *) processes;
+	VECTOR(struct thread *) threads;
+	struct map64 by_pid, by_tid;
+	id_vector unread; /* processes that were there before, and have not been read yet */
+	uint64_t next_sweep, next_binary_sweep;
+};
+
+/* Takes in a mapping, fork, exec, rename or exit, or the loss of some. */
+void tasks_apply(struct tasks *tasks, const struct event *event);
+
+/* The thread that an event is about. It lives at least until tasks_tend() is called. */
+struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
+
+/* The id of the thread on the CPU, for a sample. */
+uint32_t tasks_context(struct tasks *tasks, struct thread *thread, uint32_t cpu);
+
+/*
+ * Reads some of the unread processes, and forgets those that ended a while ago. Every event before
+ * `now` must have been applied. Returns whether there is more to read.
+ */
+bool tasks_tend(struct tasks *tasks, uint64_t now);
+
+void tasks_free(struct tasks *tasks);

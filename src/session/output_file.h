@@ -1,0 +1,40 @@
+/*
+ * Where a recording or an export goes. Opening changes nothing that exists, so a command that
+ * then fails to start loses nothing.
+ */
+#pragma once
+
+#include <termios.h>
+
+#include "base/error.h"
+#include "config/settings.h"
+
+struct output_file {
+	int fd;
+	char *name; /* for messages */
+	bool is_standard_output;
+	bool created, begun;
+	bool is_port; /* a serial port, whose settings are put back */
+	struct termios port_settings;
+};
+
+#define NO_OUTPUT_FILE ((struct output_file){ .fd = -1 })
+
+/* A path that the user gave; "-" is standard output. A new file is for its owner only. */
+struct error *output_file_open(struct output_file *file, const char *path);
+
+/* The next numbered file of the settings. */
+struct error *output_file_open_numbered(struct output_file *file,
+					const struct general_settings *general);
+
+/* As output_type says: that file, or the debug port. A FIFO must have a reader, unless `wait`. */
+struct error *output_file_open_default(struct output_file *file,
+				       const struct general_settings *general, bool wait);
+
+/* Empties the file. Call it once there is something to write. */
+struct error *output_file_begin(struct output_file *file);
+
+/* Removes a file that was created and never begun. */
+void output_file_close(struct output_file *file);
+
+#define AUTO_OUTPUT_FILE CLEANUP(output_file_close)

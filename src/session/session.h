@@ -1,0 +1,80 @@
+/*
+ * A profiling session: the target, the samplers, and two threads. One drains the sources; the
+ * other collects their events into batches, which go to the tape and to the caller. These
+ * functions are for the one thread that started the session.
+ */
+#pragma once
+
+#include "config/settings.h"
+#include "profile/profile.h"
+#include "sampling/target.h"
+#include "session/command.h"
+#include "session/output_file.h"
+
+struct session_plan {
+	enum target_kind kind;
+	id_vector pids;		/* TARGET_PROCESSES */
+	char *const *arguments; /* TARGET_COMMAND */
+	enum command_output command_output;
+	const char *backend;
+	const struct settings *settings;
+	uint64_t duration; /* 0: until the target ends, or the session is finished */
+	/* The session takes this file and records to it. If NULL, batches go to the caller. */
+	struct output_file *output;
+};
+
+enum session_phase {
+	SESSION_IDLE,
+	SESSION_INITIALIZING,
+	SESSION_PROFILING,
+	SESSION_STOPPING,
+	SESSION_ENDED, /* the target has ended or the time is up; all batches have been made */
+};
+
+struct session_status {
+	enum session_phase phase;
+	uint64_t samples, lost; /* so far, of all measures */
+	bool saving;		/* a run that was started by hand is being saved */
+	uint64_t stops_at;	/* in the profile's time, for a timed run; else TIME_NEVER */
+	bool command_running;
+	int command_status; /* as a shell gives it; 0 if pitop ended the command */
+	int spool_fd;	    /* a recording of every batch that was delivered, up to this size */
+	uint64_t spool_size;
+};
+
+enum sampling_order {
+	SAMPLING_STOP,
+	SAMPLING_START,	      /* and save the run */
+	SAMPLING_START_TIMED, /* the same, for general.profiling_period */
+};
+
+struct session;
+
+/* Block the signals that you handle first: the threads inherit that. */
+struct error *session_start(const struct session_plan *plan, struct session **session);
+
+/* Readable when session_update() has something new. */
+int session_wakeup(const struct session *session);
+
+/*
+ * Applies the new batches to the profile, and adds what the session has to say, such as where a
+ * run was saved, to the messages. The profile is NULL where the session records to a file.
+ */
+struct session_status session_update(struct session *session, struct profile *profile,
+				     text_list *messages);
+
+/* What a captured command has written, or -1. */
+int session_command_output(const struct session *session);
+
+/* These take effect a moment later. */
+void session_change_settings(struct session *session, const struct settings *settings);
+void session_order(struct session *session, enum sampling_order order);
+void session_mark(struct session *session, uint64_t time);
+
+/*
+ * Ends the session and waits for that. A command that still runs is ended after `grace`
+ * nanoseconds. Returns the error that ended the session early, if one did.
+ */
+struct error *session_finish(struct session *session, uint64_t grace);
+
+void session_free(struct session *session);

@@ -1,0 +1,238 @@
+/* The collecting thread of a session. */
+#include <poll.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "session/session_state.h"
+
+/* A screen wants news often. A file wants large chunks, but loses the last one in a crash. */
+#define LIVE_FLUSH_PERIOD (100 * NS_PER_MS)
+#define FILE_FLUSH_PERIOD (500 * NS_PER_MS)
+
+static void say(struct session *session, char *message)
+{
+	pthread_mutex_lock(&session->lock);
+	vector_push(&session->messages, text_make_safe(message));
+	pthread_mutex_unlock(&session->lock);
+}
+
+/* A recording ends where it cannot be written. A live session says so, and goes on. */
+static void check_saving(struct session *session, struct error *error)
+{
+	if (error && session->live) {
+		say(session, text_copy(error->message));
+		error_free(error);
+	} else {
+		session->failure = error_first(session->failure, error);
+	}
+}
+
+static uint64_t collected_time(const struct session *session)
+{
+	return collector_time(&session->collector, session->collected_until);
+}
+
+static void flush(struct session *session, bool last)
+{
+	struct batch batch = recorder_take(&session->collector.recorder, collected_time(session));
+	bool had_spool = !session->tape.spool_failure;
+
+	batch.last = last && session->live;
+	check_saving(session, tape_add(&session->tape, &batch));
+	if (had_spool && session->tape.spool_failure)
+		say(session, text_format("What follows cannot be saved: %s",
+					 session->tape.spool_failure->message));
+	session->next_flush = clock_now() + (session->live ? LIVE_FLUSH_PERIOD : FILE_FLUSH_PERIOD);
+
+	pthread_mutex_lock(&session->lock);
+	session->status.samples += batch.samples.count;
+	vector_for_each(loss, &batch.losses)
+		session->status.lost += loss->lost;
+	session->status.spool_size = session->tape.spool.size;
+	session->status.saving = tape_is_saving(&session->tape);
+	if (session->live)
+		vector_push(&session->batches, batch);
+	else
+		batch_free(&batch);
+	pthread_mutex_unlock(&session->lock);
+	wakeup_signal(session->to_caller);
+}
+
+void session_accept(struct event_sink *sink, const struct event *event)
+{
+	struct session *session = container_of(sink, struct session, sink);
+
+	session->collector.sink.accept(&session->collector.sink, event);
+	if (event->kind == EVENT_FORK || event->kind == EVENT_EXEC || event->kind == EVENT_RENAME ||
+	    event->kind == EVENT_EXIT)
+		sampler_set_notice(&session->samplers, event);
+	if (recorder_is_full(&session->collector.recorder))
+		flush(session, false);
+}
+
+static void collect(struct session *session)
+{
+	uint64_t until = event_queue_take(&session->drain.queue, &session->sink);
+
+	session->collected_until = MAX(session->collected_until, until);
+}
+
+/* Brings the tape and the caller up to this moment. */
+static void catch_up(struct session *session)
+{
+	drain_step(&session->drain);
+	collect(session);
+	flush(session, false);
+}
+
+static void stop_saving(struct session *session)
+{
+	if (!tape_is_saving(&session->tape))
+		return;
+	AUTO_FREE char *name = text_copy(session->tape.output.name);
+	struct error *error = tape_stop_saving(&session->tape, collected_time(session));
+
+	if (!error && session->live)
+		say(session, text_format("Saved the run in %s", name));
+	check_saving(session, error);
+}
+
+static void start_saving(struct session *session)
+{
+	AUTO_OUTPUT_FILE struct output_file output = NO_OUTPUT_FILE;
+	struct error *error =
+		output_file_open_default(&output, &session->samplers.settings.general, false);
+
+	if (!error)
+		error = tape_start_saving(&session->tape, &output, MAX(collected_time(session), 1));
+	if (!error)
+		say(session, text_format("Saving the run in %s", session->tape.output.name));
+	check_saving(session, error_wrap(error, "The run is not being saved"));
+}
+
+/* A start also stops first, so that a saved run has its own first readings. */
+static void obey(struct session *session, enum sampling_order order)
+{
+	struct sampler_set *samplers = &session->samplers;
+
+	sampler_set_update(samplers, &samplers->settings, false);
+	catch_up(session);
+	stop_saving(session);
+	session->run_deadline = TIME_NEVER;
+	if (order != SAMPLING_STOP) {
+		start_saving(session);
+		sampler_set_update(samplers, &samplers->settings, true);
+	}
+	if (order == SAMPLING_START_TIMED)
+		session->run_deadline =
+			clock_now() + samplers->settings.general.profiling_period * NS_PER_SECOND;
+
+	pthread_mutex_lock(&session->lock);
+	session->status.phase = order == SAMPLING_STOP ? SESSION_IDLE : SESSION_PROFILING;
+	session->status.stops_at =
+		order == SAMPLING_START_TIMED ?
+			collector_time(&session->collector, session->run_deadline) :
+			TIME_NEVER;
+	pthread_mutex_unlock(&session->lock);
+	flush(session, false);
+}
+
+/* Returns whether the session was asked to finish. */
+static bool serve_requests(struct session *session)
+{
+	pthread_mutex_lock(&session->lock);
+	struct session_requests requests = session->requests;
+
+	session->requests = (struct session_requests){ .grace = requests.grace };
+	pthread_mutex_unlock(&session->lock);
+
+	if (requests.marks.count)
+		check_saving(session, tape_add_marks(&session->tape, &requests.marks));
+	if (requests.settings) {
+		sampler_set_update(&session->samplers, requests.settings,
+				   session->samplers.sampling);
+		flush(session, false);
+	}
+	if (requests.has_order)
+		obey(session, requests.order);
+	free(requests.settings);
+	vector_free(&requests.marks);
+	return requests.finish;
+}
+
+static bool target_has_ended(struct session *session)
+{
+	struct target *target = &session->target;
+
+	if (target->kind == TARGET_COMMAND)
+		return target->exited = command_has_ended(&session->command, &target->usage);
+	return target->kind == TARGET_PROCESSES && !target->processes.count;
+}
+
+/* One round of the thread's work. Returns when the next is due, or TIME_NEVER at the end. */
+static uint64_t step(struct session *session)
+{
+	collect(session);
+	bool more_to_read = tasks_tend(&session->collector.tasks, session->collected_until);
+
+	if (serve_requests(session) || session->failure || target_has_ended(session) ||
+	    clock_now() >= session->deadline)
+		return TIME_NEVER;
+	if (clock_now() >= session->run_deadline)
+		obey(session, SAMPLING_STOP);
+	uint64_t next = sampler_set_poll(&session->samplers);
+
+	if (clock_now() >= session->next_flush)
+		flush(session, false);
+	/* The drain's news comes often enough to be the occasion for a flush. */
+	return more_to_read ? 0 :
+			      MIN(MIN(next, session->next_flush + LIVE_FLUSH_PERIOD),
+				  MIN(session->deadline, session->run_deadline));
+}
+
+static void finish(struct session *session)
+{
+	drain_step(&session->drain);
+	uint64_t end = clock_now();
+
+	sampler_set_finish(&session->samplers);
+	drain_step(&session->drain);
+	collect(session);
+	session->collected_until = end;
+	flush(session, true);
+	stop_saving(session);
+
+	pthread_mutex_lock(&session->lock);
+	uint64_t grace = session->requests.grace;
+
+	pthread_mutex_unlock(&session->lock);
+	command_end(&session->command, grace, &session->target.processes);
+	drain_remove(&session->drain, session->task_source);
+	session->task_source->operations->close(session->task_source);
+
+	pthread_mutex_lock(&session->lock);
+	session->status.phase = SESSION_ENDED;
+	session->status.saving = session->status.command_running = false;
+	session->status.command_status =
+		session->command.stopped_by_pitop ? 0 : session->command.status;
+	pthread_mutex_unlock(&session->lock);
+	wakeup_signal(session->to_caller);
+	drain_stop(&session->drain);
+}
+
+void *session_loop(void *argument)
+{
+	struct session *session = argument;
+	struct pollfd waits[] = { { session->to_collector, POLLIN },
+				  { session->drain.queue.wakeup, POLLIN },
+				  { session->command.ended, POLLIN } };
+
+	pthread_setname_np(pthread_self(), "pitop-collect");
+	for (uint64_t next; (next = step(session)) != TIME_NEVER;) {
+		poll(waits, ARRAY_SIZE(waits), clock_timeout_ms(next));
+		if (waits[0].revents)
+			wakeup_clear(session->to_collector);
+	}
+	finish(session);
+	return NULL;
+}

@@ -1,0 +1,49 @@
+/* The inside of a session, shared by session.c (its callers' side) and session_loop.c. */
+#pragma once
+
+#include "session/collect/sampler_set.h"
+#include "session/session.h"
+#include "session/tape.h"
+
+/* What the caller has asked for since the collecting thread last looked. */
+struct session_requests {
+	struct settings *settings; /* or NULL */
+	bool has_order;
+	enum sampling_order order;
+	mark_vector marks;
+	bool finish;
+	uint64_t grace;
+};
+
+struct session {
+	/* The collecting thread's, once it runs. */
+	struct event_sink sink;
+	struct target target;
+	struct command command;
+	char *command_line;
+	struct drain drain;
+	struct source *task_source;
+	struct collector collector;
+	struct sampler_set samplers;
+	struct tape tape;
+	bool live; /* batches go to the caller */
+	uint64_t collected_until, next_flush;
+	uint64_t deadline, run_deadline;
+	struct error *failure;
+
+	pthread_t thread;
+	bool running;
+	int to_collector, to_caller; /* wakeups */
+
+	pthread_mutex_t lock; /* for the rest */
+	struct session_requests requests;
+	struct session_status status;
+	VECTOR(struct batch) batches;
+	text_list messages;
+};
+
+/* Hands an event to the collector and the samplers. */
+void session_accept(struct event_sink *sink, const struct event *event);
+
+/* The collecting thread. */
+void *session_loop(void *argument);

@@ -1,0 +1,129 @@
+#include "session/tape.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "profile/file/excerpt.h"
+#include "profile/file/reader.h"
+
+void tape_init(struct tape *tape)
+{
+	*tape = (struct tape){ .spool_fd = -1, .output = NO_OUTPUT_FILE };
+}
+
+static void close_output(struct tape *tape)
+{
+	recording_writer_free(&tape->writer);
+	output_file_close(&tape->output);
+}
+
+void tape_free(struct tape *tape)
+{
+	close_output(tape);
+	recording_writer_free(&tape->spool);
+	file_close(&tape->spool_fd);
+	error_free(tape->spool_failure);
+}
+
+struct error *tape_open_spool(struct tape *tape)
+{
+	/* /var/tmp before /tmp, which is often memory. */
+	const char *folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp" };
+
+	array_for_each(folder, folders) {
+		if (!*folder)
+			continue;
+		tape->spool_fd = open(*folder, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+		if (tape->spool_fd < 0)
+			continue;
+		AUTO_ERROR struct error *full =
+			recording_writer_start(&tape->spool, tape->spool_fd);
+
+		if (!full)
+			return NULL;
+		file_close(&tape->spool_fd);
+	}
+	tape->spool_fd = memfd_create("pitop", MFD_CLOEXEC);
+	if (tape->spool_fd < 0)
+		return error_system(errno, "cannot make a temporary file");
+	return error_wrap(recording_writer_start(&tape->spool, tape->spool_fd),
+			  "cannot write a temporary file");
+}
+
+/* Passes a result through, and gives up the output file if it is an error. */
+static struct error *check_output(struct tape *tape, struct error *error)
+{
+	if (!error)
+		return NULL;
+	error_wrap(error, "cannot write %s", tape->output.name);
+	close_output(tape);
+	return error;
+}
+
+struct replay {
+	struct recording_reader reader;
+	struct tape *tape;
+	struct error *failure;
+};
+
+static struct error *replay_batch(struct recording_reader *reader, const struct batch *batch)
+{
+	struct replay *replay = container_of(reader, struct replay, reader);
+
+	if (!replay->failure)
+		replay->failure = excerpt_add(&replay->tape->writer, batch, replay->tape->from);
+	return NULL;
+}
+
+/* Later samples use the names and stacks that the session has defined so far. */
+static struct error *copy_definitions(struct tape *tape)
+{
+	if (tape->spool_failure)
+		return error_new("%s", tape->spool_failure->message);
+	AUTO_FREE char *path = text_format("/proc/self/fd/%d", tape->spool_fd);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct replay replay = { { fd, "the session's temporary file", replay_batch }, tape };
+	struct error *error = recording_read(&replay.reader);
+
+	free(replay.reader.warning);
+	return error_first(error, replay.failure);
+}
+
+struct error *tape_start_saving(struct tape *tape, struct output_file *output, uint64_t from)
+{
+	TRY(output_file_begin(output));
+	tape->output = *output;
+	tape->from = from;
+	*output = NO_OUTPUT_FILE;
+	TRY(check_output(tape, recording_writer_start(&tape->writer, tape->output.fd)));
+	return from ? check_output(tape, copy_definitions(tape)) : NULL;
+}
+
+static struct error *save(struct tape *tape, const struct batch *batch)
+{
+	if (!tape_is_saving(tape))
+		return NULL;
+	return check_output(tape, excerpt_add(&tape->writer, batch, tape->from));
+}
+
+struct error *tape_add_marks(struct tape *tape, const mark_vector *marks)
+{
+	return save(tape, &(struct batch){ .marks = *marks });
+}
+
+struct error *tape_add(struct tape *tape, const struct batch *batch)
+{
+	if (tape->spool_fd >= 0 && !tape->spool_failure)
+		tape->spool_failure = error_wrap(recording_writer_add(&tape->spool, batch),
+						 "the session's temporary file cannot grow");
+	return save(tape, batch);
+}
+
+struct error *tape_stop_saving(struct tape *tape, uint64_t end_time)
+{
+	TRY(save(tape, &(struct batch){ .end_time = end_time, .last = true }));
+	close_output(tape);
+	return NULL;
+}

@@ -1,0 +1,135 @@
+#include "support/process.h"
+
+#include <criterion/criterion.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+/* Only a test that is failing waits this long. */
+#define PATIENCE (90 * NS_PER_SECOND)
+
+bool keep_waiting(uint64_t *start)
+{
+	*start = *start ?: clock_now();
+	usleep(20000);
+	return clock_now() - *start < PATIENCE;
+}
+
+static _Noreturn void become_shell(const struct job *job, const char *command)
+{
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	signal(SIGINT, SIG_DFL);
+	signal(SIGPIPE, SIG_DFL);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	setpgid(0, 0);
+	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	dup2(open(job->out_path, O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+	dup2(open(job->err_path, O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+	execl("/bin/sh", "sh", "-c", command, NULL);
+	_exit(127);
+}
+
+static struct job start(const char *command)
+{
+	static int count;
+	struct job job = { .out_path = scratch_write(scratch_text(".jobs/%d.out", ++count), "") };
+	const char *whole = scratch_text(
+		"cd '%s' && export XDG_CONFIG_HOME=\"$PWD/.config\" LC_ALL=C.UTF-8 "
+		"PATH='%s:%s':\"$PATH\" && unset TMUX NO_COLOR LINES COLUMNS\n%s",
+		scratch_folder(), built_path(""), built_path("tests/programs"), command);
+
+	job.err_path = scratch_write(scratch_text(".jobs/%d.err", count), "");
+	job.pid = fork();
+	if (!job.pid)
+		become_shell(&job, whole);
+	cr_assert_gt(job.pid, 0);
+	return job;
+}
+
+struct job job_start(const char *format, ...)
+{
+	AUTO_FREE char *command = TEXT_FORMAT_ARGUMENTS(format);
+
+	return start(command);
+}
+
+struct outcome job_wait(struct job *job)
+{
+	uint64_t since = 0;
+	int status = 0;
+
+	for (int tries = 0; !waitpid(job->pid, &status, WNOHANG); tries++) {
+		if (tries < 20) {
+			usleep(1000);
+		} else if (!keep_waiting(&since)) {
+			kill(-job->pid, SIGKILL);
+			cr_assert_fail("a command did not end; it said: %s",
+				       scratch_read(job->err_path, NULL));
+		}
+	}
+	return (struct outcome){ WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+				 scratch_read(job->out_path, NULL),
+				 scratch_read(job->err_path, NULL) };
+}
+
+void job_await_output(const struct job *job, const char *text)
+{
+	for (uint64_t since = 0; !strstr(scratch_read(job->out_path, NULL), text);)
+		cr_assert(keep_waiting(&since), "never saw \"%s\"; errors: %s", text,
+			  scratch_read(job->err_path, NULL));
+}
+
+struct outcome shell(const char *format, ...)
+{
+	AUTO_FREE char *command = TEXT_FORMAT_ARGUMENTS(format);
+	struct job job = start(command);
+
+	return job_wait(&job);
+}
+
+const char *shell_ok(const char *format, ...)
+{
+	AUTO_FREE char *command = TEXT_FORMAT_ARGUMENTS(format);
+	struct outcome outcome = shell("%s", command);
+
+	cr_assert_eq(outcome.status, 0, "`%s` gave status %d: %s", command, outcome.status,
+		     outcome.err);
+	return outcome.out;
+}
+
+void check_refused(struct outcome outcome, int status, const char *words, int line)
+{
+	cr_assert(outcome.status == status && strstr(outcome.err, words),
+		  "line %d: expected status %d and \"%s\", got %d and: %s", line, status, words,
+		  outcome.status, outcome.err);
+}
+
+bool has_right(enum right right)
+{
+	struct perf_event_attr attributes = { .type = PERF_TYPE_SOFTWARE,
+					      .size = sizeof(attributes),
+					      .exclude_kernel = right == RIGHT_OWN_PROGRAMS };
+	bool system = right == RIGHT_SYSTEM;
+	long fd =
+		syscall(SYS_perf_event_open, &attributes, system ? -1 : 0, system ? 0 : -1, -1, 0);
+
+	return fd >= 0 && !close((int)fd);
+}
+
+void require_right(enum right right)
+{
+	static const char *const what[] = { "programs", "the kernel", "the whole system" };
+
+	if (!has_right(right))
+		cr_skip_test("this user may not profile %s with perf_event_open", what[right]);
+}
