@@ -19,6 +19,8 @@
 static int open_event(struct perf_event_attr *attributes, int tid, int cpu)
 {
 	attributes->size = sizeof(*attributes);
+	/* Recent kernels take a request for kernel frames as a request to see the kernel. */
+	attributes->exclude_callchain_kernel = attributes->exclude_kernel;
 	attributes->use_clockid = true;
 	attributes->clockid = CLOCK_MONOTONIC;
 	return (int)syscall(SYS_perf_event_open, attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
