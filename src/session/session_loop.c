@@ -34,6 +34,7 @@ static uint64_t collected_time(const struct session *session)
 
 static void flush(struct session *session, bool last)
 {
+	jit_names_catch_up(&session->collector.stacks.jit, last);
 	struct batch batch = recorder_take(&session->collector.recorder, collected_time(session));
 	bool had_spool = !session->tape.spool_failure;
 
@@ -82,6 +83,7 @@ static void catch_up(struct session *session)
 {
 	drain_step(&session->drain);
 	collect(session);
+	jit_names_catch_up(&session->collector.stacks.jit, true);
 	flush(session, false);
 }
 

@@ -11,6 +11,8 @@ static void list_binary(struct tasks *tasks, const struct process *process,
 {
 	struct collector *collector = container_of(tasks, struct collector, tasks);
 
+	if (binary->anonymous)
+		jit_names_notice(&collector->stacks.jit, process);
 	if (!collector->lists_binaries)
 		return;
 	AUTO_FREE char *size = text_format("%" PRIu64, mapping->size);
@@ -28,6 +30,11 @@ static void list_binary(struct tasks *tasks, const struct process *process,
 					   .series = recorder_series(&collector->recorder,
 								     sampler_id_name(SAMPLER_ITT),
 								     &loaded) });
+}
+
+static void forget_process(struct tasks *tasks, const struct process *process)
+{
+	jit_names_forget(&container_of(tasks, struct collector, tasks)->stacks.jit, process);
 }
 
 static void add_sample(struct collector *collector, const struct event *event)
@@ -64,8 +71,9 @@ void collector_init(struct collector *collector, struct target *target)
 	memset(collector, 0, sizeof(*collector));
 	collector->sink.accept = accept;
 	recorder_init(&collector->recorder);
-	collector->tasks = (struct tasks){ &collector->recorder, target, .mapped = list_binary };
-	collector->stacks.recorder = &collector->recorder;
+	collector->tasks = (struct tasks){ &collector->recorder, target, .mapped = list_binary,
+					   .forgetting = forget_process };
+	collector->stacks.recorder = collector->stacks.jit.recorder = &collector->recorder;
 }
 
 void collector_free(struct collector *collector)

@@ -46,10 +46,13 @@ static uint32_t name_user_frame(struct recorder *recorder, struct binary *binary
 	return recorder_frame(recorder, (struct frame_record){ address, binary->label }, name);
 }
 
-static uint32_t user_frame(struct stacks *stacks, struct code_place place)
+static uint32_t user_frame(struct stacks *stacks, const struct process *process,
+			   struct code_place place)
 {
 	struct site *site = &place.binary->sites.items[place.site];
 
+	if (place.binary->anonymous && stacks->jit.enabled)
+		return jit_names_frame(&stacks->jit, process, place.binary, site->address);
 	if (site->label == NO_ID)
 		site->label = name_user_frame(stacks->recorder, place.binary, site->address);
 	return site->label;
@@ -121,7 +124,7 @@ static uint32_t user_stack(struct stacks *stacks, struct process *process,
 				      stray_frame(stacks, sample->registers.value[REGISTER_PC]));
 	for (size_t i = unwound->count; i-- > 0;)
 		stack = recorder_stack(stacks->recorder, stack,
-				       user_frame(stacks, unwound->frames[i]));
+				       user_frame(stacks, process, unwound->frames[i]));
 	return stack;
 }
 
@@ -139,6 +142,7 @@ uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,
 
 void stacks_free(struct stacks *stacks)
 {
+	jit_names_free(&stacks->jit);
 	kernel_symbols_free(&stacks->kernel);
 	map64_free(&stacks->kernel_frames);
 	map64_free(&stacks->stray_frames);

@@ -1,17 +1,18 @@
 /* Turns a sample's registers and stack copy into a stack of named frames in the recording. */
 #pragma once
 
-#include "session/collect/tasks.h"
+#include "session/collect/jit_names.h"
 #include "symbols/names/kernel_symbols.h"
 #include "symbols/unwind/unwinder.h"
 
-/* Set `recorder` in a zeroed one. */
+/* Set `recorder` and `jit.recorder` in a zeroed one. */
 struct stacks {
 	struct recorder *recorder;
 	struct unwound_stack unwound;
 	struct kernel_symbols kernel;
 	bool kernel_loaded;
 	struct map64 kernel_frames, stray_frames; /* by address */
+	struct jit_names jit;
 };
 
 uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,

@@ -323,6 +323,7 @@ static void forget_ended(struct tasks *tasks)
 	map64_free(&tasks->by_pid);
 	vector_for_each(process, &tasks->processes) {
 		if (is_long_gone(tasks, (*process)->ended)) {
+			tasks->forgetting(tasks, *process);
 			free_process(*process);
 			continue;
 		}

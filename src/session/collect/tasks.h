@@ -41,6 +41,8 @@ struct tasks {
 	/* Told of each binary that a process maps. */
 	void (*mapped)(struct tasks *tasks, const struct process *process,
 		       const struct code_mapping *mapping, struct binary *binary);
+	/* Told of each process that has ended, just before it is freed. */
+	void (*forgetting)(struct tasks *tasks, const struct process *process);
 
 	uint64_t now; /* of the last event */
 	struct binary_store binaries;

@@ -1,0 +1,37 @@
+/*
+ * The names that a JIT compiler publishes for its code, as lines of "START SIZE NAME" with the
+ * numbers in hexadecimal. The text is untrusted: a map takes bounded memory and time, and passes
+ * over lines that it cannot use. A zeroed map is empty.
+ */
+#pragma once
+
+#include "base/intern.h"
+
+struct jit_entry {
+	uint64_t start;
+	uint32_t size, name;
+};
+
+struct jit_link {
+	uint32_t entry, older;
+};
+
+struct jit_map {
+	VECTOR(struct jit_entry) entries; /* in the order of their lines */
+	struct intern_pool names;
+	/* For each block of addresses, a chain of the entries that touch it, newest first. */
+	struct map64 newest_link;
+	VECTOR(struct jit_link) links;
+	VECTOR(char) line; /* the last one, until its end arrives */
+};
+
+/* Takes the next piece of the text, which may end anywhere. */
+void jit_map_feed(struct jit_map *map, const char *bytes, size_t size);
+
+/* The text will not go on: takes a last line that has no line end. */
+void jit_map_end_text(struct jit_map *map);
+
+/* The index of the latest entry that holds the address, or NO_ID. */
+uint32_t jit_map_find(const struct jit_map *map, uint64_t address);
+
+void jit_map_free(struct jit_map *map);

@@ -1,0 +1,66 @@
+/*
+ * Writes two functions into memory and names them in /tmp/perf-PID.map, as a JIT compiler does.
+ * It prints its pid, and uses 1 s of CPU time under outer(), which calls whatever is hot:
+ *
+ *   NAME      50 %  named before it runs
+ *   replaced  30 %  then, at the same address
+ *   late      20 %  named only as the program ends
+ */
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "burn.h"
+
+#define SLOT 64L
+
+/* push %rbp; mov %rsp,%rbp; 1: dec %rdi; jnz 1b; pop %rbp; ret */
+static const char count_down[] = "\x55\x48\x89\xe5\x48\xff\xcf\x75\xfb\x5d\xc3";
+/* push %rbp; mov %rsp,%rbp; call *%rsi; pop %rbp; ret */
+static const char call_second[] = "\x55\x48\x89\xe5\xff\xd6\x5d\xc3";
+
+typedef void caller(long turns, const void *callee);
+
+SEPARATE static void run(void *outer, const void *callee, int milliseconds)
+{
+	for (int64_t end = thread_cpu_ns() + milliseconds * 1000000LL; thread_cpu_ns() < end;)
+		((caller *)outer)(1000000, callee);
+}
+
+static void publish(FILE *map, const void *code, const char *name)
+{
+	fprintf(map, "%lx %lx %s\n", (unsigned long)code, SLOT, name);
+	fflush(map);
+}
+
+int main(int argc, char **argv)
+{
+	/* At one address in every process, so that only the process tells the names apart. */
+	char *outer = mmap((void *)0x10000000, 3 * SLOT, PROT_READ | PROT_WRITE | PROT_EXEC,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char path[64];
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	FILE *map = fopen(path, "w");
+
+	if (argc != 2 || outer == MAP_FAILED || !map)
+		return 1;
+	char *hot = outer + SLOT, *late = hot + SLOT;
+
+	printf("%d\n", getpid());
+	memcpy(outer, call_second, sizeof(call_second));
+	memcpy(hot, count_down, sizeof(count_down));
+	memcpy(late, count_down, sizeof(count_down));
+	publish(map, outer, "outer");
+	publish(map, hot, argv[1]);
+	run(outer, hot, 500);
+	/* The pauses keep each function's samples well apart from the change of its name. */
+	usleep(500000);
+	publish(map, hot, "replaced");
+	usleep(200000);
+	run(outer, hot, 300);
+	run(outer, late, 200);
+	publish(map, late, "late");
+	return fclose(map);
+}
