@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include <ctype.h>
 #include <getopt.h>
 
 #include "base/clock.h"
@@ -149,6 +150,15 @@ static enum flag flag_of(int code)
 	return flag;
 }
 
+/* No option is a digit, so a negative number is an operand. */
+static int next_code(int count, char **argv, const struct getopt_tables *tables)
+{
+	if (optind >= count || argv[optind][0] != '-' || !isdigit((unsigned char)argv[optind][1]))
+		return getopt_long(count, argv, tables->letters, tables->longs, NULL);
+	optarg = argv[optind++];
+	return OPERAND;
+}
+
 struct error *arguments_parse(struct arguments *arguments, char **argv, int first,
 			      flag_set accepted, bool takes_command)
 {
@@ -159,9 +169,7 @@ struct error *arguments_parse(struct arguments *arguments, char **argv, int firs
 	while (argv[count])
 		count++;
 	optind = first;
-	for (int at = optind, code;
-	     (code = getopt_long(count, argv, tables.letters, tables.longs, NULL)) != -1;
-	     at = optind) {
+	for (int at = optind, code; (code = next_code(count, argv, &tables)) != -1; at = optind) {
 		if (code == '?')
 			return unknown_option(argv[at], accepted,
 					      takes_command && arguments->operands.count);

@@ -10,9 +10,8 @@
 #define EXIT_USAGE 2
 
 static const struct cli_command *const commands[] = {
-	&record_command,
-	&report_command,
-	&export_command,
+	&record_command, &report_command, &export_command,
+	&events_command, &config_command, &doctor_command,
 };
 
 static void print_help(const struct cli_command *command)

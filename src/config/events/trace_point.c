@@ -121,6 +121,22 @@ struct error *trace_point_of_setting(const struct settings_option *option,
 	return NULL;
 }
 
+char *trace_point_caveat(const struct settings_option *option, const struct settings *settings)
+{
+	AUTO_FREE char *text = settings_option_format(option, settings);
+	AUTO_TRACE_POINT struct trace_point point = { 0 };
+
+	if (option->type != SETTING_TRACE_POINT || !*text)
+		return NULL;
+	AUTO_ERROR struct error *error = trace_point_of_setting(option, settings, &point);
+	char *caveat = point.note ? text_copy(point.note) : NULL;
+
+	if (error || point.unavailable)
+		text_append(&caveat, "%s%s is unavailable here: %s", caveat ? ", but " : "",
+			    point.name ?: text, error ? error->message : point.unavailable);
+	return caveat;
+}
+
 void trace_point_free(struct trace_point *point)
 {
 	vector_for_each(encoding, &point->encodings)

@@ -73,6 +73,12 @@ void trace_point_probe(struct trace_point *point, const char *root);
 struct error *trace_point_of_setting(const struct settings_option *option,
 				     const struct settings *settings, struct trace_point *point);
 
+/*
+ * What a user should know of the option's value, if it is a trace point: why it cannot be counted
+ * here, or what is counted in its place. NULL if there is nothing. The caller frees it.
+ */
+char *trace_point_caveat(const struct settings_option *option, const struct settings *settings);
+
 /* Sets the size, the event, the exclusions and the precision, and leaves the other fields. */
 void trace_point_fill(const struct trace_point *point, const struct trace_point_encoding *encoding,
 		      struct perf_event_attr *attributes);
