@@ -1,6 +1,7 @@
 /* Chooses the rule for an address of a binary: from its tables, or failing that from its code. */
 #include <unistd.h>
 
+#include "base/text.h"
 #include "symbols/architecture.h"
 #include "symbols/binary.h"
 #include "symbols/unwind/cfi.h"
@@ -35,6 +36,12 @@ static void rule_from_code(struct binary *binary, uint64_t address, struct unwin
 	if (symbol && !symbol->unsized && !binary_was_changed(binary) &&
 	    read_code(binary, symbol->start, first) && read_code(binary, address, here))
 		architecture_rule_from_code(first, here, address - symbol->start, rule);
+	/* V8's built-in code has no table and no usual prologue, but makes a frame before a call.
+	 */
+	if (symbol && rule->kind == RULE_UNKNOWN && text_starts_with(symbol->name, "Builtins_")) {
+		architecture_frame_pointer_rule(rule);
+		rule->kind = RULE_STEP_AT_CALL;
+	}
 }
 
 static void choose_rule(struct binary *binary, uint64_t address, struct unwind_rule *rule)

@@ -32,6 +32,7 @@ enum rule_kind {
 	RULE_UNKNOWN, /* nothing says where the caller is */
 	RULE_ROOT,    /* there is no caller */
 	RULE_STEP,
+	RULE_STEP_AT_CALL, /* it holds at a return address, but not wherever a sample lands */
 };
 
 #define RULE_MAX_OPERATIONS 96

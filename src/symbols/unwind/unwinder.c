@@ -83,7 +83,10 @@ void unwind_stack(struct address_space *space, const struct registers *registers
 		const struct unwind_rule *rule = binary_rule(binary, site);
 
 		result->complete = rule->kind == RULE_ROOT;
-		if (rule->kind != RULE_STEP || !step(rule, &frame))
+		bool holds = rule->kind == RULE_STEP ||
+			     (rule->kind == RULE_STEP_AT_CALL && !interrupted);
+
+		if (!holds || !step(rule, &frame))
 			return;
 		/* Only a function that holds its return address in a register takes no room. */
 		if (!rule->signal_frame && *sp < sp_before + !interrupted)
