@@ -81,6 +81,11 @@ static struct error *load_entry(struct loader *loader, const struct document_ent
 		warn(loader, entry->line, "%s is also set on line %u; the later value is used",
 		     option->key, *line);
 	*line = entry->line;
+	if (strstr(entry->value, " # "))
+		warn(loader, entry->line,
+		     "%s: the # and what follows are part of the value; a comment after a value "
+		     "starts with ;",
+		     option->key);
 	vector_for_each(warning, &warnings)
 		warn(loader, entry->line, "%s", *warning);
 	return NULL;

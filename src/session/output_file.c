@@ -47,6 +47,9 @@ static struct error *open_port(struct output_file *file, const char *port, bool 
 	struct stat status;
 	bool exists = !stat(port, &status);
 
+	/* As root, an adapter that is unplugged would otherwise become a file in /dev. */
+	if (!exists && text_starts_with(port, "/dev/"))
+		return error_system(errno, "cannot open general.debug_port, %s", port);
 	if (exists && S_ISREG(status.st_mode) && status.st_size)
 		return error_new("general.debug_port is %s, a file that would be overwritten; "
 				 "remove it, or name a serial port or a FIFO",
