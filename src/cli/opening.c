@@ -91,24 +91,29 @@ struct error *opening_start(struct run *run, const struct session_plan *plan,
 	return error;
 }
 
-int opening_catch_signals(void)
+int opening_catch_signals(bool for_screen)
 {
-	sigset_t ending, blocked;
+	sigset_t caught, blocked;
 
-	sigemptyset(&ending);
-	sigaddset(&ending, SIGINT);
-	sigaddset(&ending, SIGTERM);
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGINT);
+	sigaddset(&caught, SIGTERM);
+	if (for_screen) {
+		sigaddset(&caught, SIGQUIT);
+		sigaddset(&caught, SIGTSTP);
+		sigaddset(&caught, SIGWINCH);
+	}
 	/* Under nohup, a closed terminal must not end the run. */
 	struct sigaction hangup;
 
 	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN)
-		sigaddset(&ending, SIGHUP);
+		sigaddset(&caught, SIGHUP);
 	/* A closed pipe or a file at its size limit is an error of the write, not a sudden end. */
-	blocked = ending;
+	blocked = caught;
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
 	sigprocmask(SIG_BLOCK, &blocked, NULL);
-	return signalfd(-1, &ending, SFD_CLOEXEC | SFD_NONBLOCK);
+	return signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
 struct error *opening_wait(struct run *run, int signals, bool show_progress)

@@ -22,8 +22,9 @@ struct error *opening_plan(const struct arguments *arguments, const struct setti
 struct error *opening_start(struct run *run, const struct session_plan *plan,
 			    const struct arguments *arguments);
 
-/* Blocks the signals that end pitop, and gives a descriptor to read them from. */
-int opening_catch_signals(void);
+/* Blocks the signals that end pitop or concern a screen, and gives a descriptor to read them from.
+ */
+int opening_catch_signals(bool for_screen);
 
 /* With no screen: waits until the session ends or a signal comes, and finishes it. */
 struct error *opening_wait(struct run *run, int signals, bool show_progress);

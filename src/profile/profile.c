@@ -105,7 +105,10 @@ static void apply_samples(struct profile *profile, const struct batch *batch)
 	vector_for_each(change, &batch->measurings)
 		apply_measuring(&profile->measures.items[change->measure], change);
 	vector_for_each(sample, &batch->samples) {
-		sample_log_add(&profile->measures.items[sample->measure].log, sample->time,
+		struct measure *measure = &profile->measures.items[sample->measure];
+
+		measure->truncated += profile_node(profile, sample->stack)->truncated;
+		sample_log_add(&measure->log, sample->time,
 			       (struct sample_key){ sample->context, sample->stack },
 			       sample->weight);
 		profile->end_time = MAX(profile->end_time, sample->time + 1);

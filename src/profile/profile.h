@@ -12,6 +12,7 @@
 struct measure {
 	struct measure_record record;
 	struct sample_log log;
+	uint64_t truncated;	       /* samples whose stack is not whole */
 	VECTOR(struct interval) spans; /* when it was sampled; one still open ends at LONGEST_RUN */
 	VECTOR(struct loss_record) losses;
 };

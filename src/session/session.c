@@ -186,6 +186,14 @@ struct error *session_start(const struct session_plan *plan, struct session **st
 	return error;
 }
 
+const char *session_phase_name(enum session_phase phase)
+{
+	static const char *const names[] = { "Idle", "Initializing", "Profiling", "Stopping",
+					     "Ended" };
+
+	return names[phase];
+}
+
 int session_wakeup(const struct session *session)
 {
 	return session->to_caller;

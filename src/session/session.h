@@ -31,6 +31,9 @@ enum session_phase {
 	SESSION_ENDED, /* the target has ended or the time is up; all batches have been made */
 };
 
+/* "Idle", "Profiling" and so on. */
+const char *session_phase_name(enum session_phase phase);
+
 struct session_status {
 	enum session_phase phase;
 	uint64_t samples, lost; /* so far, of all measures */

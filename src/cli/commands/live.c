@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "cli/opening.h"
 #include "report/overview.h"
+#include "ui/ui.h"
 
 #define DURATION_WITHOUT_SCREEN (5 * NS_PER_SECOND)
 
@@ -25,7 +26,7 @@ static struct error *print_tables(struct run *run)
 static struct error *sample_without_screen(struct run *run, struct session_plan *plan,
 					   const struct arguments *arguments)
 {
-	AUTO_CLOSE int signals = opening_catch_signals();
+	AUTO_CLOSE int signals = opening_catch_signals(false);
 
 	console_say_all("warning: ", &run->messages);
 	if (!plan->duration && plan->kind != TARGET_COMMAND)
@@ -33,6 +34,32 @@ static struct error *sample_without_screen(struct run *run, struct session_plan 
 	TRY(opening_start(run, plan, arguments));
 	TRY(opening_wait(run, signals, plan->kind != TARGET_COMMAND));
 	return print_tables(run);
+}
+
+/* `plan` is NULL where the run is a file's. */
+static struct error *show_screens(struct run *run, struct settings *settings,
+				  struct session_plan *plan, const struct arguments *arguments)
+{
+	AUTO_CLOSE int signals = opening_catch_signals(true);
+	struct ui_plan screens = { run, settings, arguments->text[FLAG_SETTINGS], signals };
+
+	if (plan) {
+		plan->command_output = COMMAND_CAPTURED;
+		struct error *error = opening_start(run, plan, arguments);
+
+		if (error && (opening_has_target(arguments) || error->system_code != EACCES))
+			return error;
+		screens.attach = error ? plan : NULL;
+		error_free(error);
+	}
+	TRY(ui_run(&screens));
+	if (!run->session)
+		return NULL;
+	TRY(session_finish(run->session, 0));
+	/* A run that was being saved says where. */
+	run_update(run);
+	console_say_all("", &run->messages);
+	return NULL;
 }
 
 static struct error *live(const struct arguments *arguments, UNUSED int *status)
@@ -49,10 +76,11 @@ static struct error *live(const struct arguments *arguments, UNUSED int *status)
 	else
 		TRY(opening_plan(arguments, &settings, &plan));
 	TRY(opening_settings(arguments, &settings, &run.messages));
-	if (!has_file)
-		return sample_without_screen(&run, &plan, arguments);
-	TRY(opening_read(&run, arguments->operands.items[0]));
-	return print_tables(&run);
+	if (has_file)
+		TRY(opening_read(&run, arguments->operands.items[0]));
+	if (ui_is_possible())
+		return show_screens(&run, &settings, has_file ? NULL : &plan, arguments);
+	return has_file ? print_tables(&run) : sample_without_screen(&run, &plan, arguments);
 }
 
 const struct cli_command live_command = {

@@ -34,7 +34,7 @@ static struct error *record(const struct arguments *arguments, int *status)
 	console_say_all("warning: ", &warnings);
 	TRY(open_output(arguments, &settings, &output));
 	AUTO_FREE char *name = text_copy(output.name);
-	AUTO_CLOSE int signals = opening_catch_signals();
+	AUTO_CLOSE int signals = opening_catch_signals(false);
 
 	plan.output = &output;
 	plan.command_output = output.is_standard_output ? COMMAND_TO_STDERR : COMMAND_SHARES_OUTPUT;

@@ -45,6 +45,15 @@ struct cell selection_in_unit(const struct selection *selection, uint64_t weight
 				    cell_integer((int64_t)weight);
 }
 
+size_t key_vector_find(const key_vector *keys, uint64_t key)
+{
+	size_t index = 0;
+
+	while (index < keys->count && keys->items[index] != key)
+		index++;
+	return index;
+}
+
 uint64_t grouping_key(const struct profile *profile, enum grouping grouping, uint32_t context)
 {
 	const struct context_record *where = &profile->contexts.items[context];

@@ -51,6 +51,9 @@ extern const char *const grouping_names[GROUPING_COUNT];
 /* Row keys are binary ids, function ids, and for threads what grouping_key() gives. */
 typedef VECTOR(uint64_t) key_vector;
 
+/* The key's index, or the count if it is not there. */
+size_t key_vector_find(const key_vector *keys, uint64_t key);
+
 uint64_t grouping_key(const struct profile *profile, enum grouping grouping, uint32_t context);
 
 /* Keeps the samples that belong to one of the picked rows, on each axis that has picks. */

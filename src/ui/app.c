@@ -1,0 +1,124 @@
+#include "ui/app.h"
+
+#include "profile/query/lookup.h"
+#include "ui/screens/screens.h"
+
+#define MESSAGE_TIME (8 * NS_PER_SECOND)
+
+/* Samples summed into the timeline for one frame: a few milliseconds' work. */
+#define TIMELINE_BUDGET 1500000
+
+void app_init(struct app *app, const struct ui_plan *plan)
+{
+	static const struct screen_type *const types[SCREEN_COUNT] = {
+		[SCREEN_LOAD] = &load_screen,
+		[SCREEN_CALLS] = &calls_screen,
+		[SCREEN_OUTPUT] = &output_screen,
+		[SCREEN_PROCESSES] = &processes_screen,
+	};
+
+	*app = (struct app){ *plan, &plan->run->profile, .generation = 1, .drag_start = -1 };
+	app->screen = plan->attach ? SCREEN_PROCESSES : SCREEN_LOAD;
+	app->selection.measure = NO_ID;
+	time_window_init(&app->window);
+	for (int id = 0; id < SCREEN_COUNT; id++) {
+		app->screens[id] = memory_zeroed(1, types[id]->size);
+		app->screens[id]->type = types[id];
+		types[id]->init(app->screens[id]);
+	}
+}
+
+void app_free(struct app *app)
+{
+	while (app->overlays.count)
+		app_close_overlay(app);
+	array_for_each(screen, app->screens) {
+		if ((*screen)->type->free)
+			(*screen)->type->free(*screen);
+		array_for_each(pane, (*screen)->panes)
+			list_free(pane);
+		free(*screen);
+	}
+	vector_free(&app->overlays);
+	vector_free(&app->hot_spots);
+	picks_free(&app->picks);
+	selection_free(&app->selection);
+	timeline_free(&app->timeline);
+	output_log_free(&app->output);
+	free(app->message);
+}
+
+struct measure *app_measure(const struct app *app)
+{
+	uint32_t id = app->selection.measure;
+
+	return id == NO_ID ? NULL : &app->profile->measures.items[id];
+}
+
+/* While sampling is stopped, the interval waits where the samples end. */
+static uint64_t sampled_until(const struct app *app)
+{
+	uint32_t id = lookup_measure(app->profile, NULL, profile_whole_run(app->profile));
+	const struct measure *measure = id == NO_ID ? NULL : &app->profile->measures.items[id];
+
+	return measure && measure->spans.count ? vector_last(&measure->spans)->to : TIME_NEVER;
+}
+
+static void update_selection(struct app *app)
+{
+	struct interval interval = app->window.interval, before = app->selection.interval;
+	uint32_t measure = lookup_measure(app->profile, app->measure_name, interval);
+
+	if (measure != app->selection.measure)
+		timeline_free(&app->timeline);
+	else if (interval.from == before.from && interval.to == before.to &&
+		 app->selection.profile && app->revision == app->profile->revision)
+		return;
+	selection_make(&app->selection, app->profile, measure, interval);
+	app->revision = app->profile->revision;
+	app->generation++;
+}
+
+void app_update(struct app *app, int columns)
+{
+	time_window_update(&app->window, app->profile->end_time, sampled_until(app),
+			   app_is_live(app) || app->plan.attach, columns);
+	update_selection(app);
+	if (app_measure(app)) {
+		struct filter filter = picks_filter(&app->picks, AXIS_COUNT);
+		AUTO_SIEVE struct sieve sieve = sieve_make(app->profile, &filter);
+
+		app->timeline_behind =
+			!timeline_extend(&app->timeline, app_measure(app), &sieve, TIMELINE_BUDGET);
+	}
+	struct screen *screen = app_screen(app);
+
+	if (screen->generation != app->generation)
+		screen->type->update(app, screen);
+	screen->generation = app->generation;
+}
+
+void app_filter_changed(struct app *app)
+{
+	timeline_free(&app->timeline);
+	app->generation++;
+}
+
+void app_say(struct app *app, const char *format, ...)
+{
+	free(app->message);
+	app->message = text_make_safe(TEXT_FORMAT_ARGUMENTS(format));
+	app->message_until = clock_now() + MESSAGE_TIME;
+}
+
+void app_open_overlay(struct app *app, struct overlay *overlay)
+{
+	vector_push(&app->overlays, overlay);
+}
+
+void app_close_overlay(struct app *app)
+{
+	struct overlay *overlay = app->overlays.items[--app->overlays.count];
+
+	overlay->type->free(overlay);
+}

@@ -1,0 +1,200 @@
+/* The load screen: threads, binaries and functions in three linked panes, indexed by axis. */
+#include "ui/screens/screens.h"
+
+#define SMALLEST_PANE 5
+
+/* clang-format off */
+static const struct list_column layouts[AXIS_COUNT][LIST_MAX_COLUMNS] = {
+	[AXIS_THREAD] = {
+		{ "load_pct" }, { LIST_BAR, 7, 10 }, { "cpu_pct", 5, 5 }, { "samples", 2 },
+		{ LIST_TREND, 4, TREND_PARTS }, { "thread", 0, 12, 3 }, { "cpu", 1 },
+		{ "tid", 3, 5 }, { "process", 8, 10, 1 }, { "pid", 6, 5 }, { "command", 9, 16, 3 },
+	},
+	[AXIS_BINARY] = {
+		{ "load_pct" }, { LIST_BAR, 4, 10 }, { "cpu_pct", 3, 5 }, { "samples", 1 },
+		{ LIST_TREND, 2, TREND_PARTS }, { "binary", 0, 12, 2 }, { "path", 5, 20, 2 },
+	},
+	[AXIS_FUNCTION] = {
+		{ "load_pct" }, { LIST_BAR, 6, 10 }, { "total_pct", 1 }, { "cpu_pct", 8, 5 },
+		{ "samples", 3 }, { LIST_TREND, 5, TREND_PARTS }, { "function", 0, 36, 6 },
+		{ "start", 7 }, { "binary", 2, 12, 1 }, { "path", 9, 30, 1 },
+	},
+};
+
+/* The order of the panes, by the one that leads. */
+static const enum axis orders[AXIS_COUNT][AXIS_COUNT] = {
+	{ AXIS_THREAD, AXIS_BINARY, AXIS_FUNCTION },
+	{ AXIS_BINARY, AXIS_THREAD, AXIS_FUNCTION },
+	{ AXIS_FUNCTION, AXIS_THREAD, AXIS_BINARY },
+};
+/* clang-format on */
+
+static void init(struct screen *screen)
+{
+	screen->pane_count = AXIS_COUNT;
+	for (int axis = 0; axis < AXIS_COUNT; axis++)
+		screen->panes[axis].layout = layouts[axis];
+}
+
+static void update(struct app *app, struct screen *screen)
+{
+	static const char *const thread_titles[GROUPING_COUNT] = { "Threads", "Threads by process",
+								   "Threads by name",
+								   "Threads by CPU" };
+
+	for (int axis = 0; axis < AXIS_COUNT; axis++) {
+		struct list *pane = &screen->panes[axis];
+		struct filter filter = picks_filter(&app->picks, axis);
+
+		list_set_load(pane, load_make(&app->selection, &filter, axis, app->threshold));
+		screen_title_pane(app, pane,
+				  axis == AXIS_THREAD ? thread_titles[app->picks.grouping] :
+							axis_titles[axis],
+				  &filter);
+		pane->ticked = &app->picks.keys[axis];
+		pane->when_empty = screen_no_samples_text(app);
+	}
+}
+
+/* Functions have the full width, for their long names. The other two share a band. */
+static void draw(struct app *app, struct screen *screen, struct rect area)
+{
+	struct rect areas[AXIS_COUNT], rest = area;
+	int height = MAX(area.height * 2 / 5 + (area.height < 20), SMALLEST_PANE);
+	struct rect band = app->lead == AXIS_FUNCTION ? rect_take_bottom(&rest, height) :
+							rect_take_top(&rest, height);
+	bool binaries_first = app->lead == AXIS_BINARY;
+	int thread_width = band.width >= 120 ? band.width * 11 / 20 : band.width / 2;
+	struct rect left =
+		rect_take_left(&band, binaries_first ? band.width - thread_width : thread_width);
+
+	areas[AXIS_THREAD] = binaries_first ? band : left;
+	areas[AXIS_BINARY] = binaries_first ? left : band;
+	areas[AXIS_FUNCTION] = rest;
+	screen_draw_panes(app, screen, area, areas);
+}
+
+static enum axis pane_after(const struct app *app, enum axis axis, int steps)
+{
+	int at = 0;
+
+	while (orders[app->lead][at] != axis)
+		at++;
+	return orders[app->lead][(at + steps) % AXIS_COUNT];
+}
+
+static bool current_row(struct app *app, struct screen *screen, uint64_t *key)
+{
+	struct list *pane = &screen->panes[screen->focus];
+
+	if (!list_current(pane, key))
+		return false;
+	list_anchor(pane, *key);
+	if (*key == MERGED_ROW_KEY)
+		app_say(app, "This row stands for many; press %% until they are shown");
+	return *key != MERGED_ROW_KEY;
+}
+
+static void drill_down(struct app *app, struct screen *screen, uint64_t key)
+{
+	if (screen->focus == AXIS_FUNCTION) {
+		calls_screen_show(app, key);
+		return;
+	}
+	picks_choose(&app->picks, screen->focus, key);
+	app_filter_changed(app);
+	/* To the next pane that has no pick; the functions, which lead on, as a last resort. */
+	do
+		screen->focus = pane_after(app, screen->focus, 1);
+	while (app->picks.keys[screen->focus].count && screen->focus != AXIS_FUNCTION);
+	list_release(&screen->panes[screen->focus]);
+}
+
+static void go_back(struct app *app, struct screen *screen)
+{
+	if (!app->picks.depth)
+		return;
+	screen->focus = app->picks.order[app->picks.depth - 1];
+	picks_clear_axis(&app->picks, screen->focus);
+	app_filter_changed(app);
+}
+
+static void next_grouping(struct app *app, struct screen *screen)
+{
+	picks_clear_axis(&app->picks, AXIS_THREAD);
+	app->picks.grouping = (app->picks.grouping + 1) % GROUPING_COUNT;
+	list_release(&screen->panes[AXIS_THREAD]);
+	app_filter_changed(app);
+}
+
+static void next_threshold(struct app *app)
+{
+	static const double thresholds[] = { 0.1, 1, 5 };
+	double before = app->threshold;
+
+	app->threshold = 0;
+	for (size_t i = ARRAY_SIZE(thresholds); i-- > 0 && thresholds[i] > before;)
+		app->threshold = thresholds[i];
+	app->generation++;
+	if (app->threshold > 0)
+		app_say(app, "Rows under %g%% are merged", app->threshold);
+	else
+		app_say(app, "All rows are shown");
+}
+
+static bool take_request(struct app *app, struct screen *screen, enum request request)
+{
+	uint64_t key;
+
+	switch (request) {
+	case REQUEST_ENTER:
+		if (current_row(app, screen, &key))
+			drill_down(app, screen, key);
+		return true;
+	case REQUEST_PICK:
+		if (current_row(app, screen, &key)) {
+			picks_toggle(&app->picks, screen->focus, key);
+			app_filter_changed(app);
+		}
+		return true;
+	case REQUEST_BACK:
+		go_back(app, screen);
+		return true;
+	case REQUEST_NEXT_PANE:
+	case REQUEST_PREVIOUS_PANE:
+		screen->focus = pane_after(app, screen->focus,
+					   request == REQUEST_NEXT_PANE ? 1 : AXIS_COUNT - 1);
+		return true;
+	case REQUEST_GROUP:
+		next_grouping(app, screen);
+		return true;
+	case REQUEST_THRESHOLD:
+		next_threshold(app);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static const struct hint hints[] = {
+	{ REQUEST_HELP, "Help" },
+	{ REQUEST_SEARCH, "Search" },
+	{ REQUEST_ENTER, "Drill down" },
+	{ REQUEST_EARLIER, "Time" },
+	{ REQUEST_PAUSE, "Pause" },
+	{ REQUEST_SAVE, "Save" },
+	{ REQUEST_BACK, "Back" },
+	{ REQUEST_NEXT_PANE, "Pane" },
+	{ REQUEST_PREVIOUS_SPIKE, "Last spike" },
+	{ REQUEST_WHOLE_RUN, "Whole run" },
+	{ REQUEST_PICK, "Pick" },
+	{ REQUEST_GROUP, "Group" },
+	{ REQUEST_SORT_LEFT, "Sort" },
+	{ REQUEST_MEASURE, "Measure" },
+	{ REQUEST_QUIT, "Quit" },
+	{ 0 },
+};
+
+const struct screen_type load_screen = {
+	sizeof(struct screen), init, update, draw, take_request, .hints = hints,
+};

@@ -1,0 +1,35 @@
+#include "ui/screens/screens.h"
+
+void screen_draw_panes(struct app *app, struct screen *screen, struct rect whole,
+		       const struct rect *areas)
+{
+	bool several = whole.height >= SEVERAL_PANES_HEIGHT && whole.width >= SEVERAL_PANES_WIDTH;
+
+	for (int i = 0; i < screen->pane_count; i++) {
+		struct rect alone = i == screen->focus ? whole : (struct rect){ 0 };
+
+		list_draw(&screen->panes[i], &app->canvas, several ? areas[i] : alone,
+			  i == screen->focus);
+	}
+}
+
+void screen_title_pane(const struct app *app, struct list *pane, const char *title,
+		       const struct filter *filter)
+{
+	AUTO_FREE char *picks = picks_describe(&app->picks, app->profile, filter);
+
+	list_set_title(pane, "%s%s%s", title, picks ? " in " : "", picks ?: "");
+}
+
+const char *screen_no_samples_text(const struct app *app)
+{
+	const struct selection *selection = &app->selection;
+
+	if (selection->all.samples)
+		return "None in this interval";
+	if (app_is_live(app) && app->profile->end_time < NS_PER_SECOND)
+		return "Waiting for samples";
+	if (!selection->time_on)
+		return "Not sampled in this interval";
+	return selection->is_time ? "Idle in this interval" : "No events in this interval";
+}

@@ -1,0 +1,27 @@
+/* A screen is one file, one descriptor, and one row in app.c. */
+#pragma once
+
+#include "ui/app.h"
+
+extern const struct screen_type load_screen;
+extern const struct screen_type calls_screen;
+extern const struct screen_type output_screen;
+extern const struct screen_type processes_screen;
+
+/* Below these, a screen shows only the pane that has the keys. */
+#define SEVERAL_PANES_HEIGHT 10
+#define SEVERAL_PANES_WIDTH 56
+
+/* Goes to the Calls screen, with the function selected. */
+void calls_screen_show(struct app *app, uint32_t function);
+
+/* Draws each pane in its area; or, where the screen is too small for that, the focused one. */
+void screen_draw_panes(struct app *app, struct screen *screen, struct rect whole,
+		       const struct rect *areas);
+
+/* "TITLE in cc1plus › libc.so.6", or the title alone where the filter has no picks. */
+void screen_title_pane(const struct app *app, struct list *pane, const char *title,
+		       const struct filter *filter);
+
+/* Why a table of samples is empty. */
+const char *screen_no_samples_text(const struct app *app);

@@ -1,0 +1,147 @@
+/* The loop that waits for keys, signals, samples and the command's output. */
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "ui/app.h"
+#include "ui/terminal/terminal.h"
+
+/* Rows that change faster than this cannot be read. The first ones are shown as they come. */
+#define REFRESH_PERIOD (500 * NS_PER_MS)
+#define FIRST_REFRESH_PERIOD (50 * NS_PER_MS)
+#define FIRST_MOMENTS NS_PER_SECOND
+
+/* After a change of settings or of phase, its effect is looked for this soon. */
+#define AFTER_KEY (120 * NS_PER_MS)
+
+enum wait {
+	WAIT_KEYBOARD,
+	WAIT_SIGNALS,
+	WAIT_OUTPUT,
+	WAIT_COUNT
+};
+
+struct loop {
+	struct app app;
+	struct pollfd waits[WAIT_COUNT];
+	uint64_t next_refresh;
+};
+
+bool ui_is_possible(void)
+{
+	return terminal_is_present();
+}
+
+static void take_signals(struct app *app)
+{
+	struct signalfd_siginfo signal;
+
+	while (read(app->plan.signals, &signal, sizeof(signal)) == sizeof(signal)) {
+		if (signal.ssi_signo == SIGWINCH)
+			terminal_resize();
+		else if (signal.ssi_signo == SIGTSTP)
+			terminal_suspend();
+		else
+			app->quitting = true;
+	}
+}
+
+static void take_output(struct loop *loop)
+{
+	struct pollfd *wait = &loop->waits[WAIT_OUTPUT];
+	char bytes[16384];
+	ssize_t size = read(wait->fd, bytes, sizeof(bytes));
+
+	if (size > 0)
+		output_log_add(&loop->app.output, bytes, size);
+	else if (!size || errno != EAGAIN)
+		wait->fd = -1;
+}
+
+static void take_keys(struct loop *loop)
+{
+	struct app *app = &loop->app;
+	struct input input;
+
+	while (!app->quitting && terminal_read(&input)) {
+		app_input(app, input);
+		/* Each key acts on what the one before has left on screen. */
+		app_draw(app);
+		if (app->overlays.count || !app->profile->revision)
+			loop->next_refresh = MIN(loop->next_refresh, clock_now() + AFTER_KEY);
+	}
+	if (loop->waits[WAIT_KEYBOARD].revents & (POLLHUP | POLLERR | POLLNVAL))
+		app->quitting = true;
+}
+
+static void refresh_run(struct loop *loop)
+{
+	struct app *app = &loop->app;
+	struct run *run = app->plan.run;
+	AUTO_FREE char *news = NULL;
+
+	run_update(run);
+	vector_for_each(message, &run->messages)
+		text_append(&news, "%s%s", news ? "  ·  " : "", *message);
+	text_list_free(&run->messages);
+	if (news)
+		app_say(app, "%s", news);
+	if (app->message && clock_now() >= app->message_until) {
+		free(app->message);
+		app->message = NULL;
+		app->quit_asked = false;
+	}
+	/* These two screens show things that are not in the profile. */
+	app->screens[SCREEN_OUTPUT]->generation = app->screens[SCREEN_PROCESSES]->generation = 0;
+	bool starting = run->session && app_is_live(app) && app->profile->end_time < FIRST_MOMENTS;
+
+	loop->next_refresh = clock_now() + (starting ? FIRST_REFRESH_PERIOD : REFRESH_PERIOD);
+}
+
+static void turn(struct loop *loop)
+{
+	struct app *app = &loop->app;
+
+	poll(loop->waits, WAIT_COUNT,
+	     app->timeline_behind ? 0 : clock_timeout_ms(loop->next_refresh));
+	bool redraw = app->timeline_behind || loop->waits[WAIT_SIGNALS].revents;
+
+	if (loop->waits[WAIT_SIGNALS].revents)
+		take_signals(app);
+	if (loop->waits[WAIT_KEYBOARD].revents)
+		take_keys(loop);
+	if (loop->waits[WAIT_OUTPUT].revents)
+		take_output(loop);
+	if (clock_now() >= loop->next_refresh) {
+		refresh_run(loop);
+		redraw = true;
+	}
+	if (redraw && !app->quitting)
+		app_draw(app);
+}
+
+struct error *ui_run(const struct ui_plan *plan)
+{
+	struct session *session = plan->run->session;
+	struct terminal terminal;
+
+	TRY(terminal_open(&terminal));
+	struct loop loop = {
+		.waits = { [WAIT_KEYBOARD] = { fileno(terminal.keyboard), POLLIN },
+			   [WAIT_SIGNALS] = { plan->signals, POLLIN },
+			   [WAIT_OUTPUT] = { session ? session_command_output(session) : -1,
+					     POLLIN } },
+	};
+
+	app_init(&loop.app, plan);
+	canvas_init(&loop.app.canvas);
+	refresh_run(&loop);
+	app_draw(&loop.app);
+	while (!loop.app.quitting)
+		turn(&loop);
+	app_free(&loop.app);
+	terminal_close(&terminal);
+	return NULL;
+}

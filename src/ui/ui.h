@@ -1,0 +1,23 @@
+/* The screens. */
+#pragma once
+
+#include "session/run.h"
+
+struct ui_plan {
+	struct run *run;
+	struct settings *settings;
+	const char *settings_path; /* NULL: the default file */
+	/*
+	 * A signalfd for SIGWINCH, SIGTSTP and the signals that end pitop. They must have been
+	 * blocked before the session's threads started.
+	 */
+	int signals;
+	/* If set, the run has not started: the user picks a process to attach to with this plan. */
+	const struct session_plan *attach;
+};
+
+/* Whether there is a terminal to show them on. */
+bool ui_is_possible(void);
+
+/* Returns when the user quits, a signal comes or the terminal closes. */
+struct error *ui_run(const struct ui_plan *plan);

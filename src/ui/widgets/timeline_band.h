@@ -1,0 +1,10 @@
+/* The timeline across the top of every screen: the load, and under it the axis. */
+#pragma once
+
+#include "ui/app.h"
+
+void timeline_band_draw_load(struct app *app, struct rect area);
+void timeline_band_draw_axis(struct app *app, struct rect area);
+
+/* "13.0–16.5 s", or the same as times of day. The caller frees it. */
+char *timeline_band_interval_text(const struct app *app);
