@@ -70,6 +70,17 @@ struct error *error_first(struct error *first, struct error *second)
 	return first;
 }
 
+char *error_on_one_line(const struct error *error)
+{
+	char *text = NULL;
+
+	for (const char *line = error->message; line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		text_append(&text, "%s%.*s", text ? ". " : "", (int)strcspn(line, "\n"), line);
+	}
+	return text;
+}
+
 void error_free(struct error *error)
 {
 	if (error)

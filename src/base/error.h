@@ -28,6 +28,9 @@ struct error *error_append(struct error *error, const char *format, ...) PRINTF_
 /* The first of two results that is an error; the other is freed. */
 struct error *error_first(struct error *first, struct error *second);
 
+/* The message, with its lines joined as sentences. The caller frees it. */
+char *error_on_one_line(const struct error *error);
+
 void error_free(struct error *error);
 void error_cleanup(struct error **error);
 

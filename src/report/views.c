@@ -3,6 +3,7 @@
 #include "profile/query/calls.h"
 #include "profile/query/load.h"
 #include "profile/query/summary.h"
+#include "profile/tracks/readings.h"
 
 static struct table make_load(const struct view *view, const struct scope *scope)
 {
@@ -67,6 +68,24 @@ struct error *view_find(const char *name, struct view *view)
 	return error_usage("no view \"%s\"; --view takes %s", name, names);
 }
 
+/* What the sampler said of its readings in the interval. */
+static void add_sampler_caveats(const struct selection *selection, const char *sampler,
+				text_list *caveats)
+{
+	struct interval interval = selection->interval;
+
+	vector_for_each(track, &selection->profile->tracks) {
+		if (!track_is(track, sampler, "caveat"))
+			continue;
+		size_t next = vector_partition_point(&track->points, it->time < interval.from);
+		const struct track_point *point =
+			next < track->points.count ? &track->points.items[next] : NULL;
+
+		if (point && point->time - MIN(point->span, point->time) < interval.to)
+			vector_push(caveats, text_copy(track_label(track, "text")));
+	}
+}
+
 void view_add_caveats(const struct view *view, const struct scope *scope, text_list *caveats)
 {
 	const struct profile *profile = scope->selection.profile;
@@ -82,6 +101,7 @@ void view_add_caveats(const struct view *view, const struct scope *scope, text_l
 		struct state_record state =
 			profile_sampler_state_in(profile, *sampler, scope->selection.interval);
 
+		add_sampler_caveats(&scope->selection, *sampler, caveats);
 		all_off &= state.state == STATE_OFF;
 		if (state.state == STATE_UNAVAILABLE)
 			vector_push(caveats,

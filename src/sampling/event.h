@@ -28,7 +28,8 @@ struct sample_event {
 	uint64_t weight;
 	const uint64_t *kernel_frames; /* the executing address, then return addresses */
 	uint32_t kernel_frame_count;
-	bool kernel_cut; /* the kernel's own stack is not whole */
+	bool kernel_cut;  /* the kernel's own stack is not whole */
+	bool charge_user; /* it belongs to the user code that entered the kernel, if there is any */
 	enum user_state user;
 	struct registers registers;
 	struct stack_copy stack; /* empty where stacks are not taken */

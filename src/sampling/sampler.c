@@ -9,18 +9,23 @@ void sampler_describe(struct sampler *self, const char *format, ...)
 	self->host->operations->describe(self->host, detail);
 }
 
+void sampler_caveat(struct sampler *self, uint64_t time, uint64_t span, const char *text)
+{
+	struct series_description caveat = { "caveat", "", SERIES_AMOUNT, { { "text", text } } };
+
+	sampler_point(self, sampler_series(self, &caveat), time, span, 1);
+}
+
 struct error *sampler_sample(struct sampler *self, const struct measure_description *measure,
-			     const struct perf_event_attr *trigger, bool *user_only)
+			     struct sample_request request)
 {
 	struct sampler_host *host = self->host;
-	struct sample_request request = { *trigger, host->operations->measure(host, measure) };
 	struct source *source;
 
+	request.measure = host->operations->measure(host, measure);
 	if (host->settings->samplers[SAMPLER_GFC].enabled)
 		request.stack_bytes = host->settings->gfc.stack_copy_kb * 1024;
 	TRY(host->backend->open_samples(host->target, &request, &source));
-	if (user_only)
-		*user_only = source->user_only;
 	host->operations->add_source(host, source, request.measure);
 	return NULL;
 }

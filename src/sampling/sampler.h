@@ -93,8 +93,14 @@ static inline void sampler_point(struct sampler *self, uint32_t series, uint64_t
 void sampler_describe(struct sampler *self, const char *format, ...) PRINTF_LIKE(2);
 
 /*
- * Samples the target on the trigger, through the back end and with the stacks that the settings
- * ask for. Sets *user_only, unless that is NULL, to whether the kernel is out of sight.
+ * Says that the readings of the `span` before `time` are not what a user would take them for. The
+ * sampler's view shows the text whenever its interval touches that span.
+ */
+void sampler_caveat(struct sampler *self, uint64_t time, uint64_t span, const char *text);
+
+/*
+ * Samples the target through the back end. Fills in the request's measure, and the stacks that
+ * the settings ask for.
  */
 struct error *sampler_sample(struct sampler *self, const struct measure_description *measure,
-			     const struct perf_event_attr *trigger, bool *user_only);
+			     struct sample_request request);

@@ -31,10 +31,16 @@ struct source {
 };
 
 struct sample_request {
-	/* What to sample on: its type, configs, exclusions, precision, and period or frequency. */
+	/*
+	 * What to sample on: its type, configs, exclusions, precision, and period or frequency.
+	 * With neither of the last two, the period follows how often the event comes.
+	 */
 	struct perf_event_attr trigger;
 	uint32_t measure;
-	uint32_t stack_bytes; /* 0: the executing function only */
+	uint32_t stack_bytes;  /* 0: the executing function only */
+	const id_vector *cpus; /* the only CPUs that have the event; NULL or empty for all */
+	bool charge_user;      /* as in a sample_event */
+	bool skips_pitop;      /* leave out pitop's own threads */
 };
 
 struct backend {

@@ -4,7 +4,9 @@
 #include <linux/perf_event.h>
 #include <sys/types.h>
 
-#include "base/common.h"
+#include "base/error.h"
+
+#define PERF_EVERY_TASK (-1)
 
 /* Returns a descriptor that closes on exec, or -1 with errno set. Sets the attributes' size. */
 int perf_open_event(struct perf_event_attr *attributes, pid_t pid, int cpu, int group_fd);
@@ -16,8 +18,13 @@ int perf_open_event(struct perf_event_attr *attributes, pid_t pid, int cpu, int 
 int perf_open_probe(const struct perf_event_attr *attributes, int cpu);
 
 /*
- * Why opening the event failed with this errno, and the command that would fix it if there is
- * one, on one line. `root` is put before /proc and /sys. The caller frees it.
+ * Why opening the event failed with this errno, which the error keeps. A second line gives the
+ * command that would fix it, if there is one. `pid` is the process that the event was for, 0, or
+ * PERF_EVERY_TASK. `root` is put before /proc and /sys.
  */
+struct error *perf_open_error(const char *root, int code, const struct perf_event_attr *attributes,
+			      pid_t pid);
+
+/* The same on one line. The caller frees it. */
 char *perf_open_explain(const char *root, int code, const struct perf_event_attr *attributes,
 			bool system_wide);

@@ -2,28 +2,24 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/map64.h"
-#include "sampling/perf/refusal.h"
+#include "config/events/perf_open.h"
 
 #define FORMAT_LOST (1U << 4) /* PERF_FORMAT_LOST, which older headers lack */
-#define EVERY_TASK (-1)
 
 /* A program that starts threads without pause would keep the listing going for ever. */
 #define MOST_LISTINGS 8
 
 static int open_event(struct perf_event_attr *attributes, int tid, int cpu)
 {
-	attributes->size = sizeof(*attributes);
 	/* Recent kernels take a request for kernel frames as a request to see the kernel. */
 	attributes->exclude_callchain_kernel = attributes->exclude_kernel;
 	attributes->use_clockid = true;
 	attributes->clockid = CLOCK_MONOTONIC;
-	return (int)syscall(SYS_perf_event_open, attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return perf_open_event(attributes, tid, cpu, -1);
 }
 
 static void close_rings(struct perf_event_set *set)
@@ -31,6 +27,14 @@ static void close_rings(struct perf_event_set *set)
 	vector_for_each(ring, &set->rings)
 		perf_ring_close(ring);
 	vector_free(&set->rings);
+}
+
+static struct error *mapping_error(int code)
+{
+	if (code != EPERM)
+		return error_system(code, "cannot map a buffer for samples");
+	return error_new("too little locked memory is left for a buffer of samples\n"
+			 "To allow more: sudo sysctl kernel.perf_event_mlock_kb=8192");
 }
 
 /*
@@ -50,12 +54,15 @@ static struct error *open_rings(struct perf_event_set *set, const struct target 
 	};
 
 	for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
+		if (plan.cpus && plan.cpus->count && !id_vector_contains(plan.cpus, cpu))
+			continue;
 		struct perf_ring ring = { open_event(&holder, getpid(), cpu), cpu };
 
 		if (ring.fd < 0 && errno == ENODEV)
 			continue;
 		if (ring.fd < 0)
-			return perf_refusal(errno, target, 0);
+			return perf_open_error("", errno, &holder,
+					       target->kind == TARGET_SYSTEM ? PERF_EVERY_TASK : 0);
 		vector_push(&set->rings, ring);
 		if (perf_ring_map(vector_last(&set->rings), plan.size))
 			continue;
@@ -63,7 +70,7 @@ static struct error *open_rings(struct perf_event_set *set, const struct target 
 
 		close_rings(set);
 		if (plan.size <= plan.least_size)
-			return perf_ring_refusal(code);
+			return mapping_error(code);
 		plan.size /= 2;
 		return open_rings(set, target, plan);
 	}
@@ -81,7 +88,10 @@ static bool ask_for_less(struct perf_event_set *set, int code)
 		attributes->read_format &= ~FORMAT_LOST;
 		return true;
 	}
-	if (code == EACCES && !attributes->exclude_kernel && !attributes->exclude_user) {
+	/* Only the clock: an event that fires in the kernel would read a false 0. */
+	if (code == EACCES && attributes->type == PERF_TYPE_SOFTWARE &&
+	    attributes->config == PERF_COUNT_SW_CPU_CLOCK && !attributes->exclude_kernel &&
+	    !attributes->exclude_user) {
 		attributes->exclude_kernel = attributes->exclude_hv = set->user_only = true;
 		return true;
 	}
@@ -114,7 +124,7 @@ static struct error *open_for_threads(struct perf_event_set *set, const struct t
 	AUTO_MAP64 struct map64 opened = { 0 };
 	AUTO_VECTOR task_vector threads = { 0 };
 	struct error *refusal = NULL;
-	size_t before = SIZE_MAX;
+	size_t before = SIZE_MAX, earlier_fds = set->fds.count;
 
 	for (int listing = 0; listing < MOST_LISTINGS && opened.count != before; listing++) {
 		before = opened.count;
@@ -129,51 +139,101 @@ static struct error *open_for_threads(struct perf_event_set *set, const struct t
 
 			if (!code || code == ESRCH)
 				continue;
-			refusal = error_first(refusal, perf_refusal(code, target, thread->pid));
+			refusal = error_first(refusal, perf_open_error("", code, &set->attributes,
+								       (pid_t)thread->pid));
 			/* A child that has become another user's does not stop its parent's
 			 * profile. */
 			if (code != EACCES)
 				return refusal;
 		}
 	}
-	if (!set->fds.count)
+	if (set->fds.count == earlier_fds)
 		return refusal ?: error_new("the target has ended");
 	error_free(refusal);
 	return NULL;
+}
+
+struct error *perf_event_set_add(struct perf_event_set *set,
+				 const struct perf_event_attr *attributes,
+				 const struct target *target)
+{
+	uint64_t format = set->event_count++ ? set->attributes.read_format : FORMAT_LOST;
+
+	set->attributes = *attributes;
+	set->attributes.inherit = target->kind != TARGET_SYSTEM;
+	set->attributes.disabled = set->attributes.enable_on_exec = target->held;
+	set->attributes.read_format = format;
+	if (target->kind != TARGET_SYSTEM)
+		return open_for_threads(set, target);
+	int code = open_for_task(set, PERF_EVERY_TASK);
+
+	return code ? perf_open_error("", code, &set->attributes, PERF_EVERY_TASK) : NULL;
 }
 
 struct error *perf_event_set_open(struct perf_event_set *set,
 				  const struct perf_event_attr *attributes,
 				  const struct target *target, struct ring_plan plan)
 {
-	*set = (struct perf_event_set){ .attributes = *attributes };
-	set->attributes.inherit = target->kind != TARGET_SYSTEM;
-	set->attributes.disabled = set->attributes.enable_on_exec = target->held;
-	set->attributes.read_format = FORMAT_LOST;
+	*set = (struct perf_event_set){ 0 };
 	TRY(open_rings(set, target, plan));
-	if (target->kind != TARGET_SYSTEM)
-		return open_for_threads(set, target);
-	int code = open_for_task(set, EVERY_TASK);
-
-	return code ? perf_refusal(code, target, 0) : NULL;
+	return perf_event_set_add(set, attributes, target);
 }
 
-void perf_event_set_disable(struct perf_event_set *set)
+void perf_event_set_control(struct perf_event_set *set, unsigned long request)
 {
 	vector_for_each(fd, &set->fds)
-		ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
+		ioctl(*fd, request, 0);
+}
+
+static uint64_t owner_key(uint32_t tid, uint32_t cpu, uint32_t event)
+{
+	return map64_pair(tid, event << 24 | cpu);
+}
+
+/* Where two events sample one thread, the first to be heard from keeps it until it ends. */
+bool perf_event_set_is_repeat(struct perf_event_set *set, uint32_t tid, uint32_t cpu,
+			      uint32_t event, uint64_t id)
+{
+	uint32_t owner = id % NO_ID;
+
+	return set->may_repeat &&
+	       map64_intern(&set->owners, owner_key(tid, cpu, event), owner) != owner;
+}
+
+void perf_event_set_forget(struct perf_event_set *set, uint32_t tid)
+{
+	for (uint32_t event = 0; set->may_repeat && event < set->event_count; event++)
+		vector_for_each(ring, &set->rings)
+			map64_remove(&set->owners, owner_key(tid, ring->cpu, event));
+}
+
+struct totals {
+	uint64_t count, lost;
+};
+
+static struct totals read_totals(const struct perf_event_set *set, size_t fd_count)
+{
+	struct totals totals = { 0 };
+
+	for (size_t i = 0; i < fd_count; i++) {
+		struct totals reading = { 0 };
+
+		if (read(set->fds.items[i], &reading, sizeof(reading)) > 0) {
+			totals.count += reading.count;
+			totals.lost += reading.lost;
+		}
+	}
+	return totals;
+}
+
+uint64_t perf_event_set_count(const struct perf_event_set *set, size_t fd_count)
+{
+	return read_totals(set, fd_count).count;
 }
 
 bool perf_event_set_lost(const struct perf_event_set *set, uint64_t *lost)
 {
-	struct {
-		uint64_t count, lost;
-	} reading;
-
-	*lost = 0;
-	vector_for_each(fd, &set->fds)
-		if (read(*fd, &reading, sizeof(reading)) == sizeof(reading))
-			*lost += reading.lost;
+	*lost = read_totals(set, set->fds.count).lost;
 	return set->attributes.read_format & FORMAT_LOST;
 }
 
@@ -182,5 +242,6 @@ void perf_event_set_close(struct perf_event_set *set)
 	vector_for_each(fd, &set->fds)
 		file_close(fd);
 	vector_free(&set->fds);
+	map64_free(&set->owners);
 	close_rings(set);
 }

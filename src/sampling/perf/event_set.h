@@ -5,16 +5,18 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/map64.h"
 #include "sampling/perf/ring.h"
 #include "sampling/target.h"
 
 struct ring_plan {
 	size_t size, least_size; /* powers of two; the size is halved until locked memory allows */
 	bool urgent;		 /* wake the reader at each record, not at a quarter full */
+	const id_vector *cpus;	 /* the only CPUs that have the event; NULL or empty for all */
 };
 
 struct perf_event_set {
-	struct perf_event_attr attributes; /* as they were opened */
+	struct perf_event_attr attributes; /* as the latest event was opened */
 	VECTOR(struct perf_ring) rings;
 	VECTOR(int) fds;
 	bool user_only; /* the kernel was asked for, and refused */
@@ -23,6 +25,8 @@ struct perf_event_set {
 	 * and one of its own. Its records then come twice, with different ids.
 	 */
 	bool may_repeat;
+	struct map64 owners; /* (thread, CPU, event) to the id that is listened to */
+	uint32_t event_count;
 };
 
 /*
@@ -33,7 +37,24 @@ struct error *perf_event_set_open(struct perf_event_set *set,
 				  const struct perf_event_attr *attributes,
 				  const struct target *target, struct ring_plan plan);
 
-void perf_event_set_disable(struct perf_event_set *set);
+/* Opens a further event, whose records go to the same rings. */
+struct error *perf_event_set_add(struct perf_event_set *set,
+				 const struct perf_event_attr *attributes,
+				 const struct target *target);
+
+/* Makes a PERF_EVENT_IOC_ request that takes no argument, of every event and its heirs. */
+void perf_event_set_control(struct perf_event_set *set, unsigned long request);
+
+/*
+ * Whether a sample is the second copy of one. `event` counts from 0 in the order of opening, and
+ * `id` is the sample's. Tell the set of each exit, since the thread's number may go to another.
+ */
+bool perf_event_set_is_repeat(struct perf_event_set *set, uint32_t tid, uint32_t cpu,
+			      uint32_t event, uint64_t id);
+void perf_event_set_forget(struct perf_event_set *set, uint32_t tid);
+
+/* How often the events of the first `fd_count` descriptors have fired. */
+uint64_t perf_event_set_count(const struct perf_event_set *set, size_t fd_count);
 
 /* How many records found their ring full. Returns false before Linux 6.0, which does not say. */
 bool perf_event_set_lost(const struct perf_event_set *set, uint64_t *lost);

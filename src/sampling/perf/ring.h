@@ -31,6 +31,13 @@ static inline void perf_ring_refresh(struct perf_ring *ring)
 	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
+/* The room that the kernel has left at this moment. */
+static inline size_t perf_ring_room(const struct perf_ring *ring)
+{
+	return ring->size -
+	       (__atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) - ring->tail);
+}
+
 static inline bool perf_ring_is_empty(const struct perf_ring *ring)
 {
 	return ring->head == ring->tail;

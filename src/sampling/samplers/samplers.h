@@ -6,3 +6,5 @@
 extern const struct sampler_type cpu_load_sampler;
 extern const struct sampler_type function_call_sampler;
 extern const struct sampler_type dynamic_binary_sampler;
+extern const struct sampler_type performance_counter_sampler;
+extern const struct sampler_type l2_interconnect_sampler;

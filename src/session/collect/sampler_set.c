@@ -36,13 +36,8 @@ static void record_state(struct hosted_sampler *hosted)
 
 	record.sampler = recorder_string(recorder, sampler_id_name(hosted->id));
 	if (hosted->failure) {
-		AUTO_FREE char *why = NULL;
+		AUTO_FREE char *why = error_on_one_line(hosted->failure);
 
-		for (const char *line = hosted->failure->message; line; line = strchr(line, '\n')) {
-			line += *line == '\n';
-			text_append(&why, "%s%.*s", why ? ". " : "", (int)strcspn(line, "\n"),
-				    line);
-		}
 		record.state = STATE_UNAVAILABLE;
 		record.detail = recorder_string(recorder, why);
 	} else if (hosted->sampler) {

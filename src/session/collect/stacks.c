@@ -131,9 +131,12 @@ static uint32_t user_stack(struct stacks *stacks, struct process *process,
 uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,
 			  const struct sample_event *sample)
 {
-	uint32_t stack =
-		sample->kernel_cut ? truncated_root(stacks) : user_stack(stacks, process, sample);
+	bool charge_user = sample->charge_user && sample->user != USER_NONE;
+	uint32_t stack = sample->kernel_cut && !charge_user ? truncated_root(stacks) :
+							      user_stack(stacks, process, sample);
 
+	if (charge_user && stack != EMPTY_STACK)
+		return stack;
 	for (size_t i = sample->kernel_frame_count; i-- > 0;)
 		stack = recorder_stack(stacks->recorder, stack,
 				       kernel_frame(stacks, sample->kernel_frames[i] - (i > 0)));

@@ -1,0 +1,26 @@
+/* Sampling on a trace point: chooses the period and the precision, and says what they cost. */
+#pragma once
+
+#include "config/events/trace_point.h"
+#include "sampling/sampler.h"
+
+/*
+ * Fills an empty trace point from the setting with this key, which must not be empty. Whether a
+ * tracepoint is allowed is left for its opening to show, since probing one is slow.
+ */
+struct error *event_sampling_resolve(const struct sampler *self, const char *key,
+				     struct trace_point *point);
+
+/* The same for any trace point's name. */
+struct error *event_sampling_resolve_name(const struct sampler *self, const char *name,
+					  struct trace_point *point);
+
+struct event_sampling {
+	const char *measure; /* its name */
+	uint64_t period;     /* 0: automatic */
+	bool skips_pitop;    /* leave out pitop's own threads */
+};
+
+/* Starts the sampling, and sets *how to a few words on it, which the caller frees. */
+struct error *event_sampling_start(struct sampler *self, const struct trace_point *point,
+				   struct event_sampling sampling, char **how);

@@ -1,0 +1,212 @@
+#include "sampling/perf/counter.h"
+
+#include <errno.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/map64.h"
+#include "config/events/perf_open.h"
+
+#define MOST_ATTEMPTS 4
+
+/* A group's events are read one after the other, so their times are this far from adding up. */
+#define READING_SKEW (200 * NS_PER_US)
+
+static uint64_t growth(uint64_t before, uint64_t after)
+{
+	return after - MIN(before, after);
+}
+
+/* A thread is on one kind of core at a time: each event is wanted throughout, and one runs. */
+static struct counter_reading combine(const struct counter_reading *readings, size_t count)
+{
+	struct counter_reading all = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		all.value += readings[i].value;
+		all.running += readings[i].running;
+		all.enabled = MAX(all.enabled, readings[i].enabled);
+	}
+	return all;
+}
+
+void counter_group_advance(struct counter_group *group, const struct counter_reading *readings,
+			   bool can_scale, struct counter_step *step)
+{
+	struct counter_reading now = combine(readings, group->fd_count);
+	uint64_t count = growth(group->last.value, now.value);
+	uint64_t enabled = growth(group->last.enabled, now.enabled);
+	uint64_t running = growth(group->last.running, now.running);
+	uint64_t missed = growth(running, enabled);
+
+	if (!can_scale || (group->fd_count > 1 && missed <= READING_SKEW))
+		missed = 0;
+	group->starved = missed && !running;
+	if (group->starved)
+		return;
+	step->count += missed ? (uint64_t)llroundl((long double)count * enabled / running) : count;
+	step->enabled += running + missed;
+	step->missed += missed;
+	group->last = now;
+}
+
+static bool read_group(const struct perf_counter *counter, const struct counter_group *group,
+		       struct counter_reading *readings)
+{
+	for (size_t i = 0; i < group->fd_count; i++)
+		if (read(counter->fds.items[group->first_fd + i], &readings[i],
+			 sizeof(*readings)) != sizeof(*readings))
+			return false;
+	return true;
+}
+
+bool perf_counter_step(struct perf_counter *counter, struct counter_step *step)
+{
+	AUTO_VECTOR VECTOR(struct counter_reading) readings = { 0 };
+	bool starved = false;
+
+	*step = (struct counter_step){ 0 };
+	vector_for_each(group, &counter->groups) {
+		vector_reserve(&readings, group->fd_count);
+		if (read_group(counter, group, readings.items))
+			counter_group_advance(group, readings.items, counter->can_scale, step);
+		starved |= group->starved;
+	}
+	return step->enabled || step->count || !starved;
+}
+
+/* Returns 0 or the system's code. */
+static int open_one(struct perf_counter *counter, struct perf_event_attr *attributes, pid_t tid,
+		    int cpu)
+{
+	attributes->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attributes->precise_ip = 0;
+	int fd = perf_open_event(attributes, tid, cpu, -1);
+
+	if (fd < 0)
+		return errno;
+	vector_push(&counter->fds, fd);
+	return 0;
+}
+
+static struct error *open_for_cpus(struct perf_counter *counter, const struct trace_point *point)
+{
+	int cpu_count = (int)sysconf(_SC_NPROCESSORS_CONF);
+	struct perf_event_attr attributes = { 0 };
+
+	vector_for_each(encoding, &point->encodings) {
+		trace_point_fill(point, encoding, &attributes);
+		for (int cpu = 0; cpu < cpu_count; cpu++) {
+			if (encoding->cpus.count && !id_vector_contains(&encoding->cpus, cpu))
+				continue;
+			int code = open_one(counter, &attributes, PERF_EVERY_TASK, cpu);
+
+			if (code && code != ENODEV) /* which is an offline CPU */
+				return perf_open_error("", code, &attributes, PERF_EVERY_TASK);
+			if (!code)
+				vector_push(&counter->groups,
+					    (struct counter_group){ counter->fds.count - 1, 1 });
+		}
+	}
+	counter->can_scale = true;
+	return counter->fds.count ? NULL : error_new("every CPU that has the event is offline");
+}
+
+static struct error *open_for_thread(struct perf_counter *counter, const struct trace_point *point,
+				     struct task_id thread, bool held)
+{
+	struct perf_event_attr attributes = { .inherit = true,
+					      .disabled = held,
+					      .enable_on_exec = held };
+	struct counter_group group = { counter->fds.count, point->encodings.count };
+
+	vector_for_each(encoding, &point->encodings) {
+		trace_point_fill(point, encoding, &attributes);
+		int code = open_one(counter, &attributes, (pid_t)thread.tid, -1);
+
+		if (code)
+			return perf_open_error("", code, &attributes, (pid_t)thread.pid);
+	}
+	vector_push(&counter->groups, group);
+	return NULL;
+}
+
+static struct error *open_for_threads(struct perf_counter *counter, const struct trace_point *point,
+				      const task_vector *threads, bool held)
+{
+	struct error *refusal = NULL;
+
+	vector_for_each(thread, threads) {
+		struct error *error = open_for_thread(counter, point, *thread, held);
+
+		/* One that has ended, or has become another user's, does not stop the others. */
+		if (error && error->system_code != ESRCH && error->system_code != EACCES)
+			return error_first(error, refusal);
+		refusal = error_first(refusal, error);
+	}
+	if (!counter->groups.count)
+		return refusal ?: error_new("the target has ended");
+	error_free(refusal);
+	return NULL;
+}
+
+static bool has_new_threads(const struct target *target, const task_vector *known)
+{
+	AUTO_VECTOR task_vector threads = { 0 };
+	AUTO_MAP64 struct map64 tids = { 0 };
+
+	vector_for_each(thread, known)
+		map64_set(&tids, thread->tid, 1);
+	target_list_threads(target, "", &threads);
+	vector_for_each(thread, &threads)
+		if (map64_get(&tids, thread->tid) == NO_ID)
+			return true;
+	return false;
+}
+
+static bool covers_every_core(const struct trace_point *point)
+{
+	size_t cpus = 0;
+
+	vector_for_each(encoding, &point->encodings) {
+		if (!encoding->cpus.count)
+			return true;
+		cpus += encoding->cpus.count;
+	}
+	return cpus >= (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+/*
+ * A thread that starts while the others are being opened may or may not have inherited the event,
+ * and counts cannot be told apart as samples can. So the whole is opened again until none has.
+ */
+struct error *perf_counter_open(struct perf_counter *counter, const struct trace_point *point,
+				const struct target *target)
+{
+	*counter = (struct perf_counter){ 0 };
+	if (point->system_only || target->kind == TARGET_SYSTEM)
+		return open_for_cpus(counter, point);
+	for (int attempt = 1;; attempt++) {
+		AUTO_VECTOR task_vector threads = { 0 };
+		struct perf_counter earlier = *counter;
+
+		*counter = (struct perf_counter){ .can_scale = covers_every_core(point) };
+		target_list_threads(target, "", &threads);
+		struct error *error = open_for_threads(counter, point, &threads, target->held);
+
+		/* Only now, since closing a tracepoint's last event is slow. */
+		perf_counter_close(&earlier);
+		if (error || attempt == MOST_ATTEMPTS || !has_new_threads(target, &threads))
+			return error;
+	}
+}
+
+void perf_counter_close(struct perf_counter *counter)
+{
+	vector_for_each(fd, &counter->fds)
+		file_close(fd);
+	vector_free(&counter->fds);
+	vector_free(&counter->groups);
+}

@@ -1,0 +1,216 @@
+#include "sampling/perf/ladder.h"
+
+#include "base/clock.h"
+
+#define TOP (LADDER_RUNGS - 1)
+
+/* What a rung may take: about 2 % of one core in the long run, and more for a moment. */
+#define SAMPLES_PER_SECOND 5000.0
+#define SAMPLES_IN_A_BURST 5000.0
+
+/* How long the event's rate is watched before a step down. */
+#define CALM_TIME (200 * NS_PER_MS)
+
+struct rung {
+	struct record_source *records;
+	uint64_t period;
+	uint64_t next_time;
+	double allowance; /* of samples */
+};
+
+struct ladder {
+	struct source source;
+	struct rung rungs[LADDER_RUNGS];
+	size_t active;
+	uint64_t active_since; /* what came before this is taken from the rung above */
+	bool stepping_down;    /* the rung below has been switched on, and is not in use yet */
+	bool disabled;
+	uint64_t refilled;
+	uint64_t watched_since, watched_events;
+
+	/* While a record is taken. */
+	struct event_sink sieve, *sink;
+	size_t taking;
+};
+
+static struct ladder *ladder_of(struct source *source)
+{
+	return container_of(source, struct ladder, source);
+}
+
+static struct source *source_of(const struct rung *rung)
+{
+	return &rung->records->source;
+}
+
+static void switch_rung(struct rung *rung, bool on)
+{
+	perf_event_set_control(&rung->records->set,
+			       on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE);
+}
+
+static void watch_anew(struct ladder *self, uint64_t now)
+{
+	self->watched_since = now;
+	self->watched_events = 0;
+}
+
+static void refill(struct ladder *self, uint64_t now)
+{
+	double earned = clock_seconds(now - self->refilled) * SAMPLES_PER_SECOND;
+
+	array_for_each(rung, self->rungs)
+		rung->allowance = MIN(rung->allowance + earned, SAMPLES_IN_A_BURST);
+	self->refilled = now;
+}
+
+/* Nothing since the last round has been passed on yet, so the step up holds from then on. */
+static void step_up_if_overrun(struct ladder *self, uint64_t now)
+{
+	for (; self->active < TOP; self->active++) {
+		struct rung *rung = &self->rungs[self->active];
+
+		if (!rung->records->was_full && rung->allowance > 0)
+			return;
+		switch_rung(rung, false);
+		if (self->stepping_down)
+			switch_rung(rung - 1, false);
+		self->stepping_down = false;
+		self->active_since = 0;
+		watch_anew(self, now);
+	}
+}
+
+static void step_down_if_calm(struct ladder *self, uint64_t now)
+{
+	if (!self->active || self->disabled)
+		return;
+	struct rung *below = &self->rungs[self->active - 1];
+
+	if (self->stepping_down) {
+		/* Again, for a thread that was being created the first time, and so was missed. */
+		switch_rung(below, true);
+		self->stepping_down = false;
+		self->active--;
+		self->active_since = clock_now();
+		watch_anew(self, now);
+	} else if (now - self->watched_since >= CALM_TIME) {
+		double rate =
+			(double)self->watched_events / clock_seconds(now - self->watched_since);
+
+		watch_anew(self, now);
+		if (rate / (double)below->period > SAMPLES_PER_SECOND / 2)
+			return;
+		below->records->was_full = false;
+		switch_rung(below, true);
+		self->stepping_down = true;
+	}
+}
+
+static uint64_t choose_oldest(struct ladder *self)
+{
+	self->taking = 0;
+	for (size_t i = 1; i < LADDER_RUNGS; i++)
+		if (self->rungs[i].next_time < self->rungs[self->taking].next_time)
+			self->taking = i;
+	return self->rungs[self->taking].next_time;
+}
+
+static uint64_t refresh(struct source *source)
+{
+	struct ladder *self = ladder_of(source);
+	uint64_t now = clock_now();
+
+	array_for_each(rung, self->rungs)
+		rung->next_time = source_of(rung)->operations->refresh(source_of(rung));
+	refill(self, now);
+	step_up_if_overrun(self, now);
+	/* A rung that overflowed while another was in use lost nothing that matters. */
+	for (size_t i = self->active + 1; i < LADDER_RUNGS; i++)
+		self->rungs[i].records->was_full = false;
+	step_down_if_calm(self, now);
+	return choose_oldest(self);
+}
+
+static void sift(struct event_sink *sieve, const struct event *event)
+{
+	struct ladder *self = container_of(sieve, struct ladder, sieve);
+
+	if (self->taking != self->active + (event->time < self->active_since))
+		return;
+	if (event->kind == EVENT_SAMPLE) {
+		self->rungs[self->taking].allowance--;
+		self->watched_events += event->sample.weight;
+	} else if (event->loss.lost && self->taking != TOP) {
+		return; /* the rung above stood in for these */
+	}
+	self->sink->accept(self->sink, event);
+}
+
+static uint64_t take(struct source *source, struct event_sink *sink)
+{
+	struct ladder *self = ladder_of(source);
+	struct rung *rung = &self->rungs[self->taking];
+
+	self->sink = sink;
+	rung->next_time = source_of(rung)->operations->take(source_of(rung), &self->sieve);
+	return choose_oldest(self);
+}
+
+static void disable(struct source *source)
+{
+	struct ladder *self = ladder_of(source);
+
+	self->disabled = true;
+	array_for_each(rung, self->rungs)
+		switch_rung(rung, false);
+}
+
+static void settle(struct source *source, struct event_sink *sink)
+{
+	struct source *top = source_of(&ladder_of(source)->rungs[TOP]);
+
+	top->operations->settle(top, sink);
+}
+
+static void close_ladder(struct source *source)
+{
+	struct ladder *self = ladder_of(source);
+
+	array_for_each(rung, self->rungs)
+		if (rung->records)
+			source_of(rung)->operations->close(source_of(rung));
+	vector_free(&source->fds);
+	free(self);
+}
+
+static const struct source_operations operations = { refresh, take, disable, settle, close_ladder };
+
+struct error *ladder_open(const struct target *target, const struct sample_request *request,
+			  const struct rung_plan plans[LADDER_RUNGS], struct source **source)
+{
+	struct ladder *self = memory_new(struct ladder);
+	struct sample_request at_period = *request;
+
+	/* From the top, so that a rung never runs without one that can stand in for it. */
+	for (size_t i = LADDER_RUNGS; i--;) {
+		struct rung *rung = &self->rungs[i];
+
+		*rung = (struct rung){ .period = plans[i].period, .allowance = SAMPLES_IN_A_BURST };
+		at_period.trigger.sample_period = rung->period;
+		struct error *error =
+			record_source_open(target, &at_period, plans[i].rings, &rung->records);
+
+		if (error) {
+			close_ladder(&self->source);
+			return error;
+		}
+		vector_for_each(fd, &source_of(rung)->fds)
+			vector_push(&self->source.fds, *fd);
+	}
+	self->source.operations = &operations;
+	self->sieve.accept = sift;
+	self->refilled = self->watched_since = clock_now();
+	*source = &self->source;
+	return NULL;
+}

@@ -1,0 +1,145 @@
+#include "sampling/perf/record_source.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "sampling/perf/decode.h"
+
+/* The deepest kernel stack, the registers, the fixed fields and a notice of loss. */
+#define LARGEST_SAMPLE_WITHOUT_STACK 1536
+
+static struct record_source *record_source_of(struct source *source)
+{
+	return container_of(source, struct record_source, source);
+}
+
+static uint64_t oldest_time(const struct perf_ring *ring)
+{
+	if (perf_ring_is_empty(ring))
+		return TIME_NEVER;
+	return perf_ring_word(ring, perf_decode_time_offset(perf_ring_header(ring)));
+}
+
+static uint64_t choose_oldest(struct record_source *self)
+{
+	self->oldest = 0;
+	for (size_t i = 1; i < self->set.rings.count; i++)
+		if (self->times[i] < self->times[self->oldest])
+			self->oldest = i;
+	return self->times[self->oldest];
+}
+
+static uint64_t refresh(struct source *source)
+{
+	struct record_source *self = record_source_of(source);
+
+	for (size_t i = 0; i < self->set.rings.count; i++) {
+		struct perf_ring *ring = &self->set.rings.items[i];
+
+		perf_ring_refresh(ring);
+		self->was_full |= perf_ring_room(ring) < self->largest_record;
+		self->times[i] = oldest_time(ring);
+	}
+	return choose_oldest(self);
+}
+
+/* Returns whether the event is to be passed on. */
+static bool complete_event(struct record_source *self, struct event *event, uint64_t id)
+{
+	if (self->measure == NO_ID) {
+		if (event->kind == EVENT_LOSS)
+			event->kind = EVENT_TASKS_LOST;
+		return true;
+	}
+	if (event->kind == EVENT_LOSS) {
+		event->loss.measure = self->measure;
+		self->reported_lost += event->loss.lost;
+		return true;
+	}
+	if (event->kind != EVENT_SAMPLE) {
+		perf_event_set_forget(&self->set, event->tid);
+		return false;
+	}
+	event->sample.measure = self->measure;
+	event->sample.charge_user = self->charge_user;
+	return (event->pid != self->skipped_pid || event->pid == TASK_RELEASED) &&
+	       !perf_event_set_is_repeat(&self->set, event->tid, event->sample.cpu, 0, id);
+}
+
+static uint64_t take(struct source *source, struct event_sink *sink)
+{
+	struct record_source *self = record_source_of(source);
+	struct perf_ring *ring = &self->set.rings.items[self->oldest];
+	size_t size = perf_ring_header(ring)->size;
+	struct event event;
+	uint64_t id;
+
+	if (perf_decode(&self->set.attributes, perf_ring_record(ring, &self->buffer), &event,
+			&id) &&
+	    complete_event(self, &event, id))
+		sink->accept(sink, &event);
+	perf_ring_skip(ring);
+	/* After the skip, since the ring can fill up to the last moment before it. */
+	self->was_full |= perf_ring_room(ring) < self->largest_record + size;
+	self->times[self->oldest] = oldest_time(ring);
+	return choose_oldest(self);
+}
+
+static void disable(struct source *source)
+{
+	perf_event_set_control(&record_source_of(source)->set, PERF_EVENT_IOC_DISABLE);
+}
+
+/* The kernel tells of a loss only in front of the next record, and there may have been none. */
+static void settle(struct source *source, struct event_sink *sink)
+{
+	struct record_source *self = record_source_of(source);
+	struct event event = { EVENT_LOSS, .time = clock_now(), .loss = { self->measure } };
+	uint64_t lost;
+
+	if (self->measure == NO_ID || !perf_event_set_lost(&self->set, &lost) ||
+	    lost <= self->reported_lost)
+		return;
+	event.loss.lost = lost - self->reported_lost;
+	sink->accept(sink, &event);
+}
+
+static void close_source(struct source *source)
+{
+	struct record_source *self = record_source_of(source);
+
+	perf_event_set_close(&self->set);
+	vector_free(&source->fds);
+	free(self->times);
+	free(self);
+}
+
+static const struct source_operations operations = { refresh, take, disable, settle, close_source };
+
+struct error *record_source_open(const struct target *target, const struct sample_request *request,
+				 struct ring_plan plan, struct record_source **opened)
+{
+	struct record_source *self = memory_new(struct record_source);
+	struct perf_event_attr attributes = request->trigger;
+
+	attributes.sample_type |= PERF_DECODE_BASICS;
+	attributes.sample_id_all = true;
+	plan.cpus = request->cpus;
+	struct error *error = perf_event_set_open(&self->set, &attributes, target, plan);
+
+	if (error) {
+		close_source(&self->source);
+		return error;
+	}
+	self->source.operations = &operations;
+	self->source.user_only = self->set.user_only;
+	self->measure = request->measure;
+	self->charge_user = request->charge_user;
+	self->skipped_pid = request->skips_pitop ? (uint32_t)getpid() : NO_ID;
+	self->largest_record = attributes.sample_stack_user + LARGEST_SAMPLE_WITHOUT_STACK;
+	self->times = memory_new_array(uint64_t, self->set.rings.count);
+	vector_for_each(ring, &self->set.rings)
+		vector_push(&self->source.fds, ring->fd);
+	*opened = self;
+	return NULL;
+}

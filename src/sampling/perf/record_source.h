@@ -1,0 +1,27 @@
+/* The source that decodes the records of one event set, merged by time across its rings. */
+#pragma once
+
+#include "sampling/perf/event_set.h"
+#include "sampling/source.h"
+
+struct record_source {
+	struct source source;
+	struct perf_event_set set;
+	bool was_full; /* a ring had no room for a sample; whoever looks at this clears it */
+
+	uint32_t measure;
+	bool charge_user;
+	uint32_t skipped_pid; /* or NO_ID */
+	size_t largest_record;
+	uint64_t *times; /* of each ring's oldest record */
+	size_t oldest;
+	uint64_t reported_lost;
+	struct record_buffer buffer;
+};
+
+/*
+ * Opens the request's trigger, which has all its attributes but those that the decoder needs of
+ * every record. With the measure NO_ID it is the source of tasks. Its `close` operation frees it.
+ */
+struct error *record_source_open(const struct target *target, const struct sample_request *request,
+				 struct ring_plan plan, struct record_source **opened);
