@@ -17,7 +17,11 @@
 #include <unistd.h>
 
 /* Keeps a function as small as these from vanishing into its callers. */
+#ifdef __clang__
 #define SEPARATE __attribute__((noinline))
+#else
+#define SEPARATE __attribute__((noipa))
+#endif
 
 #define PRODUCTS 20000
 #define PAGE_SIZE 16384
@@ -34,8 +38,7 @@ static double seconds_now(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9 - started;
 }
 
-SEPARATE uint32_t checksum(const char *bytes, size_t size);
-SEPARATE uint32_t checksum(const char *bytes, size_t size)
+SEPARATE static uint32_t checksum(const char *bytes, size_t size)
 {
 	uint32_t sum = 2166136261U;
 

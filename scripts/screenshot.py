@@ -79,7 +79,7 @@ def main():
             fore, back = back, fore
         draw.rectangle((x, y, x + WIDTH - 1, y + HEIGHT - 1), back)
         draw_cell(draw, x, y, character, fore, fonts[style.get("bold", False)])
-    picture.quantize(128, dither=Image.NONE).save(sys.argv[1], optimize=True)
+    picture.save(sys.argv[1], optimize=True)
 
 
 main()

@@ -5,7 +5,7 @@
 
 /* clang-format off */
 const struct binding bindings[REQUEST_COUNT] = {
-	[REQUEST_THREADS] = { { '1' }, "1", "1 2 3", "threads, binaries, functions" },
+	[REQUEST_THREADS] = { { '1' }, "1", "1 2 3", "thread/binary/function load" },
 	[REQUEST_BINARIES] = { { '2' }, "2" },
 	[REQUEST_FUNCTIONS] = { { '3' }, "3" },
 	[REQUEST_CALLS] = { { '4', F(5) }, "4", "4 F5", "callers and callees" },

@@ -2,6 +2,13 @@
 #include "ui/screens/screens.h"
 
 #define SMALLEST_PANE 5
+#define PANE_FRAME 3 /* two borders and the heading */
+
+struct load_screen {
+	struct screen screen;
+	size_t most_rows; /* that threads or binaries have had: their band grows, and never shrinks
+			   */
+};
 
 /* clang-format off */
 static const struct list_column layouts[AXIS_COUNT][LIST_MAX_COLUMNS] = {
@@ -56,11 +63,21 @@ static void update(struct app *app, struct screen *screen)
 	}
 }
 
+static int band_height(struct load_screen *self, int room)
+{
+	for (int axis = AXIS_THREAD; axis <= AXIS_BINARY; axis++)
+		self->most_rows =
+			MAX(self->most_rows, self->screen.panes[axis].content.table.rows.count);
+	int wanted = PANE_FRAME + MAX((int)self->most_rows, 6);
+
+	return CLAMP(wanted, SMALLEST_PANE, room * 2 / 5 + (room < 20));
+}
+
 /* Functions have the full width, for their long names. The other two share a band. */
 static void draw(struct app *app, struct screen *screen, struct rect area)
 {
 	struct rect areas[AXIS_COUNT], rest = area;
-	int height = MAX(area.height * 2 / 5 + (area.height < 20), SMALLEST_PANE);
+	int height = band_height(container_of(screen, struct load_screen, screen), area.height);
 	struct rect band = app->lead == AXIS_FUNCTION ? rect_take_bottom(&rest, height) :
 							rect_take_top(&rest, height);
 	bool binaries_first = app->lead == AXIS_BINARY;
@@ -196,5 +213,5 @@ static const struct hint hints[] = {
 };
 
 const struct screen_type load_screen = {
-	sizeof(struct screen), init, update, draw, take_request, .hints = hints,
+	sizeof(struct load_screen), init, update, draw, take_request, .hints = hints,
 };

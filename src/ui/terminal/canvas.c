@@ -65,8 +65,8 @@ void canvas_end(const struct canvas *canvas)
 
 static wchar_t as_ascii(wint_t character)
 {
-	static const wchar_t fancy[] = L"─│╭╮╰╯═▁▂▃▄▅▆▇█▏▎▍▌▋▊▉›…–·✓✗▲▼▴▾●←→↑↓";
-	static const wchar_t plain[] = L"-|++++=__..::##   ====>~-.*x^v^v*<>^v";
+	static const wchar_t fancy[] = L"─│╭╮╰╯═▁▂▃▄▅▆▇█━╸›…–·✓✗▲▼▴▾●←→↑↓";
+	static const wchar_t plain[] = L"-|++++=__..::##=->~-.*x^v^v*<>^v";
 	const wchar_t *found = wcschr(fancy, (wchar_t)character);
 
 	_Static_assert(sizeof(fancy) == sizeof(plain), "each has its stand-in");
@@ -187,11 +187,10 @@ void pen_level(struct pen *pen, enum style style, int eighths)
 
 void pen_bar(struct pen *pen, enum style style, double share, int width)
 {
-	static const char *const ends[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
-	int eighths = (int)(CLAMP(share, 0.0, 1.0) * width * EIGHTHS + 0.5), end = pen->x + width;
+	int halves = (int)(CLAMP(share, 0.0, 1.0) * width * 2 + 0.5), end = pen->x + width;
 
-	pen_repeat(pen, style, "█", eighths / EIGHTHS);
-	pen_text(pen, style, ends[eighths % EIGHTHS]);
+	pen_repeat(pen, style, "━", halves / 2);
+	pen_repeat(pen, style, "╸", halves % 2);
 	pen_repeat(pen, style, " ", end - pen->x);
 }
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define LEAST_TARGET_WIDTH 12
+#define LEAST_TARGET_WIDTH 8
 #define GOOD_COMPLETENESS 95
 
 /* Where the line is short, the pieces of the highest rank go first. */
@@ -116,6 +116,16 @@ static void drop_pieces(piece_vector *pieces, int room)
 	}
 }
 
+/* Part of a pid would be another pid, so it is shown whole or not at all. */
+static void draw_target(struct pen *pen, const char *target, int width)
+{
+	const char *pid = text_width(target) > width ? strstr(target, " (pid ") : NULL;
+	AUTO_FREE char *name = text_format("%.*s%s", pid ? (int)(pid - target) : INT_MAX, target,
+					   pid && strchr(pid, ',') ? " …" : "");
+
+	pen_fit(pen, STYLE_STRONG, name, width, FIT_LEFT);
+}
+
 void header_draw(const struct app *app, struct rect area)
 {
 	struct pen pen = canvas_pen(&app->canvas, area, 0);
@@ -132,7 +142,7 @@ void header_draw(const struct app *app, struct rect area)
 	int room = pen.right - pen.x - 1;
 
 	drop_pieces(&pieces, room - MIN(MIN(text_width(target), LEAST_TARGET_WIDTH), room / 4));
-	pen_fit(&pen, STYLE_STRONG, target, room - width_of(&pieces), FIT_LEFT);
+	draw_target(&pen, target, room - width_of(&pieces));
 	vector_for_each(piece, &pieces) {
 		pen_text(&pen, piece->style, piece->text);
 		free(piece->text);

@@ -242,7 +242,12 @@ static void draw_row(const struct list *list, struct pen pen, size_t row, bool f
 			pen_bar(&pen, lit ? STYLE_CURSOR : heat(percent), percent / 100,
 				placed->width);
 		} else if (placed->index == PLACED_TREND) {
-			draw_trend(&pen, lit ? STYLE_CURSOR : STYLE_ACCENT,
+			bool small = cells[0].kind == CELL_REAL && heat(cells[0].real) == STYLE_DIM;
+
+			draw_trend(&pen,
+				   lit	 ? STYLE_CURSOR :
+				   small ? STYLE_DIM :
+					   STYLE_ACCENT,
 				   load_trend(&list->content, row));
 		} else {
 			const struct column *column = &table->columns[placed->index];

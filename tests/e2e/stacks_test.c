@@ -1,0 +1,150 @@
+/* Names and callers in the awkward places of tests/programs/corners.c. */
+#include <criterion/criterion.h>
+
+#include "base/text.h"
+#include "support/report.h"
+
+static struct csv record_corner(const char *name)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("pitop record -o run.pitop -- corners %s", name);
+	return report("run.pitop --view functions");
+}
+
+static double share(struct csv table, const char *function, const char *column)
+{
+	return csv_number(table, "function", function, column);
+}
+
+/* All the time is under the function, and it is followed from there to the root. */
+static void assert_under(struct csv functions, const char *function)
+{
+	assert_near(share(functions, function, "total_pct"), 100, 3);
+	assert_near(share(functions, "_start", "total_pct"), 100, 3);
+}
+
+Test(stacks, pass_through_a_signal_handler)
+{
+	struct csv functions = record_corner("signal");
+
+	assert_near(share(functions, "in_handler", "load_pct"), 100, 3);
+	assert_under(functions, "raises_signal");
+}
+
+Test(stacks, pass_through_the_vdso)
+{
+	assert_under(record_corner("vdso"), "reads_clock");
+	cr_assert_gt(
+		csv_number(report("run.pitop --view binaries"), "binary", "[vdso]", "load_pct"),
+		10);
+}
+
+Test(stacks, name_a_plt_stub_and_pass_through_it)
+{
+	assert_under(record_corner("stub"), "calls_through_stub");
+	struct csv callers =
+		report("run.pitop --view callers --function pthread_getconcurrency@plt");
+
+	cr_assert_eq(callers.row_count, 1);
+	cr_assert_str_eq(csv_cell(callers, 0, "function"), "calls_through_stub");
+}
+
+Test(stacks, go_from_the_kernel_into_the_program)
+{
+	require_right(RIGHT_KERNEL);
+	struct csv functions = record_corner("kernel");
+
+	assert_under(functions, "enters_kernel");
+	if (shell("head -1 /proc/kallsyms | grep -v '^0000000000000000'").status)
+		cr_skip_test("the kernel hides its symbols from this user");
+	cr_assert_str_eq(csv_text(functions, "function", "do_syscall_64", "binary"), "[kernel]");
+	assert_near(share(report("run.pitop --view callers --function getppid"), "enters_kernel",
+			  "total_pct"),
+		    100, 0);
+}
+
+Test(stacks, keep_a_caller_that_ends_in_its_call)
+{
+	assert_under(record_corner("noreturn"), "ends_in_call");
+}
+
+Test(stacks, pass_through_a_realigned_frame)
+{
+	assert_under(record_corner("realigned"), "has_odd_frame");
+}
+
+Test(stacks, say_truncated_where_the_copy_ends_and_a_setting_lengthens_it)
+{
+	struct csv functions = record_corner("big");
+	struct csv callers = report("run.pitop --view callers --function big_frame");
+
+	assert_near(summary_number("run.pitop", "complete_pct"), 0, 3);
+	cr_assert_eq(csv_find(functions, "function", "[truncated]"), -1);
+	assert_near(share(callers, "[truncated]", "total_pct"), 100, 1);
+	cr_assert(strstr(shell_ok("pitop export run.pitop --format folded -o -"),
+			 "corners;[truncated];big_frame;in_handler "));
+
+	shell_ok("pitop record --set gfc.stack_copy_kb=63 -o run.pitop -- corners big");
+	assert_under(report("run.pitop"), "big_frame");
+}
+
+Test(stacks, are_the_executing_function_alone_while_their_sampler_is_off)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("pitop record --disable gfc -o run.pitop -- corners signal");
+	struct csv callers = report("run.pitop --view callers --function in_handler");
+
+	assert_near(share(report("run.pitop"), "in_handler", "load_pct"), 100, 3);
+	cr_assert_eq(callers.row_count, 1);
+	cr_assert_str_eq(csv_cell(callers, 0, "function"), "[truncated]");
+	cr_assert_str_eq(summary_text("run.pitop", "sampler.gfc"), "off");
+}
+
+Test(names, are_demangled_and_overloads_must_be_told_apart)
+{
+	struct csv functions = record_corner("mangled");
+
+	assert_near(share(functions, "shapes::area(int, char const*)", "load_pct"), 50, 2);
+	assert_near(share(functions, "shapes::area(double)", "load_pct"), 25, 2);
+	assert_near(share(functions, "demo::spin", "load_pct"), 25, 2);
+
+	struct outcome ambiguous =
+		shell("pitop report run.pitop --view callers --function shapes::area");
+	const char *start = csv_text(functions, "function", "shapes::area(double)", "start");
+
+	assert_refused(ambiguous, 1, "shapes::area(int, char const*)@0x");
+	assert_refused(ambiguous, 1, scratch_text("shapes::area(double)@%s", start));
+	cr_assert_str_eq(
+		csv_cell(report("run.pitop --view callers --function 'shapes::area(double)@%s'",
+				start),
+			 0, "function"),
+		"has_mangled_callees");
+}
+
+Test(names, of_stripped_code_are_its_function_ranges)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("strip -o bare \"$(command -v corners)\" && "
+		 "pitop record -o run.pitop -- ./bare mangled && rm bare");
+	const char *symbols = "nm \"$(command -v corners)\" | sed -n 's/^0*\\(.*\\) . "
+			      "%s$/bare+0x\\1/p' | tr -d '\\n'";
+	const char *leaf = shell_ok(symbols, "_ZN6shapes4areaEiPKc");
+	struct csv callers = report("run.pitop --view callers --function %s", leaf);
+
+	assert_near(share(report("run.pitop"), leaf, "load_pct"), 50, 2);
+	cr_assert_str_eq(csv_cell(callers, 0, "function"),
+			 shell_ok(symbols, "has_mangled_callees"));
+	cr_assert_geq(summary_number("run.pitop", "complete_pct"), 98);
+}
+
+Test(names, that_a_program_chose_cannot_break_the_output)
+{
+	record_corner("nasty");
+	cr_assert_str_eq(csv_cell(report("run.pitop --view threads"), 0, "thread"),
+			 "'=1;\"a\",?[2J??");
+	cr_assert(strstr(shell_ok("pitop report run.pitop --view threads --format json"),
+			 "\"thread\":\"=1;\\\"a\\\",?[2J??\""));
+	cr_assert(strstr(shell_ok("pitop export run.pitop --format folded -o -"),
+			 "=1:\"a\",?[2J??;_start;"));
+	cr_assert_null(strchr(shell_ok("pitop run.pitop"), '\033'));
+}

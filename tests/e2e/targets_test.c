@@ -1,0 +1,152 @@
+/* A command, running processes and the whole system; over time; and what is lost. */
+#include <criterion/criterion.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "support/report.h"
+
+/* The first chunk is written once the sampling has started. */
+static struct job start_recording(const char *target)
+{
+	struct job job = job_start("exec pitop record -o run.pitop %s", target);
+
+	for (uint64_t since = 0; shell("pitop report run.pitop").status;)
+		cr_assert(keep_waiting(&since), "%s", scratch_read(job.err_path, NULL));
+	return job;
+}
+
+/* Each of the five has a fifth of the family's samples. The whole system has others besides. */
+static void check_family(int pid)
+{
+	static const char *const members[] = { "early-thread", "early-child", "late-thread",
+					       "late-child", "exe" };
+	struct csv threads = report("run.pitop --view threads");
+	double all = 0;
+
+	array_for_each(member, members)
+		all += csv_number(threads, "thread", *member, "samples");
+	array_for_each(member, members)
+		assert_near(100 * csv_number(threads, "thread", *member, "samples") / all, 20, 2);
+	cr_assert_gt(all, 1000);
+	if (pid) {
+		cr_assert_eq(csv_number(threads, "thread", "late-thread", "pid"), pid);
+		cr_assert_neq(csv_number(threads, "thread", "late-child", "pid"), pid);
+	}
+	cr_assert(text_ends_with(csv_text(threads, "thread", "exe", "command"), " again"));
+	cr_assert_str_eq(csv_cell(report("run.pitop --thread exe"), 0, "function"),
+			 "work_after_exec");
+	struct csv callers = report("run.pitop --view callers --function work_in_thread "
+				    "--thread early-child --thread late-child");
+
+	assert_near(csv_number(callers, "function", "work_in_child", "calls_pct"), 100, 0);
+}
+
+Test(targets, a_command_with_its_threads_forks_execs_and_renames)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("touch go && pitop record -o run.pitop -- family");
+	check_family(0);
+}
+
+Test(targets, a_running_process_with_its_old_and_new_family)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	struct job family = job_start("exec family");
+
+	job_await_output(&family, "ready");
+	struct job recording = start_recording(scratch_text("-p %d", family.pid));
+
+	scratch_write("go", "");
+	cr_assert_eq(job_wait(&family).status, 0);
+	cr_assert_eq(job_wait(&recording).status, 0, "it ends when its target does");
+	check_family(family.pid);
+}
+
+Test(targets, the_whole_system_without_its_idle_time)
+{
+	require_right(RIGHT_SYSTEM);
+	struct job job = job_start("cp \"$(command -v corners)\" mine$$ && exec ./mine$$ mangled");
+	struct job recording;
+
+	job_wait(&job);
+	recording = start_recording("-a");
+	shell_ok("./mine%d mangled", job.pid);
+	kill(recording.pid, SIGINT);
+	cr_assert_eq(job_wait(&recording).status, 0);
+	struct csv functions = report("run.pitop --thread mine%d", job.pid);
+	double all = csv_sum(functions, "samples");
+
+	assert_near(100 * csv_number(functions, "function", "demo::spin", "samples") / all, 25, 2);
+	cr_assert_null(strstr(report("run.pitop --view threads").text, "swapper"));
+}
+
+Test(targets, several_processes_are_left_running_when_the_time_is_up)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	struct job one = job_start("exec steady"), two = job_start("exec steady");
+
+	job_await_output(&one, "ready");
+	job_await_output(&two, "ready");
+	shell_ok("pitop record -p %d,%d -d 1 -o run.pitop", one.pid, two.pid);
+	struct csv processes = report("run.pitop --view threads --group process");
+
+	cr_assert_eq(processes.row_count, 2);
+	cr_assert_geq(csv_find(processes, "pid", scratch_text("%d", one.pid)), 0);
+	cr_assert_geq(csv_find(processes, "pid", scratch_text("%d", two.pid)), 0);
+	cr_assert_eq(report("run.pitop --view threads --group name").row_count, 2);
+	cr_assert_geq(summary_number("run.pitop", "duration_s"), 1);
+	cr_assert(!kill(one.pid, 0) && !kill(two.pid, 0));
+}
+
+Test(time, an_interval_holds_its_own_phase_alone)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	char *between = scratch_text("%s", shell_ok("pitop record -o run.pitop -- phases"));
+
+	between[strcspn(between, "\n")] = '\0';
+	struct csv whole = report("run.pitop"), before = report("run.pitop --to %s", between);
+	struct csv after = report("run.pitop --from %s", between);
+
+	assert_near(csv_number(whole, "function", "first_phase", "load_pct"), 66.7, 2);
+	assert_near(csv_number(before, "function", "first_phase", "load_pct"), 100, 2);
+	assert_near(csv_number(after, "function", "second_phase", "load_pct"), 100, 2);
+	cr_assert_eq(csv_find(before, "function", "second_phase"), -1);
+	cr_assert_eq(csv_find(after, "function", "first_phase"), -1);
+	cr_assert_eq(csv_sum(before, "samples") + csv_sum(after, "samples"),
+		     csv_sum(whole, "samples"));
+	/* 0.8 s of CPU time take at least that long. */
+	cr_assert_eq(csv_find(report("run.pitop --from 0.1 --to 0.7"), "function", "second_phase"),
+		     -1);
+
+	double milliseconds = csv_number(whole, "function", "first_phase", "self");
+
+	assert_near(milliseconds, 800, 80);
+	assert_near(csv_number(whole, "function", "first_phase", "cpu_pct"),
+		    milliseconds / 10 / summary_number("run.pitop", "duration_s"), 1);
+}
+
+Test(time, a_longer_period_gives_fewer_samples_and_the_same_time)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("pitop record --set gpp.sampling_period_ms=10 -o run.pitop -- phases 0");
+	struct csv functions = report("run.pitop");
+
+	assert_near(csv_number(functions, "function", "first_phase", "samples"), 80, 8);
+	assert_near(csv_number(functions, "function", "first_phase", "self"), 800, 80);
+}
+
+Test(losses, are_counted_when_pitop_cannot_keep_up)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	/* The command holds pitop still through 1.2 s of its work, far more than a ring holds. */
+	struct outcome outcome =
+		shell("pitop record -o run.pitop -- sh -c "
+		      "'kill -STOP $PPID; phases 0; kill -CONT $PPID; corners big'");
+	double lost = summary_number("run.pitop", "lost");
+
+	cr_assert_gt(lost, 500);
+	assert_near(lost + summary_number("run.pitop", "samples"), 1600, 160);
+	assert_refused(outcome, 0, "were lost");
+	assert_refused(shell("pitop report run.pitop"), 0, "samples were lost");
+}

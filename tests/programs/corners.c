@@ -1,0 +1,140 @@
+/* Spends its time in one awkward kind of place. Usage: corners NAME */
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "burn.h"
+
+#define MS 400
+#define for_a_while() for (int64_t end = thread_cpu_ns() + MS * 1000000LL; thread_cpu_ns() < end;)
+
+SEPARATE static void in_handler(int signal)
+{
+	burn_ms(signal ? MS : 0);
+}
+
+SEPARATE static void raises_signal(void)
+{
+	signal(SIGUSR1, in_handler);
+	raise(SIGUSR1);
+}
+
+SEPARATE static void reads_clock(void)
+{
+	struct timespec now;
+
+	for_a_while()
+		for (int i = 0; i < 10000; i++)
+			clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+}
+
+SEPARATE static void calls_through_stub(void)
+{
+	int (*volatile direct)(int) = abs;
+
+	for_a_while()
+		for (int i = 0; i < 100000; i++)
+			direct(pthread_getconcurrency());
+}
+
+SEPARATE static void enters_kernel(void)
+{
+	for_a_while()
+		for (int i = 0; i < 1000; i++)
+			getppid();
+}
+
+/* Its caller ends with the call, so the return address is already in the next function. */
+SEPARATE static _Noreturn void never_returns(void)
+{
+	burn_ms(MS);
+	exit(0);
+}
+
+SEPARATE static _Noreturn void ends_in_call(void)
+{
+	never_returns();
+}
+
+/* The compiler realigns this frame, and finds it again through an expression. */
+SEPARATE static void realigned(int size)
+{
+	char aligned[64] __attribute__((aligned(64))), variable[size];
+
+	__asm__ volatile("" : : "r"(aligned), "r"(variable) : "memory");
+	in_handler(1);
+}
+
+SEPARATE static void has_odd_frame(void)
+{
+	realigned(100);
+}
+
+/* 48 kB of stack in use: more than the usual copy, and less than the largest. */
+SEPARATE static void big_frame(void)
+{
+	char room[48 * 1024];
+
+	memset(room, 1, sizeof(room));
+	__asm__ volatile("" : : "r"(room) : "memory");
+	in_handler(1);
+}
+
+/* The C++ name of shapes::area(int, char const*), and the Rust name of demo::spin. */
+void cxx_function(void) __asm__("_ZN6shapes4areaEiPKc");
+void rust_function(void) __asm__("_ZN4demo4spin17h0123456789abcdefE");
+void cxx_overload(void) __asm__("_ZN6shapes4areaEd");
+
+SEPARATE void cxx_function(void)
+{
+	burn_ms(MS / 2);
+}
+
+SEPARATE void rust_function(void)
+{
+	burn_ms(MS / 4);
+}
+
+SEPARATE void cxx_overload(void)
+{
+	burn_ms(MS / 4);
+}
+
+SEPARATE static void has_mangled_callees(void)
+{
+	cxx_function();
+	rust_function();
+	cxx_overload();
+}
+
+SEPARATE static void has_nasty_name(void)
+{
+	prctl(PR_SET_NAME, "=1;\"a\",\033[2J\n\xff");
+	burn_ms(MS / 2);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} corners[] = {
+		{ "signal", raises_signal },	{ "vdso", reads_clock },
+		{ "stub", calls_through_stub }, { "kernel", enters_kernel },
+		{ "noreturn", ends_in_call },	{ "realigned", has_odd_frame },
+		{ "big", big_frame },		{ "mangled", has_mangled_callees },
+		{ "nasty", has_nasty_name },
+	};
+
+	for (size_t i = 0; argc > 1 && i < sizeof(corners) / sizeof(corners[0]); i++) {
+		if (!strcmp(argv[1], corners[i].name)) {
+			corners[i].run();
+			return 0;
+		}
+	}
+	return 2;
+}
