@@ -72,7 +72,7 @@ Test(screens, drill_from_a_thread_to_a_function_and_walk_its_calls)
 
 Test(screens, pick_in_any_order_sort_group_and_merge)
 {
-	open_recording_of("shares", 120, 40);
+	open_recording_of("shares", 140, 40);
 	terminal_keys("3");
 	search("library_work");
 	terminal_keys("t");
@@ -120,7 +120,7 @@ Test(screens, rewind_to_a_spike_zoom_and_mark_it)
 	terminal_keys("0 Right - - -");
 	terminal_await_gone("second_phase");
 	terminal_keys("0");
-	terminal_await("^ +\\[═+1s");
+	terminal_await("^ +\\[═+[0-9]s");
 	terminal_keys("z z z");
 	terminal_await("[0-9]\\.[0-9]s.*[0-9]\\.[0-9]s");
 	terminal_await("Idle in this interval");

@@ -14,7 +14,7 @@ struct load_screen {
 static const struct list_column layouts[AXIS_COUNT][LIST_MAX_COLUMNS] = {
 	[AXIS_THREAD] = {
 		{ "load_pct" }, { LIST_BAR, 7, 10 }, { "cpu_pct", 5, 5 }, { "samples", 2 },
-		{ LIST_TREND, 4, TREND_PARTS }, { "thread", 0, 12, 3 }, { "cpu", 1 },
+		{ LIST_TREND, 4, TREND_PARTS }, { "thread", 0, 15, 3 }, { "cpu", 1 },
 		{ "tid", 3, 5 }, { "process", 8, 10, 1 }, { "pid", 6, 5 }, { "command", 9, 16, 3 },
 	},
 	[AXIS_BINARY] = {

@@ -62,6 +62,9 @@ static struct candidate measure_column(const struct list *list, struct list_colu
 	int shown_rows = widest_cell(list, index, list->top, list->rows.height);
 
 	candidate.wanted = MAX(MAX(title, plan.width), MAX(first_rows, shown_rows));
+	/* A column with nothing in it is the first to go. */
+	if (plan.rank && !first_rows && !shown_rows && list->content.table.rows.count)
+		candidate.plan.rank = INT_MAX;
 	/* A number is never cut. */
 	candidate.plan.width =
 		column->type == COLUMN_TEXT ?
