@@ -11,6 +11,9 @@ enum series_kind {
 	SERIES_KIND_COUNT,
 };
 
+/* A level's value from when there is no reading any more, as when its process has ended. */
+#define LEVEL_ENDED INT64_MIN
+
 #define SERIES_MAX_LABELS 8
 
 struct series_label {

@@ -38,4 +38,10 @@ static struct table make(const struct selection *selection, UNUSED const struct 
 	return table;
 }
 
-const struct track_view loaded_view = { "loaded", "binaries loaded over time", { "itt" }, make };
+const struct track_view loaded_view = {
+	.name = "loaded",
+	.about = "binaries loaded over time",
+	.samplers = { "itt" },
+	.make = make,
+	.graphs = { { "Binaries loaded", "loaded" } },
+};

@@ -1,5 +1,7 @@
 #include "profile/tracks/readings.h"
 
+#include "base/clock.h"
+
 bool track_is(const struct track *track, const char *sampler, const char *name)
 {
 	return !strcmp(track->description.name, name) && !strcmp(track->sampler, sampler);
@@ -13,4 +15,102 @@ struct point_range track_points_in(const struct track *track, struct interval in
 	size_t end = vector_partition_point(&track->points, it->time < interval.to);
 
 	return (struct point_range){ track->points.items + first, track->points.items + end };
+}
+
+struct amounts track_amounts(const struct track *track, struct interval interval)
+{
+	struct point_range range = track_points_in(track, interval);
+	struct amounts amounts = { 0 };
+	double timed_sum = 0;
+
+	for (const struct track_point *point = range.first; point != range.end; point++) {
+		amounts.count++;
+		/* Unsigned, because a damaged file may hold any values. */
+		amounts.sum = (int64_t)((uint64_t)amounts.sum + (uint64_t)point->value);
+		if (!point->span)
+			continue;
+		double rate = (double)point->value / clock_seconds(point->span);
+
+		amounts.min_rate = amounts.covered ? MIN(amounts.min_rate, rate) : rate;
+		amounts.max_rate = amounts.covered ? MAX(amounts.max_rate, rate) : rate;
+		amounts.covered += point->span;
+		timed_sum += (double)point->value;
+	}
+	if (amounts.covered)
+		amounts.mean_rate = timed_sum / clock_seconds(amounts.covered);
+	return amounts;
+}
+
+span_vector sampler_spans(const struct profile *profile, const char *sampler)
+{
+	span_vector spans = { 0 };
+	bool on = false;
+
+	vector_for_each(state, &profile->states) {
+		if (on == (state->state == STATE_ON) ||
+		    strcmp(profile_string(profile, state->sampler), sampler) != 0)
+			continue;
+		uint64_t time = MIN(state->time, profile->end_time);
+
+		on = !on;
+		if (on)
+			vector_push(&spans, (struct interval){ time, profile->end_time });
+		else
+			vector_last(&spans)->to = MAX(time, vector_last(&spans)->from);
+	}
+	return spans;
+}
+
+struct point_range track_levels_in(const struct track *track, struct interval interval)
+{
+	struct point_range range = track_points_in(track, interval);
+
+	if (range.first != track->points.items)
+		range.first--;
+	return range;
+}
+
+struct interval track_level_held(const struct track *track, const struct track_point *point,
+				 const span_vector *on)
+{
+	if (point->value == LEVEL_ENDED)
+		return (struct interval){ point->time, point->time };
+	size_t span = vector_partition_point(on, it->to <= point->time);
+	uint64_t until = span < on->count ? on->items[span].to : 0;
+
+	if (point != vector_last(&track->points))
+		until = MIN(until, point[1].time);
+	return (struct interval){ point->time, MAX(until, point->time + 1) };
+}
+
+struct levels track_levels(const struct track *track, const span_vector *on,
+			   struct interval interval)
+{
+	struct point_range range = track_levels_in(track, interval);
+	struct levels levels = { .min = INT64_MAX, .max = INT64_MIN };
+	double area = 0, covered = 0;
+
+	for (const struct track_point *point = range.first; point != range.end; point++) {
+		uint64_t held = interval_overlap(track_level_held(track, point, on), interval);
+
+		if (!held)
+			continue;
+		levels.count++;
+		levels.min = MIN(levels.min, point->value);
+		levels.max = MAX(levels.max, point->value);
+		levels.last = point->value;
+		area += (double)point->value * (double)held;
+		covered += (double)held;
+	}
+	if (levels.count)
+		levels.mean = area / covered;
+	return levels;
+}
+
+struct cell track_number_label(const struct track *track, const char *key)
+{
+	uint64_t number;
+
+	return text_to_unsigned(track_label(track, key), &number) ? cell_integer((int64_t)number) :
+								    cell_empty();
 }

@@ -4,6 +4,20 @@
 #include "profile/query/selection.h"
 
 #define VIEW_MAX_SAMPLERS 2
+#define VIEW_MAX_GRAPHS 3
+
+/*
+ * A graph of the sum of all of a sampler's tracks of one name: levels as they are, amounts per
+ * second, and events counted. Where no amount covers a time there is no reading, so a sampler
+ * writes the zeros of a series that is drawn.
+ */
+struct graph_description {
+	const char *title;
+	const char *series;
+	const char *unit;     /* as shown: "B", "W", "%", "/s", or NULL for a plain number */
+	double scale;	      /* from a level, or an amount per second, to that unit; 0 is 1 */
+	const char *split_by; /* a label: each of its values has a graph, and is its title */
+};
 
 struct track_view {
 	const char *name; /* for --view */
@@ -11,6 +25,7 @@ struct track_view {
 	const char *samplers[VIEW_MAX_SAMPLERS]; /* whose readings it shows */
 	/* For the selection's interval; a table with threads in it follows the filter's. */
 	struct table (*make)(const struct selection *selection, const struct filter *filter);
+	struct graph_description graphs[VIEW_MAX_GRAPHS]; /* up to the first without a series */
 };
 
 /* In the order of the samplers, and NULL after the last. */

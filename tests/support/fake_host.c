@@ -1,0 +1,167 @@
+#include "support/fake_host.h"
+
+#include <criterion/criterion.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "report/writer.h"
+#include "support/errors.h"
+
+static struct fake_host *fake_of(struct sampler_host *host)
+{
+	return container_of(host, struct fake_host, host);
+}
+
+static uint32_t keep_series(struct sampler_host *host, const struct series_description *description)
+{
+	struct fake_host *fake = fake_of(host);
+
+	return recorder_series(&fake->recorder, sampler_id_name(fake->id), description);
+}
+
+static void keep_point(struct sampler_host *host, uint32_t series, uint64_t time, uint64_t span,
+		       int64_t value)
+{
+	struct fake_host *fake = fake_of(host);
+
+	time -= MIN(time, fake->start);
+	vector_push(&fake->recorder.batch.points,
+		    (struct point_record){ time, MIN(span, time), value, series });
+}
+
+static uint32_t keep_measure(struct sampler_host *host, const struct measure_description *measure)
+{
+	struct recorder *recorder = &fake_of(host)->recorder;
+	struct measure_record record = { .is_time = measure->is_time };
+
+	record.name = recorder_string(recorder, measure->name);
+	record.event = recorder_string(recorder, measure->event);
+	record.note = recorder_string(recorder, measure->note);
+	return recorder_measure(recorder, record);
+}
+
+static void keep_source(struct sampler_host *host, struct source *source, UNUSED uint32_t measure)
+{
+	vector_push(&fake_of(host)->sources, source);
+}
+
+static void keep_detail(struct sampler_host *host, const char *detail)
+{
+	fake_of(host)->detail = scratch_text("%s", detail);
+}
+
+struct fake_host *fake_host_new(enum sampler_id id, const char *root)
+{
+	static const struct sampler_host_operations operations = {
+		.series = keep_series,
+		.point = keep_point,
+		.measure = keep_measure,
+		.add_source = keep_source,
+		.describe = keep_detail,
+	};
+	struct fake_host *fake = scratch_keep(memory_new(struct fake_host));
+
+	fake->host =
+		(struct sampler_host){ &operations, &fake->settings, &fake->target, .root = root };
+	assert_ok(backend_choose("perf", &fake->host.backend));
+	settings_set_defaults(&fake->settings);
+	fake->id = id;
+	fake->detail = "";
+	fake->start = clock_now();
+	recorder_init(&fake->recorder);
+	profile_init(&fake->profile);
+	return fake;
+}
+
+static void keep_state(struct fake_host *fake, enum sampler_state state)
+{
+	uint32_t sampler = recorder_string(&fake->recorder, sampler_id_name(fake->id));
+
+	vector_push(&fake->recorder.batch.states,
+		    (struct state_record){ clock_now() - fake->start, sampler, state });
+}
+
+static struct error *stop(struct fake_host *fake, struct error *failure)
+{
+	vector_for_each(source, &fake->sources)
+		(*source)->operations->close(*source);
+	vector_free(&fake->sources);
+	if (sampler_type_of(fake->id)->stop)
+		sampler_type_of(fake->id)->stop(fake->sampler);
+	free(fake->sampler);
+	fake->sampler = NULL;
+	keep_state(fake, failure ? STATE_UNAVAILABLE : STATE_OFF);
+	return failure;
+}
+
+struct error *fake_host_start(struct fake_host *fake)
+{
+	const struct sampler_type *type = sampler_type_of(fake->id);
+
+	fake->sampler = memory_zeroed(1, MAX(type->size, sizeof(struct sampler)));
+	fake->sampler->host = &fake->host;
+	struct error *failure = type->start ? type->start(fake->sampler) : NULL;
+
+	if (failure)
+		return stop(fake, failure);
+	keep_state(fake, STATE_ON);
+	return NULL;
+}
+
+struct error *fake_host_poll(struct fake_host *fake)
+{
+	fake->sampler->next_poll =
+		clock_now() + (fake->settings.samplers[fake->id].period_ms ?: 250) * NS_PER_MS;
+	struct error *failure = sampler_type_of(fake->id)->poll(fake->sampler, false);
+
+	return failure ? stop(fake, failure) : NULL;
+}
+
+struct error *fake_host_finish(struct fake_host *fake)
+{
+	vector_for_each(source, &fake->sources)
+		(*source)->operations->disable(*source);
+	return stop(fake, sampler_type_of(fake->id)->poll(fake->sampler, true));
+}
+
+void fake_host_notice(struct fake_host *fake, struct event event)
+{
+	event.time = event.time ?: clock_now();
+	sampler_type_of(fake->id)->notice(fake->sampler, &event);
+}
+
+struct profile *fake_host_profile(struct fake_host *fake)
+{
+	AUTO_BATCH struct batch batch = recorder_take(&fake->recorder, clock_now() - fake->start);
+
+	assert_ok(profile_apply(&fake->profile, &batch));
+	return &fake->profile;
+}
+
+const struct track *fake_host_track(struct fake_host *fake, const char *name, const char *key,
+				    const char *value)
+{
+	const struct profile *profile = fake_host_profile(fake);
+
+	vector_for_each(track, &profile->tracks)
+		if (!strcmp(track->description.name, name) &&
+		    (!key || !strcmp(track_label(track, key), value)))
+			return track;
+	return NULL;
+}
+
+struct csv fake_host_view(struct fake_host *fake, const struct track_view *view)
+{
+	struct profile *profile = fake_host_profile(fake);
+	AUTO_SELECTION struct selection selection = { 0 };
+	char *text;
+	size_t size;
+
+	selection_make(&selection, profile, NO_ID, profile_whole_run(profile));
+	AUTO_TABLE struct table table = view->make(&selection, &(struct filter){ 0 });
+	FILE *stream = open_memstream(&text, &size);
+
+	table_write(&table, FORMAT_CSV, stream);
+	fclose(stream);
+	return csv_parse(scratch_keep(text));
+}
