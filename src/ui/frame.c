@@ -1,7 +1,7 @@
 /* Lays out and draws one frame: header, timeline, tabs, the screen, output, footer, overlays. */
+#include "base/wrap.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/header.h"
-#include "ui/widgets/text_box.h"
 #include "ui/widgets/timeline_band.h"
 
 #define MOST_MESSAGE_LINES 4
@@ -37,12 +37,15 @@ static char *subject_text(const struct app *app)
 	const struct measure *measure = app_measure(app);
 	struct filter filter = picks_filter(&app->picks, AXIS_COUNT);
 	AUTO_FREE char *picks = picks_describe(&app->picks, app->profile, &filter);
-	const char *name = measure ? profile_string(app->profile, measure->record.name) : "cpu";
+	const char *name = measure	     ? profile_string(app->profile, measure->record.name) :
+			   app->measure_name ?:
+					       "cpu";
 	const char *event = measure ? profile_string(app->profile, measure->record.event) : "";
 	char *text = text_copy("");
 
 	if (strcmp(name, "cpu") != 0)
-		text_append(&text, strcmp(name, event) != 0 ? "%s (%s)" : "%s", name, event);
+		text_append(&text, *event && strcmp(name, event) != 0 ? "%s (%s)" : "%s", name,
+			    event);
 	if (picks)
 		text_append(&text, "%s%s", *text ? ": " : "", picks);
 	return text;
@@ -142,7 +145,7 @@ static void draw_message(struct app *app, struct rect area)
 {
 	AUTO_TEXT_LIST text_list lines = { 0 };
 
-	text_box_wrap(app->message, area.width - 2, &lines);
+	wrap_text(app->message, area.width - 2, &lines);
 	struct rect band = rect_take_bottom(&area, MIN((int)lines.count, MOST_MESSAGE_LINES));
 
 	for (int i = 0; i < band.height; i++) {

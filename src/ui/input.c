@@ -1,5 +1,5 @@
 /* What keys and the mouse do, where no screen or overlay has a use of its own for them. */
-#include "profile/query/lookup.h"
+#include "ui/dialogs/dialogs.h"
 #include "ui/terminal/terminal.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/search.h"
@@ -104,26 +104,6 @@ static void go_to_spike(struct app *app, bool forward)
 			forward ? "later" : "earlier");
 }
 
-/* Steps through the names of the profile's measures. */
-static void next_measure(struct app *app)
-{
-	const struct profile *profile = app->profile;
-	uint32_t count = profile->measures.count, current = app->selection.measure;
-
-	for (uint32_t step = 1; step < count; step++) {
-		uint32_t id = (current + step) % count;
-		const char *name = profile_string(profile, profile->measures.items[id].record.name);
-
-		if (lookup_measure(profile, name, app->window.interval) == id) {
-			bool usual = lookup_measure(profile, NULL, app->window.interval) == id;
-
-			app->measure_name = usual ? NULL : name;
-			return;
-		}
-	}
-	app_say(app, "This run has no other measure");
-}
-
 static void show_screen(struct app *app, enum request request)
 {
 	if (request == REQUEST_OUTPUT) {
@@ -152,7 +132,7 @@ static bool request_of_run(struct app *app, enum request request)
 	else if (request == REQUEST_NEXT_MARK)
 		go_to_mark(app);
 	else if (request == REQUEST_MEASURE)
-		next_measure(app);
+		dialog_next_measure(app);
 	else if (request == REQUEST_SAVE)
 		save(app);
 	else
@@ -177,6 +157,8 @@ void app_request(struct app *app, enum request request)
 		search_open(app, app_pane(app));
 	else if (request == REQUEST_DETAILS)
 		show_details(app);
+	else if (request == REQUEST_SAMPLERS)
+		dialog_open_samplers(app);
 	else if (request == REQUEST_HELP)
 		show_help(app);
 	else if (request == REQUEST_REDRAW)

@@ -132,8 +132,8 @@ char *trace_point_caveat(const struct settings_option *option, const struct sett
 	char *caveat = point.note ? text_copy(point.note) : NULL;
 
 	if (error || point.unavailable)
-		text_append(&caveat, "%s%s is unavailable here: %s", caveat ? ", but " : "",
-			    point.name ?: text, error ? error->message : point.unavailable);
+		text_append(&caveat, "%sunavailable here: %s", caveat ? ", which is " : "",
+			    error ? error->message : point.unavailable);
 	return caveat;
 }
 

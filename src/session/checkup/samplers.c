@@ -13,6 +13,34 @@ struct trial {
 	struct sampler_set samplers;
 };
 
+/* Starts the enabled samplers and takes a reading from each. */
+static struct trial *begin_trial(const struct settings *settings)
+{
+	struct trial *trial = memory_new(struct trial);
+	struct sampler_set *set = &trial->samplers;
+
+	trial->target.kind = TARGET_PROCESSES;
+	vector_push(&trial->target.processes, getpid());
+	drain_init(&trial->drain);
+	collector_init(&trial->collector, &trial->target);
+	set->collector = &trial->collector;
+	set->drain = &trial->drain;
+	set->target = &trial->target;
+	error_free(backend_choose("auto", &set->backend));
+	sampler_set_update(set, settings, true);
+	sampler_set_poll(set);
+	return trial;
+}
+
+static void end_trial(struct trial *trial)
+{
+	sampler_set_finish(&trial->samplers);
+	drain_free(&trial->drain);
+	collector_free(&trial->collector);
+	vector_free(&trial->target.processes);
+	free(trial);
+}
+
 static void add_sampler(finding_list *findings, const struct hosted_sampler *hosted,
 			bool can_sample)
 {
@@ -32,28 +60,28 @@ static void add_sampler(finding_list *findings, const struct hosted_sampler *hos
 void checkup_samplers(finding_list *findings, const struct settings *settings, bool can_sample)
 {
 	AUTO_FREE struct settings *all_on = memory_copy(settings, sizeof(*settings));
-	AUTO_FREE struct trial *trial = memory_new(struct trial);
-	struct sampler_set *set = &trial->samplers;
 
 	array_for_each(sampler, all_on->samplers)
 		sampler->enabled = true;
-	trial->target.kind = TARGET_PROCESSES;
-	vector_push(&trial->target.processes, getpid());
-	drain_init(&trial->drain);
-	collector_init(&trial->collector, &trial->target);
-	set->collector = &trial->collector;
-	set->drain = &trial->drain;
-	set->target = &trial->target;
-	error_free(backend_choose("auto", &set->backend));
+	struct trial *trial = begin_trial(all_on);
 
-	sampler_set_update(set, all_on, true);
-	sampler_set_poll(set);
-	array_for_each(hosted, set->samplers)
+	array_for_each(hosted, trial->samplers.samplers)
 		if (sampler_type_of(hosted->id))
 			add_sampler(findings, hosted, can_sample);
+	end_trial(trial);
+}
 
-	sampler_set_finish(set);
-	drain_free(&trial->drain);
-	collector_free(&trial->collector);
-	vector_free(&trial->target.processes);
+char *checkup_sampler(const struct settings *settings, enum sampler_id id, bool *works)
+{
+	AUTO_FREE struct settings *alone = memory_copy(settings, sizeof(*settings));
+
+	for (enum sampler_id other = 0; other < SAMPLER_COUNT; other++)
+		alone->samplers[other].enabled = other == id;
+	struct trial *trial = begin_trial(alone);
+	const struct hosted_sampler *hosted = &trial->samplers.samplers[id];
+	char *detail = text_copy(hosted->failure ? hosted->failure->message : hosted->detail ?: "");
+
+	*works = !hosted->failure;
+	end_trial(trial);
+	return detail;
 }

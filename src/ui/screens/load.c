@@ -195,6 +195,7 @@ static bool take_request(struct app *app, struct screen *screen, enum request re
 
 static const struct hint hints[] = {
 	{ REQUEST_HELP, "Help" },
+	{ REQUEST_SAMPLERS, "Samplers" },
 	{ REQUEST_SEARCH, "Search" },
 	{ REQUEST_ENTER, "Drill down" },
 	{ REQUEST_EARLIER, "Time" },

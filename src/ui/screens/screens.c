@@ -1,5 +1,7 @@
 #include "ui/screens/screens.h"
 
+#include "profile/query/lookup.h"
+
 void screen_draw_panes(struct app *app, struct screen *screen, struct rect whole,
 		       const struct rect *areas)
 {
@@ -24,9 +26,13 @@ void screen_title_pane(const struct app *app, struct list *pane, const char *tit
 const char *screen_no_samples_text(const struct app *app)
 {
 	const struct selection *selection = &app->selection;
+	const char *sampler = app->measure_name ? lookup_measure_sampler(app->measure_name) : NULL;
+	struct state_record state = profile_sampler_state(app->profile, sampler ?: "gpp");
 
 	if (selection->all.samples)
 		return "None in this interval";
+	if (!selection->time_on && state.state == STATE_UNAVAILABLE)
+		return profile_string(app->profile, state.detail);
 	if (app_is_live(app) && app->profile->end_time < NS_PER_SECOND)
 		return "Waiting for samples";
 	if (!selection->time_on)

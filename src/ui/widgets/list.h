@@ -80,6 +80,9 @@ bool list_mouse(struct list *list, struct input input);
  */
 bool list_search(struct list *list, const char *text, int direction);
 
+/* Sets `top` so that the cursor is within `rows`. Drawing does this by itself. */
+void list_scroll_to_cursor(struct list *list);
+
 /* Draws it in a frame, or without one where the area is very small. An empty area hides it. */
 void list_draw(struct list *list, const struct canvas *canvas, struct rect area, bool focused);
 

@@ -268,7 +268,7 @@ static void draw_row(const struct list *list, struct pen pen, size_t row, bool f
 	}
 }
 
-static void scroll_to_cursor(struct list *list)
+void list_scroll_to_cursor(struct list *list)
 {
 	size_t count = list->content.table.rows.count, height = MAX(list->rows.height, 1);
 
@@ -297,7 +297,7 @@ void list_draw(struct list *list, const struct canvas *canvas, struct rect area,
 	list->rows = framed ? canvas_box(canvas, area, list->title, focused) : area;
 	struct rect heading = rect_take_top(&list->rows, list->rows.height > 1 && !list->bare);
 
-	scroll_to_cursor(list);
+	list_scroll_to_cursor(list);
 	place_columns(list);
 	draw_heading(list, canvas_pen(canvas, heading, 0));
 	for (int i = 0; i < list->rows.height && list->top + i < list->content.table.rows.count;

@@ -1,5 +1,7 @@
 #include "ui/widgets/text_box.h"
 
+#include "base/wrap.h"
+
 #define WIDEST_TEXT 96
 #define MARGIN 1
 #define LABEL_GAP 2
@@ -18,26 +20,6 @@ struct text_box {
 	int top, page;
 };
 
-void text_box_wrap(const char *text, int width, text_list *lines)
-{
-	do {
-		const char *end = text, *space = NULL;
-
-		for (int used = 0; *end;) {
-			const char *next = end;
-
-			space = *end == ' ' && end > text ? end : space;
-			used += text_character_width(text_next_character(&next));
-			if (used > width && end > text)
-				break;
-			end = next;
-		}
-		end = *end && space ? space : end;
-		vector_push(lines, text_format("%.*s", (int)(end - text), text));
-		text = end + (*end == ' ');
-	} while (*text);
-}
-
 /* Each line has its label, or NULL, at the same index. */
 struct set_text {
 	text_list lines;
@@ -51,7 +33,7 @@ static struct set_text set_text(const struct text_box *box, int width)
 	vector_for_each(paragraph, &box->paragraphs) {
 		const char *label = paragraph->label;
 
-		text_box_wrap(paragraph->text, width - (label ? box->label_width : 0), &set.lines);
+		wrap_text(paragraph->text, width - (label ? box->label_width : 0), &set.lines);
 		for (; set.labels.count < set.lines.count; label = label ? "" : NULL)
 			vector_push(&set.labels, label);
 	}

@@ -11,6 +11,3 @@ void text_box_open(struct app *app, const char *title, const char *text);
 
 /* The same for many short lines, which are set in two columns where they fit. */
 void text_box_open_in_columns(struct app *app, const char *title, const char *text);
-
-/* Breaks safe text into lines of at most the width, at spaces where it can. */
-void text_box_wrap(const char *text, int width, text_list *lines);

@@ -1,0 +1,50 @@
+#include "ui/dialogs/changes.h"
+
+#include "config/settings_file.h"
+
+struct error *change_setting(struct app *app, const struct settings_option *option,
+			     const char *text)
+{
+	AUTO_TEXT_LIST text_list warnings = { 0 };
+
+	TRY(settings_option_set(option, text, app->plan.settings, &warnings));
+	if (app_is_live(app))
+		session_change_settings(app->plan.run->session, app->plan.settings);
+	AUTO_ERROR struct error *unsaved =
+		settings_save_value(app->plan.settings_path, option, text, NULL);
+
+	if (unsaved)
+		app_say(app, "Changed until pitop ends, but not saved: %s", unsaved->message);
+	else if (warnings.count)
+		app_say(app, "%s", warnings.items[0]);
+	else if (!app_is_live(app))
+		app_say(app, "Saved for the next run; nothing is being sampled now");
+	return NULL;
+}
+
+bool change_sampler(struct app *app, enum sampler_id sampler, bool enabled)
+{
+	AUTO_FREE char *key = text_format("%s.enabled", sampler_id_name(sampler));
+	AUTO_ERROR struct error *error =
+		change_setting(app, settings_option_lookup(key), enabled ? "true" : "false");
+
+	if (error)
+		app_say(app, "Not changed: %s", error->message);
+	return !error;
+}
+
+struct state_record change_sampler_state(const struct app *app, enum sampler_id sampler)
+{
+	if (!app->plan.run->session)
+		return (struct state_record){ .state = STATE_OFF };
+	return profile_sampler_state(app->profile, sampler_id_name(sampler));
+}
+
+const char *change_lacks_target(const struct app *app)
+{
+	if (app_is_live(app))
+		return NULL;
+	if (app->plan.attach)
+		return "no process is picked yet";
+	return app->plan.run->session ? "the session has ended" : "this is a recording";
+}

@@ -1,0 +1,178 @@
+/* Stepping through the measures, with an offer to enable the sampler of one that is off. */
+#include "config/events/trace_point.h"
+#include "profile/query/lookup.h"
+#include "sampling/sampler.h"
+#include "ui/dialogs/changes.h"
+#include "ui/dialogs/dialogs.h"
+#include "ui/dialogs/menu.h"
+
+enum answer {
+	ANSWER_ENABLE,
+	ANSWER_SKIP,
+};
+
+struct offer {
+	struct menu menu;
+	const char *measure;
+	char *explanation;
+};
+
+typedef VECTOR(const char *) name_vector;
+
+static void step_after(struct app *app, const char *name);
+
+static struct offer *offer_of(struct menu *menu)
+{
+	return container_of(menu, struct offer, menu);
+}
+
+static void fill(UNUSED struct app *app, struct menu *menu)
+{
+	AUTO_FREE char *enable = text_format("Enable the %s", sampler_type_of(menu->sampler)->name);
+
+	menu_add(menu, (struct menu_row){ ANSWER_ENABLE, enable });
+	menu_add(menu, (struct menu_row){ ANSWER_SKIP, "Next measure (e)" });
+}
+
+static void choose(struct app *app, struct menu *menu, uint64_t answer)
+{
+	const char *measure = offer_of(menu)->measure;
+	enum sampler_id sampler = menu->sampler;
+
+	app_close_overlay(app);
+	if (answer == ANSWER_SKIP)
+		step_after(app, measure);
+	else if (change_sampler(app, sampler, true))
+		app->measure_name = measure;
+}
+
+static char *explain(UNUSED struct app *app, struct menu *menu, UNUSED uint64_t answer)
+{
+	return text_copy(offer_of(menu)->explanation);
+}
+
+static bool skip_on_own_key(struct app *app, struct menu *menu, enum request request)
+{
+	if (request == REQUEST_MEASURE)
+		choose(app, menu, ANSWER_SKIP);
+	return request == REQUEST_MEASURE;
+}
+
+static void free_offer(struct menu *menu)
+{
+	free(offer_of(menu)->explanation);
+}
+
+static const struct menu_type offer_type = {
+	.size = sizeof(struct offer),
+	.fill = fill,
+	.choose = choose,
+	.explain = explain,
+	.explanation_rows = 4,
+	.request = skip_on_own_key,
+	.free = free_offer,
+};
+
+/* A counter's measure says little by its name, so its event is told. */
+static char *explanation_of(const struct settings *settings, const char *measure,
+			    enum sampler_id sampler)
+{
+	AUTO_FREE char *key = text_format("%s.perf%s", sampler_id_name(sampler), measure);
+	const struct settings_option *counter = settings_option_lookup(key);
+
+	if (!counter)
+		return text_copy(sampler_type_of(sampler)->measures);
+	AUTO_FREE char *event = settings_option_format(counter, settings);
+	AUTO_FREE char *caveat = trace_point_caveat(counter, settings);
+
+	return text_format("%s counts %s; Sampler settings can change that.\n%s", counter->title,
+			   *event ? event : "nothing", caveat ?: "");
+}
+
+static void open_offer(struct app *app, const char *measure, enum sampler_id sampler)
+{
+	AUTO_FREE char *title = text_format("Measure %s: its sampler is off", measure);
+	struct offer *offer = offer_of(menu_open(app, &offer_type, sampler, title));
+
+	offer->measure = measure;
+	offer->explanation = explanation_of(app->plan.settings, measure, sampler);
+}
+
+/* The sampler that could be switched on now to get the measure, or SAMPLER_NONE. */
+static enum sampler_id sampler_to_offer(const struct app *app, const char *measure)
+{
+	const char *id = lookup_measure_sampler(measure);
+
+	for (enum sampler_id sampler = 0; id && app_is_live(app) && sampler < SAMPLER_COUNT;
+	     sampler++) {
+		const struct sampler_settings *settings = &app->plan.settings->samplers[sampler];
+
+		if (sampler_type_of(sampler) && !strcmp(id, sampler_id_name(sampler)) &&
+		    !settings->enabled && !settings->hidden)
+			return sampler;
+	}
+	return SAMPLER_NONE;
+}
+
+static size_t find_name(const name_vector *names, const char *name)
+{
+	size_t index = 0;
+
+	while (index < names->count && strcmp(names->items[index], name) != 0)
+		index++;
+	return index;
+}
+
+/* The measures that samplers can add, and then any others that the run has. */
+static name_vector list_names(const struct profile *profile)
+{
+	name_vector names = { 0 };
+
+	array_for_each(known, known_measures)
+		vector_push(&names, known->name);
+	vector_for_each(measure, &profile->measures) {
+		const char *name = profile_string(profile, measure->record.name);
+
+		if (find_name(&names, name) == names.count)
+			vector_push(&names, name);
+	}
+	return names;
+}
+
+static void step_after(struct app *app, const char *name)
+{
+	const struct profile *profile = app->profile;
+	struct interval interval = app->window.interval;
+	AUTO_VECTOR name_vector names = list_names(profile);
+	size_t current = find_name(&names, name);
+
+	for (size_t step = 1; step < names.count; step++) {
+		const char *next = names.items[(current + step) % names.count];
+		uint32_t id = lookup_measure(profile, next, interval);
+		enum sampler_id sampler = sampler_to_offer(app, next);
+		bool was_sampled =
+			id != NO_ID && measure_time_on(&profile->measures.items[id], interval);
+
+		if (sampler != SAMPLER_NONE && !was_sampled) {
+			open_offer(app, next, sampler);
+			return;
+		}
+		if (id != NO_ID) {
+			app->measure_name =
+				id == lookup_measure(profile, NULL, interval) ? NULL : next;
+			return;
+		}
+	}
+	app_say(app, "This run has no other measure%s",
+		app_is_live(app) ? "; the sampler list (s) says why" : "");
+}
+
+void dialog_next_measure(struct app *app)
+{
+	const struct measure *measure = app_measure(app);
+
+	if (app->measure_name || !measure)
+		step_after(app, app->measure_name ?: known_measures[0].name);
+	else
+		step_after(app, profile_string(app->profile, measure->record.name));
+}
