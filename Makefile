@@ -78,6 +78,7 @@ help: ## list the targets
 	@echo "Variables: SANITIZE=1 (ASan and UBSan), WERROR=1, ONLY='suite/*' (some tests)"
 
 include tests/tests.mk
+include bench/bench.mk
 include scripts/lint.mk
 include scripts/config.mk
 
