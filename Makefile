@@ -81,5 +81,6 @@ include tests/tests.mk
 include bench/bench.mk
 include scripts/lint.mk
 include scripts/config.mk
+include scripts/sampling.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

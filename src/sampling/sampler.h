@@ -72,6 +72,8 @@ struct sampler_type {
 	struct error *(*poll)(struct sampler *self, bool last);
 	/* A fork, exec, rename or exit in the target, a few milliseconds after it happened. */
 	void (*notice)(struct sampler *self, const struct event *event);
+	/* A sample of the CPU load sampler, as late as that. */
+	void (*observe)(struct sampler *self, const struct sample_event *sample);
 	/* Frees what start() took, even if that failed half-way. Its sources are closed by then. */
 	void (*stop)(struct sampler *self);
 };

@@ -67,6 +67,8 @@ void session_accept(struct event_sink *sink, const struct event *event)
 	if (event->kind == EVENT_FORK || event->kind == EVENT_EXEC || event->kind == EVENT_RENAME ||
 	    event->kind == EVENT_EXIT)
 		sampler_set_notice(&session->samplers, event);
+	if (event->kind == EVENT_SAMPLE)
+		sampler_set_observe(&session->samplers, &event->sample);
 	if (recorder_is_full(&session->collector.recorder))
 		flush(session, false);
 }

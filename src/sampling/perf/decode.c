@@ -29,11 +29,6 @@ struct mapping_record {
 	uint32_t protection, flags;
 };
 
-struct task_record {
-	uint32_t pid, parent_pid, tid, parent_tid;
-	uint64_t time;
-};
-
 struct cursor {
 	const uint8_t *at, *end;
 };
@@ -191,7 +186,7 @@ static bool decode_name(struct cursor *cursor, bool exec, struct event *event)
 
 static bool decode_task(struct cursor *cursor, enum event_kind kind, struct event *event)
 {
-	const struct task_record *record = next(cursor, 1, sizeof(*record));
+	const struct perf_task_record *record = next(cursor, 1, sizeof(*record));
 
 	if (!record)
 		return false;

@@ -58,9 +58,19 @@ static inline uint64_t perf_ring_word(const struct perf_ring *ring, size_t offse
 const struct perf_event_header *perf_ring_record(const struct perf_ring *ring,
 						 struct record_buffer *buffer);
 
-/* Gives the oldest record's room back to the kernel. */
-static inline void perf_ring_skip(struct perf_ring *ring)
+/* Moves on to the next record. The kernel has the room back at the next release. */
+static inline void perf_ring_pass(struct perf_ring *ring)
 {
 	ring->tail += perf_ring_header(ring)->size;
+}
+
+static inline void perf_ring_release(struct perf_ring *ring)
+{
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+static inline void perf_ring_skip(struct perf_ring *ring)
+{
+	perf_ring_pass(ring);
+	perf_ring_release(ring);
 }

@@ -6,5 +6,8 @@
 extern const struct sampler_type cpu_load_sampler;
 extern const struct sampler_type function_call_sampler;
 extern const struct sampler_type dynamic_binary_sampler;
+extern const struct sampler_type interrupt_sampler;
+extern const struct sampler_type software_interrupt_sampler;
 extern const struct sampler_type performance_counter_sampler;
 extern const struct sampler_type l2_interconnect_sampler;
+extern const struct sampler_type native_os_sampler;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "config/settings.h"
+#include "sampling/samplers/native_os.h"
 
 /* One series for each binary and program, with a point at each load. Its value is the address. */
 static void list_binary(struct tasks *tasks, const struct process *process,
@@ -45,8 +45,11 @@ static void add_sample(struct collector *collector, const struct event *event)
 	struct thread *thread = tasks_thread(&collector->tasks, event->pid, event->tid);
 	struct sample_record record = { collector_time(collector, event->time), sample->weight,
 					sample->measure };
+	bool in_native_os =
+		collector->native_os && native_os_contains(collector->native_os, sample);
 
-	record.context = tasks_context(&collector->tasks, thread, sample->cpu);
+	record.context = tasks_context(&collector->tasks, thread, sample->cpu,
+				       in_native_os ? TASK_UNKNOWN : TASK_OUTSIDE);
 	record.stack = stacks_of_sample(&collector->stacks, thread->process, sample);
 	vector_push(&collector->recorder.batch.samples, record);
 }

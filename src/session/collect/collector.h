@@ -1,6 +1,7 @@
 /* Events in, batches out: follows the tasks, unwinds and names each sample, and records it. */
 #pragma once
 
+#include "config/settings.h"
 #include "session/collect/stacks.h"
 
 struct collector {
@@ -10,6 +11,8 @@ struct collector {
 	struct stacks stacks;
 	uint64_t start;	     /* the time that is 0 in the recording */
 	bool lists_binaries; /* the dynamic binary sampler is on */
+	const struct settings
+		*native_os; /* with its address range; NULL unless its sampler is on */
 };
 
 void collector_init(struct collector *collector, struct target *target);

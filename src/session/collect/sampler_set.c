@@ -209,6 +209,9 @@ void sampler_set_update(struct sampler_set *set, const struct settings *settings
 			start_sampler(hosted);
 		record_state(hosted);
 	}
+	if (sampling)
+		set->collector->native_os =
+			set->samplers[SAMPLER_NOS].sampler ? &set->settings : NULL;
 }
 
 static void poll_sampler(struct hosted_sampler *hosted, uint64_t now)
@@ -243,6 +246,17 @@ void sampler_set_notice(struct sampler_set *set, const struct event *event)
 	array_for_each(hosted, set->samplers)
 		if (hosted->sampler && sampler_type_of(hosted->id)->notice)
 			sampler_type_of(hosted->id)->notice(hosted->sampler, event);
+}
+
+void sampler_set_observe(struct sampler_set *set, const struct sample_event *sample)
+{
+	const struct hosted_sampler *cpu_load = &set->samplers[SAMPLER_GPP];
+
+	if (!cpu_load->sources.count || cpu_load->sources.items[0].measure != sample->measure)
+		return;
+	array_for_each(hosted, set->samplers)
+		if (hosted->sampler && sampler_type_of(hosted->id)->observe)
+			sampler_type_of(hosted->id)->observe(hosted->sampler, sample);
 }
 
 void sampler_set_finish(struct sampler_set *set)

@@ -39,6 +39,7 @@ void sampler_set_update(struct sampler_set *set, const struct settings *settings
 uint64_t sampler_set_poll(struct sampler_set *set);
 
 void sampler_set_notice(struct sampler_set *set, const struct event *event);
+void sampler_set_observe(struct sampler_set *set, const struct sample_event *sample);
 
 /* Ends the run: takes last readings, and stops everything without recording it as switched off. */
 void sampler_set_finish(struct sampler_set *set);

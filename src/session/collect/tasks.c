@@ -192,14 +192,17 @@ static void look_for_command(struct tasks *tasks, struct process *process)
 		write_process(tasks, process);
 }
 
-uint32_t tasks_context(struct tasks *tasks, struct thread *thread, uint32_t cpu)
+uint32_t tasks_context(struct tasks *tasks, struct thread *thread, uint32_t cpu,
+		       enum task_state task_state)
 {
 	look_for_command(tasks, thread->process);
 	if (thread->record == NO_ID)
 		write_thread(tasks, thread);
-	if (thread->cpu != cpu)
-		thread->context = recorder_context(tasks->recorder,
-						   (struct context_record){ thread->record, cpu });
+	if (thread->cpu != cpu || thread->task_state != task_state)
+		thread->context = recorder_context(
+			tasks->recorder,
+			(struct context_record){ thread->record, cpu, task_state });
+	thread->task_state = task_state;
 	thread->cpu = cpu;
 	return thread->context;
 }

@@ -1,0 +1,145 @@
+#include "sampling/samplers/interrupts/handler_times.h"
+
+#include "base/text.h"
+
+#define NUMBER_BITS 28
+
+/*
+ * Of the processor's own vectors, those that are frequent. Each tracepoint makes stopping slower,
+ * and the kernel does not let the return from an irq_work be sampled.
+ */
+static const struct traced_handler {
+	const char *tracepoints; /* their names, up to "_entry" and "_exit" */
+	const char *field;
+	enum handler_kind kind;
+	const char *line; /* of a vector, in /proc/interrupts */
+} traced_handlers[] = {
+	{ "irq:irq_handler", "irq", HANDLER_DEVICE },
+	{ "irq:softirq", "vec", HANDLER_SOFTIRQ },
+	{ "irq_vectors:local_timer", "vector", HANDLER_TIMER, "LOC" },
+	{ "irq_vectors:reschedule", "vector", HANDLER_RESCHEDULE, "RES" },
+	{ "irq_vectors:call_function", "vector", HANDLER_FUNCTION_CALL, "CAL" },
+	{ "irq_vectors:call_function_single", "vector", HANDLER_FUNCTION_CALL, "CAL" },
+};
+
+static uint32_t handler_id(enum handler_kind kind, uint64_t number)
+{
+	bool numbered = kind == HANDLER_DEVICE || kind == HANDLER_SOFTIRQ;
+
+	return (uint32_t)kind << NUMBER_BITS | (numbered ? number % (1U << NUMBER_BITS) : 0);
+}
+
+static void add_time(struct handler_sums *sums, uint32_t handler, uint32_t cpu, uint64_t time)
+{
+	uint32_t index = map64_intern(&sums->index_of, map64_pair(handler, cpu), sums->times.count);
+
+	vector_extend(&sums->times, index + 1, 0);
+	sums->times.items[index] += time;
+}
+
+static void on_hit(struct trace_listener *listener, const struct trace_hit *hit)
+{
+	struct handler_times *times = container_of(listener, struct handler_times, listener);
+	uint32_t handler = handler_id(hit->tag >> 1, hit->field);
+	bool returns = hit->tag & 1;
+
+	vector_extend(&times->cpus, hit->cpu + 1, 0);
+	struct cpu_nesting *cpu = &times->cpus.items[hit->cpu];
+
+	if (cpu->depth && hit->time > cpu->since)
+		cpu->own_times[cpu->depth - 1] += hit->time - cpu->since;
+	cpu->since = MAX(cpu->since, hit->time);
+	if (returns) {
+		if (cpu->depth && cpu->handlers[cpu->depth - 1] == handler)
+			add_time(&times->sums, handler, hit->cpu, cpu->own_times[--cpu->depth]);
+		else
+			cpu->depth = 0;
+		return;
+	}
+	/* A softirq interrupts no handler, so any that is still open has lost its return. */
+	if (cpu->depth == DEEPEST_NESTING || hit->tag >> 1 == HANDLER_SOFTIRQ)
+		cpu->depth = 0;
+	cpu->handlers[cpu->depth] = handler;
+	cpu->own_times[cpu->depth++] = 0;
+}
+
+static void on_gap(struct trace_listener *listener)
+{
+	struct handler_times *times = container_of(listener, struct handler_times, listener);
+
+	times->sums.had_gap = true;
+	vector_for_each(cpu, &times->cpus)
+		cpu->depth = 0;
+}
+
+void handler_times_init(struct handler_times *times)
+{
+	*times = (struct handler_times){ { on_hit, on_gap } };
+}
+
+/* The return first: an entry without its return would stay open, and take others' time. */
+static struct error *trace_handler(struct trace_stream *stream, const struct traced_handler *traced)
+{
+	for (int returns = 1; returns >= 0; returns--) {
+		AUTO_FREE char *name =
+			text_format("%s_%s", traced->tracepoints, returns ? "exit" : "entry");
+
+		TRY(trace_stream_add(stream,
+				     &(struct traced_point){ name, traced->field,
+							     HANDLER_TAG(traced->kind, returns) }));
+	}
+	return NULL;
+}
+
+struct error *handler_times_trace(struct trace_stream *stream)
+{
+	struct error *refusal = NULL;
+
+	array_for_each(traced, traced_handlers)
+		refusal = error_first(refusal, trace_handler(stream, traced));
+	if (!stream->members.count)
+		return refusal;
+	error_free(refusal);
+	return NULL;
+}
+
+struct handler_sums handler_times_take(struct handler_times *times)
+{
+	struct handler_sums sums = times->sums;
+
+	times->sums = (struct handler_sums){ 0 };
+	return sums;
+}
+
+static uint32_t handler_of_line(const struct interrupt_count *line)
+{
+	uint64_t number;
+
+	if (line->softirq != NO_ID)
+		return handler_id(HANDLER_SOFTIRQ, line->softirq);
+	if (text_to_unsigned(line->irq, &number))
+		return handler_id(HANDLER_DEVICE, number);
+	array_for_each(traced, traced_handlers)
+		if (traced->line && !strcmp(traced->line, line->irq))
+			return handler_id(traced->kind, 0);
+	return NO_ID;
+}
+
+uint64_t handler_sums_find(const struct handler_sums *sums, const struct interrupt_count *line)
+{
+	uint32_t index = map64_get(&sums->index_of, map64_pair(handler_of_line(line), line->cpu));
+
+	return index == NO_ID ? 0 : sums->times.items[index];
+}
+
+void handler_sums_free(struct handler_sums *sums)
+{
+	map64_free(&sums->index_of);
+	vector_free(&sums->times);
+}
+
+void handler_times_free(struct handler_times *times)
+{
+	vector_free(&times->cpus);
+	handler_sums_free(&times->sums);
+}

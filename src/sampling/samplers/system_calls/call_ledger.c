@@ -1,0 +1,140 @@
+#include "sampling/samplers/system_calls/call_ledger.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "sampling/samplers/system_calls/call_names.h"
+
+#define KEY_32_BIT (1U << 31)
+
+/* A program can ask for any number. All that are beyond any real call share this one. */
+#define INVALID_NUMBER 1024
+
+/* What the kernel gives as the number at the return from a signal handler. */
+#define FORGOTTEN_NUMBER (-1)
+
+static call_key key_of(const struct trace_hit *hit)
+{
+	return MIN((uint64_t)hit->field, INVALID_NUMBER) | (hit->is_32_bit ? KEY_32_BIT : 0);
+}
+
+bool call_key_is_32_bit(call_key call)
+{
+	return call & KEY_32_BIT;
+}
+
+char *call_key_name(call_key call)
+{
+	const struct call_names *table = call_key_is_32_bit(call) ? &call_names_32 : &call_names_64;
+	uint32_t number = call & ~KEY_32_BIT;
+
+	if (number == INVALID_NUMBER)
+		return text_copy("[other]");
+	if (number < table->count && table->names[number])
+		return text_copy(table->names[number]);
+	return text_format("syscall_%u", number);
+}
+
+static struct call_tally *tally_for(struct call_ledger *ledger, uint32_t tid, call_key call)
+{
+	uint32_t index =
+		map64_intern(&ledger->tally_of, map64_pair(tid, call), ledger->tallies.count);
+
+	if (index == ledger->tallies.count)
+		vector_push(&ledger->tallies, (struct call_tally){ tid, call });
+	return &ledger->tallies.items[index];
+}
+
+static void enter(struct call_ledger *ledger, const struct trace_hit *hit)
+{
+	struct open_call call = { hit->tid, key_of(hit), hit->time };
+
+	tally_for(ledger, call.tid, call.call)->count++;
+	/* Threads of other pid namespaces all have this number, so their returns cannot be told. */
+	if (!hit->tid)
+		return;
+	uint32_t index = map64_intern(&ledger->open_call_of, call.tid, ledger->open_calls.count);
+
+	vector_extend(&ledger->open_calls, index + 1, 0);
+	ledger->open_calls.items[index] = call;
+}
+
+static void leave(struct call_ledger *ledger, const struct trace_hit *hit)
+{
+	uint32_t index = map64_get(&ledger->open_call_of, hit->tid);
+
+	if (index == NO_ID)
+		return;
+	struct open_call *call = &ledger->open_calls.items[index];
+	bool same_call =
+		hit->field == FORGOTTEN_NUMBER || key_of(hit) == (call->call & ~KEY_32_BIT);
+
+	if (same_call && call->entered <= hit->time)
+		tally_for(ledger, call->tid, call->call)->time += hit->time - call->entered;
+	call->entered = TIME_NEVER;
+}
+
+static void on_hit(struct trace_listener *listener, const struct trace_hit *hit)
+{
+	struct call_ledger *ledger = container_of(listener, struct call_ledger, listener);
+
+	if (hit->pid == ledger->skipped_pid)
+		return;
+	if (hit->tag == CALL_ENTER)
+		enter(ledger, hit);
+	else
+		leave(ledger, hit);
+}
+
+/* The next return of a thread may belong to a call whose entry was lost. */
+static void on_gap(struct trace_listener *listener)
+{
+	struct call_ledger *ledger = container_of(listener, struct call_ledger, listener);
+
+	ledger->had_gap = true;
+	vector_for_each(call, &ledger->open_calls)
+		call->entered = TIME_NEVER;
+}
+
+void call_ledger_init(struct call_ledger *ledger, uint32_t skipped_pid)
+{
+	*ledger = (struct call_ledger){ { on_hit, on_gap }, skipped_pid };
+}
+
+static bool never_returns(call_key call)
+{
+	AUTO_FREE char *name = call_key_name(call);
+
+	return !strcmp(name, "exit") || !strcmp(name, "exit_group");
+}
+
+static void forget_finished_calls(struct call_ledger *ledger)
+{
+	size_t kept = 0;
+
+	map64_free(&ledger->open_call_of);
+	vector_for_each(call, &ledger->open_calls) {
+		if (call->entered == TIME_NEVER || never_returns(call->call))
+			continue;
+		map64_set(&ledger->open_call_of, call->tid, kept);
+		ledger->open_calls.items[kept++] = *call;
+	}
+	ledger->open_calls.count = kept;
+}
+
+call_tallies call_ledger_take(struct call_ledger *ledger)
+{
+	call_tallies tallies = ledger->tallies;
+
+	ledger->tallies = (call_tallies){ 0 };
+	map64_free(&ledger->tally_of);
+	forget_finished_calls(ledger);
+	return tallies;
+}
+
+void call_ledger_free(struct call_ledger *ledger)
+{
+	vector_free(&ledger->tallies);
+	vector_free(&ledger->open_calls);
+	map64_free(&ledger->tally_of);
+	map64_free(&ledger->open_call_of);
+}

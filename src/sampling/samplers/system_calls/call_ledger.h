@@ -1,0 +1,52 @@
+/* Sums the entries to system calls, and the time until each returns, by thread and call. */
+#pragma once
+
+#include "base/map64.h"
+#include "sampling/perf/trace_stream.h"
+
+/* The tags of the two tracepoints. The field of each is the call's number. */
+enum call_edge {
+	CALL_ENTER,
+	CALL_EXIT,
+};
+
+/* A call's number, with a mark on those of 32-bit programs, which number them differently. */
+typedef uint32_t call_key;
+
+struct call_tally {
+	uint32_t tid;
+	call_key call;
+	uint64_t count;
+	uint64_t time; /* of the calls that returned, whenever they were entered */
+};
+
+typedef VECTOR(struct call_tally) call_tallies;
+
+struct open_call {
+	uint32_t tid;
+	call_key call;
+	uint64_t entered; /* TIME_NEVER once it has returned */
+};
+
+struct call_ledger {
+	struct trace_listener listener;
+	uint32_t skipped_pid;
+	bool had_gap;
+	call_tallies tallies;
+	struct map64 tally_of; /* by thread and call */
+	VECTOR(struct open_call) open_calls;
+	struct map64 open_call_of; /* by thread */
+};
+
+/* The calls of `skipped_pid` are left out; it may be NO_ID. */
+void call_ledger_init(struct call_ledger *ledger, uint32_t skipped_pid);
+
+/* Hands over the sums since the last time. The caller frees them. */
+call_tallies call_ledger_take(struct call_ledger *ledger);
+
+void call_ledger_free(struct call_ledger *ledger);
+
+/* "read", or "syscall_999" for one that the headers did not know. The caller frees it. */
+char *call_key_name(call_key call);
+
+bool call_key_is_32_bit(call_key call);

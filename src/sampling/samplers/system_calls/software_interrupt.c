@@ -1,0 +1,179 @@
+/*
+ * System calls: the amounts "calls" and "time" for each call and thread, "all_calls", and "lost"
+ * for those that the kernel counted and the ring had no room for.
+ */
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "sampling/event_sampling.h"
+#include "sampling/samplers/samplers.h"
+#include "sampling/samplers/system_calls/call_ledger.h"
+
+#define ENTRY_TRACEPOINT "raw_syscalls:sys_enter"
+
+/* About 45,000 calls on each CPU. */
+#define RING_SIZE (8 << 20)
+
+/* A build starts threads without end, and each pair of thread and call costs two tracks. */
+#define MOST_PAIRS 30000
+
+struct software_interrupts {
+	struct sampler sampler;
+	struct call_ledger ledger;
+	struct trace_stream stream;
+	struct map64 pairs; /* of thread and call, that have tracks of their own */
+	uint64_t polled, lost;
+	char *not_sampled; /* why there is no measure, or NULL */
+};
+
+static struct software_interrupts *state_of(struct sampler *sampler)
+{
+	return container_of(sampler, struct software_interrupts, sampler);
+}
+
+static struct error *sample_callers(struct sampler *self, bool skips_pitop)
+{
+	AUTO_TRACE_POINT struct trace_point point = { 0 };
+	AUTO_FREE char *how = NULL;
+
+	TRY(event_sampling_resolve_name(self, ENTRY_TRACEPOINT, &point));
+	return event_sampling_start(self, &point,
+				    (struct event_sampling){ "syscalls", 0, skips_pitop }, &how);
+}
+
+static struct error *software_interrupt_start(struct sampler *self)
+{
+	static const struct traced_point points[] = {
+		{ ENTRY_TRACEPOINT, "id", CALL_ENTER, .wants_word_size = true },
+		{ "raw_syscalls:sys_exit", "id", CALL_EXIT },
+	};
+	struct software_interrupts *state = state_of(self);
+	struct sampler_host *host = self->host;
+	bool system = host->target->kind == TARGET_SYSTEM;
+
+	call_ledger_init(&state->ledger, system ? (uint32_t)getpid() : NO_ID);
+	TRY(trace_stream_init(&state->stream, host->root, host->target, RING_SIZE,
+			      &state->ledger.listener));
+	state->polled = clock_now();
+	array_for_each(point, points)
+		TRY(trace_stream_add(&state->stream, point));
+	host->operations->add_source(host, &state->stream.source, NO_ID);
+	AUTO_ERROR struct error *error =
+		error_wrap(sample_callers(self, system), "the calling functions are not sampled");
+
+	if (error)
+		state->not_sampled = error_on_one_line(error);
+	sampler_describe(self, "every system call%s, from the raw_syscalls tracepoints; %s",
+			 system ? " but pitop's own" : "",
+			 state->not_sampled ?: "the calling functions by sampling");
+	return NULL;
+}
+
+static bool has_own_tracks(struct software_interrupts *state, const struct call_tally *tally)
+{
+	uint64_t pair = map64_pair(tally->tid, tally->call);
+
+	if (state->pairs.count < MOST_PAIRS)
+		map64_set(&state->pairs, pair, 1);
+	return map64_get(&state->pairs, pair) != NO_ID;
+}
+
+static void write_amount(struct software_interrupts *state, uint64_t now,
+			 struct series_description series, uint64_t value)
+{
+	series.kind = SERIES_AMOUNT;
+	sampler_point(&state->sampler, sampler_series(&state->sampler, &series), now,
+		      now - state->polled, (int64_t)value);
+}
+
+static void write_tally(struct software_interrupts *state, uint64_t now,
+			const struct call_tally *tally, bool by_thread)
+{
+	AUTO_FREE char *name = call_key_name(tally->call);
+	AUTO_FREE char *tid = by_thread ? text_format("%u", tally->tid) : NULL;
+	struct series_description series = {
+		"calls", "calls",
+		.labels = { { "syscall", name },
+			    { "bits", call_key_is_32_bit(tally->call) ? "32" : "64" },
+			    { "tid", tid } }
+	};
+
+	if (tally->count)
+		write_amount(state, now, series, tally->count);
+	series.name = "time";
+	series.unit = "ns";
+	if (tally->time)
+		write_amount(state, now, series, tally->time);
+}
+
+/* The ring tells of a loss only with its next record, so at the end the count is asked anyway. */
+static uint64_t newly_lost(struct software_interrupts *state, bool suspected)
+{
+	uint64_t before = state->lost, missed = suspected ? trace_stream_missed(&state->stream) : 0;
+
+	state->lost = MAX(before, missed);
+	return state->lost - before;
+}
+
+static struct error *software_interrupt_poll(struct sampler *self, bool last)
+{
+	struct software_interrupts *state = state_of(self);
+	bool pooled = false;
+
+	trace_stream_lock(&state->stream);
+	AUTO_VECTOR call_tallies tallies = call_ledger_take(&state->ledger);
+	bool had_gap = state->ledger.had_gap;
+
+	trace_stream_unlock(&state->stream);
+	uint64_t now = clock_now(), span = now - state->polled;
+	uint64_t lost = newly_lost(state, had_gap || last), all = lost;
+
+	vector_for_each(tally, &tallies) {
+		bool by_thread = has_own_tracks(state, tally);
+
+		write_tally(state, now, tally, by_thread);
+		pooled |= !by_thread;
+		all += tally->count;
+	}
+	write_amount(state, now, (struct series_description){ "all_calls", "calls" }, all);
+	if (lost) {
+		write_amount(state, now, (struct series_description){ "lost", "calls" }, lost);
+		sampler_caveat(self, now, span,
+			       "system calls came faster than they could be read, so counts and "
+			       "times are too low; the row [lost] of all threads has the rest");
+	}
+	if (pooled)
+		sampler_caveat(self, now, span,
+			       "there were too many threads to keep each one's system calls apart; "
+			       "the later ones count only where no thread is picked");
+	if (state->not_sampled)
+		sampler_caveat(self, now, span, state->not_sampled);
+	state->polled = now;
+	return NULL;
+}
+
+static void software_interrupt_stop(struct sampler *self)
+{
+	struct software_interrupts *state = state_of(self);
+
+	trace_stream_close(&state->stream);
+	call_ledger_free(&state->ledger);
+	map64_free(&state->pairs);
+	free(state->not_sampled);
+}
+
+const struct sampler_type software_interrupt_sampler = {
+	.name = "Software interrupt sampler",
+	.measures = "System calls: how many of each a thread makes, and how long they take until "
+		    "they return. The counts are exact unless a loss is shown. The measure "
+		    "syscalls shows which functions make them.",
+	.source = "The kernel's raw_syscalls tracepoints, through perf_event_open.",
+	.cost = "Some tenths of a microsecond for each call, so a program that does little else "
+		"runs several times slower.",
+	.needs = "The right to read tracepoints, which is root's as a rule.",
+	.takes_stacks = true,
+	.size = sizeof(struct software_interrupts),
+	.start = software_interrupt_start,
+	.poll = software_interrupt_poll,
+	.stop = software_interrupt_stop,
+};
