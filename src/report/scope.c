@@ -91,7 +91,14 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 		return;
 	const struct measure *measure = &profile->measures.items[selection->measure];
 	struct loss_record losses = measure_losses(measure, selection->interval);
+	const char *sampler = profile_string(profile, measure->record.sampler);
 
+	if (!measure->spans.count && !selection->all.samples)
+		vector_push(caveats,
+			    text_format("the %s sampler could not start this measure: %s", sampler,
+					profile_string(
+						profile,
+						profile_sampler_state(profile, sampler).detail)));
 	if (losses.lost)
 		vector_push(caveats, text_format("%s samples were lost, and are in no table",
 						 text_grouped(losses.lost).text));

@@ -32,3 +32,7 @@ struct track_view {
 const struct track_view *track_view_at(size_t index);
 
 extern const struct track_view loaded_view;
+extern const struct track_view interrupts_view;
+extern const struct track_view system_calls_view;
+extern const struct track_view counters_view;
+extern const struct track_view native_tasks_view;

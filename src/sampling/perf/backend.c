@@ -74,8 +74,10 @@ static struct error *open_steady(const struct target *target, const struct sampl
 }
 
 /*
- * The middle period is under 0.5 % of a burst of 20,000 events, and its ring holds such a burst
- * even if the drain does not run meanwhile. Periods are primes, to keep out of step with loops.
+ * The second period is for a run of short processes: each counts from 0, so a long period would
+ * hit the same few places in all of them. The third is under 0.5 % of a burst of 20,000 events,
+ * and its ring holds such a burst even if the drain does not run meanwhile. Periods are primes,
+ * to keep out of step with loops.
  */
 static struct error *open_ladder(const struct target *target, const struct sample_request *request,
 				 struct source **source)
@@ -83,8 +85,8 @@ static struct error *open_ladder(const struct target *target, const struct sampl
 	static const struct {
 		uint64_t period;
 		size_t samples;
-	} roomy[LADDER_RUNGS] = { { 1, 240 }, { 47, 480 }, { 1999, 60 } },
-	  tight[LADDER_RUNGS] = { { 1, 60 }, { 97, 240 }, { 1999, 30 } };
+	} roomy[LADDER_RUNGS] = { { 1, 120 }, { 7, 120 }, { 47, 480 }, { 1999, 60 } },
+	  tight[LADDER_RUNGS] = { { 1, 60 }, { 11, 60 }, { 97, 240 }, { 1999, 30 } };
 	struct rung_plan plans[LADDER_RUNGS];
 
 	for (size_t i = 0; i < LADDER_RUNGS; i++) {

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/map64.h"
 #include "config/events/perf_open.h"
+#include "sampling/perf/closing.h"
 
 #define MOST_ATTEMPTS 4
 
@@ -88,6 +88,7 @@ static int open_one(struct perf_counter *counter, struct perf_event_attr *attrib
 	if (fd < 0)
 		return errno;
 	vector_push(&counter->fds, fd);
+	counter->type = attributes->type;
 	return 0;
 }
 
@@ -205,8 +206,7 @@ struct error *perf_counter_open(struct perf_counter *counter, const struct trace
 
 void perf_counter_close(struct perf_counter *counter)
 {
-	vector_for_each(fd, &counter->fds)
-		file_close(fd);
+	perf_close_events(counter->fds.items, counter->fds.count, counter->type);
 	vector_free(&counter->fds);
 	vector_free(&counter->groups);
 }

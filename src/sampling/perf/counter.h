@@ -25,6 +25,7 @@ struct counter_group {
 
 struct perf_counter {
 	VECTOR(int) fds;
+	uint32_t type; /* of their events */
 	VECTOR(struct counter_group) groups;
 	bool can_scale; /* not where it is off a counter because some kind of core lacks it */
 };

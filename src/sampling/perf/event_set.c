@@ -5,8 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "config/events/perf_open.h"
+#include "sampling/perf/closing.h"
 
 #define FORMAT_LOST (1U << 4) /* PERF_FORMAT_LOST, which older headers lack */
 
@@ -239,8 +239,7 @@ bool perf_event_set_lost(const struct perf_event_set *set, uint64_t *lost)
 
 void perf_event_set_close(struct perf_event_set *set)
 {
-	vector_for_each(fd, &set->fds)
-		file_close(fd);
+	perf_close_events(set->fds.items, set->fds.count, set->attributes.type);
 	vector_free(&set->fds);
 	map64_free(&set->owners);
 	close_rings(set);

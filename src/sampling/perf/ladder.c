@@ -4,12 +4,13 @@
 
 #define TOP (LADDER_RUNGS - 1)
 
-/* What a rung may take: about 2 % of one core in the long run, and more for a moment. */
-#define SAMPLES_PER_SECOND 5000.0
+/* What a rung may take: a few percent of one core in the long run, and more for a moment. */
+#define SAMPLES_PER_SECOND 10000.0
 #define SAMPLES_IN_A_BURST 5000.0
 
-/* How long the event's rate is watched before a step down. */
+/* How long the event's rate is watched before a step down, and how full it may fill the rung. */
 #define CALM_TIME (200 * NS_PER_MS)
+#define HEADROOM 0.85
 
 struct rung {
 	struct record_source *records;
@@ -99,7 +100,7 @@ static void step_down_if_calm(struct ladder *self, uint64_t now)
 			(double)self->watched_events / clock_seconds(now - self->watched_since);
 
 		watch_anew(self, now);
-		if (rate / (double)below->period > SAMPLES_PER_SECOND / 2)
+		if (rate / (double)below->period > SAMPLES_PER_SECOND * HEADROOM)
 			return;
 		below->records->was_full = false;
 		switch_rung(below, true);

@@ -13,7 +13,7 @@
 
 #include "sampling/perf/record_source.h"
 
-#define LADDER_RUNGS 3
+#define LADDER_RUNGS 4
 
 struct rung_plan {
 	uint64_t period;

@@ -39,7 +39,7 @@ const struct sampler_type performance_counter_sampler = {
 	.source = "The processor's counters, or the kernel's own events and tracepoints, through "
 		  "perf_event_open.",
 	.cost = "Next to nothing for counting. Sampling takes a few microseconds for each sample, "
-		"and the automatic period keeps those to some thousands a second.",
+		"and the automatic period keeps those to about 10,000 a second.",
 	.needs = "Hardware counters for events such as instructions; most virtual machines have "
 		 "none, but count page-faults. Tracepoints and context-switches need root as a "
 		 "rule.",

@@ -5,8 +5,8 @@
 #define NUMBER_BITS 28
 
 /*
- * Of the processor's own vectors, those that are frequent. Each tracepoint makes stopping slower,
- * and the kernel does not let the return from an irq_work be sampled.
+ * Of the processor's own vectors, those that are frequent and do work. Each tracepoint makes
+ * exiting slower, and the kernel does not let the return from an irq_work be sampled.
  */
 static const struct traced_handler {
 	const char *tracepoints; /* their names, up to "_entry" and "_exit" */
@@ -17,7 +17,6 @@ static const struct traced_handler {
 	{ "irq:irq_handler", "irq", HANDLER_DEVICE },
 	{ "irq:softirq", "vec", HANDLER_SOFTIRQ },
 	{ "irq_vectors:local_timer", "vector", HANDLER_TIMER, "LOC" },
-	{ "irq_vectors:reschedule", "vector", HANDLER_RESCHEDULE, "RES" },
 	{ "irq_vectors:call_function", "vector", HANDLER_FUNCTION_CALL, "CAL" },
 	{ "irq_vectors:call_function_single", "vector", HANDLER_FUNCTION_CALL, "CAL" },
 };

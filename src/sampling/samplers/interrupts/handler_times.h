@@ -11,7 +11,6 @@ enum handler_kind {
 	HANDLER_DEVICE,	 /* the hit's field is the line's number */
 	HANDLER_SOFTIRQ, /* the field is the softirq's */
 	HANDLER_TIMER,
-	HANDLER_RESCHEDULE,
 	HANDLER_FUNCTION_CALL,
 };
 

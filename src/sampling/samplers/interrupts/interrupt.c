@@ -175,8 +175,8 @@ const struct sampler_type interrupt_sampler = {
 		"They belong to the whole machine, whatever the target is.",
 	.source = "/proc/interrupts and /proc/softirqs; for the times, the kernel's irq and "
 		  "irq_vectors tracepoints.",
-	.cost = "Reading two files in each period, and some tenths of a microsecond for each "
-		"interrupt that is timed.",
+	.cost = "Reading two files in each period, and a microsecond or two for each interrupt "
+		"that is timed.",
 	.needs = "Nothing for the counts. The times need the right to read tracepoints, which is "
 		 "root's as a rule.",
 	.size = sizeof(struct interrupts),

@@ -168,7 +168,7 @@ const struct sampler_type software_interrupt_sampler = {
 		    "they return. The counts are exact unless a loss is shown. The measure "
 		    "syscalls shows which functions make them.",
 	.source = "The kernel's raw_syscalls tracepoints, through perf_event_open.",
-	.cost = "Some tenths of a microsecond for each call, so a program that does little else "
+	.cost = "A microsecond or two for each call, so a program that does little else "
 		"runs several times slower.",
 	.needs = "The right to read tracepoints, which is root's as a rule.",
 	.takes_stacks = true,
