@@ -19,7 +19,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $(filter -I%,$(shell \
 	$(PKG_CONFIG) --silence-errors --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPITOP_VERSION='"$(VERSION)"' \
-	-Isrc -Itests $(PACKAGE_FLAGS) $(CPPFLAGS)
+	-Isrc -Itests -Ikmod $(PACKAGE_FLAGS) $(CPPFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) $(SANITIZERS) -pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread -Wl,--as-needed
 LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -ldl -lm $(LDLIBS)

@@ -34,7 +34,7 @@ static const struct flag_description {
 	[FLAG_SET] = { "set", 0, "KEY=VALUE", "change a setting for this run" },
 	[FLAG_ENABLE] = { "enable", 0, "ID[,ID...]", "enable samplers for this run" },
 	[FLAG_DISABLE] = { "disable", 0, "ID[,ID...]", "disable samplers for this run" },
-	[FLAG_BACKEND] = { "backend", 0, "NAME", "sample through auto or perf" },
+	[FLAG_BACKEND] = { "backend", 0, "NAME", "module, perf, or auto: the first that works" },
 	[FLAG_HELP] = { "help", 'h', NULL, "print this help" },
 	[FLAG_VERSION] = { "version", 'V', NULL, "print the version" },
 };

@@ -30,6 +30,8 @@ struct sample_event {
 	uint32_t kernel_frame_count;
 	bool kernel_cut;  /* the kernel's own stack is not whole */
 	bool charge_user; /* it belongs to the user code that entered the kernel, if there is any */
+	bool has_task;	  /* the native OS's task id was asked for, and could be read */
+	uint32_t task;
 	enum user_state user;
 	struct registers registers;
 	struct stack_copy stack; /* empty where stacks are not taken */

@@ -25,6 +25,8 @@ struct error *sampler_sample(struct sampler *self, const struct measure_descript
 	request.measure = host->operations->measure(host, measure);
 	if (host->settings->samplers[SAMPLER_GFC].enabled)
 		request.stack_bytes = host->settings->gfc.stack_copy_kb * 1024;
+	if (host->settings->samplers[SAMPLER_NOS].enabled)
+		request.task_address = host->settings->nos.task_address;
 	TRY(host->backend->open_samples(host->target, &request, &source));
 	host->operations->add_source(host, source, request.measure);
 	return NULL;

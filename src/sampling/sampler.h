@@ -8,7 +8,7 @@
 
 #include "base/series.h"
 #include "config/settings.h"
-#include "sampling/source.h"
+#include "sampling/backend.h"
 
 struct sampler;
 struct sampler_host;
@@ -60,7 +60,7 @@ struct sampler_type {
 	const char *name;
 	/* For Sampler info, in whole sentences. */
 	const char *measures, *source, *cost, *needs;
-	bool takes_stacks; /* it is restarted when the function call sampler's settings change */
+	bool takes_stacks; /* it is restarted when a setting changes what its samples bring */
 	size_t size;	   /* of its state, which the host allocates zeroed; 0 if it has none */
 
 	/*
@@ -101,8 +101,8 @@ void sampler_describe(struct sampler *self, const char *format, ...) PRINTF_LIKE
 void sampler_caveat(struct sampler *self, uint64_t time, uint64_t span, const char *text);
 
 /*
- * Samples the target through the back end. Fills in the request's measure, and the stacks that
- * the settings ask for.
+ * Samples the target through the back end. Fills in the request's measure, and the stacks and the
+ * task id that the settings ask for.
  */
 struct error *sampler_sample(struct sampler *self, const struct measure_description *measure,
 			     struct sample_request request);

@@ -1,5 +1,5 @@
 /*
- * A source of events, and the back ends that open them. Once a source has been handed to the
+ * A source of events, which a back end opens. Once a source has been handed to the
  * drain, its operations are called on the draining thread or under its lock, and must not block.
  */
 #pragma once
@@ -28,7 +28,17 @@ struct source {
 	const struct source_operations *operations;
 	VECTOR(int) fds; /* one of these turns readable when the source should be drained soon */
 	bool user_only;	 /* it is not allowed to see the kernel */
+	uint64_t samples_taken, bytes_taken; /* from its rings; 0 if it does not say */
+	uint64_t unwatched; /* once it has settled: threads and CPUs that it could not follow */
 };
+
+static inline void source_note_record(struct source *source, const struct perf_event_header *record)
+{
+	if (record->type != PERF_RECORD_SAMPLE)
+		return;
+	source->samples_taken++;
+	source->bytes_taken += record->size;
+}
 
 struct sample_request {
 	/*
@@ -41,15 +51,5 @@ struct sample_request {
 	const id_vector *cpus; /* the only CPUs that have the event; NULL or empty for all */
 	bool charge_user;      /* as in a sample_event */
 	bool skips_pitop;      /* leave out pitop's own threads */
+	uint64_t task_address; /* of the native OS's task id, to read at each sample; or 0 */
 };
-
-struct backend {
-	const char *name;
-	/* Mappings, names, forks and exits. */
-	struct error *(*open_tasks)(const struct target *target, struct source **source);
-	struct error *(*open_samples)(const struct target *target,
-				      const struct sample_request *request, struct source **source);
-};
-
-/* By name; "auto" is the best that there is. */
-struct error *backend_choose(const char *name, const struct backend **backend);

@@ -190,7 +190,7 @@ Test(report, has_the_columns_that_scripts_expect)
 			   "function,start,binary,path\n" },
 		{ "callers", "calls_pct,samples,total_pct,is_caller_pct,is_called_pct,function,"
 			     "start,binary,path\n" },
-		{ "summary", "key,value\nbackend,perf\n" },
+		{ "summary", "key,value\nbackend," },
 		{ "loaded", "time_s,binary,start,size,build_id," },
 	};
 

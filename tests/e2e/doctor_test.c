@@ -23,7 +23,6 @@ Test(doctor, agrees_with_the_kernel_and_changes_nothing)
 	assert_right(findings, "own programs", RIGHT_OWN_PROGRAMS);
 	assert_right(findings, "kernel time", RIGHT_KERNEL);
 	assert_right(findings, "whole system", RIGHT_SYSTEM);
-	cr_assert(strstr(about(findings, "module", "detail"), "not in this version"));
 	cr_assert_str_eq(shell_ok("ls -A"), ".jobs\n");
 }
 

@@ -1,5 +1,5 @@
 /* The arithmetic of hardware counters, on readings in the kernel's format. */
-#include "sampling/perf/counter.h"
+#include "sampling/counter.h"
 
 #include <criterion/criterion.h>
 

@@ -58,7 +58,9 @@ static void add_start(struct table *table, const struct profile *profile)
 
 struct table summary_table(const struct selection *selection)
 {
-	static const char *const facts[] = { "target", "host", "kernel", "kernel_time" };
+	static const char *const facts[] = {
+		"target", "host", "kernel", "kernel_time", "ring_bytes_per_sample", "unwatched"
+	};
 	const struct profile *profile = selection->profile;
 	uint64_t samples = selection->all.samples;
 	struct table table = TABLE_OF(columns);

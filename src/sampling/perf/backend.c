@@ -25,7 +25,7 @@ static struct error *open_source(const struct target *target, const struct sampl
 	return NULL;
 }
 
-static struct error *open_tasks(const struct target *target, struct source **source)
+struct error *perf_tasks_open(const struct target *target, struct source **source)
 {
 	struct sample_request request = { .measure = NO_ID };
 
@@ -100,8 +100,8 @@ static struct error *open_ladder(const struct target *target, const struct sampl
 	return ladder_open(target, request, plans, source);
 }
 
-static struct error *open_samples(const struct target *target, const struct sample_request *asked,
-				  struct source **source)
+struct error *perf_samples_open(const struct target *target, const struct sample_request *asked,
+				struct source **source)
 {
 	struct sample_request request = *asked;
 	struct perf_event_attr *attributes = &request.trigger;
@@ -123,5 +123,3 @@ static struct error *open_samples(const struct target *target, const struct samp
 	return automatic ? open_ladder(target, &request, source) :
 			   open_steady(target, &request, source);
 }
-
-const struct backend perf_backend = { "perf", open_tasks, open_samples };

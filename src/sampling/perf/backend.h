@@ -1,6 +1,8 @@
-/* The back end that samples with perf_event_open. */
+/* Tasks and samples from perf_event_open, as a back end's operations. */
 #pragma once
 
 #include "sampling/source.h"
 
-extern const struct backend perf_backend;
+struct error *perf_tasks_open(const struct target *target, struct source **source);
+struct error *perf_samples_open(const struct target *target, const struct sample_request *asked,
+				struct source **source);

@@ -1,85 +1,21 @@
 #include "sampling/perf/counter.h"
 
 #include <errno.h>
-#include <math.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/map64.h"
 #include "config/events/perf_open.h"
-#include "sampling/perf/closing.h"
 
 #define MOST_ATTEMPTS 4
 
-/* A group's events are read one after the other, so their times are this far from adding up. */
-#define READING_SKEW (200 * NS_PER_US)
-
-static uint64_t growth(uint64_t before, uint64_t after)
+static bool read_event(int fd, struct counter_reading *reading)
 {
-	return after - MIN(before, after);
-}
-
-/* A thread is on one kind of core at a time: each event is wanted throughout, and one runs. */
-static struct counter_reading combine(const struct counter_reading *readings, size_t count)
-{
-	struct counter_reading all = { 0 };
-
-	for (size_t i = 0; i < count; i++) {
-		all.value += readings[i].value;
-		all.running += readings[i].running;
-		all.enabled = MAX(all.enabled, readings[i].enabled);
-	}
-	return all;
-}
-
-void counter_group_advance(struct counter_group *group, const struct counter_reading *readings,
-			   bool can_scale, struct counter_step *step)
-{
-	struct counter_reading now = combine(readings, group->fd_count);
-	uint64_t count = growth(group->last.value, now.value);
-	uint64_t enabled = growth(group->last.enabled, now.enabled);
-	uint64_t running = growth(group->last.running, now.running);
-	uint64_t missed = growth(running, enabled);
-
-	if (!can_scale || (group->fd_count > 1 && missed <= READING_SKEW))
-		missed = 0;
-	group->starved = missed && !running;
-	if (group->starved)
-		return;
-	step->count += missed ? (uint64_t)llroundl((long double)count * enabled / running) : count;
-	step->enabled += running + missed;
-	step->missed += missed;
-	group->last = now;
-}
-
-static bool read_group(const struct perf_counter *counter, const struct counter_group *group,
-		       struct counter_reading *readings)
-{
-	for (size_t i = 0; i < group->fd_count; i++)
-		if (read(counter->fds.items[group->first_fd + i], &readings[i],
-			 sizeof(*readings)) != sizeof(*readings))
-			return false;
-	return true;
-}
-
-bool perf_counter_step(struct perf_counter *counter, struct counter_step *step)
-{
-	AUTO_VECTOR VECTOR(struct counter_reading) readings = { 0 };
-	bool starved = false;
-
-	*step = (struct counter_step){ 0 };
-	vector_for_each(group, &counter->groups) {
-		vector_reserve(&readings, group->fd_count);
-		if (read_group(counter, group, readings.items))
-			counter_group_advance(group, readings.items, counter->can_scale, step);
-		starved |= group->starved;
-	}
-	return step->enabled || step->count || !starved;
+	return read(fd, reading, sizeof(*reading)) == sizeof(*reading);
 }
 
 /* Returns 0 or the system's code. */
-static int open_one(struct perf_counter *counter, struct perf_event_attr *attributes, pid_t tid,
-		    int cpu)
+static int open_one(struct counter *counter, struct perf_event_attr *attributes, pid_t tid, int cpu)
 {
 	attributes->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attributes->precise_ip = 0;
@@ -92,7 +28,7 @@ static int open_one(struct perf_counter *counter, struct perf_event_attr *attrib
 	return 0;
 }
 
-static struct error *open_for_cpus(struct perf_counter *counter, const struct trace_point *point)
+static struct error *open_for_cpus(struct counter *counter, const struct trace_point *point)
 {
 	int cpu_count = (int)sysconf(_SC_NPROCESSORS_CONF);
 	struct perf_event_attr attributes = { 0 };
@@ -115,7 +51,7 @@ static struct error *open_for_cpus(struct perf_counter *counter, const struct tr
 	return counter->fds.count ? NULL : error_new("every CPU that has the event is offline");
 }
 
-static struct error *open_for_thread(struct perf_counter *counter, const struct trace_point *point,
+static struct error *open_for_thread(struct counter *counter, const struct trace_point *point,
 				     struct task_id thread, bool held)
 {
 	struct perf_event_attr attributes = { .inherit = true,
@@ -134,7 +70,7 @@ static struct error *open_for_thread(struct perf_counter *counter, const struct 
 	return NULL;
 }
 
-static struct error *open_for_threads(struct perf_counter *counter, const struct trace_point *point,
+static struct error *open_for_threads(struct counter *counter, const struct trace_point *point,
 				      const task_vector *threads, bool held)
 {
 	struct error *refusal = NULL;
@@ -167,46 +103,28 @@ static bool has_new_threads(const struct target *target, const task_vector *know
 	return false;
 }
 
-static bool covers_every_core(const struct trace_point *point)
-{
-	size_t cpus = 0;
-
-	vector_for_each(encoding, &point->encodings) {
-		if (!encoding->cpus.count)
-			return true;
-		cpus += encoding->cpus.count;
-	}
-	return cpus >= (size_t)sysconf(_SC_NPROCESSORS_ONLN);
-}
-
 /*
  * A thread that starts while the others are being opened may or may not have inherited the event,
  * and counts cannot be told apart as samples can. So the whole is opened again until none has.
  */
-struct error *perf_counter_open(struct perf_counter *counter, const struct trace_point *point,
+struct error *perf_counter_open(struct counter *counter, const struct trace_point *point,
 				const struct target *target)
 {
-	*counter = (struct perf_counter){ 0 };
+	*counter = (struct counter){ read_event };
 	if (point->system_only || target->kind == TARGET_SYSTEM)
 		return open_for_cpus(counter, point);
 	for (int attempt = 1;; attempt++) {
 		AUTO_VECTOR task_vector threads = { 0 };
-		struct perf_counter earlier = *counter;
+		struct counter earlier = *counter;
 
-		*counter = (struct perf_counter){ .can_scale = covers_every_core(point) };
+		*counter = (struct counter){ read_event,
+					     .can_scale = counter_covers_every_core(point) };
 		target_list_threads(target, "", &threads);
 		struct error *error = open_for_threads(counter, point, &threads, target->held);
 
 		/* Only now, since closing a tracepoint's last event is slow. */
-		perf_counter_close(&earlier);
+		counter_close(&earlier);
 		if (error || attempt == MOST_ATTEMPTS || !has_new_threads(target, &threads))
 			return error;
 	}
-}
-
-void perf_counter_close(struct perf_counter *counter)
-{
-	perf_close_events(counter->fds.items, counter->fds.count, counter->type);
-	vector_free(&counter->fds);
-	vector_free(&counter->groups);
 }

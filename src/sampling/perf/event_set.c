@@ -64,7 +64,7 @@ static struct error *open_rings(struct perf_event_set *set, const struct target 
 			return perf_open_error("", errno, &holder,
 					       target->kind == TARGET_SYSTEM ? PERF_EVERY_TASK : 0);
 		vector_push(&set->rings, ring);
-		if (perf_ring_map(vector_last(&set->rings), plan.size))
+		if (perf_ring_map(vector_last(&set->rings), ring.fd, 0, plan.size))
 			continue;
 		int code = errno;
 

@@ -17,7 +17,7 @@ struct ring_plan {
 
 struct perf_event_set {
 	struct perf_event_attr attributes; /* as the latest event was opened */
-	VECTOR(struct perf_ring) rings;
+	perf_rings rings;
 	VECTOR(int) fds;
 	bool user_only; /* the kernel was asked for, and refused */
 	/*

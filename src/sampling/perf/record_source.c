@@ -13,34 +13,14 @@ static struct record_source *record_source_of(struct source *source)
 	return container_of(source, struct record_source, source);
 }
 
-static uint64_t oldest_time(const struct perf_ring *ring)
-{
-	if (perf_ring_is_empty(ring))
-		return TIME_NEVER;
-	return perf_ring_word(ring, perf_decode_time_offset(perf_ring_header(ring)));
-}
-
-static uint64_t choose_oldest(struct record_source *self)
-{
-	self->oldest = 0;
-	for (size_t i = 1; i < self->set.rings.count; i++)
-		if (self->times[i] < self->times[self->oldest])
-			self->oldest = i;
-	return self->times[self->oldest];
-}
-
 static uint64_t refresh(struct source *source)
 {
 	struct record_source *self = record_source_of(source);
+	uint64_t oldest = ring_merge_refresh(&self->merge);
 
-	for (size_t i = 0; i < self->set.rings.count; i++) {
-		struct perf_ring *ring = &self->set.rings.items[i];
-
-		perf_ring_refresh(ring);
+	vector_for_each(ring, &self->set.rings)
 		self->was_full |= perf_ring_room(ring) < self->largest_record;
-		self->times[i] = oldest_time(ring);
-	}
-	return choose_oldest(self);
+	return oldest;
 }
 
 /* Returns whether the event is to be passed on. */
@@ -69,20 +49,21 @@ static bool complete_event(struct record_source *self, struct event *event, uint
 static uint64_t take(struct source *source, struct event_sink *sink)
 {
 	struct record_source *self = record_source_of(source);
-	struct perf_ring *ring = &self->set.rings.items[self->oldest];
-	size_t size = perf_ring_header(ring)->size;
+	struct perf_ring *ring = ring_merge_ring(&self->merge);
+	const struct perf_event_header *record = ring_merge_record(&self->merge);
+	size_t size = record->size;
 	struct event event;
 	uint64_t id;
 
-	if (perf_decode(&self->set.attributes, perf_ring_record(ring, &self->buffer), &event,
-			&id) &&
+	source_note_record(source, record);
+	if (perf_decode(&self->set.attributes, record, &event, &id) &&
 	    complete_event(self, &event, id))
 		sink->accept(sink, &event);
-	perf_ring_skip(ring);
+	uint64_t next = ring_merge_skip(&self->merge);
+
 	/* After the skip, since the ring can fill up to the last moment before it. */
 	self->was_full |= perf_ring_room(ring) < self->largest_record + size;
-	self->times[self->oldest] = oldest_time(ring);
-	return choose_oldest(self);
+	return next;
 }
 
 static void disable(struct source *source)
@@ -110,7 +91,7 @@ static void close_source(struct source *source)
 
 	perf_event_set_close(&self->set);
 	vector_free(&source->fds);
-	free(self->times);
+	ring_merge_free(&self->merge);
 	free(self);
 }
 
@@ -137,7 +118,7 @@ struct error *record_source_open(const struct target *target, const struct sampl
 	self->charge_user = request->charge_user;
 	self->skipped_pid = request->skips_pitop ? (uint32_t)getpid() : NO_ID;
 	self->largest_record = attributes.sample_stack_user + LARGEST_SAMPLE_WITHOUT_STACK;
-	self->times = memory_new_array(uint64_t, self->set.rings.count);
+	ring_merge_init(&self->merge, &self->set.rings);
 	vector_for_each(ring, &self->set.rings)
 		vector_push(&self->source.fds, ring->fd);
 	*opened = self;

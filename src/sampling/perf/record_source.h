@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampling/perf/event_set.h"
+#include "sampling/perf/ring_merge.h"
 #include "sampling/source.h"
 
 struct record_source {
@@ -13,10 +14,8 @@ struct record_source {
 	bool charge_user;
 	uint32_t skipped_pid; /* or NO_ID */
 	size_t largest_record;
-	uint64_t *times; /* of each ring's oldest record */
-	size_t oldest;
 	uint64_t reported_lost;
-	struct record_buffer buffer;
+	struct ring_merge merge;
 };
 
 /*

@@ -5,10 +5,11 @@
 
 #include "base/file.h"
 
-bool perf_ring_map(struct perf_ring *ring, size_t size)
+bool perf_ring_map(struct perf_ring *ring, int fd, size_t index, size_t size)
 {
 	size_t page = getpagesize();
-	uint8_t *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+	uint8_t *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+			       (off_t)(index * (page + size)));
 
 	if (memory == MAP_FAILED)
 		return false;

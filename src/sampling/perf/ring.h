@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "base/common.h"
+#include "base/vector.h"
 
 /* Room for a record that wraps around the end of its ring. */
 struct record_buffer {
@@ -11,7 +11,7 @@ struct record_buffer {
 };
 
 struct perf_ring {
-	int fd;
+	int fd; /* -1 if the ring does not own it */
 	uint32_t cpu;
 	struct perf_event_mmap_page *control;
 	uint8_t *data;
@@ -19,8 +19,10 @@ struct perf_ring {
 	uint64_t head, tail;
 };
 
-/* Maps the ring of `fd`, or returns false with errno set. */
-bool perf_ring_map(struct perf_ring *ring, size_t size);
+typedef VECTOR(struct perf_ring) perf_rings;
+
+/* Maps one of the equal rings of `fd`, counted from 0, or returns false with errno set. */
+bool perf_ring_map(struct perf_ring *ring, int fd, size_t index, size_t size);
 
 /* Unmaps the ring and closes its descriptor. */
 void perf_ring_close(struct perf_ring *ring);

@@ -45,7 +45,7 @@ const struct sampler_type cpu_load_sampler = {
 	.measures = "Which thread, binary and function is running. Every load table comes from it, "
 		    "so it is always on.",
 	.source = "A timer on each CPU, which needs no hardware counters; or the trace point in "
-		  "its Event setting.",
+		  "its Event setting. The samples come through the back end that the header names.",
 	.cost = "One interrupt for each period of CPU time that the target uses.",
 	.needs = "The right to use perf_event_open. The whole system, and time spent in the "
 		 "kernel, need root as a rule.",

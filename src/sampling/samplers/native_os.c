@@ -7,11 +7,14 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "sampling/samplers/samplers.h"
 
 struct native_os {
 	struct sampler sampler;
 	uint64_t polled, samples;
+	char *not_split;    /* why no task is known, or NULL */
+	bool missed_a_task; /* since the last poll */
 };
 
 static struct native_os *state_of(struct sampler *sampler)
@@ -19,28 +22,46 @@ static struct native_os *state_of(struct sampler *sampler)
 	return container_of(sampler, struct native_os, sampler);
 }
 
-static const char *const not_split =
-	"the load is not split by task: the perf back end cannot read the task id at a sample";
+static char *why_not_split(const struct sampler_host *host)
+{
+	if (!host->backend->reads_task_ids)
+		return text_format("the load is not split by task: the %s back end cannot read the "
+				   "task id at a sample",
+				   host->backend->name);
+	if (!host->settings->nos.task_address)
+		return text_copy("the load is not split by task: nos.task_address is not set");
+	return NULL;
+}
 
 static struct error *native_os_start(struct sampler *self)
 {
+	struct native_os *state = state_of(self);
 	uint64_t start = self->host->settings->nos.address_space_start;
 	uint64_t end = self->host->settings->nos.address_space_end;
 
-	if (!start && (!end || end == UINT64_MAX))
+	state->not_split = why_not_split(self->host);
+	/* All of the address space says nothing new, unless it is split. */
+	if (!start && (!end || (end == UINT64_MAX && state->not_split)))
 		return error_new("no address range is set; set nos.addr_space_start and "
 				 "nos.addr_space_end to where the tasks' code is");
 	if (end < start)
 		return error_new("nos.addr_space_end is below nos.addr_space_start");
-	state_of(self)->polled = clock_now();
+	AUTO_FREE char *split =
+		text_format("split by the task id at 0x%" PRIx64 ", which %s reads",
+			    self->host->settings->nos.task_address, self->host->backend->means);
+
+	state->polled = clock_now();
 	sampler_describe(self, "load from 0x%" PRIx64 " to 0x%" PRIx64 "; %s", start, end,
-			 not_split);
+			 state->not_split ?: split);
 	return NULL;
 }
 
 static void native_os_observe(struct sampler *self, const struct sample_event *sample)
 {
-	state_of(self)->samples += native_os_contains(self->host->settings, sample);
+	if (!native_os_contains(self->host->settings, sample))
+		return;
+	state_of(self)->samples++;
+	state_of(self)->missed_a_task |= !sample->has_task;
 }
 
 static struct error *native_os_poll(struct sampler *self, UNUSED bool last)
@@ -50,23 +71,37 @@ static struct error *native_os_poll(struct sampler *self, UNUSED bool last)
 	uint64_t now = clock_now(), span = now - state->polled;
 
 	sampler_point(self, sampler_series(self, &samples), now, span, (int64_t)state->samples);
-	sampler_caveat(self, now, span, not_split);
+	if (state->not_split)
+		sampler_caveat(self, now, span, state->not_split);
+	else if (state->missed_a_task)
+		sampler_caveat(
+			self, now, span,
+			"the row without a task has the samples at which nos.task_address was "
+			"not in the process's memory");
+	state->missed_a_task = false;
 	state->samples = 0;
 	state->polled = now;
 	return NULL;
+}
+
+static void native_os_stop(struct sampler *self)
+{
+	free(state_of(self)->not_split);
 }
 
 const struct sampler_type native_os_sampler = {
 	.name = "Native OS task sampler",
 	.measures = "The load inside an address range of the profiled program, such as that of a "
 		    "coroutine scheduler or an RTOS simulator.",
-	.source = "The user address of each sample of the CPU load sampler.",
+	.source = "The user address of each sample of the CPU load sampler, and the 32 bits at "
+		  "the task address in the sampled process.",
 	.cost = "Two comparisons for each sample.",
 	.needs = "The range, as addresses in the running process. Splitting the load by the id at "
-		 "the task address needs a back end that reads memory at a sample, which perf "
-		 "does not.",
+		 "the task address needs the kernel module, since perf cannot read memory at a "
+		 "sample.",
 	.size = sizeof(struct native_os),
 	.start = native_os_start,
 	.poll = native_os_poll,
 	.observe = native_os_observe,
+	.stop = native_os_stop,
 };

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "sampling/source.h"
+#include "sampling/backend.h"
 #include "session/checkup/checkup.h"
 
 #define BACK_ENDS "Back ends"
@@ -37,7 +37,7 @@ static bool gives_a_sample(struct source *source)
 	return false;
 }
 
-static struct error *try_sampling(enum target_kind kind, bool *sees_kernel)
+static struct error *try_sampling(const char *name, enum target_kind kind, bool *sees_kernel)
 {
 	uint32_t self = getpid();
 	struct target target = { kind, { &self, kind == TARGET_PROCESSES } };
@@ -47,14 +47,15 @@ static struct error *try_sampling(enum target_kind kind, bool *sees_kernel)
 	const struct backend *backend;
 	struct source *source;
 
-	TRY(backend_choose("perf", &backend));
+	TRY(backend_choose(name, &backend));
 	TRY(backend->open_samples(&target, &request, &source));
 	bool sampled = gives_a_sample(source);
 
 	*sees_kernel = !source->user_only;
 	source->operations->close(source);
 	if (!sampled)
-		return error_new("perf_event_open accepts a timer, but it gives no samples here");
+		return error_new("%s accepts a timer, but it gives no samples here",
+				 backend->means);
 	return NULL;
 }
 
@@ -186,17 +187,27 @@ static void check_reach(finding_list *findings, const struct error *own_error, b
 		return;
 	}
 	check_kernel_time(findings, sees_kernel);
-	AUTO_ERROR struct error *system_error = try_sampling(TARGET_SYSTEM, &sees_kernel);
+	AUTO_ERROR struct error *system_error = try_sampling("perf", TARGET_SYSTEM, &sees_kernel);
 
 	add_result(findings, RIGHTS, "whole system", system_error, "pitop -a");
+}
+
+static void check_module(finding_list *findings, const struct error *perf_error)
+{
+	bool sees_kernel;
+	AUTO_ERROR struct error *error = try_sampling("module", TARGET_PROCESSES, &sees_kernel);
+
+	if (!error && perf_error)
+		error = error_new("it needs perf_event_open beside it: %s", perf_error->message);
+	add_result(findings, BACK_ENDS, "module", error, "the kernel module gave a sample");
 }
 
 bool checkup_rights(finding_list *findings, const struct settings *settings)
 {
 	bool sees_kernel = false;
-	AUTO_ERROR struct error *error = try_sampling(TARGET_PROCESSES, &sees_kernel);
+	AUTO_ERROR struct error *error = try_sampling("perf", TARGET_PROCESSES, &sees_kernel);
 
-	finding_add(findings, BACK_ENDS, "module", VERDICT_FAILS, "not in this version of pitop");
+	check_module(findings, error);
 	add_result(findings, BACK_ENDS, "perf", error, "perf_event_open gave a sample");
 	finding_add(findings, BACK_ENDS, "ptrace", VERDICT_FAILS, "not in this version of pitop");
 	if (error && prctl(PR_GET_SECCOMP) > 0)

@@ -37,6 +37,18 @@ static void forget_process(struct tasks *tasks, const struct process *process)
 	jit_names_forget(&container_of(tasks, struct collector, tasks)->stacks.jit, process);
 }
 
+static struct context_record place_of(const struct collector *collector,
+				      const struct sample_event *sample)
+{
+	struct context_record where = { .cpu = sample->cpu, .task_state = TASK_OUTSIDE };
+
+	if (collector->native_os && native_os_contains(collector->native_os, sample)) {
+		where.task_state = sample->has_task ? TASK_KNOWN : TASK_UNKNOWN;
+		where.task = sample->task;
+	}
+	return where;
+}
+
 static void add_sample(struct collector *collector, const struct event *event)
 {
 	const struct sample_event *sample = &event->sample;
@@ -45,11 +57,8 @@ static void add_sample(struct collector *collector, const struct event *event)
 	struct thread *thread = tasks_thread(&collector->tasks, event->pid, event->tid);
 	struct sample_record record = { collector_time(collector, event->time), sample->weight,
 					sample->measure };
-	bool in_native_os =
-		collector->native_os && native_os_contains(collector->native_os, sample);
 
-	record.context = tasks_context(&collector->tasks, thread, sample->cpu,
-				       in_native_os ? TASK_UNKNOWN : TASK_OUTSIDE);
+	record.context = tasks_context(&collector->tasks, thread, place_of(collector, sample));
 	record.stack = stacks_of_sample(&collector->stacks, thread->process, sample);
 	vector_push(&collector->recorder.batch.samples, record);
 }

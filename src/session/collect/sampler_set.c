@@ -1,5 +1,7 @@
 #include "session/collect/sampler_set.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "config/options.h"
 
@@ -110,6 +112,24 @@ static const struct sampler_host_operations host_operations = {
 	host_series, host_point, host_measure, host_add_source, host_describe,
 };
 
+/* What a source knows only once it has been drained. */
+static void record_source(struct hosted_sampler *hosted, const struct source *source)
+{
+	if (hosted->id == SAMPLER_GPP && source->samples_taken) {
+		AUTO_FREE char *bytes =
+			text_format("%" PRIu64, source->bytes_taken / source->samples_taken);
+
+		recorder_fact(recorder_of(hosted), "ring_bytes_per_sample", bytes);
+	}
+	if (source->unwatched) {
+		AUTO_FREE char *text =
+			text_format("%s could not follow %" PRIu64 " threads or CPUs",
+				    sampler_id_name(hosted->id), source->unwatched);
+
+		recorder_fact(recorder_of(hosted), "unwatched", text);
+	}
+}
+
 static void release(struct hosted_sampler *hosted)
 {
 	const struct sampler_type *type = sampler_type_of(hosted->id);
@@ -132,6 +152,7 @@ static void stop_samplers(struct sampler_set *set, sampler_mask mask)
 		vector_for_each(source, &hosted->sources) {
 			record_measuring(hosted, source->measure, false);
 			drain_remove(set->drain, source->source);
+			record_source(hosted, source->source);
 		}
 	}
 	for_each_in_mask(hosted, set, mask) {
@@ -163,8 +184,10 @@ static void start_sampler(struct hosted_sampler *hosted)
 }
 
 /* The samplers that a change of settings touches. */
-static sampler_mask changed_samplers(const struct settings *before, const struct settings *after)
+static sampler_mask changed_samplers(const struct sampler_set *set, const struct settings *after)
 {
+	const struct settings *before = &set->settings;
+	sampler_mask in_samples = 1U << SAMPLER_GFC | set->backend->reads_task_ids << SAMPLER_NOS;
 	sampler_mask mask = 0;
 
 	settings_for_each_option(option) {
@@ -174,7 +197,7 @@ static sampler_mask changed_samplers(const struct settings *before, const struct
 		if (option->sampler != SAMPLER_NONE && strcmp(old, new) != 0)
 			mask |= 1U << option->sampler;
 	}
-	for (int id = 0; id < SAMPLER_COUNT && mask >> SAMPLER_GFC & 1; id++)
+	for (int id = 0; id < SAMPLER_COUNT && mask & in_samples; id++)
 		if (sampler_type_of(id) && sampler_type_of(id)->takes_stacks)
 			mask |= 1U << id;
 	return mask;
@@ -182,8 +205,7 @@ static sampler_mask changed_samplers(const struct settings *before, const struct
 
 void sampler_set_update(struct sampler_set *set, const struct settings *settings, bool sampling)
 {
-	sampler_mask mask =
-		sampling != set->sampling ? ~0U : changed_samplers(&set->settings, settings);
+	sampler_mask mask = sampling != set->sampling ? ~0U : changed_samplers(set, settings);
 
 	for (int id = 0; id < SAMPLER_COUNT; id++) {
 		set->samplers[id].set = set;

@@ -192,18 +192,18 @@ static void look_for_command(struct tasks *tasks, struct process *process)
 		write_process(tasks, process);
 }
 
-uint32_t tasks_context(struct tasks *tasks, struct thread *thread, uint32_t cpu,
-		       enum task_state task_state)
+uint32_t tasks_context(struct tasks *tasks, struct thread *thread, struct context_record where)
 {
 	look_for_command(tasks, thread->process);
 	if (thread->record == NO_ID)
 		write_thread(tasks, thread);
-	if (thread->cpu != cpu || thread->task_state != task_state)
-		thread->context = recorder_context(
-			tasks->recorder,
-			(struct context_record){ thread->record, cpu, task_state });
-	thread->task_state = task_state;
-	thread->cpu = cpu;
+	where.thread = thread->record;
+	if (thread->cpu != where.cpu || thread->task_state != where.task_state ||
+	    thread->task != where.task)
+		thread->context = recorder_context(tasks->recorder, where);
+	thread->cpu = where.cpu;
+	thread->task_state = where.task_state;
+	thread->task = where.task;
 	return thread->context;
 }
 

@@ -30,7 +30,7 @@ struct thread {
 	char name[TASK_NAME_SIZE];
 	struct process *process;
 	uint64_t ended;
-	uint32_t cpu, task_state, context; /* of its last sample */
+	uint32_t cpu, task_state, task, context; /* of its last sample */
 };
 
 struct tasks {
@@ -59,9 +59,8 @@ void tasks_apply(struct tasks *tasks, const struct event *event);
 /* The thread that an event is about. It lives at least until tasks_tend() is called. */
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
 
-/* The id of the thread on the CPU, for a sample. */
-uint32_t tasks_context(struct tasks *tasks, struct thread *thread, uint32_t cpu,
-		       enum task_state task_state);
+/* The id of the thread on that CPU and in that task, for a sample. Sets the thread itself. */
+uint32_t tasks_context(struct tasks *tasks, struct thread *thread, struct context_record where);
 
 /*
  * Reads some of the unread processes, and forgets those that ended a while ago. Every event before

@@ -5,10 +5,12 @@
 
 static struct error *open_counter(struct counter_bank *bank, struct bank_counter *counter)
 {
+	const struct sampler_host *host = bank->sampler.host;
+
 	if (counter->point.unavailable)
 		return error_new("%s", counter->point.unavailable);
 	counter->counted_until = clock_now();
-	return perf_counter_open(&counter->events, &counter->point, bank->sampler.host->target);
+	return host->backend->open_counter(&counter->events, &counter->point, host->target);
 }
 
 /* Takes over the counter, and the error of resolving its trace point. */
@@ -19,7 +21,7 @@ static struct bank_counter *add(struct counter_bank *bank, struct bank_counter c
 
 	if (error) {
 		counter.failure = error_on_one_line(error);
-		perf_counter_close(&counter.events);
+		counter_close(&counter.events);
 	}
 	vector_push(&bank->counters, counter);
 	return error ? NULL : vector_last(&bank->counters);
@@ -110,6 +112,9 @@ static char *describe_all(const struct counter_bank *bank)
 	vector_for_each(counter, &bank->counters)
 		if (!counter->failure)
 			vector_push(&sentences, describe_counter(counter));
+	if (sentences.count)
+		vector_push(&sentences, text_format("The counts come from %s",
+						    bank->sampler.host->backend->means));
 	list_failures(bank, &sentences);
 	vector_for_each(sentence, &sentences)
 		text_append(&text, "%s%s", text ? ". " : "", *sentence);
@@ -160,7 +165,7 @@ static void read_counter(struct counter_bank *bank, struct bank_counter *counter
 	AUTO_FREE char *title = title_of(counter);
 	struct counter_step step;
 
-	if (!perf_counter_step(&counter->events, &step)) {
+	if (!counter_advance(&counter->events, &step)) {
 		AUTO_FREE char *caveat = text_format(
 			"%s had no hardware counter for a while: other events held them all",
 			title);
@@ -188,7 +193,7 @@ static void drop_head_start(struct counter_bank *bank)
 
 	vector_for_each(counter, &bank->counters)
 		if (!counter->failure && counter->point.system_only &&
-		    perf_counter_step(&counter->events, &step))
+		    counter_advance(&counter->events, &step))
 			counter->counted_until = clock_now();
 }
 
@@ -225,7 +230,7 @@ void counter_bank_stop(struct sampler *self)
 	struct counter_bank *bank = counter_bank_of(self);
 
 	vector_for_each(counter, &bank->counters) {
-		perf_counter_close(&counter->events);
+		counter_close(&counter->events);
 		trace_point_free(&counter->point);
 		free(counter->failure);
 		free(counter->sampling);

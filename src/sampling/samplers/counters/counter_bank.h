@@ -5,13 +5,13 @@
  */
 #pragma once
 
-#include "sampling/perf/counter.h"
+#include "sampling/counter.h"
 #include "sampling/sampler.h"
 
 struct bank_counter {
 	const char *name; /* "perfcounter1" */
 	struct trace_point point;
-	struct perf_counter events;
+	struct counter events;
 	char *failure;	/* why it does not count, or NULL */
 	char *sampling; /* how it is sampled or why not; the sampler may set it */
 	bool sampling_failed;

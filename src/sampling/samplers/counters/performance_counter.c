@@ -37,7 +37,7 @@ const struct sampler_type performance_counter_sampler = {
 		    "their ratios, MIPS and the clock. The measures counter1 and counter2 show "
 		    "which functions cause the events.",
 	.source = "The processor's counters, or the kernel's own events and tracepoints, through "
-		  "perf_event_open.",
+		  "the kernel module or perf_event_open.",
 	.cost = "Next to nothing for counting. Sampling takes a few microseconds for each sample, "
 		"and the automatic period keeps those to about 10,000 a second.",
 	.needs = "Hardware counters for events such as instructions; most virtual machines have "

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-#define NUMBER_BITS 28
+/* About 8,000 interrupts on each CPU. */
+#define RING_SIZE (1 << 20)
 
 /*
  * Of the processor's own vectors, those that are frequent and do work. Each tracepoint makes
@@ -21,21 +22,6 @@ static const struct traced_handler {
 	{ "irq_vectors:call_function_single", "vector", HANDLER_FUNCTION_CALL, "CAL" },
 };
 
-static uint32_t handler_id(enum handler_kind kind, uint64_t number)
-{
-	bool numbered = kind == HANDLER_DEVICE || kind == HANDLER_SOFTIRQ;
-
-	return (uint32_t)kind << NUMBER_BITS | (numbered ? number % (1U << NUMBER_BITS) : 0);
-}
-
-static void add_time(struct handler_sums *sums, uint32_t handler, uint32_t cpu, uint64_t time)
-{
-	uint32_t index = map64_intern(&sums->index_of, map64_pair(handler, cpu), sums->times.count);
-
-	vector_extend(&sums->times, index + 1, 0);
-	sums->times.items[index] += time;
-}
-
 static void on_hit(struct trace_listener *listener, const struct trace_hit *hit)
 {
 	struct handler_times *times = container_of(listener, struct handler_times, listener);
@@ -50,7 +36,8 @@ static void on_hit(struct trace_listener *listener, const struct trace_hit *hit)
 	cpu->since = MAX(cpu->since, hit->time);
 	if (returns) {
 		if (cpu->depth && cpu->handlers[cpu->depth - 1] == handler)
-			add_time(&times->sums, handler, hit->cpu, cpu->own_times[--cpu->depth]);
+			handler_sums_add(&times->sums, handler, hit->cpu,
+					 cpu->own_times[--cpu->depth]);
 		else
 			cpu->depth = 0;
 		return;
@@ -90,7 +77,8 @@ static struct error *trace_handler(struct trace_stream *stream, const struct tra
 	return NULL;
 }
 
-struct error *handler_times_trace(struct trace_stream *stream)
+/* Adds to the stream each pair of tracepoints that this kernel has. It is an error if none. */
+static struct error *trace_handlers(struct trace_stream *stream)
 {
 	struct error *refusal = NULL;
 
@@ -126,19 +114,57 @@ static uint32_t handler_of_line(const struct interrupt_count *line)
 
 uint64_t handler_sums_find(const struct handler_sums *sums, const struct interrupt_count *line)
 {
-	uint32_t index = map64_get(&sums->index_of, map64_pair(handler_of_line(line), line->cpu));
-
-	return index == NO_ID ? 0 : sums->times.items[index];
-}
-
-void handler_sums_free(struct handler_sums *sums)
-{
-	map64_free(&sums->index_of);
-	vector_free(&sums->times);
+	return handler_sums_get(sums, handler_of_line(line), line->cpu);
 }
 
 void handler_times_free(struct handler_times *times)
 {
 	vector_free(&times->cpus);
 	handler_sums_free(&times->sums);
+}
+
+struct traced_meter {
+	struct handler_meter meter;
+	struct handler_times times;
+	struct trace_stream stream;
+};
+
+static struct handler_sums take_sums(struct handler_meter *meter)
+{
+	struct traced_meter *self = container_of(meter, struct traced_meter, meter);
+
+	trace_stream_lock(&self->stream);
+	struct handler_sums sums = handler_times_take(&self->times);
+
+	trace_stream_unlock(&self->stream);
+	return sums;
+}
+
+static void free_meter(struct handler_meter *meter)
+{
+	struct traced_meter *self = container_of(meter, struct traced_meter, meter);
+
+	trace_stream_close(&self->stream);
+	handler_times_free(&self->times);
+	free(self);
+}
+
+struct error *traced_handlers_open(const char *root, struct handler_meter **meter)
+{
+	static const struct target system = { TARGET_SYSTEM };
+	struct traced_meter *self = memory_new(struct traced_meter);
+
+	self->meter = (struct handler_meter){ &self->stream.source, "tracepoints", take_sums,
+					      free_meter };
+	handler_times_init(&self->times);
+	struct error *error =
+		trace_stream_init(&self->stream, root, &system, RING_SIZE, &self->times.listener);
+
+	if (!error)
+		error = trace_handlers(&self->stream);
+	if (error)
+		free_meter(&self->meter);
+	else
+		*meter = &self->meter;
+	return error;
 }

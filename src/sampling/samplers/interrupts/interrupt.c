@@ -7,15 +7,11 @@
 #include "sampling/samplers/interrupts/handler_times.h"
 #include "sampling/samplers/samplers.h"
 
-/* About 8,000 interrupts on each CPU. */
-#define RING_SIZE (1 << 20)
-
 struct interrupts {
 	struct sampler sampler;
 	struct interrupt_table hard, soft;
-	struct handler_times times;
-	struct trace_stream stream;
-	char *untimed; /* why handlers are not timed, or NULL */
+	struct handler_meter *meter;
+	char *untimed; /* why there is no meter, or NULL */
 	uint64_t polled;
 	bool before_target; /* the last reading was taken before the command ran */
 };
@@ -44,25 +40,16 @@ static struct error *take_baseline(struct interrupts *state)
 
 static struct error *time_handlers(struct interrupts *state)
 {
-	static const struct target system = { TARGET_SYSTEM };
 	struct sampler_host *host = state->sampler.host;
 
-	TRY(trace_stream_init(&state->stream, host->root, &system, RING_SIZE,
-			      &state->times.listener));
-	TRY(handler_times_trace(&state->stream));
-	host->operations->add_source(host, &state->stream.source, NO_ID);
+	TRY(host->backend->open_handlers(host->root, &state->meter));
+	host->operations->add_source(host, state->meter->source, NO_ID);
 	return NULL;
 }
 
 static struct handler_sums take_times(struct interrupts *state)
 {
-	if (state->untimed)
-		return (struct handler_sums){ 0 };
-	trace_stream_lock(&state->stream);
-	struct handler_sums sums = handler_times_take(&state->times);
-
-	trace_stream_unlock(&state->stream);
-	return sums;
+	return state->meter ? state->meter->take(state->meter) : (struct handler_sums){ 0 };
 }
 
 static struct error *start_anew(struct interrupts *state)
@@ -76,7 +63,6 @@ static struct error *interrupt_start(struct sampler *self)
 {
 	struct interrupts *state = state_of(self);
 
-	handler_times_init(&state->times);
 	/* Before the tracepoints too, which are slow to open and close for nothing. */
 	TRY(take_baseline(state));
 	AUTO_ERROR struct error *error = error_wrap(time_handlers(state), "handlers are not timed");
@@ -84,8 +70,9 @@ static struct error *interrupt_start(struct sampler *self)
 	if (error)
 		state->untimed = error_on_one_line(error);
 	state->before_target = self->host->target->held;
-	sampler_describe(self, "the whole machine's /proc/interrupts and /proc/softirqs; %s",
-			 state->untimed ?: "handlers are timed by tracepoints");
+	sampler_describe(self, "the whole machine's /proc/interrupts and /proc/softirqs; %s%s",
+			 state->untimed ?: "handlers are timed by ",
+			 state->meter ? state->meter->means : "");
 	return start_anew(state);
 }
 
@@ -161,8 +148,8 @@ static void interrupt_stop(struct sampler *self)
 {
 	struct interrupts *state = state_of(self);
 
-	trace_stream_close(&state->stream);
-	handler_times_free(&state->times);
+	if (state->meter)
+		state->meter->free(state->meter);
 	interrupt_table_free(&state->hard);
 	interrupt_table_free(&state->soft);
 	free(state->untimed);
@@ -174,7 +161,7 @@ const struct sampler_type interrupt_sampler = {
 		"Interrupts and softirqs for each line and CPU, and the time in their handlers. "
 		"They belong to the whole machine, whatever the target is.",
 	.source = "/proc/interrupts and /proc/softirqs; for the times, the kernel's irq and "
-		  "irq_vectors tracepoints.",
+		  "irq_vectors tracepoints, which the kernel module sums up in the kernel.",
 	.cost = "Reading two files in each period, and a microsecond or two for each interrupt "
 		"that is timed.",
 	.needs = "Nothing for the counts. The times need the right to read tracepoints, which is "

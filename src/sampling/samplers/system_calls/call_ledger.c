@@ -4,30 +4,25 @@
 #include "base/text.h"
 #include "sampling/samplers/system_calls/call_names.h"
 
-#define KEY_32_BIT (1U << 31)
-
-/* A program can ask for any number. All that are beyond any real call share this one. */
-#define INVALID_NUMBER 1024
-
 /* What the kernel gives as the number at the return from a signal handler. */
 #define FORGOTTEN_NUMBER (-1)
 
 static call_key key_of(const struct trace_hit *hit)
 {
-	return MIN((uint64_t)hit->field, INVALID_NUMBER) | (hit->is_32_bit ? KEY_32_BIT : 0);
+	return call_key_make(hit->field, hit->is_32_bit);
 }
 
 bool call_key_is_32_bit(call_key call)
 {
-	return call & KEY_32_BIT;
+	return call & CALL_KEY_32_BIT;
 }
 
 char *call_key_name(call_key call)
 {
 	const struct call_names *table = call_key_is_32_bit(call) ? &call_names_32 : &call_names_64;
-	uint32_t number = call & ~KEY_32_BIT;
+	uint32_t number = call & ~CALL_KEY_32_BIT;
 
-	if (number == INVALID_NUMBER)
+	if (number == CALL_INVALID_NUMBER)
 		return text_copy("[other]");
 	if (number < table->count && table->names[number])
 		return text_copy(table->names[number]);
@@ -36,12 +31,7 @@ char *call_key_name(call_key call)
 
 static struct call_tally *tally_for(struct call_ledger *ledger, uint32_t tid, call_key call)
 {
-	uint32_t index =
-		map64_intern(&ledger->tally_of, map64_pair(tid, call), ledger->tallies.count);
-
-	if (index == ledger->tallies.count)
-		vector_push(&ledger->tallies, (struct call_tally){ tid, call });
-	return &ledger->tallies.items[index];
+	return call_tally_for(&ledger->tallies, &ledger->tally_of, tid, call);
 }
 
 static void enter(struct call_ledger *ledger, const struct trace_hit *hit)
@@ -66,7 +56,7 @@ static void leave(struct call_ledger *ledger, const struct trace_hit *hit)
 		return;
 	struct open_call *call = &ledger->open_calls.items[index];
 	bool same_call =
-		hit->field == FORGOTTEN_NUMBER || key_of(hit) == (call->call & ~KEY_32_BIT);
+		hit->field == FORGOTTEN_NUMBER || key_of(hit) == (call->call & ~CALL_KEY_32_BIT);
 
 	if (same_call && call->entered <= hit->time)
 		tally_for(ledger, call->tid, call->call)->time += hit->time - call->entered;

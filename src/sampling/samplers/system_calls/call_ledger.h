@@ -1,7 +1,7 @@
 /* Sums the entries to system calls, and the time until each returns, by thread and call. */
 #pragma once
 
-#include "base/map64.h"
+#include "sampling/meters.h"
 #include "sampling/perf/trace_stream.h"
 
 /* The tags of the two tracepoints. The field of each is the call's number. */
@@ -9,18 +9,6 @@ enum call_edge {
 	CALL_ENTER,
 	CALL_EXIT,
 };
-
-/* A call's number, with a mark on those of 32-bit programs, which number them differently. */
-typedef uint32_t call_key;
-
-struct call_tally {
-	uint32_t tid;
-	call_key call;
-	uint64_t count;
-	uint64_t time; /* of the calls that returned, whenever they were entered */
-};
-
-typedef VECTOR(struct call_tally) call_tallies;
 
 struct open_call {
 	uint32_t tid;

@@ -1,28 +1,21 @@
 /*
  * System calls: the amounts "calls" and "time" for each call and thread, "all_calls", and "lost"
- * for those that the kernel counted and the ring had no room for.
+ * for those that the kernel counted and had no room.
  */
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "sampling/event_sampling.h"
 #include "sampling/samplers/samplers.h"
 #include "sampling/samplers/system_calls/call_ledger.h"
-
-#define ENTRY_TRACEPOINT "raw_syscalls:sys_enter"
-
-/* About 45,000 calls on each CPU. */
-#define RING_SIZE (8 << 20)
+#include "sampling/samplers/system_calls/traced_calls.h"
 
 /* A build starts threads without end, and each pair of thread and call costs two tracks. */
 #define MOST_PAIRS 30000
 
 struct software_interrupts {
 	struct sampler sampler;
-	struct call_ledger ledger;
-	struct trace_stream stream;
+	struct call_meter *meter;
 	struct map64 pairs; /* of thread and call, that have tracks of their own */
-	uint64_t polled, lost;
+	uint64_t polled;
 	char *not_sampled; /* why there is no measure, or NULL */
 };
 
@@ -36,35 +29,27 @@ static struct error *sample_callers(struct sampler *self, bool skips_pitop)
 	AUTO_TRACE_POINT struct trace_point point = { 0 };
 	AUTO_FREE char *how = NULL;
 
-	TRY(event_sampling_resolve_name(self, ENTRY_TRACEPOINT, &point));
+	TRY(event_sampling_resolve_name(self, CALL_ENTRY_TRACEPOINT, &point));
 	return event_sampling_start(self, &point,
 				    (struct event_sampling){ "syscalls", 0, skips_pitop }, &how);
 }
 
 static struct error *software_interrupt_start(struct sampler *self)
 {
-	static const struct traced_point points[] = {
-		{ ENTRY_TRACEPOINT, "id", CALL_ENTER, .wants_word_size = true },
-		{ "raw_syscalls:sys_exit", "id", CALL_EXIT },
-	};
 	struct software_interrupts *state = state_of(self);
 	struct sampler_host *host = self->host;
 	bool system = host->target->kind == TARGET_SYSTEM;
 
-	call_ledger_init(&state->ledger, system ? (uint32_t)getpid() : NO_ID);
-	TRY(trace_stream_init(&state->stream, host->root, host->target, RING_SIZE,
-			      &state->ledger.listener));
 	state->polled = clock_now();
-	array_for_each(point, points)
-		TRY(trace_stream_add(&state->stream, point));
-	host->operations->add_source(host, &state->stream.source, NO_ID);
+	TRY(host->backend->open_calls(host->root, host->target, &state->meter));
+	host->operations->add_source(host, state->meter->source, NO_ID);
 	AUTO_ERROR struct error *error =
 		error_wrap(sample_callers(self, system), "the calling functions are not sampled");
 
 	if (error)
 		state->not_sampled = error_on_one_line(error);
-	sampler_describe(self, "every system call%s, from the raw_syscalls tracepoints; %s",
-			 system ? " but pitop's own" : "",
+	sampler_describe(self, "every system call%s, from %s; %s", system ? " but pitop's own" : "",
+			 state->meter->means,
 			 state->not_sampled ?: "the calling functions by sampling");
 	return NULL;
 }
@@ -106,27 +91,14 @@ static void write_tally(struct software_interrupts *state, uint64_t now,
 		write_amount(state, now, series, tally->time);
 }
 
-/* The ring tells of a loss only with its next record, so at the end the count is asked anyway. */
-static uint64_t newly_lost(struct software_interrupts *state, bool suspected)
-{
-	uint64_t before = state->lost, missed = suspected ? trace_stream_missed(&state->stream) : 0;
-
-	state->lost = MAX(before, missed);
-	return state->lost - before;
-}
-
 static struct error *software_interrupt_poll(struct sampler *self, bool last)
 {
 	struct software_interrupts *state = state_of(self);
-	bool pooled = false;
-
-	trace_stream_lock(&state->stream);
-	AUTO_VECTOR call_tallies tallies = call_ledger_take(&state->ledger);
-	bool had_gap = state->ledger.had_gap;
-
-	trace_stream_unlock(&state->stream);
+	struct call_reading reading = state->meter->take(state->meter, last);
+	AUTO_VECTOR call_tallies tallies = reading.tallies;
 	uint64_t now = clock_now(), span = now - state->polled;
-	uint64_t lost = newly_lost(state, had_gap || last), all = lost;
+	uint64_t lost = reading.lost, all = lost;
+	bool pooled = false;
 
 	vector_for_each(tally, &tallies) {
 		bool by_thread = has_own_tracks(state, tally);
@@ -142,6 +114,8 @@ static struct error *software_interrupt_poll(struct sampler *self, bool last)
 			       "system calls came faster than they could be read, so counts and "
 			       "times are too low; the row [lost] of all threads has the rest");
 	}
+	if (reading.caveat)
+		sampler_caveat(self, now, span, reading.caveat);
 	if (pooled)
 		sampler_caveat(self, now, span,
 			       "there were too many threads to keep each one's system calls apart; "
@@ -156,8 +130,8 @@ static void software_interrupt_stop(struct sampler *self)
 {
 	struct software_interrupts *state = state_of(self);
 
-	trace_stream_close(&state->stream);
-	call_ledger_free(&state->ledger);
+	if (state->meter)
+		state->meter->free(state->meter);
 	map64_free(&state->pairs);
 	free(state->not_sampled);
 }
@@ -167,7 +141,8 @@ const struct sampler_type software_interrupt_sampler = {
 	.measures = "System calls: how many of each a thread makes, and how long they take until "
 		    "they return. The counts are exact unless a loss is shown. The measure "
 		    "syscalls shows which functions make them.",
-	.source = "The kernel's raw_syscalls tracepoints, through perf_event_open.",
+	.source = "The kernel's raw_syscalls tracepoints: summed up in the kernel by the "
+		  "kernel module, or else a record for each call through perf_event_open.",
 	.cost = "A microsecond or two for each call, so a program that does little else "
 		"runs several times slower.",
 	.needs = "The right to read tracepoints, which is root's as a rule.",

@@ -1,0 +1,33 @@
+/*
+ * A back end: one way to watch a target, as a table of operations. Samplers ask their host's back
+ * end for what they need, and do not know which it is.
+ */
+#pragma once
+
+#include "sampling/counter.h"
+#include "sampling/meters.h"
+#include "sampling/source.h"
+
+/* Whatever they open starts at once, or for a held command at its exec. */
+struct backend {
+	const char *name;
+	const char *means;   /* for Sampler info: "the kernel module" */
+	bool reads_task_ids; /* it obeys the task_address of a request */
+
+	/* Why it cannot be used, with the fix on a second line. May be NULL. */
+	struct error *(*check)(void);
+	/* Mappings, names, forks and exits. */
+	struct error *(*open_tasks)(const struct target *target, struct source **source);
+	struct error *(*open_samples)(const struct target *target,
+				      const struct sample_request *request, struct source **source);
+	/* Close the counter even if this fails. */
+	struct error *(*open_counter)(struct counter *counter, const struct trace_point *point,
+				      const struct target *target);
+	/* For the system, pitop's own calls are left out. `root` stands before /sys. */
+	struct error *(*open_calls)(const char *root, const struct target *target,
+				    struct call_meter **meter);
+	struct error *(*open_handlers)(const char *root, struct handler_meter **meter);
+};
+
+/* By name; "auto" is the best that can be used. */
+struct error *backend_choose(const char *name, const struct backend **backend);

@@ -1,0 +1,91 @@
+#include "sampling/counter.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "sampling/perf/closing.h"
+
+/* A group's events are read one after the other, so their times are this far from adding up. */
+#define READING_SKEW (200 * NS_PER_US)
+
+static uint64_t growth(uint64_t before, uint64_t after)
+{
+	return after - MIN(before, after);
+}
+
+/* A thread is on one kind of core at a time: each event is wanted throughout, and one runs. */
+static struct counter_reading combine(const struct counter_reading *readings, size_t count)
+{
+	struct counter_reading all = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		all.value += readings[i].value;
+		all.running += readings[i].running;
+		all.enabled = MAX(all.enabled, readings[i].enabled);
+	}
+	return all;
+}
+
+void counter_group_advance(struct counter_group *group, const struct counter_reading *readings,
+			   bool can_scale, struct counter_step *step)
+{
+	struct counter_reading now = combine(readings, group->fd_count);
+	uint64_t count = growth(group->last.value, now.value);
+	uint64_t enabled = growth(group->last.enabled, now.enabled);
+	uint64_t running = growth(group->last.running, now.running);
+	uint64_t missed = growth(running, enabled);
+
+	if (!can_scale || (group->fd_count > 1 && missed <= READING_SKEW))
+		missed = 0;
+	group->starved = missed && !running;
+	if (group->starved)
+		return;
+	step->count += missed ? (uint64_t)llroundl((long double)count * enabled / running) : count;
+	step->enabled += running + missed;
+	step->missed += missed;
+	group->last = now;
+}
+
+static bool read_group(const struct counter *counter, const struct counter_group *group,
+		       struct counter_reading *readings)
+{
+	for (size_t i = 0; i < group->fd_count; i++)
+		if (!counter->read(counter->fds.items[group->first_fd + i], &readings[i]))
+			return false;
+	return true;
+}
+
+bool counter_advance(struct counter *counter, struct counter_step *step)
+{
+	AUTO_VECTOR VECTOR(struct counter_reading) readings = { 0 };
+	bool starved = false;
+
+	*step = (struct counter_step){ 0 };
+	vector_for_each(group, &counter->groups) {
+		vector_reserve(&readings, group->fd_count);
+		if (read_group(counter, group, readings.items))
+			counter_group_advance(group, readings.items, counter->can_scale, step);
+		starved |= group->starved;
+	}
+	return step->enabled || step->count || !starved;
+}
+
+bool counter_covers_every_core(const struct trace_point *point)
+{
+	size_t cpus = 0;
+
+	vector_for_each(encoding, &point->encodings) {
+		if (!encoding->cpus.count)
+			return true;
+		cpus += encoding->cpus.count;
+	}
+	return cpus >= (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+void counter_close(struct counter *counter)
+{
+	perf_close_events(counter->fds.items, counter->fds.count, counter->type);
+	vector_free(&counter->fds);
+	vector_free(&counter->groups);
+}
