@@ -80,5 +80,7 @@ help: ## list the targets
 include tests/tests.mk
 include scripts/lint.mk
 include scripts/config.mk
+include scripts/vm/vm.mk
+include tests/vm/tests.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -24,6 +24,12 @@ needs() {
 		lint clang-tidy clang-tidy
 		lint shellcheck shellcheck
 		lint mandoc mandoc
+		module gcc-12 gcc-12
+		module libelf-dev gelf.h
+		module pahole pahole
+		module xz-utils xz
+		vm qemu-system-x86 qemu-system-x86_64
+		vm cpio cpio
 		real g++ g++
 		real perl perl
 		real zstd zstd

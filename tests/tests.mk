@@ -4,7 +4,8 @@
 SUPPORT_OBJECTS := $(call objects,$(call sources_under,tests/support))
 E2E_OBJECTS := $(call objects,$(call sources_under,tests/e2e))
 UNIT_OBJECTS := $(call objects,$(filter-out \
-	$(addprefix tests/,$(addsuffix /%,support e2e public programs)),$(call sources_under,tests)))
+	$(addprefix tests/,$(addsuffix /%,support e2e public programs vm)), \
+	$(call sources_under,tests)))
 
 PROGRAM_SOURCES := $(filter-out tests/programs/lib%,$(wildcard tests/programs/*.c))
 PROGRAMS := $(patsubst tests/programs/%.c,$(BUILD)/tests/programs/%,$(PROGRAM_SOURCES))

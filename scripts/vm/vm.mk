@@ -1,0 +1,39 @@
+# The kernel module, and the QEMU guests in which it is tried and tested.
+
+KERNELS := 6.1 6.12
+GUEST_KERNEL := $(or $(KERNEL),6.12)
+RUNNING_HEADERS := $(wildcard /lib/modules/$(shell uname -r)/build)
+MODULE_FILES := $(shell find kmod -type f 2>/dev/null)
+guest_module = build/kmod/$(1)/pitop.ko
+
+.PHONY: module vm vm-build
+
+module: ## build build/kmod/pitop.ko for this kernel, KDIR=HEADERS or KERNEL=6.1|6.12
+	@scripts/dependencies.sh install module
+	@$(if $(KDIR)$(KERNEL)$(RUNNING_HEADERS),,echo "The running kernel's headers are not" \
+		"installed and KDIR is not set, so this builds for Debian's $(GUEST_KERNEL).")
+	@scripts/vm/build-module.sh \
+		'$(or $(KDIR),$(KERNEL),$(RUNNING_HEADERS),$(GUEST_KERNEL))' build/kmod/chosen
+	@cp build/kmod/chosen/pitop.ko build/kmod/pitop.ko
+	@echo "  KMOD  build/kmod/pitop.ko"
+
+$(call guest_module,%): $(MODULE_FILES)
+	@scripts/vm/build-module.sh $* $(@D)
+	@echo "  KMOD  $@"
+	@touch $@
+
+fetch-%:
+	@scripts/vm/fetch.sh $*
+
+vm-build: fetch-kernel-$(GUEST_KERNEL) $(call guest_module,$(GUEST_KERNEL)) $(BUILD)/pitop \
+	$(BUILD)/examples/shop
+
+# CMD reaches the guest's shell as it was typed, dollar signs and all.
+unexport CMD
+vm: export GUEST_COMMAND := $(or $(value CMD),$(BUILD)/pitop -- $(BUILD)/examples/shop)
+vm: ## try the module in a QEMU guest: pitop on the example, or CMD='...'
+	@scripts/dependencies.sh install build module vm >&2
+	@$(MAKE) $(PARALLEL) vm-build >&2
+	@scripts/vm/boot.sh --module $(call guest_module,$(GUEST_KERNEL)) \
+		$(if $(filter no 0,$(LOAD)),--unloaded) $$([ -t 0 ] && [ -t 1 ] && echo --terminal) \
+		$(GUEST_KERNEL) "$$GUEST_COMMAND"
