@@ -13,10 +13,8 @@ set -euo pipefail
 DRIVERS=(virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci virtio_console
 	netfs fscache 9pnet 9pnet_virtio 9p evdev uinput)
 
-SYSROOT_PACKAGES=(libc6 libc6-dev linux-libc-dev libgcc-s1 libgcc-12-dev libncurses-dev
-	libncursesw6 libtinfo6 libelf-dev libelf1 libdw-dev libdw1 libiberty-dev libzstd-dev libzstd1
-	libxxhash-dev libxxhash0 libyajl-dev libyajl2 libinih-dev libinih1 libpfm4-dev libpfm4
-	zlib1g zlib1g-dev liblzma5 liblzma-dev libbz2-1.0)
+SYSROOT_PACKAGES=(libc6-dev libgcc-12-dev libncurses-dev libelf-dev libdw-dev libiberty-dev
+	libzstd-dev libxxhash-dev libyajl-dev libinih-dev libpfm4-dev libcriterion-dev)
 
 apt_state=$cache/apt
 
@@ -120,7 +118,11 @@ fetch_headers() {
 }
 
 fetch_sysroot() {
-	download "${SYSROOT_PACKAGES[@]/%/:$1}"
+	local packages
+	# With nothing installed in its own state, apt names every library that these need.
+	mapfile -t packages < <(private apt-get install --simulate --no-install-recommends \
+		"${SYSROOT_PACKAGES[@]/%/:$1}" | awk -v end=":$1\$" '$1 == "Inst" && $2 ~ end { print $2 }')
+	download "${packages[@]}"
 	unpack_all
 	# An absolute link would lead to the host's files.
 	find "$work/item" -type l -lname '/*' | while read -r link; do
