@@ -82,5 +82,7 @@ include bench/bench.mk
 include scripts/lint.mk
 include scripts/config.mk
 include scripts/sampling.mk
+include scripts/vm/vm.mk
+include tests/vm/tests.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
