@@ -67,7 +67,7 @@ static void draw_row(const struct menu_row *row, struct pen pen, int name_width,
 	pen.x++;
 	pen.right--;
 	pen_fit(&pen, lit ? cursor : row->mark_style, row->mark ?: "", 2 * marked, FIT_LEFT);
-	pen_fit(&pen, cursor, row->name, name_width, FIT_LEFT);
+	pen_fit(&pen, cursor, row->name, name_width, FIT_CUT_MIDDLE);
 	pen.x += VALUE_GAP;
 	if (pen.right - pen.x >= LEAST_VALUE_WIDTH)
 		pen_fit(&pen, lit ? cursor : row->value_style, row->value, INT16_MAX, FIT_LEFT);
