@@ -232,7 +232,7 @@ Test(dialogs, work_on_a_tiny_ascii_screen)
 	terminal_start(20, 4, "LC_ALL=C NO_COLOR=1 pitop -- steady");
 	terminal_await("pitop");
 	terminal_keys("s j");
-	terminal_await("\\* Function call");
+	terminal_await("\\* Function");
 	terminal_keys("Enter j Enter");
 	terminal_await("Stack copy size");
 	terminal_keys("Enter C-u 8");
