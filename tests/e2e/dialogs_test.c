@@ -169,6 +169,7 @@ Test(dialogs, a_timed_run_stops_by_itself_and_holds_only_its_own_time)
 	cr_assert_geq(csv_find(report("runs/timed_1.pitop --view callers --function shared_leaf"),
 			       "function", "often"),
 		      0);
+	cr_assert_geq(csv_find(report("runs/timed_1.pitop --view loaded"), "binary", "steady"), 0);
 }
 
 Test(dialogs, start_streams_to_the_debug_port_until_stop)

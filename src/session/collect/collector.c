@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "sampling/samplers/native_os.h"
 
@@ -30,6 +31,25 @@ static void list_binary(struct tasks *tasks, const struct process *process,
 					   .series = recorder_series(&collector->recorder,
 								     sampler_id_name(SAMPLER_ITT),
 								     &loaded) });
+}
+
+void collector_list_binaries(struct collector *collector, bool on)
+{
+	struct tasks *tasks = &collector->tasks;
+	bool starting = on && !collector->lists_binaries;
+	uint64_t last_event = tasks->now;
+
+	collector->lists_binaries = on;
+	tasks->now = clock_now();
+	vector_for_each(process, &tasks->processes) {
+		if (!starting || (*process)->ended != TIME_NEVER)
+			continue;
+		vector_for_each(code, &(*process)->space.mappings)
+			list_binary(tasks, *process,
+				    &(struct code_mapping){ code->start, code->end - code->start },
+				    code->binary);
+	}
+	tasks->now = last_event;
 }
 
 static void forget_process(struct tasks *tasks, const struct process *process)

@@ -18,6 +18,9 @@ struct collector {
 void collector_init(struct collector *collector, struct target *target);
 void collector_free(struct collector *collector);
 
+/* Switches the list of binaries. It starts with those that are mapped already. */
+void collector_list_binaries(struct collector *collector, bool on);
+
 /* From CLOCK_MONOTONIC to the recording's time. */
 static inline uint64_t collector_time(const struct collector *collector, uint64_t time)
 {

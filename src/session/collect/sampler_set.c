@@ -195,7 +195,8 @@ void sampler_set_update(struct sampler_set *set, const struct settings *settings
 	set->settings = *settings;
 	set->sampling = sampling;
 	set->collector->tasks.record_arguments = settings->general.record_arguments;
-	set->collector->lists_binaries = sampling && settings->samplers[SAMPLER_ITT].enabled;
+	collector_list_binaries(set->collector,
+				sampling && settings->samplers[SAMPLER_ITT].enabled);
 	/* Also after a stop: the last samples are still on their way. */
 	set->collector->stacks.jit.enabled = settings->samplers[SAMPLER_ITT].enabled;
 	for_each_in_mask(hosted, set, mask) {

@@ -107,8 +107,8 @@ static enum sampler_id sampler_to_offer(const struct app *app, const char *measu
 	     sampler++) {
 		const struct sampler_settings *settings = &app->plan.settings->samplers[sampler];
 
-		if (sampler_type_of(sampler) && !strcmp(id, sampler_id_name(sampler)) &&
-		    !settings->enabled && !settings->hidden)
+		if (!strcmp(id, sampler_id_name(sampler)) && !settings->enabled &&
+		    !settings->hidden)
 			return sampler;
 	}
 	return SAMPLER_NONE;
