@@ -17,10 +17,12 @@
 enum stat_field {
 	FIELD_PARENT = 4,
 	FIELD_FLAGS = 9,
+	FIELD_CHILD_FAULTS = 11,
 	FIELD_USER_TIME = 14,
 	FIELD_SYSTEM_TIME = 15,
 	FIELD_NICE = 19,
 	FIELD_THREADS = 20,
+	FIELD_START_TIME = 22,
 	FIELD_REALTIME_PRIORITY = 40,
 	FIELD_POLICY = 41,
 };
@@ -50,6 +52,8 @@ bool proc_read_stat(const char *root, struct task_id task, struct proc_stat *sta
 		.parent = fields[FIELD_PARENT],
 		.kernel_thread = fields[FIELD_FLAGS] & KERNEL_THREAD_FLAG,
 		.cpu_ticks = (uint64_t)fields[FIELD_USER_TIME] + fields[FIELD_SYSTEM_TIME],
+		.has_waited = fields[FIELD_CHILD_FAULTS],
+		.start_ticks = fields[FIELD_START_TIME],
 		.nice = (int)fields[FIELD_NICE],
 		.thread_count = fields[FIELD_THREADS],
 		.realtime_priority = fields[FIELD_REALTIME_PRIORITY],

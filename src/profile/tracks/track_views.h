@@ -32,6 +32,8 @@ struct track_view {
 const struct track_view *track_view_at(size_t index);
 
 extern const struct track_view loaded_view;
+extern const struct track_view memory_view, system_memory_view, stack_memory_view;
+extern const struct track_view priorities_view;
 extern const struct track_view interrupts_view;
 extern const struct track_view system_calls_view;
 extern const struct track_view counters_view;

@@ -6,6 +6,8 @@ const struct sampler_type *sampler_type_of(enum sampler_id id)
 		[SAMPLER_GPP] = &cpu_load_sampler,
 		[SAMPLER_GFC] = &function_call_sampler,
 		[SAMPLER_ITT] = &dynamic_binary_sampler,
+		[SAMPLER_MEM] = &memory_sampler,
+		[SAMPLER_PRI] = &priority_sampler,
 		[SAMPLER_IRQ] = &interrupt_sampler,
 		[SAMPLER_SWI] = &software_interrupt_sampler,
 		[SAMPLER_PEC] = &performance_counter_sampler,

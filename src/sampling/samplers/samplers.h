@@ -6,6 +6,8 @@
 extern const struct sampler_type cpu_load_sampler;
 extern const struct sampler_type function_call_sampler;
 extern const struct sampler_type dynamic_binary_sampler;
+extern const struct sampler_type memory_sampler;
+extern const struct sampler_type priority_sampler;
 extern const struct sampler_type interrupt_sampler;
 extern const struct sampler_type software_interrupt_sampler;
 extern const struct sampler_type performance_counter_sampler;

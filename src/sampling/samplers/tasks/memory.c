@@ -1,0 +1,260 @@
+/* Memory: the system's, each process's, and each thread's stack. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "sampling/samplers/samplers.h"
+#include "sampling/samplers/tasks/stack_use.h"
+
+/* What the fork of pitop may still touch between its release and its exec. */
+#define EXEC_SLACK_KB 2048
+/* A process whose peak rose by this much, and by a sixteenth, is looked at again soon. */
+#define GROWTH_KB 2048
+
+enum {
+	RESIDENT,
+	HEAP,
+	FILE_BACKED,
+	SHARED,
+	SWAP
+};
+/* A process's notes. */
+enum {
+	PEAK_SO_FAR,
+	IS_KERNEL_THREAD
+};
+
+static const struct figure {
+	const char *key; /* in the status file */
+	struct series_description series;
+} figures[WATCH_LEVELS] = {
+	[RESIDENT] = { "\nVmRSS:", { "rss", "kB" } },
+	[HEAP] = { "\nRssAnon:", { "heap", "kB" } },
+	[FILE_BACKED] = { "\nRssFile:", { "file", "kB" } },
+	[SHARED] = { "\nRssShmem:", { "shared", "kB" } },
+	[SWAP] = { "\nVmSwap:", { "swap", "kB" } },
+};
+
+/* A peak that came and went between two looks; and the peak of a program's whole life. */
+static const struct series_description passed_peak = { "rss_peak", "kB", SERIES_EVENT };
+static const struct series_description final_peak = { "rss_final_peak", "kB", SERIES_EVENT };
+
+struct memory {
+	struct sampler sampler;
+	struct watch processes, threads;
+	struct stack_regions stack_regions;
+	struct level system[4];
+
+	/* What it takes to know whose peak the launched command's ru_maxrss is. */
+	struct {
+		int64_t before_exec_kb; /* the most that it had as a fork of pitop; 0: not known */
+		unsigned int execs;
+		char name[TASK_NAME_SIZE];
+		int64_t peak_seen;
+	} command;
+};
+
+static struct memory *memory_of(struct sampler *sampler)
+{
+	return container_of(sampler, struct memory, sampler);
+}
+
+/* The number after the key, or -1. */
+static int64_t find_figure(const char *text, const char *key)
+{
+	const char *line = text ? strstr(text, key) : NULL;
+
+	return line ? strtoll(line + strlen(key), NULL, 10) : -1;
+}
+
+static bool read_system(struct memory *memory)
+{
+	static const char *const names[] = { "system_used", "system_free", "system_available",
+					     "system_swap" };
+	AUTO_FREE char *text = file_read_text("%s/proc/meminfo", memory->sampler.host->root);
+	int64_t total = find_figure(text, "MemTotal:"), unused = find_figure(text, "\nMemFree:");
+	int64_t available = find_figure(text, "\nMemAvailable:");
+	int64_t values[] = { total - available, unused, available,
+			     find_figure(text, "\nSwapTotal:") - find_figure(text, "\nSwapFree:") };
+	uint64_t now = clock_now();
+
+	if (total < 0 || unused < 0 || available < 0)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+		level_set(&memory->sampler, &memory->system[i],
+			  &(struct series_description){ names[i], "kB" }, now, values[i]);
+	return true;
+}
+
+/* Once the main thread has ended, only the other threads show the process's memory. */
+static char *read_status(const char *root, uint32_t pid)
+{
+	char *status = file_read_text("%s/proc/%u/status", root, pid);
+	AUTO_VECTOR id_vector tids = { 0 };
+
+	if (find_figure(status, "\nVmRSS:") < 0 && find_figure(status, "\nThreads:") > 1 &&
+	    file_list_numbers(&tids, "%s/proc/%u/task", root, pid) && tids.count) {
+		free(status);
+		status =
+			file_read_text("%s/proc/%u/task/%u/status", root, pid, *vector_last(&tids));
+	}
+	return status;
+}
+
+static void write_peak(struct watch *watch, const struct watched *process,
+		       const struct series_description *series, uint64_t time, int64_t peak)
+{
+	sampler_point(watch->sampler, watch_series(watch, process, *series), time, 0, peak);
+}
+
+/* The kernel's high-water mark says what happened between looks, but also before the first. */
+static enum look_result follow_peak(struct watch *watch, struct watched *process, int64_t peak)
+{
+	struct memory *memory = memory_of(watch->sampler);
+	int64_t before = (int64_t)process->notes[PEAK_SO_FAR];
+
+	if (!before && !process->born)
+		before = peak;
+	if (peak > before && peak > process->levels[RESIDENT].value)
+		write_peak(watch, process, &passed_peak, clock_now(), peak);
+	process->notes[PEAK_SO_FAR] = peak;
+	if (process->id.pid == watch->sampler->host->target->command_pid)
+		memory->command.peak_seen = peak;
+	return peak - before > MAX(GROWTH_KB, before / 16) ? LOOK_GROWING : LOOK_STEADY;
+}
+
+static enum look_result look_at_process(struct watch *watch, struct watched *process, bool last)
+{
+	const char *root = watch->sampler->host->root;
+	struct proc_stat stat, after;
+
+	if (process->notes[IS_KERNEL_THREAD] && !process->renamed)
+		return LOOK_STEADY;
+	if (!proc_read_stat(root, process->id, &stat))
+		return LOOK_GONE;
+	process->notes[IS_KERNEL_THREAD] = stat.kernel_thread;
+	AUTO_FREE char *status = stat.kernel_thread ? NULL : read_status(root, process->id.pid);
+	int64_t resident = find_figure(status, "\nVmRSS:"), peak = find_figure(status, "\nVmHWM:");
+
+	if (resident < 0 && !stat.kernel_thread)
+		return LOOK_GONE;
+	/* In the middle of an exec there is no code, and the name may be either program's. */
+	if (!find_figure(status, "\nVmExe:"))
+		return LOOK_STEADY;
+	watch_identify(watch, process, &stat);
+	if (stat.kernel_thread)
+		return LOOK_STEADY;
+	/* New figures may be those of a program that was execed since the name was read. */
+	if (resident != process->levels[RESIDENT].value &&
+	    (!proc_read_stat(root, process->id, &after) || strcmp(after.name, stat.name) != 0))
+		return LOOK_GROWING;
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
+		int64_t value = find_figure(status, figures[i].key);
+
+		/* The last two are 0 as a rule, which a missing series stands for. */
+		if (value > 0 || (!value && (i < SHARED || process->levels[i].open)))
+			watch_set(watch, process, i, &figures[i].series, value);
+	}
+	if (last)
+		write_peak(watch, process, &final_peak, clock_now(), peak);
+	return follow_peak(watch, process, peak);
+}
+
+static enum look_result look_at_thread(struct watch *watch, struct watched *thread,
+				       UNUSED bool last)
+{
+	return stack_use_look(watch, thread, &memory_of(watch->sampler)->stack_regions);
+}
+
+/*
+ * The ended command's ru_maxrss is the largest peak of the fork of pitop, of each program that it
+ * execed, and of each child that it waited for. It is used only if the others are ruled out.
+ */
+static void write_command_peak(struct memory *memory)
+{
+	const struct sampler_host *host = memory->sampler.host;
+	struct watched command = { { host->target->command_pid, host->target->command_pid } };
+	int64_t peak = host->target->usage.ru_maxrss;
+	uint64_t now = clock_now();
+	struct proc_stat stat;
+
+	if (!memory->command.before_exec_kb || peak <= memory->command.before_exec_kb ||
+	    memory->command.execs != 1 || !proc_read_stat(host->root, command.id, &stat) ||
+	    stat.has_waited || strcmp(stat.name, memory->command.name) != 0)
+		return;
+	/* The kernel's two counts may differ by the pages that CPUs have not yet handed in. */
+	peak = MAX(peak, memory->command.peak_seen);
+	watch_identify(&memory->processes, &command, &stat);
+	if (peak > memory->command.peak_seen)
+		write_peak(&memory->processes, &command, &passed_peak, now, peak);
+	write_peak(&memory->processes, &command, &final_peak, now, peak);
+}
+
+static struct error *memory_start(struct sampler *self)
+{
+	struct memory *memory = memory_of(self);
+	const struct target *target = self->host->target;
+
+	memory->processes = watch_make(self, SAMPLER_MEM, false, look_at_process);
+	memory->threads = watch_make(self, SAMPLER_MEM, true, look_at_thread);
+	if (!read_system(memory))
+		return error_new("/proc/meminfo does not tell how much memory is available");
+	if (target->held) {
+		AUTO_FREE char *status = read_status(self->host->root, target->command_pid);
+		int64_t peak = find_figure(status, "\nVmHWM:");
+
+		memory->command.before_exec_kb = peak < 0 ? 0 : peak + EXEC_SLACK_KB;
+	}
+	sampler_describe(self, "/proc, every %llu ms; a peak not marked exact is a lower bound",
+			 memory->processes.period / NS_PER_MS);
+	return NULL;
+}
+
+static struct error *memory_poll(struct sampler *self, bool last)
+{
+	struct memory *memory = memory_of(self);
+
+	if (watch_poll(&memory->processes, last))
+		read_system(memory);
+	uint64_t next = self->next_poll;
+
+	watch_poll(&memory->threads, last);
+	stack_regions_free(&memory->stack_regions);
+	self->next_poll = MIN(self->next_poll, next);
+	if (last && self->host->target->exited)
+		write_command_peak(memory);
+	return NULL;
+}
+
+static void memory_notice(struct sampler *self, const struct event *event)
+{
+	struct memory *memory = memory_of(self);
+
+	watch_notice(&memory->processes, event);
+	watch_notice(&memory->threads, event);
+	if (event->tid != self->host->target->command_pid)
+		return;
+	memory->command.execs += event->kind == EVENT_EXEC;
+	if (event->kind == EVENT_EXEC || event->kind == EVENT_RENAME)
+		text_set(memory->command.name, sizeof(memory->command.name), event->name);
+}
+
+static void memory_stop(struct sampler *self)
+{
+	watch_free(&memory_of(self)->processes);
+	watch_free(&memory_of(self)->threads);
+}
+
+const struct sampler_type memory_sampler = {
+	.name = "Memory sampler",
+	.measures = "The system's used and free memory; each process's resident, heap, file-backed "
+		    "and swapped memory and its peak; the stack that each blocked thread uses.",
+	.source =
+		"/proc, once a period and more often while a process is young or growing. What a "
+		"process takes just before it ends can be missed, so most peaks are lower bounds.",
+	.cost = "Some microseconds for each thread and period. Only changes are stored.",
+	.needs = "Nothing, but stacks need the right to trace the process.",
+	.size = sizeof(struct memory),
+	.start = memory_start,
+	.poll = memory_poll,
+	.notice = memory_notice,
+	.stop = memory_stop,
+};

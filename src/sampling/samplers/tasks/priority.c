@@ -1,0 +1,123 @@
+/* Thread priorities: policy, nice and real-time priority. */
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "sampling/samplers/samplers.h"
+#include "sampling/samplers/tasks/watch.h"
+
+enum {
+	NICE,
+	POLICY,
+	REALTIME_PRIORITY
+};
+
+static const struct series_description thread_series[] = {
+	[NICE] = { "nice" },
+	[POLICY] = { "policy" },
+	[REALTIME_PRIORITY] = { "realtime_priority" },
+};
+
+struct priority {
+	struct sampler sampler;
+	struct watch watch;
+	struct level unusual;
+};
+
+/* The first version of struct sched_attr, which the C library may not declare. */
+struct scheduling {
+	uint32_t size, policy;
+	uint64_t flags;
+	int32_t nice;
+	uint32_t realtime_priority;
+	uint64_t deadline_parameters[3];
+};
+
+static int64_t value_of(const struct watched *thread, size_t level)
+{
+	return thread->levels[level].open ? thread->levels[level].value : 0;
+}
+
+/* One system call tells that nothing has changed, at a small part of the cost of reading /proc. */
+static bool is_unchanged(const struct watch *watch, const struct watched *thread)
+{
+	struct scheduling now = { 0 };
+
+	return !*watch->sampler->host->root && thread->levels[NICE].open && !thread->renamed &&
+	       !syscall(SYS_sched_getattr, thread->id.tid, &now, sizeof(now), 0) &&
+	       now.policy == value_of(thread, POLICY) && now.nice == value_of(thread, NICE) &&
+	       now.realtime_priority == value_of(thread, REALTIME_PRIORITY);
+}
+
+static enum look_result look(struct watch *watch, struct watched *thread, UNUSED bool last)
+{
+	struct proc_stat stat;
+
+	if (is_unchanged(watch, thread))
+		return LOOK_STEADY;
+	if (!proc_read_stat(watch->sampler->host->root, thread->id, &stat))
+		return LOOK_GONE;
+	int64_t values[] = { stat.nice, stat.policy, stat.realtime_priority };
+
+	watch_identify(watch, thread, &stat);
+	/* Nearly all threads have 0 for the other two, which a missing series stands for. */
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+		if (i == NICE || values[i] || thread->levels[i].open)
+			watch_set(watch, thread, i, &thread_series[i], values[i]);
+	/* A zombie still tells what it ended with. */
+	return strchr("ZX", stat.state) ? LOOK_GONE : LOOK_STEADY;
+}
+
+static struct error *priority_start(struct sampler *self)
+{
+	struct priority *priority = container_of(self, struct priority, sampler);
+
+	priority->watch = watch_make(self, SAMPLER_PRI, true, look);
+	sampler_describe(self, "/proc, every %llu ms", priority->watch.period / NS_PER_MS);
+	return NULL;
+}
+
+static struct error *priority_poll(struct sampler *self, bool last)
+{
+	static const struct series_description unusual = { "unusual", "threads" };
+	struct priority *priority = container_of(self, struct priority, sampler);
+	const struct target *target = self->host->target;
+	int64_t count = 0;
+
+	/* By now the target no longer lists a command that has ended. */
+	if (last && target->exited)
+		watch_notice(&priority->watch, &(struct event){ EVENT_EXEC, target->command_pid,
+								target->command_pid, clock_now() });
+	watch_poll(&priority->watch, last);
+	vector_for_each(thread, &priority->watch.tasks)
+		count += value_of(thread, NICE) || value_of(thread, POLICY) != SCHED_OTHER;
+	if (!last)
+		level_set(self, &priority->unusual, &unusual, clock_now(), count);
+	return NULL;
+}
+
+static void priority_notice(struct sampler *self, const struct event *event)
+{
+	watch_notice(&container_of(self, struct priority, sampler)->watch, event);
+}
+
+static void priority_stop(struct sampler *self)
+{
+	watch_free(&container_of(self, struct priority, sampler)->watch);
+}
+
+const struct sampler_type priority_sampler = {
+	.name = "Priority sampler",
+	.measures = "How the scheduler ranks each thread: its policy, nice value and real-time "
+		    "priority.",
+	.source = "Each thread's stat file in /proc, once a period and more often while the thread "
+		  "is young.",
+	.cost = "One system call for each thread and period. Only changes are stored.",
+	.needs = "Nothing.",
+	.size = sizeof(struct priority),
+	.start = priority_start,
+	.poll = priority_poll,
+	.notice = priority_notice,
+	.stop = priority_stop,
+};
