@@ -1,10 +1,11 @@
-# The tests. tests/e2e/ drives the built program, tests/public/ reads other people's files, and
-# the other folders mirror src/. tests/programs/ holds programs whose true profile is known.
+# The tests. tests/e2e/ drives the built program, tests/public/ reads other people's files,
+# tests/real/ profiles other people's programs, and the other folders mirror src/.
+# tests/programs/ holds programs whose true profile is known.
 
 SUPPORT_OBJECTS := $(call objects,$(call sources_under,tests/support))
 E2E_OBJECTS := $(call objects,$(call sources_under,tests/e2e))
 UNIT_OBJECTS := $(call objects,$(filter-out \
-	$(addprefix tests/,$(addsuffix /%,support e2e public programs)),$(call sources_under,tests)))
+	$(addprefix tests/,$(addsuffix /%,support e2e public real programs)),$(call sources_under,tests)))
 
 PROGRAM_SOURCES := $(filter-out tests/programs/lib%,$(wildcard tests/programs/*.c))
 PROGRAMS := $(patsubst tests/programs/%.c,$(BUILD)/tests/programs/%,$(PROGRAM_SOURCES))
@@ -29,14 +30,15 @@ $(BUILD)/tests/programs/shares: PROGRAM_FLAGS = -L$(@D) -lshared -Wl,-rpath,'$$O
 $(BUILD)/tests/unit: $(UNIT_OBJECTS)
 $(BUILD)/tests/e2e: $(E2E_OBJECTS)
 $(BUILD)/tests/public: $(call objects,$(call sources_under,tests/public))
-$(BUILD)/tests/unit $(BUILD)/tests/e2e $(BUILD)/tests/public: $(SUPPORT_OBJECTS) $(BUILD)/libpitop.a
+$(BUILD)/tests/real: $(call objects,$(call sources_under,tests/real))
+$(addprefix $(BUILD)/tests/,unit e2e public real): $(SUPPORT_OBJECTS) $(BUILD)/libpitop.a
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
 	@$(LINK) $(filter %.o,$^) $(BUILD)/libpitop.a $(LIBRARIES) -lcriterion -o $@
 
 RUN_TESTS = --jobs 2 $(if $(ONLY),--filter '$(ONLY)')
 
-.PHONY: test test-build test-public
+.PHONY: test test-build test-public test-real
 test-build: $(BUILD)/pitop $(BUILD)/tests/unit $(BUILD)/tests/e2e $(PROGRAMS)
 
 test: ## install what is missing, build, and run the tests
@@ -50,3 +52,8 @@ test-public: ## read other people's files in the folder DATA (see docs/trace-poi
 	@scripts/dependencies.sh install build test
 	@$(MAKE) $(PARALLEL) $(BUILD)/tests/public
 	PITOP_PUBLIC_DATA="$$(realpath "$(DATA)")" $(BUILD)/tests/public $(RUN_TESTS)
+
+test-real: ## profile the distribution's compiler, interpreter and compressor
+	@scripts/dependencies.sh install build test real
+	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BUILD)/tests/real
+	$(BUILD)/tests/real $(RUN_TESTS)

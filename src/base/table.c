@@ -1,7 +1,10 @@
 #include "base/table.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
+
+#define LARGEST_PLAIN_REAL 1e15
 
 struct cell table_text(struct table *table, const char *format, ...)
 {
@@ -101,22 +104,38 @@ void table_sort(struct table *table, size_t column, bool descending)
 	free(out);
 }
 
+/* `scaled` is the number times ten for each decimal. printf was most of a large report's time. */
+static const char *format_decimal(int64_t scaled, int decimals, struct number_text *buffer)
+{
+	char digits[sizeof(buffer->text)], *first = digits + sizeof(digits);
+	uint64_t rest = scaled < 0 ? -(uint64_t)scaled : (uint64_t)scaled;
+
+	*--first = '\0';
+	for (int place = 0; rest || place <= decimals; place++, rest /= 10) {
+		if (place && place == decimals)
+			*--first = '.';
+		*--first = (char)('0' + rest % 10);
+	}
+	if (scaled < 0)
+		*--first = '-';
+	return memcpy(buffer->text, first, digits + sizeof(digits) - first);
+}
+
 const char *cell_format(const struct cell *cell, enum column_type type, struct number_text *buffer)
 {
-	switch (cell->kind) {
-	case CELL_TEXT:
-		return cell->text;
-	case CELL_INTEGER:
-		snprintf(buffer->text, sizeof(buffer->text),
-			 type == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRId64, cell->integer);
-		return buffer->text;
-	case CELL_REAL:
-		snprintf(buffer->text, sizeof(buffer->text),
-			 type == COLUMN_PERCENT ? "%.2f" : "%.3f", cell->real);
-		return buffer->text;
-	default:
-		return "";
-	}
+	if (cell->kind == CELL_TEXT || cell->kind == CELL_EMPTY)
+		return cell->kind == CELL_TEXT ? cell->text : "";
+	if (cell->kind == CELL_INTEGER && type != COLUMN_ADDRESS)
+		return format_decimal(cell->integer, 0, buffer);
+	if (cell->kind == CELL_INTEGER)
+		snprintf(buffer->text, sizeof(buffer->text), "0x%" PRIx64, cell->integer);
+	else if (!(fabs(cell->real) < LARGEST_PLAIN_REAL))
+		snprintf(buffer->text, sizeof(buffer->text), "%g", cell->real);
+	else if (type == COLUMN_PERCENT)
+		format_decimal(llround(cell->real * 100), 2, buffer);
+	else
+		format_decimal(llround(cell->real * 1000), 3, buffer);
+	return buffer->text;
 }
 
 void table_free(struct table *table)

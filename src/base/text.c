@@ -134,6 +134,8 @@ int text_width(const char *text)
 {
 	int width = 0;
 
+	for (; *text && (unsigned char)*text < 0x80; text++)
+		width++;
 	while (*text)
 		width += text_character_width(text_next_character(&text));
 	return width;

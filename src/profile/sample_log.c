@@ -1,5 +1,7 @@
 #include "profile/sample_log.h"
 
+#include "base/sort.h"
+
 /* Checkpoints are at least this many samples apart, and two for each key. */
 #define SHORTEST_STRETCH 16384
 
@@ -28,13 +30,6 @@ struct moving_sample {
 	uint64_t weight;
 };
 
-static int compare_times(const void *a, const void *b)
-{
-	const struct moving_sample *left = a, *right = b;
-
-	return COMPARE(left->sample.time, right->sample.time);
-}
-
 static void sort_from(struct sample_log *log, size_t first)
 {
 	size_t count = log->samples.count - first;
@@ -43,7 +38,7 @@ static void sort_from(struct sample_log *log, size_t first)
 	for (size_t i = 0; i < count; i++)
 		moving[i] = (struct moving_sample){ log->samples.items[first + i],
 						    sample_log_weight(log, first + i) };
-	qsort(moving, count, sizeof(*moving), compare_times);
+	sort_by_leading_key(moving, count, sizeof(*moving));
 	for (size_t i = 0; i < count; i++) {
 		log->samples.items[first + i] = moving[i].sample;
 		if (log->weights.count)

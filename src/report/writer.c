@@ -40,10 +40,9 @@ static void write_aligned_row(const struct table *table, ptrdiff_t row, const in
 		bool left = table->columns[column].type == COLUMN_TEXT;
 
 		owed += left ? 0 : padding;
-		if (*text) {
-			fprintf(out, "%*s%s", owed, "", text);
-			owed = 0;
-		}
+		for (; *text && owed; owed--)
+			fputc_unlocked(' ', out);
+		fputs_unlocked(text, out);
 		owed += 2 + (left ? padding : 0);
 	}
 	fputc('\n', out);

@@ -3,6 +3,8 @@
 #include <elfutils/libdwelf.h>
 #include <stdio.h>
 
+#include "base/text.h"
+
 static void read_build_id(struct elf_file *file)
 {
 	const void *bytes;
@@ -10,6 +12,23 @@ static void read_build_id(struct elf_file *file)
 
 	for (ssize_t i = 0; i < MIN(size, BUILD_ID_TEXT_SIZE / 2); i++)
 		snprintf(file->build_id + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
+}
+
+bool elf_section_has_stubs(const struct elf_section *section)
+{
+	return text_starts_with(section->name, ".plt") || !strcmp(section->name, ".iplt");
+}
+
+static void find_stubs(struct elf_file *file)
+{
+	file->stubs_start = UINT64_MAX;
+	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
+		if (!elf_section_has_stubs(&section))
+			continue;
+		file->stubs_start = MIN(file->stubs_start, section.header.sh_addr);
+		file->stubs_end =
+			MAX(file->stubs_end, section.header.sh_addr + section.header.sh_size);
+	}
 }
 
 static bool read_headers(struct elf_file *file, Elf *elf)
@@ -30,6 +49,7 @@ static bool read_headers(struct elf_file *file, Elf *elf)
 				    (struct code_segment){ segment.p_offset, segment.p_vaddr,
 							   segment.p_filesz });
 	read_build_id(file);
+	find_stubs(file);
 	return true;
 }
 

@@ -19,6 +19,7 @@ struct elf_file {
 	GElf_Ehdr header;
 	size_t section_names;
 	VECTOR(struct code_segment) segments;
+	uint64_t stubs_start, stubs_end;   /* all PLT sections lie between these */
 	char build_id[BUILD_ID_TEXT_SIZE]; /* hexadecimal, or empty */
 };
 
@@ -38,6 +39,8 @@ struct elf_section {
 
 /* Steps a zeroed section through the file's sections. */
 bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
+
+bool elf_section_has_stubs(const struct elf_section *section);
 
 /* These find only sections that have contents. */
 bool elf_file_section_named(const struct elf_file *file, const char *name,

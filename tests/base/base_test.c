@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/nearest.h"
+#include "base/sort.h"
 #include "base/table.h"
 #include "support/errors.h"
 #include "support/scratch.h"
@@ -104,4 +105,41 @@ Test(table, sorts_stably_with_empty_cells_last)
 	table_sort(&table, 0, false);
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
 		cr_assert_eq(table.rows.items[i].key, ascending[i]);
+}
+
+Test(table, formats_numbers_for_scripts)
+{
+	const struct {
+		struct cell cell;
+		enum column_type type;
+		const char *text;
+	} cases[] = {
+		{ cell_integer(0), COLUMN_COUNT, "0" },
+		{ cell_integer(INT64_MIN), COLUMN_COUNT, "-9223372036854775808" },
+		{ cell_integer(-1), COLUMN_ADDRESS, "0xffffffffffffffff" },
+		{ cell_percent(2, 3), COLUMN_PERCENT, "66.67" },
+		{ cell_percent(0, 0), COLUMN_PERCENT, "" },
+		{ cell_real(-0.0049), COLUMN_REAL, "-0.005" },
+		{ cell_real(1234), COLUMN_REAL, "1234.000" },
+		{ cell_real(1e300), COLUMN_REAL, "1e+300" },
+	};
+	struct number_text buffer;
+
+	array_for_each(one, cases)
+		cr_assert_str_eq(cell_format(&one->cell, one->type, &buffer), one->text);
+}
+
+Test(sort, orders_by_key_and_keeps_equal_keys_in_order)
+{
+	static uint64_t items[3000][2];
+	unsigned int seed = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(items); i++) {
+		items[i][0] = rand_r(&seed) % 700 * 0x9e3779b97f4a7c15ULL;
+		items[i][1] = i;
+	}
+	sort_by_leading_key(items, ARRAY_SIZE(items), sizeof(items[0]));
+	for (size_t i = 1; i < ARRAY_SIZE(items); i++)
+		cr_assert(items[i - 1][0] < items[i][0] ||
+			  (items[i - 1][0] == items[i][0] && items[i - 1][1] < items[i][1]));
 }

@@ -1,5 +1,7 @@
 #include "profile/query/timeline.h"
 
+#include "base/sort.h"
+
 static uint64_t slice_start(const struct timeline_slice *slice)
 {
 	return slice->index * TIMELINE_SLICE;
@@ -98,11 +100,6 @@ void timeline_columns(const struct timeline *timeline, const struct measure *mea
 	}
 }
 
-static int compare_weights(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* The weight from which a slice is part of a spike, or UINT64_MAX where the load is level. */
 static uint64_t spike_threshold(const struct timeline *timeline, uint64_t end_time)
 {
@@ -114,7 +111,7 @@ static uint64_t spike_threshold(const struct timeline *timeline, uint64_t end_ti
 		return UINT64_MAX;
 	for (size_t i = 0; i < count; i++)
 		weights[i] = timeline->slices.items[i].weight;
-	qsort(weights, count, sizeof(*weights), compare_weights);
+	sort_by_leading_key(weights, count, sizeof(*weights));
 	uint64_t median = all / 2 < idle ? 0 : weights[all / 2 - idle];
 	uint64_t rise = weights[count - 1] - median;
 

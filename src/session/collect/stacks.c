@@ -88,16 +88,12 @@ static uint32_t kernel_frame(struct stacks *stacks, uint64_t address)
 
 	if (frame != NO_ID)
 		return frame;
-	if (!stacks->kernel_loaded)
-		kernel_symbols_load(&stacks->kernel, "/proc/kallsyms");
-	stacks->kernel_loaded = true;
-	const struct symbol *symbol = symbol_table_find(&stacks->kernel.table, address);
+	struct kernel_name found = kernel_names_find(&stacks->kernel, address);
 
-	if (symbol)
-		name = (struct code_name){ CODE_SYMBOL, symbol->start, symbol->name };
-	return add_frame(stacks, &stacks->kernel_frames, address,
-			 intern_get(&stacks->kernel.modules, symbol ? symbol->module : 0),
-			 BINARY_KERNEL, name);
+	if (found.symbol)
+		name = (struct code_name){ CODE_SYMBOL, found.start, found.symbol };
+	return add_frame(stacks, &stacks->kernel_frames, address, found.module, BINARY_KERNEL,
+			 name);
 }
 
 static uint32_t truncated_root(struct stacks *stacks)
@@ -146,7 +142,7 @@ uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,
 void stacks_free(struct stacks *stacks)
 {
 	jit_names_free(&stacks->jit);
-	kernel_symbols_free(&stacks->kernel);
+	kernel_names_free(&stacks->kernel);
 	map64_free(&stacks->kernel_frames);
 	map64_free(&stacks->stray_frames);
 }

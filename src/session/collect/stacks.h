@@ -2,15 +2,14 @@
 #pragma once
 
 #include "session/collect/jit_names.h"
-#include "symbols/names/kernel_symbols.h"
+#include "symbols/names/kernel_names.h"
 #include "symbols/unwind/unwinder.h"
 
 /* Set `recorder` and `jit.recorder` in a zeroed one. */
 struct stacks {
 	struct recorder *recorder;
 	struct unwound_stack unwound;
-	struct kernel_symbols kernel;
-	bool kernel_loaded;
+	struct kernel_names kernel;
 	struct map64 kernel_frames, stray_frames; /* by address */
 	struct jit_names jit;
 };

@@ -54,7 +54,7 @@ void kernel_symbols_load(struct kernel_symbols *symbols, const char *path)
 	name_bytes names = { 0 };
 
 	*symbols = (struct kernel_symbols){ 0 };
-	intern_text(&symbols->modules, "[kernel]");
+	intern_text(&symbols->modules, KERNEL_BINARY);
 	if (!file)
 		return;
 	setvbuf(file, buffer, _IOFBF, sizeof(buffer));

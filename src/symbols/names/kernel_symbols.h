@@ -4,6 +4,8 @@
 #include "base/intern.h"
 #include "symbols/names/symbol_table.h"
 
+#define KERNEL_BINARY "[kernel]"
+
 struct kernel_symbols {
 	symbol_table table; /* empty where kptr_restrict hides the addresses */
 	char *names;

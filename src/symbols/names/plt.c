@@ -1,6 +1,5 @@
 #include "symbols/names/plt.h"
 
-#include "base/text.h"
 #include "symbols/architecture.h"
 
 static const char *relocation_symbol(const struct elf_file *file, const GElf_Shdr *relocations,
@@ -50,9 +49,9 @@ bool plt_find_stub(const struct elf_file *file, uint64_t address, struct plt_stu
 	struct elf_section section;
 	uint64_t slot;
 
-	if (file->header.e_machine != ARCHITECTURE_MACHINE ||
-	    !elf_file_code_section_at(file, address, &section) ||
-	    (!text_starts_with(section.name, ".plt") && strcmp(section.name, ".iplt") != 0))
+	if (address < file->stubs_start || address >= file->stubs_end ||
+	    file->header.e_machine != ARCHITECTURE_MACHINE ||
+	    !elf_file_code_section_at(file, address, &section) || !elf_section_has_stubs(&section))
 		return false;
 	Elf_Data *code = elf_getdata(section.handle, NULL);
 

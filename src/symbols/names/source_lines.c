@@ -2,13 +2,8 @@
 
 #include <dwarf.h>
 
+#include "base/sort.h"
 #include "base/text.h"
-
-static int compare_ranges(const void *a, const void *b)
-{
-	return COMPARE(((const struct unit_range *)a)->start,
-		       ((const struct unit_range *)b)->start);
-}
 
 void source_lines_index(unit_index *index, Dwarf *dwarf)
 {
@@ -22,7 +17,7 @@ void source_lines_index(unit_index *index, Dwarf *dwarf)
 				vector_push(index, (struct unit_range){ start, end,
 									dwarf_dieoffset(&die) });
 	}
-	vector_sort(index, compare_ranges);
+	vector_sort_by_leading_key(index);
 }
 
 uint32_t source_lines_find(const unit_index *index, Dwarf *dwarf, uint64_t address, char **file)

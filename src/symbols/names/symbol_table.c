@@ -1,9 +1,6 @@
 #include "symbols/names/symbol_table.h"
 
-static int compare_starts(const void *a, const void *b)
-{
-	return COMPARE(((const struct symbol *)a)->start, ((const struct symbol *)b)->start);
-}
+#include "base/sort.h"
 
 /* Of several names for one function, people know `write`, not `__write` or `__GI___libc_write`. */
 static bool is_better_name(const struct symbol *a, const struct symbol *b)
@@ -17,20 +14,11 @@ static bool is_better_name(const struct symbol *a, const struct symbol *b)
 	return order ? order < 0 : strcmp(a->name, b->name) < 0;
 }
 
-static bool is_sorted(const symbol_table *table)
-{
-	for (size_t i = 1; i < table->count; i++)
-		if (table->items[i - 1].start > table->items[i].start)
-			return false;
-	return true;
-}
-
 void symbol_table_finish(symbol_table *table)
 {
 	size_t kept = 0;
 
-	if (!is_sorted(table))
-		vector_sort(table, compare_starts);
+	vector_sort_by_leading_key(table);
 	vector_for_each(symbol, table) {
 		struct symbol *last = kept ? &table->items[kept - 1] : NULL;
 

@@ -5,6 +5,7 @@
 #include <elfutils/libdw.h>
 
 #include "base/map64.h"
+#include "base/sort.h"
 
 #define FORMAT_MASK 0x0f
 #define BASE_MASK 0x70
@@ -115,17 +116,11 @@ static void add_table(function_ranges *ranges, const struct elf_file *file, cons
 	map64_free(&table.encodings);
 }
 
-static int compare_ranges(const void *a, const void *b)
-{
-	return COMPARE(((const struct function_range *)a)->start,
-		       ((const struct function_range *)b)->start);
-}
-
 void function_ranges_load(function_ranges *ranges, const struct elf_file *file)
 {
 	add_table(ranges, file, ".eh_frame");
 	add_table(ranges, file, ".debug_frame");
-	vector_sort(ranges, compare_ranges);
+	vector_sort_by_leading_key(ranges);
 }
 
 const struct function_range *function_ranges_find(const function_ranges *ranges, uint64_t address)

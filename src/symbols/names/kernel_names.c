@@ -1,0 +1,76 @@
+#include "symbols/names/kernel_names.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define SYMBOL_LIST "/proc/kallsyms"
+
+/* Where kptr_restrict hides the addresses from this user, they are not asked for in another way. */
+static bool addresses_are_hidden(void)
+{
+	AUTO_CLOSE int fd = open(SYMBOL_LIST, O_RDONLY | O_CLOEXEC);
+	char text[1024];
+	ssize_t size = read(fd, text, sizeof(text) - 1);
+
+	text[MAX(size, 0)] = '\0';
+	/* The list may start with offsets into per-CPU memory, of which only the first few are 0.
+	 */
+	for (const char *line = text; line; line = strchr(line + 1, '\n'))
+		if (strtoull(line, NULL, 16))
+			return false;
+	return true;
+}
+
+static void use_list(struct kernel_names *names)
+{
+	kernel_query_close(&names->query);
+	kernel_symbols_load(&names->list, SYMBOL_LIST);
+	names->way = KERNEL_BY_LIST;
+}
+
+static void choose_way(struct kernel_names *names)
+{
+	names->way = addresses_are_hidden() ? KERNEL_HIDDEN : KERNEL_BY_QUERY;
+	if (names->way == KERNEL_BY_QUERY && !kernel_query_open(&names->query))
+		use_list(names);
+}
+
+static void read_answer(char *answer, uint64_t address, struct kernel_name *name)
+{
+	char *offset = strchr(answer, '+');
+
+	if (!offset)
+		return;
+	*offset++ = '\0';
+	name->symbol = answer;
+	name->start = address - strtoull(offset, NULL, 16);
+	name->module = strchr(offset, '[') ?: name->module;
+}
+
+struct kernel_name kernel_names_find(struct kernel_names *names, uint64_t address)
+{
+	struct kernel_name name = { .module = KERNEL_BINARY };
+
+	if (names->way == KERNEL_UNTRIED)
+		choose_way(names);
+	if (names->way == KERNEL_BY_QUERY &&
+	    !kernel_query_ask(&names->query, address, names->answer))
+		use_list(names);
+	if (names->way == KERNEL_BY_QUERY)
+		read_answer(names->answer, address, &name);
+	const struct symbol *symbol = symbol_table_find(&names->list.table, address);
+
+	if (symbol)
+		name = (struct kernel_name){ symbol->name, symbol->start,
+					     intern_get(&names->list.modules, symbol->module) };
+	return name;
+}
+
+void kernel_names_free(struct kernel_names *names)
+{
+	if (names->way == KERNEL_BY_QUERY)
+		kernel_query_close(&names->query);
+	kernel_symbols_free(&names->list);
+}

@@ -1,0 +1,75 @@
+#include "support/made_profile.h"
+
+#include "support/errors.h"
+
+void made_profile_init(struct made_profile *made)
+{
+	struct recorder *recorder = &made->recorder;
+
+	*made = (struct made_profile){ 0 };
+	recorder_init(recorder);
+	profile_init(&made->profile);
+	intern_text(&made->frames, "?");
+	made->measure = recorder_measure(
+		recorder, (struct measure_record){ .name = recorder_string(recorder, "cpu"),
+						   .sampler = recorder_string(recorder, "gpp"),
+						   .is_time = true });
+	vector_push(&recorder->batch.measurings,
+		    (struct measuring_record){ 0, made->measure, true });
+}
+
+void made_profile_free(struct made_profile *made)
+{
+	recorder_free(&made->recorder);
+	profile_free(&made->profile);
+	intern_free(&made->frames);
+	intern_free(&made->threads);
+}
+
+static uint32_t frame_named(struct made_profile *made, const char *name)
+{
+	struct recorder *recorder = &made->recorder;
+	uint32_t id = intern_text(&made->frames, name);
+
+	if (id < recorder->frame_count)
+		return id;
+	uint32_t binary = recorder_binary(recorder, "/opt/app", "abcd", BINARY_USER);
+	uint32_t function = recorder_function(recorder, binary, name, id * 16, FUNCTION_BY_SYMBOL);
+
+	return recorder_frame(recorder, (struct frame_record){ id * 16, binary },
+			      (struct name_record){ .function = function });
+}
+
+static uint32_t thread_named(struct made_profile *made, const char *name)
+{
+	struct recorder *recorder = &made->recorder;
+	uint32_t id = intern_text(&made->threads, name), text = recorder_string(recorder, name);
+
+	if (id < recorder->thread_count)
+		return id;
+	uint32_t process =
+		recorder_process(recorder, (struct process_record){ NO_ID, id + 1, text });
+
+	return recorder_thread(recorder, (struct thread_record){ NO_ID, process, id + 1, text });
+}
+
+void made_profile_sample(struct made_profile *made, uint64_t time, const char *thread,
+			 const char *stack, uint64_t weight)
+{
+	struct sample_record sample = { time, weight, made->measure, .stack = EMPTY_STACK };
+	AUTO_FREE char *names = text_copy(stack);
+
+	sample.context = recorder_context(&made->recorder,
+					  (struct context_record){ thread_named(made, thread) });
+	for (char *rest = names, *name; (name = strsep(&rest, " "));)
+		sample.stack =
+			recorder_stack(&made->recorder, sample.stack, frame_named(made, name));
+	vector_push(&made->recorder.batch.samples, sample);
+}
+
+void made_profile_flush(struct made_profile *made, uint64_t end_time)
+{
+	AUTO_BATCH struct batch batch = recorder_take(&made->recorder, end_time);
+
+	assert_ok(profile_apply(&made->profile, &batch));
+}

@@ -1,0 +1,23 @@
+/* Profiles made by hand, through the recorder that a session uses. */
+#pragma once
+
+#include "profile/profile.h"
+#include "profile/recorder.h"
+
+struct made_profile {
+	struct recorder recorder;
+	struct profile profile;
+	struct intern_pool frames, threads; /* by name */
+	uint32_t measure;
+};
+
+/* With one measure, of CPU time, that is on from time 0. */
+void made_profile_init(struct made_profile *made);
+void made_profile_free(struct made_profile *made);
+
+/* The stack is function names from the root, with spaces between them; "?" is [truncated]. */
+void made_profile_sample(struct made_profile *made, uint64_t time, const char *thread,
+			 const char *stack, uint64_t weight);
+
+/* Moves what was added into the profile. */
+void made_profile_flush(struct made_profile *made, uint64_t end_time);
