@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
@@ -105,6 +106,17 @@ bool file_list_numbers(id_vector *numbers, const char *path_format, ...)
 			vector_push(numbers, number);
 	closedir(folder);
 	return true;
+}
+
+void file_list_matches(text_list *paths, const char *pattern_format, ...)
+{
+	AUTO_FREE char *pattern = TEXT_FORMAT_ARGUMENTS(pattern_format);
+	glob_t found = { 0 };
+
+	if (!glob(pattern, GLOB_BRACE, NULL, &found))
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			vector_push(paths, text_copy(found.gl_pathv[i]));
+	globfree(&found);
 }
 
 bool file_write_all(int fd, const void *bytes, size_t size)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/vector.h"
+#include "base/text.h"
 
 /* Closes the descriptor if it is open, and sets it to -1. */
 void file_close(int *fd);
@@ -29,6 +29,9 @@ bool file_read_number(int64_t *value, const char *path_format, ...) PRINTF_LIKE(
 
 /* Adds the entries of a folder whose names are numbers, such as the threads of a process. */
 bool file_list_numbers(id_vector *numbers, const char *path_format, ...) PRINTF_LIKE(2);
+
+/* Adds the paths that match a pattern of the shell, which may have {a,b} in it. */
+void file_list_matches(text_list *paths, const char *pattern_format, ...) PRINTF_LIKE(2);
 
 /* Writes all of it, or returns false with errno set. */
 bool file_write_all(int fd, const void *bytes, size_t size);

@@ -37,4 +37,5 @@ extern const struct track_view priorities_view;
 extern const struct track_view interrupts_view;
 extern const struct track_view system_calls_view;
 extern const struct track_view counters_view;
+extern const struct track_view input_view, power_view, gpu_view;
 extern const struct track_view native_tasks_view;

@@ -12,6 +12,9 @@ const struct sampler_type *sampler_type_of(enum sampler_id id)
 		[SAMPLER_SWI] = &software_interrupt_sampler,
 		[SAMPLER_PEC] = &performance_counter_sampler,
 		[SAMPLER_L2I] = &l2_interconnect_sampler,
+		[SAMPLER_BUP] = &input_sampler,
+		[SAMPLER_PWR] = &power_sampler,
+		[SAMPLER_GPU] = &gpu_sampler,
 		[SAMPLER_NOS] = &native_os_sampler,
 	};
 

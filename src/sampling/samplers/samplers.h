@@ -12,4 +12,7 @@ extern const struct sampler_type interrupt_sampler;
 extern const struct sampler_type software_interrupt_sampler;
 extern const struct sampler_type performance_counter_sampler;
 extern const struct sampler_type l2_interconnect_sampler;
+extern const struct sampler_type input_sampler;
+extern const struct sampler_type power_sampler;
+extern const struct sampler_type gpu_sampler;
 extern const struct sampler_type native_os_sampler;
