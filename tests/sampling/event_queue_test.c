@@ -13,7 +13,7 @@ static void count(struct event_sink *sink, const struct event *event)
 
 	if (event->kind == EVENT_SAMPLE) {
 		cr_assert_eq(event->sample.stack.bytes[event->sample.stack.size - 1],
-			     (uint8_t)counts->samples, "in order, each with its own copy");
+			     (uint8_t)event->time, "each has its own copy");
 		counts->samples++;
 	}
 	counts->lost += event->kind == EVENT_LOSS ? event->loss.lost : 0;
@@ -31,7 +31,7 @@ Test(event_queue, drops_and_counts_samples_when_full_but_keeps_mappings)
 		stack[sizeof(stack) - 1] = i;
 		queue.sink.accept(
 			&queue.sink,
-			&(struct event){ EVENT_SAMPLE, .sample.stack = { stack, sizeof(stack) } });
+			&(struct event){ EVENT_SAMPLE, .time = i, .sample.stack = { stack, sizeof(stack) } });
 		queue.sink.accept(&queue.sink,
 				  &(struct event){ EVENT_MAPPING, .mapping.path = "/lib" });
 	}

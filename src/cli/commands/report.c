@@ -35,7 +35,7 @@ static void list_views(FILE *out)
 
 	fputs("\nFormats: table (the default), csv, json\n\nViews:\n", out);
 	for (size_t i = 0; view_at(i, &view); i++)
-		fprintf(out, "  %-11s %s\n", view.name, view.about);
+		fprintf(out, "  %-14s %s\n", view.name, view.about);
 }
 
 const struct cli_command report_command = {
