@@ -3,6 +3,7 @@
 #include "sampling/module/module.h"
 #include "sampling/perf/backend.h"
 #include "sampling/perf/counter.h"
+#include "sampling/samplers/devices/evdev.h"
 #include "sampling/samplers/interrupts/handler_times.h"
 #include "sampling/samplers/system_calls/traced_calls.h"
 
@@ -18,6 +19,7 @@ static const struct backend backends[] = {
 		.open_counter = module_counter_open,
 		.open_calls = module_calls_open,
 		.open_handlers = module_handlers_open,
+		.open_input = module_input_open,
 	},
 	{
 		.name = "perf",
@@ -27,6 +29,7 @@ static const struct backend backends[] = {
 		.open_counter = perf_counter_open,
 		.open_calls = traced_calls_open,
 		.open_handlers = traced_handlers_open,
+		.open_input = evdev_open,
 	},
 };
 

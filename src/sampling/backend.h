@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sampling/counter.h"
+#include "sampling/input_meter.h"
 #include "sampling/meters.h"
 #include "sampling/source.h"
 
@@ -27,6 +28,7 @@ struct backend {
 	struct error *(*open_calls)(const char *root, const struct target *target,
 				    struct call_meter **meter);
 	struct error *(*open_handlers)(const char *root, struct handler_meter **meter);
+	struct error *(*open_input)(const char *root, struct input_meter **meter);
 };
 
 /* By name; "auto" is the best that can be used. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampling/counter.h"
+#include "sampling/input_meter.h"
 #include "sampling/meters.h"
 
 struct error *module_check(void);
@@ -15,3 +16,5 @@ struct error *module_counter_open(struct counter *counter, const struct trace_po
 struct error *module_calls_open(const char *root, const struct target *target,
 				struct call_meter **meter);
 struct error *module_handlers_open(const char *root, struct handler_meter **meter);
+
+struct error *module_input_open(const char *root, struct input_meter **meter);

@@ -1,217 +1,58 @@
-/* When a key, a button or a touch came. Which key it was never leaves this file. */
-#include <errno.h>
-#include <fcntl.h>
-#include <linux/input.h>
-#include <pthread.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "base/clock.h"
-#include "base/file.h"
+/* When a key, a button or a touch came: the event "press", and "overrun" where some were lost. */
 #include "sampling/samplers/samplers.h"
-
-#define PRESSED 1 /* 0 is a release, and 2 a repeat */
-#define MOST_READS 64
-
-struct device {
-	char *path, *name;
-	ino_t inode; /* another device may get the path of one that was unplugged */
-	int fd;	     /* -1 for one that has no keys, or has failed */
-	bool dropping, present;
-};
 
 struct input {
 	struct sampler sampler;
-	VECTOR(struct device) devices;
-	size_t denied; /* at the last scan */
+	struct press_sink sink;
+	struct input_meter *meter;
 };
 
-/* NULL for a code that only tells which tool is near a pad. */
-static const char *kind_of(unsigned int code)
+static void write_press(struct press_sink *sink, const struct press *press)
 {
-	if (code == BTN_TOUCH)
-		return "touch";
-	if (code >= BTN_DIGI && code < BTN_WHEEL)
-		return code == BTN_STYLUS || code == BTN_STYLUS2 || code == BTN_STYLUS3 ? "button" :
-											  NULL;
-	if ((code >= BTN_MISC && code < KEY_OK) ||
-	    (code >= BTN_DPAD_UP && code <= BTN_DPAD_RIGHT) ||
-	    (code >= BTN_TRIGGER_HAPPY1 && code <= BTN_TRIGGER_HAPPY40))
-		return "button";
-	return "key";
-}
+	struct sampler *self = &container_of(sink, struct input, sink)->sampler;
+	/* A loss is no event, because the timeline would mark it as a press. */
+	struct series_description series = {
+		press->kind ? "press" : "overrun",
+		.kind = press->kind ? SERIES_EVENT : SERIES_AMOUNT,
+		.labels = { { "kind", press->kind ?: "lost" }, { "device", press->device } },
+	};
 
-/* A pipe knows neither request, and is taken as it comes. */
-static bool prepare(int fd)
-{
-	unsigned long types = 1UL << EV_KEY;
-	struct input_mask mask = { EV_SYN, sizeof(types), (uintptr_t)&types };
-	int clock = CLOCK_MONOTONIC;
-
-	/* Otherwise the moves of a mouse would overrun the queue between two polls. */
-	ioctl(fd, EVIOCSMASK, &mask);
-	return !ioctl(fd, EVIOCSCLOCKID, &clock) || errno == ENOTTY;
-}
-
-static void open_device(struct input *input, const char *path, ino_t inode)
-{
-	AUTO_FREE char *folder = text_format("%s/sys/class/input/%s/device",
-					     input->sampler.host->root, file_base_name(path));
-	AUTO_FREE char *keys = file_read_text("%s/capabilities/key", folder);
-	int fd = -1;
-
-	/* Opening powers a device up, so those without keys are left alone. */
-	if (!keys || keys[strspn(keys, "0 ")]) {
-		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-		/* It is tried again, since udev grants the rights a moment after the node appears.
-		 */
-		if (fd < 0) {
-			input->denied += errno == EACCES || errno == EPERM;
-			return;
-		}
-		if (!prepare(fd))
-			file_close(&fd);
-	}
-	char *name = file_read_text("%s/name", folder) ?: text_copy(file_base_name(path));
-
-	vector_push(&input->devices,
-		    (struct device){ text_copy(path), name, inode, fd, .present = true });
-}
-
-static void free_device(struct device *device)
-{
-	file_close(&device->fd);
-	free(device->path);
-	free(device->name);
-}
-
-/* Returns how many devices are open. */
-static size_t scan(struct input *input)
-{
-	AUTO_TEXT_LIST text_list paths = { 0 };
-	size_t open_count = 0;
-	struct stat status;
-
-	input->denied = 0;
-	vector_for_each(device, &input->devices)
-		device->present = false;
-	file_list_matches(&paths, "%s/dev/input/event*", input->sampler.host->root);
-	vector_for_each(path, &paths) {
-		bool known = stat(*path, &status);
-
-		vector_for_each(device, &input->devices)
-			if (!known && device->inode == status.st_ino &&
-			    !strcmp(device->path, *path))
-				known = device->present = true;
-		if (!known)
-			open_device(input, *path, status.st_ino);
-	}
-	for (size_t i = input->devices.count; i--;) {
-		if (input->devices.items[i].present) {
-			open_count += input->devices.items[i].fd >= 0;
-			continue;
-		}
-		free_device(&input->devices.items[i]);
-		vector_remove(&input->devices, i);
-	}
-	if (open_count || !input->denied)
-		sampler_describe(&input->sampler, "%zu device%s%s", open_count,
-				 open_count == 1 ? "" : "s",
-				 input->denied ? "; others may not be read" : "");
-	return open_count;
-}
-
-static void take_event(struct sampler *self, struct device *device, const struct input_event *event)
-{
-	struct series_description series = { "press", .kind = SERIES_EVENT };
-	const char *kind = NULL;
-
-	if (event->type == EV_SYN && event->code == SYN_DROPPED) {
-		/* No event, because the timeline would mark it as a press. */
-		series = (struct series_description){ "overrun", .kind = SERIES_AMOUNT };
-		kind = "lost";
-		device->dropping = true;
-	} else if (event->type == EV_SYN && event->code == SYN_REPORT) {
-		device->dropping = false;
-	} else if (event->type == EV_KEY && event->value == PRESSED && !device->dropping) {
-		kind = kind_of(event->code);
-	}
-	if (!kind)
-		return;
-	series.labels[0] = (struct series_label){ "kind", kind };
-	series.labels[1] = (struct series_label){ "device", device->name };
-	uint64_t time =
-		event->input_event_sec * NS_PER_SECOND + event->input_event_usec * NS_PER_US;
-
-	sampler_point(self, sampler_series(self, &series), MIN(time, clock_now()), 0, 1);
-}
-
-static void read_device(struct sampler *self, struct device *device)
-{
-	struct input_event events[64];
-
-	for (int reads = 0; reads < MOST_READS && device->fd >= 0; reads++) {
-		ssize_t size = read(device->fd, events, sizeof(events));
-
-		if (size < 0 && errno != EAGAIN && errno != EINTR)
-			file_close(&device->fd);
-		if (size <= 0)
-			return;
-		for (size_t i = 0; i < size / sizeof(*events); i++)
-			take_event(self, device, &events[i]);
-	}
+	sampler_point(self, sampler_series(self, &series), press->time, 0, 1);
 }
 
 static struct error *input_start(struct sampler *self)
 {
 	struct input *input = container_of(self, struct input, sampler);
 
-	if (scan(input))
-		return NULL;
-	return error_new(input->denied ? "only root and the group input may read /dev/input\n"
-					 "Run pitop with sudo" :
-					 "this machine has no keyboard, mouse or touch device");
+	input->sink.accept = write_press;
+	TRY(self->host->backend->open_input(self->host->root, &input->meter));
+	sampler_describe(self, "%s", input->meter->detail);
+	return NULL;
 }
 
 static struct error *input_poll(struct sampler *self, bool last)
 {
 	struct input *input = container_of(self, struct input, sampler);
 
-	vector_for_each(device, &input->devices)
-		read_device(self, device);
-	if (!last)
-		scan(input);
+	input->meter->take(input->meter, &input->sink, last);
+	sampler_describe(self, "%s", input->meter->detail);
 	return NULL;
 }
 
-static void *close_device(void *device)
-{
-	file_close(&((struct device *)device)->fd);
-	return NULL;
-}
-
-/* Each close waits for a grace period of the kernel's. Side by side, they share one. */
 static void input_stop(struct sampler *self)
 {
 	struct input *input = container_of(self, struct input, sampler);
-	AUTO_VECTOR VECTOR(pthread_t) closers = { 0 };
-	pthread_t thread;
 
-	vector_for_each(device, &input->devices)
-		if (device->fd >= 0 && !pthread_create(&thread, NULL, close_device, device))
-			vector_push(&closers, thread);
-	vector_for_each(closer, &closers)
-		pthread_join(*closer, NULL);
-	vector_for_each(device, &input->devices)
-		free_device(device);
-	vector_free(&input->devices);
+	if (input->meter)
+		input->meter->free(input->meter);
 }
 
 const struct sampler_type input_sampler = {
 	.name = "Button and touch sampler",
 	.measures = "When a key, a button or a touch came, as marks on the timeline. It never "
 		    "records which key it was.",
-	.source = "The event devices in /dev/input, also those that are plugged in later.",
+	.source = "The kernel module's input handler, or else the event devices in /dev/input. "
+		  "Devices that are plugged in later count too.",
 	.cost = "Four reads a second for each device, and a few bytes for each press.",
 	.needs = "A local keyboard, mouse or touch device, and root or the group input.",
 	.size = sizeof(struct input),
