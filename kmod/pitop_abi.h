@@ -132,7 +132,7 @@ struct pitop_origin {
 #define PITOP_SAMPLE_FREQUENCY (1U << 0)
 /*
  * For software events and tracepoints at a period of 1: keeps every sample while they are rare,
- * and about 2,000 a second on each CPU while they are not. Each bears the weight of those left out
+ * and about 1,500 a second on each CPU while they are not. Each bears the weight of those left out
  * before it, which is under 0.5 % of that CPU's recent events.
  */
 #define PITOP_SAMPLE_THIN (1U << 1)

@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Samples: what a CPU was doing when a trigger fired. The handler may run in an NMI. */
+#include <linux/percpu.h>
+#include <linux/pid.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "arch.h"
+#include "ring.h"
+#include "trigger.h"
+#include "user_memory.h"
+
+#define ALL_FLAGS \
+	(PITOP_SAMPLE_FREQUENCY | PITOP_SAMPLE_THIN | PITOP_SAMPLE_SKIP_SELF | PITOP_SAMPLE_TASK_ID)
+
+/* The default of perf_event_max_sample_rate, which a module cannot read. */
+#define HIGHEST_FREQUENCY 100000
+#define HIGHEST_PRECISION 3
+
+/* What perf sets an event's count of interrupts to when it pauses it. */
+#define THROTTLED (~0ULL)
+
+/* Header, address, weight, frame count, context, ABI, the stack's size twice and the task id. */
+#define FIXED_SIZE (9 * sizeof(u64) + sizeof(struct pitop_origin))
+#define LARGEST_RECORD round_down(U16_MAX, sizeof(u64))
+
+/* A thinned sample stands for at most this part of the recent events. */
+#define THINNING_DIVISOR 256
+/* What counts as recent is halved every 134 ms. */
+#define THINNING_EPOCH_BITS 27
+
+/* Only the writer of the CPU's ring uses it. */
+struct cpu_state {
+	u64 epoch, recent_events, unsampled_events, unsampled_weight;
+	u64 frames[PITOP_DEEPEST_KERNEL_STACK];
+};
+
+struct samples {
+	struct pitop_source source;
+	struct pitop_events events;
+	struct pitop_samples request;
+	struct cpu_state __percpu *of_cpu;
+	struct pid_namespace *namespace;
+	struct pid *skipped; /* a process, or NULL */
+};
+
+/* All that decides the size of a record. */
+struct sample {
+	struct pt_regs *sampled, *user;
+	u64 weight;
+	const u64 *frames;
+	unsigned int frame_count;
+	struct pitop_user_stack stack;
+	size_t size; /* at most */
+};
+
+struct throttle_record {
+	struct perf_event_header header;
+	u64 time, id, stream_id;
+	struct pitop_origin origin;
+};
+
+/* Returns false for an event that is left out. The next that is not gets its weight. */
+static bool survives_thinning(struct cpu_state *cpu, u64 now, u64 *weight)
+{
+	u64 epoch = now >> THINNING_EPOCH_BITS;
+
+	if (epoch > cpu->epoch) {
+		cpu->recent_events >>= min_t(u64, epoch - cpu->epoch, BITS_PER_TYPE(u64) - 1);
+		cpu->epoch = epoch;
+	}
+	cpu->recent_events++;
+	cpu->unsampled_weight += *weight;
+	if (++cpu->unsampled_events <= cpu->recent_events / THINNING_DIVISOR)
+		return false;
+	*weight = cpu->unsampled_weight;
+	cpu->unsampled_events = 0;
+	cpu->unsampled_weight = 0;
+	return true;
+}
+
+static u32 number_of_current(const struct samples *self, enum pid_type type)
+{
+	return pid_alive(current) ? __task_pid_nr_ns(current, type, self->namespace) : U32_MAX;
+}
+
+static void survey(const struct samples *self, struct cpu_state *cpu, struct sample *sample)
+{
+	const struct pitop_samples *request = &self->request;
+
+	/* A precise sample's registers are older than the stack that they would be read against. */
+	if (request->stack_bytes && !request->precision && !user_mode(sample->sampled))
+		sample->frame_count = pitop_arch_kernel_stack(sample->sampled, cpu->frames,
+							      ARRAY_SIZE(cpu->frames));
+	sample->frames = cpu->frames;
+	sample->size = FIXED_SIZE +
+		       (sample->frame_count + hweight64(request->register_mask)) * sizeof(u64);
+	sample->user = pitop_user_registers(sample->sampled);
+	if (sample->user && !pitop_arch_is_32_bit(sample->user))
+		sample->stack = pitop_user_stack_find(
+			sample->user,
+			min_t(size_t, request->stack_bytes, LARGEST_RECORD - sample->size));
+	sample->size += sample->stack.size;
+}
+
+static void put_kernel_stack(struct pitop_writer *writer, const struct sample *sample)
+{
+	if (!sample->frame_count) {
+		pitop_writer_put_word(writer, 0);
+		return;
+	}
+	pitop_writer_put_word(writer, 1 + sample->frame_count);
+	pitop_writer_put_word(writer, PERF_CONTEXT_KERNEL);
+	pitop_writer_put(writer, sample->frames, sample->frame_count * sizeof(u64));
+}
+
+static void put_registers(struct pitop_writer *writer, struct pt_regs *user, u64 mask)
+{
+	if (!user) {
+		pitop_writer_put_word(writer, PERF_SAMPLE_REGS_ABI_NONE);
+		return;
+	}
+	pitop_writer_put_word(writer, pitop_arch_is_32_bit(user) ? PERF_SAMPLE_REGS_ABI_32 :
+								   PERF_SAMPLE_REGS_ABI_64);
+	for (; mask; mask &= mask - 1)
+		pitop_writer_put_word(writer, pitop_arch_register(user, __ffs64(mask)));
+}
+
+static void put_user_stack(struct pitop_writer *writer, const struct pitop_user_stack *stack)
+{
+	u64 size_position = pitop_writer_skip_word(writer);
+	u64 size = pitop_user_stack_copy(stack, writer);
+
+	pitop_writer_patch(writer, size_position, &size);
+	if (size)
+		pitop_writer_put_word(writer, size);
+}
+
+static void put_task_id(struct pitop_writer *writer, const struct sample *sample, u64 address)
+{
+	struct pitop_task_id task = {};
+	u32 id;
+
+	if (sample->user && pitop_user_read(&id, address, sizeof(id)))
+		task = (struct pitop_task_id){ .id = id, .valid = true };
+	pitop_writer_put(writer, &task, sizeof(task));
+}
+
+static void put_sample(struct pitop_writer *writer, const struct pitop_samples *request,
+		       const struct sample *sample)
+{
+	struct perf_event_header header = {
+		.type = PERF_RECORD_SAMPLE,
+		.misc = user_mode(sample->sampled) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL,
+	};
+	u64 start = pitop_writer_skip_word(writer);
+
+	pitop_writer_put_word(writer, instruction_pointer(sample->sampled));
+	pitop_writer_put(writer, &writer->origin, sizeof(writer->origin));
+	pitop_writer_put_word(writer, sample->weight);
+	put_kernel_stack(writer, sample);
+	put_registers(writer, sample->user, request->register_mask);
+	put_user_stack(writer, &sample->stack);
+	if (request->flags & PITOP_SAMPLE_TASK_ID)
+		put_task_id(writer, sample, request->task_address);
+	header.size = writer->position - start;
+	pitop_writer_patch(writer, start, &header);
+}
+
+static void put_throttle(struct pitop_writer *writer)
+{
+	struct throttle_record record = {
+		.header = { .type = PERF_RECORD_THROTTLE, .size = sizeof(record) },
+		.time = writer->origin.time,
+		.origin = writer->origin,
+	};
+
+	pitop_writer_put(writer, &record, sizeof(record));
+}
+
+static void write_sample(const struct samples *self, struct pitop_writer *writer,
+			 struct sample *sample, bool throttled)
+{
+	struct cpu_state *cpu = this_cpu_ptr(self->of_cpu);
+
+	if (self->request.flags & PITOP_SAMPLE_THIN &&
+	    !survives_thinning(cpu, writer->origin.time, &sample->weight))
+		return;
+	writer->origin.pid = number_of_current(self, PIDTYPE_TGID);
+	writer->origin.tid = number_of_current(self, PIDTYPE_PID);
+	survey(self, cpu, sample);
+	if (!pitop_writer_reserve(writer,
+				  sample->size + (throttled ? sizeof(struct throttle_record) : 0)))
+		return;
+	put_sample(writer, &self->request, sample);
+	if (throttled)
+		put_throttle(writer);
+	pitop_writer_commit(writer);
+}
+
+static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
+			struct pt_regs *registers)
+{
+	struct samples *self = container_of(event->overflow_handler_context, struct samples, events);
+	struct sample sample = { .sampled = registers, .weight = data->period };
+	struct pitop_writer writer;
+
+	if (is_idle_task(current) || (self->skipped && task_tgid(current) == self->skipped))
+		return;
+	if (!pitop_writer_enter(&writer, self->source.rings))
+		return;
+	write_sample(self, &writer, &sample, event->hw.interrupts == THROTTLED);
+	pitop_writer_leave(&writer);
+}
+
+/* These come one by one, where a clock or a hardware counter would be set to interrupt at once. */
+static bool is_discrete(const struct pitop_trigger *trigger)
+{
+	if (trigger->type == PERF_TYPE_SOFTWARE)
+		return trigger->config != PERF_COUNT_SW_CPU_CLOCK &&
+		       trigger->config != PERF_COUNT_SW_TASK_CLOCK;
+	return trigger->type == PERF_TYPE_TRACEPOINT;
+}
+
+static bool is_valid(const struct pitop_samples *request)
+{
+	bool by_frequency = request->flags & PITOP_SAMPLE_FREQUENCY;
+
+	if (request->flags & ~ALL_FLAGS || !pitop_is_zero(request->reserved))
+		return false;
+	if (!request->period || request->period > (by_frequency ? HIGHEST_FREQUENCY : S64_MAX))
+		return false;
+	if (request->flags & PITOP_SAMPLE_THIN &&
+	    (by_frequency || request->period != 1 || !is_discrete(&request->trigger)))
+		return false;
+	if (request->task_address && !(request->flags & PITOP_SAMPLE_TASK_ID))
+		return false;
+	return !(request->register_mask & ~pitop_arch_register_mask()) &&
+	       request->precision <= HIGHEST_PRECISION &&
+	       request->stack_bytes <= min_t(u32, PITOP_MOST_STACK_BYTES, request->ring_bytes / 2);
+}
+
+static void set_attributes(struct perf_event_attr *attributes, const struct pitop_samples *request)
+{
+	attributes->sample_period = request->period;
+	attributes->freq = !!(request->flags & PITOP_SAMPLE_FREQUENCY);
+	attributes->precise_ip = request->precision;
+	/* Or Intel's driver saves up precise samples, and hands only the last to the handler. */
+	attributes->wakeup_events = 1;
+	/* An event that counts several at once then comes once, with that weight. */
+	if (request->flags & PITOP_SAMPLE_THIN)
+		attributes->sample_type |= PERF_SAMPLE_PERIOD;
+	/* So that all the registers are those of the precise address. */
+	if (request->precision && request->register_mask) {
+		attributes->sample_type |= PERF_SAMPLE_REGS_INTR;
+		attributes->sample_regs_intr = request->register_mask;
+	}
+}
+
+static void free_samples(struct samples *self)
+{
+	if (!IS_ERR(self->source.rings))
+		pitop_rings_destroy(self->source.rings);
+	free_percpu(self->of_cpu);
+	put_pid(self->skipped);
+	kfree(self);
+}
+
+static void destroy(struct pitop_source *source)
+{
+	struct samples *self = container_of(source, struct samples, source);
+
+	pitop_events_close(&self->events);
+	free_samples(self);
+}
+
+static int open_samples(struct samples *self, struct pitop_reader *reader)
+{
+	const struct pitop_samples *request = &self->request;
+
+	self->source.rings = pitop_rings_create(reader, request->ring_bytes, false);
+	if (IS_ERR(self->source.rings))
+		return PTR_ERR(self->source.rings);
+	self->of_cpu = alloc_percpu(struct cpu_state);
+	if (!self->of_cpu)
+		return -ENOMEM;
+	self->namespace = reader->namespace;
+	if (request->flags & PITOP_SAMPLE_SKIP_SELF)
+		self->skipped = get_pid(task_tgid(current));
+	set_attributes(&self->events.attributes, request);
+	self->events.handler = on_overflow;
+	self->events.unwatched = &self->source.unwatched;
+	return pitop_events_open(&self->events, &request->trigger, &request->target,
+				 reader->namespace);
+}
+
+struct pitop_source *pitop_samples_start(struct pitop_reader *reader,
+					 const struct pitop_samples *request)
+{
+	struct samples *self;
+	int error;
+
+	if (!is_valid(request))
+		return ERR_PTR(-EINVAL);
+	self = kzalloc(sizeof(*self), GFP_KERNEL);
+	if (!self)
+		return ERR_PTR(-ENOMEM);
+	self->source.destroy = destroy;
+	self->request = *request;
+	error = open_samples(self, reader);
+	if (error) {
+		free_samples(self);
+		return ERR_PTR(error);
+	}
+	return &self->source;
+}

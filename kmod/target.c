@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "target.h"
+
+#include <linux/cpumask.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+
+/* A round finds only what the threads of the round before started, so few are ever needed. */
+#define MOST_ROUNDS 32
+
+/* Room for threads that start between counting and listing. */
+#define SPARE_THREADS 64
+
+static bool names_possible_cpus(const struct pitop_selection *selection)
+{
+	u32 i;
+
+	for (i = 0; i < selection->id_count; i++)
+		if (selection->ids[i] >= nr_cpu_ids || !cpu_possible(selection->ids[i]))
+			return false;
+	return true;
+}
+
+int pitop_selection_init(struct pitop_selection *selection, const struct pitop_target *target,
+			 struct pid_namespace *namespace)
+{
+	bool system = target->kind == PITOP_TARGET_SYSTEM;
+
+	if (target->kind > PITOP_TARGET_COMMAND || target->reserved ||
+	    target->id_count > PITOP_MOST_IDS || (!system && !target->id_count))
+		return -EINVAL;
+	*selection = (struct pitop_selection){ .kind = target->kind,
+					       .id_count = target->id_count,
+					       .namespace = namespace };
+	if (!target->id_count)
+		return 0;
+	selection->ids = vmemdup_user(u64_to_user_ptr(target->ids), target->id_count * sizeof(u32));
+	if (IS_ERR(selection->ids))
+		return PTR_ERR(selection->ids);
+	if (system && !names_possible_cpus(selection)) {
+		pitop_selection_free(selection);
+		return -EINVAL;
+	}
+	return 0;
+}
+
+void pitop_selection_free(struct pitop_selection *selection)
+{
+	kvfree(selection->ids);
+}
+
+/* Returns how many threads there are, and takes a reference to each that there is room for. */
+static size_t list_threads(struct pid *pid, struct task_struct **threads, size_t room)
+{
+	struct task_struct *member, *thread;
+	size_t count = 0;
+
+	rcu_read_lock();
+	member = pid_task(pid, PIDTYPE_PID);
+	if (member) {
+		for_each_thread(member, thread) {
+			if (count < room)
+				threads[count] = get_task_struct(thread);
+			count++;
+		}
+	}
+	rcu_read_unlock();
+	return count;
+}
+
+/* Returns how many threads were newly attached, or an error. */
+static long attach_round(struct pid *pid, pitop_attach_function *attach, void *context)
+{
+	size_t room = list_threads(pid, NULL, 0) + SPARE_THREADS;
+	struct task_struct **threads = kvmalloc_array(room, sizeof(*threads), GFP_KERNEL);
+	long attached = 0;
+	size_t count, i;
+
+	if (!threads)
+		return -ENOMEM;
+	count = min(list_threads(pid, threads, room), room);
+	for (i = 0; i < count && attached >= 0; i++) {
+		int error = fatal_signal_pending(current) ? -EINTR : attach(threads[i], context);
+
+		if (!error)
+			attached++;
+		else if (error != -EEXIST && error != -ESRCH)
+			attached = error;
+		cond_resched();
+	}
+	for (i = 0; i < count; i++)
+		put_task_struct(threads[i]);
+	kvfree(threads);
+	return attached;
+}
+
+/* Returns 1 if some thread was attached, 0 if none was, or an error. */
+static int attach_process(struct pid *pid, pitop_attach_function *attach, void *context)
+{
+	int round;
+
+	for (round = 0; round < MOST_ROUNDS; round++) {
+		long attached = attach_round(pid, attach, context);
+
+		if (attached <= 0)
+			return attached ?: round > 0;
+	}
+	return -EAGAIN;
+}
+
+int pitop_selection_attach(const struct pitop_selection *selection, pitop_attach_function *attach,
+			   void *context)
+{
+	bool any = false;
+	u32 i;
+
+	for (i = 0; i < selection->id_count; i++) {
+		struct pid *pid;
+		int result;
+
+		/* Held, so that the number cannot come to mean another process between rounds. */
+		rcu_read_lock();
+		pid = get_pid(find_pid_ns(selection->ids[i], selection->namespace));
+		rcu_read_unlock();
+		if (!pid)
+			continue;
+		result = attach_process(pid, attach, context);
+		put_pid(pid);
+		if (result < 0)
+			return result;
+		any |= result;
+	}
+	return any ? 0 : -ESRCH;
+}

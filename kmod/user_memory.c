@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "user_memory.h"
+
+#include <linux/sched/task_stack.h>
+#include <linux/sizes.h>
+
+#include "arch.h"
+#include "compat.h"
+
+/* A supposed end that is further away than this belongs to some other stack. */
+#define LARGEST_STACK SZ_8M
+
+struct pt_regs *pitop_user_registers(struct pt_regs *sampled)
+{
+	struct pt_regs *saved = task_pt_regs(current);
+
+	if (current->flags & (PF_KTHREAD | PITOP_PF_WORKER) || !current->mm)
+		return NULL;
+	if (user_mode(sampled))
+		return sampled;
+	return pitop_arch_has_saved_user(sampled) && user_mode(saved) ? saved : NULL;
+}
+
+bool pitop_user_read(void *to, unsigned long address, size_t size)
+{
+	if (address >= TASK_SIZE_MAX || size > TASK_SIZE_MAX - address)
+		return false;
+	return pitop_arch_copy_from_user(to, (const void __user *)address, size);
+}
+
+/*
+ * The main thread's frames end where the kernel put its arguments. A thread library puts a thread's
+ * control block right above its frames. A coroutine's stack has no end that can be known here.
+ */
+struct pitop_user_stack pitop_user_stack_find(struct pt_regs *user, size_t most)
+{
+	unsigned long start = user_stack_pointer(user);
+	/* An end that lies below wraps around, to a distance that is never the nearer. */
+	unsigned long distance = min(READ_ONCE(current->mm->start_stack) - start,
+				     pitop_arch_thread_pointer() - start);
+
+	return (struct pitop_user_stack){
+		.start = start,
+		.size = round_down(min(distance, most), sizeof(u64)),
+		.end_known = distance <= LARGEST_STACK,
+	};
+}
+
+size_t pitop_user_stack_copy(const struct pitop_user_stack *stack, struct pitop_writer *writer)
+{
+	size_t done = 0, copied = 0;
+
+	while (done < stack->size) {
+		unsigned long address = stack->start + done;
+		size_t piece = min(stack->size - done, PAGE_SIZE - offset_in_page(address));
+		void *room = pitop_writer_at(writer, writer->position + done, &piece);
+
+		if (pitop_user_read(room, address, piece))
+			copied = done + piece;
+		else if (stack->end_known)
+			memset(room, 0, piece);
+		else
+			break;
+		done += piece;
+	}
+	copied = round_down(copied, sizeof(u64));
+	writer->position += copied;
+	return copied;
+}

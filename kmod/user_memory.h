@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The user side of the current task, as a sample sees it. Nothing here sleeps or pages in. */
+#ifndef PITOP_USER_MEMORY_H
+#define PITOP_USER_MEMORY_H
+
+#include <linux/ptrace.h>
+
+#include "ring.h"
+
+struct pitop_user_stack {
+	unsigned long start;
+	size_t size;	/* the most that will be copied: whole words */
+	bool end_known; /* so a page that cannot be read is a hole in it, and not its end */
+};
+
+/* The user's registers at a sample that has these, or NULL if the task has no user side now. */
+struct pt_regs *pitop_user_registers(struct pt_regs *sampled);
+
+/* These two are only for a task that has a user side. */
+bool pitop_user_read(void *to, unsigned long address, size_t size);
+struct pitop_user_stack pitop_user_stack_find(struct pt_regs *user, size_t most);
+
+/* Puts the stack's bytes into a record, and returns how many: whole words. */
+size_t pitop_user_stack_copy(const struct pitop_user_stack *stack, struct pitop_writer *writer);
+
+#endif
