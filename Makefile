@@ -78,7 +78,11 @@ help: ## list the targets
 	@echo "Variables: SANITIZE=1 (ASan and UBSan), WERROR=1, ONLY='suite/*' (some tests)"
 
 include tests/tests.mk
+include bench/bench.mk
 include scripts/lint.mk
 include scripts/config.mk
+include scripts/sampling.mk
+include scripts/vm/vm.mk
+include tests/vm/tests.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
