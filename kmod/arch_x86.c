@@ -10,10 +10,11 @@
 #define OFFSET(name, field) [PERF_REG_X86_##name] = offsetof(struct pt_regs, field)
 
 static const u8 offsets[PERF_REG_X86_64_MAX] = {
-	OFFSET(AX, ax),	  OFFSET(BX, bx),	OFFSET(CX, cx),	  OFFSET(DX, dx),   OFFSET(SI, si),
-	OFFSET(DI, di),	  OFFSET(BP, bp),	OFFSET(SP, sp),	  OFFSET(IP, ip),   OFFSET(FLAGS, flags),
-	OFFSET(R8, r8),	  OFFSET(R9, r9),	OFFSET(R10, r10), OFFSET(R11, r11), OFFSET(R12, r12),
-	OFFSET(R13, r13), OFFSET(R14, r14),	OFFSET(R15, r15),
+	OFFSET(AX, ax),	  OFFSET(BX, bx),	OFFSET(CX, cx),	  OFFSET(DX, dx),
+	OFFSET(SI, si),	  OFFSET(DI, di),	OFFSET(BP, bp),	  OFFSET(SP, sp),
+	OFFSET(IP, ip),	  OFFSET(FLAGS, flags), OFFSET(R8, r8),	  OFFSET(R9, r9),
+	OFFSET(R10, r10), OFFSET(R11, r11),	OFFSET(R12, r12), OFFSET(R13, r13),
+	OFFSET(R14, r14), OFFSET(R15, r15),
 };
 
 u64 pitop_arch_register_mask(void)

@@ -28,8 +28,8 @@ static u32 kind_of(unsigned int code)
 	if ((code >= BTN_TOOL_PEN && code <= BTN_TOOL_QUINTTAP) ||
 	    (code >= BTN_TOOL_DOUBLETAP && code <= BTN_TOOL_QUADTAP))
 		return NO_PRESS;
-	if ((code >= BTN_MISC && code < KEY_OK) || (code >= BTN_DPAD_UP && code <= BTN_DPAD_RIGHT) ||
-	    code >= BTN_TRIGGER_HAPPY)
+	if ((code >= BTN_MISC && code < KEY_OK) ||
+	    (code >= BTN_DPAD_UP && code <= BTN_DPAD_RIGHT) || code >= BTN_TRIGGER_HAPPY)
 		return PITOP_INPUT_BUTTON;
 	return PITOP_INPUT_KEY;
 }

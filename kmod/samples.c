@@ -97,9 +97,9 @@ static void survey(const struct samples *self, struct cpu_state *cpu, struct sam
 		       (sample->frame_count + hweight64(request->register_mask)) * sizeof(u64);
 	sample->user = pitop_user_registers(sample->sampled);
 	if (sample->user && !pitop_arch_is_32_bit(sample->user))
-		sample->stack = pitop_user_stack_find(
-			sample->user,
-			min_t(size_t, request->stack_bytes, LARGEST_RECORD - sample->size));
+		sample->stack =
+			pitop_user_stack_find(sample->user, min_t(size_t, request->stack_bytes,
+								  LARGEST_RECORD - sample->size));
 	sample->size += sample->stack.size;
 }
 
@@ -151,7 +151,8 @@ static void put_sample(struct pitop_writer *writer, const struct pitop_samples *
 {
 	struct perf_event_header header = {
 		.type = PERF_RECORD_SAMPLE,
-		.misc = user_mode(sample->sampled) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL,
+		.misc = user_mode(sample->sampled) ? PERF_RECORD_MISC_USER :
+						     PERF_RECORD_MISC_KERNEL,
 	};
 	u64 start = pitop_writer_skip_word(writer);
 
@@ -201,7 +202,8 @@ static void write_sample(const struct samples *self, struct pitop_writer *writer
 static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *registers)
 {
-	struct samples *self = container_of(event->overflow_handler_context, struct samples, events);
+	struct samples *self =
+		container_of(event->overflow_handler_context, struct samples, events);
 	struct sample sample = { .sampled = registers, .weight = data->period };
 	struct pitop_writer writer;
 

@@ -10,7 +10,7 @@
 #include "compat.h"
 #include "target.h"
 
-#define ALL_EXCLUSIONS                                                                       \
+#define ALL_EXCLUSIONS                                                          \
 	(PITOP_EXCLUDE_USER | PITOP_EXCLUDE_KERNEL | PITOP_EXCLUDE_HYPERVISOR | \
 	 PITOP_EXCLUDE_HOST | PITOP_EXCLUDE_GUEST)
 
@@ -31,8 +31,8 @@ static enum cpuhp_state hotplug_state;
 static struct perf_event *create_event(struct pitop_events *events, int cpu,
 				       struct task_struct *thread)
 {
-	struct perf_event *event = perf_event_create_kernel_counter(&events->attributes, cpu, thread,
-								    events->handler, events);
+	struct perf_event *event = perf_event_create_kernel_counter(
+		&events->attributes, cpu, thread, events->handler, events);
 
 	/* The system call checks this for its own events. */
 	if (!IS_ERR(event) && is_sampling_event(event) &&
@@ -99,11 +99,12 @@ static void renew_followers(struct work_struct *work)
 	struct member *member;
 
 	mutex_lock(&followers_lock);
-	list_for_each_entry(events, &followers, link) {
+	list_for_each_entry(events, &followers, link)
+	{
 		mutex_lock(&events->lock);
-		list_for_each_entry(member, &events->members, link)
-			if (renew_on_cpu(events, member))
-				atomic64_inc(events->unwatched);
+		list_for_each_entry(member, &events->members,
+				    link) if (renew_on_cpu(events, member))
+			atomic64_inc(events->unwatched);
 		mutex_unlock(&events->lock);
 	}
 	mutex_unlock(&followers_lock);
@@ -131,9 +132,7 @@ static int add_cpus(struct pitop_events *events, const struct pitop_selection *s
 		cpumask_set_cpu(selection->ids[i], cpus);
 	if (!selection->id_count)
 		cpumask_copy(cpus, cpu_possible_mask);
-	for_each_cpu(cpu, cpus)
-		if (!add_member(events, cpu))
-			error = -ENOMEM;
+	for_each_cpu(cpu, cpus) if (!add_member(events, cpu)) error = -ENOMEM;
 	free_cpumask_var(cpus);
 	return error;
 }
@@ -148,7 +147,8 @@ static int open_on_cpus(struct pitop_events *events, const struct pitop_selectio
 		return error;
 	/* The worker waits meanwhile, and then sees to any CPU that has come since. */
 	mutex_lock(&followers_lock);
-	list_for_each_entry(member, &events->members, link) {
+	list_for_each_entry(member, &events->members, link)
+	{
 		error = renew_on_cpu(events, member);
 		if (error)
 			break;
@@ -166,9 +166,9 @@ static bool context_has(struct perf_event_context *context, const struct pitop_e
 {
 	struct perf_event *event;
 
-	list_for_each_entry_rcu(event, &context->event_list, event_entry)
-		if (event->overflow_handler_context == events)
-			return true;
+	list_for_each_entry_rcu(event, &context->event_list,
+				event_entry) if (event->overflow_handler_context ==
+						 events) return true;
 	return false;
 }
 
@@ -262,7 +262,8 @@ void pitop_events_close(struct pitop_events *events)
 	mutex_lock(&followers_lock);
 	list_del(&events->link);
 	mutex_unlock(&followers_lock);
-	list_for_each_entry_safe(member, next, &events->members, link) {
+	list_for_each_entry_safe(member, next, &events->members, link)
+	{
 		if (member->event)
 			perf_event_release_kernel(member->event);
 		kfree(member);
@@ -280,7 +281,8 @@ void pitop_events_read(struct pitop_events *events, struct pitop_reading *readin
 
 	mutex_lock(&events->lock);
 	*reading = events->retired;
-	list_for_each_entry(member, &events->members, link) {
+	list_for_each_entry(member, &events->members, link)
+	{
 		if (member->event)
 			add_reading(member->event, reading);
 		cond_resched();
@@ -290,8 +292,8 @@ void pitop_events_read(struct pitop_events *events, struct pitop_reading *readin
 
 int pitop_triggers_init(void)
 {
-	int state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "pitop:online", on_cpu_online,
-					      NULL);
+	int state =
+		cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "pitop:online", on_cpu_online, NULL);
 
 	if (state < 0)
 		return state;
