@@ -18,13 +18,16 @@
 #error "pitop's module needs CONFIG_PERF_EVENTS and CONFIG_TRACEPOINTS"
 #endif
 
-/* Before 6.2, a task has one context for hardware events and one for software events. */
+/*
+ * Before 6.2, a task has one context for hardware events and one for software events. Contexts are
+ * freed by RCU, though the pointers are not marked so.
+ */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
 #define PITOP_PERF_CONTEXTS perf_nr_task_contexts
-#define pitop_perf_context(task, index) rcu_dereference((task)->perf_event_ctxp[index])
+#define pitop_perf_context(task, index) READ_ONCE((task)->perf_event_ctxp[index])
 #else
 #define PITOP_PERF_CONTEXTS 1
-#define pitop_perf_context(task, index) rcu_dereference((task)->perf_event_ctxp)
+#define pitop_perf_context(task, index) READ_ONCE((task)->perf_event_ctxp)
 #endif
 
 static inline void pitop_add_vm_flags(struct vm_area_struct *area, vm_flags_t flags)
