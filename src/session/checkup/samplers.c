@@ -66,8 +66,7 @@ void checkup_samplers(finding_list *findings, const struct settings *settings, b
 	struct trial *trial = begin_trial(all_on);
 
 	array_for_each(hosted, trial->samplers.samplers)
-		if (sampler_type_of(hosted->id))
-			add_sampler(findings, hosted, can_sample);
+		add_sampler(findings, hosted, can_sample);
 	end_trial(trial);
 }
 

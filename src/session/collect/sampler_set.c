@@ -175,7 +175,7 @@ static sampler_mask changed_samplers(const struct settings *before, const struct
 			mask |= 1U << option->sampler;
 	}
 	for (int id = 0; id < SAMPLER_COUNT && mask >> SAMPLER_GFC & 1; id++)
-		if (sampler_type_of(id) && sampler_type_of(id)->takes_stacks)
+		if (sampler_type_of(id)->takes_stacks)
 			mask |= 1U << id;
 	return mask;
 }
@@ -188,8 +188,6 @@ void sampler_set_update(struct sampler_set *set, const struct settings *settings
 	for (int id = 0; id < SAMPLER_COUNT; id++) {
 		set->samplers[id].set = set;
 		set->samplers[id].id = id;
-		if (!sampler_type_of(id))
-			mask &= ~(1U << id);
 	}
 	stop_samplers(set, mask);
 	set->settings = *settings;

@@ -114,7 +114,7 @@ static void fill_list(struct app *app, struct menu *menu)
 
 	set_status(app, menu);
 	for (enum sampler_id sampler = 0; sampler < SAMPLER_COUNT; sampler++)
-		if (!settings->samplers[sampler].hidden && sampler_type_of(sampler))
+		if (!settings->samplers[sampler].hidden)
 			add_sampler(app, menu, sampler);
 	add_action(menu, ACTION_START, "Start",
 		   to_port ? "a new run, sent to the debug port" : "a new run, saved in a file");
