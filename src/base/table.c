@@ -131,6 +131,8 @@ const char *cell_format(const struct cell *cell, enum column_type type, struct n
 		snprintf(buffer->text, sizeof(buffer->text), "0x%" PRIx64, cell->integer);
 	else if (!(fabs(cell->real) < LARGEST_PLAIN_REAL))
 		snprintf(buffer->text, sizeof(buffer->text), "%g", cell->real);
+	else if (type == COLUMN_RATIO && cell->real > 0 && cell->real < 1)
+		snprintf(buffer->text, sizeof(buffer->text), "%#.3g", cell->real);
 	else if (type == COLUMN_PERCENT)
 		format_decimal(llround(cell->real * 100), 2, buffer);
 	else

@@ -14,6 +14,7 @@ enum column_type {
 	COLUMN_ADDRESS, /* shown in hexadecimal */
 	COLUMN_PERCENT,
 	COLUMN_REAL,
+	COLUMN_RATIO, /* a real that keeps its digits however small it is */
 };
 
 struct column {

@@ -98,6 +98,22 @@ Test(counters, one_that_is_unavailable_leaves_the_other)
 	assert_refused(shell("pitop report run.pitop --measure counter2"), 1, "cannot be counted");
 }
 
+Test(counters, events_that_fall_between_samples_are_shown_as_lost)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	/* With its parent stopped the short periods overflow, and no process reaches the longest.
+	 */
+	shell_ok("pitop record -o run.pitop " WITH_PAGE_FAULTS "-- sh -c 'kill -STOP $PPID; exact; "
+		 "exact; exact; for i in $(seq 200); do env true; done; kill -CONT $PPID'");
+	double faults =
+		csv_number(report("run.pitop --view counters"), "counter", "perfcounter1", "sum");
+	double sampled = csv_sum(report("run.pitop --measure counter1"), "self");
+	double lost = csv_number(report("run.pitop --view summary --measure counter1"), "key",
+				 "lost", "value");
+
+	assert_near(sampled + lost, faults, faults * 0.03);
+}
+
 Test(counters, a_set_period_weighs_each_sample)
 {
 	require_right(RIGHT_OWN_PROGRAMS);

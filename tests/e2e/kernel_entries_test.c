@@ -4,7 +4,7 @@
 
 #include "support/sampling.h"
 
-#define COPIED_BYTES 300000
+#define COPIED_BYTES 100000
 
 Test(system_calls, are_exact_or_the_loss_is_shown)
 {
@@ -19,10 +19,12 @@ Test(system_calls, are_exact_or_the_loss_is_shown)
 							 "counter", "perfcounter1", "sum"));
 	if (csv_find(calls, "syscall", "[lost]") < 0)
 		cr_assert_eq(csv_number(calls, "syscall", "write", "count"), COPIED_BYTES);
-	/* A very frequent event is sampled at a long period, and still adds up. */
-	cr_assert_lt(csv_sum(report("run.pitop --measure syscalls"), "samples"), COPIED_BYTES / 10);
-	assert_near(csv_sum(report("run.pitop --measure syscalls"), "self"), 2 * COPIED_BYTES,
-		    2 * COPIED_BYTES * 0.05);
+	struct csv sampled = report("run.pitop --measure syscalls");
+
+	/* A very frequent event is sampled at a bounded rate, and still adds up. */
+	cr_assert_lt(csv_sum(sampled, "samples"),
+		     20000 + 20000 * summary_number("run.pitop", "duration_s"));
+	assert_near(csv_sum(sampled, "self"), 2 * COPIED_BYTES, 2 * COPIED_BYTES * 0.05);
 }
 
 Test(system_calls, that_overrun_the_ring_are_counted_as_lost)

@@ -108,7 +108,7 @@ Test(counter, view_has_rates_ratios_mips_and_clock)
 		write_point(fake, "enabled", "cycles", "cycles", quarter, 100 * MS);
 	}
 	write_point(fake, "count", "perfcounter2", "branches", 1, 60000000);
-	write_point(fake, "count", "perfcounter2", "cache-misses", 2, 1500000);
+	write_point(fake, "count", "perfcounter2", "cache-misses", 2, 150);
 	write_point(fake, "enabled", "perfcounter2", "cache-misses", 2, 100 * MS);
 	write_point(fake, "missed", "perfcounter2", "cache-misses", 2, 25 * MS);
 	struct csv view = fake_host_view(fake, &counters_view);
@@ -123,6 +123,7 @@ Test(counter, view_has_rates_ratios_mips_and_clock)
 	cr_assert_eq(csv_number(view, "event", "cycles", "clock_mhz"), 3000);
 	/* Only over the time in which both were counted. */
 	assert_near(csv_number(view, "event", "branches", "per_other"), 0.2, 1e-9);
+	assert_near(csv_number(view, "event", "cache-misses", "per_cycle"), 5e-7, 1e-12);
 	/* The other counter has counted two events, which cannot be added. */
 	cr_assert_str_eq(csv_cell(view, 0, "per_other"), "");
 	cr_assert_eq(csv_number(view, "event", "cache-misses", "counted_pct"), 75);

@@ -1,6 +1,7 @@
 /* System calls: a row for each call, of all threads or of the picked ones. */
 #include "base/clock.h"
 #include "profile/tracks/readings.h"
+#include "profile/tracks/tasks/task_rows.h"
 #include "profile/tracks/track_views.h"
 
 #define LOST_KEY UINT64_MAX
@@ -66,38 +67,18 @@ static struct amounts total_of(const struct selection *selection, const char *na
 	return (struct amounts){ 0 };
 }
 
-static struct map64 picked_tids(const struct profile *profile, const struct filter *filter)
-{
-	AUTO_SIEVE struct sieve sieve = sieve_make(profile, filter);
-	struct map64 tids = { 0 };
-
-	for (uint32_t id = 0; id < profile->contexts.count; id++)
-		if (sieve.contexts[id])
-			map64_set(&tids,
-				  profile->threads.items[profile->contexts.items[id].thread].tid,
-				  1);
-	return tids;
-}
-
-static bool belongs_to(const struct track *track, const struct map64 *tids)
-{
-	uint64_t tid;
-
-	return text_to_unsigned(track_label(track, "tid"), &tid) && map64_get(tids, tid) != NO_ID;
-}
-
 static struct table make(const struct selection *selection, const struct filter *filter)
 {
 	const struct profile *profile = selection->profile;
 	uint64_t covered = total_of(selection, "all_calls").covered;
 	int64_t lost = total_of(selection, "lost").sum;
-	AUTO_MAP64 struct map64 tids = picked_tids(profile, filter);
+	AUTO_MAP64 struct map64 picks = task_rows_picks(profile, filter);
 	struct table table = TABLE_OF(columns);
 	AUTO_MAP64 struct map64 rows = { 0 };
 
 	vector_for_each(track, &profile->tracks) {
 		if ((!track_is(track, "swi", "calls") && !track_is(track, "swi", "time")) ||
-		    (filter->picks[AXIS_THREAD] && !belongs_to(track, &tids)))
+		    (filter->picks[AXIS_THREAD] && !task_rows_is_picked(&picks, track)))
 			continue;
 		int64_t sum = track_amounts(track, selection->interval).sum;
 

@@ -119,6 +119,15 @@ static int open_for_task(struct perf_event_set *set, int tid)
 	return set->fds.count ? 0 : ENODEV;
 }
 
+static void note_ids(struct perf_event_set *set)
+{
+	uint64_t id;
+
+	vector_for_each(fd, &set->fds)
+		if (!ioctl(*fd, PERF_EVENT_IOC_ID, &id))
+			map64_set(&set->ids, id, 1);
+}
+
 static struct error *open_for_threads(struct perf_event_set *set, const struct target *target)
 {
 	AUTO_MAP64 struct map64 opened = { 0 };
@@ -147,6 +156,8 @@ static struct error *open_for_threads(struct perf_event_set *set, const struct t
 				return refusal;
 		}
 	}
+	if (set->may_repeat)
+		note_ids(set);
 	if (set->fds.count == earlier_fds)
 		return refusal ?: error_new("the target has ended");
 	error_free(refusal);
@@ -196,7 +207,9 @@ bool perf_event_set_is_repeat(struct perf_event_set *set, uint32_t tid, uint32_t
 {
 	uint32_t owner = id % NO_ID;
 
-	return set->may_repeat &&
+	/* Software events that fire together share a sample, which may have the id of any of them.
+	 */
+	return set->may_repeat && map64_get(&set->ids, id) != NO_ID &&
 	       map64_intern(&set->owners, owner_key(tid, cpu, event), owner) != owner;
 }
 
@@ -241,6 +254,7 @@ void perf_event_set_close(struct perf_event_set *set)
 {
 	perf_close_events(set->fds.items, set->fds.count, set->attributes.type);
 	vector_free(&set->fds);
+	map64_free(&set->ids);
 	map64_free(&set->owners);
 	close_rings(set);
 }

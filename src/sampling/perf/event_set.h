@@ -25,6 +25,7 @@ struct perf_event_set {
 	 * and one of its own. Its records then come twice, with different ids.
 	 */
 	bool may_repeat;
+	struct map64 ids;    /* of its events, if so */
 	struct map64 owners; /* (thread, CPU, event) to the id that is listened to */
 	uint32_t event_count;
 };

@@ -12,6 +12,17 @@
 #define CALM_TIME (200 * NS_PER_MS)
 #define HEADROOM 0.85
 
+/* How often the weights are checked, and the share of the count that they may be short of. */
+#define AUDIT_PERIOD NS_PER_SECOND
+#define TOLERANCE 0.02
+
+struct audit {
+	bool needed; /* not for the whole system, whose periods run on from thread to thread */
+	uint64_t due;
+	uint64_t counted;   /* by the kernel, when it was last asked */
+	uint64_t accounted; /* for by samples and by losses, or from before the start */
+};
+
 struct rung {
 	struct record_source *records;
 	uint64_t period;
@@ -28,6 +39,7 @@ struct ladder {
 	bool disabled;
 	uint64_t refilled;
 	uint64_t watched_since, watched_events;
+	struct audit audit;
 
 	/* While a record is taken. */
 	struct event_sink sieve, *sink;
@@ -108,6 +120,37 @@ static void step_down_if_calm(struct ladder *self, uint64_t now)
 	}
 }
 
+static uint64_t kernel_count(const struct ladder *self)
+{
+	const struct record_source *top = self->rungs[TOP].records;
+	uint64_t count = perf_event_set_count(&top->set, top->set.fds.count);
+
+	return count - MIN(count, top->repeated_weight);
+}
+
+static void report_shortfall(struct ladder *self, uint64_t time, struct event_sink *sink)
+{
+	struct audit *audit = &self->audit;
+	uint64_t shortfall = audit->counted - MIN(audit->counted, audit->accounted);
+
+	if ((double)shortfall <= (double)audit->counted * TOLERANCE)
+		return;
+	audit->accounted += shortfall;
+	sink->accept(sink,
+		     &(struct event){ EVENT_LOSS, .time = time,
+				      .loss = { self->rungs[TOP].records->measure, shortfall } });
+}
+
+/* Against the count of the time before, all of whose samples have been taken by now. */
+static void audit_if_due(struct ladder *self, uint64_t time, struct event_sink *sink)
+{
+	if (!self->audit.needed || time < self->audit.due)
+		return;
+	report_shortfall(self, time, sink);
+	self->audit.counted = kernel_count(self);
+	self->audit.due = clock_now() + AUDIT_PERIOD;
+}
+
 static uint64_t choose_oldest(struct ladder *self)
 {
 	self->taking = 0;
@@ -142,8 +185,9 @@ static void sift(struct event_sink *sieve, const struct event *event)
 	if (event->kind == EVENT_SAMPLE) {
 		self->rungs[self->taking].allowance--;
 		self->watched_events += event->sample.weight;
-	} else if (event->loss.lost && self->taking != TOP) {
-		return; /* the rung above stood in for these */
+		self->audit.accounted += event->sample.weight;
+	} else if (event->loss.lost && (self->taking != TOP || self->audit.needed)) {
+		return; /* the rung above stood in for these, or the audit will tell of them */
 	}
 	self->sink->accept(self->sink, event);
 }
@@ -154,6 +198,7 @@ static uint64_t take(struct source *source, struct event_sink *sink)
 	struct rung *rung = &self->rungs[self->taking];
 
 	self->sink = sink;
+	audit_if_due(self, rung->next_time, sink);
 	rung->next_time = source_of(rung)->operations->take(source_of(rung), &self->sieve);
 	return choose_oldest(self);
 }
@@ -169,9 +214,15 @@ static void disable(struct source *source)
 
 static void settle(struct source *source, struct event_sink *sink)
 {
-	struct source *top = source_of(&ladder_of(source)->rungs[TOP]);
+	struct ladder *self = ladder_of(source);
+	struct source *top = source_of(&self->rungs[TOP]);
 
-	top->operations->settle(top, sink);
+	if (!self->audit.needed) {
+		top->operations->settle(top, sink);
+		return;
+	}
+	self->audit.counted = kernel_count(self);
+	report_shortfall(self, clock_now(), sink);
 }
 
 static void close_ladder(struct source *source)
@@ -212,6 +263,8 @@ struct error *ladder_open(const struct target *target, const struct sample_reque
 	self->source.operations = &operations;
 	self->sieve.accept = sift;
 	self->refilled = self->watched_since = clock_now();
+	self->audit =
+		(struct audit){ target->kind != TARGET_SYSTEM, .accounted = kernel_count(self) };
 	*source = &self->source;
 	return NULL;
 }

@@ -8,6 +8,10 @@
  * from the lowest rung that kept up with it. The rungs above it are always running, so when it
  * overflows they already hold the samples that stand in for it. The rungs below are switched off
  * until the event calms down.
+ *
+ * Each thread counts its periods from 0 on each CPU, so a crowd of threads that each stay under
+ * the period gives no samples at all. The ladder checks its weights against the kernel's count,
+ * and reports a shortfall as lost samples, one for each event.
  */
 #pragma once
 

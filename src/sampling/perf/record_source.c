@@ -62,8 +62,11 @@ static bool complete_event(struct record_source *self, struct event *event, uint
 	}
 	event->sample.measure = self->measure;
 	event->sample.charge_user = self->charge_user;
-	return (event->pid != self->skipped_pid || event->pid == TASK_RELEASED) &&
-	       !perf_event_set_is_repeat(&self->set, event->tid, event->sample.cpu, 0, id);
+	if (perf_event_set_is_repeat(&self->set, event->tid, event->sample.cpu, 0, id)) {
+		self->repeated_weight += event->sample.weight;
+		return false;
+	}
+	return event->pid != self->skipped_pid || event->pid == TASK_RELEASED;
 }
 
 static uint64_t take(struct source *source, struct event_sink *sink)

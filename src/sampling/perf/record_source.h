@@ -8,6 +8,7 @@ struct record_source {
 	struct source source;
 	struct perf_event_set set;
 	bool was_full; /* a ring had no room for a sample; whoever looks at this clears it */
+	uint64_t repeated_weight; /* of the samples that were dropped as second copies */
 
 	uint32_t measure;
 	bool charge_user;

@@ -5,8 +5,8 @@ static uint32_t id_label(const struct track *track, const char *key)
 	return track_number_label(track, key).integer;
 }
 
-/* The picked threads as (pid, tid), and their processes as (pid, 0). */
-static struct map64 picked_tasks(const struct profile *profile, const struct filter *filter)
+/* Threads are held as (pid, tid), and their processes as (pid, 0). */
+struct map64 task_rows_picks(const struct profile *profile, const struct filter *filter)
 {
 	AUTO_SIEVE struct sieve sieve = sieve_make(profile, filter);
 	struct map64 picked = { 0 };
@@ -24,6 +24,12 @@ static struct map64 picked_tasks(const struct profile *profile, const struct fil
 	return picked;
 }
 
+bool task_rows_is_picked(const struct map64 *picks, const struct track *track)
+{
+	return map64_get(picks, map64_pair(id_label(track, "pid"), id_label(track, "tid"))) !=
+	       NO_ID;
+}
+
 struct task_rows task_rows_make(const struct selection *selection, const struct filter *filter,
 				const char *sampler, const char *const *names)
 {
@@ -33,16 +39,14 @@ struct task_rows task_rows_make(const struct selection *selection, const struct 
 	struct intern_pool identities = { 0 };
 
 	if (filter->picks[AXIS_THREAD])
-		picked = picked_tasks(profile, filter);
+		picked = task_rows_picks(profile, filter);
 	vector_for_each(track, &profile->tracks) {
 		size_t slot = 0;
 
 		while (names[slot] && !track_is(track, sampler, names[slot]))
 			slot++;
 		if (!names[slot] ||
-		    (filter->picks[AXIS_THREAD] &&
-		     map64_get(&picked, map64_pair(id_label(track, "pid"),
-						   id_label(track, "tid"))) == NO_ID))
+		    (filter->picks[AXIS_THREAD] && !task_rows_is_picked(&picked, track)))
 			continue;
 		/* In a profile equal texts are equal pointers. */
 		const char *identity[] = { track_label(track, "pid"), track_label(track, "tid"),

@@ -40,3 +40,7 @@ struct cell *task_row_add(const struct task_rows *rows, const struct task_row *r
 void task_rows_free(struct task_rows *rows);
 
 #define AUTO_TASK_ROWS CLEANUP(task_rows_free)
+
+/* The filter's threads and their processes, and whether a track's labels name one of them. */
+struct map64 task_rows_picks(const struct profile *profile, const struct filter *filter);
+bool task_rows_is_picked(const struct map64 *picks, const struct track *track);

@@ -34,13 +34,14 @@ char *call_key_name(call_key call)
 	return text_format("syscall_%u", number);
 }
 
-static struct call_tally *tally_for(struct call_ledger *ledger, uint32_t tid, call_key call)
+static struct call_tally *tally_for(struct call_ledger *ledger, const struct trace_hit *hit,
+				    call_key call)
 {
 	uint32_t index =
-		map64_intern(&ledger->tally_of, map64_pair(tid, call), ledger->tallies.count);
+		map64_intern(&ledger->tally_of, map64_pair(hit->tid, call), ledger->tallies.count);
 
 	if (index == ledger->tallies.count)
-		vector_push(&ledger->tallies, (struct call_tally){ tid, call });
+		vector_push(&ledger->tallies, (struct call_tally){ hit->pid, hit->tid, call });
 	return &ledger->tallies.items[index];
 }
 
@@ -48,7 +49,7 @@ static void enter(struct call_ledger *ledger, const struct trace_hit *hit)
 {
 	struct open_call call = { hit->tid, key_of(hit), hit->time };
 
-	tally_for(ledger, call.tid, call.call)->count++;
+	tally_for(ledger, hit, call.call)->count++;
 	/* Threads of other pid namespaces all have this number, so their returns cannot be told. */
 	if (!hit->tid)
 		return;
@@ -69,7 +70,7 @@ static void leave(struct call_ledger *ledger, const struct trace_hit *hit)
 		hit->field == FORGOTTEN_NUMBER || key_of(hit) == (call->call & ~KEY_32_BIT);
 
 	if (same_call && call->entered <= hit->time)
-		tally_for(ledger, call->tid, call->call)->time += hit->time - call->entered;
+		tally_for(ledger, hit, call->call)->time += hit->time - call->entered;
 	call->entered = TIME_NEVER;
 }
 

@@ -14,7 +14,7 @@ enum call_edge {
 typedef uint32_t call_key;
 
 struct call_tally {
-	uint32_t tid;
+	uint32_t pid, tid;
 	call_key call;
 	uint64_t count;
 	uint64_t time; /* of the calls that returned, whenever they were entered */

@@ -90,11 +90,13 @@ static void write_tally(struct software_interrupts *state, uint64_t now,
 			const struct call_tally *tally, bool by_thread)
 {
 	AUTO_FREE char *name = call_key_name(tally->call);
+	AUTO_FREE char *pid = by_thread ? text_format("%u", tally->pid) : NULL;
 	AUTO_FREE char *tid = by_thread ? text_format("%u", tally->tid) : NULL;
 	struct series_description series = {
 		"calls", "calls",
 		.labels = { { "syscall", name },
 			    { "bits", call_key_is_32_bit(tally->call) ? "32" : "64" },
+			    { "pid", pid },
 			    { "tid", tid } }
 	};
 
