@@ -11,9 +11,8 @@
 void app_init(struct app *app, const struct ui_plan *plan)
 {
 	static const struct screen_type *const types[SCREEN_COUNT] = {
-		[SCREEN_LOAD] = &load_screen,
-		[SCREEN_CALLS] = &calls_screen,
-		[SCREEN_OUTPUT] = &output_screen,
+		[SCREEN_LOAD] = &load_screen,		[SCREEN_CALLS] = &calls_screen,
+		[SCREEN_TRACKS] = &tracks_screen,	[SCREEN_OUTPUT] = &output_screen,
 		[SCREEN_PROCESSES] = &processes_screen,
 	};
 

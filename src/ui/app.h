@@ -22,6 +22,8 @@ struct screen_type {
 	bool (*request)(struct app *app, struct screen *screen, enum request request);
 	void (*free)(struct screen *screen); /* what it holds besides its panes; may be NULL */
 	const struct hint *hints;
+	/* Sees the mouse before the panes do, and returns whether it took it. May be NULL. */
+	bool (*mouse)(struct app *app, struct screen *screen, struct input input);
 };
 
 #define SCREEN_MAX_PANES 3
@@ -37,6 +39,7 @@ struct screen {
 enum screen_id {
 	SCREEN_LOAD,
 	SCREEN_CALLS,
+	SCREEN_TRACKS,
 	SCREEN_OUTPUT,
 	SCREEN_PROCESSES,
 	SCREEN_COUNT

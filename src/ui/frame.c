@@ -61,6 +61,7 @@ static void draw_tabs(struct app *app, struct rect area)
 		{ { REQUEST_BINARIES, "Binaries" }, SCREEN_LOAD },
 		{ { REQUEST_FUNCTIONS, "Functions" }, SCREEN_LOAD },
 		{ { REQUEST_CALLS, "Calls" }, SCREEN_CALLS },
+		{ { REQUEST_TRACKS, "Tracks" }, SCREEN_TRACKS },
 		{ { REQUEST_OUTPUT, "Output" }, SCREEN_OUTPUT },
 	};
 	static const char *const modes[] = { "Live", "Whole run", "Paused" };

@@ -111,6 +111,10 @@ static void show_screen(struct app *app, enum request request)
 		app_screen(app)->generation = 0;
 		return;
 	}
+	if (request == REQUEST_TRACKS) {
+		app->screen = SCREEN_TRACKS;
+		return;
+	}
 	app->screen = request == REQUEST_CALLS ? SCREEN_CALLS : SCREEN_LOAD;
 	if (request != REQUEST_CALLS) {
 		app->lead = AXIS_THREAD + (request - REQUEST_THREADS);
@@ -196,6 +200,8 @@ static void take_mouse(struct app *app, struct input input)
 		mouse_on_timeline(app, input);
 		return;
 	}
+	if (screen->type->mouse && screen->type->mouse(app, screen, input))
+		return;
 	for (int i = 0; i < screen->pane_count && input.key != KEY_CODE_RELEASE; i++) {
 		if (!rect_contains(screen->panes[i].area, input.x, input.y))
 			continue;

@@ -9,6 +9,7 @@ const struct binding bindings[REQUEST_COUNT] = {
 	[REQUEST_BINARIES] = { { '2' }, "2" },
 	[REQUEST_FUNCTIONS] = { { '3' }, "3" },
 	[REQUEST_CALLS] = { { '4', F(5) }, "4", "4 F5", "callers and callees" },
+	[REQUEST_TRACKS] = { { '6' }, "6", "6", "the samplers' graphs" },
 	[REQUEST_OUTPUT] = { { 'o' }, "o", "o", "the command's output" },
 	[REQUEST_UP] = { { KEY_CODE_UP, 'k', CONTROL('p') }, "↑↓", "↑ ↓ k j", "move the cursor" },
 	[REQUEST_DOWN] = { { KEY_CODE_DOWN, 'j', CONTROL('n') } },

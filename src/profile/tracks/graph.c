@@ -39,6 +39,7 @@ void graph_list(const struct profile *profile, const struct track_view *view, co
 				continue;
 			struct graph graph = { description, sampler };
 
+			graph.counts = track->description.kind == SERIES_EVENT;
 			if (description->split_by)
 				graph.part = track_label(track, description->split_by);
 			if (!is_listed(graphs, first, graph.part))

@@ -11,6 +11,7 @@ struct graph {
 	const struct graph_description *description;
 	const char *sampler;
 	const char *part; /* the value of the label that the description splits by, or NULL */
+	bool counts;	  /* it is of events, so its values are counts and not peaks */
 };
 
 typedef VECTOR(struct graph) graph_vector;

@@ -111,6 +111,6 @@ const struct track_view interrupts_view = {
 	.about = "interrupts and softirqs of the whole machine",
 	.samplers = { "irq" },
 	.make = make,
-	.graphs = { { "Interrupts", "all_interrupts", "/s" },
+	.graphs = { { "Interrupts", "all_interrupts", "/s", .short_title = "IRQs" },
 		    { "Softirqs", "all_softirqs", "/s" } },
 };

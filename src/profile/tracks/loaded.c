@@ -43,5 +43,5 @@ const struct track_view loaded_view = {
 	.about = "binaries loaded over time",
 	.samplers = { "itt" },
 	.make = make,
-	.graphs = { { "Binaries loaded", "loaded" } },
+	.graphs = { { "Binaries loaded", "loaded", .short_title = "Binaries" } },
 };

@@ -51,5 +51,5 @@ const struct track_view native_tasks_view = {
 	.about = "load inside the native OS's address range",
 	.samplers = { "nos" },
 	.make = make,
-	.graphs = { { "Samples in range", "samples", "/s" } },
+	.graphs = { { "Samples in range", "samples", "/s", .short_title = "Native OS" } },
 };

@@ -106,5 +106,5 @@ const struct track_view system_calls_view = {
 	.about = "how many of each system call, and how long they took",
 	.samplers = { "swi" },
 	.make = make,
-	.graphs = { { "System calls", "all_calls", "/s" } },
+	.graphs = { { "System calls", "all_calls", "/s", .short_title = "Syscalls" } },
 };

@@ -14,9 +14,10 @@
 struct graph_description {
 	const char *title;
 	const char *series;
-	const char *unit;     /* as shown: "B", "W", "%", "/s", or NULL for a plain number */
-	double scale;	      /* from a level, or an amount per second, to that unit; 0 is 1 */
-	const char *split_by; /* a label: each of its values has a graph, and is its title */
+	const char *unit;	 /* as shown: "B", "W", "%", "/s", or NULL for a plain number */
+	double scale;		 /* from a level, or an amount per second, to that unit; 0 is 1 */
+	const char *split_by;	 /* a label: each of its values has a graph, and is its title */
+	const char *short_title; /* where the title has more than nine letters */
 };
 
 struct track_view {

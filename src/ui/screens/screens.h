@@ -5,6 +5,7 @@
 
 extern const struct screen_type load_screen;
 extern const struct screen_type calls_screen;
+extern const struct screen_type tracks_screen;
 extern const struct screen_type output_screen;
 extern const struct screen_type processes_screen;
 

@@ -48,5 +48,5 @@ const struct track_view gpu_view = {
 	.samplers = { "gpu" },
 	.make = make,
 	.graphs = { { "GPU busy", "busy", "%", PERCENT_PER_RATE },
-		    { "GPU memory", "memory", "B", 1024 } },
+		    { "GPU memory", "memory", "B", 1024, .short_title = "GPU mem" } },
 };

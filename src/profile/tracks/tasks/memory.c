@@ -71,7 +71,7 @@ const struct track_view memory_view = {
 	.about = "each process's memory",
 	.samplers = { "mem" },
 	.make = make_processes,
-	.graphs = { { "Resident memory", "rss", "B", BYTES_PER_KB } },
+	.graphs = { { "Resident memory", "rss", "B", BYTES_PER_KB, .short_title = "Resident" } },
 };
 
 static const struct column system_columns[] = {
@@ -112,7 +112,8 @@ const struct track_view system_memory_view = {
 	.about = "the system's used and free memory",
 	.samplers = { "mem" },
 	.make = make_system,
-	.graphs = { { "System memory", "system_used", "B", BYTES_PER_KB } },
+	.graphs = { { "System memory used", "system_used", "B", BYTES_PER_KB,
+		      .short_title = "System" } },
 };
 
 static const struct column stack_columns[] = {
@@ -146,5 +147,5 @@ const struct track_view stack_memory_view = {
 	.about = "the stack that each blocked thread uses",
 	.samplers = { "mem" },
 	.make = make_stacks,
-	.graphs = { { "Stacks in use", "stack", "B", BYTES_PER_KB } },
+	.graphs = { { "Stacks in use", "stack", "B", BYTES_PER_KB, .short_title = "Stacks" } },
 };

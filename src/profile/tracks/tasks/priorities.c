@@ -57,5 +57,5 @@ const struct track_view priorities_view = {
 	.about = "each thread's scheduling policy and priority",
 	.samplers = { "pri" },
 	.make = make,
-	.graphs = { { "Reprioritised", "unusual" } },
+	.graphs = { { "Threads with a priority set", "unusual", .short_title = "Priority" } },
 };

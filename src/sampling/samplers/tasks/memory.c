@@ -111,7 +111,8 @@ static enum look_result follow_peak(struct watch *watch, struct watched *process
 	struct memory *memory = memory_of(watch->sampler);
 	int64_t before = (int64_t)process->notes[PEAK_SO_FAR];
 
-	if (!before && !process->born)
+	/* The child of a vfork shows its parent's mark. */
+	if (!before && (!process->born || process->forked))
 		before = peak;
 	if (peak > before && peak > process->levels[RESIDENT].value)
 		write_peak(watch, process, &passed_peak, clock_now(), peak);

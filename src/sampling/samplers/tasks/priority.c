@@ -66,7 +66,7 @@ static enum look_result look(struct watch *watch, struct watched *thread, UNUSED
 		if (i == NICE || values[i] || thread->levels[i].open)
 			watch_set(watch, thread, i, &thread_series[i], values[i]);
 	/* A zombie still tells what it ended with. */
-	return strchr("ZX", stat.state) ? LOOK_GONE : LOOK_STEADY;
+	return thread->exited || strchr("ZX", stat.state) ? LOOK_GONE : LOOK_STEADY;
 }
 
 static struct error *priority_start(struct sampler *self)

@@ -135,6 +135,7 @@ void watch_notice(struct watch *watch, const struct event *event)
 	task->renamed = true;
 	if (is_birth) {
 		task->born = event->time;
+		task->forked = event->kind == EVENT_FORK;
 		task->exited = 0;
 		memset(task->notes, 0, sizeof(task->notes));
 	}

@@ -19,6 +19,7 @@ struct watched {
 	uint64_t start_ticks;
 	bool renamed;	    /* or it may have been: the name should be read again */
 	uint64_t born;	    /* when it forked or execed; 0 if that was before the watch began */
+	bool forked;	    /* and has not execed since */
 	uint64_t exited;    /* 0 until that is reported */
 	uint64_t next_look; /* ahead of the next round, or TIME_NEVER */
 	struct level levels[WATCH_LEVELS];
