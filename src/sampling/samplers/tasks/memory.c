@@ -8,6 +8,9 @@
 #define EXEC_SLACK_KB 2048
 /* A process whose peak rose by this much, and by a sixteenth, is looked at again soon. */
 #define GROWTH_KB 2048
+/* Thousands of stacks are read less often than once a period, and not while the screen opens. */
+#define REST_PER_STACK_ROUND 300
+#define SYSTEM_STACKS_DELAY NS_PER_SECOND
 
 enum {
 	RESIDENT,
@@ -196,6 +199,8 @@ static struct error *memory_start(struct sampler *self)
 
 	memory->processes = watch_make(self, SAMPLER_MEM, false, look_at_process);
 	memory->threads = watch_make(self, SAMPLER_MEM, true, look_at_thread);
+	if (target->kind == TARGET_SYSTEM)
+		memory->threads.next_round = clock_now() + SYSTEM_STACKS_DELAY;
 	if (!read_system(memory))
 		return error_new("/proc/meminfo does not tell how much memory is available");
 	if (target->held) {
@@ -209,6 +214,20 @@ static struct error *memory_start(struct sampler *self)
 	return NULL;
 }
 
+static void poll_stacks(struct memory *memory, bool last)
+{
+	struct watch *threads = &memory->threads;
+	uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+	if (watch_poll(threads, last)) {
+		uint64_t work = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
+		uint64_t rested = clock_now() + work * REST_PER_STACK_ROUND;
+
+		threads->next_round = MAX(threads->next_round, rested);
+	}
+	stack_regions_free(&memory->stack_regions);
+}
+
 static struct error *memory_poll(struct sampler *self, bool last)
 {
 	struct memory *memory = memory_of(self);
@@ -217,8 +236,7 @@ static struct error *memory_poll(struct sampler *self, bool last)
 		read_system(memory);
 	uint64_t next = self->next_poll;
 
-	watch_poll(&memory->threads, last);
-	stack_regions_free(&memory->stack_regions);
+	poll_stacks(memory, last);
 	self->next_poll = MIN(self->next_poll, next);
 	if (last && self->host->target->exited)
 		write_command_peak(memory);
