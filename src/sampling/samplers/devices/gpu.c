@@ -110,6 +110,8 @@ static struct error *gpu_poll(struct sampler *self, bool last)
 			continue;
 		struct level memory = write_use(gpu, use, gpu->drm.read_at);
 
+		if (last)
+			level_end(self, &memory, gpu->drm.read_at);
 		if (memory.open)
 			vector_push(&memories, memory);
 	}
