@@ -2,13 +2,13 @@
 
 #define NUMBER_BITS 28
 
-struct call_tally *call_tally_for(call_tallies *tallies, struct map64 *index_of, uint32_t tid,
-				  call_key call)
+struct call_tally *call_tally_for(call_tallies *tallies, struct map64 *index_of,
+				  struct task_id thread, call_key call)
 {
-	uint32_t index = map64_intern(index_of, map64_pair(tid, call), tallies->count);
+	uint32_t index = map64_intern(index_of, map64_pair(thread.tid, call), tallies->count);
 
 	if (index == tallies->count)
-		vector_push(tallies, (struct call_tally){ tid, call });
+		vector_push(tallies, (struct call_tally){ thread.pid, thread.tid, call });
 	return &tallies->items[index];
 }
 

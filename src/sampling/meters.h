@@ -22,7 +22,7 @@ static inline call_key call_key_make(uint64_t number, bool is_32_bit)
 }
 
 struct call_tally {
-	uint32_t tid;
+	uint32_t pid, tid;
 	call_key call;
 	uint64_t count;
 	uint64_t time; /* of the calls that returned, whenever they were entered */
@@ -31,8 +31,8 @@ struct call_tally {
 typedef VECTOR(struct call_tally) call_tallies;
 
 /* The tally of the thread and the call, which is added if `index_of` has none. */
-struct call_tally *call_tally_for(call_tallies *tallies, struct map64 *index_of, uint32_t tid,
-				  call_key call);
+struct call_tally *call_tally_for(call_tallies *tallies, struct map64 *index_of,
+				  struct task_id thread, call_key call);
 
 /* What happened since the last reading. The caller frees the tallies. */
 struct call_reading {
