@@ -28,6 +28,8 @@ $(BUILD)/tests/programs/%: tests/programs/%.c $(wildcard tests/programs/*.h)
 $(BUILD)/tests/programs/shares: $(BUILD)/tests/programs/libshared.so
 $(BUILD)/tests/programs/shares: PROGRAM_FLAGS = -L$(@D) -lshared -Wl,-rpath,'$$ORIGIN'
 
+$(BUILD)/tests/programs/coroutines: PROGRAM_FLAGS = -no-pie
+
 $(BUILD)/tests/unit: $(UNIT_OBJECTS) $(BUILD)/tests/programs/libmock_nvml.so
 $(BUILD)/tests/e2e: $(E2E_OBJECTS)
 $(BUILD)/tests/public: $(call objects,$(call sources_under,tests/public))

@@ -42,7 +42,7 @@ Test(counters, start_and_change_in_an_attached_session)
 	text_set(settings.general.save_file_location, PATH_MAX, scratch_folder());
 	assert_ok(run_start(&run, &(struct session_plan){ TARGET_PROCESSES,
 							  { &pid, 1 },
-							  .backend = "perf",
+							  .backend = best_backend(),
 							  .settings = &settings }));
 	count_from_now_on(&run, &settings, "minor-faults");
 	count_from_now_on(&run, &settings, "page-faults");

@@ -64,6 +64,7 @@ Test(exact_counts, of_system_calls_beside_the_rest)
 {
 	require_tracepoints();
 	shell_ok("pitop record -o run.pitop --enable swi " WITH_PAGE_FAULTS "-- exact");
+	cr_assert_str_eq(summary_text("run.pitop", "backend"), best_backend());
 	check_calls();
 	check_faults();
 	check_memory_and_priority();

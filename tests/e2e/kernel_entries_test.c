@@ -31,7 +31,7 @@ Test(system_calls, that_overrun_the_ring_are_counted_as_lost)
 {
 	require_tracepoints();
 	/* The shell stops its parent, so nothing reads the rings while dd runs. */
-	shell_ok("pitop record -o run.pitop --enable swi,pec "
+	shell_ok("pitop record --backend perf -o run.pitop --enable swi,pec "
 		 "--set pec.perfcounter1=raw_syscalls:sys_enter -- taskset -c \"$(awk "
 		 "'{ print $39 }' /proc/self/stat)\" sh -c 'kill -STOP $PPID; "
 		 "dd if=/dev/zero of=/dev/null bs=1 count=%d status=none; kill -CONT $PPID'",

@@ -162,7 +162,7 @@ Test(screens, show_a_command_live_and_ask_before_ending_it)
 	terminal_start(80, 24,
 		       "pitop -- sh -c 'echo $$ >pid; printf \"\\033[31mred\\033[2J alert\\n\" "
 		       ">&2; exec steady'");
-	terminal_await("Profiling.* perf");
+	terminal_await("Profiling.* %s", best_backend());
 	terminal_await("Output │ red alert");
 	terminal_await("^│.* back_work ");
 	search("front");
@@ -172,7 +172,7 @@ Test(screens, show_a_command_live_and_ask_before_ending_it)
 
 	terminal_keys("Space");
 	const char *paused = strstr(terminal_await("Paused"), "Paused");
-	const char *samples = strstr(terminal_await("samples"), "perf");
+	const char *samples = strstr(terminal_await("samples"), best_backend());
 
 	terminal_await_gone("%s", samples);
 	terminal_await("%s", paused);

@@ -115,6 +115,7 @@ Test(shares, are_right_in_every_table)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
 	shell_ok("pitop record -o run.pitop -- shares an argument");
+	cr_assert_str_eq(summary_text("run.pitop", "backend"), best_backend());
 	cr_assert_geq(summary_number("run.pitop", "complete_pct"), 99);
 	check_threads_and_binaries();
 	check_functions();

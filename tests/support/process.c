@@ -133,3 +133,8 @@ void require_right(enum right right)
 	if (!has_right(right))
 		cr_skip_test("this user may not profile %s with perf_event_open", what[right]);
 }
+
+const char *best_backend(void)
+{
+	return access("/dev/pitop", R_OK | W_OK) ? "perf" : "module";
+}

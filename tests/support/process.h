@@ -45,3 +45,6 @@ enum right {
 /* Asks the kernel itself. require_right() skips the test, saying why. */
 bool has_right(enum right right);
 void require_right(enum right right);
+
+/* The back end that `auto` should take: "module" where its device may be used, else "perf". */
+const char *best_backend(void);
