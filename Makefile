@@ -84,5 +84,6 @@ include scripts/config.mk
 include scripts/sampling.mk
 include scripts/vm/vm.mk
 include tests/vm/tests.mk
+include tests/vm/profile/profile.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
