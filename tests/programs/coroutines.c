@@ -72,7 +72,8 @@ int main(int count, char **arguments)
 	if (!strcmp(arguments[1], "settings")) {
 		printf("--set nos.task_address=%p --set nos.addr_space_start=%p "
 		       "--set nos.addr_space_end=%p\n",
-		       (void *)&running_task, __start_task_code, __stop_task_code - 1);
+		       (void *)&running_task, __start_task_code,
+		       (void *)((uintptr_t)__stop_task_code - 1));
 		return 0;
 	}
 	for (int i = 0; i < TASK_COUNT; i++)
