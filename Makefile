@@ -74,8 +74,9 @@ clean: ## remove everything that was built
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | \
-		awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
+		awk -F'|' '{ printf "  make %-16s %s\n", $$1, $$2 }'
 	@echo "Variables: SANITIZE=1 (ASan and UBSan), WERROR=1, ONLY='suite/*' (some tests)"
+	@echo "For guests: KERNEL=6.1|6.12, LOAD=no (without the module), VM_CACHE=FOLDER (downloads)"
 
 include tests/tests.mk
 include bench/bench.mk
@@ -83,6 +84,7 @@ include scripts/lint.mk
 include scripts/config.mk
 include scripts/sampling.mk
 include scripts/vm/vm.mk
+include scripts/vm/arm64.mk
 include tests/vm/tests.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -24,12 +24,17 @@ needs() {
 		lint clang-tidy clang-tidy
 		lint shellcheck shellcheck
 		lint mandoc mandoc
+		lint sparse sparse
 		module gcc-12 gcc-12
 		module libelf-dev gelf.h
 		module pahole pahole
 		module xz-utils xz
 		vm qemu-system-x86 qemu-system-x86_64
 		vm cpio cpio
+		arm64 qemu-system-arm qemu-system-aarch64
+		arm64 clang clang
+		arm64 lld ld.lld
+		dkms dkms dkms
 		real g++ g++
 		real perl perl
 		real zstd zstd

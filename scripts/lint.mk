@@ -6,9 +6,9 @@ TIDY_STAMPS := $(patsubst %.c,build/lint/%.ok,$(filter %.c,$(C_FILES)))
 
 .PHONY: lint lint-style lint-tidy format
 
-lint: ## check layout, includes, C (clang-tidy), scripts and manual pages
-	@scripts/dependencies.sh check build test lint
-	@$(MAKE) $(PARALLEL) lint-style lint-tidy
+lint: ## check layout, includes, C, the module, scripts and manual pages
+	@scripts/dependencies.sh check build test lint module
+	@$(MAKE) $(PARALLEL) lint-style lint-module lint-tidy
 
 lint-style:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -26,6 +26,6 @@ build/lint/%.ok: %.c .clang-tidy
 	@mv $@.log $@
 
 format: ## lay the C files out as lint wants them
-	@clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES) $(wildcard kmod/*.[ch])
 
 -include $(wildcard $(TIDY_STAMPS:.ok=.d))

@@ -119,10 +119,13 @@ else
 	qemu=(qemu-system-x86_64 -cpu max -smp 2)
 	console=ttyS0
 fi
+parameters=(loglevel=5 panic=-1 cryptomgr.notests
+	no_timer_check tsc=reliable # a busy host must not look like a broken clock
+	'slub_debug=ZP,kmalloc-*')  # so that a use of freed memory shows
 nine_p=security_model=none,multidevs=remap
 qemu+=(-accel 'tcg,thread=single' -m 1536 -nodefaults -nic none -display none -no-reboot
 	-kernel "$files/vmlinuz" -initrd "$run/initramfs.cpio"
-	-append "console=$console loglevel=5 panic=-1 cryptomgr.notests no_timer_check tsc=reliable"
+	-append "console=$console ${parameters[*]}"
 	-serial "file:$log" -monitor "pipe:$run/monitor" -device virtio-serial-pci
 	-virtfs "local,path=/,mount_tag=root,readonly=on,$nine_p"
 	-virtfs "local,path=$(escaped "$share"),mount_tag=share,$nine_p")

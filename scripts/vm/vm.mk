@@ -6,9 +6,9 @@ RUNNING_HEADERS := $(wildcard /lib/modules/$(shell uname -r)/build)
 MODULE_FILES := $(shell find kmod -type f 2>/dev/null)
 guest_module = build/kmod/$(1)/pitop.ko
 
-.PHONY: module vm vm-build
+.PHONY: module install-module uninstall-module lint-module $(KERNELS:%=lint-module-%) vm vm-build
 
-module: ## build build/kmod/pitop.ko for this kernel, KDIR=HEADERS or KERNEL=6.1|6.12
+module: ## build build/kmod/pitop.ko for this kernel, or for KDIR=HEADERS
 	@scripts/dependencies.sh install module
 	@$(if $(KDIR)$(KERNEL)$(RUNNING_HEADERS),,echo "The running kernel's headers are not" \
 		"installed and KDIR is not set, so this builds for Debian's $(GUEST_KERNEL).")
@@ -16,6 +16,23 @@ module: ## build build/kmod/pitop.ko for this kernel, KDIR=HEADERS or KERNEL=6.1
 		'$(or $(KDIR),$(KERNEL),$(RUNNING_HEADERS),$(GUEST_KERNEL))' build/kmod/chosen
 	@cp build/kmod/chosen/pitop.ko build/kmod/pitop.ko
 	@echo "  KMOD  build/kmod/pitop.ko"
+
+install-module: ## install the module for this kernel and later ones, through DKMS
+	@scripts/install-module.sh install $(VERSION)
+
+uninstall-module: ## undo that
+	@scripts/install-module.sh uninstall $(VERSION)
+
+lint-module: $(KERNELS:%=lint-module-%)
+	@clang-format --dry-run --Werror $(filter %.c %.h,$(MODULE_FILES))
+
+# sparse's warnings, and modpost's, do not fail a build, so any output at all is a finding.
+$(KERNELS:%=lint-module-%): lint-module-%: fetch-headers-%
+	@echo "  CHECK kmod on Linux $*"
+	@mkdir -p build/lint
+	@scripts/vm/build-module.sh $* build/lint/kmod-$* W=1 C=2 KCFLAGS=-Werror \
+		>build/lint/kmod-$*.log 2>&1 || echo "The build failed." >>build/lint/kmod-$*.log
+	@! grep -v '^Skipping BTF generation' build/lint/kmod-$*.log
 
 $(call guest_module,%): $(MODULE_FILES)
 	@scripts/vm/build-module.sh $* $(@D)

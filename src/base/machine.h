@@ -3,14 +3,31 @@
 
 #include "base/common.h"
 
-/* Registers are numbered as DWARF numbers them. */
+/*
+ * Registers are numbered as DWARF numbers them. REGISTER_RETURN is what unwind tables call the
+ * return address: the link register, on a processor that has one.
+ */
 #if defined(__x86_64__)
 #define REGISTER_FP 6
 #define REGISTER_SP 7
 #define REGISTER_PC 16
 #define REGISTER_COUNT 17
+#define REGISTER_RETURN REGISTER_PC
+#elif defined(__aarch64__) && defined(__AARCH64EL__)
+#define REGISTER_FP 29
+#define REGISTER_RETURN 30
+#define REGISTER_SP 31
+#define REGISTER_PC 32
+#define REGISTER_COUNT 33
 #else
-#error "pitop runs on x86-64 only"
+#error "pitop runs on x86-64 and little-endian arm64 only"
+#endif
+
+/* Linux's driver for arm64's counters accepts a request for precise samples, and ignores it. */
+#ifdef __x86_64__
+#define MACHINE_HAS_PRECISE_SAMPLES true
+#else
+#define MACHINE_HAS_PRECISE_SAMPLES false
 #endif
 
 struct registers {

@@ -87,6 +87,10 @@ static struct error *choose_precision(const struct sampler *self, const struct t
 {
 	if (is_discrete(point) || point->counts_time)
 		return NULL;
+	if (!MACHINE_HAS_PRECISE_SAMPLES) {
+		trigger->precise_ip = 0;
+		return NULL;
+	}
 	trigger->precise_ip = point->precise ?: MOST_PRECISE;
 	for (int code; (code = perf_open_probe(trigger, -1)); trigger->precise_ip--)
 		if (trigger->precise_ip == point->precise)

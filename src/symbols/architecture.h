@@ -5,13 +5,29 @@
 
 #include "symbols/unwind/rule.h"
 
+#if defined(__x86_64__)
 #define ARCHITECTURE_MACHINE EM_X86_64
+#elif defined(__aarch64__)
+#define ARCHITECTURE_MACHINE EM_AARCH64
+#endif
 
-/* How much code the functions below want to see. */
-#define ARCHITECTURE_CODE_SIZE 8
+/* Reads a binary's code. Bytes past the end of the file are left as they were. */
+struct code_reader {
+	bool (*read)(const struct code_reader *code, uint64_t address, void *bytes, size_t size);
+};
 
-/* The size of each stub in a PLT section with these contents. */
-size_t architecture_stub_size(const uint8_t *section, size_t size);
+/* Where in a PLT section the stubs begin, and the size of each. */
+struct stub_layout {
+	size_t first, size;
+};
+
+/* Whether a symbol only tells a disassembler what follows, and names no function. */
+bool architecture_is_marker(const char *symbol);
+
+/* A return address without the signature that the processor may have put in it. */
+uint64_t architecture_plain_address(uint64_t return_address);
+
+struct stub_layout architecture_stub_layout(const uint8_t *section, size_t size);
 
 /* The address of the table slot that a stub jumps through. */
 bool architecture_stub_slot(const uint8_t *stub, size_t size, uint64_t address, uint64_t *slot);
@@ -20,8 +36,9 @@ bool architecture_stub_slot(const uint8_t *stub, size_t size, uint64_t address, 
 void architecture_frame_pointer_rule(struct unwind_rule *rule);
 
 /*
- * The rule for a function without an unwind table, from its first instructions and those at
- * `offset` within it. It is RULE_UNKNOWN unless they show where the return address is.
+ * The rule for an address without an unwind table. `function` is where its function starts, or
+ * NULL if that is not known. The rule is RULE_UNKNOWN unless the instructions show where the
+ * return address is.
  */
-void architecture_rule_from_code(const uint8_t *first, const uint8_t *here, uint64_t offset,
-				 struct unwind_rule *rule);
+void architecture_rule_from_code(const struct code_reader *code, const uint64_t *function,
+				 uint64_t address, struct unwind_rule *rule);

@@ -1,5 +1,7 @@
 #include "symbols/architecture.h"
 
+#ifdef __x86_64__
+
 #include <string.h>
 
 #define WORD 8
@@ -9,16 +11,28 @@
 #define RETURN "\xc3"
 #define JUMP_THROUGH_SLOT "\xff\x25" /* jmp *DISPLACEMENT(%rip) */
 #define JUMP_SIZE 6
+#define LONGEST_PROLOGUE 8
 
 #define LENGTH(instruction) (sizeof(instruction) - 1)
 #define IS(code, instruction) (!memcmp(code, instruction, LENGTH(instruction)))
 
-size_t architecture_stub_size(const uint8_t *section, size_t size)
+bool architecture_is_marker(UNUSED const char *symbol)
+{
+	return false;
+}
+
+uint64_t architecture_plain_address(uint64_t return_address)
+{
+	return return_address;
+}
+
+struct stub_layout architecture_stub_layout(const uint8_t *section, size_t size)
 {
 	/* A stub that is only the jump, and two bytes of padding. */
-	return size >= 8 && IS(section, JUMP_THROUGH_SLOT) && IS(section + JUMP_SIZE, "\x66\x90") ?
-		       8 :
-		       16;
+	bool is_short =
+		size >= 8 && IS(section, JUMP_THROUGH_SLOT) && IS(section + JUMP_SIZE, "\x66\x90");
+
+	return (struct stub_layout){ .size = is_short ? 8 : 16 };
 }
 
 bool architecture_stub_slot(const uint8_t *stub, size_t size, uint64_t address, uint64_t *slot)
@@ -52,9 +66,16 @@ void architecture_frame_pointer_rule(struct unwind_rule *rule)
 	simple_rule(rule, REGISTER_FP, true);
 }
 
-void architecture_rule_from_code(const uint8_t *first, const uint8_t *here, uint64_t offset,
-				 struct unwind_rule *rule)
+void architecture_rule_from_code(const struct code_reader *code, const uint64_t *function,
+				 uint64_t address, struct unwind_rule *rule)
 {
+	uint8_t first[LONGEST_PROLOGUE] = { 0 }, here[LENGTH(RETURN)] = { 0 };
+
+	unwind_rule_clear(rule);
+	if (!function || !code->read(code, *function, first, sizeof(first)) ||
+	    !code->read(code, address, here, sizeof(here)))
+		return;
+	uint64_t offset = address - *function;
 	size_t skipped = IS(first, ENDBR64) ? LENGTH(ENDBR64) : 0;
 	bool keeps_frame = IS(first + skipped, PUSH_RBP MOVE_RSP_TO_RBP);
 
@@ -63,6 +84,6 @@ void architecture_rule_from_code(const uint8_t *first, const uint8_t *here, uint
 	else if (keeps_frame)
 		simple_rule(rule, offset == skipped + LENGTH(PUSH_RBP) ? REGISTER_SP : REGISTER_FP,
 			    true);
-	else
-		unwind_rule_clear(rule);
 }
+
+#endif

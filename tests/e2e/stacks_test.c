@@ -4,6 +4,12 @@
 #include "base/text.h"
 #include "support/report.h"
 
+#ifdef __aarch64__
+#define SYSTEM_CALL_ENTRY "do_el0_svc"
+#else
+#define SYSTEM_CALL_ENTRY "do_syscall_64"
+#endif
+
 static struct csv record_corner(const char *name)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
@@ -57,7 +63,7 @@ Test(stacks, go_from_the_kernel_into_the_program)
 	assert_under(functions, "enters_kernel");
 	if (shell("head -1 /proc/kallsyms | grep -v '^0000000000000000'").status)
 		cr_skip_test("the kernel hides its symbols from this user");
-	cr_assert_str_eq(csv_text(functions, "function", "do_syscall_64", "binary"), "[kernel]");
+	cr_assert_str_eq(csv_text(functions, "function", SYSTEM_CALL_ENTRY, "binary"), "[kernel]");
 	assert_near(share(report("run.pitop --view callers --function getppid"), "enters_kernel",
 			  "total_pct"),
 		    100, 0);

@@ -11,3 +11,32 @@ $(GUEST_RUNNERS): $(call objects,$(call sources_under,tests/vm/support)) $(SUPPO
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
 	@$(LINK) $(filter %.o,$^) $(BUILD)/libpitop.a $(LIBRARIES) -lcriterion -o $@
+
+# The folder arm64/ is for the arm64 guest, and the others for the x86-64 guests.
+MODULE_RUNNERS := $(filter-out vm-arm64,$(GUEST_SUITES:%=vm-%))
+TESTED_KERNELS := $(or $(KERNEL),$(KERNELS) arm64)
+TESTED_MODULES := $(filter $(KERNELS),$(TESTED_KERNELS))
+
+.PHONY: test-vm test-vm-build $(KERNELS:%=test-vm-%) test-vm-arm64
+
+test-vm: ## test the module on Linux 6.1 and 6.12, and pitop on arm64, in QEMU guests
+	@scripts/dependencies.sh install build test module vm arm64
+	@$(MAKE) $(PARALLEL) test-vm-build
+	@$(MAKE) $(PARALLEL) --keep-going $(TESTED_KERNELS:%=test-vm-%)
+
+test-vm-build: $(TESTED_KERNELS:%=fetch-kernel-%) \
+	$(foreach kernel,$(TESTED_MODULES),$(call guest_module,$(kernel))) \
+	$(if $(filter arm64,$(TESTED_KERNELS)),arm64-test-build) \
+	$(if $(TESTED_MODULES),$(BUILD)/pitop $(BUILD)/examples/shop $(PROGRAMS) \
+		$(addprefix $(BUILD)/tests/,e2e $(MODULE_RUNNERS)))
+
+$(KERNELS:%=test-vm-%): test-vm-%:
+	@tests/vm/run.sh $* "tests/vm/in-guest.sh $(BUILD) '$(ONLY)' $(MODULE_RUNNERS) \
+		$(addprefix e2e:,$(wildcard tests/vm/e2e.list))" --module $(call guest_module,$*)
+
+# The host's shell is no arm64 program, and the tests run their commands with /bin/sh.
+test-vm-arm64:
+	@tests/vm/run.sh arm64 "mount -o bind /run/guest/busybox /bin/sh && \
+		$(if $(DATA),PITOP_PUBLIC_DATA='$(realpath $(DATA))') tests/vm/in-guest.sh \
+		$(ARM64_BUILD) '$(ONLY)' vm-arm64 e2e:tests/vm/arm64/e2e.list" \
+		$(if $(DATA),--show '$(DATA)')

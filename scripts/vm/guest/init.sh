@@ -4,7 +4,7 @@
 set -eu
 /guest/busybox mkdir -p /guest/applets /root
 /guest/busybox --install -s /guest/applets
-PATH=/guest/applets
+export PATH=/guest/applets
 checkout=
 # shellcheck source=/dev/null
 . /guest/job

@@ -8,7 +8,7 @@ checkout='' command='' load='' terminal_size=''
 . $guest/job
 mkdir $guest/tools /run/home
 $guest/busybox --install -s $guest/tools
-PATH=$guest/tools
+export PATH=$guest/tools
 line=/dev/ttyS1
 
 # A port appears a moment after its driver has loaded.
@@ -72,6 +72,8 @@ run_on_pipes() {
 	wait $output $errors
 }
 
+# As a warning, so that it reaches the host's copy of the log.
+echo '<4>guest: ready' >/dev/kmsg
 if [ -n "$terminal_size" ]; then
 	run_on_terminal
 else

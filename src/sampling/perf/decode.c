@@ -1,16 +1,9 @@
 #include "sampling/perf/decode.h"
 
-#include <asm/perf_regs.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 
-/* What perf calls each of DWARF's registers. */
-static const uint8_t perf_register[REGISTER_COUNT] = {
-	PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,  PERF_REG_X86_BX,	PERF_REG_X86_SI,
-	PERF_REG_X86_DI,  PERF_REG_X86_BP,  PERF_REG_X86_SP,  PERF_REG_X86_R8,	PERF_REG_X86_R9,
-	PERF_REG_X86_R10, PERF_REG_X86_R11, PERF_REG_X86_R12, PERF_REG_X86_R13, PERF_REG_X86_R14,
-	PERF_REG_X86_R15, PERF_REG_X86_IP,
-};
+#include "sampling/perf/registers.h"
 
 /* The kernel's default for perf_event_max_stack. */
 #define DEEPEST_KERNEL_STACK 127
@@ -59,10 +52,10 @@ static const char *rest_as_text(const struct cursor *cursor)
 
 uint64_t perf_decode_register_mask(bool for_unwinding)
 {
-	uint64_t mask = 1ULL << perf_register[REGISTER_PC];
+	uint64_t mask = 1ULL << perf_register(REGISTER_PC);
 
 	for (int i = 0; for_unwinding && i < REGISTER_COUNT; i++)
-		mask |= 1ULL << perf_register[i];
+		mask |= 1ULL << perf_register(i);
 	return mask;
 }
 
@@ -99,14 +92,14 @@ static bool decode_registers(struct cursor *cursor, uint64_t mask, struct sample
 	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
 		return true;
 	const uint64_t *values = next(cursor, __builtin_popcountll(mask), sizeof(*values));
-	uint64_t by_perf_number[PERF_REG_X86_64_MAX] = { 0 };
+	uint64_t by_perf_number[PERF_REGISTER_COUNT] = { 0 };
 
-	if (!values || mask >> PERF_REG_X86_64_MAX)
+	if (!values || mask >> PERF_REGISTER_COUNT)
 		return false;
 	for (; mask; mask &= mask - 1)
 		by_perf_number[__builtin_ctzll(mask)] = *values++;
 	for (int i = 0; i < REGISTER_COUNT; i++)
-		sample->registers.value[i] = by_perf_number[perf_register[i]];
+		sample->registers.value[i] = by_perf_number[perf_register(i)];
 	sample->user = abi == PERF_SAMPLE_REGS_ABI_64 ? USER_NATIVE : USER_FOREIGN;
 	return true;
 }

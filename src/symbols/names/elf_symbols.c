@@ -1,5 +1,7 @@
 #include "symbols/names/elf_symbols.h"
 
+#include "symbols/architecture.h"
+
 /* From the symbol to the end of its section; 0 if that is not code. */
 static uint64_t room_in_section(const struct elf_file *file, const GElf_Sym *symbol)
 {
@@ -41,7 +43,7 @@ bool elf_symbols_add(symbol_table *table, const struct elf_file *file, uint32_t 
 		/* In .dynsym the next symbol is far from being the next function. */
 		if (size && !symbol.st_size && section_type == SHT_DYNSYM)
 			size = 1;
-		if (size && name && *name)
+		if (size && name && *name && !architecture_is_marker(name))
 			vector_push(table, (struct symbol){ .start = symbol.st_value,
 							    .name = name,
 							    .size = MIN(size, UINT32_MAX),

@@ -58,9 +58,12 @@ bool plt_find_stub(const struct elf_file *file, uint64_t address, struct plt_stu
 
 	if (!code || !code->d_buf)
 		return false;
-	size_t size = architecture_stub_size(code->d_buf, code->d_size);
-	size_t offset = (address - section.header.sh_addr) / size * size;
+	struct stub_layout layout = architecture_stub_layout(code->d_buf, code->d_size);
+	size_t size = layout.size, offset = address - section.header.sh_addr;
 
+	if (offset < layout.first)
+		return false;
+	offset -= (offset - layout.first) % size;
 	stub->start = section.header.sh_addr + offset;
 	return offset + size <= code->d_size &&
 	       architecture_stub_slot((const uint8_t *)code->d_buf + offset, size, stub->start,

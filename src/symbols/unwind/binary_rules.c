@@ -18,24 +18,45 @@ static bool is_entry_code(struct binary *binary, uint64_t address)
 	       function_ranges_is_gap(binary_ranges(binary), entry, address);
 }
 
-static bool read_code(const struct binary *binary, uint64_t address, uint8_t *code)
+/* The vDSO has no file. */
+static bool read_at(const struct binary *binary, uint64_t offset, void *bytes, size_t size)
 {
+	if (binary->fd >= 0)
+		return pread(binary->fd, bytes, size, (off_t)offset) > 0;
+	size_t image_size = 0;
+	const char *image = elf_rawfile(binary->file.elf, &image_size);
+
+	if (!image || offset >= image_size)
+		return false;
+	memcpy(bytes, image + offset, MIN(size, image_size - offset));
+	return true;
+}
+
+struct binary_reader {
+	struct code_reader code;
+	const struct binary *binary;
+};
+
+static bool read_code(const struct code_reader *code, uint64_t address, void *bytes, size_t size)
+{
+	const struct binary *binary = container_of(code, struct binary_reader, code)->binary;
+
 	vector_for_each(segment, &binary->file.segments)
 		if (address - segment->address < segment->size)
-			return pread(binary->fd, code, ARCHITECTURE_CODE_SIZE,
-				     (off_t)(address - segment->address + segment->file_offset)) >
-			       0;
+			return read_at(binary, address - segment->address + segment->file_offset,
+				       bytes, size);
 	return false;
 }
 
 static void rule_from_code(struct binary *binary, uint64_t address, struct unwind_rule *rule)
 {
 	const struct symbol *symbol = symbol_table_find(binary_symbols(binary), address);
-	uint8_t first[ARCHITECTURE_CODE_SIZE] = { 0 }, here[ARCHITECTURE_CODE_SIZE] = { 0 };
+	struct binary_reader reader = { { read_code }, binary };
 
-	if (symbol && !symbol->unsized && !binary_was_changed(binary) &&
-	    read_code(binary, symbol->start, first) && read_code(binary, address, here))
-		architecture_rule_from_code(first, here, address - symbol->start, rule);
+	if (!binary_was_changed(binary))
+		architecture_rule_from_code(&reader.code,
+					    symbol && !symbol->unsized ? &symbol->start : NULL,
+					    address, rule);
 	/* V8's built-in code has no table and no usual prologue, but makes a frame before a call.
 	 */
 	if (symbol && rule->kind == RULE_UNKNOWN && text_starts_with(symbol->name, "Builtins_")) {

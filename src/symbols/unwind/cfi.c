@@ -41,23 +41,34 @@ static bool is_cfa_offset(const Dwarf_Op *operations, size_t count, int32_t *off
 	return true;
 }
 
-static bool read_register(Dwarf_Frame *frame, int number, struct unwind_rule *rule)
+/* The table has no place for the return address, and may say that it is "undefined". */
+static bool read_unsaved_return(int column, bool undefined, struct unwind_rule *rule)
+{
+	if (undefined && column == REGISTER_RETURN) {
+		rule->kind = RULE_ROOT;
+		return true;
+	}
+	if (column == REGISTER_PC || rule->operation_count == RULE_MAX_OPERATIONS)
+		return false;
+	unwind_rule_return_to(rule, column);
+	return true;
+}
+
+/* Reads the table's column that gives the caller's register `number`. */
+static bool read_register(Dwarf_Frame *frame, int column, int number, struct unwind_rule *rule)
 {
 	Dwarf_Op room[3], *operations;
 	size_t count;
 	int32_t offset;
 
-	if (dwarf_frame_register(frame, number, room, &operations, &count))
+	if (dwarf_frame_register(frame, column, room, &operations, &count))
 		return false;
 	/*
 	 * "Undefined" marks the root where it is said of the return address. libdw also says it of
 	 * registers that the table merely does not mention, and those keep their values.
 	 */
-	if (!count) {
-		if (number == REGISTER_PC)
-			rule->kind = operations ? RULE_ROOT : RULE_UNKNOWN;
-		return true;
-	}
+	if (!count)
+		return number != REGISTER_PC || read_unsaved_return(column, operations, rule);
 	bool is_value = operations[count - 1].atom == DW_OP_stack_value;
 
 	if (is_value && number == REGISTER_SP && is_cfa_offset(operations, count - 1, &offset) &&
@@ -82,12 +93,13 @@ bool cfi_find_rule(Dwarf_CFI *table, uint64_t address, struct unwind_rule *rule)
 	unwind_rule_clear(rule);
 	if (!table || dwarf_cfi_addrframe(table, address, &frame))
 		return false;
-	bool understood = dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame) == REGISTER_PC &&
-			  read_cfa(frame, rule);
+	int returns = dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame);
+	bool understood = returns >= 0 && returns < REGISTER_COUNT && read_cfa(frame, rule);
 
 	rule->kind = RULE_STEP;
 	for (int number = 0; understood && number < REGISTER_COUNT; number++)
-		understood = read_register(frame, number, rule);
+		understood = read_register(frame, number == REGISTER_PC ? returns : number, number,
+					   rule);
 	if (!understood)
 		unwind_rule_clear(rule);
 	return true;

@@ -1,6 +1,8 @@
 /* How to get from a frame to its caller's: one row of an unwind table, in compact form. */
 #pragma once
 
+#include <dwarf.h>
+
 #include "base/machine.h"
 
 /* An operation of a DWARF expression. */
@@ -67,4 +69,14 @@ static inline void unwind_rule_clear(struct unwind_rule *rule)
 static inline void unwind_rule_save(struct unwind_rule *rule, uint8_t number, int32_t offset)
 {
 	rule->registers[rule->register_count++] = (struct register_rule){ offset, number };
+}
+
+/* The return address is still in a register. The rule must have room for an operation. */
+static inline void unwind_rule_return_to(struct unwind_rule *rule, uint8_t number)
+{
+	rule->registers[rule->register_count++] = (struct register_rule){
+		0, REGISTER_PC, RECOVER_BY_EXPRESSION, { rule->operation_count, 1 }
+	};
+	rule->operations[rule->operation_count++] =
+		(struct rule_operation){ .number = number, .code = DW_OP_regx };
 }

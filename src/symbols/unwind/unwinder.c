@@ -1,5 +1,6 @@
 #include "symbols/unwind/unwinder.h"
 
+#include "symbols/architecture.h"
 #include "symbols/unwind/expression.h"
 
 static bool evaluate(const struct unwind_rule *rule, struct rule_expression expression,
@@ -54,6 +55,11 @@ static bool step(const struct unwind_rule *rule, struct frame_state *frame)
 	frame->registers.value[REGISTER_SP] = cfa;
 	for (size_t i = 0; i < rule->register_count; i++)
 		frame->registers.value[rule->registers[i].number] = values[i];
+	frame->registers.value[REGISTER_PC] =
+		architecture_plain_address(frame->registers.value[REGISTER_PC]);
+	/* A call overwrites the link register, so only an interrupted caller still has its own. */
+	if (REGISTER_RETURN != REGISTER_PC && !rule->signal_frame)
+		unknown |= 1ULL << REGISTER_RETURN;
 	frame->unknown = unknown;
 	return !(unknown & (1ULL << REGISTER_PC | 1ULL << REGISTER_SP));
 }
