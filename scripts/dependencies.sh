@@ -34,6 +34,7 @@ needs() {
 		arm64 qemu-system-arm qemu-system-aarch64
 		arm64 clang clang
 		arm64 lld ld.lld
+		arm64 gcc-12-aarch64-linux-gnu aarch64-linux-gnu-gcc-12
 		dkms dkms dkms
 		real g++ g++
 		real perl perl

@@ -7,6 +7,7 @@
 #   --unloaded         ... or only have it at hand, as $PITOP_MODULE
 #   --terminal         give the command this terminal; otherwise its input is empty
 #   --show PATH        a path under the host's /tmp that the guest must see too
+#   --icount SHIFT     on x86-64, let each instruction take 2^SHIFT ns, whatever the host does
 #   --log FILE         keep the kernel's log there
 #   --timeout SECONDS  end the guest after so long, with status 124
 set -euo pipefail
@@ -15,7 +16,7 @@ set -euo pipefail
 
 GUEST_FAILED=125
 
-module='' load=yes terminal='' log='' seconds=0
+module='' load=yes terminal='' icount='' log='' seconds=0
 shown=("$checkout" "$cache")
 while [ $# -gt 2 ]; do
 	case $1 in
@@ -23,6 +24,7 @@ while [ $# -gt 2 ]; do
 	--unloaded) load= ;;
 	--terminal) terminal=yes ;;
 	--show) shown+=("$(realpath "$2")") && shift ;;
+	--icount) icount=$2 && shift ;;
 	--log) log=$2 && shift ;;
 	--timeout) seconds=$2 && shift ;;
 	*) fail "boot.sh has no option $1." ;;
@@ -116,7 +118,7 @@ if [ "$kernel" = arm64 ]; then
 	qemu=(qemu-system-aarch64 -M virt -cpu 'max,pauth-impdef=on,sve=off' -icount shift=0 -smp 1)
 	console=ttyAMA0
 else
-	qemu=(qemu-system-x86_64 -cpu max -smp 2)
+	qemu=(qemu-system-x86_64 -cpu max -smp 2 ${icount:+-icount "shift=$icount"})
 	console=ttyS0
 fi
 parameters=(loglevel=5 panic=-1 cryptomgr.notests

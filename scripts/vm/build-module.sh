@@ -1,12 +1,17 @@
 #!/bin/bash
 # Builds OUTPUT/pitop.ko from kmod/, leaving kmod/ as it is.
-# Usage: build-module.sh KDIR|6.1|6.12 OUTPUT [ARGUMENT OF KBUILD]...
+# Usage: build-module.sh KDIR|6.1|6.12|arm64 OUTPUT [ARGUMENT OF KBUILD]...
 set -euo pipefail
 # shellcheck source=scripts/vm/common.sh
 . "$(dirname "$0")/common.sh"
 
+toolchain=()
 case $1 in
 6.1 | 6.12) headers=$(fetched "headers-$1")/build ;;
+arm64)
+	headers=$(fetched "headers-$1")/build
+	toolchain=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
+	;;
 *) headers=$1 ;;
 esac
 [ -f "$headers/Makefile" ] || fail "There are no kernel headers in $headers."
@@ -19,4 +24,4 @@ cp -rsf "$checkout/kmod/." "$output"
 
 # The variables of the calling make are for the program, and some mean other things to kbuild.
 exec env -u MAKEFLAGS -u MAKEOVERRIDES -u MAKELEVEL -u MFLAGS -u CFLAGS -u LDFLAGS \
-	make -s -j"$(nproc)" -C "$headers" M="$output" "${@:3}" modules
+	make -s -j"$(nproc)" -C "$headers" M="$output" "${toolchain[@]}" "${@:3}" modules

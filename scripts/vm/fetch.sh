@@ -3,7 +3,7 @@
 # apt reads the host's sources, or the file VM_APT_SOURCES, and keeps its state in the cache.
 # Usage: fetch.sh ITEM...
 #   kernel-6.1, kernel-6.12, kernel-arm64    vmlinuz, busybox and the drivers that a guest needs
-#   headers-6.1, headers-6.12                build/ is the KDIR
+#   headers-6.1, headers-6.12, headers-arm64 build/ is the KDIR
 #   sysroot-arm64                            pitop's libraries
 set -euo pipefail
 # shellcheck source=scripts/vm/common.sh
@@ -107,7 +107,8 @@ fetch_headers() {
 	local flavour headers parts
 	flavour=$(flavour "$1")
 	headers=$(dependencies "linux-headers-$flavour" '^linux-headers-')
-	mapfile -t parts < <(dependencies "$headers" '^linux-(headers|kbuild)-')
+	# Without their architecture, so that kbuild's programs are the host's.
+	mapfile -t parts < <(dependencies "$headers" '^<?linux-(headers|kbuild)-' | sed 's/^<//; s/:.*//')
 	download "$headers" "${parts[@]}"
 	unpack_all
 	ln -s "usr/src/${headers%:*}" "$work/item/build"

@@ -15,19 +15,18 @@ $(GUEST_RUNNERS): $(call objects,$(call sources_under,tests/vm/support)) $(SUPPO
 # The folder arm64/ is for the arm64 guest, and the others for the x86-64 guests.
 MODULE_RUNNERS := $(filter-out vm-arm64,$(GUEST_SUITES:%=vm-%))
 TESTED_KERNELS := $(or $(KERNEL),$(KERNELS) arm64)
-TESTED_MODULES := $(filter $(KERNELS),$(TESTED_KERNELS))
 
 .PHONY: test-vm test-vm-build $(KERNELS:%=test-vm-%) test-vm-arm64
 
-test-vm: ## test the module on Linux 6.1 and 6.12, and pitop on arm64, in QEMU guests
+test-vm: ## test the module in QEMU guests: Linux 6.1, 6.12, and 6.1 on arm64
 	@scripts/dependencies.sh install build test module vm arm64
 	@$(MAKE) $(PARALLEL) test-vm-build
 	@$(MAKE) $(PARALLEL) --keep-going $(TESTED_KERNELS:%=test-vm-%)
 
 test-vm-build: $(TESTED_KERNELS:%=fetch-kernel-%) \
-	$(foreach kernel,$(TESTED_MODULES),$(call guest_module,$(kernel))) \
+	$(foreach kernel,$(TESTED_KERNELS),$(call guest_module,$(kernel))) \
 	$(if $(filter arm64,$(TESTED_KERNELS)),arm64-test-build) \
-	$(if $(TESTED_MODULES),$(BUILD)/pitop $(BUILD)/examples/shop $(PROGRAMS) \
+	$(if $(filter $(KERNELS),$(TESTED_KERNELS)),$(BUILD)/pitop $(BUILD)/examples/shop $(PROGRAMS) \
 		$(addprefix $(BUILD)/tests/,e2e $(MODULE_RUNNERS)))
 
 $(KERNELS:%=test-vm-%): test-vm-%:
@@ -39,4 +38,4 @@ test-vm-arm64:
 	@tests/vm/run.sh arm64 "mount -o bind /run/guest/busybox /bin/sh && \
 		$(if $(DATA),PITOP_PUBLIC_DATA='$(realpath $(DATA))') tests/vm/in-guest.sh \
 		$(ARM64_BUILD) '$(ONLY)' vm-arm64 e2e:tests/vm/arm64/e2e.list" \
-		$(if $(DATA),--show '$(DATA)')
+		--module $(call guest_module,arm64) $(if $(DATA),--show '$(DATA)')
