@@ -2,8 +2,11 @@
 #include "sampling/perf/counter.h"
 
 #include <criterion/criterion.h>
+#include <sched.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "support/errors.h"
 #include "support/fake_host.h"
 
 #define MS NS_PER_MS
@@ -128,4 +131,44 @@ Test(counter, view_has_rates_ratios_mips_and_clock)
 	cr_assert_str_eq(csv_cell(view, 0, "per_other"), "");
 	cr_assert_eq(csv_number(view, "event", "cache-misses", "counted_pct"), 75);
 	cr_assert_str_eq(csv_text(view, "event", "cache-misses", "note"), "scaled");
+}
+
+/* A unit that the kernel can really count on: its event 0 is the software clock. */
+static void write_uncore_box(const char *name)
+{
+	const char *folder = scratch_text("sys/bus/event_source/devices/%s", name);
+
+	scratch_write(scratch_text("%s/type", folder), scratch_text("%d\n", PERF_TYPE_SOFTWARE));
+	scratch_write(scratch_text("%s/cpumask", folder), scratch_text("%d\n", sched_getcpu()));
+	scratch_write(scratch_text("%s/format/event", folder), "config:0-7\n");
+	scratch_write(scratch_text("%s/events/ticks", folder), "event=0\n");
+	scratch_write(scratch_text("%s/events/ticks.scale", folder), "1e-6\n");
+	scratch_write(scratch_text("%s/events/ticks.unit", folder), "millis\n");
+}
+
+Test(counter, sums_the_boxes_of_an_uncore_unit_for_the_whole_system)
+{
+	require_right(RIGHT_SYSTEM);
+	struct fake_host *fake = fake_host_new(SAMPLER_L2I, scratch_folder());
+	uint32_t pid = getpid();
+
+	write_uncore_box("uncore_imc_0");
+	write_uncore_box("uncore_imc_1");
+	fake->target = (struct target){ TARGET_PROCESSES, { &pid, 1 } };
+	text_set(fake->settings.l2i.interconnect_counters[0], SETTING_TEXT_SIZE, "imc/ticks/");
+	assert_ok(fake_host_start(fake));
+	uint64_t started = clock_now();
+
+	usleep(50000);
+	double least = (double)(clock_now() - started);
+
+	assert_ok(fake_host_finish(fake));
+	double most = (double)(clock_now() - fake->start);
+	struct csv view = fake_host_view(fake, &counters_view);
+	double sum = csv_number(view, "counter", "intercperfcounter1", "sum");
+
+	/* Each box counts the time that passes, although the target slept. */
+	cr_assert(sum > 2 * least * 0.99 && sum < 2 * most * 1.01, "%s", view.text);
+	cr_assert_str_eq(csv_text(view, "counter", "intercperfcounter1", "scope"), "system");
+	assert_near(csv_number(view, "counter", "intercperfcounter1", "note"), sum / 1e6, 0.1);
 }
