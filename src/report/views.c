@@ -28,13 +28,13 @@ static struct table make_summary(UNUSED const struct view *view, const struct sc
 }
 
 static const struct view views[] = {
-	{ "threads", "load by thread", false, make_load, AXIS_THREAD },
-	{ "binaries", "load by binary", false, make_load, AXIS_BINARY },
-	{ "functions", "load by function", false, make_load, AXIS_FUNCTION },
-	{ "calls", "how often each function is called, and is the caller", false, make_calls },
-	{ "callers", "the functions that call --function", true, make_calls, CALLERS },
-	{ "callees", "the functions that --function calls", true, make_calls, CALLEES },
-	{ "summary", "what was profiled, and how well", false, make_summary },
+	{ "threads", "load by thread", make_load, AXIS_THREAD },
+	{ "binaries", "load by binary", make_load, AXIS_BINARY },
+	{ "functions", "load by function", make_load, AXIS_FUNCTION },
+	{ "calls", "how often each function is called, and is the caller", make_calls },
+	{ "callers", "the functions that call --function", make_calls, CALLERS, true },
+	{ "callees", "the functions that --function calls", make_calls, CALLEES, true },
+	{ "summary", "what was profiled, and how well", make_summary },
 };
 
 static struct table make_track(const struct view *view, const struct scope *scope)
@@ -51,8 +51,7 @@ bool view_at(size_t index, struct view *view)
 	const struct track_view *track = track_view_at(index - ARRAY_SIZE(views));
 
 	if (track)
-		*view = (struct view){ track->name, track->about, false, make_track,
-				       .track = track };
+		*view = (struct view){ track->name, track->about, make_track, .track = track };
 	return track;
 }
 

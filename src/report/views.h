@@ -7,9 +7,9 @@
 struct view {
 	const char *name;
 	const char *about;
-	bool needs_function;
 	struct table (*make)(const struct view *view, const struct scope *scope);
-	int variant;			/* for make() */
+	int variant; /* for make() */
+	bool needs_function;
 	const struct track_view *track; /* for a sampler's table */
 };
 

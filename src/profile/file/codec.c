@@ -49,7 +49,7 @@ static void encode_records(const struct section *section, const struct batch *ba
 /* Moves the body, if it has rows, into the chunk. */
 static void put_section(byte_vector *bytes, enum section_id id, size_t rows, byte_vector *body)
 {
-	if (!rows)
+	if (!body->count)
 		return;
 	put_number(bytes, id);
 	put_number(bytes, rows);
