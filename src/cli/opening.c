@@ -13,6 +13,10 @@
 /* Ctrl-C reaches the command too, which is given this long to end in its own way. */
 #define INTERRUPT_GRACE (2 * NS_PER_SECOND)
 
+/* `timeout` and `sudo` can send one signal twice, so a second one counts only after this. */
+#define PATIENCE (3 * NS_PER_SECOND)
+#define WAIT_MS 1000
+
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%"
 
 static void show_reading(void *progress, double share)
@@ -116,19 +120,51 @@ int opening_catch_signals(bool for_screen)
 	return signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-struct error *opening_wait(struct run *run, int signals, bool show_progress)
+/* Waits for news of the session, and says its messages. Returns a signal, if one came. */
+static struct signalfd_siginfo wait_once(struct run *run, int signals, struct progress *progress)
 {
 	struct pollfd waits[] = { { session_wakeup(run->session), POLLIN }, { signals, POLLIN } };
+	struct signalfd_siginfo signal;
+
+	poll(waits, ARRAY_SIZE(waits), WAIT_MS);
+	run_update(run);
+	if (run->messages.count)
+		progress_end(progress);
+	console_say_all("", &run->messages);
+	if (read(signals, &signal, sizeof(signal)) < 0 || signal.ssi_signo == SIGWINCH ||
+	    signal.ssi_signo == SIGTSTP)
+		signal.ssi_signo = 0;
+	return signal;
+}
+
+struct error *opening_finish(struct run *run, int signals, uint64_t grace)
+{
+	uint64_t overdue = clock_now() + grace + PATIENCE;
+	struct progress progress = progress_begin();
+
+	session_ask_to_end(run->session, grace);
+	while (run->status.phase != SESSION_ENDED) {
+		/* The session may hang in a write to a pipe or a port that nobody reads. */
+		if (wait_once(run, signals, &progress).ssi_signo && clock_now() > overdue) {
+			progress_end(&progress);
+			console_say("gave up waiting to write the end of the recording");
+			_exit(EXIT_FAILURE);
+		}
+		progress_show(&progress, "finishing%s",
+			      clock_now() > overdue ? "; Ctrl-C gives up" : "");
+	}
+	progress_end(&progress);
+	return session_finish(run->session);
+}
+
+struct error *opening_wait(struct run *run, int signals, bool show_progress)
+{
 	struct progress progress = progress_begin();
 	struct signalfd_siginfo signal = { 0 };
 	uint64_t start = clock_now();
 
-	while (run->status.phase != SESSION_ENDED && read(signals, &signal, sizeof(signal)) < 0) {
-		poll(waits, ARRAY_SIZE(waits), -1);
-		run_update(run);
-		if (run->messages.count)
-			progress_end(&progress);
-		console_say_all("", &run->messages);
+	while (run->status.phase != SESSION_ENDED && !signal.ssi_signo) {
+		signal = wait_once(run, signals, &progress);
 		if (show_progress)
 			progress_show(&progress, "sampling for %.0f s, %s samples; Ctrl-C stops",
 				      clock_seconds(clock_now() - start),
@@ -136,9 +172,6 @@ struct error *opening_wait(struct run *run, int signals, bool show_progress)
 	}
 	progress_end(&progress);
 	bool from_terminal = signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
-	struct error *error = session_finish(run->session, from_terminal ? INTERRUPT_GRACE : 0);
 
-	run_update(run);
-	console_say_all("", &run->messages);
-	return error;
+	return opening_finish(run, signals, from_terminal ? INTERRUPT_GRACE : 0);
 }

@@ -271,14 +271,19 @@ void session_mark(struct session *session, uint64_t time)
 	send_request(session);
 }
 
-struct error *session_finish(struct session *session, uint64_t grace)
+void session_ask_to_end(struct session *session, uint64_t grace)
+{
+	struct session_requests *requests = begin_request(session);
+
+	requests->finish = true;
+	requests->grace = grace;
+	send_request(session);
+}
+
+struct error *session_finish(struct session *session)
 {
 	if (session->running) {
-		struct session_requests *requests = begin_request(session);
-
-		requests->finish = true;
-		requests->grace = grace;
-		send_request(session);
+		session_ask_to_end(session, 0);
 		pthread_join(session->thread, NULL);
 		session->running = false;
 	}
@@ -292,7 +297,7 @@ void session_free(struct session *session)
 {
 	if (!session)
 		return;
-	error_free(session_finish(session, 0));
+	error_free(session_finish(session));
 	sampler_set_finish(&session->samplers);
 	drain_free(&session->drain);
 	command_free(&session->command);

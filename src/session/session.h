@@ -74,10 +74,10 @@ void session_change_settings(struct session *session, const struct settings *set
 void session_order(struct session *session, enum sampling_order order);
 void session_mark(struct session *session, uint64_t time);
 
-/*
- * Ends the session and waits for that. A command that still runs is ended after `grace`
- * nanoseconds. Returns the error that ended the session early, if one did.
- */
-struct error *session_finish(struct session *session, uint64_t grace);
+/* A command that still runs is ended after `grace` nanoseconds. */
+void session_ask_to_end(struct session *session, uint64_t grace);
+
+/* Ends the session, and waits for that. Returns the error that ended it early, if one did. */
+struct error *session_finish(struct session *session);
 
 void session_free(struct session *session);

@@ -1,9 +1,12 @@
 /* The commands' files, statuses and errors. */
 #include <criterion/criterion.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "support/report.h"
 
@@ -129,6 +132,27 @@ Test(record, says_when_the_disk_is_full)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
 	assert_refused(shell("pitop record -o /dev/full -- true"), 1, "No space left on device");
+}
+
+Test(record, can_be_stopped_while_nobody_reads_its_pipe)
+{
+	static const char full[1 << 20];
+	const char *path = scratch_path("pipe");
+
+	require_right(RIGHT_OWN_PROGRAMS);
+	cr_assert_eq(mkfifo(path, 0600), 0);
+	AUTO_CLOSE int pipe = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	struct job job = job_start("exec pitop record -o pipe -- steady");
+
+	for (uint64_t since = 0; poll(&(struct pollfd){ pipe, POLLIN }, 1, 0) < 1;)
+		cr_assert(keep_waiting(&since));
+	while (write(pipe, full, sizeof(full)) > 0 || write(pipe, full, 1) > 0)
+		continue;
+	for (uint64_t since = 0; !strstr(scratch_read(job.err_path, NULL), "gave up");) {
+		kill(job.pid, SIGINT);
+		cr_assert(keep_waiting(&since));
+	}
+	cr_assert_eq(job_wait(&job).status, 1);
 }
 
 Test(recording, opens_with_a_warning_after_a_kill)

@@ -3,7 +3,9 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "support/made_profile.h"
 #include "support/report.h"
 #include "support/terminal.h"
 
@@ -103,35 +105,60 @@ Test(screens, pick_in_any_order_sort_group_and_merge)
 	terminal_await("\\([0-9]+ under 1%%\\)");
 }
 
+/* 20 s at a fifth of a core, and one core more from 4 to 5 s and from 14 to 14.5 s. */
+static void open_recording_with_spikes(void)
+{
+	struct made_profile made;
+
+	made_profile_init(&made);
+	for (uint64_t ms = 0; ms < 20000; ms++) {
+		if (ms % 5 == 0)
+			made_profile_sample(&made, ms * NS_PER_MS, "calm", "main routine",
+					    NS_PER_MS);
+		if (ms / 1000 == 4)
+			made_profile_sample(&made, ms * NS_PER_MS, "busy", "main first_spike",
+					    NS_PER_MS);
+		if (ms / 500 == 28)
+			made_profile_sample(&made, ms * NS_PER_MS, "busy", "main second_spike",
+					    NS_PER_MS);
+	}
+	/* Noon, UTC. */
+	vector_push(&made.recorder.batch.origins,
+		    (struct origin_record){ 12ULL * 3600 * NS_PER_SECOND });
+	made_profile_save(&made, 20 * NS_PER_SECOND, "run.pitop");
+	made_profile_free(&made);
+	terminal_start(111, 30, "TZ=UTC pitop run.pitop");
+	terminal_await("Whole run 0.0–20.0 s");
+}
+
 Test(screens, rewind_to_a_spike_zoom_and_mark_it)
 {
-	/* Asleep for most of the run, so that both phases stand out, however busy the machine is.
-	 */
-	open_recording_of("phases 6", 100, 30);
-	terminal_await("second_phase");
+	open_recording_with_spikes();
 	terminal_keys("n");
-	terminal_await_gone("second_phase");
-	terminal_await("first_phase");
-	terminal_keys("0 N");
-	terminal_await_gone("first_phase");
-	terminal_await("second_phase");
-	terminal_keys("m");
+	terminal_await(" 4.0–5.0 s");
+	terminal_await("^│ +83.3 .* 1,000 .* first_spike");
+	terminal_await_gone("second_spike");
+	terminal_keys("n");
+	terminal_await(" 14.00–14.50 s");
+	terminal_await("^│ +83.3 .* 500 .* second_spike");
+	terminal_keys("n");
+	terminal_await("No later spike");
+	terminal_keys("N m Left");
 	terminal_await("▲");
-	terminal_keys("0 Right - - -");
-	terminal_await_gone("second_phase");
-	terminal_keys("0");
-	terminal_await("^ +\\[═+[0-9]s");
-	terminal_keys("z z z");
-	terminal_await("[0-9]\\.[0-9]s.*[0-9]\\.[0-9]s");
-	terminal_await("Idle in this interval");
+	terminal_await("^│ +78.9 .* 750 .* first_spike");
+	terminal_keys("+");
+	terminal_await("^│ +71.4 .* 1,000 .* first_spike");
+	terminal_keys("M - z z z");
+	terminal_await(" 4.0–5.0 s");
+	terminal_await("3.5s.*\\[═.*═\\].*5.5s");
 	terminal_keys("Z Z Z T");
-	terminal_await("[0-9]{2}:[0-9]{2}:[0-9]{2}\\.[0-9]+–[0-9]{2}:");
+	terminal_await("12:00:04.0–12:00:05.0");
+	terminal_await(" 12:00:15 ");
 	terminal_keys("w");
-	terminal_await("Saved .* in .*pitop_1.pitop");
+	terminal_await("Saved 20.0 s in .*pitop_1.pitop");
 	terminal_keys("q");
 	terminal_await("exit status 0");
-	cr_assert_eq(summary_number("pitop_1.pitop", "samples"),
-		     summary_number("run.pitop", "samples"));
+	cr_assert_eq(summary_number("pitop_1.pitop", "samples"), 5500);
 
 	terminal_command("respawn-pane -k -c \"$PWD\" pitop pitop_1.pitop");
 	terminal_await("▲");
@@ -139,19 +166,20 @@ Test(screens, rewind_to_a_spike_zoom_and_mark_it)
 
 Test(screens, follow_the_mouse)
 {
-	open_recording_of("phases 1", 100, 30);
-	terminal_click_on("second_phase");
-	terminal_await_cursor("second_phase");
-	terminal_click_on("second_phase");
-	terminal_await("selected function: second_phase");
+	open_recording_with_spikes();
+	terminal_click_on("second_spike");
+	terminal_await_cursor("second_spike");
+	terminal_click_on("second_spike");
+	terminal_await("selected function: second_spike");
 	terminal_click_on("Threads");
 	terminal_await("╭ Binaries");
-	terminal_type("\033[<64;20;16M");
-	terminal_await_cursor("first_phase");
-	/* A drag over the first tenth of the timeline. */
-	terminal_type("\033[<0;11;2M\033[<0;19;2m");
-	terminal_await_gone("second_phase");
-	terminal_await(" 0\\.0+–[0-9.]+ s");
+	terminal_type("\033[<64;20;20M");
+	terminal_await_cursor("routine");
+	/* The timeline has 100 columns, from the eleventh on. */
+	terminal_type("\033[<0;21;2M\033[<0;40;2m");
+	terminal_await(" 2.0–6.0 s");
+	terminal_click(80, 1);
+	terminal_await(" 12.0–16.0 s");
 	terminal_click_on("Help");
 	terminal_await("╭ Keys");
 }
@@ -274,7 +302,7 @@ Test(screens, live_through_every_size_on_every_screen)
 			"1 Enter Tab > Left z + 2 t 3 Enter Tab i x ? Down x / a Enter o g 0 1");
 	}
 	terminal_await("=1;\"a\",\\?\\[2J");
-	terminal_await("Function Start +In Binary +Path of Binary");
+	terminal_await("Function Start.* In Binary.* Path of Binary");
 	terminal_resize_to(20, 4);
 	terminal_await_gone("Function Start");
 	terminal_await("q Quit");

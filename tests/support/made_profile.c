@@ -1,6 +1,11 @@
 #include "support/made_profile.h"
 
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "profile/file/writer.h"
 #include "support/errors.h"
+#include "support/scratch.h"
 
 void made_profile_init(struct made_profile *made)
 {
@@ -72,4 +77,16 @@ void made_profile_flush(struct made_profile *made, uint64_t end_time)
 	AUTO_BATCH struct batch batch = recorder_take(&made->recorder, end_time);
 
 	assert_ok(profile_apply(&made->profile, &batch));
+}
+
+void made_profile_save(struct made_profile *made, uint64_t end_time, const char *name)
+{
+	AUTO_CLOSE int fd = open(scratch_write(name, ""), O_WRONLY | O_CLOEXEC);
+	AUTO_BATCH struct batch batch = recorder_take(&made->recorder, end_time);
+	struct recording_writer writer;
+
+	batch.last = true;
+	assert_ok(recording_writer_start(&writer, fd));
+	assert_ok(recording_writer_add(&writer, &batch));
+	recording_writer_free(&writer);
 }

@@ -21,3 +21,6 @@ void made_profile_sample(struct made_profile *made, uint64_t time, const char *t
 
 /* Moves what was added into the profile. */
 void made_profile_flush(struct made_profile *made, uint64_t end_time);
+
+/* Or writes it as a finished recording, in the scratch folder. */
+void made_profile_save(struct made_profile *made, uint64_t end_time, const char *name);

@@ -53,13 +53,7 @@ static struct error *show_screens(struct run *run, struct settings *settings,
 		error_free(error);
 	}
 	TRY(ui_run(&screens));
-	if (!run->session)
-		return NULL;
-	TRY(session_finish(run->session, 0));
-	/* A run that was being saved says where. */
-	run_update(run);
-	console_say_all("", &run->messages);
-	return NULL;
+	return run->session ? opening_finish(run, signals, 0) : NULL;
 }
 
 static struct error *live(const struct arguments *arguments, UNUSED int *status)
