@@ -153,7 +153,7 @@ Test(screens, rewind_to_a_spike_zoom_and_mark_it)
 	terminal_await("3.5s.*\\[═.*═\\].*5.5s");
 	terminal_keys("Z Z Z T");
 	terminal_await("12:00:04.0–12:00:05.0");
-	terminal_await(" 12:00:15 ");
+	terminal_await(" 12:00:15");
 	terminal_keys("w");
 	terminal_await("Saved 20.0 s in .*pitop_1.pitop");
 	terminal_keys("q");

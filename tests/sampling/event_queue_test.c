@@ -29,9 +29,9 @@ Test(event_queue, drops_and_counts_samples_when_full_but_keeps_mappings)
 	event_queue_init(&queue, 1 << 20);
 	for (int i = 0; i < 1000; i++) {
 		stack[sizeof(stack) - 1] = i;
-		queue.sink.accept(
-			&queue.sink,
-			&(struct event){ EVENT_SAMPLE, .time = i, .sample.stack = { stack, sizeof(stack) } });
+		queue.sink.accept(&queue.sink,
+				  &(struct event){ EVENT_SAMPLE, .time = i,
+						   .sample.stack = { stack, sizeof(stack) } });
 		queue.sink.accept(&queue.sink,
 				  &(struct event){ EVENT_MAPPING, .mapping.path = "/lib" });
 	}
