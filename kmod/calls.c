@@ -28,6 +28,7 @@ static void add_to_current(struct calls *self, u32 call, u64 count, u64 time)
 		.number = call,
 		.count = count,
 		.time = time,
+		.process = task_tgid_nr_ns(current, self->namespace),
 	};
 
 	pitop_tables_add(self->source.tables, &amount);

@@ -42,7 +42,11 @@ struct pitop_info {
 
 /* Every task. */
 #define PITOP_TARGET_SYSTEM 0
-/* The listed processes with all their threads, and every thread and child that they start. */
+/*
+ * The listed processes with all their threads, and every thread and child that they start. As with
+ * perf, a trigger does not follow a process into a setuid program, and may miss a child that is
+ * forked during the start.
+ */
 #define PITOP_TARGET_PROCESSES 1
 /* The same, but each only from its next exec on: for a command that was forked and is held. */
 #define PITOP_TARGET_COMMAND 2
@@ -69,7 +73,7 @@ struct pitop_target {
 #define PITOP_EXCLUDE_GUEST (1U << 4)
 
 struct pitop_trigger {
-	__u32 type; /* any but PERF_TYPE_BREAKPOINT */
+	__u32 type; /* not a breakpoint, kprobe or uprobe */
 	__u32 exclusions;
 	__u64 config, config1, config2;
 	__u64 reserved;
@@ -236,6 +240,8 @@ struct pitop_tally {
 	 * entered. Of interrupts, in the handler, less what interrupted it.
 	 */
 	__u64 time;
+	__u32 process; /* of a call's thread; 0 for an interrupt */
+	__u32 reserved;
 };
 
 /* Hands over one CPU's table and empties it. */

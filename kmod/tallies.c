@@ -75,27 +75,30 @@ void pitop_tables_destroy(struct pitop_tables *tables)
 }
 
 /* Returns NULL if the row is new and the table is full. */
-static struct pitop_tally *find_row(struct table *table, u32 owner, u32 number)
+static struct pitop_tally *find_row(struct table *table, const struct pitop_tally *key)
 {
-	u32 slot = hash_64((u64)owner << 32 | number, ilog2(SLOTS));
+	u32 slot = hash_64((u64)key->owner << 32 | key->number, ilog2(SLOTS));
 	struct pitop_tally *row;
 
 	for (; table->slots[slot]; slot = (slot + 1) % SLOTS) {
 		row = &table->rows[table->slots[slot] - 1];
-		if (row->owner == owner && row->number == number)
+		if (row->owner == key->owner && row->number == key->number &&
+		    row->process == key->process)
 			return row;
 	}
 	if (table->count == PITOP_TALLIES_PER_CPU)
 		return NULL;
 	row = &table->rows[table->count++];
 	table->slots[slot] = table->count;
-	*row = (struct pitop_tally){ .owner = owner, .number = number };
+	*row = (struct pitop_tally){ .owner = key->owner,
+				     .number = key->number,
+				     .process = key->process };
 	return row;
 }
 
 static void add_locked(struct cpu_table *own, const struct pitop_tally *amount)
 {
-	struct pitop_tally *row = find_row(own->table, amount->owner, amount->number);
+	struct pitop_tally *row = find_row(own->table, amount);
 
 	if (row) {
 		row->count += amount->count;

@@ -13,7 +13,7 @@ struct pitop_tables *pitop_tables_create(void);
 /* Nothing may be adding any more. Takes NULL too. */
 void pitop_tables_destroy(struct pitop_tables *tables);
 
-/* Adds to the row with this owner and number, in any context but an NMI. */
+/* Adds to the row with this owner, number and process, in any context but an NMI. */
 void pitop_tables_add(struct pitop_tables *tables, const struct pitop_tally *amount);
 
 /* Notes an event that is counted, and whose time will not be known. */

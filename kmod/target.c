@@ -2,12 +2,19 @@
 #include "target.h"
 
 #include <linux/cpumask.h>
+#include <linux/delay.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
 /* A round finds only what the threads of the round before started, so few are ever needed. */
 #define MOST_ROUNDS 32
+
+/*
+ * A thread that is being created may be too far along to inherit, and not yet be listed. Nothing
+ * tells when that is over, so the next round waits for far longer than it takes as a rule.
+ */
+#define CLONE_MS 2
 
 /* Room for threads that start between counting and listing. */
 #define SPARE_THREADS 64
@@ -71,7 +78,7 @@ static size_t list_threads(struct pid *pid, struct task_struct **threads, size_t
 }
 
 /* Returns how many threads were newly attached, or an error. */
-static long attach_round(struct pid *pid, pitop_attach_function *attach, void *context)
+static long attach_threads(struct pid *pid, pitop_attach_function *attach, void *context)
 {
 	size_t room = list_threads(pid, NULL, 0) + SPARE_THREADS;
 	struct task_struct **threads = kvmalloc_array(room, sizeof(*threads), GFP_KERNEL);
@@ -96,16 +103,26 @@ static long attach_round(struct pid *pid, pitop_attach_function *attach, void *c
 	return attached;
 }
 
-/* Returns 1 if some thread was attached, 0 if none was, or an error. */
-static int attach_process(struct pid *pid, pitop_attach_function *attach, void *context)
+/* Returns 0 once a round finds nothing new, or an error. */
+static int attach_all(struct pid **pids, u32 count, pitop_attach_function *attach, void *context)
 {
 	int round;
 
 	for (round = 0; round < MOST_ROUNDS; round++) {
-		long attached = attach_round(pid, attach, context);
+		bool any = false;
+		u32 i;
 
-		if (attached <= 0)
-			return attached ?: round > 0;
+		for (i = 0; i < count; i++) {
+			long attached = pids[i] ? attach_threads(pids[i], attach, context) : 0;
+
+			if (attached < 0)
+				return attached;
+			any |= attached > 0;
+			cond_resched();
+		}
+		if (!any)
+			return round ? 0 : -ESRCH;
+		msleep(CLONE_MS);
 	}
 	return -EAGAIN;
 }
@@ -113,24 +130,20 @@ static int attach_process(struct pid *pid, pitop_attach_function *attach, void *
 int pitop_selection_attach(const struct pitop_selection *selection, pitop_attach_function *attach,
 			   void *context)
 {
-	bool any = false;
+	struct pid **pids = kvmalloc_array(selection->id_count, sizeof(*pids), GFP_KERNEL);
+	int error;
 	u32 i;
 
-	for (i = 0; i < selection->id_count; i++) {
-		struct pid *pid;
-		int result;
-
-		/* Held, so that the number cannot come to mean another process between rounds. */
-		rcu_read_lock();
-		pid = get_pid(find_pid_ns(selection->ids[i], selection->namespace));
-		rcu_read_unlock();
-		if (!pid)
-			continue;
-		result = attach_process(pid, attach, context);
-		put_pid(pid);
-		if (result < 0)
-			return result;
-		any |= result;
-	}
-	return any ? 0 : -ESRCH;
+	if (!pids)
+		return -ENOMEM;
+	/* Held, so that a number cannot come to mean another process between rounds. */
+	rcu_read_lock();
+	for (i = 0; i < selection->id_count; i++)
+		pids[i] = get_pid(find_pid_ns(selection->ids[i], selection->namespace));
+	rcu_read_unlock();
+	error = attach_all(pids, selection->id_count, attach, context);
+	for (i = 0; i < selection->id_count; i++)
+		put_pid(pids[i]);
+	kvfree(pids);
+	return error;
 }

@@ -28,19 +28,28 @@ static DEFINE_MUTEX(followers_lock); /* taken before the lock of any events */
 static LIST_HEAD(followers);
 static enum cpuhp_state hotplug_state;
 
+static bool is_usable(struct perf_event *event)
+{
+	const char *name = event->pmu->name ?: "";
+
+	/* These point into the reader's memory, so inheriting one would make a fork() fail. */
+	if (!strcmp(name, "kprobe") || !strcmp(name, "uprobe"))
+		return false;
+	/* perf_event_open() checks this for its own events. */
+	return !is_sampling_event(event) || !(event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
+}
+
 static struct perf_event *create_event(struct pitop_events *events, int cpu,
 				       struct task_struct *thread)
 {
-	struct perf_event *event = perf_event_create_kernel_counter(
-		&events->attributes, cpu, thread, events->handler, events);
+	struct perf_event *event;
 
-	/* The system call checks this for its own events. */
-	if (!IS_ERR(event) && is_sampling_event(event) &&
-	    event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT) {
-		perf_event_release_kernel(event);
-		return ERR_PTR(-EOPNOTSUPP);
-	}
-	return event;
+	event = perf_event_create_kernel_counter(&events->attributes, cpu, thread, events->handler,
+						 events);
+	if (IS_ERR(event) || is_usable(event))
+		return event;
+	perf_event_release_kernel(event);
+	return ERR_PTR(-EOPNOTSUPP);
 }
 
 static void add_reading(struct perf_event *event, struct pitop_reading *sum)
