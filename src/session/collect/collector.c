@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "sampling/samplers/native_os.h"
 
@@ -32,9 +33,40 @@ static void list_binary(struct tasks *tasks, const struct process *process,
 								     &loaded) });
 }
 
+void collector_list_binaries(struct collector *collector, bool on)
+{
+	struct tasks *tasks = &collector->tasks;
+	bool starting = on && !collector->lists_binaries;
+	uint64_t last_event = tasks->now;
+
+	collector->lists_binaries = on;
+	tasks->now = clock_now();
+	vector_for_each(process, &tasks->processes) {
+		if (!starting || (*process)->ended != TIME_NEVER)
+			continue;
+		vector_for_each(code, &(*process)->space.mappings)
+			list_binary(tasks, *process,
+				    &(struct code_mapping){ code->start, code->end - code->start },
+				    code->binary);
+	}
+	tasks->now = last_event;
+}
+
 static void forget_process(struct tasks *tasks, const struct process *process)
 {
 	jit_names_forget(&container_of(tasks, struct collector, tasks)->stacks.jit, process);
+}
+
+static struct context_record place_of(const struct collector *collector,
+				      const struct sample_event *sample)
+{
+	struct context_record where = { .cpu = sample->cpu, .task_state = TASK_OUTSIDE };
+
+	if (collector->native_os && native_os_contains(collector->native_os, sample)) {
+		where.task_state = sample->has_task ? TASK_KNOWN : TASK_UNKNOWN;
+		where.task = sample->task;
+	}
+	return where;
 }
 
 static void add_sample(struct collector *collector, const struct event *event)
@@ -45,11 +77,8 @@ static void add_sample(struct collector *collector, const struct event *event)
 	struct thread *thread = tasks_thread(&collector->tasks, event->pid, event->tid);
 	struct sample_record record = { collector_time(collector, event->time), sample->weight,
 					sample->measure };
-	bool in_native_os =
-		collector->native_os && native_os_contains(collector->native_os, sample);
 
-	record.context = tasks_context(&collector->tasks, thread, sample->cpu,
-				       in_native_os ? TASK_UNKNOWN : TASK_OUTSIDE);
+	record.context = tasks_context(&collector->tasks, thread, place_of(collector, sample));
 	record.stack = stacks_of_sample(&collector->stacks, thread->process, sample);
 	vector_push(&collector->recorder.batch.samples, record);
 }

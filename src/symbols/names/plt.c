@@ -1,6 +1,5 @@
 #include "symbols/names/plt.h"
 
-#include "base/text.h"
 #include "symbols/architecture.h"
 
 static const char *relocation_symbol(const struct elf_file *file, const GElf_Shdr *relocations,
@@ -50,17 +49,20 @@ bool plt_find_stub(const struct elf_file *file, uint64_t address, struct plt_stu
 	struct elf_section section;
 	uint64_t slot;
 
-	if (file->header.e_machine != ARCHITECTURE_MACHINE ||
-	    !elf_file_code_section_at(file, address, &section) ||
-	    (!text_starts_with(section.name, ".plt") && strcmp(section.name, ".iplt") != 0))
+	if (address < file->stubs_start || address >= file->stubs_end ||
+	    file->header.e_machine != ARCHITECTURE_MACHINE ||
+	    !elf_file_code_section_at(file, address, &section) || !elf_section_has_stubs(&section))
 		return false;
 	Elf_Data *code = elf_getdata(section.handle, NULL);
 
 	if (!code || !code->d_buf)
 		return false;
-	size_t size = architecture_stub_size(code->d_buf, code->d_size);
-	size_t offset = (address - section.header.sh_addr) / size * size;
+	struct stub_layout layout = architecture_stub_layout(code->d_buf, code->d_size);
+	size_t size = layout.size, offset = address - section.header.sh_addr;
 
+	if (offset < layout.first)
+		return false;
+	offset -= (offset - layout.first) % size;
 	stub->start = section.header.sh_addr + offset;
 	return offset + size <= code->d_size &&
 	       architecture_stub_slot((const uint8_t *)code->d_buf + offset, size, stub->start,
