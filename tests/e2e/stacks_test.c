@@ -61,7 +61,7 @@ Test(stacks, go_from_the_kernel_into_the_program)
 	struct csv functions = record_corner("kernel");
 
 	assert_under(functions, "enters_kernel");
-	if (shell("head -1 /proc/kallsyms | grep -v '^0000000000000000'").status)
+	if (shell("grep -m1 ' T ' /proc/kallsyms | grep -v '^0000000000000000'").status)
 		cr_skip_test("the kernel hides its symbols from this user");
 	cr_assert_str_eq(csv_text(functions, "function", SYSTEM_CALL_ENTRY, "binary"), "[kernel]");
 	assert_near(share(report("run.pitop --view callers --function getppid"), "enters_kernel",

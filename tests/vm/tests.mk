@@ -12,26 +12,36 @@ $(GUEST_RUNNERS): $(call objects,$(call sources_under,tests/vm/support)) $(SUPPO
 	@echo "  LINK  $@"
 	@$(LINK) $(filter %.o,$^) $(BUILD)/libpitop.a $(LIBRARIES) -lcriterion -o $@
 
-# The folder arm64/ is for the arm64 guest, and the others for the x86-64 guests.
-MODULE_RUNNERS := $(filter-out vm-arm64,$(GUEST_SUITES:%=vm-%))
+# The folder arm64/ is for the arm64 guest, and the others for the x86-64 guests, where profile/ has
+# a boot of its own.
+MODULE_RUNNERS := $(filter-out vm-arm64 vm-profile,$(GUEST_SUITES:%=vm-%))
 TESTED_KERNELS := $(or $(KERNEL),$(KERNELS) arm64)
 
-.PHONY: test-vm test-vm-build $(KERNELS:%=test-vm-%) test-vm-arm64
+.PHONY: test-vm test-vm-build $(KERNELS:%=test-vm-%) $(KERNELS:%=test-profile-%) test-vm-arm64
 
 test-vm: ## test the module in QEMU guests: Linux 6.1, 6.12, and 6.1 on arm64
 	@scripts/dependencies.sh install build test module vm arm64
 	@$(MAKE) $(PARALLEL) test-vm-build
-	@$(MAKE) $(PARALLEL) --keep-going $(TESTED_KERNELS:%=test-vm-%)
+	@$(MAKE) $(PARALLEL) --keep-going \
+		$(addprefix test-profile-,$(filter $(KERNELS),$(TESTED_KERNELS))) \
+		$(TESTED_KERNELS:%=test-vm-%)
 
 test-vm-build: $(TESTED_KERNELS:%=fetch-kernel-%) \
 	$(foreach kernel,$(TESTED_KERNELS),$(call guest_module,$(kernel))) \
 	$(if $(filter arm64,$(TESTED_KERNELS)),arm64-test-build) \
 	$(if $(filter $(KERNELS),$(TESTED_KERNELS)),$(BUILD)/pitop $(BUILD)/examples/shop $(PROGRAMS) \
-		$(addprefix $(BUILD)/tests/,e2e $(MODULE_RUNNERS)))
+		$(addprefix $(BUILD)/tests/,e2e vm-profile $(MODULE_RUNNERS)))
 
 $(KERNELS:%=test-vm-%): test-vm-%:
-	@tests/vm/run.sh $* "tests/vm/in-guest.sh $(BUILD) '$(ONLY)' $(MODULE_RUNNERS) \
-		$(addprefix e2e:,$(wildcard tests/vm/e2e.list))" --module $(call guest_module,$*)
+	@tests/vm/run.sh $* "tests/vm/in-guest.sh $(BUILD) '$(ONLY)' $(MODULE_RUNNERS)" \
+		--module $(call guest_module,$*)
+
+# Shares are true only if a CPU runs whenever its clock does. So the guest's clock counts
+# instructions, whatever else the host is doing, and the tests keep to one of its CPUs, which take
+# turns on one thread.
+$(KERNELS:%=test-profile-%): test-profile-%:
+	@tests/vm/run.sh $*-profile "taskset -c 1 tests/vm/in-guest.sh $(BUILD) '$(ONLY)' \
+		vm-profile e2e:tests/vm/e2e.list" --module $(call guest_module,$*) --icount 2
 
 # The host's shell is no arm64 program, and the tests run their commands with /bin/sh.
 test-vm-arm64:

@@ -96,9 +96,9 @@ static struct call_reading take_calls(struct call_meter *meter, UNUSED bool last
 			const struct pitop_tally *part = &self->table[i];
 			call_key call = call_key_make(part->number & ~PITOP_CALL_32_BIT,
 						      part->number & PITOP_CALL_32_BIT);
-			struct call_tally *tally =
-				call_tally_for(&reading.tallies, &index_of,
-					       (struct task_id){ 0, part->owner }, call);
+			struct call_tally *tally = call_tally_for(
+				&reading.tallies, &index_of,
+				(struct task_id){ part->process, part->owner }, call);
 
 			tally->count += part->count;
 			tally->time += part->time;
