@@ -156,7 +156,7 @@ void proc_add_descendants(id_vector *pids)
 		map64_set(&chosen, *pid, 1);
 	for (size_t before = 0; before != pids->count;) {
 		before = pids->count;
-		for (size_t i = 0; i < all.count; i++) {
+		for (size_t i = 0; i < parents.count; i++) {
 			uint32_t pid = all.items[i];
 
 			if (map64_get(&chosen, parents.items[i]) == NO_ID ||

@@ -63,7 +63,7 @@ Test(tracks, read_a_running_process_at_once)
 		     9);
 	cr_assert_gt(
 		csv_number(report("run.pitop --view system-memory"), "memory", "used", "min_kb"),
-		HOARD_KB / 2);
+		HOARD_KB / 2.0);
 }
 
 Test(tracks, have_a_screen_with_graphs_and_the_table_of_the_chosen_one)
