@@ -54,7 +54,7 @@ enum sampling_order {
 struct session;
 
 /* Block the signals that you handle first: the threads inherit that. */
-struct error *session_start(const struct session_plan *plan, struct session **session);
+struct error *session_start(const struct session_plan *plan, struct session **started);
 
 /* Readable when session_update() has something new. */
 int session_wakeup(const struct session *session);

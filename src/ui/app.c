@@ -54,6 +54,12 @@ struct measure *app_measure(const struct app *app)
 	return id == NO_ID ? NULL : &app->profile->measures.items[id];
 }
 
+struct filter app_filter(const struct app *app)
+{
+	return app->screen == SCREEN_LOAD ? picks_filter(&app->picks, AXIS_COUNT) :
+					    picks_thread_filter(&app->picks);
+}
+
 /* While sampling is stopped, the interval waits where the samples end. */
 static uint64_t sampled_until(const struct app *app)
 {
@@ -84,9 +90,12 @@ void app_update(struct app *app, int columns)
 			   app_is_live(app) || app->plan.attach, columns);
 	update_selection(app);
 	if (app_measure(app)) {
-		struct filter filter = picks_filter(&app->picks, AXIS_COUNT);
+		struct filter filter = app_filter(app);
 		AUTO_SIEVE struct sieve sieve = sieve_make(app->profile, &filter);
 
+		if (memcmp(filter.picks, app->timeline_filter.picks, sizeof(filter.picks)) != 0)
+			timeline_free(&app->timeline);
+		app->timeline_filter = filter;
 		app->timeline_behind =
 			!timeline_extend(&app->timeline, app_measure(app), &sieve, TIMELINE_BUDGET);
 	}

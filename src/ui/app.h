@@ -82,6 +82,7 @@ struct app {
 	struct selection selection;
 	uint64_t revision; /* of the profile, when the selection was made */
 	struct timeline timeline;
+	struct filter timeline_filter;
 	bool timeline_behind;
 	uint64_t generation; /* changes with the selection, the picks or the threshold */
 	struct output_log output;
@@ -119,6 +120,10 @@ static inline bool app_is_live(const struct app *app)
 
 /* The selection's measure, or NULL. */
 struct measure *app_measure(const struct app *app);
+
+/* The picks that narrow the screen at hand, and its timeline: off the load screen, threads alone.
+ */
+struct filter app_filter(const struct app *app);
 
 /* Brings the interval and the selection up to date, for a timeline of this many columns. */
 void app_update(struct app *app, int columns);

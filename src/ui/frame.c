@@ -35,7 +35,7 @@ static void draw_tab(struct app *app, struct pen *pen, struct hint tab, bool cho
 static char *subject_text(const struct app *app)
 {
 	const struct measure *measure = app_measure(app);
-	struct filter filter = picks_filter(&app->picks, AXIS_COUNT);
+	struct filter filter = app_filter(app);
 	AUTO_FREE char *picks = picks_describe(&app->picks, app->profile, &filter);
 	const char *name = measure	     ? profile_string(app->profile, measure->record.name) :
 			   app->measure_name ?:

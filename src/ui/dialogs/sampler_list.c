@@ -110,7 +110,7 @@ static void fill_list(struct app *app, struct menu *menu)
 	const struct settings *settings = app->plan.settings;
 	bool to_port = settings->general.output_type == OUTPUT_DEBUG_PORT;
 	AUTO_FREE char *timed =
-		text_format("the same, for %" PRIu64 " s", settings->general.profiling_period);
+		text_format("a new run of %" PRIu64 " s", settings->general.profiling_period);
 
 	set_status(app, menu);
 	for (enum sampler_id sampler = 0; sampler < SAMPLER_COUNT; sampler++)

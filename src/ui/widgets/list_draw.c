@@ -9,6 +9,8 @@
 #define NARROW_PANE 60 /* below this, gaps are halved */
 #define LEAST_FRAMED_HEIGHT 4
 #define LEAST_TEXT_WIDTH 12
+#define ROOMY_NAME 48
+#define LUXURY_RANK 6
 #define MEASURED_ROWS 100 /* besides those on screen, so that scrolling seldom moves a column */
 
 struct candidate {
@@ -62,8 +64,8 @@ static struct candidate measure_column(const struct list *list, struct list_colu
 	int shown_rows = widest_cell(list, index, list->top, list->rows.height);
 
 	candidate.wanted = MAX(MAX(title, plan.width), MAX(first_rows, shown_rows));
-	/* A column with nothing in it is the first to go. */
-	if (plan.rank && !first_rows && !shown_rows && list->content.table.rows.count)
+	/* A column with nothing in it is the first to go, unless it is one of the main ones. */
+	if (plan.rank > 1 && !first_rows && !shown_rows && list->content.table.rows.count)
 		candidate.plan.rank = INT_MAX;
 	/* A number is never cut. */
 	candidate.plan.width =
@@ -106,16 +108,32 @@ static int needed_width(const struct candidate *candidates, int count, int gap)
 	return width;
 }
 
+/* How much wider the names would like to be before there is room for luxuries. */
+static int wish_of_names(const struct candidate *candidates, int count)
+{
+	int wish = 0;
+
+	for (const struct candidate *column = candidates; column < candidates + count; column++)
+		if (!column->plan.rank)
+			wish += MAX(MIN(column->wanted, ROOMY_NAME) - column->plan.width, 0);
+	return wish;
+}
+
 /* Columns of rank 0 always stay, and are clipped if they must be. */
 static int drop_columns(struct candidate *candidates, int count, int gap, int room)
 {
-	while (count > 1 && needed_width(candidates, count, gap) > room) {
+	int wish = wish_of_names(candidates, count);
+
+	while (count > 1) {
 		int worst = 0;
 
 		for (int i = 1; i < count; i++)
 			if (candidates[i].plan.rank >= candidates[worst].plan.rank)
 				worst = i;
-		if (!candidates[worst].plan.rank)
+		int rank = candidates[worst].plan.rank;
+
+		if (!rank ||
+		    needed_width(candidates, count, gap) + (rank >= LUXURY_RANK ? wish : 0) <= room)
 			break;
 		memmove(&candidates[worst], &candidates[worst + 1],
 			(--count - worst) * sizeof(*candidates));

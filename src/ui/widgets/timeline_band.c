@@ -16,7 +16,7 @@ static double *load_by_column(struct app *app)
 	const struct time_window *window = &app->window;
 	size_t count =
 		CLAMP(interval_length(window->view) / SHORTEST_COLUMN, 1U, (size_t)window->columns);
-	struct filter filter = picks_filter(&app->picks, AXIS_COUNT);
+	struct filter filter = app_filter(app);
 	AUTO_SIEVE struct sieve sieve = sieve_make(app->profile, &filter);
 	double *rates = memory_new_array(double, window->columns);
 
