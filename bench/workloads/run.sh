@@ -10,7 +10,7 @@ cc1plus)
 		"$here/heavy.cc" -o /dev/null
 	;;
 perl) exec perl "$here/words.pl" >/dev/null ;;
-zstd) exec zstd -q -14 --stdout "$compiler" >/dev/null ;;
+zstd) exec zstd -q -12 --stdout "$compiler" >/dev/null ;;
 *)
 	echo "run.sh: no workload $1" >&2
 	exit 2

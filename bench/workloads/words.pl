@@ -6,7 +6,7 @@ sub fibonacci { my $n = shift; return $n < 2 ? $n : fibonacci($n - 1) + fibonacc
 
 srand 1;
 my $total = 0;
-for (1 .. 30) {
+for (1 .. 20) {
 	my %count;
 	my $text = join ' ', map { sprintf '%x-%d', rand 4096, rand 20 } 1 .. 40_000;
 	$count{ uc $1 }++ while $text =~ /([0-9a-f]+-\d+)/g;

@@ -61,6 +61,8 @@ void kernel_symbols_load(struct kernel_symbols *symbols, const char *path)
 	while (fgets_unlocked(line, sizeof(line), file))
 		add_line(symbols, &names, line);
 	fclose(file);
+	if (!names.items)
+		return;
 
 	/* The names no longer move, and lie in the order of their symbols. */
 	const char *name = symbols->names = names.items;
