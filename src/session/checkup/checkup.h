@@ -28,10 +28,11 @@ bool checkup_rights(finding_list *findings, const struct settings *settings);
 void checkup_samplers(finding_list *findings, const struct settings *settings, bool can_sample);
 
 /*
- * The same for one sampler. Returns what it reads, or why it does not work and how to fix that,
- * on one or more lines. The caller frees it.
+ * The same for one sampler, on the back end of that name. Returns what it reads, or why it does not
+ * work and how to fix that, on one or more lines. The caller frees it.
  */
-char *checkup_sampler(const struct settings *settings, enum sampler_id id, bool *works);
+char *checkup_sampler(const char *backend, const struct settings *settings, enum sampler_id id,
+		      bool *works);
 
 /* The first line of the text is the detail, and any further lines are the fix. */
 void finding_add(finding_list *findings, const char *area, const char *subject,

@@ -14,7 +14,7 @@ struct trial {
 };
 
 /* Starts the enabled samplers and takes a reading from each. */
-static struct trial *begin_trial(const struct settings *settings)
+static struct trial *begin_trial(const char *backend, const struct settings *settings)
 {
 	struct trial *trial = memory_new(struct trial);
 	struct sampler_set *set = &trial->samplers;
@@ -26,7 +26,7 @@ static struct trial *begin_trial(const struct settings *settings)
 	set->collector = &trial->collector;
 	set->drain = &trial->drain;
 	set->target = &trial->target;
-	error_free(backend_choose("auto", &set->backend));
+	error_free(backend_choose(backend, &set->backend));
 	sampler_set_update(set, settings, true);
 	sampler_set_poll(set);
 	return trial;
@@ -63,20 +63,21 @@ void checkup_samplers(finding_list *findings, const struct settings *settings, b
 
 	array_for_each(sampler, all_on->samplers)
 		sampler->enabled = true;
-	struct trial *trial = begin_trial(all_on);
+	struct trial *trial = begin_trial("auto", all_on);
 
 	array_for_each(hosted, trial->samplers.samplers)
 		add_sampler(findings, hosted, can_sample);
 	end_trial(trial);
 }
 
-char *checkup_sampler(const struct settings *settings, enum sampler_id id, bool *works)
+char *checkup_sampler(const char *backend, const struct settings *settings, enum sampler_id id,
+		      bool *works)
 {
 	AUTO_FREE struct settings *alone = memory_copy(settings, sizeof(*settings));
 
 	for (enum sampler_id other = 0; other < SAMPLER_COUNT; other++)
 		alone->samplers[other].enabled = other == id;
-	struct trial *trial = begin_trial(alone);
+	struct trial *trial = begin_trial(backend, alone);
 	const struct hosted_sampler *hosted = &trial->samplers.samplers[id];
 	char *detail = text_copy(hosted->failure ? hosted->failure->message : hosted->detail ?: "");
 

@@ -8,8 +8,10 @@
 /* One that is not running is tried for a moment, on pitop itself. */
 static char *trial_text(const struct app *app, enum sampler_id sampler)
 {
+	const char *backend = app_is_live(app) ? profile_fact(app->profile, "backend") : "";
 	bool works;
-	AUTO_FREE char *detail = checkup_sampler(app->plan.settings, sampler, &works);
+	AUTO_FREE char *detail =
+		checkup_sampler(*backend ? backend : "auto", app->plan.settings, sampler, &works);
 	char *text = text_format("Not running; %s%s", works ? "available" : "unavailable",
 				 *detail ? ": " : "");
 

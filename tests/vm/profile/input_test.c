@@ -18,14 +18,8 @@ static void check_key_press(const char *backend, const char *source)
 	guest_send_key("a");
 	terminal_await(MARK);
 
-	/* The sampler list, its row, and the last of the row's menu. */
 	terminal_keys("s");
-	terminal_click_on("Button and touch sampler");
-	terminal_keys("Enter");
-	terminal_click_on("Sampler info");
-	terminal_await("Running: %s", source);
-	terminal_keys("Escape");
-	terminal_await_gone("Running: ");
+	terminal_await("✓ Button and touch sampler +%s", source);
 	terminal_keys("Escape");
 	terminal_await_gone("Button and touch sampler");
 
