@@ -1,0 +1,361 @@
+/* What a sample holds. */
+#include <inttypes.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "vm/kernel/session.h"
+#include "vm/kernel/workload.h"
+#include "vm/support/guest.h"
+
+#define PAGE 4096UL
+
+TestSuite(samples, .timeout = 120);
+
+static struct device_session sample_work(void (*work)(void), struct pitop_samples request)
+{
+	struct child child = child_hold(work);
+
+	request.target = one_process(PITOP_TARGET_PROCESSES, &child.pid);
+	struct device_session session = start_samples(request);
+
+	child_finish(&child);
+	stop_and_drain(&session);
+	return session;
+}
+
+/* Apart, so that the mark is in no register that a deeper frame would save. */
+static __attribute__((noinline)) void place_mark(volatile uint64_t *place)
+{
+	*place = STACK_MARK;
+}
+
+static __attribute__((noinline)) void call_below_untouched_pages(size_t pages)
+{
+	char array[(pages + 1) * PAGE];
+	char *first = array + (-(uintptr_t)array & (PAGE - 1));
+
+	must(!madvise(first, pages * PAGE, MADV_DONTNEED));
+	call_getppid(1);
+	__asm__ volatile("" : : "r"(array) : "memory");
+}
+
+static void *call_at_three_depths(void *unused)
+{
+	volatile uint64_t mark;
+
+	place_mark(&mark);
+	call_getppid(1);
+	call_below_untouched_pages(4);
+	call_below_untouched_pages(40);
+	place_mark(&mark);
+	return unused;
+}
+
+static void call_on_coroutine(void)
+{
+	volatile uint64_t mark;
+
+	place_mark(&mark);
+	call_getppid(1);
+	place_mark(&mark);
+}
+
+static void call_on_every_kind_of_stack(void)
+{
+	/* Far from every other stack, and with nothing readable above it. */
+	char *area = mmap(NULL, 64 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	static ucontext_t coroutine, home;
+
+	must(area != MAP_FAILED && !mprotect(area, 4 * PAGE, PROT_READ | PROT_WRITE));
+	run_on_cpu(0);
+	run_in_thread(call_at_three_depths);
+	call_at_three_depths(NULL);
+	must(!getcontext(&coroutine));
+	coroutine.uc_stack = (stack_t){ .ss_sp = area, .ss_size = 4 * PAGE };
+	coroutine.uc_link = &home;
+	makecontext(&coroutine, call_on_coroutine, 0);
+	must(!swapcontext(&home, &coroutine));
+}
+
+Test(samples, hold_the_stack_in_use_and_step_over_untouched_pages)
+{
+	struct pitop_samples request = samples_of(THE_SYSTEM, getppid_trigger());
+
+	request.stack_bytes = PITOP_MOST_STACK_BYTES;
+	struct device_session session = sample_work(call_on_every_kind_of_stack, request);
+
+	assert_count(session.samples.count, 7);
+	for (size_t first = 0; first < 6; first += 3) {
+		const struct seen_sample *shallow = &session.samples.items[first];
+		const struct seen_sample *holed = shallow + 1, *deep = shallow + 2;
+
+		cr_assert(shallow->has_mark && holed->has_mark && !deep->has_mark);
+		cr_assert_lt(shallow->stack_size, 4 * PAGE, "%zu bytes", shallow->stack_size);
+		assert_count((holed->stack_size - shallow->stack_size) / PAGE, 5);
+		/* Its copy ends among the untouched pages, and those at the end are left off. */
+		cr_assert_leq(deep->stack_size, 3 * PAGE, "%zu bytes", deep->stack_size);
+	}
+	cr_assert(session.samples.items[6].has_mark);
+	cr_assert_lt(session.samples.items[6].stack_size, PAGE);
+	end_session(&session);
+}
+
+static void call_below_a_large_array(void)
+{
+	char array[40 * PAGE];
+
+	memset(array, 1, sizeof(array));
+	__asm__ volatile("" : : "r"(array) : "memory");
+	call_getppid(1);
+	__asm__ volatile("" : : "r"(array) : "memory");
+}
+
+Test(samples, cut_a_deep_stack_at_what_was_asked_or_what_a_record_holds)
+{
+	static const struct {
+		uint32_t asked, least, most;
+	} cases[] = { { 0, 0, 0 },
+		      { 10001, 10000, 10000 },
+		      { PITOP_MOST_STACK_BYTES, 64000, 65535 } };
+
+	array_for_each(each, cases) {
+		struct pitop_samples request = samples_of(THE_SYSTEM, getppid_trigger());
+
+		request.stack_bytes = each->asked;
+		struct device_session session = sample_work(call_below_a_large_array, request);
+
+		assert_count(session.samples.count, 1);
+		size_t size = session.samples.items[0].stack_size;
+
+		cr_assert(size >= each->least && size <= each->most, "%zu bytes", size);
+		end_session(&session);
+	}
+}
+
+/* The entry code of system calls is shorter than this. */
+static bool ends_in_entry_code(const struct seen_sample *sample, uint64_t entry)
+{
+	return sample->kernel_frame_count > 1 &&
+	       sample->kernel_frames[sample->kernel_frame_count - 1] - entry < 512;
+}
+
+static void stay_in_calls(void)
+{
+	for (uint64_t end = clock_read(CLOCK_THREAD_CPUTIME_ID) + 300 * NS_PER_MS;
+	     clock_read(CLOCK_THREAD_CPUTIME_ID) < end;)
+		;
+}
+
+Test(samples, follow_the_kernels_stack_to_its_entry)
+{
+	uint64_t entry =
+		strtoull(shell_ok("grep -m1 ' entry_SYSCALL_64$' /proc/kallsyms"), NULL, 16);
+	struct device_session traced = sample_work(
+		make_calls, samples_of(THE_SYSTEM, tracepoint_trigger("raw_syscalls/sys_enter")));
+	struct device_session timed = sample_work(
+		stay_in_calls, samples_of(THE_SYSTEM, software_trigger(PERF_COUNT_SW_CPU_CLOCK)));
+	size_t whole = 0, in_kernel = 0;
+
+	vector_for_each(sample, &traced.samples)
+		whole += ends_in_entry_code(sample, entry) && sample->user == USER_NATIVE;
+	cr_assert_geq(whole, CALLS);
+	assert_count(whole, traced.samples.count);
+	whole = 0;
+	vector_for_each(sample, &timed.samples) {
+		in_kernel += sample->kernel_frame_count > 0;
+		whole += ends_in_entry_code(sample, entry);
+	}
+	/* The others are in page faults. */
+	cr_assert(whole && whole > in_kernel / 2, "%zu of %zu", whole, in_kernel);
+	end_session(&traced);
+	end_session(&timed);
+}
+
+Test(samples, leave_out_idle_and_the_reader_and_give_kernel_threads_no_user_side)
+{
+	struct pitop_samples request =
+		samples_of(THE_SYSTEM, tracepoint_trigger("sched/sched_switch"));
+	uint64_t start = clock_now();
+	size_t of_kernel_threads = 0;
+
+	request.flags = PITOP_SAMPLE_SKIP_SELF;
+	struct device_session session = start_samples(request);
+	int64_t rcu_thread = strtol(shell_ok("grep -lx 'rcu_preempt\\|rcu_sched' /proc/[0-9]*/comm"
+					     " | cut -d/ -f3"),
+				    NULL, 10);
+
+	/* Ending a session waits for a grace period, which that thread sees to. */
+	struct device_session other = start_interrupts();
+
+	end_session(&other);
+	stop_and_drain(&session);
+	uint64_t end = clock_now();
+	bool sound = true;
+
+	vector_for_each(sample, &session.samples) {
+		sound &= sample->pid && sample->pid != (uint32_t)getpid();
+		sound &= sample->time > start && sample->time < end;
+		if (sample->pid == rcu_thread) {
+			of_kernel_threads++;
+			sound &= sample->user == USER_NONE && !sample->stack_size;
+			sound &= sample->kernel_frame_count > 2;
+		}
+	}
+	cr_assert(sound);
+	cr_assert_gt(of_kernel_threads, 0);
+	end_session(&session);
+}
+
+static volatile uint32_t running_task;
+
+static void run_tasks(void)
+{
+	run_on_cpu(0);
+	for (running_task = 100; running_task < 110; running_task++)
+		call_getppid(1);
+}
+
+static struct device_session sample_tasks(uint64_t address)
+{
+	struct pitop_samples request = samples_of(THE_SYSTEM, getppid_trigger());
+
+	request.flags = PITOP_SAMPLE_TASK_ID;
+	request.task_address = address;
+	struct device_session session = sample_work(run_tasks, request);
+
+	assert_count(session.samples.count, 10);
+	return session;
+}
+
+Test(samples, read_the_task_id_of_the_moment_and_only_from_user_memory)
+{
+	uint64_t kernel_text = strtoull(shell_ok("grep -m1 ' _stext$' /proc/kallsyms"), NULL, 16);
+	const uint64_t unreadable[] = { kernel_text, 0, (1ULL << 47) - 2, UINT64_MAX - 1 };
+	struct device_session session = sample_tasks((uintptr_t)&running_task);
+
+	for (uint32_t i = 0; i < 10; i++) {
+		cr_assert(session.samples.items[i].task.valid);
+		assert_count(session.samples.items[i].task.id, 100 + i);
+	}
+	end_session(&session);
+	cr_assert_neq(kernel_text, 0);
+	array_for_each(address, unreadable) {
+		session = sample_tasks(*address);
+		vector_for_each(sample, &session.samples)
+			cr_assert(!sample->task.valid && !sample->task.id, "%#" PRIx64, *address);
+		end_session(&session);
+	}
+}
+
+#define BURST 40000
+
+static void make_a_burst(void)
+{
+	run_on_cpu(0);
+	call_getppid(BURST);
+}
+
+Test(samples, keep_their_total_weight_when_thinned)
+{
+	struct pitop_samples request = samples_of(THE_SYSTEM, getppid_trigger());
+
+	request.flags = PITOP_SAMPLE_THIN;
+	request.stack_bytes = 0;
+	struct device_session session = sample_work(make_a_burst, request);
+
+	assert_count(status_of(&session).lost, 0);
+	cr_assert(session.weight <= BURST && session.weight >= BURST * 0.995, "%" PRIu64,
+		  session.weight);
+	cr_assert_lt(session.samples.count, BURST / 2);
+	assert_count(session.samples.items[0].weight, 1);
+	end_session(&session);
+}
+
+static void make_calls_on_one_cpu(void)
+{
+	run_on_cpu(0);
+	make_calls();
+}
+
+Test(samples, wake_the_reader_when_a_ring_fills)
+{
+	struct child child = child_hold(make_calls_on_one_cpu);
+	struct pitop_samples request =
+		samples_of(one_process(PITOP_TARGET_PROCESSES, &child.pid), getppid_trigger());
+
+	request.ring_bytes = PITOP_SMALLEST_RING;
+	struct device_session session = start_samples(request);
+	struct pollfd waiting = { session.fd, POLLIN };
+
+	assert_count(poll(&waiting, 1, 0), 0);
+	child_release(&child);
+	assert_count(poll(&waiting, 1, -1), 1);
+	assert_count(waiting.revents, POLLIN);
+	child_finish(&child);
+	drain_rings(&session);
+	assert_count(poll(&waiting, 1, 0), 0);
+	end_session(&session);
+}
+
+Test(samples, that_a_stalled_reader_misses_are_counted_and_add_up)
+{
+	struct pitop_samples request = samples_of(THE_SYSTEM, getppid_trigger());
+
+	request.ring_bytes = PITOP_SMALLEST_RING;
+	struct device_session session = start_samples(request);
+	uint64_t lost = 0;
+
+	for (uint64_t round = 1; round <= 3; round++) {
+		struct child child = child_hold(make_calls_on_one_cpu);
+
+		child_finish(&child);
+		drain_rings(&session);
+		struct pitop_status status = status_of(&session);
+
+		/* The ring tells of a loss with the first record that has room again. */
+		assert_count(session.told_lost, lost);
+		cr_assert_gt(status.lost, lost);
+		assert_count(status.kept, session.samples.count);
+		assert_count(status.kept + status.lost, round * CALLS);
+		lost = status.lost;
+	}
+	stop_and_drain(&session);
+	make_calls();
+	assert_count(status_of(&session).kept + status_of(&session).lost, 3 * CALLS);
+	end_session(&session);
+}
+
+static void set_rate_limit(const char *rate)
+{
+	cr_assert(set_kernel_file("/proc/sys/kernel/perf_event_max_sample_rate", rate));
+}
+
+static void lift_rate_limit(void)
+{
+	set_rate_limit("100000");
+}
+
+Test(samples, tell_when_the_kernel_throttles_them, .fini = lift_rate_limit)
+{
+	struct pitop_samples request =
+		samples_of(THE_SYSTEM, software_trigger(PERF_COUNT_SW_CPU_CLOCK));
+
+	request.flags = PITOP_SAMPLE_FREQUENCY;
+	request.period = 1000;
+	request.stack_bytes = 0;
+	set_rate_limit("100");
+	struct device_session session = start_samples(request);
+
+	for (uint64_t since = 0; !session.throttles; drain_rings(&session)) {
+		cr_assert(keep_waiting(&since), "no throttling was told of");
+		burn_cpu(20 * NS_PER_MS);
+	}
+	assert_count(session.weight, session.samples.count * NS_PER_MS);
+	end_session(&session);
+}
