@@ -124,6 +124,11 @@ fi
 parameters=(loglevel=5 panic=-1 cryptomgr.notests
 	no_timer_check tsc=reliable # a busy host must not look like a broken clock
 	'slub_debug=ZP,kmalloc-*')  # so that a use of freed memory shows
+if [ "$kernel" != arm64 ] && [ -z "$icount" ]; then
+	cc -o "$run/tsc_khz" "$checkout/tools/tsc_khz.c"
+	khz=$("$run/tsc_khz")
+	parameters+=(${khz:+"tsc_early_khz=$khz"})
+fi
 nine_p=security_model=none,multidevs=remap
 qemu+=(-accel 'tcg,thread=single' -m 1536 -nodefaults -nic none -display none -no-reboot
 	-kernel "$files/vmlinuz" -initrd "$run/initramfs.cpio"

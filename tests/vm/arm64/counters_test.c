@@ -16,20 +16,16 @@ static const char *settings_file(void)
 	return scratch_write("settings.txt", "[pec]\nperfcounter1=0\nperfcounter2=7\n");
 }
 
-/*
- * What the kernel does to take a sample is counted with the program: some 5,000 instructions.
- * The emulated processor runs only a million in a millisecond, so the time samples alone add
- * half a percent, and the trace point is sampled more rarely than it would be.
- */
-Test(hardware, trace_point_7_counts_the_instructions_of_a_loop)
+static void count_loop(const char *backend, const char *options)
 {
-	shell_ok("pitop record --settings '%s' --enable pec --set pec.perfcounter2_period=20000000 "
-		 "-o run.pitop -- instructions",
-		 settings_file());
+	shell_ok("pitop record --backend %s --settings '%s' --enable pec %s -o run.pitop -- "
+		 "instructions",
+		 backend, settings_file(), options);
 	struct csv counters = report("run.pitop --view counters");
 	double counted = csv_number(counters, "counter", "perfcounter2", "sum");
 
-	cr_log_info("%.0f instructions were counted for a loop of %.0f", counted, INSTRUCTIONS);
+	cr_log_info("%s counted %.0f instructions for a loop of %.0f", backend, counted,
+		    INSTRUCTIONS);
 	cr_assert_str_eq(csv_text(counters, "counter", "perfcounter2", "event"), "instructions");
 	assert_near(counted, INSTRUCTIONS, INSTRUCTIONS / 100);
 
@@ -37,4 +33,18 @@ Test(hardware, trace_point_7_counts_the_instructions_of_a_loop)
 
 	cr_assert_str_eq(csv_cell(csv_parse(sampled.out), 0, "function"), "run_loop");
 	cr_assert(strstr(sampled.err, "samples have skid"), "%s", sampled.err);
+}
+
+Test(hardware, the_module_counts_the_instructions_of_a_loop)
+{
+	count_loop("module", "");
+}
+
+/*
+ * What the kernel does to take a sample is counted with the program. This processor runs only a
+ * million instructions in a millisecond, so perf's 10,000 for each time sample would add 1 %.
+ */
+Test(hardware, perf_counts_the_instructions_of_a_loop)
+{
+	count_loop("perf", "--set gpp.sampling_period_ms=10");
 }

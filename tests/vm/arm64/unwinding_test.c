@@ -12,7 +12,7 @@
 Test(arm64, callers_have_their_true_shares)
 {
 	cr_assert(getauxval(AT_HWCAP) & HWCAP_SIGNS_ADDRESSES, "the guest signs no addresses");
-	shell_ok("pitop record -o run.pitop -- shares");
+	shell_ok("pitop record --backend perf -o run.pitop -- shares");
 	struct csv functions = report("run.pitop --view functions");
 	struct csv of_leaf = report("run.pitop --view callers --function leaf");
 	struct csv of_recurse = report("run.pitop --view callers --function recurse");
@@ -28,7 +28,7 @@ Test(arm64, callers_have_their_true_shares)
 
 Test(arm64, the_caller_of_a_leaf_is_in_the_link_register)
 {
-	shell_ok("pitop record -o run.pitop -- instructions");
+	shell_ok("pitop record --backend module -o run.pitop -- instructions");
 	struct csv callers = report("run.pitop --view callers --function run_loop");
 
 	cr_assert_eq(callers.row_count, 1, "%s", callers.text);
