@@ -7,7 +7,7 @@
 #   --unloaded         ... or only have it at hand, as $PITOP_MODULE
 #   --terminal         give the command this terminal; otherwise its input is empty
 #   --show PATH        a path under the host's /tmp that the guest must see too
-#   --icount SHIFT     on x86-64, let each instruction take 2^SHIFT ns, whatever the host does
+#   --icount SHIFT     on x86-64: one CPU, whose every instruction takes 2^SHIFT ns
 #   --log FILE         keep the kernel's log there
 #   --timeout SECONDS  end the guest after so long, with status 124
 set -euo pipefail
@@ -118,7 +118,9 @@ if [ "$kernel" = arm64 ]; then
 	qemu=(qemu-system-aarch64 -M virt -cpu 'max,pauth-impdef=on,sve=off' -icount shift=0 -smp 1)
 	console=ttyAMA0
 else
-	qemu=(qemu-system-x86_64 -cpu max -smp 2 ${icount:+-icount "shift=$icount"})
+	qemu=(qemu-system-x86_64 -cpu max -smp 2)
+	# Under -icount a CPU that spins for another can keep its turn for ever.
+	[ -z "$icount" ] || qemu=(qemu-system-x86_64 -cpu max -smp 1 -icount "shift=$icount")
 	console=ttyS0
 fi
 parameters=(loglevel=5 panic=-1 cryptomgr.notests

@@ -33,15 +33,14 @@ test-vm-build: $(TESTED_KERNELS:%=fetch-kernel-%) \
 		$(addprefix $(BUILD)/tests/,e2e vm-profile $(MODULE_RUNNERS)))
 
 $(KERNELS:%=test-vm-%): test-vm-%:
-	@tests/vm/run.sh $* "tests/vm/in-guest.sh $(BUILD) '$(ONLY)' $(MODULE_RUNNERS)" \
-		--module $(call guest_module,$*)
+	@tests/vm/run.sh $* "tests/vm/in-guest.sh $(BUILD) '$(ONLY)' $(MODULE_RUNNERS) \
+		e2e:tests/vm/e2e.list" --module $(call guest_module,$*)
 
-# Shares are true only if a CPU runs whenever its clock does. So the guest's clock counts
-# instructions, whatever else the host is doing, and the tests keep to one of its CPUs, which take
-# turns on one thread.
+# Shares are true only if a CPU runs whenever its clock does. So this guest has one CPU, and a
+# clock that counts instructions, whatever else the host is doing.
 $(KERNELS:%=test-profile-%): test-profile-%:
-	@tests/vm/run.sh $*-profile "taskset -c 1 tests/vm/in-guest.sh $(BUILD) '$(ONLY)' \
-		vm-profile e2e:tests/vm/e2e.list" --module $(call guest_module,$*) --icount 2
+	@tests/vm/run.sh $*-profile "tests/vm/in-guest.sh $(BUILD) '$(ONLY)' \
+		vm-profile e2e:tests/vm/profile/e2e.list" --module $(call guest_module,$*) --icount 2
 
 # The host's shell is no arm64 program, and the tests run their commands with /bin/sh.
 test-vm-arm64:
