@@ -5,8 +5,8 @@
 #include "support/terminal.h"
 #include "vm/support/guest.h"
 
-/* The same sign marks a sorted column, but only inside a pane's frame. */
-#define MARK "^[^│┌]*▴"
+/* The same sign marks a sorted column, but in a line that starts with a frame. */
+#define MARK "^ .*▴"
 
 static void check_key_press(const char *backend, const char *source)
 {
