@@ -5,7 +5,7 @@
 # Usage: boot.sh [OPTION]... 6.1|6.12|arm64 COMMAND
 #   --module FILE      load this module first
 #   --unloaded         ... or only have it at hand, as $PITOP_MODULE
-#   --terminal         give the command this terminal; otherwise its input is empty
+#   --terminal         give the command the terminal, if there is one; otherwise no input
 #   --show PATH        a path under the host's /tmp that the guest must see too
 #   --icount SHIFT     on x86-64, let each instruction take 2^SHIFT ns, whatever the host does
 #   --log FILE         keep the kernel's log there
@@ -22,7 +22,7 @@ while [ $# -gt 2 ]; do
 	case $1 in
 	--module) module=$2 && shift ;;
 	--unloaded) load= ;;
-	--terminal) terminal=yes ;;
+	--terminal) [ -t 0 ] && [ -t 1 ] && terminal=yes ;;
 	--show) shown+=("$(realpath "$2")") && shift ;;
 	--icount) icount=$2 && shift ;;
 	--log) log=$2 && shift ;;
@@ -151,6 +151,7 @@ serve_requests &
 helpers=("${copiers[@]}" $!)
 input=/dev/null
 if [ -n "$terminal" ]; then
+	echo "Booting Linux $kernel in QEMU, which takes some seconds." >&2
 	terminal_modes=$(stty -g)
 	input=/dev/tty
 	qemu+=(-chardev 'stdio,id=terminal,signal=off' -serial chardev:terminal)

@@ -49,8 +49,9 @@ vm-build: fetch-kernel-$(GUEST_KERNEL) $(call guest_module,$(GUEST_KERNEL)) $(BU
 unexport CMD
 vm: export GUEST_COMMAND := $(or $(value CMD),$(BUILD)/pitop -- $(BUILD)/examples/shop)
 vm: ## try the module in a QEMU guest: pitop on the example, or CMD='...'
+	@$(if $(value CMD),,[ -t 0 ] && [ -t 1 ] || \
+		{ echo "The example needs a terminal. To run a command: make vm CMD='...'" >&2; exit 2; })
 	@scripts/dependencies.sh install build module vm >&2
 	@$(MAKE) $(PARALLEL) vm-build >&2
 	@scripts/vm/boot.sh --module $(call guest_module,$(GUEST_KERNEL)) \
-		$(if $(filter no 0,$(LOAD)),--unloaded) $$([ -t 0 ] && [ -t 1 ] && echo --terminal) \
-		$(GUEST_KERNEL) "$$GUEST_COMMAND"
+		$(if $(filter no 0,$(LOAD)),--unloaded) --terminal $(GUEST_KERNEL) "$$GUEST_COMMAND"
