@@ -27,8 +27,7 @@ static struct call_node make_node(const struct call_tree *tree, uint32_t parent,
 void call_tree_add_stack(struct call_tree *tree, uint32_t parent_stack, uint32_t function)
 {
 	uint32_t parent = tree->node_of_stack.items[parent_stack];
-	uint32_t node =
-		map64_intern(&tree->children, map64_pair(parent, function), tree->nodes.count);
+	uint32_t node = tree_index_child(&tree->children, parent, function);
 
 	if (node == tree->nodes.count)
 		vector_push(&tree->nodes, make_node(tree, parent, function));
@@ -45,6 +44,6 @@ void call_tree_reset(struct call_tree *tree)
 void call_tree_free(struct call_tree *tree)
 {
 	vector_free(&tree->nodes);
-	map64_free(&tree->children);
+	tree_index_free(&tree->children);
 	vector_free(&tree->node_of_stack);
 }

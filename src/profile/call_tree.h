@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "base/map64.h"
-#include "base/vector.h"
+#include "base/tree_index.h"
 
 #define ROOT_NODE 0
 
@@ -21,7 +20,7 @@ struct call_node {
 
 struct call_tree {
 	VECTOR(struct call_node) nodes;
-	struct map64 children; /* (parent, function) to node */
+	struct tree_index children; /* by function */
 	id_vector node_of_stack;
 };
 

@@ -35,7 +35,7 @@ void recorder_free(struct recorder *recorder)
 	intern_free(&recorder->contexts);
 	intern_free(&recorder->measures);
 	intern_free(&recorder->series);
-	map64_free(&recorder->stacks);
+	tree_index_free(&recorder->stacks);
 }
 
 struct batch recorder_take(struct recorder *recorder, uint64_t end_time)
@@ -91,8 +91,8 @@ uint32_t recorder_function(struct recorder *recorder, uint32_t binary, const cha
 
 uint32_t recorder_stack(struct recorder *recorder, uint32_t parent, uint32_t frame)
 {
-	uint32_t next = recorder->stacks.count + 1;
-	uint32_t id = map64_intern(&recorder->stacks, map64_pair(parent, frame), next);
+	uint32_t next = tree_index_next(&recorder->stacks);
+	uint32_t id = tree_index_child(&recorder->stacks, parent, frame);
 
 	if (id == next)
 		vector_push(&recorder->batch.stacks, (struct stack_record){ parent, frame });

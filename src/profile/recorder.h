@@ -6,12 +6,13 @@
 #pragma once
 
 #include "base/intern.h"
+#include "base/tree_index.h"
 #include "profile/records.h"
 
 struct recorder {
 	struct batch batch;
 	struct intern_pool strings, binaries, functions, contexts, measures, series;
-	struct map64 stacks;
+	struct tree_index stacks;
 	uint32_t frame_count, process_count, thread_count;
 };
 

@@ -6,7 +6,7 @@
 
 /* Stacks as paths of names, so that functions which read alike share a line. */
 struct name_node {
-	uint32_t parent; /* NO_ID for a thread */
+	uint32_t parent; /* ROOT_NODE for a thread */
 	const char *name;
 	uint64_t weight;
 };
@@ -14,14 +14,13 @@ struct name_node {
 struct folder {
 	const struct profile *profile;
 	VECTOR(struct name_node) nodes;
-	struct map64 children; /* (parent, text) to node */
+	struct tree_index children; /* by text */
 	id_vector path;
 };
 
 static uint32_t child(struct folder *folder, uint32_t parent, uint32_t text, const char *name)
 {
-	uint32_t id =
-		map64_intern(&folder->children, map64_pair(parent, text), folder->nodes.count);
+	uint32_t id = tree_index_child(&folder->children, parent, text);
 
 	if (id == folder->nodes.count)
 		vector_push(&folder->nodes, (struct name_node){ parent, name });
@@ -33,7 +32,8 @@ static void add_entry(struct folder *folder, const struct tally_entry *entry)
 	const struct profile *profile = folder->profile;
 	const struct call_node *calls = profile->tree.nodes.items;
 	uint32_t thread_name = grouping_key(profile, GROUP_NAME, entry->what.context);
-	uint32_t node = child(folder, NO_ID, thread_name, intern_get(&profile->texts, thread_name));
+	uint32_t node =
+		child(folder, ROOT_NODE, thread_name, intern_get(&profile->texts, thread_name));
 
 	for (const struct call_node *call = profile_node(profile, entry->what.stack); call != calls;
 	     call = &calls[call->parent])
@@ -67,7 +67,7 @@ static void write_line(struct folder *folder, uint32_t leaf, bool is_time, FILE 
 {
 	uint64_t weight = folder->nodes.items[leaf].weight;
 
-	for (uint32_t node = leaf; node != NO_ID; node = folder->nodes.items[node].parent)
+	for (uint32_t node = leaf; node != ROOT_NODE; node = folder->nodes.items[node].parent)
 		vector_push(&folder->path, node);
 	for (bool first = true; folder->path.count; first = false) {
 		write_name(folder->nodes.items[folder->path.items[--folder->path.count]].name,
@@ -85,6 +85,7 @@ void folded_write(const struct selection *selection, const struct filter *filter
 	AUTO_SIEVE struct sieve sieve = sieve_make(selection->profile, filter);
 	struct folder folder = { selection->profile };
 
+	vector_extend(&folder.nodes, 1, 0);
 	vector_for_each(entry, &selection->entries)
 		if (sieve_passes(&sieve, entry->what))
 			add_entry(&folder, entry);
@@ -92,6 +93,6 @@ void folded_write(const struct selection *selection, const struct filter *filter
 		if (folder.nodes.items[node].weight)
 			write_line(&folder, node, selection->is_time, out);
 	vector_free(&folder.nodes);
-	map64_free(&folder.children);
+	tree_index_free(&folder.children);
 	vector_free(&folder.path);
 }

@@ -5,6 +5,8 @@
 /* Holds the largest event twice over, and stays in the processor's cache. */
 #define BLOCK_SIZE (160 * 1024)
 #define MOST_SPARE_BLOCKS 16
+/* Each waking finds the caches cold, so samples are left to gather. */
+#define BLOCKS_WORTH_WAKING 12
 
 struct event_block {
 	size_t used;
@@ -118,6 +120,7 @@ static void accept(struct event_sink *sink, const struct event *event)
 		count_drop(queue, event->loss);
 	else if (!put_other(queue, *event, 2 * queue->limit))
 		queue->dropped_tasks = true;
+	queue->urgent |= event->kind != EVENT_SAMPLE;
 }
 
 void event_queue_init(struct event_queue *queue, size_t limit)
@@ -167,9 +170,13 @@ void event_queue_publish(struct event_queue *queue, uint64_t time)
 	vector_for_each(block, &queue->filling)
 		vector_push(&queue->published, *block);
 	queue->published_until = time;
+	bool wake = queue->urgent || queue->published.count >= BLOCKS_WORTH_WAKING;
+
 	pthread_mutex_unlock(&queue->lock);
 	queue->filling.count = 0;
-	wakeup_signal(queue->wakeup);
+	queue->urgent = false;
+	if (wake)
+		wakeup_signal(queue->wakeup);
 }
 
 static void give_back(struct event_queue *queue, struct event_block *block)

@@ -15,13 +15,13 @@ typedef VECTOR(struct event_block *) event_blocks;
 
 struct event_queue {
 	struct event_sink sink; /* for the putting thread */
-	int wakeup;		/* readable when something was published */
+	int wakeup;		/* readable when there is much to take, or more than samples */
 	size_t limit;
 
 	/* The putting thread's. */
 	event_blocks filling;
 	VECTOR(struct loss_event) dropped;
-	bool dropped_tasks;
+	bool dropped_tasks, urgent;
 
 	pthread_mutex_t lock; /* for the rest */
 	event_blocks published, spare;

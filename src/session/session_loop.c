@@ -8,6 +8,7 @@
 /* A screen wants news often. A file wants large chunks, but loses the last one in a crash. */
 #define LIVE_FLUSH_PERIOD (100 * NS_PER_MS)
 #define FILE_FLUSH_PERIOD (500 * NS_PER_MS)
+#define JIT_PERIOD (50 * NS_PER_MS)
 
 static void say(struct session *session, char *message)
 {
@@ -188,10 +189,11 @@ static uint64_t step(struct session *session)
 
 	if (clock_now() >= session->next_flush)
 		flush(session, false);
-	/* The drain's news comes often enough to be the occasion for a flush. */
-	return more_to_read ? 0 :
-			      MIN(MIN(next, session->next_flush + LIVE_FLUSH_PERIOD),
-				  MIN(session->deadline, session->run_deadline));
+	next = MIN(MIN(next, session->next_flush), MIN(session->deadline, session->run_deadline));
+	/* A JIT's map has no times, so its code is named while the samples are fresh. */
+	if (session->collector.stacks.jit.processes.count)
+		next = MIN(next, clock_now() + JIT_PERIOD);
+	return more_to_read ? 0 : next;
 }
 
 static void finish(struct session *session)

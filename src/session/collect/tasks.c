@@ -280,6 +280,8 @@ void tasks_apply(struct tasks *tasks, const struct event *event)
 	if (event->kind == EVENT_TASKS_LOST) {
 		vector_for_each(process, &tasks->processes)
 			(*process)->needs_reread = (*process)->ended == TIME_NEVER;
+		/* An exit may be among them, and its pid must not stay in the target. */
+		tasks->exits_unsure = true;
 		return;
 	}
 	if (!event->pid || event->pid == TASK_RELEASED)
@@ -356,8 +358,9 @@ bool tasks_tend(struct tasks *tasks, uint64_t now)
 	bool seldom = now >= tasks->next_binary_sweep;
 
 	if (now >= tasks->next_sweep) {
-		if (seldom || tasks->target->kind == TARGET_PROCESSES)
+		if (seldom || tasks->exits_unsure || tasks->target->kind == TARGET_PROCESSES)
 			find_unreported_exits(tasks);
+		tasks->exits_unsure = false;
 		forget_ended(tasks);
 		tasks->next_sweep = now + SWEEP_PERIOD;
 		if (seldom) {

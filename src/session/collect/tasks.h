@@ -50,6 +50,7 @@ struct tasks {
 	VECTOR(struct thread *) threads;
 	struct map64 by_pid, by_tid;
 	id_vector unread; /* processes that were there before, and have not been read yet */
+	bool exits_unsure;
 	uint64_t next_sweep, next_binary_sweep;
 };
 

@@ -1,0 +1,29 @@
+/*
+ * Numbers the nodes of a tree by (parent, label), from 1; the root is 0. Most nodes of a tree of
+ * stacks have one child, so the first is kept with its parent and only the others are hashed.
+ * A zeroed index has the root alone.
+ */
+#pragma once
+
+#include "base/map64.h"
+#include "base/vector.h"
+
+struct first_child {
+	uint32_t label, node; /* node 0: none yet */
+};
+
+struct tree_index {
+	VECTOR(struct first_child) nodes;
+	struct map64 other_children;
+};
+
+/* The id that the next new node will get. */
+static inline uint32_t tree_index_next(const struct tree_index *index)
+{
+	return MAX(index->nodes.count, 1);
+}
+
+/* The parent's child with this label, which is added if it is new. */
+uint32_t tree_index_child(struct tree_index *index, uint32_t parent, uint32_t label);
+
+void tree_index_free(struct tree_index *index);
