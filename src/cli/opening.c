@@ -10,9 +10,6 @@
 #include "cli/console.h"
 #include "config/settings_file.h"
 
-/* Ctrl-C reaches the command too, which is given this long to end in its own way. */
-#define INTERRUPT_GRACE (2 * NS_PER_SECOND)
-
 /* `timeout` and `sudo` can send one signal twice, so a second one counts only after this. */
 #define PATIENCE (3 * NS_PER_SECOND)
 #define WAIT_MS 1000
@@ -137,23 +134,34 @@ static struct signalfd_siginfo wait_once(struct run *run, int signals, struct pr
 	return signal;
 }
 
-struct error *opening_finish(struct run *run, int signals, uint64_t grace)
+struct error *opening_finish(struct run *run, int signals, bool patient)
 {
-	uint64_t overdue = clock_now() + grace + PATIENCE;
+	uint64_t overdue = clock_now() + PATIENCE;
 	struct progress progress = progress_begin();
 
-	session_ask_to_end(run->session, grace);
+	session_ask_to_end(run->session, patient);
 	while (run->status.phase != SESSION_ENDED) {
-		/* The session may hang in a write to a pipe or a port that nobody reads. */
-		if (wait_once(run, signals, &progress).ssi_signo && clock_now() > overdue) {
+		bool signalled = wait_once(run, signals, &progress).ssi_signo;
+
+		if (signalled && patient) {
+			patient = false;
+			overdue = clock_now() + PATIENCE;
+			session_ask_to_end(run->session, patient);
+		} else if (signalled && clock_now() > overdue) {
+			/* The session hangs in a write to a pipe or a port that nobody reads. */
 			progress_end(&progress);
 			console_say("gave up waiting to write the end of the recording");
 			_exit(EXIT_FAILURE);
 		}
-		progress_show(&progress, "finishing%s",
-			      clock_now() > overdue ? "; Ctrl-C gives up" : "");
+		if (patient)
+			progress_show(&progress, "waiting for the command; Ctrl-C again ends it");
+		else
+			progress_show(&progress, "finishing%s",
+				      clock_now() > overdue ? "; Ctrl-C gives up" : "");
 	}
 	progress_end(&progress);
+	if (run->status.command_was_ended)
+		console_say("the command was still running, and has been ended");
 	return session_finish(run->session);
 }
 
@@ -173,5 +181,5 @@ struct error *opening_wait(struct run *run, int signals, bool show_progress)
 	progress_end(&progress);
 	bool from_terminal = signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
 
-	return opening_finish(run, signals, from_terminal ? INTERRUPT_GRACE : 0);
+	return opening_finish(run, signals, from_terminal && run->status.command_running);
 }

@@ -26,8 +26,9 @@ struct error *opening_start(struct run *run, const struct session_plan *plan,
  */
 int opening_catch_signals(bool for_screen);
 
-/* Ends the session, and waits for that. A command that still runs is ended after the grace. */
-struct error *opening_finish(struct run *run, int signals, uint64_t grace);
+/* Ends the session, and waits for that. If `patient`, a command is ended only at the next signal.
+ */
+struct error *opening_finish(struct run *run, int signals, bool patient);
 
 /* With no screen: waits until the session ends or a signal comes, and finishes it. */
 struct error *opening_wait(struct run *run, int signals, bool show_progress);

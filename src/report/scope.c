@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "profile/query/lookup.h"
+#include "profile/query/unsampled.h"
 
 static struct error *resolve_interval(const struct profile *profile,
 				      const struct scope_words *words, struct interval *interval)
@@ -82,6 +83,27 @@ struct error *scope_resolve(struct scope *scope, struct profile *profile,
 	return NULL;
 }
 
+static void add_missing_time(const struct profile *profile, struct unsampled unsampled,
+			     text_list *caveats)
+{
+	bool no_kernel = *profile_fact(profile, "kernel_time");
+	const char *why = no_kernel ?
+				  "time in the kernel, which needs root, or threads that end "
+				  "within one period" :
+				  "threads that end within one period, which only -a samples, or "
+				  "time that a virtual machine's host took";
+
+	if (unsampled_matters(unsampled))
+		vector_push(caveats,
+			    text_format("%s ms (%.0f%%) of the CPU time is in no sample: %s",
+					text_grouped(unsampled.missing / NS_PER_MS).text,
+					cell_percent(unsampled.missing, unsampled.counted).real,
+					why));
+	else if (no_kernel)
+		vector_push(caveats, text_format("time in the kernel was %s",
+						 profile_fact(profile, "kernel_time")));
+}
+
 void scope_add_caveats(const struct scope *scope, text_list *caveats)
 {
 	const struct selection *selection = &scope->selection;
@@ -109,9 +131,11 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 				    text_grouped(losses.throttled).text));
 	if (measure->record.note != EMPTY_STRING)
 		vector_push(caveats, text_copy(profile_string(profile, measure->record.note)));
-	if (*profile_fact(profile, "kernel_time"))
-		vector_push(caveats, text_format("time in the kernel was %s",
-						 profile_fact(profile, "kernel_time")));
+	add_missing_time(profile, unsampled_in(profile, measure, selection->interval), caveats);
+	if (*profile_fact(profile, "task_records"))
+		vector_push(caveats,
+			    text_copy("some records of mappings, forks and execs were lost, "
+				      "so samples near them may have wrong names or none"));
 }
 
 void scope_free(struct scope *scope)

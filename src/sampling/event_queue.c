@@ -10,6 +10,7 @@
 
 struct event_block {
 	size_t used;
+	size_t queued_before; /* bytes in use when it was taken */
 	uint8_t bytes[BLOCK_SIZE];
 };
 
@@ -25,10 +26,11 @@ static struct event_block *take_block(struct event_queue *queue, size_t limit)
 
 	pthread_mutex_lock(&queue->lock);
 	if (queue->bytes < limit) {
-		queue->bytes += sizeof(*block);
 		block = queue->spare.count ? queue->spare.items[--queue->spare.count] :
 					     memory_resize(NULL, 1, sizeof(*block));
 		block->used = 0;
+		block->queued_before = queue->bytes;
+		queue->bytes += sizeof(*block);
 	}
 	pthread_mutex_unlock(&queue->lock);
 	return block;
@@ -41,7 +43,7 @@ static struct queued_event *reserve(struct event_queue *queue, size_t extra, siz
 
 	if (size > BLOCK_SIZE)
 		return NULL;
-	if (!block || size > BLOCK_SIZE - block->used) {
+	if (!block || size > BLOCK_SIZE - block->used || block->queued_before >= limit) {
 		block = take_block(queue, limit);
 		if (!block)
 			return NULL;

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "sampling/proc.h"
 
 #define PATIENCE (2 * NS_PER_SECOND)
 #define CHECK_PERIOD_US 5000
@@ -136,24 +137,41 @@ static void signal_command(const struct command *command, int signal)
 		kill(-command->pid, signal);
 }
 
-void command_end(struct command *command, uint64_t grace, const id_vector *family)
+static bool any_is_alive(id_vector *pids)
+{
+	while (pids->count && !proc_is_alive(*vector_last(pids)))
+		pids->count--;
+	return pids->count;
+}
+
+static void terminate(struct command *command, const id_vector *family)
+{
+	AUTO_VECTOR id_vector left = { 0 };
+
+	vector_for_each(pid, family)
+		if (*pid != (uint32_t)command->pid && !kill((int)*pid, SIGTERM))
+			vector_push(&left, *pid);
+	signal_command(command, SIGTERM);
+	signal_command(command, SIGCONT);
+	for (uint64_t deadline = clock_now() + PATIENCE; clock_now() < deadline;
+	     usleep(CHECK_PERIOD_US))
+		if (!any_is_alive(&left) && command_has_ended(command, NULL))
+			return;
+	vector_for_each(pid, &left)
+		if (proc_is_alive(*pid))
+			kill((int)*pid, SIGKILL);
+	signal_command(command, SIGKILL);
+}
+
+void command_end(struct command *command, const id_vector *family)
 {
 	int status = 0;
 
 	if (!command->pid)
 		return;
-	/* A command that is still held ends by itself when the gate closes. */
-	file_close(&command->gate);
-	if (!ends_within(command, grace)) {
-		command->stopped_by_pitop = true;
-		vector_for_each(pid, family)
-			if (*pid != (uint32_t)command->pid)
-				kill((int)*pid, SIGTERM);
-		signal_command(command, SIGTERM);
-		signal_command(command, SIGCONT);
-		if (!ends_within(command, PATIENCE))
-			signal_command(command, SIGKILL);
-	}
+	command->stopped_by_pitop = !command_has_ended(command, NULL);
+	if (command->stopped_by_pitop)
+		terminate(command, family);
 	/* One that has become another user's cannot be killed, and is not waited for. */
 	if (ends_within(command, PATIENCE))
 		waitpid(command->pid, &status, WNOHANG);
@@ -164,7 +182,7 @@ void command_end(struct command *command, uint64_t grace, const id_vector *famil
 
 void command_free(struct command *command)
 {
-	command_end(command, 0, &(id_vector){ 0 });
+	command_end(command, &(id_vector){ 0 });
 	file_close(&command->gate);
 	file_close(&command->ended);
 	file_close(&command->output);

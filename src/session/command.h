@@ -36,9 +36,9 @@ struct error *command_release(struct command *command);
 bool command_has_ended(const struct command *command, struct rusage *usage);
 
 /*
- * Reaps it. If it still runs after `grace` nanoseconds, it and the processes listed are asked to
- * end first, and two seconds later it is killed.
+ * Reaps it. If it still runs, it and the processes listed are asked to end first, and those that
+ * have not two seconds later are killed.
  */
-void command_end(struct command *command, uint64_t grace, const id_vector *family);
+void command_end(struct command *command, const id_vector *family);
 
 void command_free(struct command *command);

@@ -271,19 +271,19 @@ void session_mark(struct session *session, uint64_t time)
 	send_request(session);
 }
 
-void session_ask_to_end(struct session *session, uint64_t grace)
+void session_ask_to_end(struct session *session, bool patient)
 {
 	struct session_requests *requests = begin_request(session);
 
 	requests->finish = true;
-	requests->grace = grace;
+	requests->patient = patient;
 	send_request(session);
 }
 
 struct error *session_finish(struct session *session)
 {
 	if (session->running) {
-		session_ask_to_end(session, 0);
+		session_ask_to_end(session, false);
 		pthread_join(session->thread, NULL);
 		session->running = false;
 	}

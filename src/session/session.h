@@ -39,8 +39,8 @@ struct session_status {
 	uint64_t samples, lost; /* so far, of all measures */
 	bool saving;		/* a run that was started by hand is being saved */
 	uint64_t stops_at;	/* in the profile's time, for a timed run; else TIME_NEVER */
-	bool command_running;
-	int command_status; /* as a shell gives it; 0 if pitop ended the command */
+	bool command_running, command_was_ended; /* the latter: by pitop */
+	int command_status; /* as a shell gives it; 0 if pitop ended the command unasked */
 	int spool_fd;	    /* a recording of every batch that was delivered, up to this size */
 	uint64_t spool_size;
 };
@@ -74,8 +74,11 @@ void session_change_settings(struct session *session, const struct settings *set
 void session_order(struct session *session, enum sampling_order order);
 void session_mark(struct session *session, uint64_t time);
 
-/* A command that still runs is ended after `grace` nanoseconds. */
-void session_ask_to_end(struct session *session, uint64_t grace);
+/*
+ * Ends the sampling. A command that still runs is ended too; or, if `patient`, waited for until
+ * this is called again without.
+ */
+void session_ask_to_end(struct session *session, bool patient);
 
 /* Ends the session, and waits for that. Returns the error that ended it early, if one did. */
 struct error *session_finish(struct session *session);

@@ -8,6 +8,7 @@
 /* A screen wants news often. A file wants large chunks, but loses the last one in a crash. */
 #define LIVE_FLUSH_PERIOD (100 * NS_PER_MS)
 #define FILE_FLUSH_PERIOD (500 * NS_PER_MS)
+#define PATIENT_WAIT_MS 50
 #define JIT_PERIOD (50 * NS_PER_MS)
 
 static void say(struct session *session, char *message)
@@ -148,7 +149,7 @@ static bool serve_requests(struct session *session)
 	pthread_mutex_lock(&session->lock);
 	struct session_requests requests = session->requests;
 
-	session->requests = (struct session_requests){ .grace = requests.grace };
+	session->requests = (struct session_requests){ .patient = requests.patient };
 	pthread_mutex_unlock(&session->lock);
 
 	if (requests.marks.count)
@@ -196,6 +197,23 @@ static uint64_t step(struct session *session)
 	return more_to_read ? 0 : next;
 }
 
+/* Ctrl-C has reached the command too, which may want to clean up. Returns whether that was so. */
+static bool wait_for_command(struct session *session)
+{
+	for (bool waited = false;; waited = true) {
+		pthread_mutex_lock(&session->lock);
+		bool patient = session->requests.patient;
+
+		pthread_mutex_unlock(&session->lock);
+		if (!patient || !session->command.pid || command_has_ended(&session->command, NULL))
+			return waited;
+		poll(&(struct pollfd){ session->command.ended, POLLIN }, 1, PATIENT_WAIT_MS);
+		/* This keeps the list of its processes true. */
+		collect(session);
+		batch_free(&session->collector.recorder.batch);
+	}
+}
+
 static void finish(struct session *session)
 {
 	drain_step(&session->drain);
@@ -208,19 +226,18 @@ static void finish(struct session *session)
 	flush(session, true);
 	stop_saving(session);
 
-	pthread_mutex_lock(&session->lock);
-	uint64_t grace = session->requests.grace;
+	bool waited = wait_for_command(session);
 
-	pthread_mutex_unlock(&session->lock);
-	command_end(&session->command, grace, &session->target.processes);
+	command_end(&session->command, &session->target.processes);
 	drain_remove(&session->drain, session->task_source);
 	session->task_source->operations->close(session->task_source);
 
 	pthread_mutex_lock(&session->lock);
 	session->status.phase = SESSION_ENDED;
 	session->status.saving = session->status.command_running = false;
+	session->status.command_was_ended = session->command.stopped_by_pitop;
 	session->status.command_status =
-		session->command.stopped_by_pitop ? 0 : session->command.status;
+		session->command.stopped_by_pitop && !waited ? 0 : session->command.status;
 	pthread_mutex_unlock(&session->lock);
 	wakeup_signal(session->to_caller);
 	drain_stop(&session->drain);

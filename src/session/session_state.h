@@ -11,8 +11,7 @@ struct session_requests {
 	bool has_order;
 	enum sampling_order order;
 	mark_vector marks;
-	bool finish;
-	uint64_t grace;
+	bool finish, patient;
 };
 
 struct session {

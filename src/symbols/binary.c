@@ -78,14 +78,30 @@ void binary_free(struct binary *binary)
 	free(binary);
 }
 
-bool binary_was_changed(const struct binary *binary)
+static bool has_same_build_id(const struct binary *binary)
+{
+	struct elf_file now;
+	bool same = elf_file_open(&now, binary->fd) && *now.build_id &&
+		    !strcmp(now.build_id, binary->file.build_id);
+
+	elf_file_close(&now);
+	return same;
+}
+
+bool binary_was_changed(struct binary *binary)
 {
 	struct stat now;
 
-	return binary->fd >= 0 &&
-	       (fstat(binary->fd, &now) || now.st_size != binary->status.st_size ||
-		now.st_mtim.tv_sec != binary->status.st_mtim.tv_sec ||
-		now.st_mtim.tv_nsec != binary->status.st_mtim.tv_nsec);
+	if (binary->fd < 0)
+		return false;
+	if (fstat(binary->fd, &now) || now.st_size != binary->status.st_size)
+		return true;
+	/* It may only have been touched. */
+	if (memcmp(&now.st_mtim, &binary->status.st_mtim, sizeof(now.st_mtim)) != 0 &&
+	    !has_same_build_id(binary))
+		return true;
+	binary->status = now;
+	return false;
 }
 
 uint32_t binary_add_site(struct binary *binary, uint64_t address)

@@ -56,7 +56,7 @@ struct binary *binary_anonymous(const char *name);
 void binary_free(struct binary *binary);
 
 /* Whether the file was written to since it was opened, so that it may hold other code now. */
-bool binary_was_changed(const struct binary *binary);
+bool binary_was_changed(struct binary *binary);
 
 uint32_t binary_add_site(struct binary *binary, uint64_t address);
 

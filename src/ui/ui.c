@@ -43,6 +43,8 @@ static void take_signals(struct app *app)
 			terminal_resize();
 		else if (signal.ssi_signo == SIGTSTP)
 			terminal_suspend();
+		else if (signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL)
+			app_request(app, REQUEST_QUIT);
 		else
 			app->quitting = true;
 	}

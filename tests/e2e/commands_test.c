@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "support/report.h"
+#include "support/terminal.h"
 
 static void record_something(void)
 {
@@ -99,13 +100,28 @@ Test(record, passes_on_the_status_and_the_streams_of_its_command)
 			 "pitop_1.pitop 600\npitop_2.pitop 600\npitop_3.pitop 600\n");
 }
 
-Test(record, ends_its_command_when_the_time_is_up)
+Test(record, ends_its_command_and_its_stubborn_child_when_the_time_is_up)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	const char *pid =
-		shell_ok("pitop record -d 1 -o run.pitop -- sh -c 'echo $$; exec sleep 600'");
+	struct outcome outcome =
+		shell("pitop record -d 2 -o run.pitop -- sh -c "
+		      "'(trap \"\" TERM; exec sleep 600) & echo $$ $! >pids; wait'");
 
-	cr_assert_neq(kill((int)strtol(pid, NULL, 10), 0), 0);
+	assert_refused(outcome, 0, "the command was still running, and has been ended");
+	await_ended("$(cat pids)");
+}
+
+Test(record, lets_its_command_clean_up_after_ctrl_c)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	scratch_write("slow.sh", "trap 'until [ -e go ]; do sleep 0.1; done; exit 7' INT\n"
+				 "echo ready; while :; do sleep 0.1; done\n");
+	terminal_start(80, 24, "pitop record -- sh slow.sh");
+	terminal_await("ready");
+	terminal_keys("C-c");
+	terminal_await("waiting for the command");
+	scratch_write("go", "");
+	terminal_await("exit status 7");
 }
 
 Test(record, streams_and_moves_the_output_of_its_command_aside)

@@ -216,7 +216,7 @@ Test(screens, show_a_command_live_and_ask_before_ending_it)
 
 	cr_assert(strstr(saved.out, "seldom") && !strstr(saved.err, "cut short"), "%s", saved.err);
 
-	terminal_keys("q");
+	terminal_keys("C-c");
 	terminal_await("Press q again");
 	terminal_keys("1");
 	terminal_await_gone("Press q again");
@@ -285,9 +285,7 @@ Test(screens, end_with_their_terminal)
 	for (uint64_t since = 0; shell("test -s pids").status;)
 		cr_assert(keep_waiting(&since));
 	terminal_command("kill-pane");
-	for (uint64_t since = 0;
-	     !shell("for p in $(cat pids); do grep -v ') Z' /proc/$p/stat && exit; done").status;)
-		cr_assert(keep_waiting(&since));
+	await_ended("$(cat pids)");
 }
 
 Test(screens, live_through_every_size_on_every_screen)

@@ -39,16 +39,6 @@ Test(stacks, pass_through_the_vdso)
 		10);
 }
 
-Test(stacks, name_a_plt_stub_and_pass_through_it)
-{
-	assert_under(record_corner("stub"), "calls_through_stub");
-	struct csv callers =
-		report("run.pitop --view callers --function pthread_getconcurrency@plt");
-
-	cr_assert_eq(callers.row_count, 1);
-	cr_assert_str_eq(csv_cell(callers, 0, "function"), "calls_through_stub");
-}
-
 Test(stacks, go_from_the_kernel_into_the_program)
 {
 	require_right(RIGHT_KERNEL);
@@ -135,6 +125,29 @@ Test(names, of_stripped_code_are_its_function_ranges)
 	cr_assert_str_eq(csv_cell(callers, 0, "function"),
 			 shell_ok(symbols, "has_mangled_callees"));
 	cr_assert_geq(summary_number("run.pitop", "complete_pct"), 98);
+}
+
+Test(names, survive_a_touch_and_tell_two_builds_of_one_path_apart)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("cp \"$(command -v corners)\" one && cp \"$(command -v corners)\" app && "
+		 "printf '\\4\\0\\0\\0\\4\\0\\0\\0\\3\\0\\0\\0GNU\\0\\1\\2\\3\\4' >note && "
+		 "objcopy --update-section .note.gnu.build-id=note one two && "
+		 "pitop record -o run.pitop -- sh -c "
+		 "'./app mangled & sleep 0.02; touch app; wait; mv two app; ./app mangled'");
+	assert_refused(shell("pitop report run.pitop --function demo::spin"), 1, "app  01020304");
+	cr_assert_eq(report("run.pitop --function demo::spin --binary 01020304").row_count, 1);
+	cr_assert_null(strstr(report("run.pitop --binary app").text, "not found"));
+}
+
+Test(stacks, do_not_skip_the_caller_of_generated_code_without_a_frame)
+{
+	struct csv functions = record_corner("frameless");
+	struct csv callers = report("run.pitop --view callers --function '%s'",
+				    csv_cell(functions, 0, "function"));
+
+	cr_assert_eq(callers.row_count, 1);
+	cr_assert_str_eq(csv_cell(callers, 0, "function"), "[truncated]");
 }
 
 Test(names, that_a_program_chose_cannot_break_the_output)

@@ -136,6 +136,29 @@ Test(time, a_longer_period_gives_fewer_samples_and_the_same_time)
 	assert_near(csv_number(functions, "function", "first_phase", "self"), 800, 80);
 }
 
+Test(losses, of_threads_that_end_within_a_period_are_stated)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("pitop record --backend perf -o run.pitop -- brief");
+	double unsampled = summary_number("run.pitop", "unsampled_ms");
+
+	cr_assert_geq(unsampled + summary_number("run.pitop", "samples"), 595);
+	assert_refused(shell("pitop report run.pitop"), 0, "CPU time is in no sample");
+}
+
+Test(losses, of_mappings_are_stated_and_made_good_from_proc)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	/* While pitop is held still, the records of many processes overrun their ring. */
+	shell_ok("pitop record -o run.pitop -- taskset -c 0 sh -c 'kill -STOP $PPID; i=0; "
+		 "while [ $((i += 1)) -lt 400 ]; do /bin/true; done; "
+		 "(sleep 0.1; kill -CONT $PPID) & exec phases 1'");
+	struct outcome outcome = shell("pitop report run.pitop --thread phases");
+
+	assert_refused(outcome, 0, "records of mappings, forks and execs were lost");
+	cr_assert(strstr(outcome.out, "second_phase"), "%s", outcome.out);
+}
+
 Test(losses, are_counted_when_pitop_cannot_keep_up)
 {
 	require_right(RIGHT_OWN_PROGRAMS);

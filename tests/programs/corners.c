@@ -1,10 +1,9 @@
 /* Spends its time in one awkward kind of place. Usage: corners NAME */
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "burn.h"
@@ -30,15 +29,6 @@ SEPARATE static void reads_clock(void)
 	for_a_while()
 		for (int i = 0; i < 10000; i++)
 			clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-}
-
-SEPARATE static void calls_through_stub(void)
-{
-	int (*volatile direct)(int) = abs;
-
-	for_a_while()
-		for (int i = 0; i < 100000; i++)
-			direct(pthread_getconcurrency());
 }
 
 SEPARATE static void enters_kernel(void)
@@ -111,6 +101,24 @@ SEPARATE static void has_mangled_callees(void)
 	cxx_overload();
 }
 
+SEPARATE static void calls_generated_leaf(void)
+{
+	/* mov $100000, %ecx; 1: loop 1b; ret */
+	static const char code[] = "\xb9\xa0\x86\x01\x00\xe2\xfe\xc3";
+	void *memory = mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	for_a_while()
+		((void (*)(void))memcpy(memory, code, sizeof(code)))();
+}
+
+/* Asking for its frame's address makes it keep a frame pointer, which its callee leaves alone. */
+SEPARATE static void has_frame_pointer(void)
+{
+	__asm__ volatile("" : : "r"(__builtin_frame_address(0)));
+	calls_generated_leaf();
+}
+
 SEPARATE static void has_nasty_name(void)
 {
 	prctl(PR_SET_NAME, "=1;\"a\",\033[2J\n\xff");
@@ -123,11 +131,11 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} corners[] = {
-		{ "signal", raises_signal },	{ "vdso", reads_clock },
-		{ "stub", calls_through_stub }, { "kernel", enters_kernel },
-		{ "noreturn", ends_in_call },	{ "realigned", has_odd_frame },
-		{ "big", big_frame },		{ "mangled", has_mangled_callees },
-		{ "nasty", has_nasty_name },
+		{ "signal", raises_signal },	    { "vdso", reads_clock },
+		{ "kernel", enters_kernel },	    { "noreturn", ends_in_call },
+		{ "realigned", has_odd_frame },	    { "big", big_frame },
+		{ "mangled", has_mangled_callees }, { "nasty", has_nasty_name },
+		{ "frameless", has_frame_pointer },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(corners) / sizeof(corners[0]); i++) {

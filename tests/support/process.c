@@ -107,6 +107,13 @@ const char *shell_ok(const char *format, ...)
 	return outcome.out;
 }
 
+void await_ended(const char *pids)
+{
+	for (uint64_t since = 0;
+	     !shell("for p in %s; do grep -v ') Z' /proc/$p/stat && exit; done", pids).status;)
+		cr_assert(keep_waiting(&since), "a process was left running");
+}
+
 void check_refused(struct outcome outcome, int status, const char *words, int line)
 {
 	cr_assert(outcome.status == status && strstr(outcome.err, words),

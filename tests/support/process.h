@@ -29,6 +29,9 @@ struct outcome job_wait(struct job *job);
 /* Waits until the job has written the text to its standard output. */
 void job_await_output(const struct job *job, const char *text);
 
+/* Waits until none of the processes runs. The list is expanded by the shell. */
+void await_ended(const char *pids);
+
 /* Sleeps a moment. Returns false once it has been called for too long since *start was 0. */
 bool keep_waiting(uint64_t *start);
 

@@ -77,7 +77,8 @@ Test(keys, are_each_bound_once_and_explained_in_the_manual)
 		const struct binding *binding = &bindings[request];
 
 		array_for_each(key, binding->keys)
-			cr_assert(!*key || keys_request((struct input){ *key }) == request);
+			cr_assert(!*key || request == REQUEST_CLEAR /* in fields only */ ||
+				  keys_request((struct input){ *key }) == request);
 		cr_assert(!binding->help || strstr(manual, binding->help), "%s", binding->help);
 	}
 }

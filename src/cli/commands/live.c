@@ -53,7 +53,7 @@ static struct error *show_screens(struct run *run, struct settings *settings,
 		error_free(error);
 	}
 	TRY(ui_run(&screens));
-	return run->session ? opening_finish(run, signals, 0) : NULL;
+	return run->session ? opening_finish(run, signals, false) : NULL;
 }
 
 static struct error *live(const struct arguments *arguments, UNUSED int *status)

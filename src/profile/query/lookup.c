@@ -57,6 +57,11 @@ struct error *lookup_threads(const struct profile *profile, const char *text, ke
 	return threads->count > before ? NULL : unknown("thread", "threads", &nearest);
 }
 
+static const char *build_id_of(const struct profile *profile, uint32_t binary)
+{
+	return profile_string(profile, profile->binaries.items[binary].build_id);
+}
+
 static char *binary_path(const struct profile *profile, uint32_t binary)
 {
 	const char *folder = profile_string(profile, profile->binaries.items[binary].folder);
@@ -74,7 +79,8 @@ struct error *lookup_binaries(const struct profile *profile, const char *text, k
 		AUTO_FREE char *path = binary_path(profile, id);
 
 		nearest_offer(&nearest, profile_binary_name(profile, id));
-		if (!strcmp(text, path) || !strcmp(text, profile_binary_name(profile, id)))
+		if (!strcmp(text, path) || (*text && !strcmp(text, build_id_of(profile, id))) ||
+		    !strcmp(text, profile_binary_name(profile, id)))
 			vector_push(binaries, id);
 	}
 	return binaries->count > before ? NULL : unknown("binary", "binaries", &nearest);
@@ -119,15 +125,16 @@ static struct error *ambiguous(const struct profile *profile, const char *text,
 			       const id_vector *found)
 {
 	struct error *error = error_new("\"%s\" could be any of %zu functions; give one of these "
-					"to --function, or add --binary:",
+					"to --function, and its path or build id to --binary:",
 					text, found->count);
 
 	for (size_t i = 0; i < MIN(found->count, MOST_CANDIDATES); i++) {
 		const struct function_record *record = &profile->functions.items[found->items[i]];
 		AUTO_FREE char *path = binary_path(profile, record->binary);
 
-		error_append(error, "\n  %s@0x%" PRIx64 "  in %s",
-			     profile_string(profile, record->name), record->start, path);
+		error_append(error, "\n  %s@0x%" PRIx64 "  in %s  %s",
+			     profile_string(profile, record->name), record->start, path,
+			     build_id_of(profile, record->binary));
 	}
 	if (found->count > MOST_CANDIDATES)
 		error_append(error, "\n  and %zu more", found->count - MOST_CANDIDATES);

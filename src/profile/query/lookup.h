@@ -6,7 +6,7 @@
 /* By tid, pid, thread name or process name. Adds thread ids. */
 struct error *lookup_threads(const struct profile *profile, const char *text, key_vector *threads);
 
-/* By file name or whole path. */
+/* By file name, whole path or build id. */
 struct error *lookup_binaries(const struct profile *profile, const char *text,
 			      key_vector *binaries);
 

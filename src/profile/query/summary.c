@@ -1,6 +1,7 @@
 #include "profile/query/summary.h"
 
 #include "base/clock.h"
+#include "profile/query/unsampled.h"
 
 static const struct column columns[] = {
 	{ "key", "Key", COLUMN_TEXT },
@@ -58,15 +59,20 @@ static void add_start(struct table *table, const struct profile *profile)
 
 struct table summary_table(const struct selection *selection)
 {
-	static const char *const facts[] = { "target", "host", "kernel", "kernel_time" };
+	static const char *const facts[] = { "target", "host", "kernel", "kernel_time",
+					     "task_records" };
 	const struct profile *profile = selection->profile;
 	uint64_t samples = selection->all.samples;
 	struct table table = TABLE_OF(columns);
 	struct loss_record losses = { 0 };
+	struct unsampled unsampled = { 0 };
 
-	if (selection->measure != NO_ID)
-		losses = measure_losses(&profile->measures.items[selection->measure],
-					selection->interval);
+	if (selection->measure != NO_ID) {
+		const struct measure *measure = &profile->measures.items[selection->measure];
+
+		losses = measure_losses(measure, selection->interval);
+		unsampled = unsampled_in(profile, measure, selection->interval);
+	}
 	add(&table, cell_text("backend"), cell_text(profile_fact(profile, "backend")));
 	add(&table, cell_text("duration_s"),
 	    cell_real(clock_seconds(interval_length(selection->interval))));
@@ -76,6 +82,8 @@ struct table summary_table(const struct selection *selection)
 	    cell_percent(samples - selection->truncated_samples, samples));
 	add_count(&table, "truncated", selection->truncated_samples);
 	add_count(&table, "throttled", losses.throttled);
+	if (unsampled.counted)
+		add_count(&table, "unsampled_ms", unsampled.missing / NS_PER_MS);
 	add_start(&table, profile);
 	array_for_each(key, facts)
 		if (*profile_fact(profile, *key))

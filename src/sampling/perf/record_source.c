@@ -84,6 +84,11 @@ static uint64_t take(struct source *source, struct event_sink *sink)
 	perf_ring_skip(ring);
 	/* After the skip, since the ring can fill up to the last moment before it. */
 	self->was_full |= perf_ring_room(ring) < self->largest_record + size;
+	/* The kernel's own notice comes only with the next record, which may be the exit. */
+	if (self->measure == NO_ID && self->was_full && perf_ring_is_empty(ring)) {
+		self->was_full = false;
+		sink->accept(sink, &(struct event){ EVENT_TASKS_LOST, .time = clock_now() });
+	}
 	self->times[self->oldest] = oldest_time(ring);
 	return choose_oldest(self);
 }

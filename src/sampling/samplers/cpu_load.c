@@ -3,7 +3,64 @@
 
 #include "base/clock.h"
 #include "sampling/event_sampling.h"
+#include "sampling/perf/counter.h"
 #include "sampling/samplers/samplers.h"
+
+#define COUNTING_PERIOD (500 * NS_PER_MS)
+
+struct cpu_load {
+	struct sampler sampler;
+	struct perf_counter cpu_time;
+	bool counting;
+	uint64_t counted_until;
+};
+
+static struct cpu_load *cpu_load_of(struct sampler *sampler)
+{
+	return container_of(sampler, struct cpu_load, sampler);
+}
+
+/*
+ * Each new thread starts its period from 0, so one that ends sooner is never sampled. The true CPU
+ * time is therefore counted beside the samples, and the tables can say how much they lack.
+ */
+static void count_cpu_time(struct cpu_load *self)
+{
+	const struct target *target = self->sampler.host->target;
+	struct trace_point_encoding clock = { .type = PERF_TYPE_SOFTWARE,
+					      .config = PERF_COUNT_SW_TASK_CLOCK };
+	/* A clock runs in the kernel too, whatever is excluded. */
+	struct trace_point point = { "task-clock", .encodings = { &clock, 1 },
+				     .exclude_kernel = true };
+
+	if (target->kind == TARGET_SYSTEM)
+		return;
+	self->counted_until = clock_now();
+	AUTO_ERROR struct error *error = perf_counter_open(&self->cpu_time, &point, target);
+
+	self->counting = !error;
+}
+
+static struct error *cpu_load_poll(struct sampler *sampler, UNUSED bool last)
+{
+	static const struct series_description cpu_time = { "cpu_time", "ns", SERIES_AMOUNT };
+	struct cpu_load *self = cpu_load_of(sampler);
+	struct counter_step step;
+	uint64_t now = clock_now();
+
+	sampler->next_poll = self->counting ? now + COUNTING_PERIOD : TIME_NEVER;
+	if (self->counting && perf_counter_step(&self->cpu_time, &step)) {
+		sampler_point(sampler, sampler_series(sampler, &cpu_time), now,
+			      now - self->counted_until, (int64_t)step.count);
+		self->counted_until = now;
+	}
+	return NULL;
+}
+
+static void cpu_load_stop(struct sampler *sampler)
+{
+	perf_counter_close(&cpu_load_of(sampler)->cpu_time);
+}
 
 static struct error *sample_on_time(struct sampler *self)
 {
@@ -17,6 +74,7 @@ static struct error *sample_on_time(struct sampler *self)
 	};
 
 	TRY(sampler_sample(self, &cpu, (struct sample_request){ trigger }));
+	count_cpu_time(cpu_load_of(self));
 	sampler_describe(self, "%" PRIu64 " ms", period_ms);
 	return NULL;
 }
@@ -50,5 +108,8 @@ const struct sampler_type cpu_load_sampler = {
 	.needs = "The right to use perf_event_open. The whole system, and time spent in the "
 		 "kernel, need root as a rule.",
 	.takes_stacks = true,
+	.size = sizeof(struct cpu_load),
 	.start = cpu_load_start,
+	.poll = cpu_load_poll,
+	.stop = cpu_load_stop,
 };

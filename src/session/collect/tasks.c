@@ -159,7 +159,8 @@ static struct process *get_process(struct tasks *tasks, uint32_t pid)
 
 	if (name && strcmp(name, process->name) != 0)
 		return read_process(tasks, pid);
-	address_space_clear(&process->space);
+	if (proc_is_alive(pid))
+		address_space_clear(&process->space);
 	proc_read_mappings(pid, map_found_code, &(struct reading){ tasks, process });
 	return process;
 }
@@ -282,6 +283,7 @@ void tasks_apply(struct tasks *tasks, const struct event *event)
 			(*process)->needs_reread = (*process)->ended == TIME_NEVER;
 		/* An exit may be among them, and its pid must not stay in the target. */
 		tasks->exits_unsure = true;
+		recorder_fact(tasks->recorder, "task_records", "some were lost");
 		return;
 	}
 	if (!event->pid || event->pid == TASK_RELEASED)

@@ -40,8 +40,10 @@ struct code_name code_name_find(struct binary *binary, uint64_t address)
 
 	/* A symbol without a size names the range that it starts, or the gap that it is in. */
 	if (range) {
-		symbol = symbol_table_find(binary_symbols(binary), range->start);
-		if (!symbol || symbol->start != range->start)
+		/* A signal trampoline's range starts a byte early, to hold its return address. */
+		symbol = symbol_table_find(binary_symbols(binary), range->start + 1) ?:
+				 symbol_table_find(binary_symbols(binary), range->start);
+		if (!symbol || symbol->start < range->start || symbol->start >= range->end)
 			return (struct code_name){ CODE_RANGE, range->start };
 	} else if (!symbol || !function_ranges_is_gap(ranges, symbol->start, address)) {
 		return name;

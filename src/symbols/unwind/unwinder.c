@@ -58,6 +58,24 @@ static bool step(const struct unwind_rule *rule, struct frame_state *frame)
 	return !(unknown & (1ULL << REGISTER_PC | 1ULL << REGISTER_SP));
 }
 
+/*
+ * Generated code is taken to keep a frame pointer, but it may have been interrupted before it set
+ * one up, or be a leaf that never does. The frame pointer is then its caller's, and following it
+ * would skip that caller. The sign is a return address on top of the stack, or just under a copy
+ * of the frame pointer.
+ */
+static bool may_lack_frame(struct address_space *space, const struct frame_state *frame)
+{
+	uint64_t sp = frame->registers.value[REGISTER_SP], top;
+
+	if (!frame_read(frame, sp, &top))
+		return true;
+	if (top == frame->registers.value[REGISTER_FP] &&
+	    !frame_read(frame, sp + sizeof(top), &top))
+		return true;
+	return address_space_resolve(space, &top);
+}
+
 void unwind_stack(struct address_space *space, const struct registers *registers,
 		  struct stack_copy stack, struct unwound_stack *result)
 {
@@ -86,6 +104,8 @@ void unwind_stack(struct address_space *space, const struct registers *registers
 		bool holds = rule->kind == RULE_STEP ||
 			     (rule->kind == RULE_STEP_AT_CALL && !interrupted);
 
+		if (binary->anonymous && interrupted && may_lack_frame(space, &frame))
+			return;
 		if (!holds || !step(rule, &frame))
 			return;
 		/* Only a function that holds its return address in a register takes no room. */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "profile/query/unsampled.h"
+
 #define LEAST_TARGET_WIDTH 8
 #define GOOD_COMPLETENESS 95
 
@@ -52,11 +54,18 @@ static void add_quality(const struct app *app, const struct measure *measure, pi
 {
 	const struct profile *profile = app->profile;
 	struct loss_record losses = measure_losses(measure, profile_whole_run(profile));
+	struct unsampled unsampled = unsampled_in(profile, measure, profile_whole_run(profile));
 	uint64_t samples = measure->log.samples.count;
 
 	add(pieces, 4, STYLE_PLAIN, text_format("  %s samples", text_grouped(samples).text));
 	add(pieces, losses.lost ? 1 : 6, losses.lost ? STYLE_HOT : STYLE_DIM,
 	    text_format(", %s lost", text_grouped(losses.lost).text));
+	if (unsampled_matters(unsampled))
+		add(pieces, 2, STYLE_WARM,
+		    text_format(", %.0f%% unsampled",
+				cell_percent(unsampled.missing, unsampled.counted).real));
+	if (*profile_fact(profile, "task_records"))
+		add(pieces, 2, STYLE_HOT, text_copy(", mappings lost"));
 	if (losses.throttled)
 		add(pieces, 1, STYLE_HOT,
 		    text_format(", %s throttled", text_grouped(losses.throttled).text));
