@@ -5,9 +5,12 @@
 /* Holds the largest event twice over, and stays in the processor's cache. */
 #define BLOCK_SIZE (160 * 1024)
 #define MOST_SPARE_BLOCKS 16
+/* Each waking finds the caches cold, so samples are left to gather. */
+#define BLOCKS_WORTH_WAKING 12
 
 struct event_block {
 	size_t used;
+	size_t queued_before; /* bytes in use when it was taken */
 	uint8_t bytes[BLOCK_SIZE];
 };
 
@@ -23,10 +26,11 @@ static struct event_block *take_block(struct event_queue *queue, size_t limit)
 
 	pthread_mutex_lock(&queue->lock);
 	if (queue->bytes < limit) {
-		queue->bytes += sizeof(*block);
 		block = queue->spare.count ? queue->spare.items[--queue->spare.count] :
 					     memory_resize(NULL, 1, sizeof(*block));
 		block->used = 0;
+		block->queued_before = queue->bytes;
+		queue->bytes += sizeof(*block);
 	}
 	pthread_mutex_unlock(&queue->lock);
 	return block;
@@ -39,7 +43,7 @@ static struct queued_event *reserve(struct event_queue *queue, size_t extra, siz
 
 	if (size > BLOCK_SIZE)
 		return NULL;
-	if (!block || size > BLOCK_SIZE - block->used) {
+	if (!block || size > BLOCK_SIZE - block->used || block->queued_before >= limit) {
 		block = take_block(queue, limit);
 		if (!block)
 			return NULL;
@@ -118,6 +122,7 @@ static void accept(struct event_sink *sink, const struct event *event)
 		count_drop(queue, event->loss);
 	else if (!put_other(queue, *event, 2 * queue->limit))
 		queue->dropped_tasks = true;
+	queue->urgent |= event->kind != EVENT_SAMPLE;
 }
 
 void event_queue_init(struct event_queue *queue, size_t limit)
@@ -167,9 +172,13 @@ void event_queue_publish(struct event_queue *queue, uint64_t time)
 	vector_for_each(block, &queue->filling)
 		vector_push(&queue->published, *block);
 	queue->published_until = time;
+	bool wake = queue->urgent || queue->published.count >= BLOCKS_WORTH_WAKING;
+
 	pthread_mutex_unlock(&queue->lock);
 	queue->filling.count = 0;
-	wakeup_signal(queue->wakeup);
+	queue->urgent = false;
+	if (wake)
+		wakeup_signal(queue->wakeup);
 }
 
 static void give_back(struct event_queue *queue, struct event_block *block)
