@@ -164,7 +164,7 @@ Test(losses, are_counted_when_pitop_cannot_keep_up)
 	require_right(RIGHT_OWN_PROGRAMS);
 	/* The command holds pitop still through 1.2 s of its work, far more than a ring holds. */
 	struct outcome outcome =
-		shell("pitop record -o run.pitop -- sh -c "
+		shell("pitop record --backend perf -o run.pitop -- sh -c "
 		      "'kill -STOP $PPID; phases 0; kill -CONT $PPID; corners big'");
 	double lost = summary_number("run.pitop", "lost");
 
