@@ -54,4 +54,5 @@ vm: ## try the module in a QEMU guest: pitop on the example, or CMD='...'
 	@scripts/dependencies.sh install build module vm >&2
 	@$(MAKE) $(PARALLEL) vm-build >&2
 	@scripts/vm/boot.sh --module $(call guest_module,$(GUEST_KERNEL)) \
-		$(if $(filter no 0,$(LOAD)),--unloaded) --terminal $(GUEST_KERNEL) "$$GUEST_COMMAND"
+		$(if $(filter no 0,$(LOAD)),--unloaded) --terminal \
+		$(addprefix --icount ,$(or $(ICOUNT),$(if $(value CMD),,2))) $(GUEST_KERNEL) "$$GUEST_COMMAND"
