@@ -54,8 +54,7 @@ static int allocate_rings(struct pitop_rings *rings)
 
 	if ((u64)num_present_cpus() * (rings->size / PAGE_SIZE) > totalram_pages() / MEMORY_DIVISOR)
 		return -ENOMEM;
-	for_each_present_cpu(cpu)
-	{
+	for_each_present_cpu(cpu) {
 		struct perf_event_mmap_page *control;
 
 		if (fatal_signal_pending(current))
@@ -102,7 +101,8 @@ void pitop_rings_destroy(struct pitop_rings *rings)
 	unsigned int cpu;
 
 	irq_work_sync(&rings->wake);
-	for_each_possible_cpu(cpu) vfree(per_cpu_ptr(rings->of_cpu, cpu)->control);
+	for_each_possible_cpu(cpu)
+		vfree(per_cpu_ptr(rings->of_cpu, cpu)->control);
 	free_percpu(rings->of_cpu);
 	kfree(rings);
 }
@@ -145,8 +145,7 @@ bool pitop_rings_want_reading(struct pitop_rings *rings)
 {
 	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
-	{
+	for_each_possible_cpu(cpu) {
 		const struct pitop_ring *ring = per_cpu_ptr(rings->of_cpu, cpu);
 
 		if (ring->control && bytes_in_use(rings, ring) >= rings->wake_size)
@@ -159,8 +158,7 @@ void pitop_rings_add_status(struct pitop_rings *rings, struct pitop_status *stat
 {
 	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
-	{
+	for_each_possible_cpu(cpu) {
 		const struct pitop_ring *ring = per_cpu_ptr(rings->of_cpu, cpu);
 
 		status->kept += READ_ONCE(ring->kept);

@@ -43,8 +43,7 @@ struct pitop_tables *pitop_tables_create(void)
 	tables->of_cpu = alloc_percpu(struct cpu_table);
 	if (!tables->spare || !tables->of_cpu)
 		goto fail;
-	for_each_possible_cpu(cpu)
-	{
+	for_each_possible_cpu(cpu) {
 		struct cpu_table *own = per_cpu_ptr(tables->of_cpu, cpu);
 
 		raw_spin_lock_init(&own->lock);
@@ -66,7 +65,8 @@ void pitop_tables_destroy(struct pitop_tables *tables)
 	if (!tables)
 		return;
 	if (tables->of_cpu) {
-		for_each_possible_cpu(cpu) kvfree(per_cpu_ptr(tables->of_cpu, cpu)->table);
+		for_each_possible_cpu(cpu)
+			kvfree(per_cpu_ptr(tables->of_cpu, cpu)->table);
 	}
 	free_percpu(tables->of_cpu);
 	kvfree(tables->spare);
@@ -185,8 +185,7 @@ void pitop_tables_add_status(struct pitop_tables *tables, struct pitop_status *s
 {
 	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
-	{
+	for_each_possible_cpu(cpu) {
 		struct cpu_table *own = per_cpu_ptr(tables->of_cpu, cpu);
 
 		raw_spin_lock_irq(&own->lock);

@@ -66,8 +66,7 @@ static size_t list_threads(struct pid *pid, struct task_struct **threads, size_t
 	rcu_read_lock();
 	member = pid_task(pid, PIDTYPE_PID);
 	if (member) {
-		for_each_thread(member, thread)
-		{
+		for_each_thread(member, thread) {
 			if (count < room)
 				threads[count] = get_task_struct(thread);
 			count++;

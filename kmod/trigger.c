@@ -108,12 +108,11 @@ static void renew_followers(struct work_struct *work)
 	struct member *member;
 
 	mutex_lock(&followers_lock);
-	list_for_each_entry(events, &followers, link)
-	{
+	list_for_each_entry(events, &followers, link) {
 		mutex_lock(&events->lock);
-		list_for_each_entry(member, &events->members,
-				    link) if (renew_on_cpu(events, member))
-			atomic64_inc(events->unwatched);
+		list_for_each_entry(member, &events->members, link)
+			if (renew_on_cpu(events, member))
+				atomic64_inc(events->unwatched);
 		mutex_unlock(&events->lock);
 	}
 	mutex_unlock(&followers_lock);
@@ -141,7 +140,9 @@ static int add_cpus(struct pitop_events *events, const struct pitop_selection *s
 		cpumask_set_cpu(selection->ids[i], cpus);
 	if (!selection->id_count)
 		cpumask_copy(cpus, cpu_possible_mask);
-	for_each_cpu(cpu, cpus) if (!add_member(events, cpu)) error = -ENOMEM;
+	for_each_cpu(cpu, cpus)
+		if (!add_member(events, cpu))
+			error = -ENOMEM;
 	free_cpumask_var(cpus);
 	return error;
 }
@@ -156,8 +157,7 @@ static int open_on_cpus(struct pitop_events *events, const struct pitop_selectio
 		return error;
 	/* The worker waits meanwhile, and then sees to any CPU that has come since. */
 	mutex_lock(&followers_lock);
-	list_for_each_entry(member, &events->members, link)
-	{
+	list_for_each_entry(member, &events->members, link) {
 		error = renew_on_cpu(events, member);
 		if (error)
 			break;
@@ -175,9 +175,9 @@ static bool context_has(struct perf_event_context *context, const struct pitop_e
 {
 	struct perf_event *event;
 
-	list_for_each_entry_rcu(event, &context->event_list,
-				event_entry) if (event->overflow_handler_context ==
-						 events) return true;
+	list_for_each_entry_rcu(event, &context->event_list, event_entry)
+		if (event->overflow_handler_context == events)
+			return true;
 	return false;
 }
 
@@ -271,8 +271,7 @@ void pitop_events_close(struct pitop_events *events)
 	mutex_lock(&followers_lock);
 	list_del(&events->link);
 	mutex_unlock(&followers_lock);
-	list_for_each_entry_safe(member, next, &events->members, link)
-	{
+	list_for_each_entry_safe(member, next, &events->members, link) {
 		if (member->event)
 			perf_event_release_kernel(member->event);
 		kfree(member);
@@ -290,8 +289,7 @@ void pitop_events_read(struct pitop_events *events, struct pitop_reading *readin
 
 	mutex_lock(&events->lock);
 	*reading = events->retired;
-	list_for_each_entry(member, &events->members, link)
-	{
+	list_for_each_entry(member, &events->members, link) {
 		if (member->event)
 			add_reading(member->event, reading);
 		cond_resched();

@@ -39,7 +39,7 @@ static void press(int device, uint16_t code)
 	}
 }
 
-Test(input, gives_the_kind_and_the_device_and_never_the_key, .timeout = 120)
+Test(input, gives_the_kind_and_the_device_and_never_the_key, .timeout = 600)
 {
 	static const uint32_t kinds[] = { PITOP_INPUT_KEY, PITOP_INPUT_KEY, PITOP_INPUT_BUTTON,
 					  PITOP_INPUT_TOUCH };

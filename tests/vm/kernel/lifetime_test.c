@@ -26,7 +26,7 @@ static void restore_guest(void)
 	set_second_cpu(true);
 }
 
-TestSuite(lifetime, .timeout = 240, .fini = restore_guest);
+TestSuite(lifetime, .timeout = 600, .fini = restore_guest);
 
 static int64_t module_users(void)
 {

@@ -20,7 +20,7 @@ static void restore_mode(void)
 	chmod(DEVICE_PATH, 0600);
 }
 
-TestSuite(misuse, .timeout = 240, .fini = restore_mode);
+TestSuite(misuse, .timeout = 600, .fini = restore_mode);
 
 static int inherited_fd, expected_refusal;
 

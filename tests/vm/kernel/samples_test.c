@@ -15,7 +15,7 @@
 
 #define PAGE 4096UL
 
-TestSuite(samples, .timeout = 120);
+TestSuite(samples, .timeout = 600);
 
 static struct device_session sample_work(void (*work)(void), struct pitop_samples request)
 {

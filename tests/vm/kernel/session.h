@@ -29,9 +29,9 @@ struct seen_sample {
 
 struct device_session {
 	int fd;
+	bool has_task_ids;
 	struct perf_ring rings[CPUS];
 	uint64_t register_mask;
-	bool has_task_ids;
 
 	/* What has been drained. */
 	VECTOR(struct seen_sample) samples;

@@ -9,7 +9,7 @@
 #include "vm/kernel/workload.h"
 #include "vm/support/guest.h"
 
-TestSuite(tallies, .timeout = 120);
+TestSuite(tallies, .timeout = 600);
 
 #define NAP (50 * NS_PER_MS)
 

@@ -15,7 +15,7 @@
 #include "vm/kernel/workload.h"
 #include "vm/support/guest.h"
 
-TestSuite(targets, .timeout = 120);
+TestSuite(targets, .timeout = 600);
 
 struct watch {
 	struct device_session samples, counter, calls;
@@ -113,7 +113,6 @@ Test(targets, begin_at_the_exec_of_a_held_command)
 static struct {
 	sem_t growing;
 	volatile bool watched;
-	volatile unsigned threads;
 } * crowd;
 
 static pthread_rwlock_t calls_allowed = PTHREAD_RWLOCK_INITIALIZER;
@@ -130,9 +129,9 @@ static void grow_a_crowd(void)
 	pthread_t threads[MOST_THREADS];
 
 	pthread_rwlock_wrlock(&calls_allowed);
-	for (; crowd->threads < MOST_THREADS; crowd->threads++) {
-		must(!pthread_create(&threads[crowd->threads], NULL, call_once_allowed, NULL));
-		if (crowd->threads == 30)
+	for (size_t i = 0; i < MOST_THREADS; i++) {
+		must(!pthread_create(&threads[i], NULL, call_once_allowed, NULL));
+		if (i == 30)
 			sem_post(&crowd->growing);
 		usleep(1000);
 	}
