@@ -86,5 +86,6 @@ include scripts/sampling.mk
 include scripts/vm/vm.mk
 include scripts/vm/arm64.mk
 include tests/vm/tests.mk
+include tests/vm/profile/profile.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

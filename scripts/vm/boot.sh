@@ -5,9 +5,9 @@
 # Usage: boot.sh [OPTION]... 6.1|6.12|arm64 COMMAND
 #   --module FILE      load this module first
 #   --unloaded         ... or only have it at hand, as $PITOP_MODULE
-#   --terminal         give the command this terminal; otherwise its input is empty
+#   --terminal         give the command the terminal, if there is one; otherwise no input
 #   --show PATH        a path under the host's /tmp that the guest must see too
-#   --icount SHIFT     on x86-64, let each instruction take 2^SHIFT ns, whatever the host does
+#   --icount SHIFT     on x86-64: one CPU, whose every instruction takes 2^SHIFT ns
 #   --log FILE         keep the kernel's log there
 #   --timeout SECONDS  end the guest after so long, with status 124
 set -euo pipefail
@@ -22,7 +22,7 @@ while [ $# -gt 2 ]; do
 	case $1 in
 	--module) module=$2 && shift ;;
 	--unloaded) load= ;;
-	--terminal) terminal=yes ;;
+	--terminal) [ -t 0 ] && [ -t 1 ] && terminal=yes ;;
 	--show) shown+=("$(realpath "$2")") && shift ;;
 	--icount) icount=$2 && shift ;;
 	--log) log=$2 && shift ;;
@@ -118,12 +118,19 @@ if [ "$kernel" = arm64 ]; then
 	qemu=(qemu-system-aarch64 -M virt -cpu 'max,pauth-impdef=on,sve=off' -icount shift=0 -smp 1)
 	console=ttyAMA0
 else
-	qemu=(qemu-system-x86_64 -cpu max -smp 2 ${icount:+-icount "shift=$icount"})
+	qemu=(qemu-system-x86_64 -cpu max -smp 2)
+	# Under -icount a CPU that spins for another can keep its turn for ever.
+	[ -z "$icount" ] || qemu=(qemu-system-x86_64 -cpu max -smp 1 -icount "shift=$icount")
 	console=ttyS0
 fi
 parameters=(loglevel=5 panic=-1 cryptomgr.notests
 	no_timer_check tsc=reliable # a busy host must not look like a broken clock
 	'slub_debug=ZP,kmalloc-*')  # so that a use of freed memory shows
+if [ "$kernel" != arm64 ] && [ -z "$icount" ]; then
+	cc -o "$run/tsc_khz" "$checkout/tools/tsc_khz.c"
+	khz=$("$run/tsc_khz")
+	parameters+=(${khz:+"tsc_early_khz=$khz"})
+fi
 nine_p=security_model=none,multidevs=remap
 qemu+=(-accel 'tcg,thread=single' -m 1536 -nodefaults -nic none -display none -no-reboot
 	-kernel "$files/vmlinuz" -initrd "$run/initramfs.cpio"
@@ -146,6 +153,7 @@ serve_requests &
 helpers=("${copiers[@]}" $!)
 input=/dev/null
 if [ -n "$terminal" ]; then
+	echo "Booting Linux $kernel in QEMU, which takes some seconds." >&2
 	terminal_modes=$(stty -g)
 	input=/dev/tty
 	qemu+=(-chardev 'stdio,id=terminal,signal=off' -serial chardev:terminal)

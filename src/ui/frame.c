@@ -35,7 +35,7 @@ static void draw_tab(struct app *app, struct pen *pen, struct hint tab, bool cho
 static char *subject_text(const struct app *app)
 {
 	const struct measure *measure = app_measure(app);
-	struct filter filter = picks_filter(&app->picks, AXIS_COUNT);
+	struct filter filter = app_filter(app);
 	AUTO_FREE char *picks = picks_describe(&app->picks, app->profile, &filter);
 	const char *name = measure	     ? profile_string(app->profile, measure->record.name) :
 			   app->measure_name ?:
@@ -61,6 +61,7 @@ static void draw_tabs(struct app *app, struct rect area)
 		{ { REQUEST_BINARIES, "Binaries" }, SCREEN_LOAD },
 		{ { REQUEST_FUNCTIONS, "Functions" }, SCREEN_LOAD },
 		{ { REQUEST_CALLS, "Calls" }, SCREEN_CALLS },
+		{ { REQUEST_TRACKS, "Tracks" }, SCREEN_TRACKS },
 		{ { REQUEST_OUTPUT, "Output" }, SCREEN_OUTPUT },
 	};
 	static const char *const modes[] = { "Live", "Whole run", "Paused" };

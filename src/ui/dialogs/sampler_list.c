@@ -110,11 +110,11 @@ static void fill_list(struct app *app, struct menu *menu)
 	const struct settings *settings = app->plan.settings;
 	bool to_port = settings->general.output_type == OUTPUT_DEBUG_PORT;
 	AUTO_FREE char *timed =
-		text_format("the same, for %" PRIu64 " s", settings->general.profiling_period);
+		text_format("a new run of %" PRIu64 " s", settings->general.profiling_period);
 
 	set_status(app, menu);
 	for (enum sampler_id sampler = 0; sampler < SAMPLER_COUNT; sampler++)
-		if (!settings->samplers[sampler].hidden && sampler_type_of(sampler))
+		if (!settings->samplers[sampler].hidden)
 			add_sampler(app, menu, sampler);
 	add_action(menu, ACTION_START, "Start",
 		   to_port ? "a new run, sent to the debug port" : "a new run, saved in a file");
