@@ -64,7 +64,10 @@ struct pitop_target {
 	__u64 reserved;
 };
 
-/* What is counted or sampled on. The fields mean what they do in struct perf_event_attr. */
+/*
+ * What is counted or sampled on. The fields mean what they do in struct perf_event_attr. A kprobe
+ * or uprobe is only known for one once perf has planted it, and is then removed and refused.
+ */
 
 #define PITOP_EXCLUDE_USER (1U << 0)
 #define PITOP_EXCLUDE_KERNEL (1U << 1)
@@ -137,7 +140,8 @@ struct pitop_origin {
 /*
  * For software events and tracepoints at a period of 1: keeps every sample while they are rare,
  * and about 1,500 a second on each CPU while they are not. Each bears the weight of those left out
- * before it, which is under 0.5 % of that CPU's recent events.
+ * before it, which is under 0.5 % of that CPU's recent events. The last of a burst are in no
+ * sample.
  */
 #define PITOP_SAMPLE_THIN (1U << 1)
 /* Leaves out the process that starts the session. */

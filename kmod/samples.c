@@ -65,6 +65,11 @@ static bool survives_thinning(struct cpu_state *cpu, u64 now, u64 *weight)
 {
 	u64 epoch = now >> THINNING_EPOCH_BITS;
 
+	/* What a burst left over must not go to some lone event long after it. */
+	if (epoch > cpu->epoch + 1) {
+		cpu->unsampled_events = 0;
+		cpu->unsampled_weight = 0;
+	}
 	if (epoch > cpu->epoch) {
 		cpu->recent_events >>= min_t(u64, epoch - cpu->epoch, BITS_PER_TYPE(u64) - 1);
 		cpu->epoch = epoch;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trigger.h"
 
+#include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/percpu.h>
 #include <linux/slab.h>
@@ -97,8 +98,10 @@ static int renew_on_cpu(struct pitop_events *events, struct member *member)
 		return 0;
 	}
 	/* A CPU on its way down or up gets another try when it has arrived. */
-	if (!cpu_active(member->cpu) || latest_arrival(member->cpu) != arrival)
+	if (!cpu_active(member->cpu) || latest_arrival(member->cpu) != arrival) {
+		member->arrival = 0;
 		return 0;
+	}
 	return PTR_ERR(event);
 }
 
@@ -107,6 +110,9 @@ static void renew_followers(struct work_struct *work)
 	struct pitop_events *events;
 	struct member *member;
 
+	/* Waits until the CPU has arrived, since no further try would follow this one. */
+	cpus_read_lock();
+	cpus_read_unlock();
 	mutex_lock(&followers_lock);
 	list_for_each_entry(events, &followers, link) {
 		mutex_lock(&events->lock);

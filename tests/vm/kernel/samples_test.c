@@ -259,6 +259,9 @@ static void make_a_burst(void)
 {
 	run_on_cpu(0);
 	call_getppid(BURST);
+	/* Long enough for the burst to be forgotten. */
+	sleep(2);
+	call_getppid(1);
 }
 
 Test(samples, keep_their_total_weight_when_thinned)
@@ -270,10 +273,11 @@ Test(samples, keep_their_total_weight_when_thinned)
 	struct device_session session = sample_work(make_a_burst, request);
 
 	assert_count(status_of(&session).lost, 0);
-	cr_assert(session.weight <= BURST && session.weight >= BURST * 0.995, "%" PRIu64,
+	cr_assert(session.weight <= BURST + 1 && session.weight >= BURST * 0.99, "%" PRIu64,
 		  session.weight);
 	cr_assert_lt(session.samples.count, BURST / 2);
 	assert_count(session.samples.items[0].weight, 1);
+	assert_count(vector_last(&session.samples)->weight, 1);
 	end_session(&session);
 }
 
