@@ -35,15 +35,29 @@ Test(module_device, is_not_any_file_of_its_name)
 	assert_fails(open_device(), "not the device of pitop's kernel module");
 }
 
-Test(module_device, tells_an_ordinary_user_to_use_sudo)
+static struct error *open_forbidden_device(void)
 {
 	uid_t user = geteuid();
 
 	cr_assert(!chmod(scratch_write("dev/pitop", ""), 0));
+	cr_assert(!chmod(scratch_folder(), 0755));
 	if (!user && seteuid(NOBODY))
 		cr_skip_test("root cannot become another user here");
 	struct error *error = open_device();
 
 	cr_assert(!seteuid(user));
-	assert_fails(error, "is for root\nTo use it, start pitop with: sudo pitop");
+	return error;
+}
+
+Test(module_device, blames_a_lockdown_that_sudo_would_not_lift)
+{
+	umask(022);
+	scratch_write("sys/kernel/security/lockdown", "none integrity [confidentiality]\n");
+	assert_fails(open_forbidden_device(), "lockdown=integrity");
+}
+
+Test(module_device, tells_an_ordinary_user_to_use_sudo)
+{
+	assert_fails(open_forbidden_device(),
+		     "is for root\nTo use it, start pitop with: sudo pitop");
 }

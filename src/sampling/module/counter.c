@@ -1,6 +1,7 @@
-/* Counts with the module: a session for each kind of core, or each box of an uncore unit. */
+/* Counts with the module: a session for each CPU, or for the threads on each kind of core. */
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "sampling/module/device.h"
 #include "sampling/module/module.h"
@@ -17,15 +18,14 @@ static bool read_session(int fd, struct counter_reading *reading)
 
 static struct error *add_session(struct counter *counter, const struct trace_point *point,
 				 const struct trace_point_encoding *encoding,
-				 const struct target *target)
+				 const struct target *target, const id_vector *cpus)
 {
 	struct perf_event_attr attributes = { 0 };
 	struct module_device device;
 
 	trace_point_fill(point, encoding, &attributes);
 	attributes.precise_ip = 0;
-	struct pitop_counter plan = { module_target(target, &encoding->cpus),
-				      module_trigger(&attributes) };
+	struct pitop_counter plan = { module_target(target, cpus), module_trigger(&attributes) };
 
 	TRY(module_device_open(&device, ""));
 	counter->type = attributes.type;
@@ -35,21 +35,40 @@ static struct error *add_session(struct counter *counter, const struct trace_poi
 	return NULL;
 }
 
+/* Each CPU is a group of its own, since each takes its own turns with other events. */
+static struct error *open_for_cpus(struct counter *counter, const struct trace_point *point)
+{
+	static const struct target system = { TARGET_SYSTEM };
+	uint32_t cpu_count = sysconf(_SC_NPROCESSORS_CONF);
+
+	counter->can_scale = true;
+	vector_for_each(encoding, &point->encodings) {
+		for (uint32_t cpu = 0; cpu < cpu_count; cpu++) {
+			if (encoding->cpus.count && !id_vector_contains(&encoding->cpus, cpu))
+				continue;
+			struct error *error = add_session(counter, point, encoding, &system,
+							  &(id_vector){ &cpu, 1 });
+
+			if (error && error->system_code != ENODEV) /* which is an offline CPU */
+				return error;
+			if (!error)
+				vector_push(&counter->groups,
+					    (struct counter_group){ counter->fds.count - 1, 1 });
+			error_free(error);
+		}
+	}
+	return counter->groups.count ? NULL : error_new("every CPU that has the event is offline");
+}
+
 struct error *module_counter_open(struct counter *counter, const struct trace_point *point,
 				  const struct target *target)
 {
-	static const struct target system = { TARGET_SYSTEM };
-	bool by_cpu = point->system_only || target->kind == TARGET_SYSTEM;
-
-	*counter = (struct counter){ read_session,
-				     .can_scale = by_cpu || counter_covers_every_core(point) };
-	vector_for_each(encoding, &point->encodings) {
-		TRY(add_session(counter, point, encoding, by_cpu ? &system : target));
-		if (by_cpu)
-			vector_push(&counter->groups,
-				    (struct counter_group){ counter->fds.count - 1, 1 });
-	}
-	if (!by_cpu)
-		vector_push(&counter->groups, (struct counter_group){ 0, counter->fds.count });
+	*counter = (struct counter){ read_session };
+	if (point->system_only || target->kind == TARGET_SYSTEM)
+		return open_for_cpus(counter, point);
+	counter->can_scale = counter_covers_every_core(point);
+	vector_for_each(encoding, &point->encodings)
+		TRY(add_session(counter, point, encoding, target, NULL));
+	vector_push(&counter->groups, (struct counter_group){ 0, counter->fds.count });
 	return NULL;
 }

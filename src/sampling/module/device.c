@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "config/events/perf_open.h"
 #include "sampling/module/module.h"
@@ -19,6 +20,13 @@ static bool is_loaded(const char *root)
 	return !access(path, F_OK);
 }
 
+static bool is_locked_down(const char *root)
+{
+	AUTO_FREE char *modes = file_read_text("%s/sys/kernel/security/lockdown", root);
+
+	return modes && strstr(modes, "[confidentiality]");
+}
+
 static struct error *explain_refusal(const char *root, int code)
 {
 	bool absent = code == ENOENT || code == ENODEV || code == ENXIO;
@@ -28,6 +36,10 @@ static struct error *explain_refusal(const char *root, int code)
 		return error_new("the kernel module is not loaded\n"
 				 "To load it, in pitop's source folder: " INSTALL
 				 " && sudo modprobe pitop");
+	if (denied && is_locked_down(root))
+		return error_new(
+			"the kernel's lockdown forbids the kernel module to show anything\n"
+			"To allow it, boot with: lockdown=integrity");
 	if (denied && geteuid())
 		return error_new("no permission to use the kernel module: " MODULE_DEVICE_PATH
 				 " is for root\nTo use it, start pitop with: sudo pitop");
