@@ -7,7 +7,7 @@
 
 #define SHORTEST_GAP (5 * NS_PER_MS)
 #define LONGEST_EXIT (100 * NS_PER_MS)
-#define GAPS_PER_AGE 5
+#define GAPS_PER_AGE 3
 /* Early looks take at most a hundredth of a core, however many tasks there are. */
 #define REST_PER_WORK 100
 
@@ -71,11 +71,13 @@ static uint64_t time_of_next_look(const struct watch *watch, const struct watche
 				  enum look_result result, uint64_t now)
 {
 	/* An exit is reported a moment before /proc shows it. */
-	if (result == LOOK_GROWING || now < task->exited + LONGEST_EXIT)
-		return now + SHORTEST_GAP;
-	uint64_t gap = MAX((now - MIN(task->born, now)) / GAPS_PER_AGE, SHORTEST_GAP);
+	bool soon = result == LOOK_GROWING || now < task->exited + LONGEST_EXIT;
+	uint64_t gap = SHORTEST_GAP;
 
-	return task->born && gap < watch->period ? now + gap : TIME_NEVER;
+	while (!soon && 2 * gap <= (now - MIN(task->born, now)) / GAPS_PER_AGE)
+		gap *= 2;
+	/* On a common beat, so that one waking serves all tasks and samplers. */
+	return soon || (task->born && gap < watch->period) ? roundup(now + 1, gap) : TIME_NEVER;
 }
 
 bool watch_poll(struct watch *watch, bool last)
