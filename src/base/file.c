@@ -121,15 +121,22 @@ void file_list_matches(text_list *paths, const char *pattern_format, ...)
 
 bool file_write_all(int fd, const void *bytes, size_t size)
 {
+	return file_write_within(fd, bytes, size, -1);
+}
+
+bool file_write_within(int fd, const void *bytes, size_t size, int timeout_ms)
+{
 	for (size_t done = 0; done < size;) {
 		ssize_t wrote = write(fd, (const char *)bytes + done, size - done);
 
-		if (wrote >= 0)
+		if (wrote >= 0) {
 			done += wrote;
-		else if (errno == EAGAIN)
-			poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, -1);
-		else if (errno != EINTR)
+		} else if (errno != EAGAIN && errno != EINTR) {
 			return false;
+		} else if (!poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, timeout_ms)) {
+			errno = ETIMEDOUT;
+			return false;
+		}
 	}
 	return true;
 }

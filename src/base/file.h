@@ -36,6 +36,9 @@ void file_list_matches(text_list *paths, const char *pattern_format, ...) PRINTF
 /* Writes all of it, or returns false with errno set. */
 bool file_write_all(int fd, const void *bytes, size_t size);
 
+/* The same, but ETIMEDOUT where a descriptor that does not block takes nothing for so long. */
+bool file_write_within(int fd, const void *bytes, size_t size, int timeout_ms);
+
 /* What follows the last slash. */
 const char *file_base_name(const char *path);
 

@@ -6,7 +6,8 @@
 #include "base/text.h"
 #include "config/paths.h"
 
-#define WAY_OUT "\nName another file with -o, or another folder in general.save_file_location."
+#define WAY_OUT \
+	"\nName another folder in general.save_file_location, or give `record` a file with -o."
 
 static char *numbered_path(const struct general_settings *general, unsigned int number)
 {

@@ -104,6 +104,28 @@ static void add_missing_time(const struct profile *profile, struct unsampled uns
 						 profile_fact(profile, "kernel_time")));
 }
 
+/* A counter that was changed has stood for several events, which are never summed. */
+static void add_other_events(const struct selection *selection, const struct measure *shown,
+			     text_list *caveats)
+{
+	const struct profile *profile = selection->profile;
+
+	vector_for_each(other, &profile->measures) {
+		const char *event = profile_string(profile, other->record.event);
+
+		if (other->record.name == shown->record.name &&
+		    other->record.event != shown->record.event &&
+		    measure_time_on(other, selection->interval))
+			vector_push(
+				caveats,
+				text_format("this shows %s; for part of the interval %s was %s, "
+					    "which --measure %s shows",
+					    profile_string(profile, shown->record.event),
+					    profile_string(profile, shown->record.name), event,
+					    event));
+	}
+}
+
 void scope_add_caveats(const struct scope *scope, text_list *caveats)
 {
 	const struct selection *selection = &scope->selection;
@@ -131,6 +153,7 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 				    text_grouped(losses.throttled).text));
 	if (measure->record.note != EMPTY_STRING)
 		vector_push(caveats, text_copy(profile_string(profile, measure->record.note)));
+	add_other_events(selection, measure, caveats);
 	add_missing_time(profile, unsampled_in(profile, measure, selection->interval), caveats);
 	if (*profile_fact(profile, "task_records"))
 		vector_push(caveats,

@@ -1,5 +1,6 @@
 #include "report/views.h"
 
+#include "base/clock.h"
 #include "profile/query/calls.h"
 #include "profile/query/load.h"
 #include "profile/query/summary.h"
@@ -85,6 +86,53 @@ static void add_sampler_caveats(const struct selection *selection, const char *s
 	}
 }
 
+/* An amount counts whole where its reading ends, so a short interval gets more or less. */
+static void add_covered_time(const struct selection *selection, const char *sampler,
+			     text_list *caveats)
+{
+	struct interval asked = selection->interval, covered = { TIME_NEVER, 0 };
+	uint64_t slack = interval_length(asked) / 20;
+	bool has_amounts = false;
+
+	vector_for_each(track, &selection->profile->tracks) {
+		if (track->description.kind != SERIES_AMOUNT ||
+		    strcmp(track->sampler, sampler) != 0)
+			continue;
+		struct point_range points = track_points_in(track, asked);
+
+		has_amounts = true;
+		if (points.first == points.end)
+			continue;
+		covered.from = MIN(covered.from, points.first->time - MIN(points.first->span,
+									  points.first->time));
+		covered.to = MAX(covered.to, points.end[-1].time);
+	}
+	if (!has_amounts || interval_length(asked) == selection->profile->end_time)
+		return;
+	if (!covered.to)
+		vector_push(
+			caveats,
+			text_format("no reading of the %s sampler ends in this interval", sampler));
+	else if (covered.from + slack < asked.from || covered.to + slack < asked.to)
+		vector_push(caveats,
+			    text_format("the %s sampler's readings that end in this interval "
+					"cover %.3f to %.3f s",
+					sampler, clock_seconds(covered.from),
+					clock_seconds(covered.to)));
+}
+
+static void add_ignored_filters(const struct view *view, const struct filter *filter,
+				text_list *caveats)
+{
+	static const char *const options[AXIS_COUNT] = { "--thread", "--binary", "--function" };
+
+	for (int axis = 0; axis < AXIS_COUNT; axis++)
+		if (filter->picks[axis] && (axis != AXIS_THREAD || view->track->ignores_threads))
+			vector_push(caveats, text_format("%s does not narrow the %s view; only "
+							 "tables of samples (--measure) can be",
+							 options[axis], view->name));
+}
+
 void view_add_caveats(const struct view *view, const struct scope *scope, text_list *caveats)
 {
 	const struct profile *profile = scope->selection.profile;
@@ -94,6 +142,7 @@ void view_add_caveats(const struct view *view, const struct scope *scope, text_l
 		scope_add_caveats(scope, caveats);
 		return;
 	}
+	add_ignored_filters(view, &scope->filter, caveats);
 	array_for_each(sampler, view->track->samplers) {
 		if (!*sampler)
 			break;
@@ -101,6 +150,7 @@ void view_add_caveats(const struct view *view, const struct scope *scope, text_l
 			profile_sampler_state_in(profile, *sampler, scope->selection.interval);
 
 		add_sampler_caveats(&scope->selection, *sampler, caveats);
+		add_covered_time(&scope->selection, *sampler, caveats);
 		all_off &= state.state == STATE_OFF;
 		if (state.state == STATE_UNAVAILABLE)
 			vector_push(caveats,

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "sampling/proc.h"
 
 #define PATIENCE (2 * NS_PER_SECOND)
@@ -93,6 +94,20 @@ struct error *command_fork(struct command *command, char *const *arguments,
 	return NULL;
 }
 
+/* execvp() says "permission denied" also where only a folder of PATH cannot be searched. */
+static bool is_in_path(const char *name)
+{
+	AUTO_FREE char *folders = text_copy(getenv("PATH") ?: "/bin:/usr/bin");
+
+	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+		AUTO_FREE char *path = text_format("%s/%s", *folder ? folder : ".", name);
+
+		if (!access(path, F_OK))
+			return true;
+	}
+	return false;
+}
+
 struct error *command_release(struct command *command)
 {
 	int code = 0;
@@ -103,7 +118,7 @@ struct error *command_release(struct command *command)
 	file_close(&command->gate);
 	if (!failed)
 		return NULL;
-	if (code == ENOENT && !strchr(command->name, '/'))
+	if (!strchr(command->name, '/') && !is_in_path(command->name))
 		return error_new("cannot run %s: no such command in PATH%s%s", command->name,
 				 access(command->name, X_OK) ? "" : "; for the one here, write ./",
 				 access(command->name, X_OK) ? "" : command->name);

@@ -22,7 +22,7 @@ static void say(struct session *session, char *message)
 static void check_saving(struct session *session, struct error *error)
 {
 	if (error && session->live) {
-		say(session, text_copy(error->message));
+		say(session, error_on_one_line(error));
 		error_free(error);
 	} else {
 		session->failure = error_first(session->failure, error);
@@ -143,6 +143,23 @@ static void obey(struct session *session, enum sampling_order order)
 	flush(session, false);
 }
 
+/* The CPU load sampler is always on: where its event cannot be sampled, it goes back to time. */
+static void change_settings(struct session *session, struct settings *settings)
+{
+	struct sampler_set *samplers = &session->samplers;
+
+	sampler_set_update(samplers, settings, samplers->sampling);
+	const struct error *failure = samplers->samplers[SAMPLER_GPP].failure;
+
+	if (failure && *settings->gpp.event) {
+		say(session, text_format("Sampling on time instead: %.*s",
+					 (int)strcspn(failure->message, "\n"), failure->message));
+		*settings->gpp.event = '\0';
+		sampler_set_update(samplers, settings, samplers->sampling);
+	}
+	flush(session, false);
+}
+
 /* Returns whether the session was asked to finish. */
 static bool serve_requests(struct session *session)
 {
@@ -154,11 +171,8 @@ static bool serve_requests(struct session *session)
 
 	if (requests.marks.count)
 		check_saving(session, tape_add_marks(&session->tape, &requests.marks));
-	if (requests.settings) {
-		sampler_set_update(&session->samplers, requests.settings,
-				   session->samplers.sampling);
-		flush(session, false);
-	}
+	if (requests.settings)
+		change_settings(session, requests.settings);
 	if (requests.has_order)
 		obey(session, requests.order);
 	free(requests.settings);

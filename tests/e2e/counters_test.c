@@ -56,6 +56,12 @@ Test(counters, start_and_change_in_an_attached_session)
 	struct csv functions = report("%s --measure counter1", path);
 	double faults = csv_number(counters, "event", "page-faults", "sum");
 
+	assert_refused(shell("pitop report %s --measure counter1", path), 0,
+		       "--measure minor-faults");
+	assert_refused(shell("pitop report %s --view counters --thread exact", path), 0,
+		       "--thread does not narrow");
+	assert_refused(shell("pitop report %s --view counters --to 0.000001", path), 0,
+		       "no reading of the pec sampler ends");
 	cr_assert_lt(csv_number(counters, "event", "minor-faults", "sum"), OTHER_FAULTS);
 	cr_assert(faults >= EXACT_PAGES && faults < EXACT_PAGES + OTHER_FAULTS, "%s",
 		  counters.text);

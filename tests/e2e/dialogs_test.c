@@ -136,6 +136,17 @@ Test(dialogs, hide_samplers_and_keep_the_cpu_load_sampler_on)
 	cr_assert_str_eq(saved_settings(), "[itt]\nhidden=true\n");
 }
 
+Test(dialogs, go_back_to_time_where_the_event_cannot_be_sampled)
+{
+	start_session("");
+	open_list();
+	choose("CPU load sampler");
+	choose("Sampler settings");
+	enter_value("Event", "p5:agi");
+	terminal_await("Sampling on time instead");
+	assert_refused(shell("pitop record -- true"), 1, "pitop config set gpp.event ''");
+}
+
 Test(dialogs, apply_a_change_that_cannot_be_saved)
 {
 	scratch_write(".config", "a file where the folder should be");

@@ -40,6 +40,11 @@ Test(doctor, names_the_fix_where_sampling_is_denied)
 	cr_assert(strstr(shell_ok("without_perf pitop doctor"), fix));
 }
 
+Test(doctor, gives_a_command_for_a_sampler_that_needs_a_setting)
+{
+	cr_assert(strstr(shell_ok("pitop doctor"), "pitop config set nos.addr_space_start"));
+}
+
 Test(doctor, goes_on_after_a_wrong_settings_file)
 {
 	scratch_write("wrong.ini", "[mem]\nenabeld=1\nsampling_period_ms=5\n");

@@ -8,6 +8,9 @@
 
 #define COMPRESSION_LEVEL 3
 
+/* A debug port does not block, so that a stalled reader cannot freeze a live session. */
+#define PORT_PATIENCE_MS 5000
+
 static struct error *failure(int code)
 {
 	struct error *error = error_new("%s", strerror(code));
@@ -18,8 +21,8 @@ static struct error *failure(int code)
 
 static struct error *put(struct recording_writer *writer, const void *bytes, size_t size)
 {
-	if (!file_write_all(writer->fd, bytes, size))
-		return failure(errno);
+	if (!file_write_within(writer->fd, bytes, size, PORT_PATIENCE_MS))
+		return errno == ETIMEDOUT ? error_new("it is not being read") : failure(errno);
 	writer->size += size;
 	return NULL;
 }

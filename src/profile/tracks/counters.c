@@ -183,4 +183,5 @@ const struct track_view counters_view = {
 	.samplers = { "pec", "l2i" },
 	.make = make,
 	.graphs = { { "Counter", "count", "/s", .split_by = "title" } },
+	.ignores_threads = true,
 };

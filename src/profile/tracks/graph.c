@@ -91,8 +91,7 @@ static void add_rates(step_vector *steps, const struct track *track, struct inte
 		if (span.from >= view.to)
 			break;
 		if (point->span)
-			add_steps(steps, span, (double)point->value / clock_seconds(point->span),
-				  view);
+			add_steps(steps, span, track_rate(track, point), view);
 	}
 }
 

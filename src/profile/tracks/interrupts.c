@@ -113,4 +113,5 @@ const struct track_view interrupts_view = {
 	.make = make,
 	.graphs = { { "Interrupts", "all_interrupts", "/s", .short_title = "IRQs" },
 		    { "Softirqs", "all_softirqs", "/s" } },
+	.ignores_threads = true,
 };

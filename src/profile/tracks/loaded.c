@@ -44,4 +44,5 @@ const struct track_view loaded_view = {
 	.samplers = { "itt" },
 	.make = make,
 	.graphs = { { "Binaries loaded", "loaded", .short_title = "Binaries" } },
+	.ignores_threads = true,
 };

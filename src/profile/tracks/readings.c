@@ -17,6 +17,17 @@ struct point_range track_points_in(const struct track *track, struct interval in
 	return (struct point_range){ track->points.items + first, track->points.items + end };
 }
 
+double track_rate(const struct track *track, const struct track_point *point)
+{
+	const struct track_point *before = point > track->points.items ? point - 1 : NULL;
+
+	if (before && point->span < before->span / 2 &&
+	    point->time - before->time <= 2 * point->span)
+		return ((double)before->value + (double)point->value) /
+		       clock_seconds(before->span + point->span);
+	return (double)point->value / clock_seconds(point->span);
+}
+
 struct amounts track_amounts(const struct track *track, struct interval interval)
 {
 	struct point_range range = track_points_in(track, interval);
@@ -29,7 +40,7 @@ struct amounts track_amounts(const struct track *track, struct interval interval
 		amounts.sum = (int64_t)((uint64_t)amounts.sum + (uint64_t)point->value);
 		if (!point->span)
 			continue;
-		double rate = (double)point->value / clock_seconds(point->span);
+		double rate = track_rate(track, point);
 
 		amounts.min_rate = amounts.covered ? MIN(amounts.min_rate, rate) : rate;
 		amounts.max_rate = amounts.covered ? MAX(amounts.max_rate, rate) : rate;

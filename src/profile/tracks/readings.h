@@ -13,6 +13,12 @@ struct point_range {
 /* The points whose time is in the interval. An amount counts where its span ends. */
 struct point_range track_points_in(const struct track *track, struct interval interval);
 
+/*
+ * An amount per second; the point must have a span. The short reading at a sampler's end is taken
+ * together with the one before it, since a few events in a moment would read as a spike.
+ */
+double track_rate(const struct track *track, const struct track_point *point);
+
 /* The amounts that count in an interval. Rates are per second, and mean something if `covered`. */
 struct amounts {
 	size_t count;

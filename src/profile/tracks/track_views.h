@@ -27,6 +27,7 @@ struct track_view {
 	/* For the selection's interval; a table with threads in it follows the filter's. */
 	struct table (*make)(const struct selection *selection, const struct filter *filter);
 	struct graph_description graphs[VIEW_MAX_GRAPHS]; /* up to the first without a series */
+	bool ignores_threads;
 };
 
 /* In the order of the samplers, and NULL after the last. */

@@ -95,7 +95,10 @@ static struct error *sample_on_event(struct sampler *self)
 
 static struct error *cpu_load_start(struct sampler *self)
 {
-	return *self->host->settings->gpp.event ? sample_on_event(self) : sample_on_time(self);
+	if (!*self->host->settings->gpp.event)
+		return sample_on_time(self);
+	return error_append(sample_on_event(self),
+			    "\nTo sample on time again: pitop config set gpp.event ''");
 }
 
 const struct sampler_type cpu_load_sampler = {

@@ -39,4 +39,5 @@ const struct track_view input_view = {
 	.samplers = { "bup" },
 	.make = make,
 	.graphs = { { "Presses", "press" } },
+	.ignores_threads = true,
 };

@@ -73,4 +73,5 @@ const struct track_view power_view = {
 	.samplers = { "pwr" },
 	.make = make,
 	.graphs = { { "Power", "energy", "W", 1e-6, "source" } },
+	.ignores_threads = true,
 };

@@ -114,6 +114,7 @@ const struct track_view system_memory_view = {
 	.make = make_system,
 	.graphs = { { "System memory used", "system_used", "B", BYTES_PER_KB,
 		      .short_title = "System" } },
+	.ignores_threads = true,
 };
 
 static const struct column stack_columns[] = {

@@ -8,6 +8,7 @@
 #define EXEC_SLACK_KB 2048
 /* A process whose peak rose by this much, and by a sixteenth, is looked at again soon. */
 #define GROWTH_KB 2048
+#define LONGEST_WRAPPER (50 * NS_PER_MS)
 /* Thousands of stacks are read less often than once a period, and not while the screen opens. */
 #define REST_PER_STACK_ROUND 300
 #define SYSTEM_STACKS_DELAY NS_PER_SECOND
@@ -49,7 +50,7 @@ struct memory {
 	/* What it takes to know whose peak the launched command's ru_maxrss is. */
 	struct {
 		int64_t before_exec_kb; /* the most that it had as a fork of pitop; 0: not known */
-		unsigned int execs;
+		uint64_t first_exec, last_exec;
 		char name[TASK_NAME_SIZE];
 		int64_t peak_seen;
 	} command;
@@ -168,6 +169,16 @@ static enum look_result look_at_thread(struct watch *watch, struct watched *thre
 	return stack_use_look(watch, thread, &memory_of(watch->sampler)->stack_regions);
 }
 
+/* A wrapper such as nice or env is gone in a moment, and then what was seen must come near. */
+static bool is_of_last_program(const struct memory *memory, int64_t peak)
+{
+	uint64_t in_wrappers = memory->command.last_exec - memory->command.first_exec;
+
+	return memory->command.first_exec &&
+	       (!in_wrappers ||
+		(in_wrappers < LONGEST_WRAPPER && memory->command.peak_seen > peak / 2));
+}
+
 /*
  * The ended command's ru_maxrss is the largest peak of the fork of pitop, of each program that it
  * execed, and of each child that it waited for. It is used only if the others are ruled out.
@@ -181,7 +192,7 @@ static void write_command_peak(struct memory *memory)
 	struct proc_stat stat;
 
 	if (!memory->command.before_exec_kb || peak <= memory->command.before_exec_kb ||
-	    memory->command.execs != 1 || !proc_read_stat(host->root, command.id, &stat) ||
+	    !is_of_last_program(memory, peak) || !proc_read_stat(host->root, command.id, &stat) ||
 	    stat.has_waited || strcmp(stat.name, memory->command.name) != 0)
 		return;
 	/* The kernel's two counts may differ by the pages that CPUs have not yet handed in. */
@@ -251,7 +262,11 @@ static void memory_notice(struct sampler *self, const struct event *event)
 	watch_notice(&memory->threads, event);
 	if (event->tid != self->host->target->command_pid)
 		return;
-	memory->command.execs += event->kind == EVENT_EXEC;
+	if (event->kind == EVENT_EXEC) {
+		memory->command.first_exec = memory->command.first_exec ?: event->time;
+		memory->command.last_exec = event->time;
+		memory->command.peak_seen = 0;
+	}
 	if (event->kind == EVENT_EXEC || event->kind == EVENT_RENAME)
 		text_set(memory->command.name, sizeof(memory->command.name), event->name);
 }
