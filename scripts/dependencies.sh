@@ -25,6 +25,8 @@ needs() {
 		lint shellcheck shellcheck
 		lint mandoc mandoc
 		lint sparse sparse
+		kbuild gcc gcc
+		kbuild pahole pahole
 		module gcc-12 gcc-12
 		module libelf-dev gelf.h
 		module pahole pahole

@@ -9,7 +9,7 @@ guest_module = build/kmod/$(1)/pitop.ko
 .PHONY: module install-module uninstall-module lint-module $(KERNELS:%=lint-module-%) vm vm-build
 
 module: ## build build/kmod/pitop.ko for this kernel, or for KDIR=HEADERS
-	@scripts/dependencies.sh install module
+	@scripts/dependencies.sh install $(if $(KDIR)$(if $(KERNEL),,$(RUNNING_HEADERS)),kbuild,module)
 	@$(if $(KDIR)$(KERNEL)$(RUNNING_HEADERS),,echo "The running kernel's headers are not" \
 		"installed and KDIR is not set, so this builds for Debian's $(GUEST_KERNEL).")
 	@scripts/vm/build-module.sh \
