@@ -127,7 +127,7 @@ static void open_recording_with_spikes(void)
 		    (struct origin_record){ 12ULL * 3600 * NS_PER_SECOND });
 	made_profile_save(&made, 20 * NS_PER_SECOND, "run.pitop");
 	made_profile_free(&made);
-	terminal_start(111, 30, "TZ=UTC pitop run.pitop");
+	terminal_start(111, 30, "TZ=UTC pitop run.pitop && pitop pitop_1.pitop");
 	terminal_await("Whole run 0.0–20.0 s");
 }
 
@@ -157,11 +157,9 @@ Test(screens, rewind_to_a_spike_zoom_and_mark_it)
 	terminal_keys("w");
 	terminal_await("Saved 20.0 s in .*pitop_1.pitop");
 	terminal_keys("q");
-	terminal_await("exit status 0");
-	cr_assert_eq(summary_number("pitop_1.pitop", "samples"), 5500);
-
-	terminal_command("respawn-pane -k -c \"$PWD\" pitop pitop_1.pitop");
+	terminal_await("Whole run 0.0–20.0 s");
 	terminal_await("▲");
+	cr_assert_eq(summary_number("pitop_1.pitop", "samples"), 5500);
 }
 
 Test(screens, follow_the_mouse)
@@ -280,7 +278,10 @@ Test(screens, leave_an_attached_process_running_and_the_terminal_as_it_was)
 Test(screens, end_with_their_terminal)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	terminal_start(80, 24, "pitop -- sh -c 'echo $$ $PPID >pids; exec sleep 600'");
+	/* LeakSanitizer can hang when the terminal closes. */
+	terminal_start(
+		80, 24,
+		"ASAN_OPTIONS=detect_leaks=0 pitop -- sh -c 'echo $$ $PPID >pids; exec sleep 600'");
 	terminal_await("Profiling");
 	for (uint64_t since = 0; shell("test -s pids").status;)
 		cr_assert(keep_waiting(&since));
