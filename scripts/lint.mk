@@ -18,11 +18,15 @@ lint-style:
 
 lint-tidy: $(TIDY_STAMPS)
 
+# A quarter of the analyzer's usual budget for each function, which keeps CI within its half hour.
+ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=50000
+
 build/lint/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D)
 	@echo "  TIDY  $<"
 	@$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
-	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(ANALYZER) >$@.log 2>&1 || \
+		{ cat $@.log; exit 1; }
 	@mv $@.log $@
 
 format: ## lay the C files out as lint wants them
