@@ -33,6 +33,9 @@ needs() {
 		module xz-utils xz
 		vm qemu-system-x86 qemu-system-x86_64
 		vm cpio cpio
+		vm kmod kmod
+		vm perl perl
+		vm zstd zstd
 		arm64 qemu-system-arm qemu-system-aarch64
 		arm64 clang clang
 		arm64 lld ld.lld
