@@ -60,3 +60,6 @@ test-real: ## profile the distribution's compiler, interpreter and compressor
 	@scripts/dependencies.sh install build test real
 	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BUILD)/tests/real
 	$(BUILD)/tests/real $(RUN_TESTS)
+
+# Programs that need more than the rule above bring their own rules.
+include $(filter-out tests/vm/%,$(wildcard tests/*/*.mk))
