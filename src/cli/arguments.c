@@ -27,6 +27,7 @@ static const struct flag_description {
 	[FLAG_BINARY] = { "binary", 0, "NAME|PATH", "only this binary; may be repeated" },
 	[FLAG_FUNCTION] = { "function", 0, "NAME", "only this function" },
 	[FLAG_MEASURE] = { "measure", 0, "NAME", "weigh by cpu, syscalls, counter1 or counter2" },
+	[FLAG_NO_INLINE] = { "no-inline", 0, NULL, "charge inlined functions to their callers" },
 	[FLAG_GROUP] = { "group", 0, "BY", "list threads by thread, process, name or cpu" },
 	[FLAG_TOP] = { "top", 0, "N", "only the first N rows" },
 	[FLAG_CATALOG] = { "catalog", 0, "NAME|PATH", "list this catalog alone" },
@@ -189,6 +190,7 @@ struct error *arguments_parse(struct arguments *arguments, char **argv, int firs
 	arguments->scope.to = arguments->text[FLAG_TO];
 	arguments->scope.function = arguments->text[FLAG_FUNCTION];
 	arguments->scope.measure = arguments->text[FLAG_MEASURE];
+	arguments->scope.no_inline = arguments->given & FLAG(NO_INLINE);
 	return NULL;
 }
 

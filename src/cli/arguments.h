@@ -19,6 +19,7 @@ enum flag {
 	FLAG_BINARY,
 	FLAG_FUNCTION,
 	FLAG_MEASURE,
+	FLAG_NO_INLINE,
 	FLAG_GROUP,
 	FLAG_TOP,
 	FLAG_CATALOG,
@@ -38,8 +39,9 @@ typedef uint32_t flag_set;
 #define FLAGS_FOR_SETTINGS \
 	(FLAG(SETTINGS) | FLAG(SET) | FLAG(ENABLE) | FLAG(DISABLE) | FLAG(BACKEND))
 #define FLAGS_FOR_SAMPLING (FLAG(ALL) | FLAG(PID) | FLAG(DURATION) | FLAGS_FOR_SETTINGS)
-#define FLAGS_FOR_SCOPE \
-	(FLAG(FROM) | FLAG(TO) | FLAG(THREAD) | FLAG(BINARY) | FLAG(FUNCTION) | FLAG(MEASURE))
+#define FLAGS_FOR_SCOPE                                                                         \
+	(FLAG(FROM) | FLAG(TO) | FLAG(THREAD) | FLAG(BINARY) | FLAG(FUNCTION) | FLAG(MEASURE) | \
+	 FLAG(NO_INLINE))
 
 /* Texts point into argv. */
 struct arguments {

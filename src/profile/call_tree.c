@@ -24,19 +24,19 @@ static struct call_node make_node(const struct call_tree *tree, uint32_t parent,
 	return node;
 }
 
-void call_tree_add_stack(struct call_tree *tree, uint32_t parent_stack, uint32_t function)
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function)
 {
-	uint32_t parent = tree->node_of_stack.items[parent_stack];
 	uint32_t node = tree_index_child(&tree->children, parent, function);
 
 	if (node == tree->nodes.count)
 		vector_push(&tree->nodes, make_node(tree, parent, function));
-	vector_push(&tree->node_of_stack, node);
+	return node;
 }
 
 void call_tree_reset(struct call_tree *tree)
 {
 	call_tree_free(tree);
+	tree->redone_stacks = 0;
 	vector_push(&tree->nodes, (struct call_node){ .function = NO_ID });
 	vector_push(&tree->node_of_stack, ROOT_NODE);
 }

@@ -1,7 +1,8 @@
 /*
  * The stacks of a profile, by function instead of by address: stacks that differ only in where
  * inside their functions they were are one node here. Node 0 is the root above all stacks, and
- * a parent's id is always below its children's.
+ * a parent's id is always below its children's. frames.c builds it, and may renumber its nodes with
+ * any revision of the profile.
  */
 #pragma once
 
@@ -22,10 +23,11 @@ struct call_tree {
 	VECTOR(struct call_node) nodes;
 	struct tree_index children; /* by function */
 	id_vector node_of_stack;
+	size_t redone_stacks; /* were given other nodes, because a frame got a new name */
 };
 
-/* Adds the next stack: a call of the function from a stack that was added before. */
-void call_tree_add_stack(struct call_tree *tree, uint32_t parent_stack, uint32_t function);
+/* The node for a call of the function from the parent, which is added if it is new. */
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function);
 
 /* Leaves the tree with the empty stack alone. Also prepares a zeroed tree. */
 void call_tree_reset(struct call_tree *tree);

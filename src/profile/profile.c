@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "profile/frames.h"
+
 // NOLINTBEGIN(bugprone-macro-parentheses): kind is a member's name
 #define APPEND_ALL(profile, batch, kind)        \
 	vector_for_each(record, &(batch)->kind) \
@@ -22,6 +24,8 @@ void profile_init(struct profile *profile)
 	vector_extend(&profile->frames, 1, 0);
 	vector_extend(&profile->names, 1, 0);
 	vector_extend(&profile->stacks, 1, 0);
+	vector_extend(&profile->inlines, 1, 0);
+	namesakes_update(profile);
 	call_tree_reset(&profile->tree);
 }
 
@@ -41,6 +45,8 @@ void profile_free(struct profile *profile)
 	vector_free(&profile->functions);
 	vector_free(&profile->frames);
 	vector_free(&profile->names);
+	vector_free(&profile->inlines);
+	namesakes_free(&profile->namesakes);
 	vector_free(&profile->stacks);
 	vector_free(&profile->processes);
 	vector_free(&profile->threads);
@@ -63,26 +69,10 @@ static void apply_strings(struct profile *profile, const struct batch *batch)
 
 static void apply_code(struct profile *profile, const struct batch *batch)
 {
-	size_t old_frames = profile->frames.count;
-	bool renamed = false;
-
 	APPEND_ALL(profile, batch, binaries);
 	APPEND_ALL(profile, batch, functions);
-	APPEND_ALL(profile, batch, frames);
-	APPEND_ALL(profile, batch, stacks);
-	vector_extend(&profile->names, profile->frames.count, 0);
-	vector_for_each(name, &batch->names) {
-		renamed |= name->frame < old_frames;
-		profile->names.items[name->frame] = *name;
-	}
-	if (renamed)
-		call_tree_reset(&profile->tree);
-	for (size_t i = profile->tree.node_of_stack.count; i < profile->stacks.count; i++) {
-		struct stack_record stack = profile->stacks.items[i];
-
-		call_tree_add_stack(&profile->tree, stack.parent,
-				    profile->names.items[stack.frame].function);
-	}
+	namesakes_update(profile);
+	frames_apply(profile, batch);
 }
 
 static void apply_measuring(struct measure *measure, const struct measuring_record *change)

@@ -6,6 +6,7 @@
 
 #include "base/intern.h"
 #include "profile/call_tree.h"
+#include "profile/namesakes.h"
 #include "profile/sample_log.h"
 #include "profile/schema.h"
 
@@ -30,6 +31,13 @@ struct track {
 	VECTOR(struct track_point) points; /* in order of time */
 };
 
+/* A frame's latest name and inlining. frames.h reads these. */
+struct frame_name {
+	uint32_t function, file, line;
+	uint32_t inlined;
+	uint32_t first_stack; /* no earlier stack has the frame */
+};
+
 struct profile {
 	uint64_t started; /* nanoseconds since 1970, or 0 if that is not known */
 	uint64_t end_time;
@@ -42,7 +50,9 @@ struct profile {
 	VECTOR(struct binary_record) binaries;
 	VECTOR(struct function_record) functions;
 	VECTOR(struct frame_record) frames;
-	VECTOR(struct name_record) names; /* by frame */
+	VECTOR(struct frame_name) names; /* by frame */
+	VECTOR(struct inline_record) inlines;
+	struct namesakes namesakes;
 	VECTOR(struct stack_record) stacks;
 	VECTOR(struct process_record) processes;
 	VECTOR(struct thread_record) threads;
@@ -52,6 +62,7 @@ struct profile {
 	VECTOR(struct track) tracks;
 	mark_vector marks;
 	struct call_tree tree;
+	bool inlines_folded; /* see frames_fold_inlines() */
 	struct id_counts counts;
 };
 
@@ -73,6 +84,17 @@ static inline const char *profile_function_name(const struct profile *profile, u
 	if (function == TRUNCATED_FUNCTION)
 		return "[truncated]";
 	return profile_string(profile, profile->functions.items[function].name);
+}
+
+static inline bool profile_function_is_inlined(const struct profile *profile, uint32_t function)
+{
+	return profile->functions.items[function].naming == FUNCTION_INLINED;
+}
+
+/* What tells it from others of its name in its binary: "util.c", "0x1a40"; or NULL. */
+static inline const char *profile_function_variant(const struct profile *profile, uint32_t function)
+{
+	return profile->namesakes.of_function.items[function].variant;
 }
 
 static inline const char *profile_binary_name(const struct profile *profile, uint32_t binary)

@@ -24,6 +24,7 @@ void recorder_init(struct recorder *recorder)
 	intern_text(&recorder->strings, "");
 	intern_text(&recorder->binaries, "");
 	intern_text(&recorder->functions, "");
+	intern_text(&recorder->inlines, "");
 }
 
 void recorder_free(struct recorder *recorder)
@@ -32,6 +33,9 @@ void recorder_free(struct recorder *recorder)
 	intern_free(&recorder->strings);
 	intern_free(&recorder->binaries);
 	intern_free(&recorder->functions);
+	intern_free(&recorder->inlines);
+	map64_free(&recorder->name_rows);
+	map64_free(&recorder->inlining_rows);
 	intern_free(&recorder->contexts);
 	intern_free(&recorder->measures);
 	intern_free(&recorder->series);
@@ -44,6 +48,8 @@ struct batch recorder_take(struct recorder *recorder, uint64_t end_time)
 
 	batch.end_time = end_time;
 	recorder->batch = (struct batch){ 0 };
+	map64_free(&recorder->name_rows);
+	map64_free(&recorder->inlining_rows);
 	return batch;
 }
 
@@ -86,7 +92,17 @@ uint32_t recorder_function(struct recorder *recorder, uint32_t binary, const cha
 	struct function_record function = { start, binary, recorder_string(recorder, name),
 					    naming };
 
+	return recorder_function_of(recorder, function);
+}
+
+uint32_t recorder_function_of(struct recorder *recorder, struct function_record function)
+{
 	return DEFINE(recorder, functions, function);
+}
+
+uint32_t recorder_inline(struct recorder *recorder, struct inline_record call)
+{
+	return DEFINE(recorder, inlines, call);
 }
 
 uint32_t recorder_stack(struct recorder *recorder, uint32_t parent, uint32_t frame)
@@ -145,8 +161,29 @@ uint32_t recorder_frame(struct recorder *recorder, struct frame_record frame,
 {
 	name.frame = recorder->frame_count++;
 	vector_push(&recorder->batch.frames, frame);
-	vector_push(&recorder->batch.names, name);
+	recorder_rename(recorder, name, NOT_INLINED);
 	return name.frame;
+}
+
+/* A name that has not left yet is replaced where it is, so that the file holds only the last. */
+void recorder_rename(struct recorder *recorder, struct name_record name, uint32_t innermost)
+{
+	struct batch *batch = &recorder->batch;
+	uint32_t row = map64_get(&recorder->name_rows, name.frame);
+
+	if (row < batch->names.count && batch->names.items[row].frame == name.frame) {
+		batch->names.items[row] = name;
+	} else {
+		map64_set(&recorder->name_rows, name.frame, batch->names.count);
+		vector_push(&batch->names, name);
+	}
+	row = map64_get(&recorder->inlining_rows, name.frame);
+	if (row < batch->inlinings.count && batch->inlinings.items[row].frame == name.frame) {
+		batch->inlinings.items[row].innermost = innermost;
+	} else if (innermost != NOT_INLINED) {
+		map64_set(&recorder->inlining_rows, name.frame, batch->inlinings.count);
+		vector_push(&batch->inlinings, (struct inlining_record){ name.frame, innermost });
+	}
 }
 
 uint32_t recorder_process(struct recorder *recorder, struct process_record process)

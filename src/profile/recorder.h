@@ -11,8 +11,9 @@
 
 struct recorder {
 	struct batch batch;
-	struct intern_pool strings, binaries, functions, contexts, measures, series;
+	struct intern_pool strings, binaries, functions, inlines, contexts, measures, series;
 	struct tree_index stacks;
+	struct map64 name_rows, inlining_rows; /* in the batch, by frame */
 	uint32_t frame_count, process_count, thread_count;
 };
 
@@ -31,6 +32,8 @@ uint32_t recorder_binary(struct recorder *recorder, const char *path, const char
 			 enum binary_kind kind);
 uint32_t recorder_function(struct recorder *recorder, uint32_t binary, const char *name,
 			   uint64_t start, enum function_naming naming);
+uint32_t recorder_function_of(struct recorder *recorder, struct function_record function);
+uint32_t recorder_inline(struct recorder *recorder, struct inline_record call);
 uint32_t recorder_stack(struct recorder *recorder, uint32_t parent, uint32_t frame);
 uint32_t recorder_context(struct recorder *recorder, struct context_record context);
 uint32_t recorder_measure(struct recorder *recorder, struct measure_record measure);
@@ -40,6 +43,9 @@ uint32_t recorder_series(struct recorder *recorder, const char *sampler,
 /* Each call makes a new frame, with the given name; name.frame is ignored. */
 uint32_t recorder_frame(struct recorder *recorder, struct frame_record frame,
 			struct name_record name);
+
+/* Gives a frame a better name. `innermost` is the inlined call that it is in, or NOT_INLINED. */
+void recorder_rename(struct recorder *recorder, struct name_record name, uint32_t innermost);
 
 /* With the id NO_ID these make a new one; with a known id they rename it. */
 uint32_t recorder_process(struct recorder *recorder, struct process_record process);

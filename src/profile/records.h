@@ -17,6 +17,10 @@
 #define TRUNCATED_FUNCTION 0
 #define TRUNCATED_FRAME 0 /* the root of a stack that could not be followed further */
 #define EMPTY_STACK 0
+#define NOT_INLINED 0
+
+/* The most inlined calls that one frame can be inside. */
+#define DEEPEST_INLINING 127
 
 struct fact_record {
 	uint32_t key, value;
@@ -38,6 +42,7 @@ enum function_naming {
 	FUNCTION_BY_SYMBOL,
 	FUNCTION_BY_RANGE, /* binary+0xSTART */
 	FUNCTION_NOT_FOUND,
+	FUNCTION_INLINED, /* all inlined copies of a function in one binary; it has no start */
 	FUNCTION_NAMING_COUNT,
 };
 
@@ -45,7 +50,7 @@ struct function_record {
 	uint64_t start;
 	uint32_t binary, name;
 	uint32_t naming;
-	uint32_t zero; /* no padding: records are compared by their bytes */
+	uint32_t file; /* where a function that is private to its source file is defined */
 };
 
 /* The address is the one that the binary was linked at. A caller's is inside its call. */
@@ -54,9 +59,24 @@ struct frame_record {
 	uint32_t binary;
 };
 
-/* Names a frame. A later record for the same frame supersedes it. Line 0 is unknown. */
+/*
+ * Names a frame: the function whose machine code it is in, and the line that the code came from,
+ * which may be an inlined function's. Line 0 is unknown. A later record for the same frame
+ * supersedes it, together with its inlining.
+ */
 struct name_record {
 	uint32_t frame, function, file, line;
+};
+
+/* An inlined call of a function, at a file and line of its caller. */
+struct inline_record {
+	uint32_t parent; /* the inlined call that it is inside, or NOT_INLINED */
+	uint32_t function, file, line;
+};
+
+/* Says that a frame is inside an inlined call. It takes effect after its batch's names. */
+struct inlining_record {
+	uint32_t frame, innermost;
 };
 
 struct stack_record {
@@ -169,6 +189,8 @@ struct batch {
 	VECTOR(struct point_record) points;
 	mark_vector marks;
 	VECTOR(struct origin_record) origins;
+	VECTOR(struct inline_record) inlines;
+	VECTOR(struct inlining_record) inlinings;
 };
 
 /* Frees what the batch holds, and leaves it empty. */

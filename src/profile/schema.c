@@ -29,7 +29,8 @@ const struct section schema[SECTION_COUNT] = {
 	[SECTION_FUNCTIONS] = SECTION(functions,
 		ID(functions, binary, BINARIES), TEXT(functions, name),
 		FIELD(functions, start, .delta = true),
-		FIELD(functions, naming, .limit = FUNCTION_NAMING_COUNT)),
+		FIELD(functions, naming, .limit = FUNCTION_NAMING_COUNT),
+		FIELD(functions, file, .added = true, .refers = SECTION_STRINGS)),
 	[SECTION_FRAMES] = SECTION(frames,
 		ID(frames, binary, BINARIES), FIELD(frames, address, .delta = true)),
 	[SECTION_NAMES] = SECTION(names,
@@ -72,6 +73,11 @@ const struct section schema[SECTION_COUNT] = {
 		FIELD(points, value, .delta = true)),
 	[SECTION_MARKS] = SECTION(marks, TIME(marks)),
 	[SECTION_ORIGINS] = SECTION(origins, FIELD(origins, time_of_day, .limit = INT64_MAX)),
+	[SECTION_INLINES] = SECTION(inlines,
+		NEAR_ID(inlines, parent, INLINES), ID(inlines, function, FUNCTIONS),
+		TEXT(inlines, file), FIELD(inlines, line)),
+	[SECTION_INLININGS] = SECTION(inlinings,
+		NEAR_ID(inlinings, frame, FRAMES), NEAR_ID(inlinings, innermost, INLINES)),
 };
 /* clang-format on */
 
@@ -153,7 +159,8 @@ struct id_counts id_counts_initial(void)
 				     [SECTION_BINARIES] = 1,
 				     [SECTION_FUNCTIONS] = 1,
 				     [SECTION_FRAMES] = 1,
-				     [SECTION_STACKS] = 1 } };
+				     [SECTION_STACKS] = 1,
+				     [SECTION_INLINES] = 1 } };
 }
 
 static bool check_record(const struct batch *batch, enum section_id id, size_t row,

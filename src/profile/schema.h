@@ -27,6 +27,8 @@ enum section_id {
 	SECTION_POINTS,
 	SECTION_MARKS,
 	SECTION_ORIGINS,
+	SECTION_INLINES,
+	SECTION_INLININGS,
 	SECTION_COUNT,
 };
 
@@ -39,6 +41,7 @@ enum section_id {
 struct field {
 	uint8_t offset, size;
 	bool delta;		/* stored as the difference from the row before */
+	bool added;		/* older files end before this column, and it reads 0 */
 	bool own_id;		/* the record's own id: one defined before, or the next */
 	enum section_id refers; /* an id that this section has defined */
 	uint64_t limit;		/* every value is below this, unless it is 0 */

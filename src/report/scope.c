@@ -1,6 +1,7 @@
 #include "report/scope.h"
 
 #include "base/clock.h"
+#include "profile/frames.h"
 #include "profile/query/lookup.h"
 #include "profile/query/unsampled.h"
 
@@ -60,6 +61,7 @@ struct error *scope_resolve(struct scope *scope, struct profile *profile,
 	key_vector *binaries = &scope->picks[AXIS_BINARY];
 	struct interval interval = { 0 };
 
+	frames_fold_inlines(profile, words->no_inline);
 	TRY(resolve_interval(profile, words, &interval));
 	uint32_t measure = lookup_measure(profile, words->measure, interval);
 

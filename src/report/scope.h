@@ -8,6 +8,7 @@ struct scope_words {
 	const char *from, *to, *measure, *function;
 	VECTOR(const char *) threads, binaries;
 	enum grouping grouping;
+	bool no_inline;
 };
 
 struct scope {

@@ -114,6 +114,8 @@ static bool decode_records(struct input body, size_t rows, const struct section 
 	for (const struct field *field = section->fields; field->size; field++) {
 		uint64_t value = 0, number;
 
+		if (field->added && body.at == body.end)
+			break;
 		for (size_t row = 0; row < rows; row++) {
 			if (!get_number(&body, &number))
 				return false;

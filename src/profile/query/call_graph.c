@@ -82,10 +82,14 @@ void function_cells(const struct profile *profile, uint32_t function, struct cel
 {
 	const struct function_record *record = &profile->functions.items[function];
 	const struct binary_record *binary = &profile->binaries.items[record->binary];
-	bool has_start = function != TRUNCATED_FUNCTION && record->naming != FUNCTION_NOT_FOUND;
+	bool inlined = profile_function_is_inlined(profile, function);
+	bool has_start =
+		function != TRUNCATED_FUNCTION && record->naming != FUNCTION_NOT_FOUND && !inlined;
 
 	cells[0] = cell_text(profile_function_name(profile, function));
 	cells[1] = has_start ? cell_integer((int64_t)record->start) : cell_empty();
 	cells[2] = cell_text(profile_string(profile, binary->name));
 	cells[3] = cell_text(profile_string(profile, binary->folder));
+	cells[4] = cell_text(inlined ? "yes" : NULL);
+	cells[5] = cell_text(profile_function_variant(profile, function));
 }

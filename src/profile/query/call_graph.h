@@ -37,11 +37,11 @@ void call_graph_free(struct call_graph *graph);
 bool call_graph_lists(const struct call_graph *graph, uint32_t function);
 
 /* The columns that end every table of functions, and their cells. */
-#define FUNCTION_COLUMNS                                                                        \
+/* clang-format off */
+#define FUNCTION_COLUMNS \
 	{ "function", "Function", COLUMN_TEXT }, { "start", "Function Start", COLUMN_ADDRESS }, \
-		{ "binary", "In Binary", COLUMN_TEXT },                                         \
-	{                                                                                       \
-		"path", "Path of Binary", COLUMN_TEXT                                           \
-	}
+	{ "binary", "In Binary", COLUMN_TEXT }, { "path", "Path of Binary", COLUMN_TEXT }, \
+	{ "inlined", "Inlined", COLUMN_TEXT }, { "variant", "Variant", COLUMN_TEXT }
+/* clang-format on */
 
 void function_cells(const struct profile *profile, uint32_t function, struct cell *cells);

@@ -1,0 +1,93 @@
+#include "profile/frames.h"
+
+void frames_whole_chain(const struct profile *profile, uint32_t frame, struct frame_chain *chain)
+{
+	const struct frame_name *name = &profile->names.items[frame];
+	struct frame_link link = { .file = name->file, .line = name->line };
+
+	chain->count = 0;
+	for (uint32_t id = name->inlined; id != NOT_INLINED && chain->count < DEEPEST_INLINING;) {
+		const struct inline_record *call = &profile->inlines.items[id];
+
+		link.function = call->function;
+		chain->links[chain->count++] = link;
+		link = (struct frame_link){ .file = call->file, .line = call->line };
+		id = call->parent;
+	}
+	link.function = name->function;
+	chain->links[chain->count++] = link;
+}
+
+void frames_chain(const struct profile *profile, uint32_t frame, struct frame_chain *chain)
+{
+	frames_whole_chain(profile, frame, chain);
+	if (profile->inlines_folded) {
+		chain->links[0] = chain->links[chain->count - 1];
+		chain->count = 1;
+	}
+}
+
+/*
+ * Works out the nodes of the stacks from `first` on. A few are redone in place, which leaves
+ * their old nodes without samples; for many, it costs little more to start afresh.
+ */
+static void grow_tree(struct profile *profile, size_t first)
+{
+	struct call_tree *tree = &profile->tree;
+	struct frame_chain chain;
+
+	if (first < tree->node_of_stack.count) {
+		tree->redone_stacks += tree->node_of_stack.count - first;
+		tree->node_of_stack.count = first;
+		if (tree->redone_stacks > first)
+			call_tree_reset(tree);
+	}
+	for (size_t i = tree->node_of_stack.count; i < profile->stacks.count; i++) {
+		struct stack_record stack = profile->stacks.items[i];
+		uint32_t node = tree->node_of_stack.items[stack.parent];
+
+		frames_chain(profile, stack.frame, &chain);
+		while (chain.count)
+			node = call_tree_child(tree, node, chain.links[--chain.count].function);
+		vector_push(&tree->node_of_stack, node);
+	}
+}
+
+void frames_fold_inlines(struct profile *profile, bool fold)
+{
+	if (profile->inlines_folded == fold)
+		return;
+	profile->inlines_folded = fold;
+	profile->revision++;
+	call_tree_reset(&profile->tree);
+	grow_tree(profile, profile->stacks.count);
+}
+
+void frames_apply(struct profile *profile, const struct batch *batch)
+{
+	size_t first_changed = profile->stacks.count;
+
+	vector_for_each(frame, &batch->frames) {
+		vector_push(&profile->frames, *frame);
+		vector_push(&profile->names, (struct frame_name){ .first_stack = first_changed });
+	}
+	vector_for_each(call, &batch->inlines)
+		vector_push(&profile->inlines, *call);
+	vector_for_each(record, &batch->names) {
+		struct frame_name *name = &profile->names.items[record->frame];
+
+		if (name->function != record->function || name->inlined != NOT_INLINED)
+			first_changed = MIN(first_changed, name->first_stack);
+		*name = (struct frame_name){ record->function, record->file, record->line,
+					     NOT_INLINED, name->first_stack };
+	}
+	vector_for_each(record, &batch->inlinings) {
+		struct frame_name *name = &profile->names.items[record->frame];
+
+		first_changed = MIN(first_changed, name->first_stack);
+		name->inlined = record->innermost;
+	}
+	vector_for_each(stack, &batch->stacks)
+		vector_push(&profile->stacks, *stack);
+	grow_tree(profile, MAX(first_changed, EMPTY_STACK + 1));
+}

@@ -1,0 +1,30 @@
+/*
+ * From frames to functions. Where the compiler inlined calls, one frame stands for a chain of
+ * functions. The call tree, and so every table, has a node for each of them unless they are folded.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Where a function of a frame was: executing, or calling the next one in. Line 0 is unknown. */
+struct frame_link {
+	uint32_t function, file, line;
+};
+
+/* Innermost first. The last is the function whose machine code holds the address. */
+struct frame_chain {
+	size_t count;
+	struct frame_link links[DEEPEST_INLINING + 1];
+};
+
+/* While inlined functions are folded, the chain has only its last link. */
+void frames_chain(const struct profile *profile, uint32_t frame, struct frame_chain *chain);
+
+/* The same whether they are folded or not. */
+void frames_whole_chain(const struct profile *profile, uint32_t frame, struct frame_chain *chain);
+
+/* Charges inlined functions to those that hold them, or stops doing so. Renumbers the nodes. */
+void frames_fold_inlines(struct profile *profile, bool fold);
+
+/* For profile_apply(): takes a batch's frames, names and stacks, and extends the call tree. */
+void frames_apply(struct profile *profile, const struct batch *batch);

@@ -1,0 +1,72 @@
+#include "profile/namesakes.h"
+
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "profile/profile.h"
+
+/* In a larger family, a newcomer goes by its start without a look at the others. */
+#define MOST_COMPARED 32
+
+static const char *file_of(const struct profile *profile, uint32_t function)
+{
+	return profile_string(profile, profile->functions.items[function].file);
+}
+
+static const char *longer_variant(struct profile *profile, uint32_t function)
+{
+	const struct function_record *record = &profile->functions.items[function];
+
+	if (record->naming == FUNCTION_INLINED)
+		return file_of(profile, function);
+	AUTO_FREE char *start = text_format("0x%" PRIx64, record->start);
+
+	return intern_copy(&profile->texts, start);
+}
+
+static void join_family(struct profile *profile, uint32_t function)
+{
+	struct namesake *all = profile->namesakes.of_function.items;
+	const char *file = file_base_name(file_of(profile, function));
+	uint32_t other = all[function].earlier;
+	bool file_is_enough = *file;
+
+	for (int step = 0; other != NO_ID && step < MOST_COMPARED; step++) {
+		const char *other_file = file_base_name(file_of(profile, other));
+		bool same_file = !strcmp(file, other_file);
+
+		if (same_file || (!all[other].variant && !*other_file))
+			all[other].variant = longer_variant(profile, other);
+		else if (!all[other].variant)
+			all[other].variant = other_file;
+		file_is_enough &= !same_file;
+		other = all[other].earlier;
+	}
+	all[function].variant =
+		file_is_enough && other == NO_ID ? file : longer_variant(profile, function);
+}
+
+void namesakes_update(struct profile *profile)
+{
+	struct namesakes *namesakes = &profile->namesakes;
+
+	for (uint32_t id = namesakes->of_function.count; id < profile->functions.count; id++) {
+		const struct function_record *record = &profile->functions.items[id];
+		struct map64 *latest = &namesakes->latest[record->naming == FUNCTION_INLINED];
+		uint64_t key =
+			map64_pair(record->binary, profile->text_of_string.items[record->name]);
+		uint32_t earlier = map64_get(latest, key);
+
+		map64_set(latest, key, id);
+		vector_push(&namesakes->of_function, (struct namesake){ earlier });
+		if (earlier != NO_ID)
+			join_family(profile, id);
+	}
+}
+
+void namesakes_free(struct namesakes *namesakes)
+{
+	vector_free(&namesakes->of_function);
+	array_for_each(latest, namesakes->latest)
+		map64_free(latest);
+}
