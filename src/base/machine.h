@@ -46,4 +46,5 @@ struct code_mapping {
 	uint64_t device, inode;
 	uint64_t generation; /* of the inode; 0 if not known */
 	const char *path;
+	const char *build_id; /* hexadecimal, where an imported file gives it; else NULL */
 };

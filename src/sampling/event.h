@@ -35,6 +35,11 @@ struct sample_event {
 	enum user_state user;
 	struct registers registers;
 	struct stack_copy stack; /* empty where stacks are not taken */
+
+	/* Only in imported files. */
+	const uint64_t *user_frames; /* as kernel_frames; they stand in for the stack's copy */
+	uint32_t user_frame_count;
+	bool in_guest; /* a virtual machine was running, at the program counter */
 };
 
 struct loss_event {

@@ -1,6 +1,7 @@
 #include "session/collect/stacks.h"
 
 #include "symbols/names/code_name.h"
+#include "symbols/unwind/call_chain.h"
 
 static enum function_naming naming_of(struct code_name name)
 {
@@ -88,7 +89,9 @@ static uint32_t kernel_frame(struct stacks *stacks, uint64_t address)
 
 	if (frame != NO_ID)
 		return frame;
-	struct kernel_name found = kernel_names_find(&stacks->kernel, address);
+	struct kernel_name found =
+		stacks->recorded ? stacks->recorded->kernel_name(stacks->recorded, address) :
+				   kernel_names_find(&stacks->kernel, address);
 
 	if (found.symbol)
 		name = (struct code_name){ CODE_SYMBOL, found.start, found.symbol };
@@ -108,7 +111,11 @@ static uint32_t user_stack(struct stacks *stacks, struct process *process,
 
 	if (sample->user == USER_NONE)
 		return sample->kernel_frame_count ? EMPTY_STACK : truncated_root(stacks);
-	unwind_stack(&process->space, &sample->registers, sample->stack, unwound);
+	if (sample->user_frame_count)
+		call_chain_resolve(&process->space, sample->user_frames, sample->user_frame_count,
+				   unwound);
+	else
+		unwind_stack(&process->space, &sample->registers, sample->stack, unwound);
 	/* The program that called exec is gone, so the kernel's entry is all the root there is. */
 	if (process->in_exec && !unwound->count && sample->kernel_frame_count)
 		return EMPTY_STACK;
@@ -124,9 +131,21 @@ static uint32_t user_stack(struct stacks *stacks, struct process *process,
 	return stack;
 }
 
+static uint32_t guest_stack(struct stacks *stacks, uint64_t address)
+{
+	uint32_t frame = map64_get(&stacks->guest_frames, address);
+
+	if (frame == NO_ID)
+		frame = add_frame(stacks, &stacks->guest_frames, address, "[guest]",
+				  BINARY_ANONYMOUS, (struct code_name){ CODE_UNKNOWN, address });
+	return recorder_stack(stacks->recorder, truncated_root(stacks), frame);
+}
+
 uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,
 			  const struct sample_event *sample)
 {
+	if (sample->in_guest)
+		return guest_stack(stacks, sample->registers.value[REGISTER_PC]);
 	bool charge_user = sample->charge_user && sample->user != USER_NONE;
 	uint32_t stack = sample->kernel_cut && !charge_user ? truncated_root(stacks) :
 							      user_stack(stacks, process, sample);
@@ -145,4 +164,5 @@ void stacks_free(struct stacks *stacks)
 	kernel_names_free(&stacks->kernel);
 	map64_free(&stacks->kernel_frames);
 	map64_free(&stacks->stray_frames);
+	map64_free(&stacks->guest_frames);
 }

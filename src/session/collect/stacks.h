@@ -8,9 +8,10 @@
 /* Set `recorder` and `jit.recorder` in a zeroed one. */
 struct stacks {
 	struct recorder *recorder;
+	struct recorded_system *recorded; /* names the kernel of a file's events; else NULL */
 	struct unwound_stack unwound;
 	struct kernel_names kernel;
-	struct map64 kernel_frames, stray_frames; /* by address */
+	struct map64 kernel_frames, stray_frames, guest_frames; /* by address */
 	struct jit_names jit;
 };
 

@@ -101,7 +101,9 @@ static struct thread *add_thread(struct tasks *tasks, struct process *process, u
 static void map_code(struct tasks *tasks, struct process *process,
 		     const struct code_mapping *mapping)
 {
-	struct binary *binary = binary_store_get(&tasks->binaries, process->pid, mapping);
+	struct binary *binary = tasks->recorded ?
+					tasks->recorded->binary(tasks->recorded, mapping) :
+					binary_store_get(&tasks->binaries, process->pid, mapping);
 
 	address_space_map(&process->space, mapping, binary);
 	tasks->mapped(tasks, process, mapping, binary);
@@ -123,6 +125,9 @@ static void map_found_code(void *context, const struct code_mapping *mapping)
 
 static struct thread *read_thread(struct tasks *tasks, struct process *process, uint32_t tid)
 {
+	if (tasks->recorded)
+		return add_thread(tasks, process, tid,
+				  tid == process->pid ? process->name : RECORDED_NAMELESS);
 	AUTO_FREE char *name = file_read_text("/proc/%u/task/%u/comm", process->pid, tid);
 
 	return add_thread(tasks, process, tid,
@@ -133,6 +138,8 @@ static struct thread *read_thread(struct tasks *tasks, struct process *process, 
 
 static struct process *read_process(struct tasks *tasks, uint32_t pid)
 {
+	if (tasks->recorded)
+		return add_process(tasks, pid, RECORDED_NAMELESS);
 	AUTO_FREE char *name = file_read_text("/proc/%u/comm", pid);
 	struct process *process = add_process(tasks, pid, name ?: pid ? "[exited]" : "[unknown]");
 	AUTO_VECTOR id_vector tids = { 0 };
@@ -231,7 +238,7 @@ static void apply_exec(struct tasks *tasks, const struct event *event)
 	struct process *process = add_process(tasks, event->pid, event->name);
 
 	process->in_exec = true;
-	process->command_tries = COMMAND_TRIES;
+	process->command_tries = tasks->recorded ? 0 : COMMAND_TRIES;
 	if (tasks->launched && event->pid == tasks->target->command_pid) {
 		process->command = text_copy(tasks->launched);
 		process->command_tries = 0;
@@ -360,7 +367,8 @@ bool tasks_tend(struct tasks *tasks, uint64_t now)
 	bool seldom = now >= tasks->next_binary_sweep;
 
 	if (now >= tasks->next_sweep) {
-		if (seldom || tasks->exits_unsure || tasks->target->kind == TARGET_PROCESSES)
+		if (!tasks->recorded &&
+		    (seldom || tasks->exits_unsure || tasks->target->kind == TARGET_PROCESSES))
 			find_unreported_exits(tasks);
 		tasks->exits_unsure = false;
 		forget_ended(tasks);

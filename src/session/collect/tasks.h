@@ -7,6 +7,7 @@
 #include "profile/recorder.h"
 #include "sampling/event.h"
 #include "sampling/proc.h"
+#include "session/collect/recorded_system.h"
 #include "symbols/address_space.h"
 #include "symbols/binary_store.h"
 
@@ -35,7 +36,8 @@ struct thread {
 
 struct tasks {
 	struct recorder *recorder;
-	struct target *target; /* its list of processes is kept up to date */
+	struct target *target;		  /* its list of processes is kept up to date */
+	struct recorded_system *recorded; /* for a file's events: /proc is then never read */
 	bool record_arguments;
 	const char *launched; /* the command line of the target, if pitop started it */
 	/* Told of each binary that a process maps. */
