@@ -13,7 +13,7 @@ void app_init(struct app *app, const struct ui_plan *plan)
 	static const struct screen_type *const types[SCREEN_COUNT] = {
 		[SCREEN_LOAD] = &load_screen,		[SCREEN_CALLS] = &calls_screen,
 		[SCREEN_TRACKS] = &tracks_screen,	[SCREEN_OUTPUT] = &output_screen,
-		[SCREEN_PROCESSES] = &processes_screen,
+		[SCREEN_PROCESSES] = &processes_screen, [SCREEN_FLAME] = &flame_screen,
 	};
 
 	*app = (struct app){ *plan, &plan->run->profile, .generation = 1, .drag_start = -1 };
@@ -23,6 +23,7 @@ void app_init(struct app *app, const struct ui_plan *plan)
 	for (int id = 0; id < SCREEN_COUNT; id++) {
 		app->screens[id] = memory_zeroed(1, types[id]->size);
 		app->screens[id]->type = types[id];
+		app->screens[id]->hints = types[id]->hints;
 		types[id]->init(app->screens[id]);
 	}
 }
@@ -56,8 +57,9 @@ struct measure *app_measure(const struct app *app)
 
 struct filter app_filter(const struct app *app)
 {
-	return app->screen == SCREEN_LOAD ? picks_filter(&app->picks, AXIS_COUNT) :
-					    picks_thread_filter(&app->picks);
+	return app->screen == SCREEN_LOAD || app->screen == SCREEN_FLAME ?
+		       picks_filter(&app->picks, AXIS_COUNT) :
+		       picks_thread_filter(&app->picks);
 }
 
 /* While sampling is stopped, the interval waits where the samples end. */

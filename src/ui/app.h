@@ -33,12 +33,14 @@ struct screen {
 	const struct screen_type *type;
 	struct list panes[SCREEN_MAX_PANES];
 	int pane_count, focus;
-	uint64_t generation; /* the app's, when it was last updated */
+	uint64_t generation;	  /* the app's, when it was last updated */
+	const struct hint *hints; /* its type's, unless it changes them */
 };
 
 enum screen_id {
 	SCREEN_LOAD,
 	SCREEN_CALLS,
+	SCREEN_FLAME,
 	SCREEN_TRACKS,
 	SCREEN_OUTPUT,
 	SCREEN_PROCESSES,
@@ -121,8 +123,7 @@ static inline bool app_is_live(const struct app *app)
 /* The selection's measure, or NULL. */
 struct measure *app_measure(const struct app *app);
 
-/* The picks that narrow the screen at hand, and its timeline: off the load screen, threads alone.
- */
+/* The picks that narrow the screen at hand, and its timeline: on some, the threads alone. */
 struct filter app_filter(const struct app *app);
 
 /* Brings the interval and the selection up to date, for a timeline of this many columns. */

@@ -5,6 +5,7 @@
 #include "ui/widgets/timeline_band.h"
 
 #define MOST_MESSAGE_LINES 4
+#define ROOM_FOR_MINOR_TABS 36
 #define TALL 36 /* from this height on, the output gets a frame */
 
 static void add_hot_spot(struct app *app, const struct pen *pen, int from, enum request request)
@@ -20,12 +21,13 @@ static bool has_command(const struct app *app)
 	return session && session_command_output(session) >= 0;
 }
 
-static void draw_tab(struct app *app, struct pen *pen, struct hint tab, bool chosen, bool named)
+static void draw_tab(struct app *app, struct pen *pen, struct hint tab, bool chosen, bool spaced)
 {
 	int from = pen->x;
 
-	pen_format(pen, chosen ? STYLE_CHIP : STYLE_TITLE, " %s ", bindings[tab.request].label);
-	if (chosen || named)
+	pen_format(pen, chosen ? STYLE_CHIP : STYLE_TITLE, "%s%s ", spaced ? " " : "",
+		   bindings[tab.request].label);
+	if (tab.text)
 		pen_format(pen, chosen ? STYLE_CHIP : STYLE_PLAIN, "%s ", tab.text);
 	if (!app->overlays.count)
 		add_hot_spot(app, pen, from, tab.request);
@@ -51,40 +53,62 @@ static char *subject_text(const struct app *app)
 	return text;
 }
 
+static const struct tab {
+	struct hint hint;
+	enum screen_id screen;
+	bool minor; /* shown while it is chosen, or where there is much room */
+} tabs[] = {
+	{ { REQUEST_THREADS, "Threads" }, SCREEN_LOAD },
+	{ { REQUEST_BINARIES, "Binaries" }, SCREEN_LOAD },
+	{ { REQUEST_FUNCTIONS, "Functions" }, SCREEN_LOAD },
+	{ { REQUEST_CALLS, "Calls" }, SCREEN_CALLS },
+	{ { REQUEST_FLAME, "Flame" }, SCREEN_FLAME },
+	{ { REQUEST_TRACKS, "Tracks" }, SCREEN_TRACKS },
+	{ { REQUEST_OUTPUT, "Output" }, SCREEN_OUTPUT, true },
+};
+
+static bool is_chosen(const struct app *app, const struct tab *tab)
+{
+	return app->screen == tab->screen &&
+	       (tab->screen != SCREEN_LOAD || tab - tabs == app->lead);
+}
+
+/* Where room is short the tabs close up, and then the first ones lose their names. */
+static void draw_tab_row(struct app *app, struct pen *pen, int room)
+{
+	array_for_each(tab, tabs)
+		if (!tab->minor || is_chosen(app, tab))
+			room -= text_width(tab->hint.text) + 3;
+	bool spaced = room >= (int)ARRAY_SIZE(tabs), roomy = room > ROOM_FOR_MINOR_TABS;
+
+	array_for_each(tab, tabs) {
+		bool chosen = is_chosen(app, tab);
+		bool wanted = tab->screen != SCREEN_OUTPUT || has_command(app);
+		struct hint hint = tab->hint;
+
+		if (tab->minor && !chosen && !(roomy && wanted))
+			continue;
+		if (room < 0 && !chosen) {
+			room += text_width(hint.text) + 1;
+			hint.text = NULL;
+		}
+		draw_tab(app, pen, hint, chosen, spaced);
+	}
+}
+
 static void draw_tabs(struct app *app, struct rect area)
 {
-	static const struct {
-		struct hint tab;
-		enum screen_id screen;
-	} tabs[] = {
-		{ { REQUEST_THREADS, "Threads" }, SCREEN_LOAD },
-		{ { REQUEST_BINARIES, "Binaries" }, SCREEN_LOAD },
-		{ { REQUEST_FUNCTIONS, "Functions" }, SCREEN_LOAD },
-		{ { REQUEST_CALLS, "Calls" }, SCREEN_CALLS },
-		{ { REQUEST_TRACKS, "Tracks" }, SCREEN_TRACKS },
-		{ { REQUEST_OUTPUT, "Output" }, SCREEN_OUTPUT },
-	};
 	static const char *const modes[] = { "Live", "Whole run", "Paused" };
 	enum time_mode mode = app->window.mode;
 	AUTO_FREE char *interval = timeline_band_interval_text(app), *subject = subject_text(app);
 	const char *mode_text = mode == TIME_FIXED && !app_is_live(app) ? "" : modes[mode];
 	struct pen pen = canvas_pen(&app->canvas, area, 0);
-	int time_width = text_width(mode_text) + text_width(interval) + 3, names_width = 0;
+	int time_width = text_width(mode_text) + text_width(interval) + 3;
 
-	array_for_each(entry, tabs)
-		if (entry->screen != SCREEN_OUTPUT)
-			names_width += text_width(entry->tab.text) + 4;
 	/* Which measure this is matters more than the names of the tabs. */
-	int spare = area.width - time_width - names_width;
-	bool named = spare >= (app->measure_name ? text_width(subject) : 0);
-
-	array_for_each(entry, tabs) {
-		bool chosen = app->screen == entry->screen &&
-			      (entry->screen != SCREEN_LOAD || entry - tabs == app->lead);
-
-		if (entry->screen != SCREEN_OUTPUT || chosen || (has_command(app) && spare > 30))
-			draw_tab(app, &pen, entry->tab, chosen, named);
-	}
+	draw_tab_row(app, &pen,
+		     area.width - time_width -
+			     (app->measure_name ? MAX(text_width(subject) + 1, 7) : 0));
 	pen_fit(&pen, STYLE_STRONG, pen.right - pen.x - time_width > 6 ? subject : "",
 		pen.right - pen.x - time_width - 1, FIT_RIGHT);
 	if (pen.right - pen.x < time_width)
@@ -175,7 +199,7 @@ void app_draw(struct app *app)
 {
 	struct rect whole = canvas_begin(&app->canvas), area = whole;
 	struct screen *screen = app_screen(app);
-	const struct hint *hints = screen->type->hints;
+	const struct hint *hints = screen->hints;
 
 	app_update(app, chart_columns(whole).width);
 	app->hot_spots.count = 0;

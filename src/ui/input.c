@@ -111,8 +111,8 @@ static void show_screen(struct app *app, enum request request)
 		app_screen(app)->generation = 0;
 		return;
 	}
-	if (request == REQUEST_TRACKS) {
-		app->screen = SCREEN_TRACKS;
+	if (request == REQUEST_FLAME || request == REQUEST_TRACKS) {
+		app->screen = request == REQUEST_FLAME ? SCREEN_FLAME : SCREEN_TRACKS;
 		return;
 	}
 	app->screen = request == REQUEST_CALLS ? SCREEN_CALLS : SCREEN_LOAD;

@@ -23,6 +23,7 @@ struct calls_screen {
 	struct call_graph graph;
 	uint32_t selected; /* whose neighbours the two lower panes hold */
 	VECTOR(struct step) walk;
+	enum screen_id origin; /* where the walk began */
 };
 
 /* clang-format off */
@@ -155,6 +156,12 @@ static void walk_back(struct app *app, struct calls_screen *calls)
 	list_anchor(&screen->panes[step.through], step.to);
 }
 
+static void leave(struct app *app, struct calls_screen *calls)
+{
+	app->screen = calls->origin;
+	calls->origin = SCREEN_LOAD;
+}
+
 static bool take_request(struct app *app, struct screen *screen, enum request request)
 {
 	struct calls_screen *calls = calls_of(screen);
@@ -162,10 +169,14 @@ static bool take_request(struct app *app, struct screen *screen, enum request re
 	if (request == REQUEST_ENTER || request == REQUEST_NEXT_PANE ||
 	    request == REQUEST_PREVIOUS_PANE || screen->focus != PANE_FUNCTIONS)
 		hold_selection(calls);
+	if (request >= REQUEST_THREADS && request <= REQUEST_OUTPUT)
+		calls->origin = SCREEN_LOAD;
 	if (request == REQUEST_ENTER)
 		walk_on(app, calls);
 	else if (request == REQUEST_BACK && calls->walk.count)
 		walk_back(app, calls);
+	else if (request == REQUEST_BACK)
+		leave(app, calls);
 	else
 		return false;
 	return true;
@@ -175,6 +186,7 @@ void calls_screen_show(struct app *app, uint32_t function)
 {
 	struct screen *screen = app->screens[SCREEN_CALLS];
 
+	calls_of(screen)->origin = app->screen == SCREEN_CALLS ? SCREEN_LOAD : app->screen;
 	app->screen = SCREEN_CALLS;
 	screen->focus = PANE_FUNCTIONS;
 	calls_of(screen)->walk.count = 0;

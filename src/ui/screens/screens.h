@@ -5,6 +5,7 @@
 
 extern const struct screen_type load_screen;
 extern const struct screen_type calls_screen;
+extern const struct screen_type flame_screen;
 extern const struct screen_type tracks_screen;
 extern const struct screen_type output_screen;
 extern const struct screen_type processes_screen;
@@ -13,7 +14,7 @@ extern const struct screen_type processes_screen;
 #define SEVERAL_PANES_HEIGHT 10
 #define SEVERAL_PANES_WIDTH 56
 
-/* Goes to the Calls screen, with the function selected. */
+/* Goes to the Calls screen, with the function selected. Esc comes back. */
 void calls_screen_show(struct app *app, uint32_t function);
 
 /* Draws each pane in its area; or, where the screen is too small for that, the focused one. */

@@ -27,6 +27,19 @@ static const struct look {
 	[STYLE_HOT] = { { 167, DEFAULT }, { COLOR_RED, DEFAULT }, A_BOLD, A_BOLD },
 	[STYLE_SPECIAL] = { { 134, DEFAULT }, { COLOR_MAGENTA, DEFAULT } },
 	[STYLE_NOTICE] = { { 16, 221 }, { COLOR_BLACK, COLOR_YELLOW }, 0, A_REVERSE },
+	[STYLE_MATCH] = { { 231, 162 },
+			  { COLOR_WHITE, COLOR_MAGENTA },
+			  A_BOLD,
+			  A_BOLD | A_UNDERLINE },
+	[STYLE_FRAME_GREY] = { { 16, 250 }, { COLOR_BLACK, COLOR_WHITE } },
+	[STYLE_FRAME_KERNEL] = { { 16, 183 }, { COLOR_WHITE, COLOR_BLUE } },
+	[STYLE_FRAME_FIRST] = { { 16, 215 }, { COLOR_BLACK, COLOR_YELLOW } },
+	{ { 16, 150 }, { COLOR_BLACK, COLOR_GREEN } },
+	{ { 16, 117 }, { COLOR_WHITE, COLOR_RED } },
+	{ { 16, 228 }, { COLOR_BLACK, COLOR_WHITE } },
+	{ { 16, 210 }, { COLOR_BLACK, COLOR_YELLOW } },
+	{ { 16, 79 }, { COLOR_BLACK, COLOR_GREEN } },
+	[STYLE_FRAME_LAST] = { { 16, 180 }, { COLOR_WHITE, COLOR_RED } },
 };
 
 void canvas_init(struct canvas *canvas)
@@ -65,8 +78,8 @@ void canvas_end(const struct canvas *canvas)
 
 static wchar_t as_ascii(wint_t character)
 {
-	static const wchar_t fancy[] = L"─│╭╮╰╯═▁▂▃▄▅▆▇█━╸›…–·✓✗▲▼▴▾●←→↑↓";
-	static const wchar_t plain[] = L"-|++++=__..::##=->~-.*x^v^v*<>^v";
+	static const wchar_t fancy[] = L"─│╭╮╰╯═▁▂▃▄▅▆▇█━╸›…–·✓✗▲▼▴▾●←→↑↓▏░";
+	static const wchar_t plain[] = L"-|++++=__..::##=->~-.*x^v^v*<>^v|:";
 	const wchar_t *found = wcschr(fancy, (wchar_t)character);
 
 	_Static_assert(sizeof(fancy) == sizeof(plain), "each has its stand-in");

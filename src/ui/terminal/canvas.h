@@ -23,8 +23,13 @@ enum style {
 	STYLE_GOOD,
 	STYLE_WARM,
 	STYLE_HOT,
-	STYLE_SPECIAL, /* marks, and the kernel */
-	STYLE_NOTICE,  /* a message across the screen */
+	STYLE_SPECIAL,	  /* marks, and the kernel */
+	STYLE_NOTICE,	  /* a message across the screen */
+	STYLE_MATCH,	  /* of a search */
+	STYLE_FRAME_GREY, /* the boxes of a flame graph */
+	STYLE_FRAME_KERNEL,
+	STYLE_FRAME_FIRST,
+	STYLE_FRAME_LAST = STYLE_FRAME_FIRST + 6,
 	STYLE_COUNT,
 };
 

@@ -86,6 +86,9 @@ void list_scroll_to_cursor(struct list *list);
 /* Draws it in a frame, or without one where the area is very small. An empty area hides it. */
 void list_draw(struct list *list, const struct canvas *canvas, struct rect area, bool focused);
 
+/* The colour of a share. */
+enum style list_heat(double percent);
+
 /* A cell as screens show it. */
 const char *list_cell_text(const struct cell *cell, enum column_type type,
 			   struct number_text *buffer);

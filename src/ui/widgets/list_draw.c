@@ -205,7 +205,7 @@ static void draw_heading(const struct list *list, struct pen pen)
 	}
 }
 
-static enum style heat(double percent)
+enum style list_heat(double percent)
 {
 	if (percent >= 30)
 		return STYLE_HOT;
@@ -217,7 +217,7 @@ static enum style heat(double percent)
 static enum style style_of(const struct column *column, const struct cell *cell, bool leading)
 {
 	if (column->type == COLUMN_PERCENT && cell->kind == CELL_REAL && leading)
-		return heat(cell->real);
+		return list_heat(cell->real);
 	if (cell->kind == CELL_TEXT && cell->text[0] == '[')
 		return STYLE_SPECIAL;
 	if (column->type == COLUMN_ADDRESS || column->type == COLUMN_ID ||
@@ -260,10 +260,11 @@ static void draw_row(const struct list *list, struct pen pen, size_t row, bool f
 
 		pen.x = placed->x;
 		if (placed->index == PLACED_BAR) {
-			pen_bar(&pen, lit ? STYLE_CURSOR : heat(percent), percent / 100,
+			pen_bar(&pen, lit ? STYLE_CURSOR : list_heat(percent), percent / 100,
 				placed->width);
 		} else if (placed->index == PLACED_TREND) {
-			bool small = cells[0].kind == CELL_REAL && heat(cells[0].real) == STYLE_DIM;
+			bool small =
+				cells[0].kind == CELL_REAL && list_heat(cells[0].real) == STYLE_DIM;
 
 			draw_trend(&pen,
 				   lit	 ? STYLE_CURSOR :

@@ -1,30 +1,10 @@
 #include "ui/widgets/search.h"
 
-#define LONGEST_SEARCH 200
-
-struct search {
-	struct overlay overlay;
-	struct list *list;
-	char text[LONGEST_SEARCH + MB_LEN_MAX];
-	bool found;
-	/* Where the cursor was, for Esc. */
-	bool was_anchored;
-	uint64_t was_on;
-};
-
-static void put_cursor_back(const struct search *search)
+static void look(struct app *app, struct search *search, int direction)
 {
-	if (search->was_anchored)
-		list_anchor(search->list, search->was_on);
-	else
-		list_release(search->list);
-}
-
-static void look(struct search *search, int direction)
-{
-	search->found = !*search->text || list_search(search->list, search->text, direction);
+	search->found = !*search->text || search->type->look(app, search, direction);
 	if (!*search->text)
-		put_cursor_back(search);
+		search->type->put_back(app, search);
 }
 
 static void draw(struct app *app, struct overlay *overlay, struct rect area)
@@ -40,7 +20,7 @@ static void draw(struct app *app, struct overlay *overlay, struct rect area)
 	pen_fit(&pen, STYLE_DIM, search->found ? "" : "  (no match)", area.width, FIT_LEFT);
 }
 
-static void edit(struct search *search, struct input input)
+static void edit(struct app *app, struct search *search, struct input input)
 {
 	size_t length = strlen(search->text);
 	mbstate_t state = { 0 };
@@ -58,7 +38,7 @@ static void edit(struct search *search, struct input input)
 		return;
 	}
 	search->text[length] = '\0';
-	look(search, 0);
+	look(app, search, 0);
 }
 
 static void take_input(struct app *app, struct overlay *overlay, struct input input)
@@ -66,40 +46,79 @@ static void take_input(struct app *app, struct overlay *overlay, struct input in
 	struct search *search = container_of(overlay, struct search, overlay);
 
 	if (input.key == KEY_CODE_DOWN || input.key == KEY_CODE_F(3)) {
-		look(search, 1);
+		look(app, search, 1);
 	} else if (input.key == KEY_CODE_UP) {
-		look(search, -1);
+		look(app, search, -1);
 	} else if (input.key == KEY_CODE_ENTER || input.key == KEY_CODE_ESCAPE) {
 		/* A live list may have gained the row since it was typed. */
 		if (!search->found)
-			look(search, 0);
+			look(app, search, 0);
 		if (input.key == KEY_CODE_ESCAPE || !search->found)
-			put_cursor_back(search);
+			search->type->put_back(app, search);
 		if (input.key == KEY_CODE_ENTER && !search->found)
-			app_say(app, "No row matches \"%s\"", search->text);
+			app_say(app, "No %s matches \"%s\"", search->type->noun, search->text);
 		app_close_overlay(app);
 	} else {
-		edit(search, input);
+		edit(app, search, input);
 	}
 }
 
 static void free_search(struct overlay *overlay)
 {
-	free(container_of(overlay, struct search, overlay));
+	struct search *search = container_of(overlay, struct search, overlay);
+
+	if (search->type->free)
+		search->type->free(search);
+	free(search);
 }
 
 static const struct hint hints[] = { { REQUEST_ENTER, "Done" },
 				     { REQUEST_BACK, "Cancel" },
 				     { REQUEST_UP, "Other matches" },
 				     { 0 } };
-static const struct overlay_type search_type = { draw, take_input, free_search, hints };
+static const struct overlay_type search_overlay = { draw, take_input, free_search, hints };
+
+struct search *search_open_for(struct app *app, const struct search_type *type)
+{
+	struct search *search = memory_zeroed(1, MAX(type->size, sizeof(*search)));
+
+	*search = (struct search){ { &search_overlay }, type, .found = true };
+	app_open_overlay(app, &search->overlay);
+	return search;
+}
+
+struct list_search {
+	struct search search;
+	struct list *list;
+	/* Where the cursor was, for Esc. */
+	bool was_anchored;
+	uint64_t was_on;
+};
+
+static bool look_in_list(UNUSED struct app *app, struct search *search, int direction)
+{
+	return list_search(container_of(search, struct list_search, search)->list, search->text,
+			   direction);
+}
+
+static void put_cursor_back(UNUSED struct app *app, struct search *search)
+{
+	const struct list_search *self = container_of(search, struct list_search, search);
+
+	if (self->was_anchored)
+		list_anchor(self->list, self->was_on);
+	else
+		list_release(self->list);
+}
 
 void search_open(struct app *app, struct list *list)
 {
-	struct search *search = memory_new(struct search);
+	static const struct search_type type = { sizeof(struct list_search), "row", look_in_list,
+						 put_cursor_back };
+	struct list_search *self =
+		container_of(search_open_for(app, &type), struct list_search, search);
 
-	*search = (struct search){
-		{ &search_type }, list, .found = true, .was_anchored = list->anchored, list->key
-	};
-	app_open_overlay(app, &search->overlay);
+	self->list = list;
+	self->was_anchored = list->anchored;
+	self->was_on = list->key;
 }

@@ -1,0 +1,182 @@
+#include "profile/flame/matches.h"
+
+enum name_fit {
+	NOT_IN_NAME,
+	IN_NAME,
+	AT_START_OF_NAME,
+	WHOLE_NAME
+};
+
+static enum name_fit fit_of(const char *name, const char *text)
+{
+	const char *found = *text ? strcasestr(name, text) : NULL;
+
+	if (found != name)
+		return found ? IN_NAME : NOT_IN_NAME;
+	return strchr("(", name[strlen(text)]) ? WHOLE_NAME : AT_START_OF_NAME;
+}
+
+/* Works out the reach of the names that fit at least so well. */
+static void trace(struct flame_matches *matches, const struct flame_tree *tree, enum name_fit least)
+{
+	const struct flame_call *calls = tree->calls.items;
+	const uint8_t *fits = matches->fits.items;
+
+	matches->reach.count = 0;
+	vector_extend(&matches->reach, tree->calls.count, 0);
+	uint64_t *reach = matches->reach.items;
+
+	if (tree->direction == FLAME_FROM_ROOTS) {
+		for (size_t call = tree->calls.count - 1; call > 0; call--) {
+			if (fits[calls[call].function] >= least)
+				reach[call] = calls[call].total.weight;
+			reach[calls[call].parent] += reach[call];
+		}
+		return;
+	}
+	for (size_t call = 1; call < tree->calls.count; call++) {
+		uint64_t above = reach[calls[call].parent];
+
+		reach[call] = above ? above + 1 : fits[calls[call].function] >= least;
+	}
+}
+
+void flame_matches_find(struct flame_matches *matches, const struct flame_tree *tree,
+			const struct profile *profile, const char *text)
+{
+	matches->fits.count = 0;
+	vector_extend(&matches->fits, profile->functions.count, 0);
+	uint8_t *fits = matches->fits.items;
+
+	/* Only the functions that are in the tree are looked at. */
+	for (size_t call = 1; call < tree->calls.count; call++)
+		fits[tree->calls.items[call].function] = IN_NAME;
+	for (uint32_t function = 0; function < matches->fits.count; function++)
+		if (fits[function])
+			fits[function] = fit_of(profile_function_name(profile, function), text);
+	trace(matches, tree, IN_NAME);
+	matches->weight = flame_matches_under(matches, tree, FLAME_ROOT);
+}
+
+void flame_matches_free(struct flame_matches *matches)
+{
+	vector_free(&matches->fits);
+	vector_free(&matches->reach);
+}
+
+static enum name_fit frame_fit(const struct flame_matches *matches, const struct flame_tree *tree,
+			       uint32_t frame)
+{
+	return frame == FLAME_ROOT ? NOT_IN_NAME :
+				     matches->fits.items[flame_frame(tree, frame)->function];
+}
+
+bool flame_matches_has(const struct flame_matches *matches, const struct flame_tree *tree,
+		       uint32_t frame)
+{
+	return frame_fit(matches, tree, frame) != NOT_IN_NAME;
+}
+
+uint64_t flame_matches_under(const struct flame_matches *matches, const struct flame_tree *tree,
+			     uint32_t frame)
+{
+	const struct flame_frame *it = flame_frame(tree, frame);
+	uint64_t weight = 0;
+
+	if (tree->direction == FLAME_FROM_ROOTS)
+		return matches->reach.items[it->call];
+	for (uint32_t i = it->stacks.first; i < it->stacks.end; i++)
+		if (matches->reach.items[tree->stacks.items[i].leaf] >= MAX(it->depth, 1))
+			weight += tree->stacks.items[i].amount.weight;
+	return weight;
+}
+
+static uint32_t weightiest_child(const struct flame_matches *matches, struct flame_tree *tree,
+				 uint32_t frame)
+{
+	struct flame_range children = flame_children(tree, frame);
+	uint32_t best = NO_ID;
+	uint64_t most = 0;
+
+	for (uint32_t child = children.first;
+	     child < children.end && flame_frame(tree, child)->total.weight > most; child++) {
+		uint64_t weight = flame_matches_under(matches, tree, child);
+
+		if (weight > most) {
+			most = weight;
+			best = child;
+		}
+	}
+	return best;
+}
+
+uint32_t flame_matches_best(struct flame_matches *matches, struct flame_tree *tree, uint32_t from)
+{
+	uint8_t best = NOT_IN_NAME;
+	uint32_t frame = NO_ID;
+
+	vector_for_each(fit, &matches->fits)
+		best = MAX(best, *fit);
+	for (; best && frame == NO_ID; best--) {
+		trace(matches, tree, best);
+		for (frame = from; frame != NO_ID && frame_fit(matches, tree, frame) < best;)
+			frame = weightiest_child(matches, tree, frame);
+	}
+	if (best)
+		trace(matches, tree, IN_NAME);
+	return frame;
+}
+
+/* The first or the last of these frames that leads to a match, or NO_ID. */
+static uint32_t leading_one(const struct flame_matches *matches, const struct flame_tree *tree,
+			    struct flame_range frames, bool first)
+{
+	for (uint32_t i = 0; i < frames.end - frames.first; i++) {
+		uint32_t frame = first ? frames.first + i : frames.end - 1 - i;
+
+		if (flame_matches_under(matches, tree, frame))
+			return frame;
+	}
+	return NO_ID;
+}
+
+/* These two walk the part of the tree that leads to matches, parents before their children. */
+static uint32_t step_forward(const struct flame_matches *matches, struct flame_tree *tree,
+			     uint32_t frame)
+{
+	uint32_t next = leading_one(matches, tree, flame_children(tree, frame), true);
+
+	for (; next == NO_ID && frame != FLAME_ROOT; frame = flame_frame(tree, frame)->parent) {
+		struct flame_range later = flame_children(tree, flame_frame(tree, frame)->parent);
+
+		later.first = frame + 1;
+		next = leading_one(matches, tree, later, true);
+	}
+	return next == NO_ID ? FLAME_ROOT : next;
+}
+
+static uint32_t step_back(const struct flame_matches *matches, struct flame_tree *tree,
+			  uint32_t frame)
+{
+	uint32_t parent = flame_frame(tree, frame)->parent, last = parent;
+	struct flame_range earlier = flame_children(tree, parent);
+
+	if (frame != FLAME_ROOT)
+		earlier.end = frame;
+	for (uint32_t next; (next = leading_one(matches, tree, earlier, false)) != NO_ID;) {
+		last = next;
+		earlier = flame_children(tree, last);
+	}
+	return last;
+}
+
+uint32_t flame_matches_next(const struct flame_matches *matches, struct flame_tree *tree,
+			    uint32_t frame, bool forward)
+{
+	if (!matches->weight)
+		return NO_ID;
+	do
+		frame = (forward ? step_forward : step_back)(matches, tree, frame);
+	while (!flame_matches_has(matches, tree, frame));
+	return frame;
+}
