@@ -33,6 +33,7 @@ void profile_free(struct profile *profile)
 {
 	vector_for_each(measure, &profile->measures) {
 		sample_log_free(&measure->log);
+		span_index_free(&measure->index);
 		vector_free(&measure->spans);
 		vector_free(&measure->losses);
 	}
@@ -88,19 +89,34 @@ static void apply_measuring(struct measure *measure, const struct measuring_reco
 		last->to = MAX(change->time, last->from);
 }
 
+static void add_sample(struct measure *measure, const struct sample_record *sample)
+{
+	struct sample_key what = { sample->context, sample->stack };
+	struct interval span = { sample->time - MIN(sample->weight, sample->time), sample->time };
+
+	if (measure->record.is_span)
+		span_index_add(&measure->index, &measure->log, span, what);
+	else
+		sample_log_add(&measure->log, sample->time, what, sample->weight);
+}
+
 static void apply_samples(struct profile *profile, const struct batch *batch)
 {
 	vector_for_each(record, &batch->measures)
 		vector_push(&profile->measures, (struct measure){ .record = *record });
 	vector_for_each(change, &batch->measurings)
 		apply_measuring(&profile->measures.items[change->measure], change);
+	vector_for_each(opening, &batch->openings) {
+		struct measure *measure = &profile->measures.items[opening->measure];
+
+		span_index_open(&measure->index, &measure->log, opening->time,
+				(struct sample_key){ opening->context, opening->stack });
+	}
 	vector_for_each(sample, &batch->samples) {
 		struct measure *measure = &profile->measures.items[sample->measure];
 
 		measure->truncated += profile_node(profile, sample->stack)->truncated;
-		sample_log_add(&measure->log, sample->time,
-			       (struct sample_key){ sample->context, sample->stack },
-			       sample->weight);
+		add_sample(measure, sample);
 		profile->end_time = MAX(profile->end_time, sample->time + 1);
 	}
 	vector_for_each(loss, &batch->losses) {
@@ -148,6 +164,9 @@ static struct error *check_batch(struct profile *profile, const struct batch *ba
 	vector_for_each(sample, &batch->samples)
 		if (sample->stack == EMPTY_STACK)
 			return error_new("one of its samples has no stack");
+	vector_for_each(opening, &batch->openings)
+		if (opening->stack == EMPTY_STACK)
+			return error_new("one of its waits has no stack");
 	return schema_check(batch, &profile->counts);
 }
 

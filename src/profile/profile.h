@@ -7,12 +7,13 @@
 #include "base/intern.h"
 #include "profile/call_tree.h"
 #include "profile/namesakes.h"
-#include "profile/sample_log.h"
 #include "profile/schema.h"
+#include "profile/span_index.h"
 
 struct measure {
 	struct measure_record record;
 	struct sample_log log;
+	struct span_index index;       /* where the samples are spans */
 	uint64_t truncated;	       /* samples whose stack is not whole */
 	VECTOR(struct interval) spans; /* when it was sampled; one still open ends at LONGEST_RUN */
 	VECTOR(struct loss_record) losses;

@@ -111,6 +111,7 @@ struct context_record {
 struct measure_record {
 	uint32_t name, event, sampler, note;
 	uint32_t is_time; /* weights are nanoseconds, not counts of the event */
+	uint32_t is_span; /* a sample covers as much time as it weighs, up to its own */
 };
 
 struct measuring_record {
@@ -120,6 +121,12 @@ struct measuring_record {
 
 struct sample_record {
 	uint64_t time, weight;
+	uint32_t measure, context, stack;
+};
+
+/* A span that has not ended yet. The sample of its context that starts with it is its end. */
+struct opening_record {
+	uint64_t time;
 	uint32_t measure, context, stack;
 };
 
@@ -191,6 +198,7 @@ struct batch {
 	VECTOR(struct origin_record) origins;
 	VECTOR(struct inline_record) inlines;
 	VECTOR(struct inlining_record) inlinings;
+	VECTOR(struct opening_record) openings;
 };
 
 /* Frees what the batch holds, and leaves it empty. */

@@ -5,14 +5,21 @@
 /* Checkpoints are at least this many samples apart, and two for each key. */
 #define SHORTEST_STRETCH 16384
 
-void sample_log_add(struct sample_log *log, uint64_t time, struct sample_key what, uint64_t weight)
+uint32_t sample_log_key(struct sample_log *log, struct sample_key what)
 {
-	size_t count = log->samples.count;
 	uint32_t key =
 		map64_intern(&log->key_ids, map64_pair(what.context, what.stack), log->keys.count);
 
 	if (key == log->keys.count)
 		vector_push(&log->keys, what);
+	return key;
+}
+
+void sample_log_add(struct sample_log *log, uint64_t time, struct sample_key what, uint64_t weight)
+{
+	size_t count = log->samples.count;
+	uint32_t key = sample_log_key(log, what);
+
 	if (!count)
 		log->common_weight = weight;
 	if (weight != log->common_weight || log->weights.count) {

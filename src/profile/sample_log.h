@@ -60,6 +60,7 @@ struct tally_entry {
 
 typedef VECTOR(struct tally_entry) tally;
 
+uint32_t sample_log_key(struct sample_log *log, struct sample_key what);
 void sample_log_add(struct sample_log *log, uint64_t time, struct sample_key what, uint64_t weight);
 
 /* Puts late samples in their places. Call it before reading `samples`. */

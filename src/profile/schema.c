@@ -49,7 +49,8 @@ const struct section schema[SECTION_COUNT] = {
 		FIELD(contexts, task_state, .limit = TASK_STATE_COUNT), FIELD(contexts, task)),
 	[SECTION_MEASURES] = SECTION(measures,
 		TEXT(measures, name), TEXT(measures, event), TEXT(measures, sampler),
-		TEXT(measures, note), FIELD(measures, is_time, .limit = 2)),
+		TEXT(measures, note), FIELD(measures, is_time, .limit = 2),
+		FIELD(measures, is_span, .added = true, .limit = 2)),
 	[SECTION_MEASURINGS] = SECTION(measurings,
 		TIME(measurings), ID(measurings, measure, MEASURES),
 		FIELD(measurings, on, .limit = 2)),
@@ -78,6 +79,9 @@ const struct section schema[SECTION_COUNT] = {
 		TEXT(inlines, file), FIELD(inlines, line)),
 	[SECTION_INLININGS] = SECTION(inlinings,
 		NEAR_ID(inlinings, frame, FRAMES), NEAR_ID(inlinings, innermost, INLINES)),
+	[SECTION_OPENINGS] = SECTION(openings,
+		TIME(openings), ID(openings, measure, MEASURES), ID(openings, context, CONTEXTS),
+		NEAR_ID(openings, stack, STACKS)),
 };
 /* clang-format on */
 

@@ -29,11 +29,12 @@ enum section_id {
 	SECTION_ORIGINS,
 	SECTION_INLINES,
 	SECTION_INLININGS,
+	SECTION_OPENINGS,
 	SECTION_COUNT,
 };
 
 #define FIRST_RECORD_SECTION SECTION_FACTS
-#define SCHEMA_MAX_FIELDS 5
+#define SCHEMA_MAX_FIELDS 6
 
 /* About 36 years, which keeps sums of times far from overflow. */
 #define LONGEST_RUN (1ULL << 60)

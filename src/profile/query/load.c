@@ -3,21 +3,30 @@
 #include "profile/query/call_graph.h"
 
 /* Every load table starts with load_pct, and its other numbers come before its names. */
-static const struct column thread_columns[] = {
-	{ "load_pct", "Load%", COLUMN_PERCENT },
-	{ "cpu_pct", "CPU%", COLUMN_PERCENT },
-	{ "samples", "Samples", COLUMN_COUNT },
-	{ "thread", "Thread", COLUMN_TEXT },
-	{ "tid", "TID", COLUMN_ID },
-	{ "process", "Process", COLUMN_TEXT },
-	{ "pid", "PID", COLUMN_ID },
-	{ "command", "Command", COLUMN_TEXT },
-	{ "cpu", "CPU", COLUMN_ID }, /* only where threads are split by CPU */
+/* clang-format off */
+#define SHARE_COLUMNS                                                                     \
+	{ "load_pct", "Load%", COLUMN_PERCENT }, { "cpu_pct", "CPU%", COLUMN_PERCENT },   \
+	{ "samples", "Samples", COLUMN_COUNT }
+
+/* The last is there only where threads are split by CPU. */
+#define THREAD_COLUMNS                                                                    \
+	{ "thread", "Thread", COLUMN_TEXT }, { "tid", "TID", COLUMN_ID },                 \
+	{ "process", "Process", COLUMN_TEXT }, { "pid", "PID", COLUMN_ID },               \
+	{ "command", "Command", COLUMN_TEXT }, { "cpu", "CPU", COLUMN_ID }
+/* clang-format on */
+
+static const struct column thread_columns[] = { SHARE_COLUMNS, THREAD_COLUMNS };
+
+static const struct column waiting_thread_columns[] = {
+	SHARE_COLUMNS,
+	{ "wait_ms", "Wait ms", COLUMN_REAL },
+	{ "runnable_ms", "Runnable", COLUMN_REAL },
+	THREAD_COLUMNS,
 };
 
 static const struct column binary_columns[] = {
-	{ "load_pct", "Load%", COLUMN_PERCENT },   { "cpu_pct", "CPU%", COLUMN_PERCENT },
-	{ "samples", "Samples", COLUMN_COUNT },	   { "binary", "Binary", COLUMN_TEXT },
+	SHARE_COLUMNS,
+	{ "binary", "Binary", COLUMN_TEXT },
 	{ "path", "Path of Binary", COLUMN_TEXT },
 };
 
@@ -34,7 +43,8 @@ static const struct column function_columns[] = {
 struct load_row {
 	uint64_t key;
 	struct amount self;
-	uint64_t total; /* functions only */
+	uint64_t total;	   /* functions only */
+	uint64_t runnable; /* threads only */
 	struct trend trend;
 	/* Threads only: one member, and how the others differ from it. */
 	uint32_t context, thread_count;
@@ -46,6 +56,7 @@ struct builder {
 	const struct profile *profile;
 	enum axis axis;
 	enum grouping grouping;
+	bool has_runnable;
 	VECTOR(struct load_row) rows;
 	struct map64 row_of_key;
 	struct map64 counted_threads;
@@ -121,6 +132,21 @@ static void sum_samples(struct builder *builder, const struct filter *filter)
 	}
 }
 
+/* It is the thread's as a whole, so it has no meaning where only some code is picked. */
+static void sum_runnable(struct builder *builder, const struct filter *filter)
+{
+	builder->has_runnable = !filter->picks[AXIS_BINARY] && !filter->picks[AXIS_FUNCTION];
+	AUTO_SIEVE struct sieve sieve = sieve_make(builder->profile, filter);
+
+	vector_for_each(entry, &builder->selection->runnable) {
+		if (!builder->has_runnable || !sieve.contexts[entry->what.context])
+			continue;
+		uint32_t index = thread_row_index(builder, entry->what.context);
+
+		builder->rows.items[index].runnable += entry->amount.weight;
+	}
+}
+
 static void sum_totals(struct builder *builder, const struct filter *filter)
 {
 	AUTO_CALL_GRAPH struct call_graph graph = call_graph_make(builder->selection, filter);
@@ -155,9 +181,11 @@ static size_t merge_small_rows(struct builder *builder, double threshold)
 
 	if (small < 2)
 		return 0;
-	for (size_t i = kept; i < builder->rows.count; i++)
+	for (size_t i = kept; i < builder->rows.count; i++) {
 		add_to_row(&merged, builder->rows.items[i].self,
 			   builder->rows.items[i].trend.parts);
+		merged.runnable += builder->rows.items[i].runnable;
+	}
 	builder->rows.count = kept;
 	vector_push(&builder->rows, merged);
 	return small;
@@ -207,6 +235,10 @@ static struct cell *number_cells(const struct builder *builder, const struct loa
 	if (builder->axis == AXIS_FUNCTION) {
 		*cells++ = selection_in_unit(selection, row->self.weight);
 		*cells++ = has_total ? selection_in_unit(selection, row->total) : cell_empty();
+	} else if (builder->axis == AXIS_THREAD && selection->is_wait) {
+		*cells++ = selection_in_unit(selection, row->self.weight);
+		*cells++ = builder->has_runnable ? selection_in_unit(selection, row->runnable) :
+						   cell_empty();
 	}
 	return cells;
 }
@@ -227,9 +259,10 @@ static void name_cells(const struct builder *builder, const struct load_row *row
 	}
 }
 
-static struct table empty_table(enum axis axis, enum grouping grouping)
+static struct table empty_table(enum axis axis, enum grouping grouping, bool of_waits)
 {
-	struct table threads = TABLE_OF(thread_columns);
+	struct table threads =
+		of_waits ? TABLE_OF(waiting_thread_columns) : TABLE_OF(thread_columns);
 
 	if (axis != AXIS_THREAD)
 		return axis == AXIS_BINARY ? TABLE_OF(binary_columns) : TABLE_OF(function_columns);
@@ -241,11 +274,13 @@ struct load load_make(const struct selection *selection, const struct filter *fi
 		      enum axis axis, double threshold)
 {
 	struct builder builder = { selection, selection->profile, axis, filter->rows };
-	struct load load = { empty_table(axis, filter->rows) };
+	struct load load = { empty_table(axis, filter->rows, selection->is_wait) };
 
 	sum_samples(&builder, filter);
 	if (axis == AXIS_FUNCTION)
 		sum_totals(&builder, filter);
+	else if (axis == AXIS_THREAD && selection->is_wait)
+		sum_runnable(&builder, filter);
 	vector_sort(&builder.rows, compare_rows);
 	size_t merged = merge_small_rows(&builder, threshold);
 

@@ -5,17 +5,40 @@
 const char *const axis_titles[AXIS_COUNT] = { "Threads", "Binaries", "Functions" };
 const char *const grouping_names[GROUPING_COUNT] = { "thread", "process", "name", "cpu" };
 
+/* The wait sampler starts and stops a moment apart from its threads' first and last waits. */
+#define IDLE_SLACK (2 * NS_PER_MS)
+
+static bool is_called(const struct profile *profile, const struct measure *measure,
+		      const char *name)
+{
+	return !strcmp(profile_string(profile, measure->record.name), name);
+}
+
+static void tally_measure(struct measure *measure, struct interval interval, tally *result)
+{
+	if (measure->record.is_span)
+		span_index_tally(&measure->index, &measure->log, interval, result);
+	else
+		sample_log_tally(&measure->log, interval, result);
+}
+
 void selection_make(struct selection *selection, struct profile *profile, uint32_t measure,
 		    struct interval interval)
 {
-	*selection = (struct selection){ profile, measure, interval, selection->entries };
-	selection->entries.count = 0;
+	*selection = (struct selection){ profile, measure, interval, selection->entries,
+					 .runnable = selection->runnable };
+	selection->entries.count = selection->runnable.count = 0;
 	if (measure == NO_ID)
 		return;
 	struct measure *chosen = &profile->measures.items[measure];
 
-	sample_log_tally(&chosen->log, interval, &selection->entries);
+	tally_measure(chosen, interval, &selection->entries);
 	selection->is_time = chosen->record.is_time;
+	selection->is_span = chosen->record.is_span;
+	selection->is_wait = selection->is_span && is_called(profile, chosen, WAIT_MEASURE);
+	vector_for_each(other, &profile->measures)
+		if (selection->is_wait && is_called(profile, other, RUNNABLE_MEASURE))
+			tally_measure(other, interval, &selection->runnable);
 	selection->time_on = measure_time_on(chosen, interval);
 	vector_for_each(entry, &selection->entries) {
 		amount_add(&selection->all, entry->amount);
@@ -27,6 +50,7 @@ void selection_make(struct selection *selection, struct profile *profile, uint32
 void selection_free(struct selection *selection)
 {
 	vector_free(&selection->entries);
+	vector_free(&selection->runnable);
 }
 
 struct cell selection_share(const struct selection *selection, uint64_t weight)
@@ -36,7 +60,9 @@ struct cell selection_share(const struct selection *selection, uint64_t weight)
 
 struct cell selection_cpu_share(const struct selection *selection, uint64_t weight)
 {
-	return selection->is_time ? cell_percent(weight, selection->time_on) : cell_empty();
+	return selection->is_time && !selection->is_span ?
+		       cell_percent(weight, selection->time_on) :
+		       cell_empty();
 }
 
 struct cell selection_in_unit(const struct selection *selection, uint64_t weight)
@@ -71,6 +97,20 @@ uint64_t grouping_key(const struct profile *profile, enum grouping grouping, uin
 	}
 }
 
+void selection_find_idle(const struct selection *selection, key_vector *threads)
+{
+	const struct profile *profile = selection->profile;
+	AUTO_FREE struct amount *sums = memory_new_array(struct amount, profile->threads.count);
+
+	vector_for_each(entry, &selection->entries)
+		amount_add(&sums[profile->contexts.items[entry->what.context].thread],
+			   entry->amount);
+	for (uint32_t thread = 0; selection->is_wait && thread < profile->threads.count; thread++)
+		if (sums[thread].samples == 1 &&
+		    sums[thread].weight + IDLE_SLACK >= selection->time_on)
+			vector_push(threads, thread);
+}
+
 static struct map64 set_of(const key_vector *keys)
 {
 	struct map64 set = { 0 };
@@ -87,13 +127,16 @@ struct sieve sieve_make(const struct profile *profile, const struct filter *filt
 	AUTO_MAP64 struct map64 threads = set_of(picks[AXIS_THREAD]);
 	AUTO_MAP64 struct map64 binaries = set_of(picks[AXIS_BINARY]);
 	AUTO_MAP64 struct map64 functions = set_of(picks[AXIS_FUNCTION]);
+	AUTO_MAP64 struct map64 hidden = set_of(filter->hidden_threads);
 	struct sieve sieve = { profile, memory_new_array(bool, profile->contexts.count),
 			       memory_new_array(bool, profile->functions.count) };
 
 	for (uint32_t id = 0; id < profile->contexts.count; id++)
 		sieve.contexts[id] =
-			!picks[AXIS_THREAD] ||
-			map64_get(&threads, grouping_key(profile, filter->grouping, id)) != NO_ID;
+			(!picks[AXIS_THREAD] ||
+			 map64_get(&threads, grouping_key(profile, filter->grouping, id)) !=
+				 NO_ID) &&
+			map64_get(&hidden, profile->contexts.items[id].thread) == NO_ID;
 	for (uint32_t id = 0; id < profile->functions.count; id++) {
 		uint32_t binary = profile->functions.items[id].binary;
 

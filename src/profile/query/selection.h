@@ -4,6 +4,9 @@
 #include "base/table.h"
 #include "profile/profile.h"
 
+#define WAIT_MEASURE "wait"
+#define RUNNABLE_MEASURE "runnable"
+
 struct selection {
 	const struct profile *profile;
 	uint32_t measure; /* NO_ID in a profile that has none yet */
@@ -11,7 +14,9 @@ struct selection {
 	tally entries;
 	struct amount all; /* N: before any filter */
 	uint64_t truncated_samples;
-	bool is_time;
+	bool is_time, is_span;
+	bool is_wait;	  /* the wait sampler's measure, beside which stands... */
+	tally runnable;	  /* ...the time that threads were ready to run, and did not */
 	uint64_t time_on; /* how long the measure was sampled in the interval */
 };
 
@@ -56,11 +61,15 @@ size_t key_vector_find(const key_vector *keys, uint64_t key);
 
 uint64_t grouping_key(const struct profile *profile, enum grouping grouping, uint32_t context);
 
+/* Adds the threads that were in one wait for all the time in which the selection was sampled. */
+void selection_find_idle(const struct selection *selection, key_vector *threads);
+
 /* Keeps the samples that belong to one of the picked rows, on each axis that has picks. */
 struct filter {
 	enum grouping grouping;		     /* of the picked threads */
 	enum grouping rows;		     /* of a table of threads */
 	const key_vector *picks[AXIS_COUNT]; /* NULL: no limit */
+	const key_vector *hidden_threads;    /* left out, picked or not; may be NULL */
 };
 
 /* A filter, worked out for each context and function that the profile has at the moment. */

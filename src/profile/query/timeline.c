@@ -20,12 +20,62 @@ static void forget_moved(struct timeline *timeline, struct sample_log *log)
 	timeline->reorders = log->reorders;
 }
 
+/* Spans that have not ended grow with the run, so the slices are made anew each time. */
+static void slice_spans(struct timeline *timeline, const struct measure *measure,
+			const struct sieve *sieve)
+{
+	AUTO_VECTOR span_slices all = { 0 };
+	int64_t under_way = 0;
+
+	vector_for_each(slice, &timeline->ended_spans)
+		vector_push(&all, *slice);
+	vector_for_each(span, &measure->index.open)
+		if (sieve_passes(sieve, measure->log.keys.items[span->key]))
+			span_slices_add(&all, TIMELINE_SLICE,
+					(struct interval){ span->start, sieve->profile->end_time });
+	timeline->slices.count = 0;
+	for (size_t i = 0; i < all.count; i++) {
+		under_way += all.items[i].step;
+		uint64_t weight = under_way * TIMELINE_SLICE + all.items[i].parts;
+
+		if (weight)
+			vector_push(&timeline->slices, (struct timeline_slice){ i, weight });
+	}
+}
+
+static bool extend_spans(struct timeline *timeline, struct measure *measure,
+			 const struct sieve *sieve, size_t budget)
+{
+	struct sample_log *log = &measure->log;
+
+	if (timeline->reorders != log->reorders &&
+	    (log->reorders != timeline->reorders + 1 ||
+	     sample_log_position(log, log->reordered_from + 1) < timeline->summed))
+		timeline->summed = timeline->ended_spans.count = 0;
+	timeline->reorders = log->reorders;
+	size_t end = timeline->summed + MIN(budget, log->samples.count - timeline->summed);
+
+	for (size_t i = timeline->summed; i < end; i++) {
+		struct logged_sample sample = log->samples.items[i];
+
+		if (sieve_passes(sieve, log->keys.items[sample.key]))
+			span_slices_add(&timeline->ended_spans, TIMELINE_SLICE,
+					(struct interval){ sample.time - sample_log_weight(log, i),
+							   sample.time });
+	}
+	timeline->summed = end;
+	slice_spans(timeline, measure, sieve);
+	return end == log->samples.count;
+}
+
 bool timeline_extend(struct timeline *timeline, struct measure *measure, const struct sieve *sieve,
 		     size_t budget)
 {
 	struct sample_log *log = &measure->log;
 
 	sample_log_settle(log);
+	if (measure->record.is_span)
+		return extend_spans(timeline, measure, sieve, budget);
 	forget_moved(timeline, log);
 	size_t end = timeline->summed + MIN(budget, log->samples.count - timeline->summed);
 	/* For a long stretch it pays to sift each key once. */
@@ -49,11 +99,26 @@ bool timeline_extend(struct timeline *timeline, struct measure *measure, const s
 	return end == log->samples.count;
 }
 
-static double rate_of_samples(const struct sample_log *log, const struct sieve *sieve,
+static uint64_t elapsed_at(struct measure *measure, const struct sieve *sieve, uint64_t time)
+{
+	AUTO_VECTOR spans_under_way found = { 0 };
+	uint64_t elapsed = 0;
+
+	if (measure->record.is_span)
+		span_index_under_way(&measure->index, &measure->log, time, &found);
+	vector_for_each(span, &found)
+		if (sieve_passes(sieve, measure->log.keys.items[span->key]))
+			elapsed += span->elapsed;
+	return elapsed;
+}
+
+static double rate_of_samples(struct measure *measure, const struct sieve *sieve,
 			      struct interval column)
 {
+	const struct sample_log *log = &measure->log;
+	uint64_t weight =
+		elapsed_at(measure, sieve, column.to) - elapsed_at(measure, sieve, column.from);
 	size_t end = sample_log_position(log, column.to);
-	uint64_t weight = 0;
 
 	for (size_t i = sample_log_position(log, column.from); i < end; i++)
 		if (sieve_passes(sieve, log->keys.items[log->samples.items[i].key]))
@@ -82,7 +147,7 @@ static double peak_of_slices(const struct timeline *timeline, struct interval co
 	return peak;
 }
 
-void timeline_columns(const struct timeline *timeline, const struct measure *measure,
+void timeline_columns(const struct timeline *timeline, struct measure *measure,
 		      const struct sieve *sieve, struct interval view, uint64_t end_time,
 		      double *rates, size_t count)
 {
@@ -90,11 +155,13 @@ void timeline_columns(const struct timeline *timeline, const struct measure *mea
 		struct interval column = interval_part(view, i, count);
 		bool fine = interval_length(column) < TIMELINE_SLICE;
 		struct interval known = { column.from, MIN(column.to, end_time) };
+		bool sliced =
+			!measure->record.is_span || column.from < MOST_SPAN_SLICES * TIMELINE_SLICE;
 
-		if (!measure_time_on(measure, known))
+		if (!measure_time_on(measure, known) || !(fine || sliced))
 			rates[i] = -1;
 		else if (fine)
-			rates[i] = rate_of_samples(&measure->log, sieve, column);
+			rates[i] = rate_of_samples(measure, sieve, column);
 		else
 			rates[i] = peak_of_slices(timeline, column, end_time);
 	}
@@ -148,5 +215,6 @@ bool timeline_find_spike(const struct timeline *timeline, uint64_t end_time, uin
 void timeline_free(struct timeline *timeline)
 {
 	vector_free(&timeline->slices);
+	vector_free(&timeline->ended_spans);
 	*timeline = (struct timeline){ 0 };
 }

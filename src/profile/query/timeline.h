@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "profile/query/selection.h"
+#include "profile/query/span_slices.h"
 
 #define TIMELINE_SLICE (100 * NS_PER_MS)
 
@@ -19,6 +20,7 @@ struct timeline {
 	VECTOR(struct timeline_slice) slices; /* those that have samples */
 	size_t summed;			      /* samples of the log */
 	uint64_t reorders;
+	span_slices ended_spans; /* for a measure of spans, whose slices are made from these */
 };
 
 /* Sums up to `budget` more samples. Returns whether the timeline is then up to date. */
@@ -27,9 +29,10 @@ bool timeline_extend(struct timeline *timeline, struct measure *measure, const s
 
 /*
  * Divides the view into columns, and gives each its peak rate in weight per nanosecond: for CPU
- * time, the number of busy cores. A column in which nothing was being sampled gets -1.
+ * time, the number of busy cores, and for waits, of blocked threads. A column in which nothing was
+ * being sampled gets -1.
  */
-void timeline_columns(const struct timeline *timeline, const struct measure *measure,
+void timeline_columns(const struct timeline *timeline, struct measure *measure,
 		      const struct sieve *sieve, struct interval view, uint64_t end_time,
 		      double *rates, size_t count);
 

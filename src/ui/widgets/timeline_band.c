@@ -37,6 +37,21 @@ static double scale_of_cores(double peak)
 	return MAX(ceil(peak - SCALE_SLACK * MAX(peak / 2, 1)), 1);
 }
 
+/* Returns the gutter's text, and sets the rate at the top of the chart. */
+static char *choose_scale(const struct measure *measure, double peak, double *top)
+{
+	if (measure->record.is_span) {
+		*top = chart_round_up(MAX(peak - SCALE_SLACK, 1));
+		return text_format("Wait %s", chart_short_number(*top).text);
+	}
+	if (measure->record.is_time) {
+		*top = scale_of_cores(peak);
+		return text_format("CPU %.0f%%", 100 * *top);
+	}
+	*top = chart_round_up(peak * NS_PER_SECOND) / NS_PER_SECOND;
+	return text_format("%s/s", chart_short_number(*top * NS_PER_SECOND).text);
+}
+
 void timeline_band_draw_load(struct app *app, struct rect area)
 {
 	const struct measure *measure = app_measure(app);
@@ -45,18 +60,13 @@ void timeline_band_draw_load(struct app *app, struct rect area)
 	if (!measure || !area.height)
 		return;
 	AUTO_FREE double *rates = load_by_column(app);
-	double peak = 0;
+	double peak = 0, top;
 
 	for (int i = 0; i < app->window.columns; i++)
 		peak = MAX(peak, rates[i]);
-	double top = measure->record.is_time ? scale_of_cores(peak) :
-					       chart_round_up(peak * NS_PER_SECOND) / NS_PER_SECOND;
 	struct rect gutter = rect_take_left(&area, columns.x - area.x - 1);
 	struct pen pen = canvas_pen(&app->canvas, gutter, 0);
-	AUTO_FREE char *scale =
-		measure->record.is_time ?
-			text_format("CPU %.0f%%", 100 * top) :
-			text_format("%s/s", chart_short_number(top * NS_PER_SECOND).text);
+	AUTO_FREE char *scale = choose_scale(measure, peak, &top);
 
 	pen_fit(&pen, STYLE_DIM, scale, gutter.width, FIT_RIGHT);
 	chart_draw(&app->canvas, columns, &app->window, rates, top, STYLE_ACCENT);

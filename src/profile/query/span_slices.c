@@ -1,0 +1,16 @@
+#include "profile/query/span_slices.h"
+
+void span_slices_add(span_slices *slices, uint64_t slice_length, struct interval span)
+{
+	span.to = MIN(span.to, MOST_SPAN_SLICES * slice_length);
+	if (span.from >= span.to)
+		return;
+	size_t first = span.from / slice_length, last = span.to / slice_length;
+
+	/* It covers the slices from the first to the one before the last, but for its two ends. */
+	vector_extend(slices, last + 1, 0);
+	slices->items[first].step++;
+	slices->items[last].step--;
+	slices->items[first].parts -= span.from % slice_length;
+	slices->items[last].parts += span.to % slice_length;
+}

@@ -1,0 +1,160 @@
+#include "profile/span_index.h"
+
+#include "base/sort.h"
+
+/* Spans under a millisecond are found in the log itself. Each class is four times the last. */
+#define SHORT_BITS 20
+#define CLASS_BITS 2
+
+static uint64_t class_bound(size_t rank)
+{
+	return 1ULL << (SHORT_BITS + CLASS_BITS * (rank + 1));
+}
+
+static void close_open_span(struct span_index *index, uint32_t context, uint64_t start)
+{
+	uint32_t at = map64_get(&index->open_of_context, context);
+
+	if (at == NO_ID || index->open.items[at].start > start)
+		return;
+	index->open.items[at] = index->open.items[--index->open.count];
+	map64_set(&index->open_of_context, index->open.items[at].context, at);
+	map64_remove(&index->open_of_context, context);
+}
+
+void span_index_add(struct span_index *index, struct sample_log *log, struct interval span,
+		    struct sample_key what)
+{
+	uint64_t length = interval_length(span);
+	struct span_class *group = index->classes;
+
+	close_open_span(index, what.context, span.from);
+	sample_log_add(log, span.to, what, length);
+	if (!(length >> SHORT_BITS))
+		return;
+	while (length >= class_bound(group - index->classes))
+		group++;
+	group->unsorted |= group->spans.count && vector_last(&group->spans)->end > span.to;
+	vector_push(&group->spans,
+		    (struct long_span){ span.to, length, sample_log_key(log, what) });
+}
+
+void span_index_open(struct span_index *index, struct sample_log *log, uint64_t start,
+		     struct sample_key what)
+{
+	close_open_span(index, what.context, UINT64_MAX);
+	map64_set(&index->open_of_context, what.context, index->open.count);
+	vector_push(&index->open,
+		    (struct open_span){ start, what.context, sample_log_key(log, what) });
+}
+
+static void offer(spans_under_way *found, uint64_t time, struct long_span span)
+{
+	if (span.end - time < span.length)
+		vector_push(found,
+			    (struct span_under_way){ span.key, span.length - (span.end - time),
+						     span.end == time });
+}
+
+static void find_short(struct sample_log *log, uint64_t time, spans_under_way *found)
+{
+	sample_log_settle(log);
+	size_t end = sample_log_position(log, time + (1 << SHORT_BITS));
+
+	for (size_t i = sample_log_position(log, time); i < end; i++) {
+		struct logged_sample sample = log->samples.items[i];
+		uint64_t length = sample_log_weight(log, i);
+
+		if (!(length >> SHORT_BITS))
+			offer(found, time, (struct long_span){ sample.time, length, sample.key });
+	}
+}
+
+static void find_long(struct span_class *group, uint64_t bound, uint64_t time,
+		      spans_under_way *found)
+{
+	if (group->unsorted)
+		vector_sort_by_leading_key(&group->spans);
+	group->unsorted = false;
+	for (size_t i = vector_partition_point(&group->spans, it->end < time);
+	     i < group->spans.count && group->spans.items[i].end - time < bound; i++)
+		offer(found, time, group->spans.items[i]);
+}
+
+void span_index_under_way(struct span_index *index, struct sample_log *log, uint64_t time,
+			  spans_under_way *found)
+{
+	found->count = 0;
+	find_short(log, time, found);
+	for (size_t i = 0; i < SPAN_CLASSES; i++)
+		find_long(&index->classes[i], class_bound(i), time, found);
+	vector_for_each(span, &index->open)
+		if (span->start < time)
+			vector_push(found,
+				    (struct span_under_way){ span->key, time - span->start });
+}
+
+/*
+ * The spans that end in a stretch count whole in the log's tally. What had elapsed at its start is
+ * too much, and what has elapsed of those under way at its end is missing.
+ */
+static void correct_at_border(struct tally_entry *entry, size_t border,
+			      const struct span_under_way *span)
+{
+	if (border < TREND_PARTS)
+		entry->trend[border] -= (float)span->elapsed;
+	if (border > 0)
+		entry->trend[border - 1] += (float)span->elapsed;
+	if (border == 0)
+		amount_add(&entry->amount,
+			   (struct amount){ -(uint64_t)span->ends_now, -span->elapsed });
+	if (border == TREND_PARTS)
+		amount_add(&entry->amount, (struct amount){ 1, span->elapsed });
+}
+
+static void drop_empty_entries(tally *result)
+{
+	size_t kept = 0;
+
+	vector_for_each(entry, result) {
+		/* Rounding can leave a part that had nothing just under 0. */
+		array_for_each(part, entry->trend)
+			*part = MAX(*part, 0);
+		if (entry->amount.weight)
+			result->items[kept++] = *entry;
+	}
+	result->count = kept;
+}
+
+void span_index_tally(struct span_index *index, struct sample_log *log, struct interval interval,
+		      tally *result)
+{
+	AUTO_MAP64 struct map64 entry_of_key = { 0 };
+	AUTO_VECTOR spans_under_way found = { 0 };
+
+	sample_log_tally(log, interval, result);
+	vector_for_each(entry, result)
+		map64_set(&entry_of_key, entry->key, entry - result->items);
+	for (size_t border = 0; border <= TREND_PARTS; border++) {
+		span_index_under_way(index, log, interval_part(interval, border, TREND_PARTS).from,
+				     &found);
+		vector_for_each(span, &found) {
+			uint32_t at = map64_intern(&entry_of_key, span->key, result->count);
+
+			if (at == result->count)
+				vector_push(result,
+					    (struct tally_entry){ span->key,
+								  log->keys.items[span->key] });
+			correct_at_border(&result->items[at], border, span);
+		}
+	}
+	drop_empty_entries(result);
+}
+
+void span_index_free(struct span_index *index)
+{
+	array_for_each(group, index->classes)
+		vector_free(&group->spans);
+	vector_free(&index->open);
+	map64_free(&index->open_of_context);
+}

@@ -1,0 +1,60 @@
+/*
+ * For a measure whose samples are spans of time, as waits are. Its log holds each span where it
+ * ends, with its length as the weight. This finds the spans that are under way at any moment, those
+ * that have not ended yet included, so that sums can be clipped to an interval exactly.
+ */
+#pragma once
+
+#include "profile/sample_log.h"
+
+#define SPAN_CLASSES 21
+
+struct long_span {
+	uint64_t end, length;
+	uint32_t key;
+};
+
+/* Spans of about one length, of which only a few for each thread can reach back to a moment. */
+struct span_class {
+	VECTOR(struct long_span) spans; /* by their ends, unless `unsorted` */
+	bool unsorted;
+};
+
+struct open_span {
+	uint64_t start;
+	uint32_t context, key;
+};
+
+/* A zeroed index is empty. Every call takes the same log. */
+struct span_index {
+	struct span_class classes[SPAN_CLASSES];
+	VECTOR(struct open_span) open;
+	struct map64 open_of_context;
+};
+
+/* Adds a span that has ended to the log. It ends its context's open one, unless that began later.
+ */
+void span_index_add(struct span_index *index, struct sample_log *log, struct interval span,
+		    struct sample_key what);
+
+/* Adds a span that has not ended, in the place of its context's open one. */
+void span_index_open(struct span_index *index, struct sample_log *log, uint64_t start,
+		     struct sample_key what);
+
+struct span_under_way {
+	uint32_t key;
+	uint64_t elapsed;
+	bool ends_now;
+};
+
+typedef VECTOR(struct span_under_way) spans_under_way;
+
+/* Replaces the list with the spans that began before the time, and had not ended before it. */
+void span_index_under_way(struct span_index *index, struct sample_log *log, uint64_t time,
+			  spans_under_way *found);
+
+/* As sample_log_tally(), with each span clipped to the interval. */
+void span_index_tally(struct span_index *index, struct sample_log *log, struct interval interval,
+		      tally *result);
+
+void span_index_free(struct span_index *index);
