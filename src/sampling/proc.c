@@ -3,14 +3,16 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/map64.h"
+#include "base/memory_map.h"
 #include "base/text.h"
 
 #define LONGEST_COMMAND 4096
+#define EXITING_FLAG 0x00000004	      /* PF_EXITING */
 #define KERNEL_THREAD_FLAG 0x00200000 /* PF_KTHREAD */
 
 /* The fields of the stat file, numbered as in proc(5). */
@@ -51,6 +53,7 @@ bool proc_read_stat(const char *root, struct task_id task, struct proc_stat *sta
 		.state = close[2],
 		.parent = fields[FIELD_PARENT],
 		.kernel_thread = fields[FIELD_FLAGS] & KERNEL_THREAD_FLAG,
+		.exiting = fields[FIELD_FLAGS] & EXITING_FLAG,
 		.cpu_ticks = (uint64_t)fields[FIELD_USER_TIME] + fields[FIELD_SYSTEM_TIME],
 		.has_waited = fields[FIELD_CHILD_FAULTS],
 		.start_ticks = fields[FIELD_START_TIME],
@@ -96,49 +99,40 @@ char *proc_read_command(uint32_t pid)
 	return length > 0 ? text_format("%.*s", (int)length, command) : NULL;
 }
 
-/* "START-END rwxp OFFSET MAJOR:MINOR INODE PATH" */
-static bool parse_mapping(char *line, struct code_mapping *mapping)
-{
-	*mapping = (struct code_mapping){ .start = strtoull(line, &line, 16) };
-	if (*line != '-')
-		return false;
-	mapping->size = strtoull(line + 1, &line, 16) - mapping->start;
-	if (strnlen(line, 5) < 5 || line[3] != 'x')
-		return false;
-	mapping->file_offset = strtoull(line + 5, &line, 16);
-	unsigned int major = strtoul(line, &line, 16);
-
-	if (*line != ':')
-		return false;
-	mapping->device = makedev(major, strtoul(line + 1, &line, 16));
-	mapping->inode = strtoull(line, &line, 10);
-	mapping->path = line + strspn(line, " ");
-	return true;
-}
-
-/* Once the main thread has ended, only the other threads show the process's memory. */
-static char *read_maps(uint32_t pid)
-{
-	AUTO_VECTOR id_vector tids = { 0 };
-	char *maps = file_read_text("/proc/%u/maps", pid);
-
-	if (maps && !*maps && file_list_numbers(&tids, "/proc/%u/task", pid) && tids.count > 1) {
-		free(maps);
-		maps = file_read_text("/proc/%u/task/%u/maps", pid, *vector_last(&tids));
-	}
-	return maps;
-}
-
 bool proc_read_mappings(uint32_t pid, void (*found)(void *context, const struct code_mapping *),
 			void *context)
 {
-	AUTO_FREE char *maps = read_maps(pid);
-	struct code_mapping mapping;
+	AUTO_MEMORY_MAP struct memory_map map;
+	bool readable = memory_map_read(&map, pid);
 
-	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));)
-		if (parse_mapping(line, &mapping))
-			found(context, &mapping);
-	return maps;
+	vector_for_each(region, &map.regions)
+		if (region->executable)
+			found(context, &region->mapping);
+	return readable;
+}
+
+uint64_t proc_start_time(const struct proc_stat *stat)
+{
+	uint64_t since_boot = stat->start_ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+	uint64_t now = clock_now(), uptime = clock_read(CLOCK_BOOTTIME);
+
+	return now - MIN(now, uptime - MIN(uptime, since_boot));
+}
+
+struct error *proc_check_namespace(void)
+{
+	AUTO_FREE char *status = file_read_text("/proc/self/status");
+	const char *line = status ? strstr(status, "\nNSpid:\t") : NULL;
+	char *rest = NULL;
+
+	/* The line has a number for each namespace from that of /proc down to pitop's. */
+	if (line)
+		strtoul(line + strlen("\nNSpid:\t"), &rest, 10);
+	if (status && (!rest || *rest == '\n'))
+		return NULL;
+	return error_new("/proc is %s, so pitop cannot tell which process is which\n"
+			 "To give it its own: sudo unshare --mount-proc pitop ...",
+			 access("/proc/1", F_OK) ? "not mounted" : "that of another pid namespace");
 }
 
 void proc_add_descendants(id_vector *pids)

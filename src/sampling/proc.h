@@ -1,6 +1,7 @@
 /* What /proc says of a process or a thread. `root` stands before /proc: "" but for tests. */
 #pragma once
 
+#include "base/error.h"
 #include "base/machine.h"
 #include "base/vector.h"
 #include "sampling/target.h"
@@ -13,6 +14,7 @@ struct proc_stat {
 	char state;
 	uint32_t parent;
 	bool kernel_thread;
+	bool exiting;	      /* or a zombie already */
 	uint64_t cpu_ticks;   /* user and system, in sysconf(_SC_CLK_TCK) */
 	bool has_waited;      /* for a child that had run */
 	uint64_t start_ticks; /* when it was forked, since boot */
@@ -24,6 +26,12 @@ struct proc_stat {
 
 /* With tid 0, of the whole process. Returns false if it is gone. */
 bool proc_read_stat(const char *root, struct task_id task, struct proc_stat *stat);
+
+/* When it was forked, on CLOCK_MONOTONIC. It may be early by a tick, or by a time of suspension. */
+uint64_t proc_start_time(const struct proc_stat *stat);
+
+/* Fails unless the pids in /proc are those that system calls take and give. */
+struct error *proc_check_namespace(void);
 
 /* Whether any of its threads still runs. */
 bool proc_is_alive(uint32_t pid);

@@ -6,6 +6,12 @@
 #include "base/file.h"
 #include "session/session_state.h"
 
+/*
+ * What is read from /proc before the first sample cannot be newer than any sample. On a large
+ * system the rest is read later, so that the first rows do not wait for it.
+ */
+#define READING_AHEAD (80 * NS_PER_MS)
+
 /* Each thread takes a descriptor on each CPU, and each binary takes one. */
 static void raise_descriptor_limit(void)
 {
@@ -118,10 +124,14 @@ static struct error *start_sampling(struct session *session, const struct sessio
 	TRY(session->samplers.backend->open_tasks(&session->target, &session->task_source));
 	drain_add(&session->drain, session->task_source);
 	TRY(drain_start(&session->drain));
+	session->collector.tasks.ends_at_setuid =
+		plan->kind != TARGET_SYSTEM &&
+		strcmp(session->samplers.backend->name, "ptrace") != 0;
 	/* All that is done for a command before it runs happens at time 0. */
 	session->collector.start = TIME_NEVER;
 	if (!held) {
 		target_list_processes(&session->target, "", &session->collector.tasks.unread);
+		tasks_read_unread(&session->collector.tasks, READING_AHEAD);
 		start_clock(session);
 	}
 	sampler_set_update(&session->samplers, plan->settings, true);
@@ -142,6 +152,7 @@ static struct error *set_up(struct session *session, const struct session_plan *
 
 	if (session->to_caller < 0 || session->to_collector < 0)
 		return error_system(errno, "cannot start a session");
+	TRY(proc_check_namespace());
 	TRY(backend_choose(plan->backend, &session->samplers.backend));
 	TRY(find_target(session, plan, &title));
 	record_facts(session, title);

@@ -80,6 +80,9 @@ static void collect(struct session *session)
 	uint64_t until = event_queue_take(&session->drain.queue, &session->sink);
 
 	session->collected_until = MAX(session->collected_until, until);
+	vector_for_each(warning, &session->collector.tasks.warnings)
+		say(session, *warning);
+	session->collector.tasks.warnings.count = 0;
 }
 
 /* Brings the tape and the caller up to this moment. */

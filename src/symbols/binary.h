@@ -8,6 +8,7 @@
 
 #include "base/intern.h"
 #include "symbols/elf_file.h"
+#include "symbols/files/file_root.h"
 #include "symbols/names/source_lines.h"
 #include "symbols/names/symbol_table.h"
 #include "symbols/unwind/function_ranges.h"
@@ -24,8 +25,9 @@ struct binary {
 	char *path;
 	bool anonymous;
 	int fd;
-	char *image;	    /* the vDSO's bytes */
-	struct stat status; /* when it was opened */
+	struct file_root *root; /* of the first process that mapped it; the store's */
+	char *image;		/* the vDSO's bytes */
+	struct stat status;	/* when it was opened */
 	struct elf_file file;
 	struct map64 function_labels; /* the caller's own, by where the function starts */
 	size_t users;		      /* mappings */

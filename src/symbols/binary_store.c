@@ -1,14 +1,22 @@
 #include "symbols/binary_store.h"
 
-#include <inttypes.h>
-#include <linux/fs.h>
 #include <sys/auxv.h>
-#include <sys/ioctl.h>
+#include <unistd.h>
+#include <xxhash.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "symbols/files/memory_image.h"
 
 #define DELETED " (deleted)"
+#define MOST_IMAGE_BYTES (512UL << 20)
+
+/* A mapping whose binary is being looked for. */
+struct wanted {
+	const struct mapper *mapper;
+	const struct code_mapping *mapping;
+	const char *path; /* without DELETED */
+};
 
 /* The kernel gives every 64-bit process the same vDSO, so pitop's own will do. */
 static struct binary *copy_own_vdso(void)
@@ -19,70 +27,148 @@ static struct binary *copy_own_vdso(void)
 	return binary_from_image("[vdso]", header ? memory_copy(header, size) : NULL, size);
 }
 
-/*
- * The device is not compared: overlayfs and btrfs tell stat() another one than they tell perf.
- * overlayfs can also put its layer in the inode's high bits.
- */
-static bool is_mapped_file(int fd, const struct code_mapping *mapping)
+static uint64_t key_of(struct binary_identity identity, const char *path)
 {
-	struct stat status;
-	long generation = 0;
+	uint64_t numbers[] = { identity.origin, identity.device, identity.inode };
 
-	if (fstat(fd, &status) || (uint32_t)status.st_ino != (uint32_t)mapping->inode)
-		return false;
-	return !mapping->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
-	       (uint32_t)generation == (uint32_t)mapping->generation;
+	return XXH3_64bits_withSeed(path, strlen(path), XXH3_64bits(numbers, sizeof(numbers)));
 }
 
-static int open_mapped_file(uint32_t pid, const struct code_mapping *mapping, const char *path)
+static struct binary *find(struct binary_store *store, struct binary_identity identity,
+			   const char *path)
 {
-	AUTO_TEXT_LIST text_list places = { 0 };
-
-	vector_push(&places, text_format("/proc/%u/root%s", pid, path));
-	vector_push(&places, text_copy(path));
-	vector_push(&places, text_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid,
-					 mapping->start, mapping->start + mapping->size));
-	vector_push(&places, text_format("/proc/%u/exe", pid));
-	vector_for_each(place, &places) {
-		int fd = file_open_regular(*place);
-
-		if (fd >= 0 && is_mapped_file(fd, mapping))
-			return fd;
-		file_close(&fd);
-	}
-	return -1;
-}
-
-static uint64_t key_of(uint64_t device, uint64_t inode)
-{
-	return inode ^ device << 40;
-}
-
-static struct binary *get_file(struct binary_store *store, uint32_t pid,
-			       const struct code_mapping *mapping)
-{
-	uint64_t key = key_of(mapping->device, mapping->inode);
-	uint32_t index = map64_get(&store->by_inode, key);
+	uint32_t index = map64_get(&store->by_identity, key_of(identity, path));
 	struct stored_binary *known = index == NO_ID ? NULL : &store->files.items[index];
-	AUTO_FREE char *path = text_copy(mapping->path);
 
-	if (known && (known->device != mapping->device || known->inode != mapping->inode))
-		known = NULL;
-	if (known)
-		known->idle = false;
-	/* While the file is held open, its inode cannot go to another. */
-	if (known && known->binary->fd >= 0 && !binary_was_changed(known->binary))
-		return known->binary;
-	if (text_ends_with(path, DELETED))
-		path[strlen(path) - strlen(DELETED)] = '\0';
-	int fd = mapping->inode ? open_mapped_file(pid, mapping, path) : -1;
+	if (!known || known->identity.origin != identity.origin ||
+	    known->identity.device != identity.device || known->identity.inode != identity.inode ||
+	    strcmp(known->binary->path, path) != 0)
+		return NULL;
+	known->idle = false;
+	return known->binary;
+}
 
-	if (fd < 0 && known && known->binary->fd < 0 && !strcmp(known->binary->path, path))
-		return known->binary;
-	map64_set(&store->by_inode, key, store->files.count);
-	vector_push(&store->files, (struct stored_binary){ mapping->device, mapping->inode,
-							   binary_from_file(path, fd) });
-	return vector_last(&store->files)->binary;
+/* It takes the place of an older one with the same identity, which keeps its users. */
+static struct binary *add(struct binary_store *store, const struct wanted *wanted,
+			  struct stored_binary added)
+{
+	file_root_hold(&added.binary->root, *wanted->mapper->root);
+	map64_set(&store->by_identity, key_of(added.identity, wanted->path), store->files.count);
+	vector_push(&store->files, added);
+	store->image_bytes += added.image_size;
+	return added.binary;
+}
+
+static struct binary *get_anonymous(struct binary_store *store)
+{
+	return store->anonymous = store->anonymous ?: binary_anonymous("[anonymous]");
+}
+
+/*
+ * While a file is held open, its inode cannot go to another. This finds nothing where stat()
+ * and mappings give different numbers, which is where those are not unique.
+ */
+static struct binary *get_open_file(struct binary_store *store, const struct wanted *wanted)
+{
+	struct binary_identity identity = { ORIGIN_FILE, wanted->mapping->device,
+					    wanted->mapping->inode };
+	struct binary *known = find(store, identity, wanted->path);
+
+	return known && !binary_was_changed(known) &&
+			       mapped_file_is_untouched(&known->status, wanted->mapper) ?
+		       known :
+		       NULL;
+}
+
+/* Some JIT compilers map their code twice, once to write and once to run. */
+static bool holds_generated_code(int fd, const char *path)
+{
+	char magic[SELFMAG] = { 0 };
+
+	return text_starts_with(path, "/memfd:") && pread(fd, magic, sizeof(magic), 0) >= 0 &&
+	       memcmp(magic, ELFMAG, SELFMAG) != 0;
+}
+
+/* Takes the descriptor. */
+static struct binary *get_file(struct binary_store *store, const struct wanted *wanted, int fd,
+			       const struct stat *status)
+{
+	struct binary_identity identity = { ORIGIN_FILE, status->st_dev, status->st_ino };
+	struct binary *known = find(store, identity, wanted->path);
+
+	if (!known || binary_was_changed(known))
+		return add(store, wanted,
+			   (struct stored_binary){ identity, binary_from_file(wanted->path, fd) });
+	close(fd);
+	return known;
+}
+
+static struct binary *get_from_memory(struct binary_store *store, const struct wanted *wanted)
+{
+	AUTO_MEMORY_IMAGE struct memory_image image = NO_MEMORY_IMAGE;
+
+	if (!wanted->mapping->inode ||
+	    !memory_image_find(&image, wanted->mapper->pid, wanted->mapping))
+		return NULL;
+	struct stored_binary added = { { ORIGIN_MEMORY, wanted->mapping->device,
+					 XXH3_64bits_withSeed(image.head, sizeof(image.head),
+							      wanted->mapping->inode) } };
+	struct binary *known = find(store, added.identity, wanted->path);
+
+	if (known || store->image_bytes >= MOST_IMAGE_BYTES)
+		return known;
+	char *bytes = memory_image_rebuild(&image, MOST_IMAGE_BYTES - store->image_bytes,
+					   &added.image_size);
+
+	if (!bytes)
+		return NULL;
+	added.binary = binary_from_image(wanted->path, bytes, added.image_size);
+	return add(store, wanted, added);
+}
+
+static struct binary *get_empty(struct binary_store *store, const struct wanted *wanted)
+{
+	struct binary_identity identity = { ORIGIN_NONE, wanted->mapping->device,
+					    wanted->mapping->inode };
+
+	return find(store, identity, wanted->path) ?:
+						     add(store, wanted,
+							 (struct stored_binary){ identity, binary_from_file(wanted->path, -1) });
+}
+
+static struct binary *search(struct binary_store *store, const struct wanted *wanted)
+{
+	const struct mapper *mapper = wanted->mapper;
+	struct stat status;
+	int fd = mapped_file_open(&store->roots, mapper, wanted->mapping, wanted->path, &status);
+
+	if (fd < 0)
+		return get_from_memory(store, wanted) ?: get_empty(store, wanted);
+	if (holds_generated_code(fd, wanted->path)) {
+		close(fd);
+		return get_anonymous(store);
+	}
+	if (mapped_file_is_untouched(&status, mapper) ||
+	    mapped_file_is_intact(fd, &status, mapper, wanted->mapping))
+		return get_file(store, wanted, fd, &status);
+	close(fd);
+	/* After an event, the memory may be as much newer than the mapping as the file is. */
+	return (mapper->seen_in_proc ? get_from_memory(store, wanted) : NULL) ?:
+		       get_empty(store, wanted);
+}
+
+/* 32-bit processes have another one than pitop, which the first that is still alive supplies. */
+static struct binary *get_vdso32(struct binary_store *store, const struct wanted *wanted)
+{
+	AUTO_MEMORY_IMAGE struct memory_image image = NO_MEMORY_IMAGE;
+	size_t size = wanted->mapping->size;
+
+	if (!store->vdso32 && memory_image_find(&image, wanted->mapper->pid, wanted->mapping)) {
+		char *bytes = memory_image_copy(&image, size);
+
+		store->vdso32 = bytes ? binary_from_image(wanted->path, bytes, size) : NULL;
+	}
+	return store->vdso32 ?: get_empty(store, wanted);
 }
 
 static bool is_anonymous(const char *path)
@@ -92,39 +178,56 @@ static bool is_anonymous(const char *path)
 	       text_starts_with(path, "/dev/zero") || text_starts_with(path, "/anon_hugepage");
 }
 
-struct binary *binary_store_get(struct binary_store *store, uint32_t pid,
+struct binary *binary_store_get(struct binary_store *store, const struct mapper *mapper,
 				const struct code_mapping *mapping)
 {
-	if (!strcmp(mapping->path, "[vdso]") && mapping->start > UINT32_MAX)
-		return store->vdso = store->vdso ?: copy_own_vdso();
 	if (is_anonymous(mapping->path))
-		return store->anonymous = store->anonymous ?: binary_anonymous("[anonymous]");
-	return get_file(store, pid, mapping);
+		return get_anonymous(store);
+	AUTO_FREE char *path = text_copy(mapping->path);
+	struct wanted wanted = { mapper, mapping, path };
+
+	if (text_ends_with(path, DELETED))
+		path[strlen(path) - strlen(DELETED)] = '\0';
+	if (strcmp(path, "[vdso]") != 0)
+		return get_open_file(store, &wanted) ?: search(store, &wanted);
+	if (mapping->start <= UINT32_MAX)
+		return get_vdso32(store, &wanted);
+	return store->vdso = store->vdso ?: copy_own_vdso();
+}
+
+static void free_stored(struct binary_store *store, struct stored_binary *file)
+{
+	store->image_bytes -= file->image_size;
+	file_root_hold(&file->binary->root, NULL);
+	binary_free(file->binary);
 }
 
 void binary_store_sweep(struct binary_store *store)
 {
 	size_t kept = 0;
 
-	map64_free(&store->by_inode);
+	map64_free(&store->by_identity);
 	vector_for_each(file, &store->files) {
 		if (file->idle && !file->binary->users) {
-			binary_free(file->binary);
+			free_stored(store, file);
 			continue;
 		}
 		file->idle = !file->binary->users;
-		map64_set(&store->by_inode, key_of(file->device, file->inode), kept);
+		map64_set(&store->by_identity, key_of(file->identity, file->binary->path), kept);
 		store->files.items[kept++] = *file;
 	}
 	store->files.count = kept;
+	file_roots_sweep(&store->roots);
 }
 
 void binary_store_free(struct binary_store *store)
 {
 	vector_for_each(file, &store->files)
-		binary_free(file->binary);
+		free_stored(store, file);
 	vector_free(&store->files);
-	map64_free(&store->by_inode);
+	map64_free(&store->by_identity);
+	file_roots_free(&store->roots);
 	binary_free(store->vdso);
+	binary_free(store->vdso32);
 	binary_free(store->anonymous);
 }

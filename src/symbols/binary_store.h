@@ -2,26 +2,40 @@
 #pragma once
 
 #include "symbols/binary.h"
+#include "symbols/files/mapped_file.h"
+
+/* With its path, this tells a binary from all others. */
+struct binary_identity {
+	enum binary_origin {
+		ORIGIN_FILE,   /* the numbers are stat()'s */
+		ORIGIN_MEMORY, /* the inode is a hash of its headers */
+		ORIGIN_NONE,   /* it has no contents; the numbers are the mapping's */
+	} origin;
+	uint64_t device, inode;
+};
 
 struct stored_binary {
-	uint64_t device, inode;
+	struct binary_identity identity;
 	struct binary *binary;
+	size_t image_size;
 	bool idle; /* it had no users at the last sweep */
 };
 
 /* A zeroed store is empty. */
 struct binary_store {
 	VECTOR(struct stored_binary) files;
-	struct map64 by_inode;
-	struct binary *vdso, *anonymous;
+	struct map64 by_identity;
+	size_t image_bytes; /* of all that came from memory */
+	struct file_roots roots;
+	struct binary *vdso, *vdso32, *anonymous;
 };
 
 /*
- * The binary behind a mapping of the process. Call it as soon as the mapping is seen: once the
- * process has ended, a deleted file is out of reach. A file that cannot be shown to be the one
- * that was mapped gives a binary with no contents.
+ * The binary behind a mapping. Call it as soon as the mapping is seen: once the process has
+ * ended, a deleted file is out of reach. A file that cannot be shown to be the one that was
+ * mapped gives a binary with no contents.
  */
-struct binary *binary_store_get(struct binary_store *store, uint32_t pid,
+struct binary *binary_store_get(struct binary_store *store, const struct mapper *mapper,
 				const struct code_mapping *mapping);
 
 /* Frees the binaries that have had no users since the sweep before. */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "profile/recorder.h"
 #include "sampling/event.h"
 #include "sampling/proc.h"
@@ -19,10 +20,12 @@ struct process {
 	char *command;
 	unsigned int command_tries; /* left */
 	struct address_space space;
+	struct file_root *root;
 	uint32_t live_threads;
-	uint64_t ended;	   /* TIME_NEVER while it runs */
-	bool in_exec;	   /* its registers may still be those of the program before */
-	bool needs_reread; /* events were lost */
+	uint64_t known_since; /* it was forked no later than this */
+	uint64_t ended;	      /* TIME_NEVER while it runs */
+	bool in_exec;	      /* its registers may still be those of the program before */
+	bool needs_reread;    /* events were lost */
 };
 
 struct thread {
@@ -39,6 +42,7 @@ struct tasks {
 	struct target *target;		  /* its list of processes is kept up to date */
 	struct recorded_system *recorded; /* for a file's events: /proc is then never read */
 	bool record_arguments;
+	bool ends_at_setuid;  /* the events are perf's, on the target's own tasks */
 	const char *launched; /* the command line of the target, if pitop started it */
 	/* Told of each binary that a process maps. */
 	void (*mapped)(struct tasks *tasks, const struct process *process,
@@ -53,6 +57,9 @@ struct tasks {
 	struct map64 by_pid, by_tid;
 	id_vector unread; /* processes that were there before, and have not been read yet */
 	bool exits_unsure;
+	text_list warnings; /* for the owner to take and show */
+	char *first_unfollowed;
+	uint64_t unfollowed_count;
 	uint64_t next_sweep, next_binary_sweep;
 };
 
@@ -64,6 +71,9 @@ struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
 
 /* The id of the thread on that CPU and in that task, for a sample. Sets the thread itself. */
 uint32_t tasks_context(struct tasks *tasks, struct thread *thread, struct context_record where);
+
+/* Reads unread processes for about that long. Returns whether there are more. */
+bool tasks_read_unread(struct tasks *tasks, uint64_t budget);
 
 /*
  * Reads some of the unread processes, and forgets those that ended a while ago. Every event before
