@@ -73,7 +73,8 @@ pack_initramfs() {
 	cp "$checkout/scripts/vm/guest/init.sh" "$run/initramfs/init"
 	cp "$checkout/scripts/vm/guest/sendkey.sh" "$guest/bin/sendkey"
 	[ -z "$module" ] || cp "$module" "$guest/pitop.ko"
-	printf '%s\n' "${shown[@]}" >"$guest/shown"
+	# A folder goes before those in it.
+	printf '%s\n' "${shown[@]}" | LC_ALL=C sort >"$guest/shown"
 	describe_job >"$guest/job"
 	chmod -R a+rX "$run/initramfs"
 	(cd "$run/initramfs" && find . | cpio --quiet -o -H newc -R 0:0) >"$run/initramfs.cpio"
@@ -88,6 +89,8 @@ serve_requests() {
 			echo quit >&3
 		elif [ "$verb" = sendkey ] && [[ $argument =~ ^[a-z0-9_-]+$ ]]; then
 			echo "sendkey $argument" >&3
+		elif [ "$verb" = nmi ]; then
+			echo nmi >&3
 		fi
 	done <"$run/control.out" 3<>"$run/monitor.in"
 }

@@ -35,7 +35,7 @@ $(KERNELS:%=lint-module-%): lint-module-%: fetch-headers-%
 	@! grep -v '^Skipping BTF generation' build/lint/kmod-$*.log
 
 $(call guest_module,%): $(MODULE_FILES)
-	@scripts/vm/build-module.sh $* $(@D)
+	@scripts/vm/build-module.sh $* $(@D) WITH_TEST_MODULE=m
 	@echo "  KMOD  $@"
 	@touch $@
 
@@ -47,12 +47,6 @@ vm-build: fetch-kernel-$(GUEST_KERNEL) $(call guest_module,$(GUEST_KERNEL)) $(BU
 
 # CMD reaches the guest's shell as it was typed, dollar signs and all.
 unexport CMD
-vm: export GUEST_COMMAND := $(or $(value CMD),$(BUILD)/pitop -- $(BUILD)/examples/shop)
+vm: export GUEST_COMMAND := $(value CMD)
 vm: ## try the module in a QEMU guest: pitop on the example, or CMD='...'
-	@$(if $(value CMD),,[ -t 0 ] && [ -t 1 ] || \
-		{ echo "The example needs a terminal. To run a command: make vm CMD='...'" >&2; exit 2; })
-	@scripts/dependencies.sh install build module vm >&2
-	@$(MAKE) $(PARALLEL) vm-build >&2
-	@scripts/vm/boot.sh --module $(call guest_module,$(GUEST_KERNEL)) \
-		$(if $(filter no 0,$(LOAD)),--unloaded) --terminal \
-		$(addprefix --icount ,$(or $(ICOUNT),$(if $(value CMD),,2))) $(GUEST_KERNEL) "$$GUEST_COMMAND"
+	@BUILD='$(BUILD)' scripts/vm/try.sh "$$GUEST_COMMAND"
