@@ -20,6 +20,12 @@ unsigned long pitop_arch_thread_pointer(void);
 /* Gives the executing address and then return addresses, and returns how many. */
 unsigned int pitop_arch_kernel_stack(struct pt_regs *kernel, u64 *frames, unsigned int room);
 
+/*
+ * The registers at the interrupt that is being handled, or NULL. A precise sample's own are older,
+ * and no longer fit the stack.
+ */
+struct pt_regs *pitop_arch_interrupted(struct pt_regs *precise);
+
 /* Copies all of it without paging anything in, or returns false. */
 bool pitop_arch_copy_from_user(void *to, const void __user *from, size_t size);
 

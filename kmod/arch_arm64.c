@@ -51,6 +51,12 @@ unsigned int pitop_arch_kernel_stack(struct pt_regs *kernel, u64 *frames, unsign
 	return count - first;
 }
 
+/* The counters here record no registers of their own. */
+struct pt_regs *pitop_arch_interrupted(struct pt_regs *precise)
+{
+	return precise;
+}
+
 bool pitop_arch_copy_from_user(void *to, const void __user *from, size_t size)
 {
 	return !copy_from_user_nofault(to, from, size);

@@ -70,6 +70,24 @@ unsigned int pitop_arch_kernel_stack(struct pt_regs *kernel, u64 *frames, unsign
 	return count;
 }
 
+struct pt_regs *pitop_arch_interrupted(struct pt_regs *precise)
+{
+	struct unwind_state state;
+
+	/* The driver also empties its buffer when a task is switched out. */
+	if (!in_hardirq())
+		return NULL;
+	for (unwind_start(&state, current, NULL, NULL); !unwind_done(&state);
+	     unwind_next_frame(&state)) {
+		bool partial;
+		struct pt_regs *entry = unwind_get_entry_regs(&state, &partial);
+
+		if (entry)
+			return partial ? NULL : entry;
+	}
+	return NULL;
+}
+
 /* It refuses while the page tables are not the task's, as in the middle of a switch. */
 bool pitop_arch_copy_from_user(void *to, const void __user *from, size_t size)
 {

@@ -34,7 +34,30 @@ static void charge_innermost(struct nesting *nesting)
 	nesting->since = now;
 }
 
-static void enter(struct interrupts *self, u32 kind, u32 number)
+static void open_handler(struct nesting *nesting, const struct pitop_tally *handler)
+{
+	/* A softirq interrupts no handler, so any that is still open will never be closed. */
+	if (nesting->depth == DEEPEST_NESTING || handler->owner == PITOP_HANDLER_SOFTIRQ)
+		nesting->depth = 0;
+	nesting->open[nesting->depth++] = *handler;
+}
+
+/* Sets its time. Returns false for a handler that began before the session did. */
+static bool close_handler(struct nesting *nesting, struct pitop_tally *handler)
+{
+	const struct pitop_tally *innermost;
+
+	if (!nesting->depth)
+		return false;
+	innermost = &nesting->open[nesting->depth - 1];
+	if (innermost->owner != handler->owner || innermost->number != handler->number)
+		return false;
+	handler->time = innermost->time;
+	nesting->depth--;
+	return true;
+}
+
+static void pass_edge(struct interrupts *self, struct pitop_tally handler, bool entering)
 {
 	struct nesting *nesting;
 	unsigned long flags;
@@ -45,33 +68,22 @@ static void enter(struct interrupts *self, u32 kind, u32 number)
 	local_irq_save(flags);
 	nesting = this_cpu_ptr(self->of_cpu);
 	charge_innermost(nesting);
-	/* A softirq interrupts no handler, so any that is still open will never be closed. */
-	if (nesting->depth == DEEPEST_NESTING || kind == PITOP_HANDLER_SOFTIRQ)
-		nesting->depth = 0;
-	nesting->open[nesting->depth++] = (struct pitop_tally){ .owner = kind, .number = number };
+	if (entering)
+		open_handler(nesting, &handler);
+	else if (close_handler(nesting, &handler))
+		pitop_tables_add(self->source.tables, &handler);
 	local_irq_restore(flags);
+}
+
+static void enter(struct interrupts *self, u32 kind, u32 number)
+{
+	pass_edge(self, (struct pitop_tally){ .owner = kind, .number = number }, true);
 }
 
 static void leave(struct interrupts *self, u32 kind, u32 number, bool counts)
 {
-	struct pitop_tally amount = { .owner = kind, .number = number, .count = counts };
-	const struct pitop_tally *innermost;
-	struct nesting *nesting;
-	unsigned long flags;
-
-	if (in_nmi())
-		return;
-	local_irq_save(flags);
-	nesting = this_cpu_ptr(self->of_cpu);
-	charge_innermost(nesting);
-	innermost = nesting->depth ? &nesting->open[nesting->depth - 1] : NULL;
-	/* Any other began before the session did. */
-	if (innermost && innermost->owner == kind && innermost->number == number) {
-		amount.time = innermost->time;
-		nesting->depth--;
-		pitop_tables_add(self->source.tables, &amount);
-	}
-	local_irq_restore(flags);
+	pass_edge(self, (struct pitop_tally){ .owner = kind, .number = number, .count = counts },
+		  false);
 }
 
 static void enter_device(void *context, int line, struct irqaction *action)

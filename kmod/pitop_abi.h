@@ -101,15 +101,21 @@ struct pitop_trigger {
 #define PITOP_SMALLEST_RING (1U << 16)
 #define PITOP_LARGEST_RING (1U << 26)
 
+/* Whose time a sample is. */
+#define PITOP_OWNER_THREAD 0	 /* that of the pid and tid, even in an interrupt */
+#define PITOP_OWNER_IDLE 1	 /* the idle task's own */
+#define PITOP_OWNER_INTERRUPTS 2 /* an interrupt's or a softirq's, on a CPU that has no task */
+
 struct pitop_origin {
 	__u32 pid, tid; /* 0 outside the namespace; all ones for a task that has given them up */
 	__u64 time;
 	__u64 id; /* always 0 */
-	__u32 cpu, reserved;
+	__u32 cpu;
+	__u32 owner; /* of a sample, a PITOP_OWNER_; otherwise of no meaning */
 };
 
 /*
- * Samples. The idle task is never sampled. A PERF_RECORD_SAMPLE has the fields of
+ * Samples. A clock gives none with PITOP_OWNER_IDLE. A PERF_RECORD_SAMPLE has the fields of
  * PITOP_SAMPLE_TYPE, and one more:
  *
  *	struct perf_event_header	misc is PERF_RECORD_MISC_USER or _KERNEL
@@ -161,7 +167,7 @@ struct pitop_samples {
 	__u64 register_mask; /* general registers, numbered as in <asm/perf_regs.h> */
 	__u64 task_address;
 	__u32 flags;
-	__u32 precision;   /* perf's precise_ip; a precise sample has no kernel stack */
+	__u32 precision;   /* perf's precise_ip; the kernel's stack is still the interrupt's */
 	__u32 stack_bytes; /* the most to copy; 0 for neither the user's nor the kernel's stack */
 	__u32 ring_bytes;  /* a power of two, and at least twice stack_bytes */
 	__u64 reserved[2];
@@ -188,7 +194,7 @@ struct pitop_input_record {
 	struct pitop_origin origin; /* pid and tid are 0 */
 };
 
-/* A counter. */
+/* A counter. Unlike samples, it may start while all its CPUs are offline. */
 
 struct pitop_counter {
 	struct pitop_target target;

@@ -60,6 +60,29 @@ struct throttle_record {
 	struct pitop_origin origin;
 };
 
+static bool is_clock(const struct pitop_trigger *trigger)
+{
+	return trigger->type == PERF_TYPE_SOFTWARE && (trigger->config == PERF_COUNT_SW_CPU_CLOCK ||
+						       trigger->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* These come one by one, where a clock or a hardware counter would be set to interrupt at once. */
+static bool is_discrete(const struct pitop_trigger *trigger)
+{
+	return trigger->type == PERF_TYPE_TRACEPOINT ||
+	       (trigger->type == PERF_TYPE_SOFTWARE && !is_clock(trigger));
+}
+
+static u32 owner_of_sample(const struct pitop_trigger *trigger)
+{
+	unsigned long own_interrupt = is_discrete(trigger) ? 0 : HARDIRQ_OFFSET;
+
+	if (!is_idle_task(current))
+		return PITOP_OWNER_THREAD;
+	return in_serving_softirq() || hardirq_count() > own_interrupt ? PITOP_OWNER_INTERRUPTS :
+									 PITOP_OWNER_IDLE;
+}
+
 /* Returns false for an event that is left out. The next that is not gets its weight. */
 static bool survives_thinning(struct cpu_state *cpu, u64 now, u64 *weight)
 {
@@ -89,14 +112,22 @@ static u32 number_of_current(const struct samples *self, enum pid_type type)
 	return pid_alive(current) ? __task_pid_nr_ns(current, type, self->namespace) : U32_MAX;
 }
 
+static unsigned int find_kernel_stack(const struct pitop_samples *request, struct pt_regs *kernel,
+				      struct cpu_state *cpu)
+{
+	if (request->precision && !is_discrete(&request->trigger))
+		kernel = pitop_arch_interrupted(kernel);
+	if (!kernel || user_mode(kernel))
+		return 0;
+	return pitop_arch_kernel_stack(kernel, cpu->frames, ARRAY_SIZE(cpu->frames));
+}
+
 static void survey(const struct samples *self, struct cpu_state *cpu, struct sample *sample)
 {
 	const struct pitop_samples *request = &self->request;
 
-	/* A precise sample's registers are older than the stack that they would be read against. */
-	if (request->stack_bytes && !request->precision && !user_mode(sample->sampled))
-		sample->frame_count = pitop_arch_kernel_stack(sample->sampled, cpu->frames,
-							      ARRAY_SIZE(cpu->frames));
+	if (request->stack_bytes && !user_mode(sample->sampled))
+		sample->frame_count = find_kernel_stack(request, sample->sampled, cpu);
 	sample->frames = cpu->frames;
 	sample->size = FIXED_SIZE +
 		       (sample->frame_count + hweight64(request->register_mask)) * sizeof(u64);
@@ -210,23 +241,23 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 	struct samples *self =
 		container_of(event->overflow_handler_context, struct samples, events);
 	struct sample sample = { .sampled = registers, .weight = data->period };
+	u32 owner = owner_of_sample(&self->request.trigger);
 	struct pitop_writer writer;
 
-	if (is_idle_task(current) || (self->skipped && task_tgid(current) == self->skipped))
+	if (owner == PITOP_OWNER_IDLE && is_clock(&self->request.trigger)) {
+		/* perf pauses an event that fires often without a tick, and an idle CPU has none.
+		 */
+		if (event->hw.interrupts != THROTTLED)
+			event->hw.interrupts = 0;
+		return;
+	}
+	if (self->skipped && task_tgid(current) == self->skipped)
 		return;
 	if (!pitop_writer_enter(&writer, self->source.rings))
 		return;
+	writer.origin.owner = owner;
 	write_sample(self, &writer, &sample, event->hw.interrupts == THROTTLED);
 	pitop_writer_leave(&writer);
-}
-
-/* These come one by one, where a clock or a hardware counter would be set to interrupt at once. */
-static bool is_discrete(const struct pitop_trigger *trigger)
-{
-	if (trigger->type == PERF_TYPE_SOFTWARE)
-		return trigger->config != PERF_COUNT_SW_CPU_CLOCK &&
-		       trigger->config != PERF_COUNT_SW_TASK_CLOCK;
-	return trigger->type == PERF_TYPE_TRACEPOINT;
 }
 
 static bool is_valid(const struct pitop_samples *request)

@@ -169,7 +169,7 @@ static int open_on_cpus(struct pitop_events *events, const struct pitop_selectio
 			break;
 		any |= !!member->event;
 	}
-	if (!error && !any)
+	if (!error && !any && events->attributes.sample_period)
 		error = -ENODEV;
 	if (!error)
 		list_add(&events->link, &followers);

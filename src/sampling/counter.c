@@ -68,6 +68,7 @@ bool counter_advance(struct counter *counter, struct counter_step *step)
 			counter_group_advance(group, readings.items, counter->can_scale, step);
 		starved |= group->starved;
 	}
+	step->partial = counter->follow_cpus && !counter->follow_cpus(counter);
 	return step->enabled || step->count || !starved;
 }
 
@@ -88,4 +89,5 @@ void counter_close(struct counter *counter)
 	perf_close_events(counter->fds.items, counter->fds.count, counter->type);
 	vector_free(&counter->fds);
 	vector_free(&counter->groups);
+	cpu_watch_free(&counter->cpus);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "config/events/trace_point.h"
+#include "sampling/perf/cpu_watch.h"
 
 /* As the kernel gives it: the count, how long it was wanted, and how long it had a counter. */
 struct counter_reading {
@@ -16,6 +17,7 @@ struct counter_step {
 	uint64_t count;
 	uint64_t enabled; /* nanoseconds, summed over the threads or the CPUs */
 	uint64_t missed;  /* how much of that it had no counter: the count is scaled up for it */
+	bool partial;	  /* a CPU that came online was not counted all the time */
 };
 
 /* The events of the same threads on each kind of core, or one event of some CPUs. */
@@ -27,10 +29,14 @@ struct counter_group {
 
 struct counter {
 	bool (*read)(int fd, struct counter_reading *reading);
-	VECTOR(int) fds;
-	uint32_t type; /* of their events */
+	/* After each reading. Returns whether every CPU was counted. May be NULL. */
+	bool (*follow_cpus)(struct counter *counter);
+	VECTOR(int) fds; /* -1 in the place of a CPU that is offline */
+	uint32_t type;	 /* of their events */
 	VECTOR(struct counter_group) groups;
 	bool can_scale; /* not where it is off a counter because some kind of core lacks it */
+	struct cpu_watch cpus;
+	bool lacks_cpus; /* one that came online has refused the event */
 };
 
 /* Whether a thread has the event on whichever CPU it runs. */

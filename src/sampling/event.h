@@ -23,6 +23,13 @@ enum user_state {
 	USER_NATIVE,
 };
 
+enum sample_owner {
+	OWNER_THREAD,	  /* that of its event */
+	OWNER_IDLE,	  /* a CPU's idle task */
+	OWNER_INTERRUPTS, /* an interrupt or a softirq on a CPU that has no task */
+	OWNER_UNSURE,	  /* one of the three: its kernel stack tells which */
+};
+
 struct sample_event {
 	uint32_t measure, cpu;
 	uint64_t weight;
@@ -32,6 +39,10 @@ struct sample_event {
 	bool charge_user; /* it belongs to the user code that entered the kernel, if there is any */
 	bool has_task;	  /* the native OS's task id was asked for, and could be read */
 	uint32_t task;
+	enum sample_owner owner;
+	bool only_interrupts;	  /* it is dropped unless that turns out to be its owner */
+	bool leaf_only;		  /* the kernel's stack was taken only to tell the owner */
+	uint64_t precise_address; /* in the kernel, if its stack is of a moment later; or 0 */
 	enum user_state user;
 	struct registers registers;
 	struct stack_copy stack; /* empty where stacks are not taken */

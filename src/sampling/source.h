@@ -29,7 +29,7 @@ struct source {
 	VECTOR(int) fds; /* one of these turns readable when the source should be drained soon */
 	bool user_only;	 /* it is not allowed to see the kernel */
 	uint64_t samples_taken, bytes_taken; /* from its rings; 0 if it does not say */
-	uint64_t unwatched; /* once it has settled: threads and CPUs that it could not follow */
+	uint64_t unwatched; /* once it has settled: threads and CPUs that it missed for a while */
 };
 
 static inline void source_note_record(struct source *source, const struct perf_event_header *record)

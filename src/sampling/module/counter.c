@@ -35,6 +35,25 @@ static struct error *add_session(struct counter *counter, const struct trace_poi
 	return NULL;
 }
 
+/* The module follows them itself, but one that comes online may refuse the event. */
+static bool has_every_cpu(struct counter *counter)
+{
+	vector_for_each(fd, &counter->fds)
+		if (module_device_status(&(struct module_device){ *fd }).unwatched)
+			return false;
+	return true;
+}
+
+static bool has_begun(const struct counter *counter)
+{
+	struct counter_reading reading;
+
+	vector_for_each(fd, &counter->fds)
+		if (read_session(*fd, &reading) && reading.enabled)
+			return true;
+	return false;
+}
+
 /* Each CPU is a group of its own, since each takes its own turns with other events. */
 static struct error *open_for_cpus(struct counter *counter, const struct trace_point *point)
 {
@@ -42,6 +61,7 @@ static struct error *open_for_cpus(struct counter *counter, const struct trace_p
 	uint32_t cpu_count = sysconf(_SC_NPROCESSORS_CONF);
 
 	counter->can_scale = true;
+	counter->follow_cpus = has_every_cpu;
 	vector_for_each(encoding, &point->encodings) {
 		for (uint32_t cpu = 0; cpu < cpu_count; cpu++) {
 			if (encoding->cpus.count && !id_vector_contains(&encoding->cpus, cpu))
@@ -49,7 +69,8 @@ static struct error *open_for_cpus(struct counter *counter, const struct trace_p
 			struct error *error = add_session(counter, point, encoding, &system,
 							  &(id_vector){ &cpu, 1 });
 
-			if (error && error->system_code != ENODEV) /* which is an offline CPU */
+			/* Older modules of this ABI refuse a CPU that is offline. */
+			if (error && error->system_code != ENODEV)
 				return error;
 			if (!error)
 				vector_push(&counter->groups,
@@ -57,7 +78,7 @@ static struct error *open_for_cpus(struct counter *counter, const struct trace_p
 			error_free(error);
 		}
 	}
-	return counter->groups.count ? NULL : error_new("every CPU that has the event is offline");
+	return has_begun(counter) ? NULL : error_new("every CPU that has the event is offline");
 }
 
 struct error *module_counter_open(struct counter *counter, const struct trace_point *point,

@@ -38,7 +38,11 @@ static void complete_sample(const struct module_samples *self,
 {
 	const struct pitop_task_id *task =
 		(const struct pitop_task_id *)((const uint8_t *)record + record->size) - 1;
+	/* It follows the executing address. */
+	const struct pitop_origin *origin = (const void *)((const uint64_t *)(record + 1) + 1);
 
+	if (origin->owner != PITOP_OWNER_THREAD)
+		sample->owner = origin->owner == PITOP_OWNER_IDLE ? OWNER_IDLE : OWNER_INTERRUPTS;
 	sample->measure = self->measure;
 	sample->charge_user = self->charge_user;
 	sample->has_task = self->has_task_ids && task->valid;
@@ -154,6 +158,7 @@ struct error *module_samples_open(const struct target *target, const struct samp
 	vector_push(&self->source.fds, self->rings.device.fd);
 	self->layout.sample_type = PITOP_SAMPLE_TYPE;
 	self->layout.sample_regs_user = plan.register_mask;
+	self->layout.precise_ip = plan.precision;
 	self->measure = request->measure;
 	self->charge_user = request->charge_user;
 	self->has_task_ids = plan.flags & PITOP_SAMPLE_TASK_ID;

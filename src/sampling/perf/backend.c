@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "sampling/perf/decode.h"
+#include "sampling/perf/idle_work.h"
 #include "sampling/perf/ladder.h"
 
 #define KB 1024UL
@@ -113,13 +114,23 @@ struct error *perf_samples_open(const struct target *target, const struct sample
 	attributes->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER |
 				  (attributes->freq ? PERF_SAMPLE_PERIOD : 0);
 	attributes->sample_regs_user = perf_decode_register_mask(request.stack_bytes);
-	if (request.stack_bytes) {
-		attributes->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER;
+	/* Only the kernel's stack tells whether an idle CPU is at work on an interrupt. */
+	if (request.stack_bytes || (target->kind == TARGET_SYSTEM && !attributes->exclude_idle)) {
+		attributes->sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attributes->exclude_callchain_user = true;
+	}
+	if (request.stack_bytes) {
+		attributes->sample_type |= PERF_SAMPLE_STACK_USER;
 		attributes->sample_stack_user = request.stack_bytes;
 	}
 	/* The set must know when a thread's number may go to another, to tell repeated samples. */
 	attributes->task = target->kind != TARGET_SYSTEM && !target->held;
-	return automatic ? open_ladder(target, &request, source) :
-			   open_steady(target, &request, source);
+	if (automatic)
+		return open_ladder(target, &request, source);
+	TRY(open_steady(target, &request, source));
+	bool sees_kernel = !attributes->exclude_kernel && !(*source)->user_only;
+
+	return target->kind == TARGET_SYSTEM && attributes->exclude_idle && sees_kernel ?
+		       idle_work_add(&request, source) :
+		       NULL;
 }

@@ -2,7 +2,6 @@
 
 #include <linux/perf_event.h>
 #include <pthread.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -20,10 +19,13 @@ void perf_close_events(const int *fds, size_t count, uint32_t type)
 {
 	if (!count)
 		return;
-	int *list = memcpy(memory_new_array(int, count + 1), fds, count * sizeof(*fds));
+	int *list = memory_new_array(int, count + 1), *end = list;
 	pthread_t thread;
 
-	list[count] = -1;
+	for (size_t i = 0; i < count; i++)
+		if (fds[i] >= 0)
+			*end++ = fds[i];
+	*end = -1;
 	if (type == PERF_TYPE_TRACEPOINT && !pthread_create(&thread, NULL, close_all, list))
 		pthread_detach(thread);
 	else

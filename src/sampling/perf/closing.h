@@ -6,5 +6,5 @@
 
 #include "base/common.h"
 
-/* Closes the events' descriptors: those of tracepoints on a thread of their own, soon after. */
+/* Closes the descriptors that are not -1: of tracepoints on a thread of their own, soon after. */
 void perf_close_events(const int *fds, size_t count, uint32_t type);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/map64.h"
 #include "config/events/perf_open.h"
 
@@ -28,27 +29,51 @@ static int open_one(struct counter *counter, struct perf_event_attr *attributes,
 	return 0;
 }
 
+/* Each CPU's event is a group of its own, in the same place as its descriptor. */
+static bool follow_cpus(struct counter *counter)
+{
+	AUTO_VECTOR watched_events returned = { 0 };
+
+	cpu_watch_look(&counter->cpus, &returned);
+	vector_for_each(event, &returned) {
+		int *fd = &counter->fds.items[event->place];
+		AUTO_CLOSE int old = *fd;
+
+		*fd = perf_open_event(&event->attributes, PERF_EVERY_TASK, (int)event->cpu, -1);
+		counter->lacks_cpus |= *fd < 0 && errno != ENODEV;
+		counter->groups.items[event->place] = (struct counter_group){ event->place, 1 };
+	}
+	return !returned.count && !counter->lacks_cpus;
+}
+
 static struct error *open_for_cpus(struct counter *counter, const struct trace_point *point)
 {
 	int cpu_count = (int)sysconf(_SC_NPROCESSORS_CONF);
 	struct perf_event_attr attributes = { 0 };
+	bool any = false;
 
 	vector_for_each(encoding, &point->encodings) {
 		trace_point_fill(point, encoding, &attributes);
 		for (int cpu = 0; cpu < cpu_count; cpu++) {
 			if (encoding->cpus.count && !id_vector_contains(&encoding->cpus, cpu))
 				continue;
+			size_t place = counter->fds.count;
+
+			cpu_watch_cpu(&counter->cpus, cpu);
 			int code = open_one(counter, &attributes, PERF_EVERY_TASK, cpu);
 
 			if (code && code != ENODEV) /* which is an offline CPU */
 				return perf_open_error("", code, &attributes, PERF_EVERY_TASK);
-			if (!code)
-				vector_push(&counter->groups,
-					    (struct counter_group){ counter->fds.count - 1, 1 });
+			if (code)
+				vector_push(&counter->fds, -1);
+			any |= !code;
+			cpu_watch_add(&counter->cpus, &attributes, cpu, place);
+			vector_push(&counter->groups, (struct counter_group){ place, 1 });
 		}
 	}
 	counter->can_scale = true;
-	return counter->fds.count ? NULL : error_new("every CPU that has the event is offline");
+	counter->follow_cpus = follow_cpus;
+	return any ? NULL : error_new("every CPU that has the event is offline");
 }
 
 static struct error *open_for_thread(struct counter *counter, const struct trace_point *point,

@@ -141,6 +141,9 @@ static const struct basics *decode_sample(const struct perf_event_attr *attribut
 	    !decode_registers(cursor, attributes->sample_regs_user, sample) ||
 	    (fields & PERF_SAMPLE_STACK_USER && !decode_stack(cursor, sample)))
 		return NULL;
+	if (attributes->precise_ip && sample->kernel_frame_count &&
+	    sample->kernel_frames[0] != *address)
+		sample->precise_address = *address;
 	return basics;
 }
 

@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "config/events/perf_open.h"
 #include "sampling/perf/closing.h"
 
@@ -101,22 +102,29 @@ static bool ask_for_less(struct perf_event_set *set, int code)
 /* Returns 0 or the system's code. */
 static int open_for_task(struct perf_event_set *set, int tid)
 {
+	int code = ENODEV; /* that of an offline CPU */
+
 	vector_for_each(ring, &set->rings) {
 		int fd;
 
+		if (tid == PERF_EVERY_TASK)
+			cpu_watch_cpu(&set->cpus, ring->cpu);
 		while ((fd = open_event(&set->attributes, tid, (int)ring->cpu)) < 0 &&
 		       ask_for_less(set, errno))
 			continue;
-		if (fd < 0 && errno == ENODEV)
-			continue; /* an offline CPU */
-		if (fd < 0)
+		if (fd < 0 && errno != ENODEV)
 			return errno;
+		if (tid == PERF_EVERY_TASK)
+			cpu_watch_add(&set->cpus, &set->attributes, ring->cpu, set->fds.count);
 		vector_push(&set->fds, fd);
+		if (fd < 0)
+			continue;
+		code = 0;
 		/* It starts enabled, so that a thread which is being created inherits that too. */
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
 			return errno == ENODEV ? ESRCH : errno;
 	}
-	return set->fds.count ? 0 : ENODEV;
+	return code;
 }
 
 static void note_ids(struct perf_event_set *set)
@@ -190,10 +198,54 @@ struct error *perf_event_set_open(struct perf_event_set *set,
 	return perf_event_set_add(set, attributes, target);
 }
 
+static void add_totals(int fd, struct perf_totals *totals)
+{
+	struct perf_totals reading = { 0 };
+
+	if (read(fd, &reading, sizeof(reading)) > 0) {
+		totals->count += reading.count;
+		totals->lost += reading.lost;
+	}
+}
+
+static void reopen(struct perf_event_set *set, struct watched_event *event)
+{
+	int *fd = &set->fds.items[event->place];
+	/* Closed last, since closing a tracepoint's only event is slow. */
+	AUTO_CLOSE int old = *fd;
+
+	vector_extend(&set->retired, set->fds.count, 0);
+	add_totals(old, &set->retired.items[event->place]);
+	event->attributes.disabled = set->disabled;
+	*fd = open_event(&event->attributes, PERF_EVERY_TASK, (int)event->cpu);
+	vector_for_each(ring, &set->rings)
+		if (ring->cpu == event->cpu && *fd >= 0)
+			ioctl(*fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd);
+	set->late_cpus += event->place < set->rings.count;
+}
+
+bool perf_event_set_follow_cpus(struct perf_event_set *set)
+{
+	AUTO_VECTOR watched_events returned = { 0 };
+
+	cpu_watch_look(&set->cpus, &returned);
+	vector_for_each(event, &returned)
+		reopen(set, event);
+	return returned.count;
+}
+
 void perf_event_set_control(struct perf_event_set *set, unsigned long request)
 {
+	if (request == PERF_EVENT_IOC_ENABLE || request == PERF_EVENT_IOC_DISABLE)
+		set->disabled = request == PERF_EVENT_IOC_DISABLE;
 	vector_for_each(fd, &set->fds)
 		ioctl(*fd, request, 0);
+}
+
+void perf_event_set_resume(struct perf_event_set *set, size_t ring)
+{
+	ioctl(set->fds.items[ring], PERF_EVENT_IOC_DISABLE, 0);
+	ioctl(set->fds.items[ring], PERF_EVENT_IOC_ENABLE, 0);
 }
 
 static uint64_t owner_key(uint32_t tid, uint32_t cpu, uint32_t event)
@@ -220,21 +272,15 @@ void perf_event_set_forget(struct perf_event_set *set, uint32_t tid)
 			map64_remove(&set->owners, owner_key(tid, ring->cpu, event));
 }
 
-struct totals {
-	uint64_t count, lost;
-};
-
-static struct totals read_totals(const struct perf_event_set *set, size_t fd_count)
+static struct perf_totals read_totals(const struct perf_event_set *set, size_t fd_count)
 {
-	struct totals totals = { 0 };
+	struct perf_totals totals = { 0 };
 
-	for (size_t i = 0; i < fd_count; i++) {
-		struct totals reading = { 0 };
-
-		if (read(set->fds.items[i], &reading, sizeof(reading)) > 0) {
-			totals.count += reading.count;
-			totals.lost += reading.lost;
-		}
+	for (size_t i = 0; i < fd_count; i++)
+		add_totals(set->fds.items[i], &totals);
+	for (size_t i = 0; i < MIN(fd_count, set->retired.count); i++) {
+		totals.count += set->retired.items[i].count;
+		totals.lost += set->retired.items[i].lost;
 	}
 	return totals;
 }
@@ -254,6 +300,8 @@ void perf_event_set_close(struct perf_event_set *set)
 {
 	perf_close_events(set->fds.items, set->fds.count, set->attributes.type);
 	vector_free(&set->fds);
+	vector_free(&set->retired);
+	cpu_watch_free(&set->cpus);
 	map64_free(&set->ids);
 	map64_free(&set->owners);
 	close_rings(set);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/map64.h"
+#include "sampling/perf/cpu_watch.h"
 #include "sampling/perf/ring.h"
 #include "sampling/target.h"
 
@@ -15,10 +16,18 @@ struct ring_plan {
 	const id_vector *cpus;	 /* the only CPUs that have the event; NULL or empty for all */
 };
 
+struct perf_totals {
+	uint64_t count, lost;
+};
+
 struct perf_event_set {
 	struct perf_event_attr attributes; /* as the latest event was opened */
 	perf_rings rings;
-	VECTOR(int) fds;
+	VECTOR(int) fds; /* -1 in the place of a CPU that is offline */
+	struct cpu_watch cpus;
+	VECTOR(struct perf_totals) retired; /* by place: of events that their CPU took with it */
+	uint64_t late_cpus; /* how often one came online, and was without events for a while */
+	bool disabled;
 	bool user_only; /* the kernel was asked for, and refused */
 	/*
 	 * A thread that started while the others were being opened may have both an inherited event
@@ -43,8 +52,17 @@ struct error *perf_event_set_add(struct perf_event_set *set,
 				 const struct perf_event_attr *attributes,
 				 const struct target *target);
 
+/*
+ * Opens the events of the system again on CPUs that have come online. Returns whether there were
+ * any: what they did since they came is then in no record. Call it often.
+ */
+bool perf_event_set_follow_cpus(struct perf_event_set *set);
+
 /* Makes a PERF_EVENT_IOC_ request that takes no argument, of every event and its heirs. */
 void perf_event_set_control(struct perf_event_set *set, unsigned long request);
+
+/* Starts the event of the system again on the CPU of that ring, where the kernel has paused it. */
+void perf_event_set_resume(struct perf_event_set *set, size_t ring);
 
 /*
  * Whether a sample is the second copy of one. `event` counts from 0 in the order of opening, and

@@ -217,6 +217,7 @@ static void settle(struct source *source, struct event_sink *sink)
 	struct ladder *self = ladder_of(source);
 	struct source *top = source_of(&self->rungs[TOP]);
 
+	source->unwatched = top->unwatched;
 	if (!self->audit.needed) {
 		top->operations->settle(top, sink);
 		return;

@@ -16,11 +16,18 @@ static struct record_source *record_source_of(struct source *source)
 static uint64_t refresh(struct source *source)
 {
 	struct record_source *self = record_source_of(source);
+	uint64_t now = clock_now();
+
+	/* Dated back, so that /proc is read again before this round's samples are named. */
+	if (perf_event_set_follow_cpus(&self->set) && self->measure == NO_ID)
+		self->deaf_since = self->refreshed;
+	self->refreshed = now;
+	source->unwatched = self->set.late_cpus;
 	uint64_t oldest = ring_merge_refresh(&self->merge);
 
 	vector_for_each(ring, &self->set.rings)
 		self->was_full |= perf_ring_room(ring) < self->largest_record;
-	return oldest;
+	return self->deaf_since ?: oldest;
 }
 
 /* Returns whether the event is to be passed on. */
@@ -42,6 +49,10 @@ static bool complete_event(struct record_source *self, struct event *event, uint
 	}
 	event->sample.measure = self->measure;
 	event->sample.charge_user = self->charge_user;
+	event->sample.only_interrupts = self->only_interrupts;
+	event->sample.leaf_only = self->leaf_only;
+	if (!event->pid && event->sample.user == USER_NONE && !self->set.attributes.exclude_idle)
+		event->sample.owner = OWNER_UNSURE;
 	if (perf_event_set_is_repeat(&self->set, event->tid, event->sample.cpu, 0, id)) {
 		self->repeated_weight += event->sample.weight;
 		return false;
@@ -49,16 +60,15 @@ static bool complete_event(struct record_source *self, struct event *event, uint
 	return event->pid != self->skipped_pid || event->pid == TASK_RELEASED;
 }
 
-static uint64_t take(struct source *source, struct event_sink *sink)
+static uint64_t take_record(struct record_source *self, struct event_sink *sink)
 {
-	struct record_source *self = record_source_of(source);
 	struct perf_ring *ring = ring_merge_ring(&self->merge);
 	const struct perf_event_header *record = ring_merge_record(&self->merge);
 	size_t size = record->size;
 	struct event event;
 	uint64_t id;
 
-	source_note_record(source, record);
+	source_note_record(&self->source, record);
 	if (perf_decode(&self->set.attributes, record, &event, &id) &&
 	    complete_event(self, &event, id))
 		sink->accept(sink, &event);
@@ -72,6 +82,17 @@ static uint64_t take(struct source *source, struct event_sink *sink)
 		sink->accept(sink, &(struct event){ EVENT_TASKS_LOST, .time = clock_now() });
 	}
 	return next;
+}
+
+static uint64_t take(struct source *source, struct event_sink *sink)
+{
+	struct record_source *self = record_source_of(source);
+
+	if (!self->deaf_since)
+		return take_record(self, sink);
+	sink->accept(sink, &(struct event){ EVENT_TASKS_LOST, .time = self->deaf_since });
+	self->deaf_since = 0;
+	return ring_merge_refresh(&self->merge);
 }
 
 static void disable(struct source *source)
@@ -124,6 +145,8 @@ struct error *record_source_open(const struct target *target, const struct sampl
 	self->source.user_only = self->set.user_only;
 	self->measure = request->measure;
 	self->charge_user = request->charge_user;
+	self->leaf_only = !request->stack_bytes && attributes.sample_type & PERF_SAMPLE_CALLCHAIN;
+	self->refreshed = clock_now();
 	self->skipped_pid = request->skips_pitop ? (uint32_t)getpid() : NO_ID;
 	self->largest_record = attributes.sample_stack_user + LARGEST_SAMPLE_WITHOUT_STACK;
 	ring_merge_init(&self->merge, &self->set.rings);

@@ -10,12 +10,16 @@ struct record_source {
 	struct perf_event_set set;
 	bool was_full; /* a ring had no room for a sample; whoever looks at this clears it */
 	uint64_t repeated_weight; /* of the samples that were dropped as second copies */
+	bool only_interrupts;	  /* as in a sample_event; for its owner to set */
 
 	uint32_t measure;
-	bool charge_user;
+	bool charge_user, leaf_only;
 	uint32_t skipped_pid; /* or NO_ID */
 	size_t largest_record;
 	uint64_t reported_lost;
+	uint64_t refreshed;
+	uint64_t deaf_since; /* when records of tasks began to go unheard, until that is told; or 0
+			      */
 	struct ring_merge merge;
 };
 

@@ -139,10 +139,12 @@ void trace_stream_unlock(struct trace_stream *stream)
 uint64_t trace_stream_missed(struct trace_stream *stream)
 {
 	const struct stream_member *first = &stream->members.items[0];
+
+	pthread_mutex_lock(&stream->lock);
 	/* Before the hits are, so that none is taken for missed which is only on its way. */
 	uint64_t counted = perf_event_set_count(&stream->set, first->fd_count);
 
-	trace_stream_lock(stream);
+	pump(stream);
 	uint64_t hits = first->hits;
 
 	trace_stream_unlock(stream);
@@ -152,8 +154,13 @@ uint64_t trace_stream_missed(struct trace_stream *stream)
 /* It has no events for the drain to take: it does its work when asked for them. */
 static uint64_t refresh(struct source *source)
 {
-	trace_stream_lock(stream_of(source));
-	trace_stream_unlock(stream_of(source));
+	struct trace_stream *self = stream_of(source);
+
+	trace_stream_lock(self);
+	if (perf_event_set_follow_cpus(&self->set))
+		self->listener->gap(self->listener);
+	source->unwatched = self->set.late_cpus;
+	trace_stream_unlock(self);
 	return TIME_NEVER;
 }
 

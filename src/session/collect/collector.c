@@ -71,10 +71,14 @@ static struct context_record place_of(const struct collector *collector,
 
 static void add_sample(struct collector *collector, const struct event *event)
 {
-	const struct sample_event *sample = &event->sample;
+	const struct sample_event *sample = kernel_samples_settle(
+		&collector->kernel_samples, &collector->stacks.kernel, &event->sample);
 
+	if (!sample)
+		return;
 	collector->tasks.now = event->time;
-	struct thread *thread = tasks_thread(&collector->tasks, event->pid, event->tid);
+	struct thread *thread = kernel_samples_thread(&collector->kernel_samples, sample) ?:
+					tasks_thread(&collector->tasks, event->pid, event->tid);
 	struct sample_record record = { collector_time(collector, event->time), sample->weight,
 					sample->measure };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "session/collect/kernel_samples.h"
 #include "session/collect/stacks.h"
 
 struct collector {
@@ -9,6 +10,7 @@ struct collector {
 	struct recorder recorder;
 	struct tasks tasks;
 	struct stacks stacks;
+	struct kernel_samples kernel_samples;
 	uint64_t start;	     /* the time that is 0 in the recording */
 	bool lists_binaries; /* the dynamic binary sampler is on */
 	const struct settings

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 #define SYMBOL_LIST "/proc/kallsyms"
 
@@ -68,8 +69,38 @@ struct kernel_name kernel_names_find(struct kernel_names *names, uint64_t addres
 	return name;
 }
 
+static enum kernel_role role_of(const char *symbol)
+{
+	/* By their starts, since compilers add suffixes such as ".constprop.0". */
+	static const char *const of_interrupts[] = {
+		"__do_softirq", "handle_softirqs", "asm_common_interrupt", "asm_sysvec_",
+		"asm_exc_nmi",	"fred_extint",	   "el1h_64_irq",	   "el1h_64_fiq",
+	};
+
+	array_for_each(start, of_interrupts)
+		if (text_starts_with(symbol, *start))
+			return KERNEL_ROLE_INTERRUPT;
+	/* The idle tasks of later CPUs are made as threads are, but never pass through here. */
+	return text_starts_with(symbol, "ret_from_fork") ? KERNEL_ROLE_THREAD : KERNEL_ROLE_NONE;
+}
+
+struct kernel_function kernel_names_function(struct kernel_names *names, uint64_t address)
+{
+	uint32_t index = map64_intern(&names->by_address, address, names->functions.count);
+
+	if (index == names->functions.count) {
+		struct kernel_name name = kernel_names_find(names, address);
+
+		vector_push(&names->functions,
+			    (struct kernel_function){ name.start, role_of(name.symbol ?: "") });
+	}
+	return names->functions.items[index];
+}
+
 void kernel_names_free(struct kernel_names *names)
 {
+	vector_free(&names->functions);
+	map64_free(&names->by_address);
 	if (names->way == KERNEL_BY_QUERY)
 		kernel_query_close(&names->query);
 	kernel_symbols_free(&names->list);

@@ -15,15 +15,10 @@
 
 #define SECOND_CPU "/sys/devices/system/cpu/cpu1/online"
 
-static void set_second_cpu(bool online)
-{
-	cr_assert(set_kernel_file(SECOND_CPU, online ? "1" : "0"), "%s", strerror(errno));
-}
-
 static void restore_guest(void)
 {
 	guest_load_module();
-	set_second_cpu(true);
+	guest_set_second_cpu(true);
 }
 
 TestSuite(lifetime, .timeout = 600, .fini = restore_guest);
@@ -195,7 +190,7 @@ Test(lifetime, a_cpu_that_comes_back_is_sampled_and_counted_again)
 {
 	const int self = getpid();
 
-	set_second_cpu(false);
+	guest_set_second_cpu(false);
 	/* The latest session is renewed first, so once this one samples, the counter counts. */
 	struct device_session system = start_samples(clock_samples(THE_SYSTEM));
 	struct device_session counter = start_counter(THE_SYSTEM, getppid_trigger());
@@ -204,12 +199,12 @@ Test(lifetime, a_cpu_that_comes_back_is_sampled_and_counted_again)
 	struct device_session calls = start_calls(THE_SYSTEM, 0), interrupts = start_interrupts();
 
 	for (uint64_t round = 1; round <= 3; round++) {
-		set_second_cpu(true);
+		guest_set_second_cpu(true);
 		await_clock_sample_on(&system, 1);
 		await_clock_sample_on(&own, 1);
 		make_calls();
 		run_on_cpu(0);
-		set_second_cpu(false);
+		guest_set_second_cpu(false);
 		await_clock_sample_on(&system, 0);
 		assert_count(reading_of(&counter).value, round * CALLS);
 		assert_count(sum_tallies(take_tallies(&calls), self, SYS_getppid).count, CALLS);

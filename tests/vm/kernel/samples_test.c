@@ -138,6 +138,11 @@ Test(samples, cut_a_deep_stack_at_what_was_asked_or_what_a_record_holds)
 	}
 }
 
+static uint64_t kernel_address(const char *symbol)
+{
+	return strtoull(shell_ok("grep -m1 ' %s$' /proc/kallsyms", symbol), NULL, 16);
+}
+
 /* The entry code of system calls is shorter than this. */
 static bool ends_in_entry_code(const struct seen_sample *sample, uint64_t entry)
 {
@@ -154,8 +159,7 @@ static void stay_in_calls(void)
 
 Test(samples, follow_the_kernels_stack_to_its_entry)
 {
-	uint64_t entry =
-		strtoull(shell_ok("grep -m1 ' entry_SYSCALL_64$' /proc/kallsyms"), NULL, 16);
+	uint64_t entry = kernel_address("entry_SYSCALL_64");
 	struct device_session traced = sample_work(
 		make_calls, samples_of(THE_SYSTEM, tracepoint_trigger("raw_syscalls/sys_enter")));
 	struct device_session timed = sample_work(
@@ -177,7 +181,65 @@ Test(samples, follow_the_kernels_stack_to_its_entry)
 	end_session(&timed);
 }
 
-Test(samples, leave_out_idle_and_the_reader_and_give_kernel_threads_no_user_side)
+/* A clock takes any precision, and so reaches the code that hardware counters would. */
+Test(samples, that_are_precise_have_the_kernels_stack_too)
+{
+	uint64_t entry = kernel_address("entry_SYSCALL_64");
+	struct pitop_samples request =
+		samples_of(THE_SYSTEM, software_trigger(PERF_COUNT_SW_CPU_CLOCK));
+	size_t whole = 0, in_kernel = 0;
+
+	request.precision = 2;
+	struct device_session session = sample_work(stay_in_calls, request);
+
+	vector_for_each(sample, &session.samples) {
+		if (!sample->kernel_frame_count)
+			continue;
+		in_kernel++;
+		whole += ends_in_entry_code(sample, entry);
+		cr_assert_not(sample->starts_elsewhere, "the handler's frames stay");
+	}
+	cr_assert(whole && whole > in_kernel / 2, "%zu of %zu", whole, in_kernel);
+	end_session(&session);
+}
+
+static void spin_with_mark(void)
+{
+	volatile uint64_t mark;
+
+	run_on_cpu(0);
+	for (place_mark(&mark);;)
+		call_getppid(100);
+}
+
+/* This tracepoint fires inside the NMI, which also breaks into the clock's samples. */
+Test(samples, can_be_taken_in_an_nmi)
+{
+	struct child child = child_hold(spin_with_mark);
+	struct pitop_samples request = samples_of(one_process(PITOP_TARGET_PROCESSES, &child.pid),
+						  tracepoint_trigger("nmi/nmi_handler"));
+	struct device_session session = start_samples(request);
+	struct device_session clock =
+		start_samples(samples_of(THE_SYSTEM, software_trigger(PERF_COUNT_SW_CPU_CLOCK)));
+	uint64_t handler = kernel_address("exc_nmi");
+	size_t whole = 0;
+
+	child_release(&child);
+	for (uint64_t since = 0; whole < 10; session.samples.count = 0) {
+		cr_assert(keep_waiting(&since), "only %zu samples are whole", whole);
+		guest_send_nmi();
+		drain_rings(&session);
+		vector_for_each(sample, &session.samples)
+			for (size_t i = 0; i < sample->kernel_frame_count; i++)
+				whole += sample->kernel_frames[i] - handler < 1024 &&
+					 sample->has_mark;
+	}
+	child_kill(&child);
+	end_session(&clock);
+	end_session(&session);
+}
+
+Test(samples, leave_out_the_reader_and_give_kernel_threads_no_user_side)
 {
 	struct pitop_samples request =
 		samples_of(THE_SYSTEM, tracepoint_trigger("sched/sched_switch"));
@@ -199,7 +261,7 @@ Test(samples, leave_out_idle_and_the_reader_and_give_kernel_threads_no_user_side
 	bool sound = true;
 
 	vector_for_each(sample, &session.samples) {
-		sound &= sample->pid && sample->pid != (uint32_t)getpid();
+		sound &= sample->pid != (uint32_t)getpid();
 		sound &= sample->time > start && sample->time < end;
 		if (sample->pid == rcu_thread) {
 			of_kernel_threads++;

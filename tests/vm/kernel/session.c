@@ -133,6 +133,7 @@ static void keep_sample(struct device_session *session, const struct event *even
 		.weight = sample->weight,
 		.user = sample->user,
 		.program_counter = sample->registers.value[REGISTER_PC],
+		.starts_elsewhere = sample->precise_address,
 		.kernel_frame_count = sample->kernel_frame_count,
 		.stack_size = sample->stack.size,
 		.has_mark = sample->stack.size &&
@@ -152,6 +153,7 @@ static void keep_sample(struct device_session *session, const struct event *even
 static bool keep_record(struct device_session *session, const struct perf_event_header *record)
 {
 	struct perf_event_attr attributes = { .sample_type = PITOP_SAMPLE_TYPE,
+					      .precise_ip = 1,
 					      .sample_regs_user = session->register_mask };
 	struct event event;
 	uint64_t id;

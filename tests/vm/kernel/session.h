@@ -21,6 +21,7 @@ struct seen_sample {
 	uint64_t time, weight;
 	enum user_state user;
 	uint64_t program_counter;
+	bool starts_elsewhere; /* its kernel stack does not start at its address */
 	uint64_t kernel_frames[PITOP_DEEPEST_KERNEL_STACK];
 	size_t kernel_frame_count, stack_size;
 	bool has_mark;

@@ -53,3 +53,33 @@ void guest_send_key(const char *key)
 	require_guest();
 	shell_ok("sendkey %s", key);
 }
+
+void guest_send_nmi(void)
+{
+	require_guest();
+	shell_ok("echo nmi >/run/guest/requests");
+}
+
+void guest_set_second_cpu(bool online)
+{
+	require_guest();
+	AUTO_CLOSE int fd = open("/sys/devices/system/cpu/cpu1/online", O_WRONLY | O_CLOEXEC);
+
+	cr_assert_eq(write(fd, online ? "1" : "0", 1), 1, "%s", strerror(errno));
+}
+
+/* A shell script. It is a file so that it outlives a test that crashed. */
+#define UNDO "/run/undo-settings"
+
+void guest_change_setting(const char *name, const char *value)
+{
+	require_guest();
+	shell_ok("f=/proc/sys/%s && echo \"echo $(cat $f) >$f\" >>" UNDO " && echo %s >$f", name,
+		 value);
+}
+
+void guest_restore_settings(void)
+{
+	require_guest();
+	shell_ok("touch " UNDO " && tac " UNDO " | sh && rm " UNDO);
+}

@@ -14,3 +14,13 @@ void guest_unload_module(void);
 
 /* Has the host press and release a key, by QEMU's name for it: "a", "ret". It arrives later. */
 void guest_send_key(const char *key);
+
+/* Has the host raise an NMI on the first CPU. It arrives later. */
+void guest_send_nmi(void);
+
+/* Of the x86-64 guests that have two. A test that takes it offline brings it back in its .fini. */
+void guest_set_second_cpu(bool online);
+
+/* Writes to a file under /proc/sys. A test that does so restores the settings in its .fini. */
+void guest_change_setting(const char *name, const char *value);
+void guest_restore_settings(void);

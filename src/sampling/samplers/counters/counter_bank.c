@@ -183,6 +183,12 @@ static void read_counter(struct counter_bank *bank, struct bank_counter *counter
 		sampler_caveat(self, now, now - counter->counted_until, caveat);
 		counter->scaled = true;
 	}
+	if (step.partial) {
+		AUTO_FREE char *caveat = text_format(
+			"%s is too low: a CPU that came online was not counted at once", title);
+
+		sampler_caveat(self, now, now - counter->counted_until, caveat);
+	}
 	counter->counted_until = now;
 }
 

@@ -1,0 +1,110 @@
+/* pitop on the whole system, with each back end: CPUs that come online, and the idle task. */
+#include <criterion/criterion.h>
+#include <signal.h>
+
+#include "support/sampling.h"
+#include "vm/support/guest.h"
+
+#define GETPPID "syscalls:sys_enter_getppid"
+
+static void restore_cpu(void)
+{
+	guest_set_second_cpu(true);
+}
+
+TestSuite(system, .timeout = 600, .fini = restore_cpu);
+
+static struct job start_recording(const char *backend, const char *options)
+{
+	struct job job =
+		job_start("exec pitop record -a --backend %s --set gpp.sampling_period_ms=4 "
+			  "%s -o run.pitop",
+			  backend, options);
+
+	for (uint64_t since = 0; shell("pitop report run.pitop --view summary").status;)
+		cr_assert(keep_waiting(&since), "%s", scratch_read(job.err_path, NULL));
+	return job;
+}
+
+static void finish(struct job *recording)
+{
+	kill(recording->pid, SIGINT);
+	cr_assert_eq(job_wait(recording).status, 0);
+}
+
+static void await_words(const char *view, const char *words)
+{
+	for (uint64_t since = 0;;) {
+		struct outcome outcome = shell("pitop report run.pitop --view %s 2>&1", view);
+
+		if (strstr(outcome.out, words))
+			return;
+		cr_assert(keep_waiting(&since), "%s", outcome.out);
+	}
+}
+
+static void check_return_of_cpu(const char *backend, bool offline_at_start)
+{
+	guest_set_second_cpu(!offline_at_start);
+	struct job recording =
+		start_recording(backend, "--enable l2i --set l2i.l2perfcounter1=" GETPPID
+					 " --set l2i.l2perfcounter2= "
+					 "--set l2i.l2perfcounter3= --set l2i.l2perfcounter4=");
+
+	guest_set_second_cpu(false);
+	guest_set_second_cpu(true);
+	await_words("threads", "records of mappings, forks and execs were lost");
+	if (!strcmp(backend, "perf"))
+		await_words("counters", "a CPU that came online was not counted at once");
+	shell_ok("taskset -c 1 corners mangled && taskset -c 1 exact");
+	finish(&recording);
+	struct csv callers = report("run.pitop --view callers --function demo::spin");
+	double calls =
+		csv_number(report("run.pitop --view counters"), "counter", "l2perfcounter1", "sum");
+
+	cr_assert_str_eq(csv_cell(callers, 0, "function"), "has_mangled_callees");
+	/* Each shell that the test starts makes one too. */
+	cr_assert(calls >= EXACT_CALLS && calls < EXACT_CALLS + 500, "%.0f calls", calls);
+	if (!strcmp(backend, "perf"))
+		cr_assert(strstr(summary_text("run.pitop", "unwatched"), "gpp"));
+}
+
+Test(system, the_module_takes_in_a_cpu_that_was_offline_at_the_start)
+{
+	check_return_of_cpu("module", true);
+}
+
+Test(system, perf_takes_in_a_cpu_that_was_offline_at_the_start)
+{
+	check_return_of_cpu("perf", true);
+}
+
+Test(system, perf_notices_a_cpu_that_was_away_for_a_moment)
+{
+	check_return_of_cpu("perf", false);
+}
+
+/* Each sleep ends with a switch away from the idle task. */
+static void check_idle_tracepoint(const char *backend)
+{
+	struct job recording = start_recording(backend, "--set gpp.event=sched:sched_switch");
+
+	shell_ok("sleep 0.1; sleep 0.1");
+	finish(&recording);
+	cr_assert_gt(csv_number(report("run.pitop --view threads"), "thread", "[idle]", "samples"),
+		     0);
+	assert_near(csv_number(report("run.pitop --thread '[idle]' --view callers --function "
+				      "schedule_idle"),
+			       "function", "do_idle", "total_pct"),
+		    100, 0);
+}
+
+Test(system, the_module_samples_tracepoints_in_the_idle_task)
+{
+	check_idle_tracepoint("module");
+}
+
+Test(system, perf_samples_tracepoints_in_the_idle_task)
+{
+	check_idle_tracepoint("perf");
+}
