@@ -157,6 +157,11 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 		vector_push(caveats, text_copy(profile_string(profile, measure->record.note)));
 	add_other_events(selection, measure, caveats);
 	add_missing_time(profile, unsampled_in(profile, measure, selection->interval), caveats);
+	if (*profile_fact(profile, "unfollowed"))
+		vector_push(caveats,
+			    text_format("the kernel did not let pitop follow %s through the exec "
+					"of a setuid, setgid or unreadable program",
+					profile_fact(profile, "unfollowed")));
 	if (*profile_fact(profile, "task_records"))
 		vector_push(caveats,
 			    text_copy("some records of mappings, forks and execs were lost, "

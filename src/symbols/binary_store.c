@@ -80,13 +80,20 @@ static struct binary *get_open_file(struct binary_store *store, const struct wan
 		       NULL;
 }
 
-/* Some JIT compilers map their code twice, once to write and once to run. */
-static bool holds_generated_code(int fd, const char *path)
+/* Some JIT compilers keep their code in a file, to map it once to write and once to run. */
+static bool holds_generated_code(int fd)
 {
-	char magic[SELFMAG] = { 0 };
+	char magic[SELFMAG];
 
-	return text_starts_with(path, "/memfd:") && pread(fd, magic, sizeof(magic), 0) >= 0 &&
-	       memcmp(magic, ELFMAG, SELFMAG) != 0;
+	/* Wine's programs are not ELF files either, but are better known by their names. */
+	return pread(fd, magic, sizeof(magic), 0) == sizeof(magic) &&
+	       memcmp(magic, ELFMAG, SELFMAG) != 0 && memcmp(magic, "MZ", 2) != 0;
+}
+
+static bool is_shared_memory(const char *path)
+{
+	return text_starts_with(path, "/memfd:") || text_starts_with(path, "/SYSV") ||
+	       text_starts_with(path, "/dev/shm/");
 }
 
 /* Takes the descriptor. */
@@ -143,8 +150,10 @@ static struct binary *search(struct binary_store *store, const struct wanted *wa
 	int fd = mapped_file_open(&store->roots, mapper, wanted->mapping, wanted->path, &status);
 
 	if (fd < 0)
-		return get_from_memory(store, wanted) ?: get_empty(store, wanted);
-	if (holds_generated_code(fd, wanted->path)) {
+		return get_from_memory(store, wanted)	      ?:
+			       is_shared_memory(wanted->path) ? get_anonymous(store) :
+								get_empty(store, wanted);
+	if (holds_generated_code(fd)) {
 		close(fd);
 		return get_anonymous(store);
 	}

@@ -66,6 +66,8 @@ static void add_quality(const struct app *app, const struct measure *measure, pi
 				cell_percent(unsampled.missing, unsampled.counted).real));
 	if (*profile_fact(profile, "task_records"))
 		add(pieces, 2, STYLE_HOT, text_copy(", mappings lost"));
+	if (*profile_fact(profile, "unfollowed"))
+		add(pieces, 2, STYLE_HOT, text_copy(", setuid unseen"));
 	if (losses.throttled)
 		add(pieces, 1, STYLE_HOT,
 		    text_format(", %s throttled", text_grouped(losses.throttled).text));
