@@ -162,6 +162,8 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 			    text_format("the kernel did not let pitop follow %s through the exec "
 					"of a setuid, setgid or unreadable program",
 					profile_fact(profile, "unfollowed")));
+	if (*profile_fact(profile, "jit_names"))
+		vector_push(caveats, text_copy(profile_fact(profile, "jit_names")));
 	if (*profile_fact(profile, "task_records"))
 		vector_push(caveats,
 			    text_copy("some records of mappings, forks and execs were lost, "

@@ -36,7 +36,12 @@ static uint64_t collected_time(const struct session *session)
 
 static void flush(struct session *session, bool last)
 {
-	jit_names_catch_up(&session->collector.stacks.jit, last);
+	struct jit_names *jit = &session->collector.stacks.jit;
+
+	jit_names_catch_up(jit, last);
+	vector_for_each(advice, &jit->advice.news)
+		say(session, *advice);
+	jit->advice.news.count = 0;
 	struct batch batch = recorder_take(&session->collector.recorder, collected_time(session));
 	bool had_spool = !session->tape.spool_failure;
 

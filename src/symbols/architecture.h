@@ -35,10 +35,18 @@ bool architecture_stub_slot(const uint8_t *stub, size_t size, uint64_t address, 
 /* The rule for code that is known to keep a frame pointer. */
 void architecture_frame_pointer_rule(struct unwind_rule *rule);
 
-/*
- * The rule for an address without an unwind table. `function` is where its function starts, or
- * NULL if that is not known. The rule is RULE_UNKNOWN unless the instructions show where the
- * return address is.
- */
-void architecture_rule_from_code(const struct code_reader *code, const uint64_t *function,
-				 uint64_t address, struct unwind_rule *rule);
+/* An address in code that has no unwind table. */
+struct code_query {
+	uint64_t address;
+	bool in_call;	/* it is the last byte of a call; otherwise an instruction starts there */
+	bool generated; /* by a JIT compiler */
+	uint64_t function_start, function_end; /* both 0 if they are not known */
+	bool is_entered_by_call;	       /* at its start, as a `.cold` part is not */
+};
+
+/* The rule is RULE_UNKNOWN unless the instructions show where the return address is. */
+void architecture_rule_from_code(const struct code_reader *code, const struct code_query *query,
+				 struct unwind_rule *rule);
+
+/* Whether a call ends just before the address. Code that cannot be read may have one. */
+bool architecture_may_follow_call(const struct code_reader *code, uint64_t address);

@@ -129,14 +129,24 @@ static void signal_rule(struct unwind_rule *rule)
 	unwind_rule_save(rule, REGISTER_PC, SAVED(pc));
 }
 
-void architecture_rule_from_code(const struct code_reader *code, UNUSED const uint64_t *function,
-				 uint64_t address, struct unwind_rule *rule)
+void architecture_rule_from_code(const struct code_reader *code, const struct code_query *query,
+				 struct unwind_rule *rule)
 {
-	address -= address % ARM64_INSTRUCTION_SIZE;
+	uint64_t address = query->address - query->address % ARM64_INSTRUCTION_SIZE;
+
 	if (is_signal_return(code, address))
 		signal_rule(rule);
 	else
 		arm64_return_rule(code, address, rule);
+}
+
+/* bl, or blr with or without a signature */
+bool architecture_may_follow_call(const struct code_reader *code, uint64_t address)
+{
+	uint32_t before = 0;
+
+	return !code->read(code, address - sizeof(before), &before, sizeof(before)) ||
+	       (before & 0xfc000000) == 0x94000000 || (before & 0xfeff0000) == 0xd63f0000;
 }
 
 #endif

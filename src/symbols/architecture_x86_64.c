@@ -3,15 +3,20 @@
 #ifdef __x86_64__
 
 #include <string.h>
+#include <ucontext.h>
 
-#define WORD 8
-#define ENDBR64 "\xf3\x0f\x1e\xfa"
-#define PUSH_RBP "\x55"
-#define MOVE_RSP_TO_RBP "\x48\x89\xe5"
-#define RETURN "\xc3"
+#include "symbols/unwind/x86/path.h"
+#include "symbols/unwind/x86/search.h"
+
 #define JUMP_THROUGH_SLOT "\xff\x25" /* jmp *DISPLACEMENT(%rip) */
 #define JUMP_SIZE 6
-#define LONGEST_PROLOGUE 8
+
+/* mov $SYS_rt_sigreturn, %rax or %eax; syscall */
+#define SIGNAL_RETURN "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"
+#define SHORT_SIGNAL_RETURN "\xb8\x0f\0\0\0\x0f\x05"
+/* Where glibc's clone and clone3 have no table: syscall; test %rax, %rax; jl; je; ret */
+#define AFTER_CLONE "\x0f\x05\x48\x85\xc0\x7c?\x74\x01\xc3"
+#define LONGEST_PATTERN 10
 
 #define LENGTH(instruction) (sizeof(instruction) - 1)
 #define IS(code, instruction) (!memcmp(code, instruction, LENGTH(instruction)))
@@ -50,40 +55,73 @@ bool architecture_stub_slot(const uint8_t *stub, size_t size, uint64_t address, 
 	return false;
 }
 
-static void simple_rule(struct unwind_rule *rule, uint8_t base, bool pushed_rbp)
-{
-	unwind_rule_clear(rule);
-	rule->kind = RULE_STEP;
-	rule->cfa_register = base;
-	rule->cfa_offset = pushed_rbp ? 2 * WORD : WORD;
-	if (pushed_rbp)
-		unwind_rule_save(rule, REGISTER_FP, -2 * WORD);
-	unwind_rule_save(rule, REGISTER_PC, -WORD);
-}
-
 void architecture_frame_pointer_rule(struct unwind_rule *rule)
 {
-	simple_rule(rule, REGISTER_FP, true);
+	x86_rule_begin(rule, X86_RBP, 2L * X86_WORD);
+	unwind_rule_save(rule, REGISTER_FP, -2 * X86_WORD);
 }
 
-void architecture_rule_from_code(const struct code_reader *code, const uint64_t *function,
-				 uint64_t address, struct unwind_rule *rule)
+/* Whether the address is within a copy of these instructions. A '?' is any byte. */
+static bool is_within(const uint8_t around[static 2 * LONGEST_PATTERN], const char *pattern,
+		      size_t length)
 {
-	uint8_t first[LONGEST_PROLOGUE] = { 0 }, here[LENGTH(RETURN)] = { 0 };
+	for (size_t offset = 0; offset < length; offset++) {
+		const uint8_t *start = around + LONGEST_PATTERN - offset;
+		size_t same = 0;
+
+		while (same < length &&
+		       (pattern[same] == '?' || (uint8_t)pattern[same] == start[same]))
+			same++;
+		if (same == length)
+			return true;
+	}
+	return false;
+}
+
+#define IS_WITHIN(around, pattern) is_within(around, pattern, LENGTH(pattern))
+
+/* A handler returns to code that has the interrupted registers on top of its stack. */
+static void signal_rule(struct unwind_rule *rule)
+{
+	static const uint8_t slots[REGISTER_COUNT] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI,
+						       REG_RDI, REG_RBP, REG_RSP, REG_R8,  REG_R9,
+						       REG_R10, REG_R11, REG_R12, REG_R13, REG_R14,
+						       REG_R15, REG_RIP };
 
 	unwind_rule_clear(rule);
-	if (!function || !code->read(code, *function, first, sizeof(first)) ||
-	    !code->read(code, address, here, sizeof(here)))
-		return;
-	uint64_t offset = address - *function;
-	size_t skipped = IS(first, ENDBR64) ? LENGTH(ENDBR64) : 0;
-	bool keeps_frame = IS(first + skipped, PUSH_RBP MOVE_RSP_TO_RBP);
+	rule->kind = RULE_STEP;
+	rule->signal_frame = true;
+	rule->cfa_register = REGISTER_SP;
+	for (int number = 0; number < REGISTER_COUNT; number++)
+		unwind_rule_save(rule, number,
+				 (int32_t)offsetof(ucontext_t, uc_mcontext.gregs) +
+					 slots[number] * X86_WORD);
+}
 
-	if (offset <= skipped || (keeps_frame && IS(here, RETURN)))
-		simple_rule(rule, REGISTER_SP, false);
-	else if (keeps_frame)
-		simple_rule(rule, offset == skipped + LENGTH(PUSH_RBP) ? REGISTER_SP : REGISTER_FP,
-			    true);
+void architecture_rule_from_code(const struct code_reader *code, const struct code_query *query,
+				 struct unwind_rule *rule)
+{
+	uint8_t around[2 * LONGEST_PATTERN] = { 0 };
+
+	code->read(code, query->address + query->in_call - LONGEST_PATTERN, around, sizeof(around));
+	if (IS_WITHIN(around, SIGNAL_RETURN) || IS_WITHIN(around, SHORT_SIGNAL_RETURN)) {
+		signal_rule(rule);
+	} else if (!query->in_call && IS_WITHIN(around, AFTER_CLONE)) {
+		x86_rule_begin(rule, X86_RSP, X86_WORD);
+		rule->kind = RULE_AFTER_CLONE;
+	} else if (!x86_search_to_return(code, query, false, rule) &&
+		   !(query->is_entered_by_call && x86_search_from_entry(code, query, rule)) &&
+		   !x86_search_to_return(code, query, true, rule)) {
+		unwind_rule_clear(rule);
+	}
+}
+
+bool architecture_may_follow_call(const struct code_reader *code, uint64_t address)
+{
+	uint8_t before[X86_LONGEST_CALL];
+
+	return !code->read(code, address - sizeof(before), before, sizeof(before)) ||
+	       x86_ends_in_call(before + sizeof(before));
 }
 
 #endif

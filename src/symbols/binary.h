@@ -69,11 +69,13 @@ static inline uint32_t binary_site(struct binary *binary, uint64_t address)
 	return site != NO_ID ? site : binary_add_site(binary, address);
 }
 
-const struct unwind_rule *binary_find_rule(struct binary *binary, uint32_t site);
+const struct unwind_rule *binary_find_rule(struct binary *binary, uint32_t site, bool in_call);
 
-static inline const struct unwind_rule *binary_rule(struct binary *binary, uint32_t site)
+/* A site `in_call` is the byte before a return address; at any other an instruction starts. */
+static inline const struct unwind_rule *binary_rule(struct binary *binary, uint32_t site,
+						    bool in_call)
 {
-	return binary->sites.items[site].rule ?: binary_find_rule(binary, site);
+	return binary->sites.items[site].rule ?: binary_find_rule(binary, site, in_call);
 }
 
 /* The tables; each is empty, or NULL, where the binary has none that can be trusted. */

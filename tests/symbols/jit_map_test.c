@@ -43,7 +43,7 @@ static void write_map(const char *mode, const char *text)
 static const char *name_at(uint64_t address)
 {
 	jit_file_read(&file, &map);
-	uint32_t entry = jit_map_find(&map, address);
+	uint32_t entry = jit_map_find(&map, address, UINT64_MAX);
 
 	return entry == NO_ID ? "" : intern_get(&map.names, map.entries.items[entry].name);
 }

@@ -14,6 +14,15 @@ static uint64_t address_of(const char *label)
 			NULL, 16);
 }
 
+/* The instruction after the first call of it. */
+static uint64_t return_from(const char *label)
+{
+	return strtoull(shell_ok("objdump -d \"$(command -v corners)\" | "
+				 "grep -m1 -A1 '\\(call\\|bl\\).*<%s>$' | tail -1",
+				 label),
+			NULL, 16);
+}
+
 static const char *name_of(struct code_place place)
 {
 	uint64_t address = place.binary->sites.items[place.site].address;
@@ -27,7 +36,7 @@ Test(stubs, are_named_as_objdump_names_them_and_lead_to_their_caller)
 	struct binary *binary = binary_from_file(path, file_open_regular(path));
 	struct unwound_stack *unwound = scratch_keep(memory_new(struct unwound_stack));
 	const struct code_segment *code = &binary->file.segments.items[0];
-	uint64_t return_address = LOADED_AT + address_of("raises_signal") + 5;
+	uint64_t return_address = LOADED_AT + return_from("raise@plt");
 	struct registers registers = { 0 };
 	struct address_space space = { 0 };
 
@@ -38,7 +47,7 @@ Test(stubs, are_named_as_objdump_names_them_and_lead_to_their_caller)
 	registers.value[REGISTER_SP] = 0x7000;
 	registers.value[REGISTER_PC] = LOADED_AT + address_of("raise@plt");
 	unwind_stack(
-		&space, &registers,
+		&space, NULL, &registers,
 		(struct stack_copy){ (const uint8_t *)&return_address, sizeof(return_address) },
 		unwound);
 	cr_assert(unwound->count == 2 && !unwound->complete);

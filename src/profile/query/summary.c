@@ -59,10 +59,10 @@ static void add_start(struct table *table, const struct profile *profile)
 
 struct table summary_table(const struct selection *selection)
 {
-	static const char *const facts[] = { "target",	     "host",
-					     "kernel",	     "kernel_time",
-					     "task_records", "unfollowed",
-					     "unwatched",    "ring_bytes_per_sample" };
+	static const char *const facts[] = {
+		"target",     "host",	   "kernel",	"kernel_time",		"task_records",
+		"unfollowed", "unwatched", "jit_names", "ring_bytes_per_sample"
+	};
 	const struct profile *profile = selection->profile;
 	uint64_t samples = selection->all.samples;
 	struct table table = TABLE_OF(columns);

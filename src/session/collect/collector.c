@@ -82,6 +82,7 @@ static void add_sample(struct collector *collector, const struct event *event)
 	struct sample_record record = { collector_time(collector, event->time), sample->weight,
 					sample->measure };
 
+	collector->stacks.jit.now = event->time;
 	record.context = tasks_context(&collector->tasks, thread, place_of(collector, sample));
 	record.stack = stacks_of_sample(&collector->stacks, thread->process, sample);
 	vector_push(&collector->recorder.batch.samples, record);

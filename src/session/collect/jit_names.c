@@ -1,6 +1,10 @@
 #include "session/collect/jit_names.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/clock.h"
+#include "base/file.h"
 #include "symbols/names/code_name.h"
 #include "symbols/names/jit_file.h"
 
@@ -11,23 +15,47 @@
 struct jit_site {
 	uint64_t address;
 	uint32_t frame;
-	uint32_t function;     /* NO_ID while it has no name */
-	uint32_t entries_seen; /* how many the map had when it was last asked */
+	uint32_t entry, function; /* NO_ID while it has no name */
+	uint32_t entries_seen;	  /* the answer holds until the map has more than these */
 };
 
 struct jit_process {
-	const struct process *process;
+	struct process *process;
 	struct jit_file file;
 	struct jit_map map;
-	uint64_t next_reading;
+	uint64_t last_reading;
+	enum jit_runtime advised; /* what it counts as, while it has no map */
 	VECTOR(struct jit_site) sites;
 	struct map64 site_of_address;
 	id_vector nameless; /* sites */
+	struct generated_code code;
+	int memory;
+	bool memory_was_tried;
 };
 
 static uint64_t key_of(const struct process *process)
 {
 	return (uintptr_t)process;
+}
+
+/*
+ * The descriptor stays with the program that it was opened on, whatever becomes of the pid, and
+ * unlike process_vm_readv() it does not wait for a process that serves its own page faults.
+ */
+static bool read_code(const struct code_reader *reader, uint64_t address, void *bytes, size_t size)
+{
+	struct jit_process *jit = container_of(reader, struct jit_process, code.reader);
+	uint64_t place = address;
+	const struct binary *binary = address_space_resolve(&jit->process->space, &place);
+
+	if (!jit->memory_was_tried && jit->process->ended == TIME_NEVER) {
+		AUTO_FREE char *path = text_format("/proc/%u/mem", jit->process->pid);
+
+		jit->memory = open(path, O_RDONLY | O_CLOEXEC);
+	}
+	jit->memory_was_tried = true;
+	return binary && binary->anonymous && jit->memory >= 0 &&
+	       pread(jit->memory, bytes, size, (off_t)address) > 0;
 }
 
 static struct jit_process *get_process(struct jit_names *names, const struct process *process)
@@ -37,27 +65,42 @@ static struct jit_process *get_process(struct jit_names *names, const struct pro
 	if (index == names->processes.count) {
 		struct jit_process *jit = memory_new(struct jit_process);
 
-		jit->process = process;
+		/* A look into its address space leaves a hint there for the next. */
+		jit->process = (struct process *)process;
+		jit->advised = JIT_OTHER;
+		jit->code.reader.read = read_code;
+		jit->memory = -1;
 		jit_file_open(&jit->file, process->pid);
 		vector_push(&names->processes, jit);
 	}
 	return names->processes.items[index];
 }
 
-/* The function that the map has at the site now, or NO_ID. */
-static uint32_t look_up(struct recorder *recorder, const struct jit_map *map, struct jit_site *site)
+struct generated_code *jit_names_code(struct jit_names *names, const struct process *process)
 {
-	uint32_t index = jit_map_find(map, site->address);
-	bool is_news = index != NO_ID && index >= site->entries_seen;
+	uint32_t index = map64_get(&names->by_process, key_of(process));
 
-	site->entries_seen = map->entries.count;
-	if (!is_news)
-		return site->function;
+	if (index == NO_ID)
+		return NULL;
+	names->processes.items[index]->code.now = names->now;
+	return &names->processes.items[index]->code;
+}
+
+/* Gives the site the function that the map has there at that time. */
+static void look_up(struct recorder *recorder, const struct jit_map *map, struct jit_site *site,
+		    uint64_t time)
+{
+	uint32_t index = jit_map_find(map, site->address, time);
+
+	site->entries_seen = time >= map->written ? map->entries.count : NO_ID;
+	if (index == NO_ID || index == site->entry)
+		return;
 	const struct jit_entry *entry = &map->entries.items[index];
 	uint32_t binary = recorder_binary(recorder, JIT_BINARY, NULL, BINARY_ANONYMOUS);
 
-	return recorder_function(recorder, binary, intern_get(&map->names, entry->name),
-				 entry->start, FUNCTION_BY_SYMBOL);
+	site->entry = index;
+	site->function = recorder_function(recorder, binary, intern_get(&map->names, entry->name),
+					   entry->start, FUNCTION_BY_SYMBOL);
 }
 
 static void name_the_nameless(struct recorder *recorder, struct jit_process *jit)
@@ -67,7 +110,7 @@ static void name_the_nameless(struct recorder *recorder, struct jit_process *jit
 	vector_for_each(index, &jit->nameless) {
 		struct jit_site *site = &jit->sites.items[*index];
 
-		site->function = look_up(recorder, &jit->map, site);
+		look_up(recorder, &jit->map, site, 0);
 		if (site->function == NO_ID)
 			jit->nameless.items[kept++] = *index;
 		else
@@ -77,16 +120,19 @@ static void name_the_nameless(struct recorder *recorder, struct jit_process *jit
 	jit->nameless.count = kept;
 }
 
-static void read_map(struct recorder *recorder, struct jit_process *jit, bool has_ended)
+static void read_map(struct jit_names *names, struct jit_process *jit, bool has_ended)
 {
 	size_t before = jit->map.entries.count;
 
+	jit->last_reading = clock_now();
 	jit_file_read(&jit->file, &jit->map);
 	if (has_ended)
 		jit_map_end_text(&jit->map);
-	jit->next_reading = clock_now() + READING_PERIOD;
-	if (jit->map.entries.count != before)
-		name_the_nameless(recorder, jit);
+	if (jit->map.entries.count == before)
+		return;
+	name_the_nameless(names->recorder, jit);
+	jit_advice_withdraw(&names->advice, names->recorder, jit->advised);
+	jit->advised = JIT_OTHER;
 }
 
 /* Notes which file is there without reading it, since this process may never be sampled. */
@@ -119,22 +165,24 @@ uint32_t jit_names_frame(struct jit_names *names, const struct process *process,
 {
 	struct jit_process *jit = get_process(names, process);
 
-	if (clock_now() >= jit->next_reading)
-		read_map(names->recorder, jit, false);
+	/* Samples come in batches, so this is one reading for each. */
+	if (names->now >= jit->last_reading)
+		read_map(names, jit, false);
+	if (!jit->sites.count && !jit->map.entries.count)
+		jit->advised = jit_advice_add(&names->advice, names->recorder, process);
 	uint32_t index = map64_intern(&jit->site_of_address, address, jit->sites.count);
 
 	if (index == jit->sites.count)
-		vector_push(&jit->sites, (struct jit_site){ address, NO_ID, NO_ID });
+		vector_push(&jit->sites, (struct jit_site){ address, NO_ID, NO_ID, NO_ID });
 	struct jit_site *site = &jit->sites.items[index];
-	uint32_t function = site->entries_seen == jit->map.entries.count ?
-				    site->function :
-				    look_up(names->recorder, &jit->map, site);
+	uint32_t before = site->function;
 
+	if (site->entries_seen != jit->map.entries.count)
+		look_up(names->recorder, &jit->map, site, names->now);
 	/* Code that has taken another's place gets a new frame, so earlier samples keep theirs. */
-	if (site->frame == NO_ID || function != site->function) {
-		site->function = function;
+	if (site->frame == NO_ID || site->function != before) {
 		site->frame = add_frame(names->recorder, anonymous, site);
-		if (function == NO_ID)
+		if (site->function == NO_ID)
 			vector_push(&jit->nameless, index);
 	}
 	return site->frame;
@@ -146,8 +194,8 @@ void jit_names_catch_up(struct jit_names *names, bool last)
 		struct jit_process *jit = *at;
 
 		if (names->enabled && jit->nameless.count &&
-		    (last || clock_now() >= jit->next_reading))
-			read_map(names->recorder, jit, jit->process->ended != TIME_NEVER);
+		    (last || clock_now() >= jit->last_reading + READING_PERIOD))
+			read_map(names, jit, jit->process->ended != TIME_NEVER);
 	}
 }
 
@@ -155,6 +203,8 @@ static void free_process(struct jit_process *jit)
 {
 	jit_file_close(&jit->file);
 	jit_map_free(&jit->map);
+	generated_code_free(&jit->code);
+	file_close(&jit->memory);
 	vector_free(&jit->sites);
 	map64_free(&jit->site_of_address);
 	vector_free(&jit->nameless);
@@ -174,7 +224,7 @@ void jit_names_forget(struct jit_names *names, const struct process *process)
 	map64_set(&names->by_process, key_of(moved->process), index);
 	map64_remove(&names->by_process, key_of(process));
 	if (names->enabled && jit->nameless.count)
-		read_map(names->recorder, jit, true);
+		read_map(names, jit, true);
 	free_process(jit);
 }
 
@@ -184,4 +234,5 @@ void jit_names_free(struct jit_names *names)
 		free_process(*jit);
 	vector_free(&names->processes);
 	map64_free(&names->by_process);
+	text_list_free(&names->advice.news);
 }

@@ -1,12 +1,15 @@
 /* Frames in anonymous memory, named from the map that each process's JIT compiler writes. */
 #pragma once
 
-#include "session/collect/tasks.h"
+#include "session/collect/jit_advice.h"
+#include "symbols/unwind/generated_code.h"
 
 /* Set `recorder` in a zeroed one. */
 struct jit_names {
 	struct recorder *recorder;
 	bool enabled;
+	uint64_t now; /* the time of the sample at hand */
+	struct jit_advice advice;
 	VECTOR(struct jit_process *) processes;
 	struct map64 by_process;
 };
@@ -14,7 +17,10 @@ struct jit_names {
 /* The process has mapped anonymous code. This is the moment to reach its /tmp. */
 void jit_names_notice(struct jit_names *names, const struct process *process);
 
-/* The frame for an address in the anonymous binary, under the name that it has now. */
+/* What the unwinder needs to read the process's generated code, or NULL if it has none. */
+struct generated_code *jit_names_code(struct jit_names *names, const struct process *process);
+
+/* The frame for an address in the anonymous binary, under the name that it had at the sample. */
 uint32_t jit_names_frame(struct jit_names *names, const struct process *process,
 			 const struct binary *anonymous, uint64_t address);
 

@@ -115,7 +115,8 @@ static uint32_t user_stack(struct stacks *stacks, struct process *process,
 		call_chain_resolve(&process->space, sample->user_frames, sample->user_frame_count,
 				   unwound);
 	else
-		unwind_stack(&process->space, &sample->registers, sample->stack, unwound);
+		unwind_stack(&process->space, jit_names_code(&stacks->jit, process),
+			     &sample->registers, sample->stack, unwound);
 	/* The program that called exec is gone, so the kernel's entry is all the root there is. */
 	if (process->in_exec && !unwound->count && sample->kernel_frame_count)
 		return EMPTY_STACK;

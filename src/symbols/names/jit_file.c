@@ -73,9 +73,28 @@ static bool read_tail(const struct jit_file *file, char *tail)
 	return pread(file->fd, tail, size, file->offset - size) == size;
 }
 
+static uint64_t time_of_change(const struct stat *status)
+{
+	return status->st_mtim.tv_sec * NS_PER_SECOND + status->st_mtim.tv_nsec;
+}
+
+/* When the file was last written, on the samples' clock. Its owner can set that to anything. */
+static uint64_t written_by(const struct jit_file *file, uint64_t no_earlier)
+{
+	struct stat status;
+	uint64_t age = 0;
+
+	if (!fstat(file->fd, &status))
+		age = clock_read(CLOCK_REALTIME) - time_of_change(&status);
+	uint64_t now = clock_now();
+
+	return (int64_t)age <= 0 ? now : now - MIN(age, now - no_earlier);
+}
+
 static void read_new_text(struct jit_file *file, struct jit_map *map)
 {
 	char buffer[32768];
+	uint64_t written = 0;
 	ssize_t got;
 
 	if (file->fd < 0)
@@ -86,6 +105,7 @@ static void read_new_text(struct jit_file *file, struct jit_map *map)
 		map->line.count = 0;
 	while (file->bytes_read < MOST_BYTES &&
 	       (got = pread(file->fd, buffer, sizeof(buffer), file->offset)) > 0) {
+		map->written = written = written ?: written_by(file, map->written);
 		jit_map_feed(map, buffer, got);
 		file->offset += got;
 		file->bytes_read += got;
@@ -112,13 +132,12 @@ bool jit_file_find(struct jit_file *file)
 	    is_open(file, &status))
 		return false;
 	AUTO_FREE char *path = text_format("/proc/self/fd/%d", handle);
-	uint64_t written = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
 
 	file_close(&file->fd);
 	file->fd = file_open_regular(path);
 	file->offset = 0;
 	/* An earlier process of this pid left it. This one may yet append to it, or empty it. */
-	if (written + STAMP_LAG < file->born) {
+	if (time_of_change(&status) + STAMP_LAG < file->born) {
 		file->offset = status.st_size;
 		read_tail(file, file->tail);
 	}

@@ -33,8 +33,8 @@ static void add_line(struct jit_map *map, char *line)
 							    map64_get(&map->newest_link, block) });
 		map64_set(&map->newest_link, block, map->links.count - 1);
 	}
-	vector_push(&map->entries,
-		    (struct jit_entry){ start, size, intern_text(&map->names, line) });
+	vector_push(&map->entries, (struct jit_entry){ start, size, intern_text(&map->names, line),
+						       map->written });
 }
 
 void jit_map_end_text(struct jit_map *map)
@@ -54,19 +54,23 @@ void jit_map_feed(struct jit_map *map, const char *bytes, size_t size)
 	}
 }
 
-uint32_t jit_map_find(const struct jit_map *map, uint64_t address)
+uint32_t jit_map_find(const struct jit_map *map, uint64_t address, uint64_t time)
 {
-	uint32_t at = map64_get(&map->newest_link, address >> BLOCK_BITS);
+	uint32_t at = map64_get(&map->newest_link, address >> BLOCK_BITS), found = NO_ID;
 
 	for (int steps = 0; at != NO_ID && steps < LONGEST_SEARCH; steps++) {
 		const struct jit_link *link = &map->links.items[at];
 		const struct jit_entry *entry = &map->entries.items[link->entry];
 
-		if (address - entry->start < entry->size)
-			return link->entry;
 		at = link->older;
+		if (address - entry->start >= entry->size)
+			continue;
+		if (entry->written <= time)
+			return link->entry;
+		if (found == NO_ID || entry->written < map->entries.items[found].written)
+			found = link->entry;
 	}
-	return NO_ID;
+	return found;
 }
 
 void jit_map_free(struct jit_map *map)

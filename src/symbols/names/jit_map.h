@@ -10,6 +10,7 @@
 struct jit_entry {
 	uint64_t start;
 	uint32_t size, name;
+	uint64_t written; /* by this time its line was there */
 };
 
 struct jit_link {
@@ -23,6 +24,7 @@ struct jit_map {
 	struct map64 newest_link;
 	VECTOR(struct jit_link) links;
 	VECTOR(char) line; /* the last one, until its end arrives */
+	uint64_t written;  /* of the text that is being fed; set by whoever feeds it */
 };
 
 /* Takes the next piece of the text, which may end anywhere. */
@@ -31,7 +33,10 @@ void jit_map_feed(struct jit_map *map, const char *bytes, size_t size);
 /* The text will not go on: takes a last line that has no line end. */
 void jit_map_end_text(struct jit_map *map);
 
-/* The index of the latest entry that holds the address, or NO_ID. */
-uint32_t jit_map_find(const struct jit_map *map, uint64_t address);
+/*
+ * The index of the entry that held the address at that time, or NO_ID. Code that ran before any
+ * line had been written for it belongs to the first lines that were.
+ */
+uint32_t jit_map_find(const struct jit_map *map, uint64_t address, uint64_t time);
 
 void jit_map_free(struct jit_map *map);

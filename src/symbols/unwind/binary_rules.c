@@ -9,13 +9,22 @@
 /* The dynamic loader's entry code is well within this. */
 #define LONGEST_ENTRY_CODE 256
 
-/* The dynamic loader starts in a few lines of assembly that have no table. */
+/*
+ * The dynamic loader starts in a few lines of assembly that have no table, and so do programs on
+ * some C libraries. Those lines end where a table or the symbols say that another function begins.
+ */
 static bool is_entry_code(struct binary *binary, uint64_t address)
 {
 	uint64_t entry = binary->file.header.e_entry;
 
-	return entry && address - entry < LONGEST_ENTRY_CODE && binary_ranges(binary)->count &&
-	       function_ranges_is_gap(binary_ranges(binary), entry, address);
+	if (!entry || address - entry >= LONGEST_ENTRY_CODE ||
+	    !function_ranges_is_gap(binary_ranges(binary), entry, address))
+		return false;
+	const struct symbol *symbol = symbol_table_find(binary_symbols(binary), address);
+
+	if (symbol && symbol->start == entry)
+		return true;
+	return binary_ranges(binary)->count && (!symbol || symbol->unsized);
 }
 
 /* The vDSO has no file. */
@@ -34,7 +43,7 @@ static bool read_at(const struct binary *binary, uint64_t offset, void *bytes, s
 
 struct binary_reader {
 	struct code_reader code;
-	const struct binary *binary;
+	struct binary *binary;
 };
 
 static bool read_code(const struct code_reader *code, uint64_t address, void *bytes, size_t size)
@@ -48,47 +57,71 @@ static bool read_code(const struct code_reader *code, uint64_t address, void *by
 	return false;
 }
 
-static void rule_from_code(struct binary *binary, uint64_t address, struct unwind_rule *rule)
+static void rule_from_code(struct binary_reader *reader, struct code_query query,
+			   struct unwind_rule *rule)
 {
-	const struct symbol *symbol = symbol_table_find(binary_symbols(binary), address);
+	const struct symbol *symbol =
+		symbol_table_find(binary_symbols(reader->binary), query.address);
+
+	if (symbol && !symbol->unsized) {
+		query.function_start = symbol->start;
+		query.function_end = symbol->start + symbol->size;
+		query.is_entered_by_call = !strstr(symbol->name, ".cold");
+	}
+	if (!binary_was_changed(reader->binary))
+		architecture_rule_from_code(&reader->code, &query, rule);
+}
+
+/*
+ * A return address that follows no call was put there by whoever made the stack, as makecontext()
+ * does, or else comes of a wrong rule. The function before it is no caller either way.
+ */
+static void check_return_address(const struct binary_reader *reader, uint64_t address,
+				 struct unwind_rule *rule)
+{
+	if (rule->signal_frame || architecture_may_follow_call(&reader->code, address))
+		return;
+	const struct function_range *range =
+		function_ranges_find(binary_ranges(reader->binary), address);
+
+	if (range && range->start == address) {
+		unwind_rule_clear(rule);
+		rule->kind = RULE_PLANTED;
+	} else if (rule->kind != RULE_ROOT) {
+		unwind_rule_clear(rule);
+		rule->kind = RULE_NO_CALL;
+	}
+}
+
+static void choose_rule(struct binary *binary, struct code_query query, struct unwind_rule *rule)
+{
 	struct binary_reader reader = { { read_code }, binary };
 
-	if (!binary_was_changed(binary))
-		architecture_rule_from_code(&reader.code,
-					    symbol && !symbol->unsized ? &symbol->start : NULL,
-					    address, rule);
-	/* V8's built-in code has no table and no usual prologue, but makes a frame before a call.
-	 */
-	if (symbol && rule->kind == RULE_UNKNOWN && text_starts_with(symbol->name, "Builtins_")) {
-		architecture_frame_pointer_rule(rule);
-		rule->kind = RULE_STEP_AT_CALL;
-	}
-}
-
-static void choose_rule(struct binary *binary, uint64_t address, struct unwind_rule *rule)
-{
 	unwind_rule_clear(rule);
-	/* JIT compilers keep frame pointers, and publish no tables. */
-	if (binary->anonymous) {
-		architecture_frame_pointer_rule(rule);
+	if (!binary->file.elf || binary->file.header.e_machine != ARCHITECTURE_MACHINE)
 		return;
+	if (!cfi_find_rule(binary_eh_frame(binary), query.address, rule) &&
+	    !cfi_find_rule(dwarf_getcfi(binary_dwarf(binary)), query.address, rule)) {
+		if (is_entry_code(binary, query.address))
+			rule->kind = RULE_ROOT;
+		else
+			rule_from_code(&reader, query, rule);
 	}
-	if (binary->file.header.e_machine != ARCHITECTURE_MACHINE ||
-	    cfi_find_rule(binary_eh_frame(binary), address, rule) ||
-	    cfi_find_rule(dwarf_getcfi(binary_dwarf(binary)), address, rule))
-		return;
-	if (is_entry_code(binary, address))
-		rule->kind = RULE_ROOT;
-	else
-		rule_from_code(binary, address, rule);
+	if (query.in_call)
+		check_return_address(&reader, query.address + 1, rule);
 }
 
-const struct unwind_rule *binary_find_rule(struct binary *binary, uint32_t site)
+const struct unwind_rule *binary_find_rule(struct binary *binary, uint32_t site, bool in_call)
 {
 	struct unwind_rule rule;
 
-	choose_rule(binary, binary->sites.items[site].address, &rule);
+	choose_rule(binary, (struct code_query){ binary->sites.items[site].address, in_call },
+		    &rule);
 	uint32_t id = intern_bytes(&binary->rules, &rule, unwind_rule_size(&rule));
+	const struct unwind_rule *kept = intern_get(&binary->rules, id);
 
-	return binary->sites.items[site].rule = intern_get(&binary->rules, id);
+	/* A sample may yet land on the byte before what is no return address. */
+	if (rule.kind != RULE_PLANTED && rule.kind != RULE_NO_CALL)
+		binary->sites.items[site].rule = kept;
+	return kept;
 }

@@ -2,11 +2,11 @@
 
 #include "symbols/architecture.h"
 
-static bool is_root(struct code_place place)
+static bool is_root(struct code_place place, bool in_call)
 {
 	return place.binary->file.elf &&
 	       place.binary->file.header.e_machine == ARCHITECTURE_MACHINE &&
-	       binary_rule(place.binary, place.site)->kind == RULE_ROOT;
+	       binary_rule(place.binary, place.site, in_call)->kind == RULE_ROOT;
 }
 
 void call_chain_resolve(struct address_space *space, const uint64_t *addresses, size_t count,
@@ -23,6 +23,6 @@ void call_chain_resolve(struct address_space *space, const uint64_t *addresses, 
 		struct code_place place = { binary, binary_site(binary, address) };
 
 		result->frames[result->count++] = place;
-		result->complete = is_root(place);
+		result->complete = is_root(place, i > 0);
 	}
 }

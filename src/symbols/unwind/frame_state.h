@@ -10,6 +10,8 @@ struct frame_state {
 	uint64_t unknown; /* a bit for each register whose value was lost on the way here */
 	uint64_t stack_start;
 	struct stack_copy stack;
+	bool in_call;	   /* it is at a return address; otherwise it was interrupted */
+	bool stack_unsure; /* the stack pointer may be lower than the frame's own */
 };
 
 static inline bool frame_register(const struct frame_state *frame, uint64_t number, uint64_t *value)

@@ -34,7 +34,10 @@ enum rule_kind {
 	RULE_UNKNOWN, /* nothing says where the caller is */
 	RULE_ROOT,    /* there is no caller */
 	RULE_STEP,
-	RULE_STEP_AT_CALL, /* it holds at a return address, but not wherever a sample lands */
+	RULE_AFTER_CLONE, /* a step in the old thread; the new one, with a result of 0, has no
+			     caller */
+	RULE_PLANTED,	  /* no call returns here, but a function starts: the root of a coroutine */
+	RULE_NO_CALL,	  /* no call returns here, so what led here was no return address */
 };
 
 #define RULE_MAX_OPERATIONS 96
@@ -47,7 +50,8 @@ struct unwind_rule {
 	uint8_t kind;
 	bool signal_frame; /* the caller was interrupted, and is not at a return address */
 	uint8_t register_count, operation_count;
-	uint8_t cfa_register, zero;
+	uint8_t cfa_register;
+	bool stack_unsure; /* generated code may have moved its arguments, and with them the CFA */
 	struct rule_expression cfa_expression; /* used instead, if it has operations */
 	int64_t cfa_offset;
 	struct register_rule registers[REGISTER_COUNT];
@@ -69,6 +73,13 @@ static inline void unwind_rule_clear(struct unwind_rule *rule)
 static inline void unwind_rule_save(struct unwind_rule *rule, uint8_t number, int32_t offset)
 {
 	rule->registers[rule->register_count++] = (struct register_rule){ offset, number };
+}
+
+/* The caller's value of the register is nowhere to be found. */
+static inline void unwind_rule_lose(struct unwind_rule *rule, uint8_t number)
+{
+	rule->registers[rule->register_count++] =
+		(struct register_rule){ 0, number, RECOVER_BY_EXPRESSION };
 }
 
 /* The return address is still in a register. The rule must have room for an operation. */

@@ -3,6 +3,9 @@
 #include "symbols/architecture.h"
 #include "symbols/unwind/expression.h"
 
+/* Where a system call leaves its result, on either processor. */
+#define REGISTER_RESULT 0
+
 static bool evaluate(const struct unwind_rule *rule, struct rule_expression expression,
 		     const struct frame_state *frame, uint64_t cfa, uint64_t *result)
 {
@@ -64,59 +67,56 @@ static bool step(const struct unwind_rule *rule, struct frame_state *frame)
 	return !(unknown & (1ULL << REGISTER_PC | 1ULL << REGISTER_SP));
 }
 
-/*
- * Generated code is taken to keep a frame pointer, but it may have been interrupted before it set
- * one up, or be a leaf that never does. The frame pointer is then its caller's, and following it
- * would skip that caller. The sign is a return address on top of the stack, or just under a copy
- * of the frame pointer.
- */
-static bool may_lack_frame(struct address_space *space, const struct frame_state *frame)
+static bool is_root(const struct unwind_rule *rule, const struct frame_state *frame)
 {
-	uint64_t sp = frame->registers.value[REGISTER_SP], top;
-
-	if (!frame_read(frame, sp, &top))
-		return true;
-	if (top == frame->registers.value[REGISTER_FP] &&
-	    !frame_read(frame, sp + sizeof(top), &top))
-		return true;
-	return address_space_resolve(space, &top);
+	return rule->kind == RULE_ROOT || rule->kind == RULE_PLANTED ||
+	       (rule->kind == RULE_AFTER_CLONE && !frame->registers.value[REGISTER_RESULT]);
 }
 
-void unwind_stack(struct address_space *space, const struct registers *registers,
-		  struct stack_copy stack, struct unwound_stack *result)
+void unwind_stack(struct address_space *space, struct generated_code *generated,
+		  const struct registers *registers, struct stack_copy stack,
+		  struct unwound_stack *result)
 {
 	struct frame_state frame = { *registers, 0, registers->value[REGISTER_SP], stack };
 	const uint64_t *pc = &frame.registers.value[REGISTER_PC];
 	const uint64_t *sp = &frame.registers.value[REGISTER_SP];
-	bool interrupted = true;
+	struct unwind_rule by_frame_pointer;
 
+	architecture_frame_pointer_rule(&by_frame_pointer);
 	result->count = 0;
 	result->complete = false;
 	while (result->count < UNWIND_MAX_FRAMES) {
 		/* A return address can lie past the end of a function that never returns. */
-		uint64_t address = *pc - !interrupted, sp_before = *sp;
+		uint64_t address = *pc - frame.in_call, sp_before = *sp;
 		struct binary *binary = address_space_resolve(space, &address);
 
 		if (!binary)
 			return;
-		uint32_t site = binary_site(binary, address);
+		struct code_place *place = &result->frames[result->count++];
 
-		result->frames[result->count++] = (struct code_place){ binary, site };
+		*place = (struct code_place){ binary, binary_site(binary, address) };
 		if (!stack.size)
 			return;
-		const struct unwind_rule *rule = binary_rule(binary, site);
+		const struct unwind_rule *rule =
+			binary->anonymous ?
+				generated_code_rule(generated, space, &frame, &by_frame_pointer) :
+				binary_rule(binary, place->site, frame.in_call);
 
-		result->complete = rule->kind == RULE_ROOT;
-		bool holds = rule->kind == RULE_STEP ||
-			     (rule->kind == RULE_STEP_AT_CALL && !interrupted);
-
-		if (binary->anonymous && interrupted && may_lack_frame(space, &frame))
+		if (!rule)
 			return;
-		if (!holds || !step(rule, &frame))
+		if (rule->kind == RULE_PLANTED)
+			place->site = binary_site(binary, address + 1);
+		result->count -= rule->kind == RULE_NO_CALL;
+		result->complete = is_root(rule, &frame);
+		if (result->complete ||
+		    (rule->kind != RULE_STEP && rule->kind != RULE_AFTER_CLONE) ||
+		    !step(rule, &frame))
 			return;
 		/* Only a function that holds its return address in a register takes no room. */
-		if (!rule->signal_frame && *sp < sp_before + !interrupted)
+		if (!rule->signal_frame && *sp < sp_before + frame.in_call)
 			return;
-		interrupted = rule->signal_frame;
+		frame.in_call = !rule->signal_frame;
+		frame.stack_unsure = binary->anonymous &&
+				     (rule->stack_unsure || rule->cfa_register == REGISTER_FP);
 	}
 }

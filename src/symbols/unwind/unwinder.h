@@ -1,10 +1,10 @@
 /*
- * Follows a sampled stack to its root. It reads only its arguments and the binaries' tables, so
- * a captured stack can be unwound at any later time.
+ * Follows a sampled stack to its root. It reads only its arguments and the binaries, so a
+ * captured stack can be unwound at any later time.
  */
 #pragma once
 
-#include "symbols/address_space.h"
+#include "symbols/unwind/generated_code.h"
 
 #define UNWIND_MAX_FRAMES 8192
 
@@ -20,6 +20,10 @@ struct unwound_stack {
 	struct code_place frames[UNWIND_MAX_FRAMES]; /* the executing one first */
 };
 
-/* With an empty copy, this finds the executing place alone. */
-void unwind_stack(struct address_space *space, const struct registers *registers,
-		  struct stack_copy stack, struct unwound_stack *result);
+/*
+ * With an empty copy, this finds the executing place alone. `generated` is NULL where the code of
+ * the process's JIT compiler cannot be read.
+ */
+void unwind_stack(struct address_space *space, struct generated_code *generated,
+		  const struct registers *registers, struct stack_copy stack,
+		  struct unwound_stack *result);

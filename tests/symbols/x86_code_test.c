@@ -1,0 +1,173 @@
+/*
+ * Unwinding by instructions, against the truth: the C library's own tables, which its compiler and
+ * its authors wrote, and which the code under test does not see.
+ */
+#ifdef __x86_64__
+
+#include <criterion/criterion.h>
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "support/scratch.h"
+#include "symbols/binary.h"
+#include "symbols/unwind/cfi.h"
+#include "symbols/unwind/x86/path.h"
+
+#define EVERY_NTH_INSTRUCTION 17
+
+struct library {
+	struct code_reader code;
+	struct binary *binary;
+	const uint8_t *base;
+};
+
+struct tally {
+	size_t instructions, asked, found, wrong;
+	size_t functions, misread;
+};
+
+static bool read_loaded(const struct code_reader *code, uint64_t address, void *bytes, size_t size)
+{
+	const struct library *library = container_of(code, struct library, code);
+	const struct code_segment *text = &library->binary->file.segments.items[0];
+
+	if (address - text->address >= text->size)
+		return false;
+	memcpy(bytes, library->base + address, MIN(size, text->address + text->size - address));
+	return true;
+}
+
+static struct library open_c_library(void)
+{
+	Dl_info info;
+
+	cr_assert(dladdr((void *)getppid, &info));
+	return (struct library){ { read_loaded },
+				 binary_from_file(info.dli_fname,
+						  file_open_regular(info.dli_fname)),
+				 info.dli_fbase };
+}
+
+/* No sample lands between a jump and the next aligned address. */
+static bool is_padding(const uint8_t *code)
+{
+	while (*code == 0x66 || *code == 0x2e)
+		code++;
+	return *code == 0x90 || (code[0] == 0x0f && code[1] == 0x1f);
+}
+
+static const struct register_rule *saved_place(const struct unwind_rule *rule, uint8_t number)
+{
+	for (size_t i = 0; i < rule->register_count; i++)
+		if (rule->registers[i].number == number &&
+		    rule->registers[i].recovery == RECOVER_AT_OFFSET)
+			return &rule->registers[i];
+	return NULL;
+}
+
+/* Two rules that count from different registers can both be right. */
+static bool contradicts(const struct unwind_rule *rule, const struct unwind_rule *truth)
+{
+	if (rule->cfa_register == truth->cfa_register && rule->cfa_offset != truth->cfa_offset)
+		return true;
+	for (uint8_t number = 0; number < REGISTER_COUNT; number++)
+		if (saved_place(rule, number) && saved_place(truth, number) &&
+		    saved_place(rule, number)->offset != saved_place(truth, number)->offset)
+			return true;
+	return false;
+}
+
+static void ask(struct library *library, struct code_query query, struct tally *tally)
+{
+	struct unwind_rule rule, truth;
+
+	if (!cfi_find_rule(binary_eh_frame(library->binary), query.address, &truth) ||
+	    truth.kind != RULE_STEP || truth.cfa_expression.count || truth.signal_frame)
+		return;
+	architecture_rule_from_code(&library->code, &query, &rule);
+	tally->asked++;
+	tally->found += rule.kind == RULE_STEP;
+	if (rule.kind == RULE_STEP && contradicts(&rule, &truth)) {
+		tally->wrong++;
+		cr_log_info("0x%lx: %+ld, not %+ld", query.address, rule.cfa_offset,
+			    truth.cfa_offset);
+	}
+}
+
+/* A function that is entered by a call starts with the return address alone on its stack. */
+static bool starts_empty(struct library *library, uint64_t start)
+{
+	struct unwind_rule rule;
+
+	return cfi_find_rule(binary_eh_frame(library->binary), start, &rule) &&
+	       rule.cfa_register == REGISTER_SP && rule.cfa_offset == X86_WORD &&
+	       symbol_table_find(binary_symbols(library->binary), start) &&
+	       !strstr(symbol_table_find(binary_symbols(library->binary), start)->name, ".cold");
+}
+
+static void sweep(struct library *library, struct function_range function, bool with_symbols,
+		  struct tally *tally)
+{
+	struct x86_window window = { &library->code };
+	struct code_query query = { function.start };
+
+	if (with_symbols)
+		query = (struct code_query){ function.start, .function_start = function.start,
+					     function.end, starts_empty(library, function.start) };
+	while (query.address < function.end) {
+		struct x86_instruction next = x86_window_decode(&window, query.address);
+		struct code_query here = query;
+
+		/* A trap has no length. */
+		if (!next.length)
+			return;
+		query.address += next.length;
+		if (next.effect == X86_CALL) {
+			cr_assert(architecture_may_follow_call(&library->code, query.address));
+			here.address = query.address - 1;
+			here.in_call = true;
+		}
+		if (tally->instructions++ % EVERY_NTH_INSTRUCTION == 0 &&
+		    !is_padding(library->base + query.address - next.length))
+			ask(library, here, tally);
+	}
+	tally->functions++;
+	tally->misread += query.address != function.end;
+}
+
+static struct tally sweep_c_library(bool with_symbols)
+{
+	struct library library = open_c_library();
+	struct tally tally = { 0 };
+
+	vector_for_each(function, binary_ranges(library.binary))
+		sweep(&library, *function, with_symbols, &tally);
+	binary_free(library.binary);
+	cr_log_info("%zu of %zu functions misread; %zu places, %zu rules, %zu wrong", tally.misread,
+		    tally.functions, tally.asked, tally.found, tally.wrong);
+	cr_assert_gt(tally.asked, 5000);
+	return tally;
+}
+
+Test(x86_code, gives_the_rules_that_the_tables_have)
+{
+	struct tally tally = sweep_c_library(true);
+
+	/* The signal trampoline's range starts in the middle of an instruction. */
+	cr_assert_leq(tally.misread, 1);
+	cr_assert_geq(tally.found * 100, tally.asked * 98);
+	/* Not none, since the tables of glibc's __mpn_addmul_1 and its like leave out their pushes.
+	 */
+	cr_assert_leq(tally.wrong * 1000, tally.asked);
+}
+
+Test(x86_code, gives_most_of_them_where_not_even_the_functions_are_known)
+{
+	struct tally tally = sweep_c_library(false);
+
+	cr_assert_geq(tally.found * 100, tally.asked * 90);
+	cr_assert_leq(tally.wrong * 1000, tally.asked);
+}
+
+#endif
