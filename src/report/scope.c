@@ -164,6 +164,11 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 					profile_fact(profile, "unfollowed")));
 	if (*profile_fact(profile, "jit_names"))
 		vector_push(caveats, text_copy(profile_fact(profile, "jit_names")));
+	if (*profile_fact(profile, "kernel_names"))
+		vector_push(caveats, text_format("the kernel's names were %s; see pitop doctor",
+						 profile_fact(profile, "kernel_names")));
+	if (*profile_fact(profile, "unwatched"))
+		vector_push(caveats, text_copy(profile_fact(profile, "unwatched")));
 	if (*profile_fact(profile, "task_records"))
 		vector_push(caveats,
 			    text_copy("some records of mappings, forks and execs were lost, "

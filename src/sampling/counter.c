@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "sampling/perf/closing.h"
 
 /* A group's events are read one after the other, so their times are this far from adding up. */
 #define READING_SKEW (200 * NS_PER_US)
@@ -47,25 +46,34 @@ void counter_group_advance(struct counter_group *group, const struct counter_rea
 	group->last = now;
 }
 
-static bool read_group(const struct counter *counter, const struct counter_group *group,
-		       struct counter_reading *readings)
+struct round {
+	const struct counter *counter;
+	struct counter_reading *readings;
+	bool *was_read;
+};
+
+static void read_one(int fd, size_t place, void *context)
 {
-	for (size_t i = 0; i < group->fd_count; i++)
-		if (!counter->read(counter->fds.items[group->first_fd + i], &readings[i]))
-			return false;
-	return true;
+	struct round *round = context;
+
+	round->was_read[place] = round->counter->read(fd, &round->readings[place]);
 }
 
 bool counter_advance(struct counter *counter, struct counter_step *step)
 {
-	AUTO_VECTOR VECTOR(struct counter_reading) readings = { 0 };
+	size_t count = counter->fds.count;
+	AUTO_FREE struct counter_reading *readings =
+		memory_new_array(struct counter_reading, count);
+	AUTO_FREE bool *was_read = memory_new_array(bool, count);
 	bool starved = false;
 
 	*step = (struct counter_step){ 0 };
+	perf_descriptors_visit(&counter->fds, count, read_one,
+			       &(struct round){ counter, readings, was_read });
 	vector_for_each(group, &counter->groups) {
-		vector_reserve(&readings, group->fd_count);
-		if (read_group(counter, group, readings.items))
-			counter_group_advance(group, readings.items, counter->can_scale, step);
+		if (!memchr(was_read + group->first_fd, false, group->fd_count))
+			counter_group_advance(group, readings + group->first_fd, counter->can_scale,
+					      step);
 		starved |= group->starved;
 	}
 	step->partial = counter->follow_cpus && !counter->follow_cpus(counter);
@@ -86,8 +94,7 @@ bool counter_covers_every_core(const struct trace_point *point)
 
 void counter_close(struct counter *counter)
 {
-	perf_close_events(counter->fds.items, counter->fds.count, counter->type);
-	vector_free(&counter->fds);
+	perf_descriptors_close(&counter->fds, counter->type);
 	vector_free(&counter->groups);
 	cpu_watch_free(&counter->cpus);
 }

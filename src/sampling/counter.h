@@ -6,6 +6,7 @@
 
 #include "config/events/trace_point.h"
 #include "sampling/perf/cpu_watch.h"
+#include "sampling/perf/descriptors.h"
 
 /* As the kernel gives it: the count, how long it was wanted, and how long it had a counter. */
 struct counter_reading {
@@ -31,8 +32,8 @@ struct counter {
 	bool (*read)(int fd, struct counter_reading *reading);
 	/* After each reading. Returns whether every CPU was counted. May be NULL. */
 	bool (*follow_cpus)(struct counter *counter);
-	VECTOR(int) fds; /* -1 in the place of a CPU that is offline */
-	uint32_t type;	 /* of their events */
+	struct perf_descriptors fds; /* -1 in the place of a CPU that is offline */
+	uint32_t type;		     /* of their events */
 	VECTOR(struct counter_group) groups;
 	bool can_scale; /* not where it is off a counter because some kind of core lacks it */
 	struct cpu_watch cpus;

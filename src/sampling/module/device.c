@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "config/events/perf_open.h"
 #include "sampling/module/module.h"
-#include "sampling/perf/closing.h"
+#include "sampling/perf/descriptors.h"
 
 #define INSTALL "sudo make install-module"
 

@@ -107,7 +107,9 @@ static struct error *open_for_threads(struct counter *counter, const struct trac
 		if (error && error->system_code != ESRCH && error->system_code != EACCES)
 			return error_first(error, refusal);
 		refusal = error_first(refusal, error);
+		perf_descriptors_make_room(&counter->fds, false);
 	}
+	perf_descriptors_make_room(&counter->fds, true);
 	if (!counter->groups.count)
 		return refusal ?: error_new("the target has ended");
 	error_free(refusal);

@@ -7,7 +7,6 @@
 
 #include "base/file.h"
 #include "config/events/perf_open.h"
-#include "sampling/perf/closing.h"
 
 #define FORMAT_LOST (1U << 4) /* PERF_FORMAT_LOST, which older headers lack */
 
@@ -123,17 +122,18 @@ static int open_for_task(struct perf_event_set *set, int tid)
 		/* It starts enabled, so that a thread which is being created inherits that too. */
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
 			return errno == ENODEV ? ESRCH : errno;
+		if (tid != PERF_EVERY_TASK)
+			perf_descriptors_make_room(&set->fds, false);
 	}
 	return code;
 }
 
-static void note_ids(struct perf_event_set *set)
+static void note_id(int fd, UNUSED size_t place, void *ids)
 {
 	uint64_t id;
 
-	vector_for_each(fd, &set->fds)
-		if (!ioctl(*fd, PERF_EVENT_IOC_ID, &id))
-			map64_set(&set->ids, id, 1);
+	if (!ioctl(fd, PERF_EVENT_IOC_ID, &id))
+		map64_set(ids, id, 1);
 }
 
 static struct error *open_for_threads(struct perf_event_set *set, const struct target *target)
@@ -164,8 +164,9 @@ static struct error *open_for_threads(struct perf_event_set *set, const struct t
 				return refusal;
 		}
 	}
+	perf_descriptors_make_room(&set->fds, true);
 	if (set->may_repeat)
-		note_ids(set);
+		perf_descriptors_visit(&set->fds, set->fds.count, note_id, &set->ids);
 	if (set->fds.count == earlier_fds)
 		return refusal ?: error_new("the target has ended");
 	error_free(refusal);
@@ -198,9 +199,9 @@ struct error *perf_event_set_open(struct perf_event_set *set,
 	return perf_event_set_add(set, attributes, target);
 }
 
-static void add_totals(int fd, struct perf_totals *totals)
+static void add_totals(int fd, UNUSED size_t place, void *sum)
 {
-	struct perf_totals reading = { 0 };
+	struct perf_totals reading = { 0 }, *totals = sum;
 
 	if (read(fd, &reading, sizeof(reading)) > 0) {
 		totals->count += reading.count;
@@ -215,7 +216,7 @@ static void reopen(struct perf_event_set *set, struct watched_event *event)
 	AUTO_CLOSE int old = *fd;
 
 	vector_extend(&set->retired, set->fds.count, 0);
-	add_totals(old, &set->retired.items[event->place]);
+	add_totals(old, event->place, &set->retired.items[event->place]);
 	event->attributes.disabled = set->disabled;
 	*fd = open_event(&event->attributes, PERF_EVERY_TASK, (int)event->cpu);
 	vector_for_each(ring, &set->rings)
@@ -234,12 +235,16 @@ bool perf_event_set_follow_cpus(struct perf_event_set *set)
 	return returned.count;
 }
 
+static void control(int fd, UNUSED size_t place, void *request)
+{
+	ioctl(fd, *(const unsigned long *)request, 0);
+}
+
 void perf_event_set_control(struct perf_event_set *set, unsigned long request)
 {
 	if (request == PERF_EVENT_IOC_ENABLE || request == PERF_EVENT_IOC_DISABLE)
 		set->disabled = request == PERF_EVENT_IOC_DISABLE;
-	vector_for_each(fd, &set->fds)
-		ioctl(*fd, request, 0);
+	perf_descriptors_visit(&set->fds, set->fds.count, control, &request);
 }
 
 void perf_event_set_resume(struct perf_event_set *set, size_t ring)
@@ -276,8 +281,7 @@ static struct perf_totals read_totals(const struct perf_event_set *set, size_t f
 {
 	struct perf_totals totals = { 0 };
 
-	for (size_t i = 0; i < fd_count; i++)
-		add_totals(set->fds.items[i], &totals);
+	perf_descriptors_visit(&set->fds, fd_count, add_totals, &totals);
 	for (size_t i = 0; i < MIN(fd_count, set->retired.count); i++) {
 		totals.count += set->retired.items[i].count;
 		totals.lost += set->retired.items[i].lost;
@@ -298,8 +302,7 @@ bool perf_event_set_lost(const struct perf_event_set *set, uint64_t *lost)
 
 void perf_event_set_close(struct perf_event_set *set)
 {
-	perf_close_events(set->fds.items, set->fds.count, set->attributes.type);
-	vector_free(&set->fds);
+	perf_descriptors_close(&set->fds, set->attributes.type);
 	vector_free(&set->retired);
 	cpu_watch_free(&set->cpus);
 	map64_free(&set->ids);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/map64.h"
 #include "sampling/perf/cpu_watch.h"
+#include "sampling/perf/descriptors.h"
 #include "sampling/perf/ring.h"
 #include "sampling/target.h"
 
@@ -23,7 +24,7 @@ struct perf_totals {
 struct perf_event_set {
 	struct perf_event_attr attributes; /* as the latest event was opened */
 	perf_rings rings;
-	VECTOR(int) fds; /* -1 in the place of a CPU that is offline */
+	struct perf_descriptors fds; /* -1 in the place of a CPU that is offline */
 	struct cpu_watch cpus;
 	VECTOR(struct perf_totals) retired; /* by place: of events that their CPU took with it */
 	uint64_t late_cpus; /* how often one came online, and was without events for a while */

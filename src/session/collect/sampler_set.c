@@ -123,7 +123,7 @@ static void record_source(struct hosted_sampler *hosted, const struct source *so
 	}
 	if (source->unwatched) {
 		AUTO_FREE char *text =
-			text_format("%s could not follow %" PRIu64 " threads or CPUs",
+			text_format("%s missed %" PRIu64 " of the threads or CPUs for a while",
 				    sampler_id_name(hosted->id), source->unwatched);
 
 		recorder_fact(recorder_of(hosted), "unwatched", text);

@@ -1,0 +1,100 @@
+/* The perf back end within an ordinary user's rights and limits. */
+#include <criterion/criterion.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "support/sampling.h"
+
+#define MOST_TRIES 20
+#define RECORD "./pitop record --backend perf -o run.pitop "
+
+/* The words that go before a command. The checkout may be where only root may enter. */
+static const char *as_ordinary_user(const char *program)
+{
+	const char *user = geteuid() ? "" : "setpriv --reuid 65534 --regid 65534 --clear-groups";
+
+	shell_ok("chmod 777 . && cp \"$(command -v pitop)\" \"$(command -v %s)\" .", program);
+	int64_t paranoia = 0;
+
+	file_read_number(&paranoia, "/proc/sys/kernel/perf_event_paranoid");
+	require_right(RIGHT_OWN_PROGRAMS);
+	if (paranoia != 2)
+		cr_skip_test("kernel.perf_event_paranoid is not 2");
+	return user;
+}
+
+Test(limits, the_kernels_time_that_an_ordinary_user_cannot_see_is_stated)
+{
+	const char *user = as_ordinary_user("corners");
+
+	if (!*user && has_right(RIGHT_KERNEL))
+		cr_skip_test("this user may see the kernel");
+	shell_ok("%s " RECORD "-- ./corners kernel", user);
+	double unseen = summary_number("run.pitop", "unsampled_ms");
+
+	/* The program takes 400 ms, much of it in system calls. */
+	cr_assert_gt(unseen, 50);
+	cr_assert_geq(unseen + summary_number("run.pitop", "samples"), 395);
+	cr_assert_eq(csv_find(report("run.pitop --view binaries"), "binary", "[kernel]"), -1);
+	assert_refused(shell("pitop report run.pitop"), 0, "time in the kernel, which needs root");
+}
+
+/* What is left is perf_event_mlock_kb: by default an eighth of what the rings would like. */
+Test(limits, rings_shrink_to_the_locked_memory_that_is_allowed)
+{
+	const char *command = scratch_text("prlimit --memlock=0 %s " RECORD "-- ./corners signal",
+					   as_ordinary_user("corners"));
+	struct outcome outcome;
+
+	/* All of a user's programs share that allowance, other tests among them. */
+	for (uint64_t since = 0, tries = 1; (outcome = shell("%s", command)).status; tries++) {
+		assert_refused(outcome, 1, "too little locked memory");
+		if (tries == MOST_TRIES || !keep_waiting(&since))
+			cr_skip_test("other programs of this user hold its locked memory");
+	}
+	assert_near(csv_number(report("run.pitop"), "function", "raises_signal", "total_pct"), 100,
+		    5);
+	cr_assert_geq(summary_number("run.pitop", "samples") + summary_number("run.pitop", "lost") +
+			      summary_number("run.pitop", "unsampled_ms"),
+		      395);
+}
+
+/* Its 400 threads need at least 800 descriptors for each CPU, and there is room for 128. */
+static void record_crowd(const char *options)
+{
+	struct job crowd = job_start("exec crowd");
+
+	job_await_output(&crowd, "ready");
+	struct job recording = job_start("exec prlimit --nofile=%ld pitop record --backend perf %s "
+					 "-p %d -o run.pitop",
+					 128 * sysconf(_SC_NPROCESSORS_CONF), options, crowd.pid);
+
+	for (uint64_t since = 0; shell("pitop report run.pitop").status;)
+		cr_assert(keep_waiting(&since), "%s", scratch_read(recording.err_path, NULL));
+	kill(crowd.pid, SIGUSR1);
+	cr_assert_eq(job_wait(&crowd).status, 0);
+	cr_assert_eq(job_wait(&recording).status, 0);
+}
+
+Test(limits, more_threads_than_descriptors_are_all_sampled)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	record_crowd("");
+	struct csv threads = report("run.pitop --view threads --function work");
+
+	assert_near(csv_number(threads, "thread", "first", "samples"), 150, 30);
+	assert_near(csv_number(threads, "thread", "last", "samples"), 150, 30);
+	cr_assert_geq(summary_number("run.pitop", "unsampled_ms"), 0, "the time was not counted");
+}
+
+Test(limits, more_threads_than_descriptors_are_all_counted)
+{
+	require_tracepoints();
+	record_crowd("--enable swi,pec --set pec.perfcounter1=syscalls:sys_enter_getppid");
+	cr_assert_eq(csv_number(report("run.pitop --view syscalls"), "syscall", "getppid", "count"),
+		     4000);
+	cr_assert_eq(
+		csv_number(report("run.pitop --view counters"), "counter", "perfcounter1", "sum"),
+		4000);
+}
