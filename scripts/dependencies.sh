@@ -1,6 +1,6 @@
 #!/bin/sh
 # Finds, and on Debian and Ubuntu installs, what a make target needs.
-# Usage: dependencies.sh check|install GROUP...
+# Usage: dependencies.sh check|install|list GROUP...
 set -eu
 
 # A line is: group, Debian package, and a command or a header that the package brings.
@@ -63,10 +63,14 @@ action=$1
 shift
 missing=$(needs | while read -r group package sign; do
 	case " $* " in
-	*" $group "*) present "$sign" || printf ' %s' "$package" ;;
+	*" $group "*) [ "$action" != list ] && present "$sign" || printf ' %s' "$package" ;;
 	esac
 done)
 [ -n "$missing" ] || exit 0
+if [ "$action" = list ]; then
+	echo "$missing"
+	exit
+fi
 
 if ! command -v apt-get >/dev/null; then
 	echo "Install your system's packages for these (Debian's names):$missing" >&2

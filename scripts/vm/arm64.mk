@@ -19,3 +19,13 @@ arm64-test-build: fetch-sysroot-arm64
 		CC='$(ARM64_CC)' \
 		PKG_CONFIG='$(ARM64_PKG_CONFIG)' $(addprefix $(ARM64_BUILD)/,pitop tests/e2e \
 		tests/vm-arm64 $(PROGRAMS:$(BUILD)/%=%))
+
+# clang-tidy looks a second time at the files that have code for arm64 alone.
+ARM64_SOURCES := $(shell grep -l __aarch64__ $(filter %.c,$(C_FILES)))
+lint-tidy: $(ARM64_SOURCES:%.c=build/lint/%.arm64-ok)
+
+build/lint/%.arm64-ok: %.c build/lint/%.ok | fetch-sysroot-arm64
+	@echo "  TIDY  $< (arm64)"
+	@clang-tidy --quiet $< -- --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT) \
+		$(LANGUAGE) $(WARNINGS) $(ANALYZER) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@

@@ -13,8 +13,9 @@ set -euo pipefail
 DRIVERS=(virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci virtio_console
 	netfs fscache 9pnet 9pnet_virtio 9p evdev uinput)
 
-SYSROOT_PACKAGES=(libc6-dev libgcc-12-dev libncurses-dev libelf-dev libdw-dev libiberty-dev
-	libzstd-dev libxxhash-dev libyajl-dev libinih-dev libpfm4-dev libcriterion-dev)
+mapfile -t SYSROOT_PACKAGES < <("$checkout/scripts/dependencies.sh" list build test |
+	grep -oE '\<(lib|zlib)[^ ]*-dev\>' | sort -u)
+SYSROOT_PACKAGES+=(libgcc-12-dev)
 
 apt_state=$cache/apt
 
@@ -125,17 +126,26 @@ fetch_sysroot() {
 		"${SYSROOT_PACKAGES[@]/%/:$1}" | awk -v end=":$1\$" '$1 == "Inst" && $2 ~ end { print $2 }')
 	download "${packages[@]}"
 	unpack_all
+	printf '%s\n' "${SYSROOT_PACKAGES[@]}" >"$work/item/packages"
 	# An absolute link would lead to the host's files.
 	find "$work/item" -type l -lname '/*' | while read -r link; do
 		ln -sfnr "$work/item$(readlink "$link")" "$link"
 	done
 }
 
+# A sysroot is out of date once pitop needs a library that it lacks.
+is_there() {
+	[ -d "$cache/$1" ] || return
+	[ "$1" = sysroot-arm64 ] || return 0
+	[ -f "$cache/$1/packages" ] &&
+		! printf '%s\n' "${SYSROOT_PACKAGES[@]}" | grep -qvxFf "$cache/$1/packages"
+}
+
 # An item appears whole or not at all, and several checkouts may share the cache.
 fetch() (
 	exec 9>"$cache/.$1.lock"
 	flock 9
-	[ ! -d "$cache/$1" ] || exit 0
+	! is_there "$1" || exit 0
 	echo "  FETCH $1"
 	work=$(mktemp -d "$cache/.$1.XXXXXX")
 	trap 'rm -rf "$work"' EXIT
@@ -147,6 +157,7 @@ fetch() (
 	sysroot-arm64) fetch_sysroot arm64 ;;
 	*) fail "There is nothing called \"$1\" to fetch." ;;
 	esac
+	rm -rf "${cache:?}/$1"
 	mv "$work/item" "$cache/$1"
 )
 

@@ -148,9 +148,6 @@ Test(names, survive_a_touch_and_tell_two_builds_of_one_path_apart)
 
 Test(stacks, do_not_skip_the_caller_of_generated_code_without_a_frame)
 {
-#ifndef __x86_64__
-	cr_skip_test("the generated code is for x86-64");
-#endif
 	struct csv functions = record_corner("frameless");
 	struct csv callers = report("run.pitop --view callers --function '%s'",
 				    csv_cell(functions, 0, "function"));

@@ -103,13 +103,20 @@ SEPARATE static void has_mangled_callees(void)
 
 SEPARATE static void calls_generated_leaf(void)
 {
+#ifdef __aarch64__
+	/* mov w0, #65535; 1: subs w0, w0, #1; b.ne 1b; ret */
+	static const uint32_t code[] = { 0x529fffe0, 0x71000400, 0x54ffffe1, 0xd65f03c0 };
+#else
 	/* mov $100000, %ecx; 1: loop 1b; ret */
 	static const char code[] = "\xb9\xa0\x86\x01\x00\xe2\xfe\xc3";
-	void *memory = mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
+#endif
+	char *memory = mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
 			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	memcpy(memory, code, sizeof(code));
+	__builtin___clear_cache(memory, memory + sizeof(code));
 	for_a_while()
-		((void (*)(void))memcpy(memory, code, sizeof(code)))();
+		((void (*)(void))memory)();
 }
 
 /* Asking for its frame's address makes it keep a frame pointer, which its callee leaves alone. */
