@@ -192,25 +192,47 @@ static void give_back(struct event_queue *queue, struct event_block *block)
 	pthread_mutex_unlock(&queue->lock);
 }
 
+/* *at is past each event by the time that the sink has it. */
+static void hand_over(const struct event_block *block, size_t *at, struct event_sink *sink)
+{
+	while (*at < block->used) {
+		const struct queued_event *queued = (const void *)(block->bytes + *at);
+
+		*at += queued->size;
+		sink->accept(sink, &queued->event);
+	}
+}
+
 uint64_t event_queue_take(struct event_queue *queue, struct event_sink *sink)
 {
 	wakeup_clear(queue->wakeup);
 	pthread_mutex_lock(&queue->lock);
-	event_blocks blocks = queue->published;
 	uint64_t until = queue->published_until;
 
+	queue->taken = queue->published;
 	queue->published = (event_blocks){ 0 };
 	pthread_mutex_unlock(&queue->lock);
 
-	vector_for_each(block, &blocks) {
-		for (size_t at = 0; at < (*block)->used;) {
-			const struct queued_event *queued = (const void *)((*block)->bytes + at);
-
-			sink->accept(sink, &queued->event);
-			at += queued->size;
-		}
-		give_back(queue, *block);
+	for (queue->next_block = 0; queue->next_block < queue->taken.count; queue->next_block++) {
+		queue->next_byte = 0;
+		hand_over(queue->taken.items[queue->next_block], &queue->next_byte, sink);
+		give_back(queue, queue->taken.items[queue->next_block]);
 	}
-	vector_free(&blocks);
+	vector_free(&queue->taken);
 	return until;
+}
+
+void event_queue_peek(struct event_queue *queue, struct event_sink *sink)
+{
+	AUTO_VECTOR event_blocks published = { 0 };
+
+	for (size_t i = queue->next_block; i < queue->taken.count; i++)
+		hand_over(queue->taken.items[i],
+			  &(size_t){ i == queue->next_block ? queue->next_byte : 0 }, sink);
+	pthread_mutex_lock(&queue->lock);
+	vector_for_each(block, &queue->published)
+		vector_push(&published, *block);
+	pthread_mutex_unlock(&queue->lock);
+	vector_for_each(block, &published)
+		hand_over(*block, &(size_t){ 0 }, sink);
 }

@@ -23,6 +23,10 @@ struct event_queue {
 	VECTOR(struct loss_event) dropped;
 	bool dropped_tasks, urgent;
 
+	/* The taking thread's: what it is handing over, and the place of the next event. */
+	event_blocks taken;
+	size_t next_block, next_byte;
+
 	pthread_mutex_t lock; /* for the rest */
 	event_blocks published, spare;
 	uint64_t published_until;
@@ -37,3 +41,7 @@ void event_queue_publish(struct event_queue *queue, uint64_t time);
 
 /* Hands over what was published. Returns the time up to which that is everything. */
 uint64_t event_queue_take(struct event_queue *queue, struct event_sink *sink);
+
+/* For the taking thread, also while it is handed an event: shows it those that are still to come.
+ */
+void event_queue_peek(struct event_queue *queue, struct event_sink *sink);

@@ -7,10 +7,10 @@
 #include "session/session_state.h"
 
 /*
- * What is read from /proc before the first sample cannot be newer than any sample. On a large
- * system the rest is read later, so that the first rows do not wait for it.
+ * What is read from /proc before the first sample names every sample. On a large system the rest
+ * is read later, so that the first rows do not wait for it.
  */
-#define READING_AHEAD (80 * NS_PER_MS)
+#define READING_AHEAD (30 * NS_PER_MS)
 
 /* Each thread takes a descriptor on each CPU, and each binary takes one. */
 static void raise_descriptor_limit(void)
@@ -116,6 +116,14 @@ static void start_clock(struct session *session)
 		    (struct origin_record){ clock_read(CLOCK_REALTIME) });
 }
 
+static void look_ahead(struct tasks *tasks, struct event_sink *sink)
+{
+	struct session *session = container_of(tasks, struct session, collector.tasks);
+
+	drain_step(&session->drain);
+	event_queue_peek(&session->drain.queue, sink);
+}
+
 static struct error *start_sampling(struct session *session, const struct session_plan *plan)
 {
 	struct hosted_sampler *cpu_load = &session->samplers.samplers[SAMPLER_GPP];
@@ -127,6 +135,7 @@ static struct error *start_sampling(struct session *session, const struct sessio
 	session->collector.tasks.ends_at_setuid =
 		plan->kind != TARGET_SYSTEM &&
 		strcmp(session->samplers.backend->name, "ptrace") != 0;
+	session->collector.tasks.look_ahead = look_ahead;
 	/* All that is done for a command before it runs happens at time 0. */
 	session->collector.start = TIME_NEVER;
 	if (!held) {

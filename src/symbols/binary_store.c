@@ -9,6 +9,7 @@
 #include "symbols/files/memory_image.h"
 
 #define DELETED " (deleted)"
+#define SPARE_DESCRIPTORS 16
 #define MOST_IMAGE_BYTES (512UL << 20)
 
 /* A mapping whose binary is being looked for. */
@@ -34,6 +35,25 @@ static uint64_t key_of(struct binary_identity identity, const char *path)
 	return XXH3_64bits_withSeed(path, strlen(path), XXH3_64bits(numbers, sizeof(numbers)));
 }
 
+static bool is_same_time(struct timespec one, struct timespec other)
+{
+	return one.tv_sec == other.tv_sec && one.tv_nsec == other.tv_nsec;
+}
+
+/*
+ * Not by the build id, which stays the same when only names change. A file that was merely
+ * touched is read again, and its rows are still one.
+ */
+static bool is_stale(const struct stored_binary *known)
+{
+	struct stat now;
+
+	return known->identity.origin == ORIGIN_FILE &&
+	       (fstat(known->binary->fd, &now) || now.st_size != known->status.st_size ||
+		!is_same_time(now.st_mtim, known->status.st_mtim) ||
+		(now.st_nlink && !is_same_time(now.st_ctim, known->status.st_ctim)));
+}
+
 static struct binary *find(struct binary_store *store, struct binary_identity identity,
 			   const char *path)
 {
@@ -42,7 +62,7 @@ static struct binary *find(struct binary_store *store, struct binary_identity id
 
 	if (!known || known->identity.origin != identity.origin ||
 	    known->identity.device != identity.device || known->identity.inode != identity.inode ||
-	    strcmp(known->binary->path, path) != 0)
+	    strcmp(known->binary->path, path) != 0 || is_stale(known))
 		return NULL;
 	known->idle = false;
 	return known->binary;
@@ -74,10 +94,7 @@ static struct binary *get_open_file(struct binary_store *store, const struct wan
 					    wanted->mapping->inode };
 	struct binary *known = find(store, identity, wanted->path);
 
-	return known && !binary_was_changed(known) &&
-			       mapped_file_is_untouched(&known->status, wanted->mapper) ?
-		       known :
-		       NULL;
+	return known && mapped_file_is_untouched(&known->status, wanted->mapper) ? known : NULL;
 }
 
 /* Some JIT compilers keep their code in a file, to map it once to write and once to run. */
@@ -103,9 +120,10 @@ static struct binary *get_file(struct binary_store *store, const struct wanted *
 	struct binary_identity identity = { ORIGIN_FILE, status->st_dev, status->st_ino };
 	struct binary *known = find(store, identity, wanted->path);
 
-	if (!known || binary_was_changed(known))
+	if (!known)
 		return add(store, wanted,
-			   (struct stored_binary){ identity, binary_from_file(wanted->path, fd) });
+			   (struct stored_binary){ identity, binary_from_file(wanted->path, fd),
+						   *status });
 	close(fd);
 	return known;
 }
@@ -143,12 +161,20 @@ static struct binary *get_empty(struct binary_store *store, const struct wanted 
 							 (struct stored_binary){ identity, binary_from_file(wanted->path, -1) });
 }
 
+/* A process can map more files than pitop may have open, and /proc must still be read. */
+static bool takes_a_spare_descriptor(int fd)
+{
+	return fd >= sysconf(_SC_OPEN_MAX) - SPARE_DESCRIPTORS;
+}
+
 static struct binary *search(struct binary_store *store, const struct wanted *wanted)
 {
 	const struct mapper *mapper = wanted->mapper;
 	struct stat status;
 	int fd = mapped_file_open(&store->roots, mapper, wanted->mapping, wanted->path, &status);
 
+	if (takes_a_spare_descriptor(fd))
+		file_close(&fd);
 	if (fd < 0)
 		return get_from_memory(store, wanted)	      ?:
 			       is_shared_memory(wanted->path) ? get_anonymous(store) :

@@ -17,6 +17,7 @@ struct binary_identity {
 struct stored_binary {
 	struct binary_identity identity;
 	struct binary *binary;
+	struct stat status; /* of a file, when it was opened */
 	size_t image_size;
 	bool idle; /* it had no users at the last sweep */
 };

@@ -42,3 +42,40 @@ Test(event_queue, drops_and_counts_samples_when_full_but_keeps_mappings)
 	cr_assert_eq(counts.mappings, 1000);
 	event_queue_free(&queue);
 }
+
+struct peeker {
+	struct event_sink sink, ahead;
+	struct event_queue *queue;
+	uint64_t sum_ahead;
+};
+
+static void add_up(struct event_sink *sink, const struct event *event)
+{
+	container_of(sink, struct peeker, ahead)->sum_ahead += event->time;
+}
+
+static void peek_at_second(struct event_sink *sink, const struct event *event)
+{
+	struct peeker *peeker = container_of(sink, struct peeker, sink);
+
+	if (event->time != 10)
+		return;
+	peeker->queue->sink.accept(&peeker->queue->sink,
+				   &(struct event){ EVENT_EXIT, .time = 1000 });
+	event_queue_publish(peeker->queue, 1001);
+	event_queue_peek(peeker->queue, &peeker->ahead);
+}
+
+Test(event_queue, shows_what_is_to_come_while_it_hands_over)
+{
+	struct event_queue queue;
+	struct peeker peeker = { { peek_at_second }, { add_up }, &queue };
+
+	event_queue_init(&queue, 1 << 20);
+	for (uint64_t time = 1; time <= 100; time *= 10)
+		queue.sink.accept(&queue.sink, &(struct event){ EVENT_EXIT, .time = time });
+	event_queue_publish(&queue, 101);
+	event_queue_take(&queue, &peeker.sink);
+	cr_assert_eq(peeker.sum_ahead, 1100);
+	event_queue_free(&queue);
+}

@@ -44,6 +44,8 @@ struct tasks {
 	bool record_arguments;
 	bool ends_at_setuid;  /* the events are perf's, on the target's own tasks */
 	const char *launched; /* the command line of the target, if pitop started it */
+	/* Shows the sink the events up to this moment that are yet to be applied. May be NULL. */
+	void (*look_ahead)(struct tasks *tasks, struct event_sink *sink);
 	/* Told of each binary that a process maps. */
 	void (*mapped)(struct tasks *tasks, const struct process *process,
 		       const struct code_mapping *mapping, struct binary *binary);

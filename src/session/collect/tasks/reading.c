@@ -11,6 +11,38 @@ void task_reading_root(struct tasks *tasks, struct process *process)
 		file_roots_look_up(&tasks->binaries.roots, process->pid, &process->root);
 }
 
+struct foresight {
+	struct event_sink sink;
+	uint32_t pid;
+	struct memory_map *map;
+};
+
+/*
+ * /proc is ahead of the events. What it shows and an event will bring was not there yet for the
+ * samples in between, which may have run other code at those addresses.
+ */
+static void drop_what_is_to_come(struct event_sink *sink, const struct event *event)
+{
+	struct foresight *foresight = container_of(sink, struct foresight, sink);
+	const struct code_mapping *added = &event->mapping;
+
+	if (event->pid != foresight->pid)
+		return;
+	if (event->kind == EVENT_EXEC || (event->kind == EVENT_FORK && event->tid == event->pid))
+		foresight->map->regions.count = 0;
+	if (event->kind != EVENT_MAPPING)
+		return;
+	__auto_type regions = &foresight->map->regions;
+
+	/* A region may also have grown by the mapping, and then keeps the rest. */
+	for (size_t i = vector_partition_point(regions, it->mapping.start < added->start);
+	     i < regions->count &&
+	     regions->items[i].mapping.start + regions->items[i].mapping.size <=
+		     added->start + added->size;
+	     i++)
+		regions->items[i].executable = false;
+}
+
 /* A process whose memory cannot be seen any more keeps what it had. */
 static void read_mappings(struct tasks *tasks, struct process *process,
 			  const struct proc_stat *stat)
@@ -23,6 +55,10 @@ static void read_mappings(struct tasks *tasks, struct process *process,
 				 .seen_in_proc = true,
 				 .since = proc_start_time(stat) };
 
+	if (tasks->look_ahead)
+		tasks->look_ahead(
+			tasks,
+			&(struct foresight){ { drop_what_is_to_come }, process->pid, &map }.sink);
 	task_reading_root(tasks, process);
 	address_space_clear(&process->space);
 	/* The vsyscall page is in every list, and never runs. */
