@@ -7,12 +7,13 @@
 
 #define GETPPID "syscalls:sys_enter_getppid"
 
-static void restore_cpu(void)
+static void restore_guest(void)
 {
+	guest_restore_settings();
 	guest_set_second_cpu(true);
 }
 
-TestSuite(system, .timeout = 600, .fini = restore_cpu);
+TestSuite(system, .timeout = 600, .fini = restore_guest);
 
 static struct job start_recording(const char *backend, const char *options)
 {
@@ -82,6 +83,23 @@ Test(system, perf_takes_in_a_cpu_that_was_offline_at_the_start)
 Test(system, perf_notices_a_cpu_that_was_away_for_a_moment)
 {
 	check_return_of_cpu("perf", false);
+}
+
+Test(system, an_ordinary_users_command_starts_without_a_cpu_and_is_followed_onto_it)
+{
+	guest_copy_programs();
+	guest_change_setting("kernel/perf_event_paranoid", "2");
+	guest_set_second_cpu(false);
+	struct job recording = job_start(
+		"exec " AS_ORDINARY_USER "./pitop record -o run.pitop -- sh -c 'echo ready; "
+		"until [ -e go ]; do sleep 0.1; done; exec taskset -c 1 ./corners mangled'");
+
+	job_await_output(&recording, "ready");
+	guest_set_second_cpu(true);
+	scratch_write("go", "");
+	cr_assert_eq(job_wait(&recording).status, 0);
+	cr_assert_str_eq(summary_text("run.pitop", "backend"), "perf");
+	cr_assert_gt(csv_number(report("run.pitop"), "function", "demo::spin", "samples"), 0);
 }
 
 /* Each sleep ends with a switch away from the idle task. */

@@ -2,8 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "support/report.h"
-
-#define PARANOID "/proc/sys/kernel/perf_event_paranoid"
+#include "vm/support/guest.h"
 
 static void check_fallback(const char *pitop, const char *why, const char *fix)
 {
@@ -21,12 +20,6 @@ static void check_fallback(const char *pitop, const char *why, const char *fix)
 	cr_assert_gt(csv_number(report("run.pitop"), "function", "run_task", "samples"), 0);
 }
 
-/* The checkout may be in a folder that only root may enter. */
-static void copy_programs(void)
-{
-	shell_ok("chmod 777 . && cp \"$(command -v pitop)\" \"$(command -v coroutines)\" .");
-}
-
 Test(fallback, is_not_needed_by_root)
 {
 	struct csv findings = csv_parse(shell_ok("pitop doctor --format csv"));
@@ -34,18 +27,15 @@ Test(fallback, is_not_needed_by_root)
 	cr_assert_str_eq(csv_text(findings, "subject", "module", "state"), "ok");
 }
 
-Test(fallback, from_a_module_of_another_abi_version, .init = copy_programs)
+Test(fallback, from_a_module_of_another_abi_version, .init = guest_copy_programs)
 {
 	check_fallback(built_path("tests/pitop-next-abi"), "the kernel module has ABI version",
 		       "sudo rmmod pitop && sudo modprobe pitop");
 }
 
 /* Debian's kernels start with a setting that allows an ordinary user nothing. */
-Test(fallback, for_an_ordinary_user, .init = copy_programs)
+Test(fallback, for_an_ordinary_user, .init = guest_copy_programs, .fini = guest_restore_settings)
 {
-	const char *before = shell_ok("cat " PARANOID " && echo 2 >" PARANOID);
-
-	check_fallback("setpriv --reuid 65534 --regid 65534 --clear-groups ./pitop",
-		       "/dev/pitop is for root", "sudo pitop");
-	shell_ok("printf '%s' >" PARANOID, before);
+	guest_change_setting("kernel/perf_event_paranoid", "2");
+	check_fallback(AS_ORDINARY_USER "./pitop", "/dev/pitop is for root", "sudo pitop");
 }

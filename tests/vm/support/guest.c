@@ -83,3 +83,10 @@ void guest_restore_settings(void)
 	require_guest();
 	shell_ok("touch " UNDO " && tac " UNDO " | sh && rm " UNDO);
 }
+
+void guest_copy_programs(void)
+{
+	shell_ok("chmod 777 . && cp %s . && cd %s && cp corners coroutines shares libshared.so "
+		 "steady \"$OLDPWD\"",
+		 built_path("pitop"), built_path("tests/programs"));
+}

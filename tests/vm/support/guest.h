@@ -24,3 +24,8 @@ void guest_set_second_cpu(bool online);
 /* Writes to a file under /proc/sys. A test that does so restores the settings in its .fini. */
 void guest_change_setting(const char *name, const char *value);
 void guest_restore_settings(void);
+
+#define AS_ORDINARY_USER "setpriv --reuid 65534 --regid 65534 --clear-groups "
+
+/* Puts pitop and some programs in the test's folder: the checkout may be for root alone. */
+void guest_copy_programs(void);
