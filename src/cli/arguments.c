@@ -30,6 +30,8 @@ static const struct flag_description {
 	[FLAG_NO_INLINE] = { "no-inline", 0, NULL, "charge inlined functions to their callers" },
 	[FLAG_GROUP] = { "group", 0, "BY", "list threads by thread, process, name or cpu" },
 	[FLAG_TOP] = { "top", 0, "N", "only the first N rows" },
+	[FLAG_FAIL_ABOVE] = { "fail-above", 0, "PCT",
+			      "exit 1 if the total grew by more than this" },
 	[FLAG_CATALOG] = { "catalog", 0, "NAME|PATH", "list this catalog alone" },
 	[FLAG_SETTINGS] = { "settings", 0, "FILE", "use this settings file" },
 	[FLAG_SET] = { "set", 0, "KEY=VALUE", "change a setting for this run" },

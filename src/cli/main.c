@@ -10,7 +10,7 @@
 #define EXIT_USAGE 2
 
 static const struct cli_command *const commands[] = {
-	&record_command, &report_command, &export_command,
+	&record_command, &report_command, &export_command, &diff_command,
 	&events_command, &config_command, &doctor_command,
 };
 

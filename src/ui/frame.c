@@ -5,7 +5,7 @@
 #include "ui/widgets/timeline_band.h"
 
 #define MOST_MESSAGE_LINES 4
-#define ROOM_FOR_MINOR_TABS 36
+#define ROOM_FOR_MINOR_TABS 44
 #define TALL 36 /* from this height on, the output gets a frame */
 
 static void add_hot_spot(struct app *app, const struct pen *pen, int from, enum request request)
@@ -64,6 +64,7 @@ static const struct tab {
 	{ { REQUEST_CALLS, "Calls" }, SCREEN_CALLS },
 	{ { REQUEST_FLAME, "Flame" }, SCREEN_FLAME },
 	{ { REQUEST_TRACKS, "Tracks" }, SCREEN_TRACKS },
+	{ { REQUEST_COMPARE, "Compare" }, SCREEN_COMPARE, true },
 	{ { REQUEST_OUTPUT, "Output" }, SCREEN_OUTPUT, true },
 };
 

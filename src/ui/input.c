@@ -1,5 +1,6 @@
 /* What keys and the mouse do, where no screen or overlay has a use of its own for them. */
 #include "ui/dialogs/dialogs.h"
+#include "ui/screens/screens.h"
 #include "ui/terminal/terminal.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/search.h"
@@ -111,6 +112,10 @@ static void show_screen(struct app *app, enum request request)
 		app_screen(app)->generation = 0;
 		return;
 	}
+	if (request == REQUEST_COMPARE) {
+		app->screen = SCREEN_COMPARE;
+		return;
+	}
 	if (request == REQUEST_FLAME || request == REQUEST_TRACKS) {
 		app->screen = request == REQUEST_FLAME ? SCREEN_FLAME : SCREEN_TRACKS;
 		return;
@@ -135,6 +140,8 @@ static bool request_of_run(struct app *app, enum request request)
 		set_mark(app);
 	else if (request == REQUEST_NEXT_MARK)
 		go_to_mark(app);
+	else if (request == REQUEST_BASELINE)
+		compare_screen_set_baseline(app);
 	else if (request == REQUEST_MEASURE)
 		dialog_next_measure(app);
 	else if (request == REQUEST_SAVE)

@@ -18,6 +18,7 @@ extern const struct cli_command live_command;
 extern const struct cli_command record_command;
 extern const struct cli_command report_command;
 extern const struct cli_command export_command;
+extern const struct cli_command diff_command;
 extern const struct cli_command events_command;
 extern const struct cli_command config_command;
 extern const struct cli_command doctor_command;

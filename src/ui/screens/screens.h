@@ -7,6 +7,7 @@ extern const struct screen_type load_screen;
 extern const struct screen_type calls_screen;
 extern const struct screen_type flame_screen;
 extern const struct screen_type tracks_screen;
+extern const struct screen_type compare_screen;
 extern const struct screen_type output_screen;
 extern const struct screen_type processes_screen;
 
@@ -16,6 +17,9 @@ extern const struct screen_type processes_screen;
 
 /* Goes to the Calls screen, with the function selected. Esc comes back. */
 void calls_screen_show(struct app *app, uint32_t function);
+
+/* Makes the interval the one that the Compare screen compares others with. */
+void compare_screen_set_baseline(struct app *app);
 
 /* Draws each pane in its area; or, where the screen is too small for that, the focused one. */
 void screen_draw_panes(struct app *app, struct screen *screen, struct rect whole,

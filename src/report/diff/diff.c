@@ -1,0 +1,190 @@
+#include "report/diff/diff.h"
+
+#include "base/clock.h"
+#include "profile/query/lookup.h"
+
+/* The length of a time-limited recording varies by less than one part in this many. */
+#define LENGTH_SLACK 10
+
+typedef struct error *lookup(const struct profile *profile, const char *text, key_vector *found);
+
+/* Fills the picks of an axis. Neither scope's filter is changed. */
+static struct error *look_in_both(struct diff *diff, enum axis axis, lookup *look, const char *word)
+{
+	struct scope *before = &diff->scopes[BEFORE], *after = &diff->scopes[AFTER];
+	AUTO_ERROR struct error *missed =
+		look(before->selection.profile, word, &before->picks[axis]);
+	struct error *error = look(after->selection.profile, word, &after->picks[axis]);
+
+	if (missed)
+		return error;
+	error_free(error);
+	return NULL;
+}
+
+/* All of the name's clones and namesakes, where `report` would ask which one. */
+static struct error *lookup_clones(const struct profile *profile, const char *text,
+				   key_vector *found)
+{
+	AUTO_FREE char *wanted = matching_plain_name(text);
+	uint32_t function;
+
+	for (function = 0; function < profile->functions.count; function++) {
+		AUTO_FREE char *name =
+			matching_plain_name(profile_function_name(profile, function));
+
+		if (text_starts_with(name, wanted) && strchr("(", name[strlen(wanted)]))
+			vector_push(found, function);
+	}
+	if (found->count)
+		return NULL;
+	TRY(lookup_function(profile, text, NULL, &function));
+	vector_push(found, function);
+	return NULL;
+}
+
+/* Leaves out the rows that have no picked function, or none in a picked binary, on either side. */
+static void keep_picked_rows(struct diff *diff, enum axis axis)
+{
+	struct matching *matching = &diff->matching;
+	AUTO_FREE bool *kept = memory_new_array(bool, matching->rows.count);
+	AUTO_MAP64 struct map64 binaries = { 0 }; /* by the row's text, so a renamed one is whole */
+
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++) {
+		const struct profile *profile = diff->scopes[side].selection.profile;
+		struct filter filter = { 0 };
+
+		filter.picks[axis] = &diff->scopes[side].picks[axis];
+		AUTO_SIEVE struct sieve sieve = sieve_make(profile, &filter);
+
+		for (uint32_t function = 0; function < profile->functions.count; function++) {
+			uint32_t row = matching->maps[side].of_function.items[function];
+
+			if (row == NO_ID || !sieve.functions[function])
+				continue;
+			kept[row] = true;
+			if (axis == AXIS_BINARY)
+				map64_set(&binaries, (uintptr_t)matching->rows.items[row].binary,
+					  1);
+		}
+	}
+	array_for_each(map, matching->maps)
+		vector_for_each(row, &map->of_function)
+			if (*row != NO_ID && !kept[*row] &&
+			    map64_get(&binaries, (uintptr_t)matching->rows.items[*row].binary) ==
+				    NO_ID)
+				*row = NO_ID;
+}
+
+static struct error *apply_filters(struct diff *diff, const struct scope_words *words)
+{
+	vector_for_each(word, &words->threads)
+		TRY(look_in_both(diff, AXIS_THREAD, lookup_threads, *word));
+	vector_for_each(word, &words->binaries)
+		TRY(look_in_both(diff, AXIS_BINARY, lookup_binaries, *word));
+	if (words->function) {
+		TRY(look_in_both(diff, AXIS_FUNCTION, lookup_clones, words->function));
+		keep_picked_rows(diff, AXIS_FUNCTION);
+	}
+	if (words->binaries.count)
+		keep_picked_rows(diff, AXIS_BINARY);
+	for (enum side_id side = BEFORE; side < SIDE_COUNT && words->threads.count; side++)
+		diff->scopes[side].filter.picks[AXIS_THREAD] =
+			&diff->scopes[side].picks[AXIS_THREAD];
+	return NULL;
+}
+
+static const char *event_of(const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	const struct measure_record *record = &profile->measures.items[selection->measure].record;
+
+	return profile_string(profile,
+			      record->event != EMPTY_STRING ? record->event : record->name);
+}
+
+static struct error *check_measures(const struct diff *diff, const struct diff_input *inputs)
+{
+	const struct selection *before = &diff->scopes[BEFORE].selection;
+	const struct selection *after = &diff->scopes[AFTER].selection;
+
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++)
+		if (diff->scopes[side].selection.measure == NO_ID)
+			return error_new("%s has no samples to compare", inputs[side].name);
+	if (before->is_time == after->is_time &&
+	    (before->is_time || !strcmp(event_of(before), event_of(after))))
+		return NULL;
+	return error_new("%s counts %s and %s counts %s, which cannot be compared; name an event "
+			 "that both have with --measure",
+			 inputs[BEFORE].name, event_of(before), inputs[AFTER].name,
+			 event_of(after));
+}
+
+static void add_caveats(struct diff *diff, const struct diff_input *inputs)
+{
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++) {
+		const struct scope *scope = &diff->scopes[side];
+		AUTO_TEXT_LIST text_list caveats = { 0 };
+
+		scope_add_caveats(scope, &caveats);
+		if (!scope->selection.all.samples)
+			vector_push(&caveats, text_copy("there are no samples"));
+		else if (scope->filter.picks[AXIS_THREAD] && !scope->picks[AXIS_THREAD].count)
+			vector_push(&caveats, text_copy("no thread matches --thread"));
+		vector_for_each(caveat, &caveats)
+			vector_push(&diff->caveats,
+				    text_format("%s: %s", inputs[side].name, *caveat));
+	}
+	uint64_t before = diff->scopes[BEFORE].selection.time_on;
+	uint64_t after = diff->scopes[AFTER].selection.time_on;
+
+	if (MAX(before, after) - MIN(before, after) > MAX(before, after) / LENGTH_SLACK)
+		vector_push(
+			&diff->notes,
+			text_format("the recordings last %.2f s and %.2f s; the figures are sums, "
+				    "not rates",
+				    clock_seconds(before), clock_seconds(after)));
+}
+
+struct error *diff_make(struct diff *diff, const struct diff_input inputs[SIDE_COUNT],
+			const struct scope_words *words)
+{
+	const struct profile *profiles[] = { inputs[BEFORE].profile, inputs[AFTER].profile };
+	struct scope_words unfiltered = *words;
+
+	unfiltered.threads.count = unfiltered.binaries.count = 0;
+	unfiltered.function = NULL;
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++)
+		TRY(error_wrap(
+			scope_resolve(&diff->scopes[side], inputs[side].profile, &unfiltered), "%s",
+			inputs[side].name));
+	TRY(check_measures(diff, inputs));
+	diff->matching = matching_make(profiles, &diff->notes);
+	TRY(apply_filters(diff, words));
+	add_caveats(diff, inputs);
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++) {
+		diff->sides[side] = EMPTY_SIDE;
+		side_add(&diff->sides[side], &diff->scopes[side].selection,
+			 &diff->scopes[side].filter, &diff->matching.maps[side]);
+	}
+	diff->table = changes_table(&diff->sides[BEFORE], &diff->sides[AFTER]);
+	for (size_t i = 0; i < diff->table.rows.count; i++) {
+		struct matched_row row = diff->matching.rows.items[diff->table.rows.items[i].key];
+
+		table_cells(&diff->table, i)[CHANGES_FUNCTION_COLUMN] = cell_text(row.function);
+		table_cells(&diff->table, i)[CHANGES_BINARY_COLUMN] = cell_text(row.binary);
+	}
+	return NULL;
+}
+
+void diff_free(struct diff *diff)
+{
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++) {
+		scope_free(&diff->scopes[side]);
+		side_free(&diff->sides[side]);
+	}
+	matching_free(&diff->matching);
+	table_free(&diff->table);
+	text_list_free(&diff->notes);
+	text_list_free(&diff->caveats);
+}

@@ -1,0 +1,289 @@
+#include "report/diff/matching.h"
+
+#include <ctype.h>
+
+#define DIGITS "0123456789"
+#define UNNAMED "[unnamed code]"
+
+/* A name that more binaries than this have, such as "main", says little of which is which. */
+#define MOST_OWNERS 8
+
+/* The binaries that have one file name. */
+struct family {
+	const char *name;
+	uint32_t stem;	   /* a text: the name without its version */
+	const char *build; /* the build id of its first binary */
+	bool several_builds;
+	bool in_side[SIDE_COUNT];
+	uint32_t name_count; /* of its functions, where it is on one side */
+	uint32_t heir;	     /* the family that it counts as; at first itself */
+	bool paired;
+};
+
+/* A function's name in a family that only the recording before has. */
+struct owner {
+	uint32_t family, next;
+};
+
+struct matcher {
+	const struct profile *const *profiles;
+	struct matching *matching;
+	VECTOR(struct family) families;
+	struct map64 family_of_name;
+	id_vector family_of_binary[SIDE_COUNT];
+	id_vector name_of_function[SIDE_COUNT]; /* a text, or NO_ID for code without a name */
+	struct map64 shared_names;		/* by the two families */
+};
+
+/* The length of ".isra.0" or the like at the start of the text, or 0. */
+static size_t suffix_length(const char *text)
+{
+	static const char *const kinds[] = { "constprop", "isra",	 "part",       "cold",
+					     "lto_priv",  "llvm",	 "localalias", "__uniq",
+					     "clone",	  "specialized", "argelim",    "argprom" };
+
+	array_for_each(kind, kinds) {
+		if (!text_starts_with(text + 1, *kind))
+			continue;
+		const char *end = text + 1 + strlen(*kind);
+
+		while (end[0] == '.' && isdigit((unsigned char)end[1]))
+			end += 1 + strspn(end + 1, DIGITS);
+		if (!*end || *end == '.')
+			return end - text;
+	}
+	return 0;
+}
+
+static bool is_only_suffixes(const char *text)
+{
+	for (size_t length; *text == '.' && (length = suffix_length(text));)
+		text += length;
+	return !*text;
+}
+
+char *matching_plain_name(const char *name)
+{
+	const char *end = strstr(name, " [clone .") ?: name + strlen(name);
+
+	for (const char *dot = strchr(name, '.'); dot && dot < end; dot = strchr(dot + 1, '.'))
+		if (dot > name && is_only_suffixes(dot))
+			end = dot;
+	return text_format("%.*s", (int)(end - name), name);
+}
+
+/* libz.so.1.2.13 and libz.so.1.3 have one stem, as have python3.11 and python3.12. */
+static uint32_t stem_of(struct intern_pool *texts, const char *name)
+{
+	AUTO_FREE char *stem = text_copy(name);
+	char *end = stem;
+
+	for (; *name; name++)
+		if (!strchr(DIGITS ".-_", *name))
+			*end++ = *name;
+	*end = '\0';
+	return intern_text(texts, stem);
+}
+
+static void add_binary(struct matcher *matcher, enum side_id side, uint32_t binary)
+{
+	const struct profile *profile = matcher->profiles[side];
+	struct intern_pool *texts = &matcher->matching->texts;
+	const char *build = profile_string(profile, profile->binaries.items[binary].build_id);
+	uint32_t name = intern_text(texts, profile_binary_name(profile, binary));
+	uint32_t id = map64_intern(&matcher->family_of_name, name, matcher->families.count);
+
+	if (id == matcher->families.count)
+		vector_push(&matcher->families,
+			    (struct family){ intern_get(texts, name),
+					     stem_of(texts, intern_get(texts, name)), build,
+					     .heir = id });
+	else if (!*build || strcmp(build, matcher->families.items[id].build) != 0)
+		matcher->families.items[id].several_builds = true;
+	matcher->families.items[id].in_side[side] = true;
+	vector_push(&matcher->family_of_binary[side], id);
+}
+
+static void add_function(struct matcher *matcher, enum side_id side, uint32_t function)
+{
+	const struct profile *profile = matcher->profiles[side];
+	uint32_t naming = profile->functions.items[function].naming;
+	AUTO_FREE char *name = matching_plain_name(profile_function_name(profile, function));
+
+	vector_push(&matcher->name_of_function[side],
+		    naming == FUNCTION_BY_RANGE || naming == FUNCTION_NOT_FOUND ?
+			    NO_ID :
+			    intern_text(&matcher->matching->texts, name));
+}
+
+static uint32_t family_of(const struct matcher *matcher, enum side_id side, uint32_t function)
+{
+	return matcher->family_of_binary[side]
+		.items[matcher->profiles[side]->functions.items[function].binary];
+}
+
+static bool is_single(const struct family *family, enum side_id side)
+{
+	return family->in_side[side] && !family->in_side[!side] && !family->paired;
+}
+
+/* Counts, for families that are on one side each, the names that they have in common. */
+static void count_shared_names(struct matcher *matcher)
+{
+	AUTO_VECTOR VECTOR(struct owner) owners = { 0 };
+	AUTO_MAP64 struct map64 first_owner = { 0 }, counted = { 0 };
+
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++) {
+		for (uint32_t function = 0; function < matcher->name_of_function[side].count;
+		     function++) {
+			uint32_t name = matcher->name_of_function[side].items[function];
+			uint32_t family = family_of(matcher, side, function);
+
+			if (name == NO_ID || !is_single(&matcher->families.items[family], side) ||
+			    map64_intern(&counted, map64_pair(family, name), function) != function)
+				continue;
+			uint32_t owner = map64_get(&first_owner, name);
+
+			matcher->families.items[family].name_count++;
+			if (side == BEFORE) {
+				map64_set(&first_owner, name, owners.count);
+				vector_push(&owners, (struct owner){ family, owner });
+				continue;
+			}
+			for (int i = 0; i < MOST_OWNERS && owner < owners.count; i++) {
+				uint64_t pair = map64_pair(owners.items[owner].family, family);
+
+				map64_set(&matcher->shared_names, pair,
+					  map64_intern(&matcher->shared_names, pair, 0) + 1);
+				owner = owners.items[owner].next;
+			}
+		}
+	}
+}
+
+/* The reasons to take two binaries for one, best first. */
+enum kinship {
+	SAME_BUILD,
+	SAME_STEM,
+	SAME_FUNCTIONS,
+	KINSHIP_COUNT
+};
+
+/* 0 if they are not akin in that way; else more for those with more names in common. */
+static uint32_t likeness(const struct matcher *matcher, uint32_t old_id, uint32_t new_id,
+			 enum kinship kinship)
+{
+	const struct family *old = &matcher->families.items[old_id];
+	const struct family *new = &matcher->families.items[new_id];
+	uint32_t shared = map64_get(&matcher->shared_names, map64_pair(old_id, new_id));
+
+	shared = shared == NO_ID ? 0 : shared;
+	if (kinship == SAME_BUILD)
+		return *old->build && !strcmp(old->build, new->build);
+	if (kinship == SAME_STEM)
+		return old->stem == new->stem ? 1 + shared : 0;
+	return 2 * shared > MIN(old->name_count, new->name_count) ? shared : 0;
+}
+
+static void pair_with_likest(struct matcher *matcher, uint32_t new_id, enum kinship kinship,
+			     text_list *notes)
+{
+	struct family *families = matcher->families.items, *new = &families[new_id], *old = NULL;
+	uint32_t most = 0;
+
+	for (uint32_t id = 0; id < matcher->families.count; id++) {
+		uint32_t found = is_single(&families[id], BEFORE) ?
+					 likeness(matcher, id, new_id, kinship) :
+					 0;
+
+		if (found > most) {
+			most = found;
+			old = &families[id];
+		}
+	}
+	if (!old)
+		return;
+	old->heir = new_id;
+	old->paired = new->paired = true;
+	new->several_builds |= old->several_builds || kinship != SAME_BUILD;
+	vector_push(notes, text_format("%s is compared with %s", old->name, new->name));
+}
+
+/* An address names the same code only in the same build, so else such code is taken together. */
+static uint32_t row_name(struct matcher *matcher, enum side_id side, uint32_t function,
+			 const struct family *family)
+{
+	const struct function_record *record = &matcher->profiles[side]->functions.items[function];
+	uint32_t name = matcher->name_of_function[side].items[function];
+
+	if (name != NO_ID)
+		return name;
+	if (record->naming == FUNCTION_NOT_FOUND || family->several_builds)
+		return intern_text(&matcher->matching->texts, UNNAMED);
+	AUTO_FREE char *range =
+		text_format("%s+0x%llx", family->name, (unsigned long long)record->start);
+
+	return intern_text(&matcher->matching->texts, range);
+}
+
+static void make_rows(struct matcher *matcher)
+{
+	struct matching *matching = matcher->matching;
+	AUTO_MAP64 struct map64 rows = { 0 };
+
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++) {
+		for (uint32_t function = 0; function < matcher->name_of_function[side].count;
+		     function++) {
+			uint32_t heir =
+				matcher->families.items[family_of(matcher, side, function)].heir;
+			const struct family *family = &matcher->families.items[heir];
+			uint32_t name = row_name(matcher, side, function, family);
+			uint32_t row =
+				map64_intern(&rows, map64_pair(heir, name), matching->rows.count);
+
+			if (row == matching->rows.count)
+				vector_push(
+					&matching->rows,
+					(struct matched_row){ intern_get(&matching->texts, name),
+							      family->name });
+			vector_push(&matching->maps[side].of_function, row);
+		}
+	}
+	array_for_each(map, matching->maps)
+		map->row_count = matching->rows.count;
+}
+
+struct matching matching_make(const struct profile *const profiles[SIDE_COUNT], text_list *notes)
+{
+	struct matching matching = { 0 };
+	struct matcher matcher = { profiles, &matching };
+
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++) {
+		for (uint32_t binary = 0; binary < profiles[side]->binaries.count; binary++)
+			add_binary(&matcher, side, binary);
+		for (uint32_t function = 0; function < profiles[side]->functions.count; function++)
+			add_function(&matcher, side, function);
+	}
+	count_shared_names(&matcher);
+	for (enum kinship kinship = 0; kinship < KINSHIP_COUNT; kinship++)
+		for (uint32_t id = 0; id < matcher.families.count; id++)
+			if (is_single(&matcher.families.items[id], AFTER))
+				pair_with_likest(&matcher, id, kinship, notes);
+	make_rows(&matcher);
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++) {
+		vector_free(&matcher.family_of_binary[side]);
+		vector_free(&matcher.name_of_function[side]);
+	}
+	vector_free(&matcher.families);
+	map64_free(&matcher.family_of_name);
+	map64_free(&matcher.shared_names);
+	return matching;
+}
+
+void matching_free(struct matching *matching)
+{
+	array_for_each(map, matching->maps)
+		vector_free(&map->of_function);
+	vector_free(&matching->rows);
+	intern_free(&matching->texts);
+}

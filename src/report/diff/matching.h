@@ -1,0 +1,31 @@
+/*
+ * Which functions of two recordings are the same, although a rebuild has moved them, cloned them
+ * and perhaps renamed their binary.
+ */
+#pragma once
+
+#include "report/diff/changes.h"
+
+enum side_id {
+	BEFORE,
+	AFTER,
+	SIDE_COUNT
+};
+
+struct matched_row {
+	const char *function, *binary;
+};
+
+/* Its texts are its own. */
+struct matching {
+	struct row_map maps[SIDE_COUNT];
+	VECTOR(struct matched_row) rows;
+	struct intern_pool texts;
+};
+
+/* Adds a note for each binary that was taken for one of another name. */
+struct matching matching_make(const struct profile *const profiles[SIDE_COUNT], text_list *notes);
+void matching_free(struct matching *matching);
+
+/* A name without what the compiler added to it, such as ".isra.0". The caller frees it. */
+char *matching_plain_name(const char *name);

@@ -1,0 +1,172 @@
+/* The Compare screen: how the interval differs from the rest of the run, or from another one. */
+#include "report/diff/changes.h"
+#include "ui/screens/screens.h"
+
+struct compare_screen {
+	struct screen screen;
+	struct interval baseline; /* empty: the rest of the run */
+	struct selection part;	  /* scratch */
+	char *summary;		  /* or NULL */
+};
+
+/* clang-format off */
+static const struct list_column layout[] = {
+	{ "change" }, { "change_pct", 1 }, { "verdict", 0 }, { "before", 3 }, { "after", 3 },
+	{ "total_change", 4 }, { "samples_before", 7 }, { "samples_after", 7 },
+	{ "function", 0, 22, 6 }, { "binary", 5, 12, 1 }, { 0 },
+};
+/* clang-format on */
+
+static struct compare_screen *compare_of(struct screen *screen)
+{
+	return container_of(screen, struct compare_screen, screen);
+}
+
+static void init(struct screen *screen)
+{
+	screen->pane_count = 1;
+	screen->panes[0].layout = layout;
+}
+
+/* Returns for how long those samples were taken. */
+static uint64_t add_part(struct app *app, struct compare_screen *self, struct side *side,
+			 struct interval interval, const struct row_map *map)
+{
+	struct filter filter = app_filter(app);
+
+	if (interval.from >= interval.to)
+		return 0;
+	selection_make(&self->part, app->profile, app->selection.measure, interval);
+	side_add(side, &self->part, &filter, map);
+	return self->part.time_on;
+}
+
+static uint64_t add_baseline(struct app *app, struct compare_screen *self, struct side *side,
+			     const struct row_map *map)
+{
+	struct interval now = app->selection.interval;
+
+	if (interval_length(self->baseline))
+		return add_part(app, self, side, self->baseline, map);
+	uint64_t time = add_part(app, self, side, (struct interval){ 0, now.from }, map);
+
+	return time +
+	       add_part(app, self, side, (struct interval){ now.to, app->profile->end_time }, map);
+}
+
+static struct table named_changes(const struct profile *profile, const struct side *before,
+				  const struct side *after)
+{
+	struct table table = changes_table(before, after);
+
+	for (size_t row = 0; row < table.rows.count; row++) {
+		uint32_t function = table.rows.items[row].key;
+		struct cell *cells = table_cells(&table, row);
+		const char *variant = profile_function_variant(profile, function);
+		const char *name = profile_function_name(profile, function);
+
+		cells[CHANGES_FUNCTION_COLUMN] =
+			variant ? table_text(&table, "%s@%s", name, variant) : cell_text(name);
+		cells[CHANGES_BINARY_COLUMN] = cell_text(
+			profile_binary_name(profile, profile->functions.items[function].binary));
+	}
+	return table;
+}
+
+static void set_title(struct app *app, struct compare_screen *self)
+{
+	struct filter filter = app_filter(app);
+	AUTO_FREE char *title =
+		interval_length(self->baseline) ?
+			text_format("Changes from %.2f–%.2f s", clock_seconds(self->baseline.from),
+				    clock_seconds(self->baseline.to)) :
+			text_copy("Changes from the rest of the run");
+
+	screen_title_pane(app, &self->screen.panes[0], title, &filter);
+}
+
+static void update(struct app *app, struct screen *screen)
+{
+	struct compare_screen *self = compare_of(screen);
+	struct list *pane = &screen->panes[0];
+	struct filter filter = app_filter(app);
+	struct row_map map = { .row_count = app->profile->functions.count };
+	AUTO_SIDE struct side before = EMPTY_SIDE, after = EMPTY_SIDE;
+
+	for (uint32_t function = 0; function < map.row_count; function++)
+		vector_push(&map.of_function, function);
+	uint64_t time = add_baseline(app, self, &before, &map);
+
+	free(self->summary);
+	self->summary = NULL;
+	if (time && app->selection.time_on) {
+		before.scale = (double)app->selection.time_on / (double)time;
+		side_add(&after, &app->selection, &filter, &map);
+		self->summary = changes_describe(&before, &after);
+	}
+	vector_free(&map.of_function);
+	list_set_table(pane, named_changes(app->profile, &before, &after));
+	set_title(app, self);
+	pane->when_empty = screen_no_samples_text(app);
+	if (!time && app->selection.time_on)
+		pane->when_empty = interval_length(self->baseline) ?
+					   "The baseline has no samples of this measure" :
+					   "Choose a part of the run: n finds a spike, - narrows";
+}
+
+static void draw(struct app *app, struct screen *screen, struct rect area)
+{
+	const char *summary = compare_of(screen)->summary;
+	struct rect line = rect_take_bottom(&area, summary && area.height > 4);
+	struct pen pen = canvas_pen(&app->canvas, line, 0);
+
+	list_draw(&screen->panes[0], &app->canvas, area, true);
+	pen_format(&pen, STYLE_STRONG, " In all: %s", summary ?: "");
+	pen_fit(&pen, STYLE_DIM, " · Before is scaled to this length", line.width, FIT_LEFT);
+}
+
+static bool take_request(struct app *app, struct screen *screen, enum request request)
+{
+	struct compare_screen *self = compare_of(screen);
+	uint64_t function;
+
+	if (request == REQUEST_ENTER && list_current(&screen->panes[0], &function) &&
+	    function != TRUNCATED_FUNCTION) {
+		calls_screen_show(app, function);
+	} else if (request == REQUEST_BACK && interval_length(self->baseline)) {
+		self->baseline = (struct interval){ 0 };
+		screen->generation = 0;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+void compare_screen_set_baseline(struct app *app)
+{
+	struct screen *screen = app->screens[SCREEN_COMPARE];
+
+	compare_of(screen)->baseline = app->selection.interval;
+	screen->generation = 0;
+	app_say(app, "This interval is the baseline. Move to another%s",
+		app->screen == SCREEN_COMPARE ? "" : ", and c compares the two");
+}
+
+static void free_screen(struct screen *screen)
+{
+	selection_free(&compare_of(screen)->part);
+	free(compare_of(screen)->summary);
+}
+
+static const struct hint hints[] = {
+	{ REQUEST_HELP, "Help" },      { REQUEST_NEXT_SPIKE, "Spike" },
+	{ REQUEST_EARLIER, "Time" },   { REQUEST_BASELINE, "Set baseline" },
+	{ REQUEST_ENTER, "Calls" },    { REQUEST_BACK, "Back" },
+	{ REQUEST_SEARCH, "Search" },  { REQUEST_PAUSE, "Pause" },
+	{ REQUEST_SORT_LEFT, "Sort" }, { REQUEST_MEASURE, "Measure" },
+	{ REQUEST_QUIT, "Quit" },      { 0 },
+};
+
+const struct screen_type compare_screen = {
+	sizeof(struct compare_screen), init, update, draw, take_request, free_screen, hints,
+};

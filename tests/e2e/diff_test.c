@@ -1,0 +1,188 @@
+/* `pitop diff` and the Compare screen, on recordings whose true changes are known. */
+#include <criterion/criterion.h>
+
+#include "base/clock.h"
+#include "support/made_profile.h"
+#include "support/report.h"
+#include "support/terminal.h"
+
+/* A function that starts with a + has no symbol, and that is its start. */
+struct work {
+	const char *binary, *function;
+	int ms;
+};
+
+static uint32_t frame_of(struct recorder *recorder, const char *binary, const char *build,
+			 const char *name)
+{
+	uint32_t id =
+		recorder_binary(recorder, scratch_text("/opt/%s", binary), build, BINARY_USER);
+	bool named = *name != '+';
+	uint64_t start = named ? 0 : strtoul(name + 1, NULL, 16);
+	uint32_t function =
+		recorder_function(recorder, id, named ? name : scratch_text("%s%s", binary, name),
+				  start, named ? FUNCTION_BY_SYMBOL : FUNCTION_BY_RANGE);
+
+	return recorder_frame(recorder, (struct frame_record){ start, id },
+			      (struct name_record){ .function = function });
+}
+
+/* Each piece of work is called by the first. Every binary but "same" is of the file's own build. */
+static void save(const char *file, int period_ms, const struct work *works)
+{
+	struct made_profile made;
+	struct recorder *recorder = &made.recorder;
+	uint32_t root = EMPTY_STACK;
+
+	made_profile_init(&made);
+	made_profile_sample(&made, 0, "app", "?", 0);
+	struct sample_record sample =
+		recorder->batch.samples.items[--recorder->batch.samples.count];
+
+	sample.weight = period_ms * NS_PER_MS;
+	for (const struct work *work = works; work->binary; work++) {
+		const char *build = scratch_text("%s%s", work->binary,
+						 strcmp(work->binary, "same") ? file : "");
+
+		sample.stack = recorder_stack(
+			recorder, root, frame_of(recorder, work->binary, build, work->function));
+		root = root ?: sample.stack;
+		for (int ms = 0; ms < work->ms; ms += period_ms, sample.time += sample.weight)
+			vector_push(&recorder->batch.samples, sample);
+	}
+	made_profile_save(&made, sample.time, file);
+	made_profile_free(&made);
+}
+
+static struct csv diff(const char *options)
+{
+	return csv_parse(shell_ok("pitop diff before after --format csv %s", options));
+}
+
+static void assert_row(struct csv table, const char *function, const char *expected)
+{
+	const char *pct = csv_cell(table, csv_find(table, "function", function), "change_pct");
+
+	cr_assert_str_eq(scratch_text("%g %g %g %s %s %s",
+				      csv_number(table, "function", function, "before"),
+				      csv_number(table, "function", function, "after"),
+				      csv_number(table, "function", function, "change"),
+				      *pct ? scratch_text("%g%%", strtod(pct, NULL)) : "-",
+				      csv_text(table, "function", function, "verdict"),
+				      csv_text(table, "function", function, "binary")),
+			 expected, "%s in %s", function, table.text);
+}
+
+static void save_rebuilt_program(void)
+{
+	save("before", 1,
+	     (struct work[]){ { "old", "main" },
+			      { "old", "doubled.isra.0", 200 },
+			      { "old", "steady", 200 },
+			      { "old", "dropped", 40 },
+			      { "old", "+0x10", 100 },
+			      { "libz.so.1.2", "inflate(int)", 300 },
+			      { "same", "+0x20", 160 },
+			      { 0 } });
+	save("after", 4,
+	     (struct work[]){ { "new", "main" },
+			      { "new", "doubled.constprop.1.isra.0", 360 },
+			      { "new", "doubled.cold", 40 },
+			      { "new", "steady", 220 },
+			      { "new", "added", 80 },
+			      { "new", "rare", 4 },
+			      { "new", "+0x90", 100 },
+			      { "libz.so.1.3", "inflate(int) [clone .part.0]", 96 },
+			      { "same", "+0x20", 600 },
+			      { 0 } });
+}
+
+Test(diff, matches_functions_across_a_rebuild_and_another_period)
+{
+	save_rebuilt_program();
+	struct csv table = diff("");
+
+	cr_assert_str_eq(csv_cell(table, 0, "function"), "same+0x20");
+	assert_row(table, "same+0x20", "160 600 440 275% grew same");
+	assert_row(table, "doubled", "200 400 200 100% grew new");
+	assert_row(table, "inflate(int)", "300 96 -204 -68% shrank libz.so.1.3");
+	assert_row(table, "steady", "200 220 20 10% noise new");
+	assert_row(table, "added", "0 80 80 - new new");
+	assert_row(table, "rare", "0 4 4 - noise new");
+	assert_row(table, "dropped", "40 0 -40 -100% gone new");
+	assert_row(table, "[unnamed code]", "100 100 0 0% noise new");
+	cr_assert_eq(csv_number(table, "function", "main", "total_change"), 500);
+	cr_assert_eq(table.row_count, 9);
+	cr_assert(strstr(shell("pitop diff before after").err, "old is compared with new"));
+	cr_assert(strstr(shell_ok("pitop diff before after --format json"), "\"change_pct\":null"));
+}
+
+Test(diff, filters_by_what_either_recording_has)
+{
+	save_rebuilt_program();
+	cr_assert_eq(csv_sum(diff("--binary old"), "after"), 804);
+	cr_assert_eq(csv_sum(diff("--binary libz.so.1.3"), "before"), 300);
+	cr_assert_eq(diff("--function added").row_count, 1);
+	assert_row(diff("--function doubled --thread app"), "doubled", "200 400 200 100% grew new");
+	assert_row(diff("--to 0.1"), "doubled", "100 100 0 0% noise new");
+	cr_assert_eq(diff("--top 2").row_count, 2);
+	assert_refused(shell("pitop diff before after --function absent"), 1, "no function");
+	assert_refused(shell("pitop diff before after --measure syscalls"), 1, "before: ");
+}
+
+Test(diff, fails_when_the_total_grew_by_more_than_the_limit)
+{
+	save_rebuilt_program();
+	assert_refused(shell("pitop diff before after --fail-above 49.9"), 1,
+		       "from 1000.0 to 1500.0 ms (+50.0%)");
+	shell_ok("pitop diff before after --fail-above 50%%");
+	shell_ok("pitop diff after before --fail-above 0");
+	shell_ok("pitop diff before after --binary libz.so.1.2 --fail-above 0");
+	assert_refused(shell("pitop diff before after --function added --fail-above 900"), 1,
+		       "grew");
+	assert_refused(shell("pitop diff before after --fail-above much"), 2, "percentage");
+	assert_refused(shell("pitop diff before"), 2, "AFTER is missing");
+	assert_refused(shell("pitop diff before absent"), 1, "absent");
+}
+
+Test(diff, reads_doubled_work_as_a_hundred_percent)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("pitop record -o before -- phases; pitop record -o after -- sh -c 'phases; "
+		 "phases'");
+	struct csv table = diff("");
+
+	assert_near(csv_number(table, "function", "first_phase", "change_pct"), 100, 15);
+	cr_assert_str_eq(csv_text(table, "function", "first_phase", "verdict"), "grew");
+}
+
+/* 10 s at a fifth of a core, and one core more from 4 to 5 s. */
+Test(diff, tells_on_screen_what_is_different_about_a_spike)
+{
+	struct made_profile made;
+
+	made_profile_init(&made);
+	for (uint64_t ms = 0; ms < 10000; ms++) {
+		if (ms % 5 == 0)
+			made_profile_sample(&made, ms * NS_PER_MS, "a", "main routine", NS_PER_MS);
+		if (ms / 1000 == 4)
+			made_profile_sample(&made, ms * NS_PER_MS, "b", "main burst", NS_PER_MS);
+	}
+	made_profile_save(&made, 10 * NS_PER_SECOND, "run.pitop");
+	made_profile_free(&made);
+	terminal_start(80, 24, "pitop run.pitop");
+	terminal_await("Whole run");
+	terminal_keys("c");
+	terminal_await("Choose a part of the run");
+	terminal_keys("n");
+	terminal_await_cursor("1000.0 +new +0.0 +1000.0 .*burst");
+	terminal_await(" 0.0 +0.0 +noise +200.0 +200.0 .*routine");
+	terminal_await("In all: 200.0 to 1200.0 ms \\(\\+500.0%%\\)");
+	terminal_keys("C 0");
+	terminal_await("Changes from 4.00–5.00 s");
+	terminal_await("-9000.0 +-90.0 +shrank +10000.0 +1000.0 .*burst");
+	terminal_keys("Enter");
+	terminal_await("selected function: burst");
+	terminal_keys("Escape Escape");
+	terminal_await("Changes from the rest of the run");
+}
