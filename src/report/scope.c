@@ -95,6 +95,12 @@ static void add_missing_time(const struct profile *profile, struct unsampled uns
 				  "threads that end within one period, which only -a samples, or "
 				  "time that a virtual machine's host took";
 
+	if (*profile_fact(profile, "kernel_frames")) {
+		why = "what threads used after their last sample, which is all of it for a very "
+		      "short process";
+		vector_push(caveats, text_format("the kernel's frames were %s",
+						 profile_fact(profile, "kernel_frames")));
+	}
 	if (unsampled_matters(unsampled))
 		vector_push(caveats,
 			    text_format("%s ms (%.0f%%) of the CPU time is in no sample: %s",
@@ -167,6 +173,8 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 	if (*profile_fact(profile, "kernel_names"))
 		vector_push(caveats, text_format("the kernel's names were %s; see pitop doctor",
 						 profile_fact(profile, "kernel_names")));
+	if (*profile_fact(profile, "notice"))
+		vector_push(caveats, text_copy(profile_fact(profile, "notice")));
 	if (*profile_fact(profile, "unwatched"))
 		vector_push(caveats, text_copy(profile_fact(profile, "unwatched")));
 	if (*profile_fact(profile, "task_records"))

@@ -14,9 +14,16 @@ struct backend {
 	const char *name;
 	const char *means;   /* for Sampler info: "the kernel module" */
 	bool reads_task_ids; /* it obeys the task_address of a request */
+	/* It stops threads: it sees their kernel time but no kernel frames, and through any exec.
+	 */
+	bool stops_threads;
+	uint64_t shortest_period_ms;
 
 	/* Why it cannot be used, with the fix on a second line. May be NULL. */
 	struct error *(*check)(void);
+	/* Before anything is opened, and after all is closed. Both may be NULL. */
+	struct error *(*attach)(struct target *target);
+	void (*detach)(struct target *target);
 	/* Mappings, names, forks and exits. */
 	struct error *(*open_tasks)(const struct target *target, struct source **source);
 	struct error *(*open_samples)(const struct target *target,
@@ -33,3 +40,10 @@ struct backend {
 
 /* By name; "auto" is the best that can be used. */
 struct error *backend_choose(const char *name, const struct backend **backend);
+
+/* Why perf_event_open cannot be used on a target of this kind, or NULL. */
+struct error *backend_check_perf(enum target_kind kind);
+
+/* Every process that the target lists must be allowed. Detaching twice does no harm. */
+struct error *backend_attach(const struct backend *backend, struct target *target);
+void backend_detach(const struct backend *backend, struct target *target);

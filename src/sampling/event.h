@@ -12,6 +12,7 @@ enum event_kind {
 	EVENT_RENAME,
 	EVENT_EXIT,
 	EVENT_TASKS_LOST, /* some of the five above were lost: look at /proc again */
+	EVENT_NOTICE,	  /* something that the user must be told */
 };
 
 /* The pid and tid of a task that has already given up its numbers. */
@@ -69,9 +70,19 @@ struct event {
 		struct {
 			uint32_t pid, tid;
 		} parent;
-		const char *name; /* exec and rename */
+		const char *name; /* exec and rename; or the text of a notice */
 	};
 };
+
+/* The place of its text, for whoever copies an event; NULL if it has none. */
+static inline const char **event_text(struct event *event)
+{
+	if (event->kind == EVENT_MAPPING)
+		return &event->mapping.path;
+	bool named = event->kind == EVENT_EXEC || event->kind == EVENT_RENAME;
+
+	return named || event->kind == EVENT_NOTICE ? &event->name : NULL;
+}
 
 struct event_sink {
 	void (*accept)(struct event_sink *self, const struct event *event);

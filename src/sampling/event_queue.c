@@ -90,16 +90,9 @@ static void put_sample(struct event_queue *queue, const struct event *event)
 			memcpy(extra + kernel_size, sample->stack.bytes, sample->stack.size);
 }
 
-static const char **text_of(struct event *event)
-{
-	if (event->kind == EVENT_MAPPING)
-		return &event->mapping.path;
-	return event->kind == EVENT_EXEC || event->kind == EVENT_RENAME ? &event->name : NULL;
-}
-
 static bool put_other(struct event_queue *queue, struct event event, size_t limit)
 {
-	const char **text = text_of(&event);
+	const char **text = event_text(&event);
 	size_t size = text ? strlen(*text) + 1 : 0;
 	struct queued_event *queued = reserve(queue, size, limit);
 

@@ -19,12 +19,17 @@
 enum stat_field {
 	FIELD_PARENT = 4,
 	FIELD_FLAGS = 9,
+	FIELD_MINOR_FAULTS = 10,
 	FIELD_CHILD_FAULTS = 11,
+	FIELD_MAJOR_FAULTS = 12,
 	FIELD_USER_TIME = 14,
 	FIELD_SYSTEM_TIME = 15,
 	FIELD_NICE = 19,
 	FIELD_THREADS = 20,
 	FIELD_START_TIME = 22,
+	FIELD_VIRTUAL_SIZE = 23,
+	FIELD_STACK_START = 28,
+	FIELD_CPU = 39,
 	FIELD_REALTIME_PRIORITY = 40,
 	FIELD_POLICY = 41,
 };
@@ -61,6 +66,10 @@ bool proc_read_stat(const char *root, struct task_id task, struct proc_stat *sta
 		.thread_count = fields[FIELD_THREADS],
 		.realtime_priority = fields[FIELD_REALTIME_PRIORITY],
 		.policy = fields[FIELD_POLICY],
+		.cpu = fields[FIELD_CPU],
+		.faults = (uint64_t)fields[FIELD_MINOR_FAULTS] + fields[FIELD_MAJOR_FAULTS],
+		.virtual_size = fields[FIELD_VIRTUAL_SIZE],
+		.stack_start = fields[FIELD_STACK_START],
 	};
 	*close = '\0';
 	text_set(stat->name, sizeof(stat->name), open + 1);

@@ -22,6 +22,10 @@ struct proc_stat {
 	uint32_t thread_count;
 	uint32_t realtime_priority;
 	uint32_t policy;
+	uint32_t cpu;	       /* that it last ran on */
+	uint64_t faults;       /* of pages, minor and major */
+	uint64_t virtual_size; /* of all its mappings */
+	uint64_t stack_start;  /* where the main thread's frames end; 0 if that is hidden */
 };
 
 /* With tid 0, of the whole process. Returns false if it is gone. */

@@ -13,7 +13,8 @@ enum target_kind {
 
 struct target {
 	enum target_kind kind;
-	id_vector processes; /* those alive, children included; empty for the system */
+	id_vector processes;   /* those alive, children included; empty for the system */
+	struct tracer *tracer; /* while the ptrace back end is attached */
 
 	/* For a command. */
 	uint32_t command_pid;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pty.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -43,7 +44,9 @@ static _Noreturn void run_child(char *const *arguments, enum command_output outp
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	if (read(gate, &go, 1) == 1) {
+	/* Yama lets only ancestors trace, and pitop's tracing process is a sibling. */
+	prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
+	if (write(gate, "", 1) == 1 && read(gate, &go, 1) == 1) {
 		execvp(arguments[0], arguments);
 		int code = errno;
 
@@ -90,6 +93,9 @@ struct error *command_fork(struct command *command, char *const *arguments,
 		run_child(arguments, output, child_gate, terminal);
 	}
 	command->pid = pid;
+	file_close(&child_gate);
+	if (TEMP_FAILURE_RETRY(read(command->gate, &(char){ 0 }, 1)) != 1)
+		return error_new("cannot start %s: its process was killed", command->name);
 	command->ended = (int)syscall(SYS_pidfd_open, pid, 0);
 	return NULL;
 }

@@ -15,7 +15,8 @@ enum command_output {
 struct command {
 	int pid; /* 0 if there is none, or once it has been reaped */
 	const char *name;
-	int gate;   /* a socket: one byte lets it exec, and a failed exec's errno comes back */
+	int gate;   /* a socket: one byte says that it is held, one lets it exec, and an errno may
+		       follow */
 	int ended;  /* readable once it has ended; -1 before Linux 5.3 */
 	int output; /* does not block */
 	bool own_session;

@@ -43,19 +43,6 @@ static struct error *choose_processes(struct session *session, const id_vector *
 	return NULL;
 }
 
-/* A process that was named must be allowed itself, whatever the others and its children are. */
-static struct error *check_each_process(const struct target *target, const struct backend *backend)
-{
-	vector_for_each(pid, &target->processes) {
-		struct target alone = { TARGET_PROCESSES, { pid, 1 } };
-		struct source *source;
-
-		TRY(backend->open_tasks(&alone, &source));
-		source->operations->close(source);
-	}
-	return NULL;
-}
-
 static struct error *fork_command(struct session *session, const struct session_plan *plan,
 				  char **title)
 {
@@ -86,12 +73,25 @@ static struct error *find_target(struct session *session, const struct session_p
 	raise_descriptor_limit();
 	if (plan->kind == TARGET_SYSTEM)
 		*title = text_copy("whole system");
-	if (plan->kind != TARGET_PROCESSES)
-		return NULL;
-	TRY(choose_processes(session, &plan->pids, title));
-	TRY(check_each_process(&session->target, session->samplers.backend));
-	proc_add_descendants(&session->target.processes);
+	if (plan->kind == TARGET_PROCESSES)
+		TRY(choose_processes(session, &plan->pids, title));
+	TRY(backend_attach(session->samplers.backend, &session->target));
+	if (plan->kind == TARGET_PROCESSES)
+		proc_add_descendants(&session->target.processes);
 	return NULL;
+}
+
+static void record_ptrace_facts(struct recorder *recorder)
+{
+	AUTO_ERROR struct error *denial = backend_check_perf(TARGET_COMMAND);
+
+	if (denial) {
+		denial->message[strcspn(denial->message, "\n")] = '\0';
+		recorder_fact(recorder, "perf_denied", denial->message);
+	}
+	recorder_fact(
+		recorder, "kernel_frames",
+		"not seen by ptrace: time in the kernel is charged to the code that entered it");
 }
 
 static void record_facts(struct session *session, const char *title)
@@ -101,6 +101,8 @@ static void record_facts(struct session *session, const char *title)
 
 	recorder_fact(recorder, "backend", session->samplers.backend->name);
 	recorder_fact(recorder, "target", title);
+	if (session->samplers.backend->stops_threads)
+		record_ptrace_facts(recorder);
 	if (!uname(&system)) {
 		recorder_fact(recorder, "host", system.nodename);
 		recorder_fact(recorder, "kernel", system.release);
@@ -133,8 +135,7 @@ static struct error *start_sampling(struct session *session, const struct sessio
 	drain_add(&session->drain, session->task_source);
 	TRY(drain_start(&session->drain));
 	session->collector.tasks.ends_at_setuid =
-		plan->kind != TARGET_SYSTEM &&
-		strcmp(session->samplers.backend->name, "ptrace") != 0;
+		plan->kind != TARGET_SYSTEM && !session->samplers.backend->stops_threads;
 	session->collector.tasks.look_ahead = look_ahead;
 	/* All that is done for a command before it runs happens at time 0. */
 	session->collector.start = TIME_NEVER;
@@ -320,6 +321,7 @@ void session_free(struct session *session)
 	error_free(session_finish(session));
 	sampler_set_finish(&session->samplers);
 	drain_free(&session->drain);
+	backend_detach(session->samplers.backend, &session->target);
 	command_free(&session->command);
 	collector_free(&session->collector);
 	tape_free(&session->tape);

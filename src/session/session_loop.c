@@ -70,6 +70,11 @@ void session_accept(struct event_sink *sink, const struct event *event)
 {
 	struct session *session = container_of(sink, struct session, sink);
 
+	if (event->kind == EVENT_NOTICE) {
+		recorder_fact(&session->collector.recorder, "notice", event->name);
+		say(session, text_copy(event->name));
+		return;
+	}
 	session->collector.sink.accept(&session->collector.sink, event);
 	if (event->kind == EVENT_FORK || event->kind == EVENT_EXEC || event->kind == EVENT_RENAME ||
 	    event->kind == EVENT_EXIT)
@@ -253,6 +258,7 @@ static void finish(struct session *session)
 	command_end(&session->command, &session->target.processes);
 	drain_remove(&session->drain, session->task_source);
 	session->task_source->operations->close(session->task_source);
+	backend_detach(session->samplers.backend, &session->target);
 
 	pthread_mutex_lock(&session->lock);
 	session->status.phase = SESSION_ENDED;

@@ -1,6 +1,5 @@
 #include <criterion/criterion.h>
 
-#include "config/settings.h"
 #include "support/report.h"
 
 static const char *about(struct csv findings, const char *subject, const char *column)
@@ -34,8 +33,8 @@ Test(doctor, names_the_fix_where_sampling_is_denied)
 	cr_assert_str_eq(about(findings, "perf", "state"), "unavailable");
 	cr_assert(strstr(fix, "--cap-add PERFMON") || strstr(fix, "perf_event_paranoid=2"));
 	cr_assert(strstr(about(findings, "system calls", "detail"), "seccomp"));
-	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++)
-		cr_assert_str_neq(about(findings, sampler_id_name(id), "state"), "ok");
+	cr_assert_str_neq(about(findings, "swi", "state"), "ok");
+	cr_assert_str_eq(about(findings, "gpp", "state"), about(findings, "ptrace", "state"));
 	cr_assert(strstr(shell_ok("without_perf pitop doctor"), fix));
 }
 

@@ -59,10 +59,19 @@ static void add_start(struct table *table, const struct profile *profile)
 
 struct table summary_table(const struct selection *selection)
 {
-	static const char *const facts[] = {
-		"target",	"host",	      "kernel",	   "kernel_time", "kernel_names",
-		"task_records", "unfollowed", "unwatched", "jit_names",	  "ring_bytes_per_sample"
-	};
+	static const char *const facts[] = { "target",
+					     "host",
+					     "kernel",
+					     "perf_denied",
+					     "notice",
+					     "kernel_frames",
+					     "kernel_time",
+					     "kernel_names",
+					     "task_records",
+					     "unfollowed",
+					     "unwatched",
+					     "jit_names",
+					     "ring_bytes_per_sample" };
 	const struct profile *profile = selection->profile;
 	uint64_t samples = selection->all.samples;
 	struct table table = TABLE_OF(columns);

@@ -65,7 +65,8 @@ static void cpu_load_stop(struct sampler *sampler)
 static struct error *sample_on_time(struct sampler *self)
 {
 	static const struct measure_description cpu = { "cpu", "cpu-clock", .is_time = true };
-	uint64_t period_ms = self->host->settings->samplers[SAMPLER_GPP].period_ms;
+	uint64_t period_ms = MAX(self->host->settings->samplers[SAMPLER_GPP].period_ms,
+				 self->host->backend->shortest_period_ms);
 	struct perf_event_attr trigger = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
@@ -107,8 +108,10 @@ const struct sampler_type cpu_load_sampler = {
 		    "so it is always on.",
 	.source = "A timer on each CPU, which needs no hardware counters; or the trace point in "
 		  "its Event setting. The samples come through the back end that the header names.",
-	.cost = "One interrupt for each period of CPU time that the target uses.",
-	.needs = "The right to use perf_event_open. The whole system, and time spent in the "
+	.cost = "One interrupt for each period of CPU time that the target uses; with ptrace, one "
+		"brief stop.",
+	.needs = "The right to use perf_event_open or ptrace. The whole system, and time spent in "
+		 "the "
 		 "kernel, need root as a rule.",
 	.takes_stacks = true,
 	.size = sizeof(struct cpu_load),

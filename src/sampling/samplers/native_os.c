@@ -97,8 +97,8 @@ const struct sampler_type native_os_sampler = {
 		  "the task address in the sampled process.",
 	.cost = "Two comparisons for each sample.",
 	.needs = "The range, as addresses in the running process. Splitting the load by the id at "
-		 "the task address needs the kernel module, since perf cannot read memory at a "
-		 "sample.",
+		 "the task address needs the module or the ptrace back end, since perf cannot "
+		 "read memory at a sample.",
 	.size = sizeof(struct native_os),
 	.start = native_os_start,
 	.poll = native_os_poll,

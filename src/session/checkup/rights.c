@@ -10,14 +10,15 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sampling/backend.h"
+#include "sampling/ptrace/refusal.h"
 #include "session/checkup/checkup.h"
 
 #define BACK_ENDS "Back ends"
 #define RIGHTS "Rights"
 #define SYSCTL "To allow it: sudo sysctl "
 
-/* Of pitop's own CPU time: a hundred times what a working timer needs. */
-#define SAMPLE_PATIENCE (100 * NS_PER_MS)
+/* Of pitop's own CPU time: a hundred times what the slowest timer needs. */
+#define SAMPLE_PATIENCE (400 * NS_PER_MS)
 
 /* With room for fewer, a busy machine loses samples between two visits to the buffer. */
 #define ENOUGH_SAMPLES 16
@@ -37,18 +38,15 @@ static bool gives_a_sample(struct source *source)
 	return false;
 }
 
-static struct error *try_sampling(const char *name, enum target_kind kind, bool *sees_kernel)
+static struct error *try_timer(const struct backend *backend, const struct target *target,
+			       bool *sees_kernel)
 {
-	uint32_t self = getpid();
-	struct target target = { kind, { &self, kind == TARGET_PROCESSES } };
 	struct sample_request request = { { .type = PERF_TYPE_SOFTWARE,
 					    .config = PERF_COUNT_SW_CPU_CLOCK,
 					    .sample_period = NS_PER_MS } };
-	const struct backend *backend;
 	struct source *source;
 
-	TRY(backend_choose(name, &backend));
-	TRY(backend->open_samples(&target, &request, &source));
+	TRY(backend->open_samples(target, &request, &source));
 	bool sampled = gives_a_sample(source);
 
 	*sees_kernel = !source->user_only;
@@ -57,6 +55,21 @@ static struct error *try_sampling(const char *name, enum target_kind kind, bool 
 		return error_new("%s accepts a timer, but it gives no samples here",
 				 backend->means);
 	return NULL;
+}
+
+static struct error *try_sampling(const char *name, enum target_kind kind, bool *sees_kernel)
+{
+	uint32_t self = getpid();
+	struct target target = { kind, { &self, kind == TARGET_PROCESSES } };
+	const struct backend *backend;
+
+	TRY(backend_choose(name, &backend));
+	if (backend->attach)
+		TRY(backend->attach(&target));
+	struct error *error = try_timer(backend, &target, sees_kernel);
+
+	backend_detach(backend, &target);
+	return error;
 }
 
 /* -1, which restricts nothing, where the setting cannot be read. */
@@ -175,12 +188,20 @@ static void check_locked_memory(finding_list *findings, const struct settings *s
 }
 
 /* A refusal that no setting of the kernel explains stands for every other right as well. */
-static void check_reach(finding_list *findings, const struct error *own_error, bool sees_kernel)
+static void check_reach(finding_list *findings, const struct error *own_error, bool sees_kernel,
+			bool can_trace)
 {
 	bool by_setting =
 		geteuid() && kernel_setting("perf_event_paranoid") > PARANOID_FOR_OWN_PROGRAMS;
 
-	add_result(findings, RIGHTS, "own programs", own_error, "pitop -- COMMAND, pitop -p PID");
+	AUTO_ERROR struct error *attach_error = refusal_of_attaching();
+
+	if (own_error && can_trace && attach_error)
+		finding_add(findings, RIGHTS, "own programs", VERDICT_LIMITED, "%s",
+			    attach_error->message);
+	else
+		add_result(findings, RIGHTS, "own programs", can_trace ? NULL : own_error,
+			   "pitop -- COMMAND, pitop -p PID");
 	if (own_error && !by_setting) {
 		add_result(findings, RIGHTS, "kernel time", own_error, NULL);
 		add_result(findings, RIGHTS, "whole system", own_error, NULL);
@@ -202,6 +223,20 @@ static void check_module(finding_list *findings, const struct error *perf_error)
 	add_result(findings, BACK_ENDS, "module", error, "the kernel module gave a sample");
 }
 
+/* Returns whether it works. */
+static bool check_ptrace(finding_list *findings, const struct error *perf_error)
+{
+	bool sees_kernel;
+	AUTO_ERROR struct error *error = try_sampling("ptrace", TARGET_PROCESSES, &sees_kernel);
+
+	add_result(findings, BACK_ENDS, "ptrace", error,
+		   perf_error ?
+			   "ptrace gave a sample, and is used because perf_event_open is "
+			   "denied; it sees no kernel frames, and little of very short processes" :
+			   "ptrace gave a sample; it is used where perf_event_open is denied");
+	return !error;
+}
+
 bool checkup_rights(finding_list *findings, const struct settings *settings)
 {
 	bool sees_kernel = false;
@@ -209,13 +244,14 @@ bool checkup_rights(finding_list *findings, const struct settings *settings)
 
 	check_module(findings, error);
 	add_result(findings, BACK_ENDS, "perf", error, "perf_event_open gave a sample");
-	finding_add(findings, BACK_ENDS, "ptrace", VERDICT_FAILS, "not in this version of pitop");
+	bool can_trace = check_ptrace(findings, error);
+
 	if (error && prctl(PR_GET_SECCOMP) > 0)
 		finding_add(findings, RIGHTS, "system calls", VERDICT_LIMITED,
 			    "pitop runs under a seccomp filter, which must allow perf_event_open\n"
 			    "In a systemd unit, add: SystemCallFilter=perf_event_open");
-	check_reach(findings, error, sees_kernel);
+	check_reach(findings, error, sees_kernel, can_trace);
 	check_kernel_symbols(findings);
 	check_locked_memory(findings, settings);
-	return !error;
+	return !error || can_trace;
 }

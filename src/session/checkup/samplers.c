@@ -27,6 +27,8 @@ static struct trial *begin_trial(const char *backend, const struct settings *set
 	set->drain = &trial->drain;
 	set->target = &trial->target;
 	error_free(backend_choose(backend, &set->backend));
+	/* Where that fails, the samplers that depend on it say so. */
+	error_free(backend_attach(set->backend, &trial->target));
 	sampler_set_update(set, settings, true);
 	sampler_set_poll(set);
 	return trial;
@@ -36,6 +38,7 @@ static void end_trial(struct trial *trial)
 {
 	sampler_set_finish(&trial->samplers);
 	drain_free(&trial->drain);
+	backend_detach(trial->samplers.backend, &trial->target);
 	collector_free(&trial->collector);
 	vector_free(&trial->target.processes);
 	free(trial);

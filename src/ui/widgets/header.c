@@ -95,11 +95,15 @@ static piece_vector gather_pieces(const struct app *app)
 
 	add_phase(app, &pieces);
 	add(&pieces, 4, STYLE_DIM, text_format("  %s", profile_fact(profile, "backend")));
+	if (*profile_fact(profile, "perf_denied"))
+		add(&pieces, 4, STYLE_DIM, text_copy(" (perf denied)"));
 	if (cpu_load.state == STATE_ON)
 		add(&pieces, 8, STYLE_DIM,
 		    text_format(", %s", profile_string(profile, cpu_load.detail)));
 	if (*profile_fact(profile, "kernel_time"))
 		add(&pieces, 4, STYLE_WARM, text_copy(", no kernel"));
+	if (*profile_fact(profile, "kernel_frames"))
+		add(&pieces, 7, STYLE_DIM, text_copy(", no kernel frames"));
 	if (app_measure(app))
 		add_quality(app, app_measure(app), &pieces);
 	return pieces;

@@ -1,0 +1,144 @@
+#include "sampling/ptrace/capture.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "sampling/proc.h"
+
+/* DWARF's numbers of the registers that carry a call's arguments. */
+#ifdef __x86_64__
+static const uint8_t argument_registers[CALL_ARGUMENTS] = { 5, 4, 1, 10, 8, 9 };
+#else
+static const uint8_t argument_registers[CALL_ARGUMENTS] = { 0, 1, 2, 3, 4, 5 };
+#endif
+
+size_t capture_memory(uint32_t tid, uint64_t address, void *to, size_t size)
+{
+	ssize_t got = process_vm_readv((pid_t)tid, &(struct iovec){ to, size }, 1,
+				       &(struct iovec){ (void *)address, size }, 1, 0);
+
+	/* Some containers allow ptrace, and deny this call. */
+	if (got < 0 && (errno == EPERM || errno == ENOSYS)) {
+		AUTO_FREE char *path = text_format("/proc/%u/mem", tid);
+		AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+		got = fd < 0 ? 0 : pread(fd, to, size, (off_t)address);
+	}
+	return MAX(got, 0);
+}
+
+/* "running", "-1 SP PC", or "NUMBER ARGUMENT... SP PC" */
+int capture_place(struct task_id thread, struct blocked_place *place)
+{
+	AUTO_FREE char *text = file_read_text("/proc/%u/task/%u/syscall", thread.pid, thread.tid);
+	char *rest;
+
+	*place = (struct blocked_place){ .call.number = -1 };
+	if (!text)
+		return errno == ENOENT ? ESRCH : errno;
+	place->call.number = strtoll(text, &rest, 10);
+	if (rest == text)
+		return EAGAIN;
+	for (int i = 0; place->call.number >= 0 && i < CALL_ARGUMENTS; i++)
+		place->call.arguments[i] = strtoull(rest, &rest, 16);
+	place->sp = strtoull(rest, &rest, 16);
+	place->pc = strtoull(rest, &rest, 16);
+	/* The file does not say so, but no 64-bit program starts with all of it this low. */
+	place->call.foreign = place->sp <= UINT32_MAX && place->pc <= UINT32_MAX;
+	return 0;
+}
+
+int capture_open_counts(struct task_id thread)
+{
+	AUTO_FREE char *path = text_format("/proc/%u/task/%u/schedstat", thread.pid, thread.tid);
+
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+bool capture_counts(struct task_id thread, int fd, struct run_counts *counts)
+{
+	AUTO_CLOSE int opened = fd < 0 ? capture_open_counts(thread) : -1;
+	char text[80] = "", *rest = text;
+	struct proc_stat stat;
+
+	if (pread(MAX(fd, opened), text, sizeof(text) - 1, 0) < 0)
+		*text = '\0';
+	counts->cpu_time = strtoull(rest, &rest, 10);
+	counts->queued = strtoull(rest, &rest, 10);
+	counts->arrivals = strtoull(rest, &rest, 10);
+	if (counts->arrivals)
+		return true;
+	if (!proc_read_stat("", thread, &stat))
+		return false;
+	counts->cpu_time = stat.cpu_ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+	return true;
+}
+
+/* Reading brings in a page that was never touched, so a large unused array does not end a copy. */
+void capture_stack(struct capture *capture, const struct sample_content *content, uint32_t tid,
+		   struct stack_ends ends, struct sample_event *sample)
+{
+	uint64_t sp = sample->registers.value[REGISTER_SP];
+	/* An end that lies below wraps around, to a distance that is never the nearer. */
+	size_t size =
+		MIN(MIN(ends.of_process - sp, ends.thread_pointer - sp), content->stack_bytes);
+
+	if (content->task_address)
+		sample->has_task = capture_memory(tid, content->task_address, &sample->task,
+						  sizeof(sample->task)) == sizeof(sample->task);
+	if (!sample->has_task)
+		sample->task = 0;
+	if (!content->stack_bytes || sample->user != USER_NATIVE)
+		return;
+	/* At a program's first instruction nothing is in use, but an empty copy means no stack. */
+	size = MAX(size, sizeof(uint64_t));
+	vector_reserve(&capture->bytes, size);
+	size = capture_memory(tid, sp, capture->bytes.items, size);
+	sample->stack = (struct stack_copy){ capture->bytes.items, size - size % sizeof(uint64_t) };
+}
+
+struct event capture_empty_answer(const struct sample_content *content,
+				  const struct blocked_question *question)
+{
+	return (struct event){ EVENT_SAMPLE, question->thread.pid, question->thread.tid,
+			       .sample = { content->measure, .weight = question->tag } };
+}
+
+int capture_look(struct capture *capture, const struct sample_content *content,
+		 const struct blocked_question *question, struct event *answer)
+{
+	struct task_id thread = question->thread;
+	struct run_counts before, after;
+	struct blocked_place place;
+	struct proc_stat stat;
+
+	*answer = capture_empty_answer(content, question);
+	if (!capture_counts(thread, -1, &before) || !proc_read_stat("", thread, &stat))
+		return ESRCH;
+	int code = capture_place(thread, &place);
+	struct sample_event sample = answer->sample;
+
+	if (code || !place.pc)
+		return code == EAGAIN ? 0 : code;
+	sample.cpu = stat.cpu;
+	sample.user = place.call.foreign ? USER_FOREIGN : USER_NATIVE;
+	for (int i = 0; i < CALL_ARGUMENTS; i++)
+		sample.registers.value[argument_registers[i]] = place.call.arguments[i];
+	sample.registers.value[REGISTER_SP] = place.sp;
+	sample.registers.value[REGISTER_PC] = place.pc;
+	capture_stack(capture, content, thread.tid, (struct stack_ends){ stat.stack_start },
+		      &sample);
+	/* If it has run meanwhile, the copy may be of two different stacks. */
+	if (capture_counts(thread, -1, &after) && after.arrivals == before.arrivals)
+		answer->sample = sample;
+	return 0;
+}
+
+void capture_free(struct capture *capture)
+{
+	vector_free(&capture->bytes);
+}

@@ -1,0 +1,62 @@
+/* Reads another process's thread: its memory, its stack, its system call, and its CPU time. */
+#pragma once
+
+#include "sampling/ptrace/protocol.h"
+
+#define CALL_ARGUMENTS 6
+
+struct call {
+	int64_t number; /* -1 outside any call */
+	uint64_t arguments[CALL_ARGUMENTS];
+	int64_t result;
+	bool foreign; /* it is a 32-bit program's, and so has another number */
+};
+
+/* What the kernel shows of a thread that is not running. */
+struct blocked_place {
+	struct call call;
+	uint64_t sp, pc;
+};
+
+/* What the scheduler has counted for a thread. */
+struct run_counts {
+	uint64_t cpu_time; /* as of its last switch or timer tick */
+	uint64_t queued;   /* the time that it was runnable, as of its last arrival */
+	uint64_t arrivals; /* on a CPU; always 0 where the kernel keeps no such counts */
+};
+
+/* Where a stack may end: at the arguments of the main thread, or a thread's control block. */
+struct stack_ends {
+	uint64_t of_process, thread_pointer;
+};
+
+/* Holds the bytes of the last stack. A zeroed one is ready. */
+struct capture {
+	VECTOR(uint8_t) bytes;
+};
+
+/* Returns how much could be read. */
+size_t capture_memory(uint32_t tid, uint64_t address, void *to, size_t size);
+
+/* Returns 0, EAGAIN if the thread is running, or the errno. */
+int capture_place(struct task_id thread, struct blocked_place *place);
+
+/* `fd` is the thread's schedstat file, or -1 to have it opened. False if the thread is gone. */
+bool capture_counts(struct task_id thread, int fd, struct run_counts *counts);
+
+/* Returns a descriptor for capture_counts(), or -1. */
+int capture_open_counts(struct task_id thread);
+
+/* Completes a sample that has its registers: the stack in use, and the native OS's task id. */
+void capture_stack(struct capture *capture, const struct sample_content *content, uint32_t tid,
+		   struct stack_ends ends, struct sample_event *sample);
+
+/* An answer that says: no stack. */
+struct event capture_empty_answer(const struct sample_content *content,
+				  const struct blocked_question *question);
+
+/* Answers without a stop. Returns 0, or the errno that says why the thread cannot be looked at. */
+int capture_look(struct capture *capture, const struct sample_content *content,
+		 const struct blocked_question *question, struct event *answer);
+
+void capture_free(struct capture *capture);

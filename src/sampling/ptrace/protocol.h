@@ -1,0 +1,36 @@
+/* What pitop and its tracing process share. */
+#pragma once
+
+#include "sampling/ptrace/blocked.h"
+#include "sampling/ptrace/channel.h"
+
+/* What samples bring. */
+struct sample_content {
+	uint32_t measure;
+	uint32_t stack_bytes;  /* 0: the executing function only */
+	uint64_t task_address; /* or 0 */
+};
+
+enum order_kind {
+	ORDER_SAMPLE, /* on CPU time, from now on; a period of 0 stops that */
+	ORDER_ANSWER, /* a question about a blocked thread */
+};
+
+struct order {
+	enum order_kind kind;
+	struct sample_content content;
+	uint64_t period;
+	struct blocked_question question;
+};
+
+/* The tracing process's only message on the socket: whether it has attached. */
+struct attach_result {
+	int code;     /* 0 or the errno */
+	uint32_t pid; /* that was refused */
+};
+
+struct tracer_link {
+	int socket; /* carries the orders; the tracing process leaves when it closes */
+	struct channel tasks, samples, answers;
+	int cpu_time; /* a file that holds the nanoseconds that the target has used, or -1 */
+};

@@ -1,0 +1,364 @@
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "sampling/ptrace/tracing/tracing.h"
+
+#define FOLLOWING                                                                                 \
+	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | \
+	 PTRACE_O_TRACEEXEC)
+/* Left for the files that are read in passing. */
+#define SPARE_DESCRIPTORS 32
+
+struct tracee *tracees_find(const struct tracing *tracing, uint32_t tid)
+{
+	uint32_t index = map64_get(&tracing->by_tid, tid);
+
+	return index == NO_ID ? NULL : tracing->tracees.items[index];
+}
+
+static void tell(struct tracing *tracing, const struct tracee *tracee, struct event event)
+{
+	event.pid = tracee->id.pid;
+	event.tid = tracee->id.tid;
+	channel_put(&tracing->link->tasks, event);
+}
+
+static void open_counts(struct tracee *tracee)
+{
+	tracee->counts_fd = capture_open_counts(tracee->id);
+	if (tracee->counts_fd >= getdtablesize() - SPARE_DESCRIPTORS)
+		file_close(&tracee->counts_fd);
+}
+
+static struct tracee *add(struct tracing *tracing, struct task_id id,
+			  struct traced_process *process)
+{
+	struct tracee *tracee = memory_new(struct tracee);
+
+	*tracee = (struct tracee){ id, process, .active_at = clock_now() };
+	open_counts(tracee);
+	if (process)
+		process->thread_count++;
+	map64_set(&tracing->by_tid, id.tid, tracing->tracees.count);
+	vector_push(&tracing->tracees, tracee);
+	return tracee;
+}
+
+static void forget(struct tracing *tracing, struct tracee *tracee)
+{
+	uint32_t index = map64_get(&tracing->by_tid, tracee->id.tid);
+	struct tracee *last = tracing->tracees.items[--tracing->tracees.count];
+
+	tracing->tracees.items[index] = last;
+	map64_set(&tracing->by_tid, last->id.tid, index);
+	map64_remove(&tracing->by_tid, tracee->id.tid);
+	if (tracee->process && !--tracee->process->thread_count) {
+		vector_free(&tracee->process->mappings);
+		free(tracee->process);
+	}
+	file_close(&tracee->counts_fd);
+	free(tracee);
+}
+
+bool tracee_read_counts(struct tracing *tracing, struct tracee *tracee)
+{
+	struct run_counts counts;
+
+	if (!capture_counts(tracee->id, tracee->counts_fd, &counts))
+		return false;
+	counts.cpu_time = MAX(counts.cpu_time, tracee->counts.cpu_time);
+	if (tracee->process && !tracee->process->held)
+		tracing->cpu_time += counts.cpu_time - tracee->counts.cpu_time;
+	tracee->counts = counts;
+	return true;
+}
+
+void tracees_publish_cpu_time(struct tracing *tracing)
+{
+	if (tracing->cpu_time != tracing->published_cpu_time &&
+	    pwrite(tracing->link->cpu_time, &tracing->cpu_time, sizeof(tracing->cpu_time), 0) > 0)
+		tracing->published_cpu_time = tracing->cpu_time;
+}
+
+bool tracee_read_stat(struct tracing *tracing, struct tracee *tracee, struct proc_stat *stat)
+{
+	struct traced_process *process = tracee->process;
+
+	if (!proc_read_stat("", tracee->id, stat))
+		return false;
+	tracee->cpu = stat->cpu;
+	if (!process)
+		return true;
+	if (strcmp(stat->name, tracee->name) != 0) {
+		/* In the middle of an exec the new name is there already, but is not a rename. */
+		if (*tracee->name && stat->stack_start == process->stack_start)
+			tell(tracing, tracee, (struct event){ EVENT_RENAME, .name = stat->name });
+		text_set(tracee->name, sizeof(tracee->name), stat->name);
+	}
+	if (stat->virtual_size != process->virtual_size)
+		process->doubt = DOUBT_CHANGED;
+	else if (stat->faults != tracee->faults)
+		process->doubt = MAX(process->doubt, DOUBT_FAULTED);
+	process->virtual_size = stat->virtual_size;
+	process->stack_start = process->stack_start ?: stat->stack_start;
+	tracee->faults = stat->faults;
+	return true;
+}
+
+void tracee_interrupt(struct tracee *tracee)
+{
+	tracee->interrupted |= !ptrace(PTRACE_INTERRUPT, tracee->id.tid, 0, 0);
+}
+
+static bool is_ours(uint32_t tid)
+{
+	siginfo_t state;
+
+	return !waitid(P_PID, tid, &state, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL);
+}
+
+/* Its main thread may have ended before it was attached to. */
+static struct tracee *any_thread_of(const struct tracing *tracing, uint32_t pid)
+{
+	struct tracee *leader = tracees_find(tracing, pid);
+
+	if (leader)
+		return leader->process ? leader : NULL;
+	vector_for_each(tracee, &tracing->tracees)
+		if ((*tracee)->id.pid == pid && (*tracee)->process)
+			return *tracee;
+	return NULL;
+}
+
+static struct traced_process *new_process(uint32_t pid)
+{
+	struct traced_process *process = memory_new(struct traced_process);
+
+	process->pid = pid;
+	return process;
+}
+
+/* pitop reads what was there before from /proc itself, so nothing is told. */
+static void add_running(struct tracing *tracing, struct task_id id, bool held)
+{
+	const struct tracee *sibling = any_thread_of(tracing, id.pid);
+	struct tracee *tracee = add(tracing, id, sibling ? sibling->process : new_process(id.pid));
+	struct proc_stat stat = { 0 };
+
+	tracee->process->held = held;
+	capture_counts(id, tracee->counts_fd, &tracee->counts);
+	tracee->charged = tracee->counts.cpu_time;
+	if (tracee_read_stat(tracing, tracee, &stat) && stat.state == 'S') {
+		tracee->asleep_since = clock_now();
+		tracee->asleep_counts = tracee->counts;
+	}
+	if (!sibling)
+		mappings_read(tracing, tracee, false);
+}
+
+/*
+ * Returns 0 or the errno. A thread that one of the tracees has started meanwhile is traced already,
+ * and is adopted at its first stop. One that another thread has started takes a further round.
+ */
+static int seize_process(struct tracing *tracing, uint32_t pid, bool held)
+{
+	AUTO_VECTOR id_vector tids = { 0 };
+	int refusal = ESRCH;
+	bool traced = any_thread_of(tracing, pid);
+
+	for (size_t known = SIZE_MAX; known != tracing->tracees.count;) {
+		known = tracing->tracees.count;
+		tids.count = 0;
+		file_list_numbers(&tids, "/proc/%u/task", pid);
+		vector_for_each(tid, &tids) {
+			if (is_ours(*tid)) {
+				traced = true;
+			} else if (!ptrace(PTRACE_SEIZE, *tid, 0, FOLLOWING)) {
+				add_running(tracing, (struct task_id){ pid, *tid }, held);
+				traced = true;
+			} else if (errno != ESRCH) {
+				refusal = errno;
+			}
+		}
+	}
+	return traced ? 0 : refusal;
+}
+
+/* pitop may itself be a descendant of the target, as it is of the shell that started it. */
+static bool belongs_to_pitop(uint32_t pid)
+{
+	struct proc_stat stat;
+	uint32_t pitop = getppid();
+
+	return pid == pitop ||
+	       (proc_read_stat("", (struct task_id){ pid, pid }, &stat) && stat.parent == pitop);
+}
+
+static void seize_descendants(struct tracing *tracing, const id_vector *named)
+{
+	AUTO_VECTOR id_vector family = { 0 };
+	size_t refused = 0;
+
+	vector_for_each(pid, named)
+		vector_push(&family, *pid);
+	for (size_t next = family.count, known = SIZE_MAX; known != tracing->tracees.count;) {
+		known = tracing->tracees.count;
+		proc_add_descendants(&family);
+		for (; next < family.count; next++) {
+			uint32_t pid = family.items[next];
+
+			refused += !belongs_to_pitop(pid) && seize_process(tracing, pid, false) &&
+				   proc_is_alive(pid);
+		}
+	}
+	if (!refused)
+		return;
+	AUTO_FREE char *text = text_format("%zu of the target's child processes may not be traced, "
+					   "so they are not sampled",
+					   refused);
+
+	channel_put(&tracing->link->tasks, (struct event){ EVENT_NOTICE, .name = text });
+}
+
+struct attach_result tracees_attach(struct tracing *tracing, const struct target *target)
+{
+	vector_for_each(pid, &target->processes) {
+		int code = seize_process(tracing, *pid, target->held);
+
+		if (code)
+			return (struct attach_result){ code, *pid };
+	}
+	if (!target->held && !id_vector_contains(&target->processes, getppid()))
+		seize_descendants(tracing, &target->processes);
+	return (struct attach_result){ 0 };
+}
+
+struct tracee *tracees_visit(struct tracing *tracing, struct task_id id)
+{
+	return ptrace(PTRACE_SEIZE, id.tid, 0, PTRACE_O_TRACESYSGOOD) ? NULL :
+									add(tracing, id, NULL);
+}
+
+/* To pitop, an exec is a process of which nothing is known yet. */
+static void tell_of_program(struct tracing *tracing, struct tracee *tracee)
+{
+	struct proc_stat stat;
+
+	*tracee->name = '\0';
+	tracee->process->stack_start = 0;
+	tracee->process->mappings.count = 0;
+	tracee_read_stat(tracing, tracee, &stat);
+	tell(tracing, tracee, (struct event){ EVENT_EXEC, .name = tracee->name });
+	mappings_read(tracing, tracee, true);
+}
+
+static struct traced_process *copy_process(const struct traced_process *original, uint32_t pid)
+{
+	struct traced_process *process = memory_copy(original, sizeof(*original));
+
+	process->pid = pid;
+	process->thread_count = 0;
+	process->mappings = (known_mappings){ 0 };
+	vector_for_each(mapping, &original->mappings)
+		vector_push(&process->mappings, *mapping);
+	return process;
+}
+
+/* A child's first stop can come before its parent's, and the parent's after the child's end. */
+struct tracee *tracees_adopt(struct tracing *tracing, uint32_t tid, const struct tracee *parent)
+{
+	struct task_id id = { is_ours(tid) ? proc_process_of(tid) : 0, tid };
+	struct proc_stat stat;
+	struct tracee *tracee;
+
+	if (!id.pid)
+		return NULL;
+	if (!parent && id.pid != tid)
+		parent = any_thread_of(tracing, id.pid);
+	else if (!parent && proc_read_stat("", id, &stat))
+		parent = any_thread_of(tracing, stat.parent);
+	if (!parent) {
+		tracee = add(tracing, id, new_process(id.pid));
+		tell_of_program(tracing, tracee);
+		return tracee;
+	}
+	tracee = add(tracing, id,
+		     id.pid == parent->id.pid ? parent->process :
+						copy_process(parent->process, id.pid));
+	text_set(tracee->name, sizeof(tracee->name), parent->name);
+	tell(tracing, tracee,
+	     (struct event){ EVENT_FORK, .parent = { parent->id.pid, parent->id.tid } });
+	return tracee;
+}
+
+/* The kernel grants nothing at an exec that an ordinary user traces. */
+static bool lost_privilege(uint32_t pid)
+{
+	AUTO_FREE char *program = text_format("/proc/%u/exe", pid);
+	struct statvfs mount;
+	struct stat file;
+
+	if (!geteuid() || stat(program, &file))
+		return false;
+	bool would_gain = (file.st_mode & S_ISUID && file.st_uid != geteuid()) ||
+			  (file.st_mode & S_ISGID && file.st_gid != getegid()) ||
+			  getxattr(program, "security.capability", NULL, 0) > 0;
+
+	return would_gain && !statvfs(program, &mount) && !(mount.f_flag & ST_NOSUID);
+}
+
+static void tell_of_privilege(struct tracing *tracing, const struct tracee *tracee)
+{
+	if (tracing->told_of_privilege || !lost_privilege(tracee->id.pid))
+		return;
+	AUTO_FREE char *text =
+		text_format("%s ran without its set-user-ID or other privileges, as any program "
+			    "does under ptrace; for it to keep them, run pitop with sudo",
+			    tracee->name);
+
+	tell(tracing, tracee, (struct event){ EVENT_NOTICE, .name = text });
+	tracing->told_of_privilege = true;
+}
+
+/* A thread that is not the main one takes the main one's number, and that one ends unreported. */
+void tracees_exec(struct tracing *tracing, struct tracee *leader, uint32_t former_tid)
+{
+	struct tracee *former = tracees_find(tracing, former_tid);
+
+	if (leader->questioned)
+		questions_answer(tracing, leader, NULL);
+	if (former && former != leader) {
+		if (former->questioned)
+			questions_answer(tracing, former, NULL);
+		leader->counts = former->counts;
+		tell(tracing, former, (struct event){ EVENT_EXIT });
+		forget(tracing, former);
+		file_close(&leader->counts_fd);
+		open_counts(leader);
+	}
+	tracee_read_counts(tracing, leader);
+	/* What the last program used after its last sample is not this one's. */
+	leader->charged = leader->counts.cpu_time;
+	leader->process->held = leader->attempt.under_way = false;
+	leader->mending = (struct mending){ 0 };
+	tell_of_program(tracing, leader);
+	tell_of_privilege(tracing, leader);
+}
+
+void tracees_remove(struct tracing *tracing, struct tracee *tracee)
+{
+	if (tracee->questioned)
+		questions_answer(tracing, tracee, NULL);
+	if (tracee->process) {
+		tracee_read_counts(tracing, tracee);
+		tell(tracing, tracee, (struct event){ EVENT_EXIT });
+	}
+	forget(tracing, tracee);
+}

@@ -1,0 +1,130 @@
+/* The inside of the tracing process, shared by the files of this folder. It has one thread. */
+#pragma once
+
+#include "base/map64.h"
+#include "sampling/proc.h"
+#include "sampling/ptrace/tracing/mending.h"
+
+/* A mapping that pitop has been told of. */
+struct known_mapping {
+	uint64_t start, size, file_offset;
+	uint64_t device, inode, path_hash;
+};
+
+typedef VECTOR(struct known_mapping) known_mappings;
+
+/* The reasons to read a process's mappings again, the weakest first. */
+enum doubt {
+	DOUBT_NONE,
+	DOUBT_FAULTED, /* as it does when it runs new code, but far more often for data */
+	DOUBT_CHANGED, /* its size has changed, or it executes in no known mapping */
+};
+
+struct traced_process {
+	uint32_t pid;
+	uint32_t thread_count;
+	bool held; /* it is the command, and still runs pitop's code */
+	uint64_t stack_start, virtual_size;
+
+	known_mappings mappings; /* by address */
+	enum doubt doubt;
+	uint64_t read_at, reading_cost; /* of the mappings */
+};
+
+/* How things stood when a thread was asked to stop for a sample. */
+struct sample_attempt {
+	bool under_way;
+	struct run_counts counts;
+	bool shares_cpu;	/* with the tracing process */
+	bool punctual;		/* the tracing process got its CPU when it asked for it */
+	uint64_t tracer_woke;	/* when that was */
+	uint64_t tracer_queued; /* of its own run_counts */
+};
+
+struct tracee {
+	struct task_id id;
+	struct traced_process *process; /* NULL if it is traced only to answer a question */
+	char name[TASK_NAME_SIZE];
+	uint32_t cpu;
+	uint64_t faults;
+
+	int counts_fd;
+	struct run_counts counts; /* as last read */
+	uint64_t charged;	  /* its CPU time up to here is in samples, or never will be */
+	uint64_t active_at;	  /* when its counts last changed */
+	uint64_t asleep_since;	  /* no earlier than the truth; 0 if it was last seen awake */
+	struct run_counts asleep_counts;
+
+	bool interrupted; /* it has been asked to stop, and has not yet */
+	struct sample_attempt attempt;
+	bool questioned;
+	struct order question;
+	struct blocked_place questioned_at;
+	struct mending mending;
+};
+
+struct tracing {
+	struct tracer_link *link;
+	VECTOR(struct tracee *) tracees;
+	struct map64 by_tid;
+	struct capture capture;
+	uint64_t cpu_time, published_cpu_time; /* of all the tracees, ended ones included */
+	bool told_of_privilege;
+
+	struct sample_content content;
+	uint64_t period; /* 0 while no samples are wanted */
+	uint64_t next_tick, tick_count, tick_cost;
+	unsigned short random[3];
+	int own_counts_fd;
+	uint64_t woke; /* when the process last came out of its sleep */
+
+	uint64_t next_deadline; /* no call that is being mended times out before this */
+	bool giving_up;		/* it is leaving, and completes no more calls */
+};
+
+/* A stop of a tracee, while it is being handled. */
+struct stop {
+	struct tracee *tracee;
+	struct processor_state state;
+	struct call call;
+};
+
+/* tracees.c: who is traced. Forks, execs, names and exits are passed on to pitop. */
+struct attach_result tracees_attach(struct tracing *tracing, const struct target *target);
+struct tracee *tracees_find(const struct tracing *tracing, uint32_t tid);
+/* A thread that the kernel has attached at its birth. `parent` may be NULL. */
+struct tracee *tracees_adopt(struct tracing *tracing, uint32_t tid, const struct tracee *parent);
+/* Attaches to one thread, for a question. Returns NULL if that is refused. */
+struct tracee *tracees_visit(struct tracing *tracing, struct task_id id);
+void tracees_exec(struct tracing *tracing, struct tracee *leader, uint32_t former_tid);
+/* It has ended, or was let go. */
+void tracees_remove(struct tracing *tracing, struct tracee *tracee);
+void tracees_publish_cpu_time(struct tracing *tracing);
+/* These bring what is known of it up to date. They return false if it is gone. */
+bool tracee_read_counts(struct tracing *tracing, struct tracee *tracee);
+bool tracee_read_stat(struct tracing *tracing, struct tracee *tracee, struct proc_stat *stat);
+void tracee_interrupt(struct tracee *tracee);
+
+/* mappings.c: tells pitop of the code that a process has mapped, as far as that is affordable. */
+void mappings_read(struct tracing *tracing, const struct tracee *tracee, bool tell);
+void mappings_refresh(struct tracing *tracing, const struct tracee *tracee);
+/* Returns whether pitop now knows what is mapped at the address, as well as it can be known. */
+bool mappings_cover(struct tracing *tracing, const struct tracee *tracee, uint64_t address);
+
+/* ticks.c: finds the threads that are running, and samples them. */
+void ticks_set_period(struct tracing *tracing, const struct order *order);
+void ticks_run(struct tracing *tracing);
+void ticks_take_sample(struct tracing *tracing, const struct stop *stop);
+
+/* questions.c: the stacks of blocked threads. */
+void questions_ask(struct tracing *tracing, const struct order *order);
+/* With no stop, the answer is that there is no stack. */
+void questions_answer(struct tracing *tracing, struct tracee *tracee, const struct stop *stop);
+
+/* stops.c: handles one stop or exit. Returns false if there is none. */
+bool stops_handle_next(struct tracing *tracing);
+/* Fills in the registers, the stack and the task id. */
+void stops_capture(struct tracing *tracing, const struct stop *stop,
+		   const struct sample_content *content, struct sample_event *sample);
+/* Wakes the threads whose mended calls have timed out. */
+void stops_enforce_deadlines(struct tracing *tracing);
