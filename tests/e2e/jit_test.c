@@ -1,13 +1,16 @@
-/* The names and true shares of the code that tests/programs/jit.c makes. */
+/* The names and true shares of the code that tests/programs/jit.c and generated.c make. */
 #include <criterion/criterion.h>
 
 #include "base/text.h"
-#include "support/report.h"
+#include "support/folded.h"
 
 #define POINTS 3.0
 
 static void record(const char *arguments)
 {
+#ifndef __x86_64__
+	cr_skip_test("the generated code is for x86-64");
+#endif
 	require_right(RIGHT_OWN_PROGRAMS);
 	shell_ok("pids=$(pitop record -o run.pitop %s) && "
 		 "for pid in $pids; do rm /tmp/perf-$pid.map; done",
@@ -47,4 +50,66 @@ Test(jit, code_has_no_names_without_the_dynamic_binary_sampler)
 	cr_assert_eq(csv_find(functions, "function", "first"), -1);
 	cr_assert(text_starts_with(csv_cell(functions, 0, "function"), "Function at 0x100000"));
 	cr_assert_str_eq(csv_cell(functions, 0, "binary"), "[anonymous]");
+}
+
+#define CALLS "*;main;run;outer;middle;inner"
+
+/* Code that is first sampled as its process ends can no longer be read, so not all are whole. */
+#define MOSTLY 50
+
+Test(jit, a_prologue_or_an_epilogue_hides_no_caller)
+{
+	record("-- generated framed private");
+	assert_chain("run.pitop", CALLS, MOSTLY);
+}
+
+Test(jit, code_without_frame_pointers_hides_no_caller)
+{
+	record("-- generated frameless private");
+	assert_chain("run.pitop", CALLS, MOSTLY);
+}
+
+Test(jit, memory_that_is_reused_at_once_gets_new_names_and_new_rules)
+{
+	record("-- generated changing private");
+	struct csv functions = report("run.pitop --view functions");
+
+	assert_near(csv_number(functions, "function", "outer", "total_pct"), 50, 5);
+	assert_near(csv_number(functions, "function", "OUTER", "total_pct"), 50, 5);
+	assert_chain("run.pitop", "*;run;?;?;inner", MOSTLY);
+	assert_chain("run.pitop", "*;run;?;?;INNER", MOSTLY);
+}
+
+Test(jit, code_may_be_in_shared_memory_a_memfd_or_a_file)
+{
+	static const char *const kinds[] = { "shared", "memfd", "file" };
+
+	array_for_each(kind, kinds) {
+		record(scratch_text("-- generated framed %s", *kind));
+		assert_chain("run.pitop", CALLS, MOSTLY);
+	}
+}
+
+Test(jit, a_container_has_its_own_pids_and_its_own_tmp)
+{
+	const char *container = "unshare -Urmpf sh -c 'mount -t tmpfs none /tmp && %s'";
+
+	if (shell(container, "true").status)
+		cr_skip_test("this user may make no namespaces");
+	/* The program may itself be under /tmp, so it is opened before that is covered. */
+	record(scratch_text("-- %s 3<\"$(command -v generated)\"",
+			    scratch_text(container, "/dev/fd/3 framed private >/dev/null")));
+	assert_chain("run.pitop", CALLS, MOSTLY);
+}
+
+Test(jit, node_without_a_map_is_told_its_flag)
+{
+	shell_ok("cp \"$(command -v corners)\" node && cp \"$(command -v generated)\" nodejs");
+	record("-- ./nodejs framed private");
+	cr_assert_null(strstr(shell("pitop report run.pitop").err, "--perf-basic-prof"));
+
+	struct outcome recording = shell("pitop record -o run.pitop -- ./node frameless");
+
+	cr_assert(strstr(recording.err, "start node with --perf-basic-prof"), "%s", recording.err);
+	cr_assert(strstr(shell("pitop report run.pitop").err, "--perf-basic-prof"));
 }

@@ -38,6 +38,14 @@ static uint64_t key_of(const struct process *process)
 	return (uintptr_t)process;
 }
 
+/* Whether the map says that other code has come to the address since the sample. */
+static bool was_replaced(const struct jit_process *jit, uint64_t address)
+{
+	return jit->code.now < jit->map.written &&
+	       jit_map_find(&jit->map, address, jit->code.now) !=
+		       jit_map_find(&jit->map, address, TIME_NEVER);
+}
+
 /*
  * The descriptor stays with the program that it was opened on, whatever becomes of the pid, and
  * unlike process_vm_readv() it does not wait for a process that serves its own page faults.
@@ -54,7 +62,7 @@ static bool read_code(const struct code_reader *reader, uint64_t address, void *
 		jit->memory = open(path, O_RDONLY | O_CLOEXEC);
 	}
 	jit->memory_was_tried = true;
-	return binary && binary->anonymous && jit->memory >= 0 &&
+	return binary && binary->anonymous && jit->memory >= 0 && !was_replaced(jit, address) &&
 	       pread(jit->memory, bytes, size, (off_t)address) > 0;
 }
 
@@ -74,16 +82,6 @@ static struct jit_process *get_process(struct jit_names *names, const struct pro
 		vector_push(&names->processes, jit);
 	}
 	return names->processes.items[index];
-}
-
-struct generated_code *jit_names_code(struct jit_names *names, const struct process *process)
-{
-	uint32_t index = map64_get(&names->by_process, key_of(process));
-
-	if (index == NO_ID)
-		return NULL;
-	names->processes.items[index]->code.now = names->now;
-	return &names->processes.items[index]->code;
 }
 
 /* Gives the site the function that the map has there at that time. */
@@ -144,6 +142,27 @@ void jit_names_notice(struct jit_names *names, const struct process *process)
 		jit_file_find(&jit->file);
 }
 
+/* Samples come in batches, so this is one reading for each. */
+static void read_up_to_sample(struct jit_names *names, struct jit_process *jit)
+{
+	if (names->now >= jit->last_reading)
+		read_map(names, jit, false);
+}
+
+struct generated_code *jit_names_code(struct jit_names *names, const struct process *process)
+{
+	uint32_t index = map64_get(&names->by_process, key_of(process));
+
+	if (index == NO_ID)
+		return NULL;
+	struct jit_process *jit = names->processes.items[index];
+
+	if (names->enabled && jit->sites.count)
+		read_up_to_sample(names, jit);
+	jit->code.now = names->now;
+	return &jit->code;
+}
+
 static uint32_t add_frame(struct recorder *recorder, const struct binary *anonymous,
 			  const struct jit_site *site)
 {
@@ -165,9 +184,7 @@ uint32_t jit_names_frame(struct jit_names *names, const struct process *process,
 {
 	struct jit_process *jit = get_process(names, process);
 
-	/* Samples come in batches, so this is one reading for each. */
-	if (names->now >= jit->last_reading)
-		read_map(names, jit, false);
+	read_up_to_sample(names, jit);
 	if (!jit->sites.count && !jit->map.entries.count)
 		jit->advised = jit_advice_add(&names->advice, names->recorder, process);
 	uint32_t index = map64_intern(&jit->site_of_address, address, jit->sites.count);

@@ -4,9 +4,6 @@
 
 #define WORD 8
 
-/* How long code is taken to stay as it is. Its names are read as often. */
-#define CHECK_PERIOD (100 * NS_PER_MS)
-
 /* Even a compiler that keeps frame pointers has a few stubs without. */
 #define FRAMED_PER_FRAMELESS 16
 
@@ -17,15 +14,18 @@ static void check_site(struct generated_code *generated, struct generated_site *
 	uint8_t code[GENERATED_FINGERPRINT] = { 0 };
 	struct unwind_rule rule;
 
-	site->next_check = generated->now + CHECK_PERIOD;
-	if (!generated->reader.read(&generated->reader, query->address, code, sizeof(code)) ||
-	    (site->rule && !memcmp(code, site->code, sizeof(code))))
+	if (!generated->reader.read(&generated->reader, query->address, code, sizeof(code)))
+		return;
+	site->checked = clock_now();
+	if (site->rule && !memcmp(code, site->code, sizeof(code)))
 		return;
 	generated->was_read = true;
 	memcpy(site->code, code, sizeof(code));
 	architecture_rule_from_code(&generated->reader, query, &rule);
 	uint32_t id = intern_bytes(&generated->rules, &rule, unwind_rule_size(&rule));
 
+	if (site->rule && site->rule != intern_get(&generated->rules, id))
+		site->sure_from = site->checked;
 	site->rule = intern_get(&generated->rules, id);
 }
 
@@ -40,9 +40,12 @@ static const struct unwind_rule *rule_from_code(struct generated_code *generated
 	vector_extend(&generated->sites, (size_t)index + 1, 0);
 	struct generated_site *site = &generated->sites.items[index];
 
-	if (generated->now >= site->next_check)
+	/* Samples come in batches, so this is one reading for each. */
+	if (generated->now >= site->checked)
 		check_site(generated, site, &query);
-	return site->rule && site->rule->kind == RULE_STEP ? site->rule : NULL;
+	if (!site->rule || generated->now < site->sure_from)
+		return NULL;
+	return site->rule->kind == RULE_STEP ? site->rule : NULL;
 }
 
 /* A frame can be skipped only if its return address lies under the frame pointer. */

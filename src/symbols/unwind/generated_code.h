@@ -12,8 +12,9 @@
 #define GENERATED_FINGERPRINT 32
 
 struct generated_site {
-	const struct unwind_rule *rule; /* NULL if the code could never be read */
-	uint64_t next_check;
+	const struct unwind_rule *rule;	     /* NULL if the code could never be read */
+	uint64_t checked;		     /* when the code was last read */
+	uint64_t sure_from;		     /* earlier samples may have run other code */
 	uint8_t code[GENERATED_FINGERPRINT]; /* that the rule came from */
 };
 

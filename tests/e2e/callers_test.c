@@ -1,0 +1,130 @@
+/* Every caller of every sample, against the chains of tests/programs/callers.c. */
+#include <criterion/criterion.h>
+
+#include "base/text.h"
+#include "support/folded.h"
+
+/* A sample in a fault on a new page of the stack has no copy. */
+#define NEARLY_ALL 97
+
+#define PLAIN "*;main;plain;has_variable_room;has_unused_room;leaf"
+
+static void record(const char *command)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("pitop record -o run.pitop -- %s", command);
+}
+
+/* The callers beyond the end of the copy are missing, and none is put in their place. */
+static void assert_truncated(const char *chain)
+{
+	struct chain_count count = count_chain("run.pitop", chain);
+
+	cr_assert(!count.whole && count.truncated >= 10);
+}
+
+static const char *recursion(const char *caller, int depth)
+{
+	char *chain = text_format("*;main;%s", caller);
+
+	while (depth--)
+		text_append(&chain, ";recurse");
+	text_append(&chain, ";leaf");
+	return scratch_keep(chain);
+}
+
+Test(stacks, need_only_debug_frame)
+{
+	record("callers-debug-frame plain");
+	assert_chain("run.pitop", PLAIN, NEARLY_ALL);
+}
+
+Test(stacks, need_no_eh_frame_hdr)
+{
+	record("callers-no-header plain");
+	assert_chain("run.pitop", PLAIN, NEARLY_ALL);
+}
+
+Test(stacks, have_each_of_hundreds_of_frames)
+{
+	record("callers deep");
+	assert_chain("run.pitop", recursion("deep", 900), NEARLY_ALL);
+}
+
+Test(stacks, keep_what_the_copy_holds_of_thousands)
+{
+	record("callers too_deep");
+	assert_truncated(recursion("too_deep", 9000));
+}
+
+Test(stacks, pass_a_frame_of_tens_of_kilobytes_unless_the_setting_is_smaller)
+{
+	record("callers large");
+	assert_chain("run.pitop", "*;main;large;leaf", NEARLY_ALL);
+	shell_ok("pitop record --set gfc.stack_copy_kb=16 -o run.pitop -- callers large");
+	assert_truncated("*;main;large;leaf");
+}
+
+Test(stacks, on_an_alternate_stack_end_at_the_interrupted_function)
+{
+	record("callers alternate");
+	assert_truncated("*;?;?;handler;leaf");
+	assert_near(csv_number(report("run.pitop --view callers --function leaf"), "function",
+			       "handler", "total_pct"),
+		    100, 0);
+	cr_assert(!shell("pitop export run.pitop --format folded -o - | "
+			 "grep -E '^callers;\\[truncated\\](;[^;]*){2,3};handler;leaf '")
+			   .status);
+}
+
+Test(stacks, of_a_coroutine_start_where_makecontext_began_them)
+{
+	record("callers context");
+	assert_chain("run.pitop", "?;coroutine;leaf", NEARLY_ALL);
+}
+
+/* The rest is x86-64 assembly, or needs the unwinder to follow a function from its entry. */
+#ifdef __x86_64__
+
+Test(stacks, need_no_table_at_all)
+{
+	record("callers-no-tables plain");
+	assert_chain("run.pitop", PLAIN, NEARLY_ALL);
+}
+
+Test(stacks, pass_assembly_that_finds_its_frame_by_an_expression)
+{
+	record("callers with_table");
+	assert_chain("run.pitop", "*;main;with_table;calls_assembly;described", NEARLY_ALL);
+	assert_chain("run.pitop", "*;described;undescribed_spin", NEARLY_ALL);
+}
+
+Test(stacks, pass_assembly_without_a_table)
+{
+	record("callers without_table");
+	assert_chain("run.pitop", "*;main;without_table;calls_assembly;undescribed", NEARLY_ALL);
+	assert_chain("run.pitop", "*;undescribed;undescribed_spin", NEARLY_ALL);
+}
+
+Test(stacks, pass_stripped_assembly_without_a_table)
+{
+	shell_ok("objcopy -N undescribed -N undescribed_spin \"$(command -v callers)\" bare");
+	record("./bare without_table");
+	assert_chain("run.pitop", "*;main;without_table;calls_assembly", NEARLY_ALL);
+	assert_near(csv_number(report("run.pitop"), "function", "calls_assembly", "total_pct"), 100,
+		    5);
+}
+
+Test(stacks, pass_a_signal_return_without_a_table)
+{
+	record("callers own_restorer");
+	assert_chain("run.pitop", "*;main;own_restorer;kill;restorer;handler;leaf", NEARLY_ALL);
+}
+
+Test(stacks, take_no_caller_from_a_table_that_is_wrong)
+{
+	record("callers wrong_table");
+	assert_truncated("*;main;wrong_table;lying;leaf");
+}
+
+#endif

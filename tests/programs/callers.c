@@ -1,0 +1,218 @@
+/*
+ * Spends its time at the end of one known chain of calls, which leads through something that is
+ * hard to unwind. Usage: callers NAME
+ */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "burn.h"
+
+#define MS 200
+#define for_a_while() for (int64_t end = thread_cpu_ns() + MS * 1000000LL; thread_cpu_ns() < end;)
+
+#define OTHER_STACK_SIZE (64 * 1024)
+
+static void *other_stack(void)
+{
+	return mmap(NULL, OTHER_STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		    0);
+}
+
+SEPARATE static void leaf(void)
+{
+	burn_ms(MS);
+}
+
+/* Leaves its callees' return addresses where the next frames will lie, for a guess to find. */
+SEPARATE static void litter(int depth)
+{
+	if (depth)
+		litter(depth - 1);
+	__asm__ volatile("");
+}
+
+SEPARATE static void has_unused_room(void)
+{
+	char room[200];
+
+	__asm__ volatile("" : : "r"(room) : "memory");
+	leaf();
+}
+
+SEPARATE static void has_variable_room(int size)
+{
+	char room[size];
+
+	__asm__ volatile("" : : "r"(room) : "memory");
+	has_unused_room();
+}
+
+SEPARATE static _Noreturn void plain(void)
+{
+	has_variable_room(100);
+	exit(0);
+}
+
+SEPARATE static void recurse(int depth)
+{
+	if (depth > 1)
+		recurse(depth - 1);
+	else
+		leaf();
+	__asm__ volatile("");
+}
+
+SEPARATE static void deep(void)
+{
+	recurse(900);
+}
+
+SEPARATE static void too_deep(void)
+{
+	recurse(9000);
+}
+
+SEPARATE static void large(void)
+{
+	char room[24 * 1024];
+
+	memset(room, 1, sizeof(room));
+	__asm__ volatile("" : : "r"(room) : "memory");
+	leaf();
+}
+
+SEPARATE static void handler(int signal)
+{
+	if (signal)
+		leaf();
+}
+
+SEPARATE static void alternate(void)
+{
+	sigaltstack(&(stack_t){ .ss_sp = other_stack(), .ss_size = OTHER_STACK_SIZE }, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK },
+		  NULL);
+	raise(SIGUSR1);
+}
+
+SEPARATE static void coroutine(void)
+{
+	leaf();
+}
+
+SEPARATE static void context(void)
+{
+	static ucontext_t ours, theirs;
+
+	getcontext(&theirs);
+	theirs.uc_stack = (stack_t){ .ss_sp = other_stack(), .ss_size = OTHER_STACK_SIZE };
+	theirs.uc_link = &ours;
+	makecontext(&theirs, coroutine, 0);
+	swapcontext(&ours, &theirs);
+}
+
+#ifdef __x86_64__
+
+#define FUNCTION(name, body)                                                       \
+	__asm__(".text\n.p2align 4\n.type " #name ", @function\n" #name ":\n" body \
+		"\n.size " #name ", . - " #name)
+
+void described(long turns), undescribed(long turns), restorer(void);
+
+/* As in libcrypto: the stack is realigned, and the table finds it through any register. */
+FUNCTION(described, ".cfi_startproc\n"
+		    "mov %rsp, %r11; .cfi_def_cfa_register %r11\n"
+		    "sub $100, %rsp; and $-64, %rsp; mov %r11, 8(%rsp)\n"
+		    "1: dec %rdi; jnz 1b\n"
+		    ".cfi_escape 0x0f, 5, 0x77, 8, 0x06, 0x23, 8\n" /* *(rsp + 8) + 8 */
+		    "call undescribed_spin\n"
+		    "mov 8(%rsp), %rsp; .cfi_def_cfa %rsp, 8\n"
+		    "ret; .cfi_endproc");
+
+/* As in GMP: no table, and rbp is a register like any other. */
+FUNCTION(undescribed, "push %rbx; push %rbp; sub $40, %rsp; mov %rdi, %rbp\n"
+		      "1: push %rbp; pop %rbx; dec %rbp; jnz 1b\n"
+		      "call undescribed_spin\n"
+		      "add $40, %rsp; pop %rbp; pop %rbx; ret");
+FUNCTION(undescribed_spin, "mov $200000, %ecx; 1: dec %ecx; jnz 1b; ret");
+
+/* Its caller can be found only with the rbp that the assembly has put away. */
+SEPARATE static void calls_assembly(void (*assembly)(long turns), int size)
+{
+	char room[size];
+
+	__asm__ volatile("" : : "r"(room) : "memory");
+	for_a_while()
+		assembly(100000);
+}
+
+SEPARATE static void with_table(void)
+{
+	calls_assembly(described, 100);
+}
+
+SEPARATE static void without_table(void)
+{
+	calls_assembly(undescribed, 100);
+}
+
+/* As in musl: the way back from a handler has no table. */
+FUNCTION(restorer, "nop; mov $15, %rax; syscall");
+
+SEPARATE static void own_restorer(void)
+{
+	const struct {
+		void (*handler)(int);
+		unsigned long flags;
+		char *restorer;
+		unsigned long mask;
+	} action = { handler, 0x04000000 /* SA_RESTORER */, (char *)restorer + 1 };
+
+	syscall(SYS_rt_sigaction, SIGUSR1, &action, NULL, sizeof(action.mask));
+	kill(getpid(), SIGUSR1);
+}
+
+void lying(void (*callee)(void), void (*bystander)(void));
+
+/* Its table leaves out a push, and so takes the address of some code for its return address. */
+FUNCTION(lying, ".cfi_startproc\nadd $1, %rsi; push %rsi; call *%rdi; pop %rsi; ret; .cfi_endproc");
+
+SEPARATE static void wrong_table(void)
+{
+	lying(leaf, large);
+}
+
+#endif
+
+#define CHAIN(function)             \
+	{                           \
+#function, function \
+	}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} chains[] = {
+		CHAIN(plain),	   CHAIN(deep),		 CHAIN(too_deep),     CHAIN(large),
+		CHAIN(alternate),  CHAIN(context),
+#ifdef __x86_64__
+		CHAIN(with_table), CHAIN(without_table), CHAIN(own_restorer), CHAIN(wrong_table),
+#endif
+	};
+
+	litter(100);
+	for (size_t i = 0; argc > 1 && i < sizeof(chains) / sizeof(chains[0]); i++) {
+		if (!strcmp(argv[1], chains[i].name)) {
+			chains[i].run();
+			return 0;
+		}
+	}
+	return 2;
+}
