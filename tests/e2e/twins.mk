@@ -21,3 +21,4 @@ $(TWINS)/loader: tests/programs/twins/loader.c $(TWIN_SOURCES)
 	@$(PROGRAM_COMPILE) $< -ldl -o $@
 
 test-build: $(addprefix $(TWINS)/,alpha.o alpha omega libalpha.so libomega.so loader)
+$(BUILD)/tests/unit: $(TWINS)/libalpha.so

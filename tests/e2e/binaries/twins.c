@@ -94,6 +94,9 @@ void scene_play(struct scene scene)
 	require_right(RIGHT_OWN_PROGRAMS);
 	if (scene.root_only && geteuid())
 		cr_skip_test("this needs root");
+	/* Its threads go on until one of them has taken the signal. */
+	scratch_write("stop", "pid=$(cat pitop.pid); kill -STOP $pid\n"
+			      "while grep -qv ') T' /proc/$pid/task/*/stat; do sleep 0.01; done\n");
 	play_as(&scene, "");
 	if (*user && !scene.root_only &&
 	    strtol(shell_ok("cat /proc/sys/kernel/perf_event_paranoid"), NULL, 10) <= 2)

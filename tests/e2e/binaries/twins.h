@@ -30,7 +30,7 @@ void require_namespaces(void);
 const char *as_ordinary_user(void);
 
 /* For a step `sh`, under WAY_COMMAND: what happens between these reaches pitop late. */
-#define STOP_PITOP "kill -STOP $(cat pitop.pid)"
+#define STOP_PITOP "sh ../stop"
 #define CONTINUE_PITOP "kill -CONT $(cat pitop.pid)"
 
 /* The recording of the scene that is being checked, with a filter for the twins' threads. */
