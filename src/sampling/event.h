@@ -13,6 +13,7 @@ enum event_kind {
 	EVENT_EXIT,
 	EVENT_TASKS_LOST, /* some of the five above were lost: look at /proc again */
 	EVENT_NOTICE,	  /* something that the user must be told */
+	EVENT_SWITCH,
 };
 
 /* The pid and tid of a task that has already given up its numbers. */
@@ -59,6 +60,19 @@ struct loss_event {
 	uint64_t lost, throttled;
 };
 
+enum switch_kind {
+	SWITCH_IN,
+	SWITCH_PREEMPTED,
+	SWITCH_BLOCKED,
+	SWITCH_WOKEN, /* its event has the thread's tid, but no pid */
+};
+
+struct switch_event {
+	enum switch_kind kind;
+	uint32_t cpu;
+	uint32_t serial; /* counts from 0, and skips where switches were lost */
+};
+
 struct event {
 	enum event_kind kind;
 	uint32_t pid, tid;
@@ -66,6 +80,7 @@ struct event {
 	union {
 		struct sample_event sample;
 		struct loss_event loss;
+		struct switch_event switched;
 		struct code_mapping mapping;
 		struct {
 			uint32_t pid, tid;

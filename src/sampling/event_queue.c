@@ -113,9 +113,11 @@ static void accept(struct event_sink *sink, const struct event *event)
 		put_sample(queue, event);
 	else if (event->kind == EVENT_LOSS)
 		count_drop(queue, event->loss);
+	else if (event->kind == EVENT_SWITCH)
+		put_other(queue, *event, queue->limit * 3 / 2);
 	else if (!put_other(queue, *event, 2 * queue->limit))
 		queue->dropped_tasks = true;
-	queue->urgent |= event->kind != EVENT_SAMPLE;
+	queue->urgent |= event->kind != EVENT_SAMPLE && event->kind != EVENT_SWITCH;
 }
 
 void event_queue_init(struct event_queue *queue, size_t limit)

@@ -16,6 +16,13 @@ void sampler_caveat(struct sampler *self, uint64_t time, uint64_t span, const ch
 	sampler_point(self, sampler_series(self, &caveat), time, span, 1);
 }
 
+uint32_t sampler_stack_bytes(const struct sampler *self)
+{
+	const struct settings *settings = self->host->settings;
+
+	return settings->samplers[SAMPLER_GFC].enabled ? settings->gfc.stack_copy_kb * 1024 : 0;
+}
+
 struct error *sampler_sample(struct sampler *self, const struct measure_description *measure,
 			     struct sample_request request)
 {
@@ -23,8 +30,7 @@ struct error *sampler_sample(struct sampler *self, const struct measure_descript
 	struct source *source;
 
 	request.measure = host->operations->measure(host, measure);
-	if (host->settings->samplers[SAMPLER_GFC].enabled)
-		request.stack_bytes = host->settings->gfc.stack_copy_kb * 1024;
+	request.stack_bytes = sampler_stack_bytes(self);
 	if (host->settings->samplers[SAMPLER_NOS].enabled)
 		request.task_address = host->settings->nos.task_address;
 	TRY(host->backend->open_samples(host->target, &request, &source));

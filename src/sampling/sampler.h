@@ -19,6 +19,19 @@ struct measure_description {
 	const char *event; /* what is counted: "page-faults" */
 	const char *note;  /* a caveat to show beside its tables, or NULL */
 	bool is_time;	   /* weights are nanoseconds */
+	bool is_span;	   /* its samples go to the sampler's follow(), which makes spans of them */
+};
+
+struct stack_label {
+	uint32_t id;
+	bool complete;
+};
+
+/* A stretch of one thread's time. One that has not ended is handed over again when it does. */
+struct span_reading {
+	uint32_t measure, context;
+	uint32_t stack;	   /* a label's id, or NO_ID if it is not known */
+	uint64_t from, to; /* the end may be TIME_NEVER */
 };
 
 /* Times are on CLOCK_MONOTONIC. Texts are copied, and need not be safe to show. */
@@ -35,6 +48,12 @@ struct sampler_host_operations {
 	void (*add_source)(struct sampler_host *host, struct source *source, uint32_t measure);
 	/* Says what the sampler reads on this machine, and what it cannot. */
 	void (*describe)(struct sampler_host *host, const char *detail);
+
+	/* For spans: the id of a thread on a CPU, or NO_ID if it has exited; and a sample's stack.
+	 */
+	uint32_t (*context)(struct sampler_host *host, struct task_id thread, uint32_t cpu);
+	struct stack_label (*stack)(struct sampler_host *host, const struct event *sample);
+	void (*span)(struct sampler_host *host, const struct span_reading *span);
 };
 
 struct sampler_host {
@@ -74,6 +93,8 @@ struct sampler_type {
 	void (*notice)(struct sampler *self, const struct event *event);
 	/* A sample of the CPU load sampler, as late as that. */
 	void (*observe)(struct sampler *self, const struct sample_event *sample);
+	/* A switch, or a sample of a measure of spans, as late as that. */
+	void (*follow)(struct sampler *self, const struct event *event);
 	/* Frees what start() took, even if that failed half-way. Its sources are closed by then. */
 	void (*stop)(struct sampler *self);
 };
@@ -99,6 +120,9 @@ void sampler_describe(struct sampler *self, const char *format, ...) PRINTF_LIKE
  * sampler's view shows the text whenever its interval touches that span.
  */
 void sampler_caveat(struct sampler *self, uint64_t time, uint64_t span, const char *text);
+
+/* How much of the stack the settings ask a sample to bring. */
+uint32_t sampler_stack_bytes(const struct sampler *self);
 
 /*
  * Samples the target through the back end. Fills in the request's measure, and the stacks and the

@@ -323,6 +323,7 @@ void session_free(struct session *session)
 	drain_free(&session->drain);
 	backend_detach(session->samplers.backend, &session->target);
 	command_free(&session->command);
+	sampler_set_free(&session->samplers);
 	collector_free(&session->collector);
 	tape_free(&session->tape);
 	vector_for_each(batch, &session->batches)

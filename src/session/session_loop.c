@@ -75,11 +75,14 @@ void session_accept(struct event_sink *sink, const struct event *event)
 		say(session, text_copy(event->name));
 		return;
 	}
-	session->collector.sink.accept(&session->collector.sink, event);
+	bool followed = sampler_set_follow(&session->samplers, event);
+
+	if (!followed)
+		session->collector.sink.accept(&session->collector.sink, event);
 	if (event->kind == EVENT_FORK || event->kind == EVENT_EXEC || event->kind == EVENT_RENAME ||
 	    event->kind == EVENT_EXIT)
 		sampler_set_notice(&session->samplers, event);
-	if (event->kind == EVENT_SAMPLE)
+	if (event->kind == EVENT_SAMPLE && !followed)
 		sampler_set_observe(&session->samplers, &event->sample);
 	if (recorder_is_full(&session->collector.recorder))
 		flush(session, false);
@@ -95,11 +98,17 @@ static void collect(struct session *session)
 	session->collector.tasks.warnings.count = 0;
 }
 
-/* Brings the tape and the caller up to this moment. */
-static void catch_up(struct session *session)
+/* A sampler that is about to stop must have heard of all that has happened. */
+static void collect_all(struct session *session)
 {
 	drain_step(&session->drain);
 	collect(session);
+}
+
+/* Brings the tape and the caller up to this moment. */
+static void catch_up(struct session *session)
+{
+	collect_all(session);
 	jit_names_catch_up(&session->collector.stacks.jit, true);
 	flush(session, false);
 }
@@ -134,6 +143,7 @@ static void obey(struct session *session, enum sampling_order order)
 {
 	struct sampler_set *samplers = &session->samplers;
 
+	collect_all(session);
 	sampler_set_update(samplers, &samplers->settings, false);
 	catch_up(session);
 	stop_saving(session);
@@ -161,6 +171,7 @@ static void change_settings(struct session *session, struct settings *settings)
 {
 	struct sampler_set *samplers = &session->samplers;
 
+	collect_all(session);
 	sampler_set_update(samplers, settings, samplers->sampling);
 	const struct error *failure = samplers->samplers[SAMPLER_GPP].failure;
 
@@ -243,12 +254,11 @@ static bool wait_for_command(struct session *session)
 
 static void finish(struct session *session)
 {
-	drain_step(&session->drain);
+	collect_all(session);
 	uint64_t end = clock_now();
 
 	sampler_set_finish(&session->samplers);
-	drain_step(&session->drain);
-	collect(session);
+	collect_all(session);
 	session->collected_until = end;
 	flush(session, true);
 	stop_saving(session);

@@ -170,7 +170,7 @@ Test(trace_point, a_tracepoint_that_cannot_be_checked_is_unavailable)
 Test(tracefs, is_reached_without_changing_the_mounts)
 {
 	AUTO_FREE char *before = file_read_text("/proc/self/mounts");
-	AUTO_FREE char *format = NULL;
+	struct tracefs_field field;
 	AUTO_CLOSE int fd = -1;
 	AUTO_ERROR struct error *error = tracefs_open("", &fd);
 	uint64_t id;
@@ -183,8 +183,10 @@ Test(tracefs, is_reached_without_changing_the_mounts)
 	cr_assert_str_eq(before, after);
 	if (denied && denied->system_code == EACCES)
 		cr_skip_test("%s", denied->message);
-	assert_ok(tracefs_read_format(fd, "sched:sched_switch", &format));
-	assert_contains(format, scratch_text("name: sched_switch\nID: %d\n", (int)id));
+	assert_ok(tracefs_find_number(fd, "sched:sched_switch", "common_pid", &field));
+	cr_assert(field.offset == 4 && field.size == 4);
+	assert_fails(tracefs_find_number(fd, "sched:sched_switch", "color", &field),
+		     "no number called color");
 	assert_fails(tracefs_read_id(fd, "sched:enable", &id), "no tracepoint sched:enable");
 }
 

@@ -107,9 +107,24 @@ struct error *tracefs_read_id(int fd, const char *name, uint64_t *id)
 	return NULL;
 }
 
-struct error *tracefs_read_format(int fd, const char *name, char **format)
+/* A line of the format reads "field:long id;<tab>offset:8;<tab>size:8;<tab>signed:1;". */
+struct error *tracefs_find_number(int fd, const char *name, const char *field,
+				  struct tracefs_field *found)
 {
-	return read_event_file(fd, name, "format", format);
+	AUTO_FREE char *start = text_format(" %s;\toffset:", field);
+	AUTO_FREE char *format = NULL;
+
+	TRY(read_event_file(fd, name, "format", &format));
+	char *at = strstr(format, start);
+
+	*found = (struct tracefs_field){ 0 };
+	if (at)
+		found->offset = strtoul(at + strlen(start), &at, 10);
+	if (at && text_starts_with(at, ";\tsize:"))
+		found->size = strtoul(at + strlen(";\tsize:"), NULL, 10);
+	if (found->size != sizeof(int32_t) && found->size != sizeof(int64_t))
+		return error_new("in this kernel %s has no number called %s", name, field);
+	return NULL;
 }
 
 struct error *tracefs_list(int fd, text_list *names)

@@ -14,8 +14,13 @@ struct error *tracefs_open(const char *root, int *fd);
 /* The tracepoint's number, for perf_event_attr.config. The system code ENOENT: there is none. */
 struct error *tracefs_read_id(int fd, const char *name, uint64_t *id);
 
-/* The text that lays out the tracepoint's records. The caller frees it. */
-struct error *tracefs_read_format(int fd, const char *name, char **format);
+struct tracefs_field {
+	uint16_t offset, size;
+};
+
+/* Where the tracepoint's records have a number of 32 or 64 bits. */
+struct error *tracefs_find_number(int fd, const char *name, const char *field,
+				  struct tracefs_field *found);
 
 /* Adds the name of every tracepoint. */
 struct error *tracefs_list(int fd, text_list *names);

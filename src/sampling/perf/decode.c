@@ -8,12 +8,6 @@
 /* The kernel's default for perf_event_max_stack. */
 #define DEEPEST_KERNEL_STACK 127
 
-struct basics {
-	uint32_t pid, tid;
-	uint64_t time, id;
-	uint32_t cpu, reserved;
-};
-
 struct mapping_record {
 	uint32_t pid, tid;
 	uint64_t start, size, file_offset;
@@ -62,10 +56,11 @@ uint64_t perf_decode_register_mask(bool for_unwinding)
 size_t perf_decode_time_offset(const struct perf_event_header *header)
 {
 	/* In a sample, the executing address comes before the basics. */
-	size_t basics = header->type == PERF_RECORD_SAMPLE ? sizeof(*header) + sizeof(uint64_t) :
-							     header->size - sizeof(struct basics);
+	size_t basics = header->type == PERF_RECORD_SAMPLE ?
+				sizeof(*header) + sizeof(uint64_t) :
+				header->size - sizeof(struct perf_basics);
 
-	return basics + offsetof(struct basics, time);
+	return basics + offsetof(struct perf_basics, time);
 }
 
 static bool decode_kernel_stack(struct cursor *cursor, struct sample_event *sample)
@@ -119,13 +114,13 @@ static bool decode_stack(struct cursor *cursor, struct sample_event *sample)
 	return true;
 }
 
-static const struct basics *decode_sample(const struct perf_event_attr *attributes,
-					  const struct perf_event_header *record,
-					  struct cursor *cursor, struct sample_event *sample)
+static const struct perf_basics *decode_sample(const struct perf_event_attr *attributes,
+					       const struct perf_event_header *record,
+					       struct cursor *cursor, struct sample_event *sample)
 {
 	uint64_t fields = attributes->sample_type;
 	const uint64_t *address = next(cursor, 1, sizeof(*address));
-	const struct basics *basics = next(cursor, 1, sizeof(*basics));
+	const struct perf_basics *basics = next(cursor, 1, sizeof(*basics));
 	int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
 	if (!address || !basics)
@@ -225,7 +220,7 @@ bool perf_decode(const struct perf_event_attr *attributes, const struct perf_eve
 {
 	struct cursor cursor = { (const uint8_t *)(record + 1),
 				 (const uint8_t *)record + record->size };
-	const struct basics *basics;
+	const struct perf_basics *basics;
 
 	if (record->size < sizeof(*record) + sizeof(*basics))
 		return false;
@@ -234,7 +229,7 @@ bool perf_decode(const struct perf_event_attr *attributes, const struct perf_eve
 		basics = decode_sample(attributes, record, &cursor, &event->sample);
 	} else {
 		cursor.end -= sizeof(*basics);
-		basics = (const struct basics *)cursor.end;
+		basics = (const struct perf_basics *)cursor.end;
 	}
 	if (!basics)
 		return false;

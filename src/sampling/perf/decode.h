@@ -8,6 +8,12 @@
 /* Every record starts or ends with these, which the decoder depends on. */
 #define PERF_DECODE_BASICS (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU)
 
+struct perf_basics {
+	uint32_t pid, tid;
+	uint64_t time, id;
+	uint32_t cpu, reserved;
+};
+
 /* What follows the header of a fork or an exit. */
 struct perf_task_record {
 	uint32_t pid, parent_pid, tid, parent_tid;

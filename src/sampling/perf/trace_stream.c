@@ -45,11 +45,11 @@ static int64_t read_field(const struct stream_member *member, const uint8_t *byt
 	int32_t narrow;
 	int64_t wide;
 
-	if (member->field_size == sizeof(wide)) {
-		memcpy(&wide, bytes + member->field_offset, sizeof(wide));
+	if (member->field.size == sizeof(wide)) {
+		memcpy(&wide, bytes + member->field.offset, sizeof(wide));
 		return wide;
 	}
-	memcpy(&narrow, bytes + member->field_offset, sizeof(narrow));
+	memcpy(&narrow, bytes + member->field.offset, sizeof(narrow));
 	return narrow;
 }
 
@@ -65,7 +65,7 @@ static void take_sample(struct trace_stream *self, uint32_t cpu, const struct ra
 		memcpy(&abi, sample->bytes + sample->size, sizeof(abi));
 	vector_for_each(member, &self->members) {
 		if (member->type != type ||
-		    member->field_offset + member->field_size > sample->size)
+		    member->field.offset + member->field.size > sample->size)
 			continue;
 		member->hits++;
 		if (perf_event_set_is_repeat(&self->set, who->tid, cpu,
@@ -197,26 +197,6 @@ struct error *trace_stream_init(struct trace_stream *stream, const char *root,
 	return NULL;
 }
 
-/* A line of the format reads "field:long id;<tab>offset:8;<tab>size:8;<tab>signed:1;". */
-static struct error *find_field(int tracefs, const struct traced_point *point,
-				struct stream_member *member)
-{
-	AUTO_FREE char *start = text_format(" %s;\toffset:", point->field);
-	AUTO_FREE char *format = NULL;
-
-	TRY(tracefs_read_format(tracefs, point->name, &format));
-	char *at = strstr(format, start);
-
-	if (at)
-		member->field_offset = strtoul(at + strlen(start), &at, 10);
-	if (at && text_starts_with(at, ";\tsize:"))
-		member->field_size = strtoul(at + strlen(";\tsize:"), NULL, 10);
-	if (member->field_size != sizeof(int32_t) && member->field_size != sizeof(int64_t))
-		return error_new("in this kernel %s has no number called %s", point->name,
-				 point->field);
-	return NULL;
-}
-
 static struct error *open_first(struct trace_stream *stream, struct perf_event_attr *attributes)
 {
 	/* The set must know when a thread's number may go to another, to tell repeated hits. */
@@ -250,7 +230,7 @@ struct error *trace_stream_add(struct trace_stream *stream, const struct traced_
 	uint64_t id;
 
 	TRY(tracefs_read_id(stream->tracefs, point->name, &id));
-	TRY(find_field(stream->tracefs, point, &member));
+	TRY(tracefs_find_number(stream->tracefs, point->name, point->field, &member.field));
 	attributes.config = member.type = id;
 	if (point->wants_word_size) {
 		attributes.sample_type |= PERF_SAMPLE_REGS_USER;

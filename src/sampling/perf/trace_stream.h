@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 
+#include "config/events/tracefs.h"
 #include "sampling/perf/event_set.h"
 #include "sampling/source.h"
 
@@ -33,7 +34,7 @@ struct traced_point {
 struct stream_member {
 	uint32_t tag;
 	uint16_t type; /* the tracepoint's number, with which its records start */
-	uint16_t field_offset, field_size;
+	struct tracefs_field field;
 	size_t fd_count; /* of the set, once this had been opened */
 	uint64_t hits;
 };

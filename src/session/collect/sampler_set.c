@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "config/options.h"
+#include "session/collect/spans.h"
 
 /* For a sampler that polls and has no period of its own. */
 #define USUAL_PERIOD_MS 250
@@ -77,13 +78,17 @@ static uint32_t host_measure(struct sampler_host *host, const struct measure_des
 {
 	struct hosted_sampler *hosted = hosted_of(host);
 	struct recorder *recorder = recorder_of(hosted);
-	struct measure_record record = { .is_time = measure->is_time };
+	struct measure_record record = { .is_time = measure->is_time, .is_span = measure->is_span };
 
 	record.name = recorder_string(recorder, measure->name);
 	record.event = recorder_string(recorder, measure->event);
 	record.sampler = recorder_string(recorder, sampler_id_name(hosted->id));
 	record.note = recorder_string(recorder, measure->note);
-	return recorder_measure(recorder, record);
+	uint32_t id = recorder_measure(recorder, record);
+
+	if (measure->is_span && !id_vector_contains(&hosted->set->span_measures, id))
+		vector_push(&hosted->set->span_measures, id);
+	return id;
 }
 
 static void host_add_source(struct sampler_host *host, struct source *source, uint32_t measure)
@@ -108,8 +113,24 @@ static void host_describe(struct sampler_host *host, const char *detail)
 		record_state(hosted);
 }
 
+static uint32_t host_context(struct sampler_host *host, struct task_id thread, uint32_t cpu)
+{
+	return spans_context(hosted_of(host)->set->collector, thread, cpu);
+}
+
+static struct stack_label host_stack(struct sampler_host *host, const struct event *sample)
+{
+	return spans_stack(hosted_of(host)->set->collector, sample);
+}
+
+static void host_span(struct sampler_host *host, const struct span_reading *span)
+{
+	spans_record(hosted_of(host)->set->collector, span);
+}
+
 static const struct sampler_host_operations host_operations = {
-	host_series, host_point, host_measure, host_add_source, host_describe,
+	host_series,   host_point,   host_measure, host_add_source,
+	host_describe, host_context, host_stack,   host_span,
 };
 
 /* What a source knows only once it has been drained. */
@@ -262,6 +283,18 @@ uint64_t sampler_set_poll(struct sampler_set *set)
 	return next;
 }
 
+bool sampler_set_follow(struct sampler_set *set, const struct event *event)
+{
+	if (event->kind != EVENT_SWITCH &&
+	    (event->kind != EVENT_SAMPLE || !set->span_measures.count ||
+	     !id_vector_contains(&set->span_measures, event->sample.measure)))
+		return false;
+	array_for_each(hosted, set->samplers)
+		if (hosted->sampler && sampler_type_of(hosted->id)->follow)
+			sampler_type_of(hosted->id)->follow(hosted->sampler, event);
+	return true;
+}
+
 void sampler_set_notice(struct sampler_set *set, const struct event *event)
 {
 	array_for_each(hosted, set->samplers)
@@ -287,4 +320,9 @@ void sampler_set_finish(struct sampler_set *set)
 		error_free(hosted->failure);
 		hosted->failure = NULL;
 	}
+}
+
+void sampler_set_free(struct sampler_set *set)
+{
+	vector_free(&set->span_measures);
 }

@@ -30,6 +30,7 @@ struct sampler_set {
 	struct settings settings;
 	bool sampling;
 	struct hosted_sampler samplers[SAMPLER_COUNT];
+	id_vector span_measures;
 };
 
 /* Starts, stops and restarts samplers to match. While not `sampling`, none runs. */
@@ -38,8 +39,14 @@ void sampler_set_update(struct sampler_set *set, const struct settings *settings
 /* Polls those that are due. Returns when the next one is. */
 uint64_t sampler_set_poll(struct sampler_set *set);
 
+/* Returns whether the event is one for the samplers of spans, and so for nothing else. */
+bool sampler_set_follow(struct sampler_set *set, const struct event *event);
+
 void sampler_set_notice(struct sampler_set *set, const struct event *event);
 void sampler_set_observe(struct sampler_set *set, const struct sample_event *sample);
 
 /* Ends the run: takes last readings, and stops everything without recording it as switched off. */
 void sampler_set_finish(struct sampler_set *set);
+
+/* Call it once no more events will come. */
+void sampler_set_free(struct sampler_set *set);

@@ -1,0 +1,42 @@
+#include "session/collect/spans.h"
+
+#include "base/clock.h"
+
+uint32_t spans_context(struct collector *collector, struct task_id id, uint32_t cpu)
+{
+	struct thread *thread = tasks_thread(&collector->tasks, id.pid, id.tid);
+
+	if (thread->ended != TIME_NEVER)
+		return NO_ID;
+	return tasks_context(&collector->tasks, thread, (struct context_record){ .cpu = cpu });
+}
+
+struct stack_label spans_stack(struct collector *collector, const struct event *sample)
+{
+	struct process *process =
+		tasks_thread(&collector->tasks, sample->pid, sample->tid)->process;
+	uint32_t id = stacks_of_sample(&collector->stacks, process, &sample->sample);
+
+	return (struct stack_label){ id, sample->sample.user != USER_NONE &&
+						 collector->stacks.unwound.complete };
+}
+
+void spans_record(struct collector *collector, const struct span_reading *span)
+{
+	struct recorder *recorder = &collector->recorder;
+	uint64_t from = collector_time(collector, span->from);
+	uint64_t to = collector_time(collector, span->to);
+	uint32_t stack = span->stack != NO_ID ?
+				 span->stack :
+				 recorder_stack(recorder, EMPTY_STACK, TRUNCATED_FRAME);
+
+	if (span->context == NO_ID)
+		return;
+	if (span->to == TIME_NEVER)
+		vector_push(&recorder->batch.openings,
+			    (struct opening_record){ from, span->measure, span->context, stack });
+	else
+		vector_push(&recorder->batch.samples,
+			    (struct sample_record){ to, to - from, span->measure, span->context,
+						    stack });
+}
