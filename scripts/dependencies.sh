@@ -44,6 +44,7 @@ needs() {
 		real g++ g++
 		real perl perl
 		real zstd zstd
+		real linux-perf perf
 		bench linux-perf perf
 	LIST
 }

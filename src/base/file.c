@@ -6,6 +6,8 @@
 #include <glob.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,6 +40,33 @@ int file_open_regular(const char *path)
 	AUTO_FREE char *again = text_format("/proc/self/fd/%d", handle);
 
 	return open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+int file_open_temporary(void)
+{
+	/* /var/tmp before /tmp, which is often memory. */
+	const char *folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp" };
+
+	array_for_each(folder, folders) {
+		int fd =
+			*folder ? open(*folder, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600) : -1;
+
+		/* A full disk still gives a new file, but no room in it. */
+		if (fd >= 0 && pwrite(fd, "", 1, 0) == 1 && !ftruncate(fd, 0))
+			return fd;
+		file_close(&fd);
+	}
+	return memfd_create("pitop", MFD_CLOEXEC);
+}
+
+void file_raise_open_limit(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
 }
 
 char *file_read_all(int fd, size_t limit, size_t *size)

@@ -15,6 +15,12 @@ void file_close(int *fd);
  */
 int file_open_regular(const char *path);
 
+/* A new file without a name, in $TMPDIR, /var/tmp, /tmp or else memory; or -1 with errno set. */
+int file_open_temporary(void);
+
+/* Lets the process have as many descriptors as it may. */
+void file_raise_open_limit(void);
+
 /*
  * Everything that is left to read, with a NUL after it, or NULL with errno set: EFBIG if there
  * is more than `limit`. `size` may be NULL. The caller frees it.

@@ -30,6 +30,9 @@
 #define MACHINE_HAS_PRECISE_SAMPLES false
 #endif
 
+/* Some imported files do not say where a sample was taken. */
+#define CPU_NOT_RECORDED (UINT32_MAX - 1)
+
 struct registers {
 	uint64_t value[REGISTER_COUNT];
 };

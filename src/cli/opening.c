@@ -16,15 +16,28 @@
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%"
 
-static void show_reading(void *progress, double share)
+static void show_reading(void *progress, uint64_t done, uint64_t size)
 {
-	progress_show(progress, "reading, %.0f%%", 100 * share);
+	if (size)
+		progress_show(progress, "reading, %.0f%%",
+			      100 * (double)MIN(done, size) / (double)size);
+	else
+		progress_show(progress, "reading, %s kB", text_grouped(done / 1000).text);
 }
 
 struct error *opening_read(struct run *run, const char *path)
 {
 	struct progress progress = progress_begin();
 	struct error *error = run_open(run, path, show_reading, &progress);
+
+	progress_end(&progress);
+	return error;
+}
+
+struct error *opening_follow(struct run *run, const char *path)
+{
+	struct progress progress = progress_begin();
+	struct error *error = run_follow(run, path, show_reading, &progress);
 
 	progress_end(&progress);
 	return error;

@@ -4,8 +4,12 @@
 #include "cli/arguments.h"
 #include "session/run.h"
 
-/* Reads a recording, showing progress. Warnings are left in the run's messages. */
+/* Reads a recording or a perf.data file, showing progress. Warnings are left in the run's messages.
+ */
 struct error *opening_read(struct run *run, const char *path);
+
+/* The same for the screens, which go on reading a recording that is still being sent. */
+struct error *opening_follow(struct run *run, const char *path);
 
 /* The settings file with the command line's changes. Warnings are added to the list. */
 struct error *opening_settings(const struct arguments *arguments, struct settings *settings,

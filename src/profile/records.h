@@ -22,6 +22,9 @@
 /* The most inlined calls that one frame can be inside. */
 #define DEEPEST_INLINING 127
 
+/* The back end of an imported file, and the sampler of its measures. */
+#define IMPORTED "perf.data"
+
 struct fact_record {
 	uint32_t key, value;
 };

@@ -1,19 +1,13 @@
 #include "session/run.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/clock.h"
-#include "base/file.h"
-#include "profile/file/reader.h"
 #include "profile/file/writer.h"
 
 void run_init(struct run *run)
 {
-	*run = (struct run){ .status = { SESSION_ENDED, .stops_at = TIME_NEVER }, .file = -1 };
+	*run = (struct run){ .status = { SESSION_ENDED, .stops_at = TIME_NEVER } };
 	profile_init(&run->profile);
+	playback_init(&run->playback, &run->profile, &run->messages);
 }
 
 void run_free(struct run *run)
@@ -22,50 +16,45 @@ void run_free(struct run *run)
 	profile_free(&run->profile);
 	text_list_free(&run->messages);
 	vector_free(&run->marks);
-	file_close(&run->file);
+	playback_free(&run->playback);
 }
 
-struct loader {
-	struct recording_reader reader;
-	struct run *run;
-	uint64_t file_size;
-	run_progress *progress;
-	void *context;
-};
-
-static struct error *load_batch(struct recording_reader *reader, const struct batch *batch)
+static void update_playback_status(struct run *run)
 {
-	struct loader *loader = container_of(reader, struct loader, reader);
+	const struct playback *playback = &run->playback;
 
-	if (loader->progress && loader->file_size)
-		loader->progress(loader->context, (double)reader->size / (double)loader->file_size);
-	return profile_apply(&loader->run->profile, batch);
+	run->status.phase = playback->following && !playback->reader.finished ? SESSION_PROFILING :
+										SESSION_ENDED;
+	run->status.spool_fd = playback_recording(playback, &run->status.spool_size);
 }
 
-struct error *run_open(struct run *run, const char *path, run_progress *progress, void *context)
+static struct error *read_input(struct run *run, const char *path, bool follow,
+				file_input_progress *progress, void *context)
 {
-	bool is_input = !strcmp(path, "-");
-	struct stat status;
+	struct playback *playback = &run->playback;
 
-	if (is_input && isatty(STDIN_FILENO))
-		return error_usage(
-			"\"-\" reads a recording from standard input, which is a terminal");
-	run->file = is_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
-			       open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
-	if (run->file < 0 || fstat(run->file, &status))
-		return error_system(errno, "cannot open %s", path);
-	struct loader loader = { { run->file, is_input ? "standard input" : path, load_batch },
-				 run,
-				 status.st_size,
-				 progress,
-				 context };
+	TRY(file_input_open(&playback->input, path));
+	playback->input.progress = progress;
+	playback->input.context = context;
+	struct error *error = playback_read(playback, follow);
 
-	TRY(recording_read(&loader.reader));
-	if (loader.reader.warning)
-		vector_push(&run->messages, text_make_safe(loader.reader.warning));
-	run->status.spool_fd = run->file;
-	run->status.spool_size = loader.reader.size;
-	return NULL;
+	playback->input.progress = NULL;
+	playback->input.context = NULL;
+	update_playback_status(run);
+	run->is_remote = run->status.phase != SESSION_ENDED;
+	return error;
+}
+
+struct error *run_open(struct run *run, const char *path, file_input_progress *progress,
+		       void *context)
+{
+	return read_input(run, path, false, progress, context);
+}
+
+struct error *run_follow(struct run *run, const char *path, file_input_progress *progress,
+			 void *context)
+{
+	return read_input(run, path, true, progress, context);
 }
 
 struct error *run_start(struct run *run, const struct session_plan *plan)
@@ -77,8 +66,12 @@ struct error *run_start(struct run *run, const struct session_plan *plan)
 
 void run_update(struct run *run)
 {
-	if (run->session)
+	if (run->session) {
 		run->status = session_update(run->session, &run->profile, &run->messages);
+	} else if (run->playback.following) {
+		playback_update(&run->playback);
+		update_playback_status(run);
+	}
 }
 
 void run_mark(struct run *run, uint64_t time)

@@ -1,6 +1,8 @@
-/* A profile with what stands behind it: a live session, or the file that it was read from. */
+/* A profile with what stands behind it: a live session, or the file or stream that it is read from.
+ */
 #pragma once
 
+#include "session/playback.h"
 #include "session/session.h"
 
 struct run {
@@ -8,7 +10,8 @@ struct run {
 	struct session *session; /* NULL for a file */
 	struct session_status status;
 	text_list messages; /* for the user; the caller takes them */
-	int file;
+	struct playback playback;
+	bool is_remote;	   /* it has followed another pitop's session */
 	mark_vector marks; /* set here, so that only a save puts them in a recording */
 };
 
@@ -17,15 +20,20 @@ void run_free(struct run *run);
 
 #define AUTO_RUN CLEANUP(run_free)
 
-/* Called now and then while a file is read, with the share that is done. */
-typedef void run_progress(void *context, double share);
+/*
+ * Reads a recording or a perf.data file; "-" is standard input. One that is cut short or damaged
+ * leaves a message.
+ */
+struct error *run_open(struct run *run, const char *path, file_input_progress *progress,
+		       void *context);
 
-/* "-" is standard input. A file that is cut short or damaged leaves a message. */
-struct error *run_open(struct run *run, const char *path, run_progress *progress, void *context);
+/* The same, but a recording that is still coming through a pipe goes on as a live run. */
+struct error *run_follow(struct run *run, const char *path, file_input_progress *progress,
+			 void *context);
 
 struct error *run_start(struct run *run, const struct session_plan *plan);
 
-/* Takes in what a live session has collected since the last call. */
+/* Takes in what a live session or a stream has brought since the last call. */
 void run_update(struct run *run);
 
 void run_mark(struct run *run, uint64_t time);

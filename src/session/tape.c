@@ -1,8 +1,7 @@
 #include "session/tape.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "profile/file/excerpt.h"
@@ -29,23 +28,7 @@ void tape_free(struct tape *tape)
 
 struct error *tape_open_spool(struct tape *tape)
 {
-	/* /var/tmp before /tmp, which is often memory. */
-	const char *folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp" };
-
-	array_for_each(folder, folders) {
-		if (!*folder)
-			continue;
-		tape->spool_fd = open(*folder, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
-		if (tape->spool_fd < 0)
-			continue;
-		AUTO_ERROR struct error *full =
-			recording_writer_start(&tape->spool, tape->spool_fd);
-
-		if (!full)
-			return NULL;
-		file_close(&tape->spool_fd);
-	}
-	tape->spool_fd = memfd_create("pitop", MFD_CLOEXEC);
+	tape->spool_fd = file_open_temporary();
 	if (tape->spool_fd < 0)
 		return error_system(errno, "cannot make a temporary file");
 	return error_wrap(recording_writer_start(&tape->spool, tape->spool_fd),
@@ -82,12 +65,15 @@ static struct error *copy_definitions(struct tape *tape)
 {
 	if (tape->spool_failure)
 		return error_new("%s", tape->spool_failure->message);
-	AUTO_FREE char *path = text_format("/proc/self/fd/%d", tape->spool_fd);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct replay replay = { { fd, "the session's temporary file", replay_batch }, tape };
-	struct error *error = recording_read(&replay.reader);
+	struct replay replay = { { "the session's temporary file", replay_batch }, tape };
+	struct error *error = NULL;
+	uint8_t piece[65536];
 
-	free(replay.reader.warning);
+	for (ssize_t done = 0, got;
+	     !error && (got = pread(tape->spool_fd, piece, sizeof(piece), done)); done += got)
+		error = got < 0 ? error_system(errno, "cannot read %s", replay.reader.name) :
+				  recording_reader_add(&replay.reader, piece, got);
+	recording_reader_free(&replay.reader);
 	return error_first(error, replay.failure);
 }
 

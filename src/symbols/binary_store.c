@@ -20,7 +20,7 @@ struct wanted {
 };
 
 /* The kernel gives every 64-bit process the same vDSO, so pitop's own will do. */
-static struct binary *copy_own_vdso(void)
+struct binary *binary_store_copy_vdso(void)
 {
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 	size_t size = header ? header->e_shoff + header->e_shnum * header->e_shentsize : 0;
@@ -206,7 +206,7 @@ static struct binary *get_vdso32(struct binary_store *store, const struct wanted
 	return store->vdso32 ?: get_empty(store, wanted);
 }
 
-static bool is_anonymous(const char *path)
+bool binary_store_is_anonymous(const char *path)
 {
 	return !*path || !strcmp(path, "//anon") || !strcmp(path, "[heap]") ||
 	       text_starts_with(path, "[stack") || text_starts_with(path, "[anon") ||
@@ -216,7 +216,7 @@ static bool is_anonymous(const char *path)
 struct binary *binary_store_get(struct binary_store *store, const struct mapper *mapper,
 				const struct code_mapping *mapping)
 {
-	if (is_anonymous(mapping->path))
+	if (binary_store_is_anonymous(mapping->path))
 		return get_anonymous(store);
 	AUTO_FREE char *path = text_copy(mapping->path);
 	struct wanted wanted = { mapper, mapping, path };
@@ -227,7 +227,7 @@ struct binary *binary_store_get(struct binary_store *store, const struct mapper 
 		return get_open_file(store, &wanted) ?: search(store, &wanted);
 	if (mapping->start <= UINT32_MAX)
 		return get_vdso32(store, &wanted);
-	return store->vdso = store->vdso ?: copy_own_vdso();
+	return store->vdso = store->vdso ?: binary_store_copy_vdso();
 }
 
 static void free_stored(struct binary_store *store, struct stored_binary *file)

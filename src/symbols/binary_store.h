@@ -39,6 +39,12 @@ struct binary_store {
 struct binary *binary_store_get(struct binary_store *store, const struct mapper *mapper,
 				const struct code_mapping *mapping);
 
+/* Whether a mapping with this path has no file behind it. */
+bool binary_store_is_anonymous(const char *path);
+
+/* The running kernel's vDSO for 64-bit processes. The caller frees it. */
+struct binary *binary_store_copy_vdso(void);
+
 /* Frees the binaries that have had no users since the sweep before. */
 void binary_store_sweep(struct binary_store *store);
 

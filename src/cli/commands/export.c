@@ -21,7 +21,7 @@ static struct error *write_export(const struct run *run, const struct scope *sco
 	AUTO_OUTPUT_FILE struct output_file output = NO_OUTPUT_FILE;
 
 	TRY(output_file_open(&output, path));
-	if (is_same_file(output.fd, run->file))
+	if (is_same_file(output.fd, run->playback.input.fd))
 		return error_new("%s is the recording itself; give -o another name", output.name);
 	TRY(output_file_begin(&output));
 	FILE *stream = fdopen(output.fd, "w");

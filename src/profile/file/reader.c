@@ -2,84 +2,57 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
-#include <zstd.h>
 
 #include "base/clock.h"
-#include "profile/file/codec.h"
 #include "profile/file/layout.h"
 
-/* Reads less than the size only at the end of the file. Returns -1 on failure. */
-static ssize_t read_fully(int fd, void *bytes, size_t size)
+static struct error *not_a_recording(const struct recording_reader *reader)
 {
-	size_t done = 0;
-
-	while (done < size) {
-		ssize_t got = read(fd, (char *)bytes + done, size - done);
-
-		if (got < 0 && errno != EINTR)
-			return -1;
-		if (!got)
-			break;
-		done += MAX(got, 0);
-	}
-	return (ssize_t)done;
+	return error_new(
+		"%s is not a pitop recording or a perf.data file; make one with `pitop record`",
+		reader->name);
 }
 
 static struct error *read_header(struct recording_reader *reader)
 {
-	struct recording_header header = { 0 };
-	ssize_t got = read_fully(reader->fd, &header, sizeof(header));
+	struct recording_header header;
 
-	if (got < 0)
-		return error_system(errno, "cannot read %s", reader->name);
-	if (!got)
-		return error_new("%s is empty, so it is not a pitop recording", reader->name);
-	if (!memcmp(header.magic, "PERFILE2", sizeof(header.magic)))
-		return error_new("%s is a perf.data file, which this version of pitop cannot read",
-				 reader->name);
-	if (got < (ssize_t)sizeof(header) ||
-	    memcmp(header.magic, RECORDING_MAGIC, sizeof(header.magic)) != 0)
-		return error_new("%s is not a pitop recording; make one with `pitop record`",
-				 reader->name);
+	memcpy(&header, reader->pending.items, sizeof(header));
+	if (memcmp(header.magic, RECORDING_MAGIC, sizeof(header.magic)) != 0)
+		return not_a_recording(reader);
 	if (le32toh(header.version) != RECORDING_VERSION)
 		return error_new("%s has format version %u, and this pitop reads version %d; "
 				 "open it with a newer pitop",
 				 reader->name, le32toh(header.version), RECORDING_VERSION);
+	reader->decompressor = ZSTD_createDCtx();
+	if (!reader->decompressor)
+		return error_system(ENOMEM, "cannot read %s", reader->name);
 	reader->size = sizeof(header);
 	return NULL;
 }
 
-static struct error *check_length(ssize_t got, size_t wanted)
+/* Reads nothing unless all of the chunk is there. */
+static struct error *read_chunk(struct recording_reader *reader, const uint8_t *bytes,
+				size_t available)
 {
-	if (got < 0)
-		return error_system(errno, "it cannot be read");
-	return (size_t)got < wanted ? error_new("the file ends inside it") : NULL;
-}
+	struct chunk_header header;
 
-static struct error *read_chunk(struct recording_reader *reader, ZSTD_DCtx *decompressor,
-				bool *at_end)
-{
-	struct chunk_header header = { 0 };
-	ssize_t got = read_fully(reader->fd, &header, sizeof(header));
-
-	*at_end = !got;
-	if (*at_end)
+	if (available < sizeof(header))
 		return NULL;
-	TRY(check_length(got, sizeof(header)));
+	memcpy(&header, bytes, sizeof(header));
 	uint32_t stored_size = le32toh(header.stored_size), size = le32toh(header.size);
+	const uint8_t *stored = bytes + sizeof(header);
 
 	if (stored_size > CHUNK_LIMIT || size > CHUNK_LIMIT)
 		return error_new("its size is over the limit of %u MiB", CHUNK_LIMIT >> 20);
-	AUTO_FREE uint8_t *stored = memory_resize(NULL, stored_size, 1);
-
-	TRY(check_length(read_fully(reader->fd, stored, stored_size), stored_size));
+	if (available - sizeof(header) < stored_size)
+		return NULL;
 	if (chunk_checksum(stored, stored_size, size) != le64toh(header.checksum))
 		return error_new("its checksum is wrong");
 	AUTO_FREE uint8_t *plain = memory_resize(NULL, size, 1);
 	AUTO_BATCH struct batch batch = { 0 };
 
-	if (ZSTD_decompressDCtx(decompressor, plain, size, stored, stored_size) != size)
+	if (ZSTD_decompressDCtx(reader->decompressor, plain, size, stored, stored_size) != size)
 		return error_new("it does not decompress");
 	TRY(codec_decode(plain, size, &batch));
 	TRY(reader->accept(reader, &batch));
@@ -89,26 +62,64 @@ static struct error *read_chunk(struct recording_reader *reader, ZSTD_DCtx *deco
 	return NULL;
 }
 
-struct error *recording_read(struct recording_reader *reader)
+struct error *recording_reader_add(struct recording_reader *reader, const void *bytes, size_t size)
 {
-	TRY(read_header(reader));
-	ZSTD_DCtx *decompressor = ZSTD_createDCtx();
-	AUTO_ERROR struct error *damage = NULL;
+	byte_vector *pending = &reader->pending;
+	uint64_t pending_from = reader->size;
 
-	if (!decompressor)
-		return error_system(ENOMEM, "cannot read %s", reader->name);
-	for (bool at_end = false; !at_end && !damage;)
-		damage = read_chunk(reader, decompressor, &at_end);
-	ZSTD_freeDCtx(decompressor);
-	damage = error_wrap(damage, "is cut short or damaged in the chunk at byte %" PRIu64,
-			    reader->size);
+	if (reader->damage || !size)
+		return NULL;
+	vector_reserve(pending, pending->count + size);
+	memcpy(pending->items + pending->count, bytes, size);
+	pending->count += size;
+	if (!reader->size && pending->count < sizeof(struct recording_header))
+		return NULL;
+	if (!reader->size)
+		TRY(read_header(reader));
+	size_t used = 0;
 
-	const char *trouble = damage ? damage->message : "is cut short: its run was not finished";
-
-	if (reader->size == sizeof(struct recording_header))
-		return error_new("%s holds no data: it %s", reader->name, trouble);
-	if (damage || !reader->finished)
-		reader->warning = text_format("%s %s; using its first %.1f s", reader->name,
-					      trouble, clock_seconds(reader->end_time));
+	do {
+		used = reader->size - pending_from;
+		reader->damage = read_chunk(reader, pending->items + used, pending->count - used);
+	} while (reader->size - pending_from > used);
+	pending->count -= used;
+	if (used)
+		memmove(pending->items, pending->items + used, pending->count);
 	return NULL;
+}
+
+bool recording_reader_has_data(const struct recording_reader *reader)
+{
+	return reader->size > sizeof(struct recording_header);
+}
+
+struct error *recording_reader_finish(struct recording_reader *reader, text_list *warnings)
+{
+	if (!reader->size && !reader->pending.count)
+		return error_new("%s is empty, so it is not a pitop recording", reader->name);
+	if (!reader->size)
+		return not_a_recording(reader);
+	bool is_damaged = reader->damage || reader->pending.count;
+	AUTO_FREE char *trouble =
+		is_damaged ?
+			text_format("is cut short or damaged in the chunk at byte %" PRIu64 ": %s",
+				    reader->size,
+				    reader->damage ? reader->damage->message :
+						     "the file ends inside it") :
+			text_copy("is cut short: its run was not finished");
+
+	if (!recording_reader_has_data(reader))
+		return error_new("%s holds no data: it %s", reader->name, trouble);
+	if (is_damaged || !reader->finished)
+		vector_push(warnings, text_make_safe(text_format("%s %s; using its first %.1f s",
+								 reader->name, trouble,
+								 clock_seconds(reader->end_time))));
+	return NULL;
+}
+
+void recording_reader_free(struct recording_reader *reader)
+{
+	error_free(reader->damage);
+	vector_free(&reader->pending);
+	ZSTD_freeDCtx(reader->decompressor);
 }

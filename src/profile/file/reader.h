@@ -1,11 +1,12 @@
-/* Reads a recording, a batch at a time. */
+/* Reads a recording, a batch at a time, from bytes that may come in pieces of any size. */
 #pragma once
 
-#include "base/error.h"
-#include "profile/records.h"
+#include <zstd.h>
 
+#include "profile/file/codec.h"
+
+/* Set the first two members of a zeroed one. */
 struct recording_reader {
-	int fd; /* the caller's; a pipe will do */
 	const char *name;
 	/* The batch's ids are not checked yet. An error counts as damage to its chunk. */
 	struct error *(*accept)(struct recording_reader *reader, const struct batch *batch);
@@ -13,8 +14,22 @@ struct recording_reader {
 	/* Of the part that was read and is good. */
 	uint64_t size, end_time;
 	bool finished;
-	char *warning; /* set where the file ends early or is damaged; the caller frees it */
+
+	struct error *damage; /* nothing after it is read */
+	byte_vector pending;  /* the start of a chunk */
+	ZSTD_DCtx *decompressor;
 };
 
-/* Reads to the end or to the first damage. It is an error only if nothing can be used. */
-struct error *recording_read(struct recording_reader *reader);
+/* It is an error only if these are not the bytes of a recording at all. */
+struct error *recording_reader_add(struct recording_reader *reader, const void *bytes, size_t size);
+
+/* Whether a whole chunk has been read. */
+bool recording_reader_has_data(const struct recording_reader *reader);
+
+/*
+ * After the last bytes. It is an error only if nothing could be used. Where the recording ends
+ * early or is damaged, a warning is added to the list.
+ */
+struct error *recording_reader_finish(struct recording_reader *reader, text_list *warnings);
+
+void recording_reader_free(struct recording_reader *reader);

@@ -1,5 +1,7 @@
 #include "profile/query/load.h"
 
+#include "base/machine.h"
+
 #include "profile/query/call_graph.h"
 
 /* Every load table starts with load_pct, and its other numbers come before its names. */
@@ -216,7 +218,8 @@ static void thread_cells(const struct builder *builder, const struct load_row *r
 		cells[3] = task_number(process->pid);
 		cells[4] = cell_text(profile_string(profile, process->command));
 	}
-	if (builder->grouping == GROUP_CPU)
+	if (builder->grouping == GROUP_CPU &&
+	    profile->contexts.items[row->context].cpu != CPU_NOT_RECORDED)
 		cells[5] = cell_integer(profile->contexts.items[row->context].cpu);
 }
 

@@ -175,6 +175,23 @@ static uint64_t last_sampled(const struct measure *measure, struct interval inte
 	return last;
 }
 
+/* As `perf report` does, start with the first event that has samples. */
+static uint32_t first_imported(const struct profile *profile)
+{
+	uint32_t found = NO_ID;
+
+	for (uint32_t id = 0; id < profile->measures.count; id++) {
+		const struct measure *measure = &profile->measures.items[id];
+
+		if (strcmp(profile_string(profile, measure->record.sampler), IMPORTED) != 0)
+			continue;
+		if (measure->log.samples.count)
+			return id;
+		found = MIN(found, id);
+	}
+	return found;
+}
+
 uint32_t lookup_measure(const struct profile *profile, const char *text, struct interval interval)
 {
 	uint32_t found = NO_ID;
@@ -193,7 +210,7 @@ uint32_t lookup_measure(const struct profile *profile, const char *text, struct 
 			latest = last_sampled(measure, interval);
 		}
 	}
-	return found;
+	return found == NO_ID && !text ? first_imported(profile) : found;
 }
 
 const struct known_measure known_measures[KNOWN_MEASURE_COUNT] = {

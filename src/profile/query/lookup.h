@@ -18,8 +18,9 @@ struct error *lookup_function(const struct profile *profile, const char *text,
 			      const key_vector *binaries, uint32_t *function);
 
 /*
- * By name ("cpu", "counter1") or by event; NULL is the CPU load sampler's. Where a name has
- * stood for several events, the latest that was sampled in the interval. NO_ID if there is none.
+ * By name ("cpu", "counter1") or by event; NULL is the CPU load sampler's, or an imported
+ * file's first. Where a name has stood for several events, the latest that was sampled in the
+ * interval. NO_ID if there is none.
  */
 uint32_t lookup_measure(const struct profile *profile, const char *text, struct interval interval);
 

@@ -57,21 +57,42 @@ static void add_start(struct table *table, const struct profile *profile)
 		add(table, cell_text("started"), table_text(table, "%s", text));
 }
 
+static uint64_t samples_in(struct measure *measure, struct interval interval)
+{
+	sample_log_settle(&measure->log);
+	return sample_log_position(&measure->log, interval.to) -
+	       sample_log_position(&measure->log, interval.from);
+}
+
+/* An imported file is counted as perf counts it: all of its events together, and then each. */
+static void add_totals(struct table *table, const struct selection *selection, uint64_t lost)
+{
+	const struct profile *profile = selection->profile;
+	bool imported = !strcmp(profile_fact(profile, "backend"), IMPORTED);
+	uint64_t samples = imported ? 0 : selection->all.samples;
+
+	lost = imported ? 0 : lost;
+	for (size_t i = 0; imported && i < profile->measures.count; i++) {
+		samples += samples_in(&profile->measures.items[i], selection->interval);
+		lost += measure_losses(&profile->measures.items[i], selection->interval).lost;
+	}
+	add_count(table, "samples", samples);
+	for (size_t i = 0; imported && i < profile->measures.count; i++)
+		add(table,
+		    table_text(table, "samples.%s",
+			       profile_string(profile, profile->measures.items[i].record.event)),
+		    cell_integer(
+			    (int64_t)samples_in(&profile->measures.items[i], selection->interval)));
+	add_count(table, "lost", lost);
+}
+
 struct table summary_table(const struct selection *selection)
 {
-	static const char *const facts[] = { "target",
-					     "host",
-					     "kernel",
-					     "perf_denied",
-					     "notice",
-					     "kernel_frames",
-					     "kernel_time",
-					     "kernel_names",
-					     "task_records",
-					     "unfollowed",
-					     "unwatched",
-					     "jit_names",
-					     "ring_bytes_per_sample" };
+	static const char *const facts[] = {
+		"target",	 "host",      "kernel",	     "perf_denied",	     "notice",
+		"kernel_frames", "names",     "kernel_time", "kernel_names",	     "task_records",
+		"unfollowed",	 "unwatched", "jit_names",   "ring_bytes_per_sample"
+	};
 	const struct profile *profile = selection->profile;
 	uint64_t samples = selection->all.samples;
 	struct table table = TABLE_OF(columns);
@@ -87,8 +108,7 @@ struct table summary_table(const struct selection *selection)
 	add(&table, cell_text("backend"), cell_text(profile_fact(profile, "backend")));
 	add(&table, cell_text("duration_s"),
 	    cell_real(clock_seconds(interval_length(selection->interval))));
-	add_count(&table, "samples", samples);
-	add_count(&table, "lost", losses.lost);
+	add_totals(&table, selection, losses.lost);
 	add(&table, cell_text("complete_pct"),
 	    cell_percent(samples - selection->truncated_samples, samples));
 	add_count(&table, "truncated", selection->truncated_samples);

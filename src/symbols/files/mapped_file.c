@@ -71,6 +71,13 @@ static bool is_mapped_file(const struct search *search, int fd, bool own_way)
 	return (own_way || has_generation) && maps_alike(fd, mapping);
 }
 
+bool mapped_file_has_numbers_of(int fd, const struct code_mapping *mapping, bool own_way)
+{
+	struct stat status;
+
+	return mapping->inode && is_mapped_file(&(struct search){ mapping, &status }, fd, own_way);
+}
+
 /* Takes the descriptor. */
 static bool consider(struct search *search, int fd, bool own_way)
 {

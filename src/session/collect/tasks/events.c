@@ -72,6 +72,11 @@ static void apply_rename(struct tasks *tasks, const struct event *event)
 	struct thread *thread = tasks_thread(tasks, event->pid, event->tid);
 	struct process *process = thread->process;
 
+	/* But perf counts each sample under the name at its time, and a file's counts are perf's.
+	 */
+	if (tasks->recorded && strcmp(thread->name, event->name) != 0 &&
+	    strcmp(thread->name, RECORDED_NAMELESS) != 0)
+		thread->record = thread->cpu = NO_ID;
 	text_set(thread->name, sizeof(thread->name), event->name);
 	if (thread->record != NO_ID)
 		task_table_write_thread(tasks, thread);

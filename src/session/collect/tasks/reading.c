@@ -87,7 +87,7 @@ struct process *task_reading_afresh(struct tasks *tasks, uint32_t pid)
 	struct proc_stat stat;
 
 	if (tasks->recorded)
-		return task_table_add_process(tasks, pid, RECORDED_NAMELESS);
+		return task_table_add_process(tasks, pid, pid ? RECORDED_NAMELESS : "swapper");
 	if (!proc_read_stat("", (struct task_id){ pid, pid }, &stat))
 		return task_table_add_process(tasks, pid, pid ? "[exited]" : "[unknown]");
 	struct process *process = task_table_add_process(tasks, pid, stat.name);
@@ -132,7 +132,7 @@ struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
 {
 	/* Tasks without a number, in another pid namespace or at their very end, share one row. */
 	if (pid == TASK_RELEASED || tid == TASK_RELEASED)
-		pid = tid = 0;
+		pid = tid = tasks->recorded ? TASK_RELEASED : 0; /* in a file, 0 is the idle task */
 	struct process *process = task_reading_process(tasks, pid);
 
 	return task_table_find_thread(tasks, process, tid) ?: read_thread(tasks, process, tid);

@@ -3,9 +3,14 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+static uint32_t number_seen(uint32_t number)
+{
+	return number == TASK_RELEASED ? 0 : number;
+}
+
 void task_table_write_process(struct tasks *tasks, struct process *process)
 {
-	struct process_record record = { process->record, process->pid };
+	struct process_record record = { process->record, number_seen(process->pid) };
 
 	record.name = recorder_string(tasks->recorder, process->name);
 	record.command = recorder_string(
@@ -19,7 +24,8 @@ void task_table_write_thread(struct tasks *tasks, struct thread *thread)
 		task_table_write_process(tasks, thread->process);
 	thread->record = recorder_thread(
 		tasks->recorder,
-		(struct thread_record){ thread->record, thread->process->record, thread->tid,
+		(struct thread_record){ thread->record, thread->process->record,
+					number_seen(thread->tid),
 					recorder_string(tasks->recorder, thread->name) });
 }
 

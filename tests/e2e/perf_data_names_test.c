@@ -1,0 +1,170 @@
+/* Names and stacks from a perf.data file: only from the very binaries that it recorded. */
+#include <criterion/criterion.h>
+#include <sys/stat.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "sampling/proc.h"
+#include "support/made_perf_data.h"
+#include "support/report.h"
+
+#define BASE 0x7f0000000000
+#define PID 7
+
+static const char *build_id_of(const char *path)
+{
+	return shell_ok("readelf -n %s | awk '/Build ID/ { printf \"%%s\", $3 }'", path);
+}
+
+/* The program's code lies at the same offsets in its file as in memory. */
+static uint64_t inside(const char *function)
+{
+	return BASE + 4 +
+	       strtoull(shell_ok("nm program | awk '$3 == \"%s\" { print $1 }'", function), NULL,
+			16);
+}
+
+static struct code_mapping copy_program(void)
+{
+	struct stat status;
+
+	shell_ok("cp %s program", built_path("tests/programs/steady"));
+	cr_assert_eq(stat(scratch_path("program"), &status), 0);
+	return (struct code_mapping){ BASE, status.st_size, .device = status.st_dev,
+				      .inode = status.st_ino, .path = scratch_path("program") };
+}
+
+static void write_sample_in_main(struct made_perf made, struct code_mapping mapping)
+{
+	uint64_t chain[] = { 3, PERF_CONTEXT_USER, inside("main"), inside("_start") };
+
+	made_perf_event(&made, "cycles",
+			(struct perf_event_attr){ .sample_type = PERF_SAMPLE_CALLCHAIN });
+	made_perf_name(&made, 0, PID, PID, "program");
+	made_perf_mapping(&made, 0, PID, mapping);
+	made_perf_sample(&made, (struct made_perf_sample){ 0, PID, .time = 1, chain[2], 1, chain,
+							   sizeof(chain) });
+	made_perf_write(&made, "perf.data", (struct made_perf_form){ 0 });
+}
+
+static void assert_named(void)
+{
+	cr_assert_str_eq(shell_ok("HOME=$PWD pitop export perf.data --format folded"),
+			 "program;_start;main 1\n");
+}
+
+static void assert_nameless(const char *why)
+{
+	struct outcome outcome = shell("HOME=$PWD pitop report perf.data");
+
+	assert_refused(outcome, 0, scratch_text("no names in program: %s", why));
+	cr_assert(strstr(outcome.out, "not found") && !strstr(outcome.out, "main"), "%s",
+		  outcome.out);
+}
+
+static void assert_follows_build_id(const char *id)
+{
+	assert_named();
+	shell_ok("mv program original; cp %s program", built_path("tests/programs/family"));
+	assert_nameless("the build id here is not the recorded one");
+	shell_ok("rm program");
+	assert_nameless("not on this machine");
+	shell_ok("install -D original .debug/.build-id/%.2s/%s/elf", id, id + 2);
+	assert_named();
+}
+
+Test(perf_data_names, go_by_the_build_id_in_the_header)
+{
+	struct code_mapping mapping = copy_program();
+	struct made_perf made = { 0 };
+
+	made_perf_build_id(&made, mapping.path, build_id_of("program"));
+	write_sample_in_main(made, mapping);
+	assert_follows_build_id(build_id_of("program"));
+}
+
+Test(perf_data_names, go_by_the_build_id_in_the_mapping)
+{
+	struct code_mapping mapping = copy_program();
+
+	mapping.build_id = build_id_of("program");
+	write_sample_in_main((struct made_perf){ 0 }, mapping);
+	assert_follows_build_id(mapping.build_id);
+}
+
+Test(perf_data_names, need_the_same_untouched_inode_where_there_is_no_build_id)
+{
+	struct code_mapping mapping = copy_program();
+
+	write_sample_in_main((struct made_perf){ 0 }, mapping);
+	assert_named();
+	shell_ok("touch -d '1 minute ago' perf.data");
+	assert_nameless("no build id was recorded");
+	mapping.inode++;
+	write_sample_in_main((struct made_perf){ 0 }, mapping);
+	assert_nameless("no build id was recorded");
+}
+
+#ifdef __x86_64__
+
+#define STACK_ROOM 60000
+
+struct dwarf_fields {
+	uint64_t abi, bp, sp, ip;
+	uint64_t room;
+	uint8_t stack[STACK_ROOM];
+	uint64_t used;
+};
+
+static void add_own_mapping(void *made, const struct code_mapping *mapping)
+{
+	made_perf_mapping(made, 0, PID, *mapping);
+}
+
+static __attribute__((noinline, noclone, no_sanitize_address)) void
+sampled_leaf(struct dwarf_fields *fields)
+{
+	ucontext_t context;
+
+	getcontext(&context);
+	fields->bp = context.uc_mcontext.gregs[REG_RBP];
+	fields->sp = context.uc_mcontext.gregs[REG_RSP];
+	fields->ip = context.uc_mcontext.gregs[REG_RIP];
+	for (fields->used = 0;
+	     fields->used < STACK_ROOM &&
+	     fields->sp + fields->used < (uintptr_t)__builtin_frame_address(0) + 512;
+	     fields->used++)
+		fields->stack[fields->used] = ((const volatile uint8_t *)fields->sp)[fields->used];
+}
+
+static __attribute__((noinline, noclone)) void sampled_caller(struct dwarf_fields *fields)
+{
+	sampled_leaf(fields);
+	fields->room = STACK_ROOM;
+}
+
+Test(perf_data_names, come_with_callers_from_a_copy_of_the_stack)
+{
+	struct dwarf_fields *fields = scratch_keep(memory_new(struct dwarf_fields));
+	struct made_perf made = { 0 };
+
+	made_perf_event(&made, "cycles",
+			(struct perf_event_attr){ .sample_type = PERF_SAMPLE_REGS_USER |
+								 PERF_SAMPLE_STACK_USER,
+						  .sample_regs_user = 7 << 6 });
+	proc_read_mappings(getpid(), add_own_mapping, &made);
+	sampled_caller(fields);
+	for (fields->abi = PERF_SAMPLE_REGS_ABI_32; fields->abi <= PERF_SAMPLE_REGS_ABI_64;
+	     fields->abi++)
+		made_perf_sample(&made,
+				 (struct made_perf_sample){ 0, PID, .time = fields->abi, fields->ip,
+							    1, fields, sizeof(*fields) });
+	made_perf_write(&made, "perf.data", (struct made_perf_form){ .compression = 83 });
+	struct outcome outcome = shell("pitop export perf.data --format folded");
+
+	cr_assert(strstr(outcome.out, ";sampled_caller;sampled_leaf 1\n"), "%s", outcome.out);
+	cr_assert(strstr(outcome.out, "[truncated];sampled_leaf 1\n"), "%s", outcome.out);
+	assert_refused(outcome, 0, "DWARF stacks are of 32-bit programs");
+}
+
+#endif
