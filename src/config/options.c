@@ -69,6 +69,14 @@ const struct settings_option settings_options[] = {
 	{ "general.record_arguments", SAMPLER_NONE, SETTING_SWITCH, FIELD(general.record_arguments),
 	  "true", "Record arguments",
 	  "Keeps the arguments of commands in recordings. Arguments can hold secrets." },
+	{ "general.debug_info", SAMPLER_NONE, SETTING_SWITCH, FIELD(general.debug_info), "true",
+	  "Debug information",
+	  "Finds lines and inlined functions in DWARF, and asks debuginfod where DEBUGINFOD_URLS "
+	  "is set. Off, new code is named by its symbols alone, which costs less." },
+	{ "general.source_paths", SAMPLER_NONE, SETTING_TEXT, FIELD(general.source_paths), "",
+	  "Source paths",
+	  "Where sources and binaries are on this machine, as FROM=TO:FROM=TO. An empty FROM "
+	  "stands for relative paths." },
 
 	SWITCHES("gpp", SAMPLER_GPP, "true", "Samples which code runs. It is always on."),
 	{ "gpp.sampling_period_ms", SAMPLER_GPP, SETTING_NUMBER,

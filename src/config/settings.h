@@ -43,6 +43,8 @@ struct general_settings {
 	char save_file_location[PATH_MAX]; /* empty: the current folder */
 	uint64_t profiling_period;	   /* seconds of a timed run */
 	bool record_arguments;
+	bool debug_info;
+	char source_paths[SETTING_TEXT_SIZE]; /* FROM=TO:FROM=TO */
 };
 
 struct sampler_settings {

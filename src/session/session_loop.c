@@ -9,6 +9,7 @@
 #define LIVE_FLUSH_PERIOD (100 * NS_PER_MS)
 #define FILE_FLUSH_PERIOD (500 * NS_PER_MS)
 #define PATIENT_WAIT_MS 50
+#define DOWNLOAD_GRACE (2 * NS_PER_SECOND) /* once the user has asked to finish */
 #define JIT_PERIOD (50 * NS_PER_MS)
 
 static void say(struct session *session, char *message)
@@ -34,10 +35,22 @@ static uint64_t collected_time(const struct session *session)
 	return collector_time(&session->collector, session->collected_until);
 }
 
+static bool take_names(struct session *session, bool last)
+{
+	struct user_names *names = &session->collector.stacks.user;
+	bool has_all = user_names_catch_up(names, &session->collector.recorder, last);
+
+	if (names->downloads.problem)
+		say(session, names->downloads.problem);
+	names->downloads.problem = NULL;
+	return has_all;
+}
+
 static void flush(struct session *session, bool last)
 {
 	struct jit_names *jit = &session->collector.stacks.jit;
 
+	take_names(session, false);
 	jit_names_catch_up(jit, last);
 	vector_for_each(advice, &jit->advice.news)
 		say(session, *advice);
@@ -98,6 +111,42 @@ static void collect(struct session *session)
 	session->collector.tasks.warnings.count = 0;
 }
 
+static bool is_asked_to_finish(struct session *session)
+{
+	pthread_mutex_lock(&session->lock);
+	bool asked = session->requests.finish;
+
+	pthread_mutex_unlock(&session->lock);
+	return asked;
+}
+
+/* Lines and inlined functions are still on their way for the last samples. */
+static void await_lines(struct session *session)
+{
+	struct user_names *names = &session->collector.stacks.user;
+
+	for (take_names(session, false); !user_names_only_download(names);) {
+		if (!take_names(session, true))
+			flush(session, false);
+	}
+}
+
+static void await_downloads(struct session *session, bool last)
+{
+	struct downloads *downloads = &session->collector.stacks.user.downloads;
+	uint64_t start = clock_now(), grace = session->live ? 0 : DOWNLOAD_GRACE;
+
+	for (bool told = session->live; !take_names(session, true); flush(session, last)) {
+		if (is_asked_to_finish(session) && clock_now() >= start + grace)
+			downloads_abandon(downloads);
+		if (!told && downloads_are_pending(downloads) &&
+		    clock_now() > start + DOWNLOAD_GRACE) {
+			say(session, text_copy("Waiting for debuginfod; Ctrl-C gives up"));
+			told = true;
+		}
+	}
+}
+
 /* A sampler that is about to stop must have heard of all that has happened. */
 static void collect_all(struct session *session)
 {
@@ -110,6 +159,7 @@ static void catch_up(struct session *session)
 {
 	collect_all(session);
 	jit_names_catch_up(&session->collector.stacks.jit, true);
+	await_lines(session);
 	flush(session, false);
 }
 
@@ -190,7 +240,8 @@ static bool serve_requests(struct session *session)
 	pthread_mutex_lock(&session->lock);
 	struct session_requests requests = session->requests;
 
-	session->requests = (struct session_requests){ .patient = requests.patient };
+	session->requests =
+		(struct session_requests){ .finish = requests.finish, .patient = requests.patient };
 	pthread_mutex_unlock(&session->lock);
 
 	if (requests.marks.count)
@@ -260,6 +311,9 @@ static void finish(struct session *session)
 	sampler_set_finish(&session->samplers);
 	collect_all(session);
 	session->collected_until = end;
+	await_lines(session);
+	if (tape_is_saving(&session->tape))
+		await_downloads(session, false);
 	flush(session, true);
 	stop_saving(session);
 
@@ -279,6 +333,12 @@ static void finish(struct session *session)
 	pthread_mutex_unlock(&session->lock);
 	wakeup_signal(session->to_caller);
 	drain_stop(&session->drain);
+	/* The screens show the whole run by now, and its names can still improve. */
+	if (!is_asked_to_finish(session) &&
+	    downloads_are_pending(&session->collector.stacks.user.downloads)) {
+		await_downloads(session, true);
+		flush(session, true);
+	}
 }
 
 void *session_loop(void *argument)

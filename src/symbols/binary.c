@@ -2,28 +2,29 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "symbols/names/elf_symbols.h"
 
-#define DEBUG_FOLDER "/usr/lib/debug/.build-id"
-
-/* libdw reads all debug sections at once. Beyond this, line numbers are not worth the memory. */
-#define LARGEST_DWARF (128ULL << 20)
+/* The collector waits while this is unpacked. */
+#define LARGEST_DEBUG_FRAME (128ULL << 20)
 
 enum part {
 	PART_SYMBOLS = 1,
 	PART_RANGES = 2,
 	PART_EH_FRAME = 4,
-	PART_DWARF = 8,
-	PART_UNITS = 16,
+	PART_DEBUG_FILE = 8,
+	PART_DEBUG_FRAME = 16,
+	PART_DEBUG_INFO = 32,
 };
 
 static struct binary *new_binary(const char *path)
 {
 	struct binary *binary = memory_new(struct binary);
 
-	*binary = (struct binary){
-		.path = text_copy(path), .fd = -1, .debug_fd = -1, .label = NO_ID
-	};
+	*binary = (struct binary){ .path = text_copy(path),
+				   .fd = -1,
+				   .label = NO_ID,
+				   .debug = NO_DEBUG_FILE,
+				   .supplement = NO_DEBUG_FILE,
+				   .packed_symbols = NO_DEBUG_FILE };
 	return binary;
 }
 
@@ -55,18 +56,24 @@ struct binary *binary_anonymous(const char *name)
 	return binary;
 }
 
+static void free_debug_parts(struct binary *binary)
+{
+	debug_info_free(binary->debug_info);
+	dwarf_image_free(&binary->debug_frame);
+	elf_symbols_free(&binary->symbols);
+	debug_file_close(&binary->packed_symbols);
+	debug_file_close(&binary->supplement);
+	debug_file_close(&binary->debug);
+}
+
 void binary_free(struct binary *binary)
 {
 	if (!binary)
 		return;
-	vector_free(&binary->units);
-	dwarf_end(binary->dwarf);
+	free_debug_parts(binary);
 	if (binary->eh_frame)
 		dwarf_cfi_end(binary->eh_frame);
 	vector_free(&binary->ranges);
-	vector_free(&binary->symbols);
-	elf_file_close(&binary->debug_file);
-	file_close(&binary->debug_fd);
 	intern_free(&binary->rules);
 	vector_free(&binary->sites);
 	map64_free(&binary->site_of_address);
@@ -100,6 +107,10 @@ bool binary_was_changed(struct binary *binary)
 	if (memcmp(&now.st_mtim, &binary->status.st_mtim, sizeof(now.st_mtim)) != 0 &&
 	    !has_same_build_id(binary))
 		return true;
+	/* cp -p puts the old time back. This one also moves when the file is renamed or deleted. */
+	if (memcmp(&now.st_ctim, &binary->status.st_ctim, sizeof(now.st_ctim)) != 0 &&
+	    *binary->file.build_id && !has_same_build_id(binary))
+		return true;
 	binary->status = now;
 	return false;
 }
@@ -120,30 +131,42 @@ static bool should_load(struct binary *binary, enum part part)
 	return binary->file.elf && !binary_was_changed(binary);
 }
 
-/* The symbols that stripping moved to a debug package, if that is installed. */
-static bool add_debug_symbols(struct binary *binary)
+static struct debug_client as_client(const struct binary *binary)
 {
-	const char *id = binary->file.build_id;
+	return (struct debug_client){ &binary->file, binary->path, binary->root,
+				      binary->status.st_uid };
+}
 
-	if (strlen(id) < 4)
-		return false;
-	AUTO_FREE char *path = text_format(DEBUG_FOLDER "/%.2s/%s.debug", id, id + 2);
+/* Its `file.elf` is NULL where there is none. */
+static const struct debug_file *separate_debug_file(struct binary *binary)
+{
+	struct debug_client client = as_client(binary);
 
-	binary->debug_fd = file_open_regular(path);
-	return binary->debug_fd >= 0 && elf_file_open(&binary->debug_file, binary->debug_fd) &&
-	       !strcmp(binary->debug_file.build_id, id) &&
-	       elf_symbols_add(&binary->symbols, &binary->debug_file, SHT_SYMTAB);
+	if (should_load(binary, PART_DEBUG_FILE))
+		debug_file_find(&binary->debug, &client);
+	return &binary->debug;
+}
+
+/* What a binary still says of itself after stripping. */
+static void add_remaining_symbols(struct binary *binary)
+{
+	elf_symbols_add(&binary->symbols, &binary->file, SHT_DYNSYM);
+	elf_symbols_add_go(&binary->symbols, &binary->file);
+	if (debug_file_unpack_symbols(&binary->packed_symbols, &binary->file))
+		elf_symbols_add(&binary->symbols, &binary->packed_symbols.file, SHT_SYMTAB);
 }
 
 const symbol_table *binary_symbols(struct binary *binary)
 {
+	struct elf_symbols *symbols = &binary->symbols;
+
 	if (should_load(binary, PART_SYMBOLS)) {
-		if (!elf_symbols_add(&binary->symbols, &binary->file, SHT_SYMTAB) &&
-		    !add_debug_symbols(binary))
-			elf_symbols_add(&binary->symbols, &binary->file, SHT_DYNSYM);
-		symbol_table_finish(&binary->symbols);
+		if (!elf_symbols_add(symbols, &binary->file, SHT_SYMTAB) &&
+		    !elf_symbols_add(symbols, &separate_debug_file(binary)->file, SHT_SYMTAB))
+			add_remaining_symbols(binary);
+		elf_symbols_finish(symbols);
 	}
-	return &binary->symbols;
+	return &symbols->table;
 }
 
 const function_ranges *binary_ranges(struct binary *binary)
@@ -160,41 +183,63 @@ Dwarf_CFI *binary_eh_frame(struct binary *binary)
 	return binary->eh_frame;
 }
 
-static uint64_t dwarf_size(const struct elf_file *file)
+/* The binary, if it has DWARF for this use, and else its debug file; or NULL. */
+static const struct elf_file *dwarf_holder(struct binary *binary, enum dwarf_use use, int *fd)
 {
-	struct elf_section section = { 0 };
-	GElf_Chdr compression;
-	uint64_t size = 0;
+	*fd = binary->fd;
+	if (dwarf_image_size(&binary->file, *fd, use))
+		return &binary->file;
+	*fd = separate_debug_file(binary)->fd;
+	return dwarf_image_size(&binary->debug.file, *fd, use) ? &binary->debug.file : NULL;
+}
 
-	while (elf_file_next_section(file, &section) && size <= LARGEST_DWARF) {
-		/* The older way of compressing does not state its size in a header. */
-		if (text_starts_with(section.name, ".zdebug_"))
-			return UINT64_MAX;
-		if (!text_starts_with(section.name, ".debug_"))
-			continue;
-		bool compressed = section.header.sh_flags & SHF_COMPRESSED &&
-				  gelf_getchdr(section.handle, &compression);
+Dwarf_CFI *binary_debug_frame(struct binary *binary)
+{
+	const struct elf_file *file;
+	int fd;
 
-		size += MIN(compressed ? compression.ch_size : section.header.sh_size,
-			    LARGEST_DWARF + 1);
+	if (should_load(binary, PART_DEBUG_FRAME) &&
+	    (file = dwarf_holder(binary, DWARF_FOR_UNWINDING, &fd)))
+		dwarf_image_load(&binary->debug_frame, file, fd, DWARF_FOR_UNWINDING,
+				 LARGEST_DEBUG_FRAME);
+	return dwarf_getcfi(binary->debug_frame.dwarf);
+}
+
+struct debug_info *binary_debug_info(struct binary *binary, struct debug_budget *budget)
+{
+	struct debug_client client = as_client(binary);
+	const struct elf_file *file;
+	int fd;
+
+	if (should_load(binary, PART_DEBUG_INFO) &&
+	    (file = dwarf_holder(binary, DWARF_FOR_NAMES, &fd))) {
+		if (binary->supplement.fd < 0)
+			debug_file_find_supplement(&binary->supplement, file, fd, &client);
+		binary->debug_info = debug_info_new(fd, binary->supplement.fd, budget);
 	}
-	return size;
+	return binary->debug_info;
 }
 
-Dwarf *binary_dwarf(struct binary *binary)
+bool binary_adopt_debug_file(struct binary *binary, int fd, int supplement)
 {
-	struct elf_section link;
+	struct supplement_link link;
+	struct debug_file arrived;
 
-	/* libdw would open whatever path that link names, even a FIFO. */
-	if (should_load(binary, PART_DWARF) && dwarf_size(&binary->file) <= LARGEST_DWARF &&
-	    !elf_file_section_named(&binary->file, ".gnu_debugaltlink", &link))
-		binary->dwarf = dwarf_begin_elf(binary->file.elf, DWARF_C_READ, NULL);
-	return binary->dwarf;
-}
-
-const unit_index *binary_units(struct binary *binary)
-{
-	if (should_load(binary, PART_UNITS) && binary_dwarf(binary))
-		source_lines_index(&binary->units, binary->dwarf);
-	return &binary->units;
+	if (!debug_file_adopt(&arrived, fd, binary->file.build_id) || binary->debug_info ||
+	    binary_was_changed(binary)) {
+		debug_file_close(&arrived);
+		file_close(&supplement);
+		return false;
+	}
+	free_debug_parts(binary);
+	binary->debug = arrived;
+	if (debug_file_supplement_link(&arrived.file, &link))
+		debug_file_adopt(&binary->supplement, supplement, link.build_id);
+	else
+		file_close(&supplement);
+	binary->loaded |= PART_DEBUG_FILE;
+	binary->loaded &= ~(PART_SYMBOLS | PART_DEBUG_FRAME | PART_DEBUG_INFO);
+	vector_for_each(site, &binary->sites)
+		site->rule = NULL;
+	return true;
 }

@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 
 #include "base/intern.h"
-#include "symbols/elf_file.h"
-#include "symbols/files/file_root.h"
-#include "symbols/names/source_lines.h"
-#include "symbols/names/symbol_table.h"
+#include "symbols/debug/debug_file.h"
+#include "symbols/debug/debug_info.h"
+#include "symbols/debug/dwarf_image.h"
+#include "symbols/names/elf_symbols.h"
 #include "symbols/unwind/function_ranges.h"
 #include "symbols/unwind/rule.h"
 
@@ -30,7 +30,7 @@ struct binary {
 	struct stat status;	/* when it was opened */
 	struct elf_file file;
 	struct map64 function_labels; /* the caller's own, by where the function starts */
-	size_t users;		      /* mappings */
+	size_t users;		      /* mappings, and questions that another thread is answering */
 	uint32_t label;		      /* the caller's own; NO_ID at first */
 
 	struct map64 site_of_address;
@@ -39,13 +39,12 @@ struct binary {
 
 	/* Loaded on demand. */
 	unsigned int loaded;
-	symbol_table symbols;
-	int debug_fd;
-	struct elf_file debug_file;
+	struct elf_symbols symbols;
+	struct debug_file debug, supplement, packed_symbols;
 	function_ranges ranges;
 	Dwarf_CFI *eh_frame;
-	Dwarf *dwarf;
-	unit_index units;
+	struct dwarf_image debug_frame;
+	struct debug_info *debug_info;
 };
 
 /* Takes the descriptor, which is -1 for a file that could not be opened. */
@@ -81,6 +80,15 @@ static inline const struct unwind_rule *binary_rule(struct binary *binary, uint3
 /* The tables; each is empty, or NULL, where the binary has none that can be trusted. */
 const symbol_table *binary_symbols(struct binary *binary);
 const function_ranges *binary_ranges(struct binary *binary);
-Dwarf *binary_dwarf(struct binary *binary);
-const unit_index *binary_units(struct binary *binary);
 Dwarf_CFI *binary_eh_frame(struct binary *binary);
+Dwarf_CFI *binary_debug_frame(struct binary *binary);
+
+/* From the binary's own DWARF or its debug file's. This call reads none of it yet. */
+struct debug_info *binary_debug_info(struct binary *binary, struct debug_budget *budget);
+
+/*
+ * Takes the descriptors of a debug file that has arrived late and of its supplement, which may be
+ * -1. It is for a binary without debug information, and returns whether the file fits. If so, the
+ * symbols and rules that were handed out before are gone.
+ */
+bool binary_adopt_debug_file(struct binary *binary, int fd, int supplement);

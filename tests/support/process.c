@@ -45,7 +45,8 @@ static struct job start(const char *command)
 	struct job job = { .out_path = scratch_write(scratch_text(".jobs/%d.out", ++count), "") };
 	const char *whole = scratch_text(
 		"cd '%s' && export XDG_CONFIG_HOME=\"$PWD/.config\" LC_ALL=C.UTF-8 "
-		"PATH='%s:%s':\"$PATH\" && unset TMUX NO_COLOR LINES COLUMNS\n%s",
+		"PATH='%s:%s':\"$PATH\" && unset TMUX NO_COLOR LINES COLUMNS "
+		"DEBUGINFOD_URLS\n%s",
 		scratch_folder(), built_path(""), built_path("tests/programs"), command);
 
 	job.err_path = scratch_write(scratch_text(".jobs/%d.err", count), "");

@@ -236,6 +236,7 @@ void sampler_set_update(struct sampler_set *set, const struct settings *settings
 	set->settings = *settings;
 	set->sampling = sampling;
 	set->collector->tasks.record_arguments = settings->general.record_arguments;
+	set->collector->stacks.user.symbols_only = !settings->general.debug_info;
 	collector_list_binaries(set->collector,
 				sampling && settings->samplers[SAMPLER_ITT].enabled);
 	/* Also after a stop: the last samples are still on their way. */

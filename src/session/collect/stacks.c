@@ -1,51 +1,6 @@
 #include "session/collect/stacks.h"
 
-#include "symbols/names/code_name.h"
 #include "symbols/unwind/call_chain.h"
-
-static enum function_naming naming_of(struct code_name name)
-{
-	if (name.naming == CODE_UNKNOWN)
-		return FUNCTION_NOT_FOUND;
-	return name.naming == CODE_RANGE ? FUNCTION_BY_RANGE : FUNCTION_BY_SYMBOL;
-}
-
-static uint32_t record_function(struct recorder *recorder, uint32_t binary, const char *path,
-				struct code_name name)
-{
-	AUTO_FREE char *text = code_name_text(name, path);
-
-	return recorder_function(recorder, binary, text, name.start, naming_of(name));
-}
-
-/* Demangling is dear, so a function is looked for first under the address where it starts. */
-static uint32_t user_function(struct recorder *recorder, struct binary *binary, uint64_t address)
-{
-	struct code_name name = code_name_find(binary, address);
-	bool known_code = name.naming != CODE_UNKNOWN;
-	uint32_t function = known_code ? map64_get(&binary->function_labels, name.start) : NO_ID;
-
-	if (function != NO_ID)
-		return function;
-	function = record_function(recorder, binary->label, binary->path, name);
-	if (known_code)
-		map64_set(&binary->function_labels, name.start, function);
-	return function;
-}
-
-static uint32_t name_user_frame(struct recorder *recorder, struct binary *binary, uint64_t address)
-{
-	struct name_record name = { 0 };
-	AUTO_FREE char *file = NULL;
-
-	if (binary->label == NO_ID)
-		binary->label = recorder_binary(recorder, binary->path, binary->file.build_id,
-						binary->anonymous ? BINARY_ANONYMOUS : BINARY_USER);
-	name.function = user_function(recorder, binary, address);
-	name.line = source_lines_find(binary_units(binary), binary_dwarf(binary), address, &file);
-	name.file = recorder_string(recorder, file);
-	return recorder_frame(recorder, (struct frame_record){ address, binary->label }, name);
-}
 
 static uint32_t user_frame(struct stacks *stacks, const struct process *process,
 			   struct code_place place)
@@ -55,7 +10,8 @@ static uint32_t user_frame(struct stacks *stacks, const struct process *process,
 	if (place.binary->anonymous && stacks->jit.enabled)
 		return jit_names_frame(&stacks->jit, process, place.binary, site->address);
 	if (site->label == NO_ID)
-		site->label = name_user_frame(stacks->recorder, place.binary, site->address);
+		site->label = user_names_frame(&stacks->user, stacks->recorder, place.binary,
+					       site->address);
 	return site->label;
 }
 
@@ -64,7 +20,7 @@ static uint32_t add_frame(struct stacks *stacks, struct map64 *frames, uint64_t 
 			  const char *path, enum binary_kind kind, struct code_name name)
 {
 	uint32_t binary = recorder_binary(stacks->recorder, path, NULL, kind);
-	uint32_t function = record_function(stacks->recorder, binary, path, name);
+	uint32_t function = user_names_function(stacks->recorder, binary, path, name);
 	uint32_t frame = recorder_frame(stacks->recorder, (struct frame_record){ address, binary },
 					(struct name_record){ .function = function });
 
@@ -163,6 +119,7 @@ uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,
 
 void stacks_free(struct stacks *stacks)
 {
+	user_names_free(&stacks->user);
 	jit_names_free(&stacks->jit);
 	kernel_names_free(&stacks->kernel);
 	map64_free(&stacks->kernel_frames);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "session/collect/jit_names.h"
+#include "session/collect/names/user_names.h"
 #include "symbols/names/kernel_names.h"
 #include "symbols/unwind/unwinder.h"
 
@@ -13,9 +14,11 @@ struct stacks {
 	struct kernel_names kernel;
 	struct map64 kernel_frames, stray_frames, guest_frames; /* by address */
 	struct jit_names jit;
+	struct user_names user;
 };
 
 uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,
 			  const struct sample_event *sample);
 
+/* Call it while the binaries still exist. */
 void stacks_free(struct stacks *stacks);

@@ -26,13 +26,20 @@ static bool name_stub(struct binary *binary, uint64_t address, struct code_name 
 	return true;
 }
 
+static struct code_name name_symbol(const struct binary *binary, const struct symbol *symbol)
+{
+	symbol = elf_symbols_owner(&binary->symbols, symbol);
+	return (struct code_name){ CODE_SYMBOL, symbol->start, symbol->name,
+				   elf_symbols_source(&binary->symbols, symbol) };
+}
+
 struct code_name code_name_find(struct binary *binary, uint64_t address)
 {
 	const struct symbol *symbol = symbol_table_find(binary_symbols(binary), address);
 	struct code_name name = { CODE_UNKNOWN, address };
 
 	if (symbol && !symbol->unsized)
-		return (struct code_name){ CODE_SYMBOL, symbol->start, symbol->name };
+		return name_symbol(binary, symbol);
 	if (name_stub(binary, address, &name))
 		return name;
 	const function_ranges *ranges = binary_ranges(binary);
@@ -48,7 +55,7 @@ struct code_name code_name_find(struct binary *binary, uint64_t address)
 	} else if (!symbol || !function_ranges_is_gap(ranges, symbol->start, address)) {
 		return name;
 	}
-	return (struct code_name){ CODE_SYMBOL, symbol->start, symbol->name };
+	return name_symbol(binary, symbol);
 }
 
 char *code_name_text(struct code_name name, const char *binary_path)

@@ -14,8 +14,10 @@ struct code_name {
 	enum code_naming naming;
 	uint64_t start;
 	const char *symbol; /* still mangled; lives as long as the binary */
+	const char *source; /* the file of a static function, or NULL */
 };
 
+/* A cold part has the name and the start of the function that it was split from. */
 struct code_name code_name_find(struct binary *binary, uint64_t address);
 
 /* As users see it: "ns::f(int)", "memcpy@plt", "perl+0x1a2b0". The caller frees it. */

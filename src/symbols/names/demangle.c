@@ -40,8 +40,12 @@ static bool try_demangler(demangler *attempt, const char *name, struct output *o
 char *demangle(const char *symbol)
 {
 	char *name = text_format("%.*s", (int)strcspn(symbol, "@"), symbol);
+	char *promotion = strstr(name, ".llvm.");
 	struct output output;
 
+	/* LLVM adds a hash to a private function that another unit comes to call. */
+	if (promotion)
+		*promotion = '\0';
 	/* Rust's older mangling is also valid C++, so Rust goes first. */
 	if (name[0] != '_' || (!try_demangler(rust_demangle_callback, name, &output) &&
 			       !try_demangler(cplus_demangle_v3_callback, name, &output)))

@@ -1,6 +1,12 @@
 #include "symbols/names/elf_symbols.h"
 
+#include <xxhash.h>
+
 #include "symbols/architecture.h"
+#include "symbols/names/go_table.h"
+
+#define COLD ".cold"
+#define VERSION_HIDDEN 0x8000
 
 /* From the symbol to the end of its section; 0 if that is not code. */
 static uint64_t room_in_section(const struct elf_file *file, const GElf_Sym *symbol)
@@ -21,34 +27,159 @@ static enum symbol_binding binding_of(const GElf_Sym *symbol)
 	return GELF_ST_BIND(symbol->st_info) == STB_WEAK ? SYMBOL_WEAK : SYMBOL_GLOBAL;
 }
 
-bool elf_symbols_add(symbol_table *table, const struct elf_file *file, uint32_t section_type)
+/* A version that only old programs get. .symtab spells it name@OLD, and the default name@@NEW. */
+static bool is_outdated(const char *name, Elf_Data *versions, int index)
+{
+	const char *at = strchr(name, '@');
+	GElf_Versym version;
+
+	return at ? at[1] != '@' :
+		    versions && gelf_getversym(versions, index, &version) &&
+			       version & VERSION_HIDDEN;
+}
+
+/* Local symbols follow their file's. Rust names its units by hashes, which would tell nothing. */
+static uint16_t add_source(struct elf_symbols *symbols, const char *name)
+{
+	if (!name || !strchr(name, '.') || strstr(name, "-cgu.") ||
+	    symbols->sources.count >= UINT16_MAX)
+		return 0;
+	vector_push(&symbols->sources, name);
+	return symbols->sources.count;
+}
+
+bool elf_symbols_add(struct elf_symbols *symbols, const struct elf_file *file,
+		     uint32_t section_type)
 {
 	struct elf_section section;
+	Elf_Data *versions = NULL;
+	uint16_t source = 0;
 	GElf_Sym symbol;
 
+	if (section_type == SHT_DYNSYM && elf_file_section_of_type(file, SHT_GNU_versym, &section))
+		versions = elf_getdata(section.handle, NULL);
 	if (!elf_file_section_of_type(file, section_type, &section))
 		return false;
-	Elf_Data *symbols = elf_getdata(section.handle, NULL);
+	Elf_Data *entries = elf_getdata(section.handle, NULL);
 
-	for (int i = 1; symbols && gelf_getsym(symbols, i, &symbol); i++) {
+	for (int i = 1; entries && gelf_getsym(entries, i, &symbol); i++) {
 		int type = GELF_ST_TYPE(symbol.st_info);
 
+		if (type == STT_FILE)
+			source = add_source(symbols, elf_strptr(file->elf, section.header.sh_link,
+								symbol.st_name));
 		/* Hand-written assembly often leaves out the type, the size or both. */
 		if (symbol.st_shndx == SHN_UNDEF ||
 		    (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE))
 			continue;
 		uint64_t size = symbol.st_size ?: room_in_section(file, &symbol);
 		const char *name = elf_strptr(file->elf, section.header.sh_link, symbol.st_name);
+		bool is_static = binding_of(&symbol) == SYMBOL_LOCAL &&
+				 GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
 
 		/* In .dynsym the next symbol is far from being the next function. */
 		if (size && !symbol.st_size && section_type == SHT_DYNSYM)
 			size = 1;
 		if (size && name && *name && !architecture_is_marker(name))
-			vector_push(table, (struct symbol){ .start = symbol.st_value,
-							    .name = name,
-							    .size = MIN(size, UINT32_MAX),
-							    .binding = binding_of(&symbol),
-							    .unsized = !symbol.st_size });
+			vector_push(&symbols->table,
+				    (struct symbol){ .start = symbol.st_value,
+						     .name = name,
+						     .size = MIN(size, UINT32_MAX),
+						     .source = is_static ? source : 0,
+						     .binding = binding_of(&symbol),
+						     .unsized = !symbol.st_size,
+						     .outdated = is_outdated(name, versions, i) });
 	}
 	return true;
+}
+
+void elf_symbols_add_go(struct elf_symbols *symbols, const struct elf_file *file)
+{
+	struct go_function function;
+	struct go_table table;
+
+	go_table_open(&table, file);
+	for (size_t i = 0; i < table.count; i++)
+		if (go_table_function(&table, i, &function) && *function.name)
+			vector_push(
+				&symbols->table,
+				(struct symbol){ function.start, function.name,
+						 MIN(function.end - function.start, UINT32_MAX) });
+}
+
+/* The length of "f" in "f.cold" or "f.cold.2"; 0 for any other name. */
+static size_t owner_length(const char *name)
+{
+	const char *cold = strstr(name, COLD);
+
+	return cold && !cold[strlen(COLD) + strspn(cold + strlen(COLD), ".0123456789")] ?
+		       cold - name :
+		       0;
+}
+
+/* By name and source file: a part's owner is a static function of its own file, or a public one. */
+static void index_names(const symbol_table *table, struct map64 *index)
+{
+	vector_for_each(symbol, table) {
+		uint64_t key =
+			XXH3_64bits_withSeed(symbol->name, strlen(symbol->name), symbol->source);
+		uint32_t other = map64_intern(index, key, symbol - table->items);
+
+		if (other != table->count && table->items[other].start != symbol->start)
+			map64_set(index, key, table->count); /* no telling which */
+	}
+}
+
+/* This comes before aliases are dropped, since a part may be named after any of them. */
+static void find_cold_parts(struct elf_symbols *symbols)
+{
+	const symbol_table *table = &symbols->table;
+	AUTO_MAP64 struct map64 index = { 0 };
+
+	vector_for_each(part, table) {
+		size_t length = part->binding == SYMBOL_LOCAL ? owner_length(part->name) : 0;
+
+		if (!length)
+			continue;
+		if (!index.count)
+			index_names(table, &index);
+		uint32_t owner =
+			map64_get(&index, XXH3_64bits_withSeed(part->name, length, part->source));
+
+		if (owner == NO_ID)
+			owner = map64_get(&index, XXH3_64bits_withSeed(part->name, length, 0));
+		if (owner < table->count) {
+			map64_set(&symbols->cold_parts, part->start, symbols->owners.count);
+			vector_push(&symbols->owners, table->items[owner].start);
+		}
+	}
+}
+
+void elf_symbols_finish(struct elf_symbols *symbols)
+{
+	find_cold_parts(symbols);
+	symbol_table_finish(&symbols->table);
+}
+
+const struct symbol *elf_symbols_owner(const struct elf_symbols *symbols,
+				       const struct symbol *symbol)
+{
+	uint32_t index = map64_get(&symbols->cold_parts, symbol->start);
+
+	return index == NO_ID							? symbol :
+	       symbol_table_find(&symbols->table, symbols->owners.items[index]) ?:
+										  symbol;
+}
+
+const char *elf_symbols_source(const struct elf_symbols *symbols, const struct symbol *symbol)
+{
+	return symbol->source ? symbols->sources.items[symbol->source - 1] : NULL;
+}
+
+void elf_symbols_free(struct elf_symbols *symbols)
+{
+	vector_free(&symbols->table);
+	vector_free(&symbols->sources);
+	map64_free(&symbols->cold_parts);
+	vector_free(&symbols->owners);
 }

@@ -8,6 +8,7 @@ static bool is_better_name(const struct symbol *a, const struct symbol *b)
 	int order = COMPARE(a->unsized, b->unsized)					    ?:
 			    COMPARE(a->binding == SYMBOL_LOCAL, b->binding == SYMBOL_LOCAL) ?:
 			    COMPARE(strspn(a->name, "_"), strspn(b->name, "_"))		    ?:
+			    COMPARE(a->outdated, b->outdated)				    ?:
 			    COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@"))	    ?:
 			    COMPARE(a->binding, b->binding);
 

@@ -13,9 +13,13 @@ struct symbol {
 	uint64_t start;
 	const char *name;
 	uint32_t size;
-	uint16_t module; /* for the kernel: which of its modules, or 0 */
+	union {
+		uint16_t module; /* for the kernel: which of its modules, or 0 */
+		uint16_t source; /* for a static function: which source file, or 0 */
+	};
 	uint8_t binding;
-	bool unsized; /* the size is only an upper bound: the next symbol, or the section's end */
+	bool unsized : 1;  /* the size is only a bound: the next symbol, or the section's end */
+	bool outdated : 1; /* a version that is kept for old programs */
 };
 
 typedef VECTOR(struct symbol) symbol_table;

@@ -101,7 +101,7 @@ static void choose_rule(struct binary *binary, struct code_query query, struct u
 	if (!binary->file.elf || binary->file.header.e_machine != ARCHITECTURE_MACHINE)
 		return;
 	if (!cfi_find_rule(binary_eh_frame(binary), query.address, rule) &&
-	    !cfi_find_rule(dwarf_getcfi(binary_dwarf(binary)), query.address, rule)) {
+	    !cfi_find_rule(binary_debug_frame(binary), query.address, rule)) {
 		if (is_entry_code(binary, query.address))
 			rule->kind = RULE_ROOT;
 		else

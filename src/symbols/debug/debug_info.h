@@ -1,0 +1,46 @@
+/*
+ * From an address to its source line and the functions that were inlined there, by DWARF. Nothing
+ * is read until the first question, and then one compilation unit at a time. It has handles of
+ * its own, so it may be asked on another thread than the binary's, though on only one at a time.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/vector.h"
+
+#define DEBUG_INFO_DEEPEST 127
+
+/* So much unpacked DWARF is held in memory at most, by all who share a budget. */
+#define DEBUG_INFO_MOST_BYTES (1ULL << 30)
+
+/* A zeroed one is unspent. It must outlive those who share it. */
+struct debug_budget {
+	atomic_ullong spent;
+	atomic_bool exceeded; /* some binary has gone without, for lack of it */
+};
+
+/* Texts live as long as the debug_info, and never move. Without a line, the file is NULL. */
+struct source_line {
+	const char *file;
+	uint32_t line;
+};
+
+struct inlined_function {
+	const char *name;
+	const char *private_to; /* its source file, if others may have functions of its name */
+	struct source_line call;
+};
+
+typedef VECTOR(struct inlined_function) inlined_functions;
+
+struct debug_info;
+
+/* The descriptors stay the caller's, and must outlive it. The supplement may be -1. */
+struct debug_info *debug_info_new(int fd, int supplement, struct debug_budget *budget);
+
+/* Returns the line of the innermost function, and adds those inlined there, innermost first. */
+struct source_line debug_info_find(struct debug_info *info, uint64_t address,
+				   inlined_functions *inlined);
+
+void debug_info_free(struct debug_info *info);

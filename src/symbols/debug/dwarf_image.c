@@ -1,0 +1,217 @@
+#include "symbols/debug/dwarf_image.h"
+
+#include <endian.h>
+#include <libdeflate.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "base/text.h"
+
+#ifndef ELFCOMPRESS_ZSTD
+#define ELFCOMPRESS_ZSTD 2
+#endif
+
+#define LARGEST_SECTION (1ULL << 40) /* keeps sums from overflowing */
+#define HUGE_PAGE (2UL << 20)
+#define MOST_PARTS 9
+#define NAME_ROOM 24
+
+/* What follows ".debug_". The first is the main one. */
+static const char *const wanted[][MOST_PARTS] = {
+	[DWARF_FOR_NAMES] = { "info", "abbrev", "line", "line_str", "str", "str_offsets", "addr",
+			      "ranges", "rnglists" },
+	[DWARF_FOR_UNWINDING] = { "frame" },
+};
+
+struct part {
+	uint64_t offset, stored_size, size;
+	uint32_t compression; /* ELFCOMPRESS_*, or 0 */
+};
+
+/* The image starts with this. Section 1 holds the names, and the parts follow. */
+struct heading {
+	Elf64_Ehdr file;
+	Elf64_Shdr sections[2 + MOST_PARTS];
+	char names[1 + MOST_PARTS][NAME_ROOM];
+};
+
+static bool read_exactly(int fd, void *bytes, uint64_t size, uint64_t offset)
+{
+	for (ssize_t got; size; size -= got, offset += got, bytes = (char *)bytes + got)
+		if ((got = pread(fd, bytes, size, (off_t)offset)) <= 0)
+			return false;
+	return true;
+}
+
+/* The older way, which Go used until 1.19, names the section .zdebug_ and starts it "ZLIB". */
+static bool read_packing(const struct elf_file *file, int fd, bool older, struct part *part)
+{
+	union {
+		Elf32_Chdr narrow;
+		Elf64_Chdr wide;
+		struct __attribute__((packed)) {
+			char magic[4];
+			uint64_t size;
+		} older;
+	} header;
+	bool wide = file->header.e_ident[EI_CLASS] == ELFCLASS64;
+	size_t size = older ? sizeof(header.older) :
+		      wide  ? sizeof(header.wide) :
+			      sizeof(header.narrow);
+
+	if (part->stored_size < size || !read_exactly(fd, &header, size, part->offset))
+		return false;
+	part->offset += size;
+	part->stored_size -= size;
+	if (older) {
+		part->compression = ELFCOMPRESS_ZLIB;
+		part->size = be64toh(header.older.size);
+	} else {
+		part->compression = wide ? header.wide.ch_type : header.narrow.ch_type;
+		part->size = wide ? header.wide.ch_size : header.narrow.ch_size;
+	}
+	return part->compression == ELFCOMPRESS_ZLIB || part->compression == ELFCOMPRESS_ZSTD;
+}
+
+static uint64_t padded(uint64_t size)
+{
+	return roundup(size, sizeof(uint64_t));
+}
+
+/* Returns the image's size, or 0. A dwz file may hold nothing but strings. */
+static uint64_t find_parts(const struct elf_file *file, int fd, enum dwarf_use use,
+			   struct part parts[MOST_PARTS])
+{
+	uint64_t size = 0;
+
+	if (!file->elf || fd < 0 || file->header.e_ident[EI_DATA] != ELFDATA2LSB)
+		return 0;
+	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
+		bool older = text_starts_with(section.name, ".zdebug_");
+
+		if ((!older && !text_starts_with(section.name, ".debug_")) ||
+		    section.header.sh_type == SHT_NOBITS)
+			continue;
+		for (size_t i = 0; i < MOST_PARTS && wanted[use][i]; i++) {
+			struct part part = { section.header.sh_offset, section.header.sh_size,
+					     section.header.sh_size };
+
+			if (parts[i].size ||
+			    strcmp(strchr(section.name, '_') + 1, wanted[use][i]) != 0)
+				continue;
+			if ((older || section.header.sh_flags & SHF_COMPRESSED) &&
+			    !read_packing(file, fd, older, &part))
+				return 0;
+			parts[i] = part;
+			size += padded(MIN(part.size, LARGEST_SECTION));
+		}
+	}
+	return size ? padded(sizeof(struct heading)) + size : 0;
+}
+
+uint64_t dwarf_image_size(const struct elf_file *file, int fd, enum dwarf_use use)
+{
+	struct part parts[MOST_PARTS] = { 0 };
+	uint64_t size = find_parts(file, fd, use, parts);
+
+	return parts[0].size ? size : 0;
+}
+
+static bool unpack(int fd, const struct part *part, char *bytes)
+{
+	if (!part->compression)
+		return read_exactly(fd, bytes, part->size, part->offset);
+	/* No compressor grows its input by more than this. */
+	if (part->stored_size > part->size + part->size / 8 + 1024)
+		return false;
+	AUTO_FREE char *stored = memory_resize(NULL, part->stored_size + 1, 1);
+
+	if (!read_exactly(fd, stored, part->stored_size, part->offset))
+		return false;
+	if (part->compression == ELFCOMPRESS_ZSTD)
+		return ZSTD_decompress(bytes, part->size, stored, part->stored_size) == part->size;
+	/* libdeflate is three times as fast as zlib, and this is most of the cost of debug files.
+	 */
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	bool done = inflater && !libdeflate_zlib_decompress(inflater, stored, part->stored_size,
+							    bytes, part->size, NULL);
+
+	libdeflate_free_decompressor(inflater);
+	return done;
+}
+
+static void write_heading(struct heading *heading, uint16_t machine)
+{
+	heading->file = (Elf64_Ehdr){
+		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+			     EV_CURRENT },
+		.e_type = ET_DYN,
+		.e_machine = machine,
+		.e_version = EV_CURRENT,
+		.e_shoff = offsetof(struct heading, sections),
+		.e_ehsize = sizeof(Elf64_Ehdr),
+		.e_shentsize = sizeof(Elf64_Shdr),
+		.e_shnum = ARRAY_SIZE(heading->sections),
+		.e_shstrndx = 1,
+	};
+	heading->sections[1] = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
+					     .sh_offset = offsetof(struct heading, names),
+					     .sh_size = sizeof(heading->names) };
+}
+
+static bool fill(struct dwarf_image *image, int fd, enum dwarf_use use, const struct part *parts)
+{
+	struct heading *heading = (struct heading *)image->bytes;
+	uint64_t offset = padded(sizeof(*heading));
+
+	for (size_t i = 0; i < MOST_PARTS && wanted[use][i]; i++) {
+		/* libdw refuses a file without units, so an empty section stands in for them. */
+		uint64_t size = parts[i].size ?: !i;
+
+		if (parts[i].size && !unpack(fd, &parts[i], image->bytes + offset))
+			return false;
+		snprintf(heading->names[1 + i], NAME_ROOM, ".debug_%s", wanted[use][i]);
+		heading->sections[2 + i] = (Elf64_Shdr){ .sh_name = (1 + i) * NAME_ROOM,
+							 .sh_type = SHT_PROGBITS,
+							 .sh_offset = offset,
+							 .sh_size = size };
+		offset += padded(parts[i].size);
+	}
+	return true;
+}
+
+bool dwarf_image_load(struct dwarf_image *image, const struct elf_file *file, int fd,
+		      enum dwarf_use use, uint64_t most)
+{
+	struct part parts[MOST_PARTS] = { 0 };
+	uint64_t size = find_parts(file, fd, use, parts);
+
+	if (!size || size > most)
+		return false;
+	/* The zeros after the last section end a string that it has left open. */
+	size += sizeof(uint64_t);
+	void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (bytes == MAP_FAILED)
+		return false;
+	if (size > HUGE_PAGE)
+		madvise(bytes, size, MADV_HUGEPAGE);
+	*image = (struct dwarf_image){ .bytes = bytes, .size = size };
+	write_heading(bytes, file->header.e_machine);
+	if (fill(image, fd, use, parts) && (image->elf = elf_memory(bytes, size)) &&
+	    (image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL)))
+		return true;
+	dwarf_image_free(image);
+	return false;
+}
+
+void dwarf_image_free(struct dwarf_image *image)
+{
+	dwarf_end(image->dwarf);
+	elf_end(image->elf);
+	if (image->bytes)
+		munmap(image->bytes, image->size);
+	*image = (struct dwarf_image){ 0 };
+}
