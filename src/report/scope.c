@@ -163,6 +163,11 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 		vector_push(caveats, text_copy(profile_string(profile, measure->record.note)));
 	add_other_events(selection, measure, caveats);
 	add_missing_time(profile, unsampled_in(profile, measure, selection->interval), caveats);
+	if (*profile_fact(profile, "unreadable"))
+		vector_push(caveats,
+			    text_format("some code of %s has no names: the file was gone, "
+					"rewritten or closed to pitop before it could be read",
+					profile_fact(profile, "unreadable")));
 	if (*profile_fact(profile, "unfollowed"))
 		vector_push(caveats,
 			    text_format("the kernel did not let pitop follow %s through the exec "

@@ -55,6 +55,7 @@ static void flush(struct session *session, bool last)
 	vector_for_each(advice, &jit->advice.news)
 		say(session, *advice);
 	jit->advice.news.count = 0;
+	tasks_state_unreadable(&session->collector.tasks);
 	struct batch batch = recorder_take(&session->collector.recorder, collected_time(session));
 	bool had_spool = !session->tape.spool_failure;
 

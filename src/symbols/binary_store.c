@@ -230,6 +230,18 @@ struct binary *binary_store_get(struct binary_store *store, const struct mapper 
 	return store->vdso = store->vdso ?: binary_store_copy_vdso();
 }
 
+const struct binary *binary_store_take_missed(struct binary_store *store)
+{
+	vector_for_each(file, &store->files) {
+		if (file->identity.origin == ORIGIN_NONE && file->identity.inode && !file->missed &&
+		    file->binary->sites.count) {
+			file->missed = true;
+			return file->binary;
+		}
+	}
+	return NULL;
+}
+
 static void free_stored(struct binary_store *store, struct stored_binary *file)
 {
 	store->image_bytes -= file->image_size;

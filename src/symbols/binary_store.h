@@ -19,7 +19,8 @@ struct stored_binary {
 	struct binary *binary;
 	struct stat status; /* of a file, when it was opened */
 	size_t image_size;
-	bool idle; /* it had no users at the last sweep */
+	bool missed; /* binary_store_take_missed() has given it */
+	bool idle;   /* it had no users at the last sweep */
 };
 
 /* A zeroed store is empty. */
@@ -44,6 +45,9 @@ bool binary_store_is_anonymous(const char *path);
 
 /* The running kernel's vDSO for 64-bit processes. The caller frees it. */
 struct binary *binary_store_copy_vdso(void);
+
+/* A file that could not be found, although samples have hit it; each only once. Or NULL. */
+const struct binary *binary_store_take_missed(struct binary_store *store);
 
 /* Frees the binaries that have had no users since the sweep before. */
 void binary_store_sweep(struct binary_store *store);

@@ -9,6 +9,7 @@
 #include "sampling/event.h"
 #include "sampling/proc.h"
 #include "session/collect/recorded_system.h"
+#include "session/collect/tasks/shortfall.h"
 #include "symbols/address_space.h"
 #include "symbols/binary_store.h"
 
@@ -60,8 +61,7 @@ struct tasks {
 	id_vector unread; /* processes that were there before, and have not been read yet */
 	bool exits_unsure;
 	text_list warnings; /* for the owner to take and show */
-	char *first_unfollowed;
-	uint64_t unfollowed_count;
+	struct shortfall unfollowed, unreadable;
 	uint64_t next_sweep, next_binary_sweep;
 };
 
@@ -82,5 +82,8 @@ bool tasks_read_unread(struct tasks *tasks, uint64_t budget);
  * `now` must have been applied. Returns whether there is more to read.
  */
 bool tasks_tend(struct tasks *tasks, uint64_t now);
+
+/* Puts in the recording which binaries have samples but could not be read. */
+void tasks_state_unreadable(struct tasks *tasks);
 
 void tasks_free(struct tasks *tasks);

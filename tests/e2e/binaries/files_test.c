@@ -45,6 +45,8 @@ static void check_alpha_is_nameless(struct csv functions)
 	assert_worked(functions, "omega_work", 15);
 	cr_assert_eq(samples_of(functions, "alpha_work"), 0);
 	cr_assert(strstr(functions.text, "not found"), "%s", functions.text);
+	assert_refused(shell("pitop report %s", scene_recording()), 0,
+		       "the file was gone, rewritten");
 }
 
 Test(binaries, a_file_that_changed_before_pitop_saw_it_lends_no_names)

@@ -16,8 +16,9 @@ struct scene {
 	enum way ways;
 	bool root_only;	     /* else, where the tests run as root, also as an ordinary user */
 	const char *prepare; /* may be NULL */
-	const char *around;  /* goes before the pitop of WAY_COMMAND; may be NULL */
-	const char *target;  /* one command, which takes the steps `wait` and then `hold` */
+	const char *around;  /* goes before pitop's command line; may be NULL */
+	const char
+		*target; /* one command, which ends in `hold`; to be attached to, `wait`s first */
 	void (*check)(struct csv functions);
 };
 

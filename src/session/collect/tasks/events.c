@@ -102,21 +102,15 @@ static void check_exit_is_real(struct tasks *tasks, struct process *process)
 		return;
 	/* The module's samples go on, and need its new mappings. */
 	process->needs_reread = true;
-	if (!tasks->unfollowed_count++) {
-		tasks->first_unfollowed = text_format("%s (pid %u)", stat.name, process->pid);
+	AUTO_FREE char *name = text_format("%s (pid %u)", stat.name, process->pid);
+
+	if (shortfall_add(&tasks->unfollowed, tasks->recorder, "unfollowed", name))
 		vector_push(
 			&tasks->warnings,
 			text_format(
 				"%s is setuid, setgid or unreadable, so the kernel does not let "
 				"pitop follow it or its children; sudo pitop -a sees them",
-				tasks->first_unfollowed));
-	}
-	AUTO_FREE char *fact = text_copy(tasks->first_unfollowed);
-
-	if (tasks->unfollowed_count > 1)
-		text_append(&fact, " and others");
-	if (tasks->unfollowed_count <= 2)
-		recorder_fact(tasks->recorder, "unfollowed", fact);
+				name));
 }
 
 static void apply_exit(struct tasks *tasks, const struct event *event)

@@ -94,6 +94,7 @@ void tasks_free(struct tasks *tasks)
 	map64_free(&tasks->by_tid);
 	vector_free(&tasks->unread);
 	text_list_free(&tasks->warnings);
-	free(tasks->first_unfollowed);
+	text_list_free(&tasks->unfollowed.names);
+	text_list_free(&tasks->unreadable.names);
 	binary_store_free(&tasks->binaries);
 }

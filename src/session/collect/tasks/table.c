@@ -1,6 +1,7 @@
 #include "session/collect/tasks/table.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
 
 static uint32_t number_seen(uint32_t number)
@@ -112,4 +113,11 @@ void task_table_map(struct tasks *tasks, struct process *process, struct mapper 
 
 	address_space_map(&process->space, mapping, binary);
 	tasks->mapped(tasks, process, mapping, binary);
+}
+
+void tasks_state_unreadable(struct tasks *tasks)
+{
+	for (const struct binary *binary; (binary = binary_store_take_missed(&tasks->binaries));)
+		shortfall_add(&tasks->unreadable, tasks->recorder, "unreadable",
+			      file_base_name(binary->path));
 }
