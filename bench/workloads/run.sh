@@ -1,5 +1,6 @@
 #!/bin/sh
 # A few seconds of work for one of the distribution's own programs. Usage: run.sh NAME
+# It prints the files that it leaves for a profiler to read, and the caller removes them.
 set -eu
 here=$(realpath "$(dirname "$0")")
 
@@ -10,7 +11,7 @@ enter_scratch_folder() {
 	cd "$scratch"
 }
 
-# Asks redis-benchmark to load a server of our own, on a port of the loopback interface that is free.
+# Loads a server of our own, on a free port of the loopback interface.
 load_redis() {
 	port=$(perl -MIO::Socket::INET -e \
 		'print IO::Socket::INET->new(LocalAddr => "127.0.0.1", Listen => 1)->sockport')
@@ -38,10 +39,11 @@ make)
 	;;
 python3) exec /usr/bin/python3 "$here/words.py" >/dev/null ;;
 node)
-	enter_scratch_folder
-	node --perf-basic-prof "$here/words.js" >/dev/null
+	echo "/tmp/perf-$$.map"
+	exec node --perf-basic-prof --no-logfile-per-isolate --logfile=/dev/null "$here/words.js" >/dev/null
 	;;
 java)
+	echo "/tmp/perf-$$.map"
 	exec java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit \
 		"$here/Words.java" >/dev/null
 	;;
@@ -50,7 +52,10 @@ ripgrep)
 		rg --no-config -j2 -c "\\b\\w{$word}\\s+\\w+\\(" /usr/include >/dev/null
 	done
 	;;
-gofmt) exec gofmt -l "$(go env GOROOT)/src/net/" "$(go env GOROOT)/src/go/types/" >/dev/null 2>&1 ;;
+gofmt)
+	find "$(go env GOROOT)/src/net/" "$(go env GOROOT)/src/runtime/" -name testdata -prune -o \
+		-name '*.go' -exec "${GOFMT:-gofmt}" -l {} + >/dev/null
+	;;
 openssl) exec openssl speed -seconds 1 -bytes 1024 sha256 aes-128-cbc rsa2048 >/dev/null 2>&1 ;;
 redis)
 	enter_scratch_folder
