@@ -50,3 +50,12 @@ void architecture_rule_from_code(const struct code_reader *code, const struct co
 
 /* Whether a call ends just before the address. Code that cannot be read may have one. */
 bool architecture_may_follow_call(const struct code_reader *code, uint64_t address);
+
+#ifdef __x86_64__
+/* Whether a table's rule finds the frame through the red zone, under the stack pointer. */
+bool architecture_needs_red_zone(const struct unwind_rule *rule);
+
+/* Gives such a rule another way, if the function that starts there has one. */
+void architecture_avoid_red_zone(const struct code_reader *code, uint64_t function,
+				 struct unwind_rule *rule);
+#endif

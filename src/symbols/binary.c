@@ -13,6 +13,7 @@ enum part {
 	PART_DEBUG_FILE = 8,
 	PART_DEBUG_FRAME = 16,
 	PART_DEBUG_INFO = 32,
+	PART_GO_TABLE = 64,
 };
 
 static struct binary *new_binary(const char *path)
@@ -181,6 +182,13 @@ Dwarf_CFI *binary_eh_frame(struct binary *binary)
 	if (should_load(binary, PART_EH_FRAME))
 		binary->eh_frame = dwarf_getcfi_elf(binary->file.elf);
 	return binary->eh_frame;
+}
+
+const struct go_table *binary_go_table(struct binary *binary)
+{
+	if (should_load(binary, PART_GO_TABLE))
+		go_table_open(&binary->go_table, &binary->file);
+	return &binary->go_table;
 }
 
 /* The binary, if it has DWARF for this use, and else its debug file; or NULL. */

@@ -11,6 +11,7 @@
 #include "symbols/debug/debug_info.h"
 #include "symbols/debug/dwarf_image.h"
 #include "symbols/names/elf_symbols.h"
+#include "symbols/names/go_table.h"
 #include "symbols/unwind/function_ranges.h"
 #include "symbols/unwind/rule.h"
 
@@ -43,6 +44,7 @@ struct binary {
 	struct debug_file debug, supplement, packed_symbols;
 	function_ranges ranges;
 	Dwarf_CFI *eh_frame;
+	struct go_table go_table;
 	struct dwarf_image debug_frame;
 	struct debug_info *debug_info;
 };
@@ -77,11 +79,15 @@ static inline const struct unwind_rule *binary_rule(struct binary *binary, uint3
 	return binary->sites.items[site].rule ?: binary_find_rule(binary, site, in_call);
 }
 
+/* The rule of a sampled site has led to no caller. Returns whether its code gave it another. */
+bool binary_doubt_rule(struct binary *binary, uint32_t site);
+
 /* The tables; each is empty, or NULL, where the binary has none that can be trusted. */
 const symbol_table *binary_symbols(struct binary *binary);
 const function_ranges *binary_ranges(struct binary *binary);
 Dwarf_CFI *binary_eh_frame(struct binary *binary);
 Dwarf_CFI *binary_debug_frame(struct binary *binary);
+const struct go_table *binary_go_table(struct binary *binary);
 
 /* From the binary's own DWARF or its debug file's. This call reads none of it yet. */
 struct debug_info *binary_debug_info(struct binary *binary, struct debug_budget *budget);

@@ -121,6 +121,18 @@ Test(stacks, pass_a_signal_return_without_a_table)
 	assert_chain("run.pitop", "*;main;own_restorer;kill;restorer;handler;leaf", NEARLY_ALL);
 }
 
+Test(stacks, pass_assembly_whose_table_reads_under_the_stack_pointer)
+{
+	record("callers red_zone");
+	assert_chain("run.pitop", "*;main;red_zone;calls_assembly;in_red_zone", NEARLY_ALL);
+}
+
+Test(stacks, pass_a_leaf_whose_table_leaves_out_its_pushes)
+{
+	record("callers empty_table");
+	assert_chain("run.pitop", "*;main;empty_table;calls_assembly;silent", NEARLY_ALL);
+}
+
 Test(stacks, take_no_caller_from_a_table_that_is_wrong)
 {
 	record("callers wrong_table");

@@ -177,6 +177,32 @@ SEPARATE static void own_restorer(void)
 	kill(getpid(), SIGUSR1);
 }
 
+void in_red_zone(long turns), silent(long turns);
+
+/* As in OpenSSL's SHA-2: the stack pointer moves in a block, with its first value just under it. */
+FUNCTION(in_red_zone, ".cfi_startproc\n"
+		      "mov %rsp, %rax; .cfi_def_cfa_register %rax\n"
+		      "sub $544, %rsp; and $-1024, %rsp; add $448, %rsp; mov %rax, 88(%rsp)\n"
+		      "lea -128(%rsp), %rsp; mov %rax, -8(%rsp)\n"
+		      ".cfi_escape 0x0f, 5, 0x77, 0x78, 0x06, 0x23, 8\n" /* *(rsp - 8) + 8 */
+		      "xor %eax, %eax; 1: dec %rdi; jnz 1b\n"
+		      "mov -8(%rsp), %rsp; .cfi_def_cfa %rsp, 8\n"
+		      "ret; .cfi_endproc");
+
+SEPARATE static void red_zone(void)
+{
+	calls_assembly(in_red_zone, 100);
+}
+
+/* As in glibc's __mpn_addmul_1: there is a table, but it mentions no push. */
+FUNCTION(silent, ".cfi_startproc\npush %rbx; push %rbp; mov %rdi, %rbp; 1: dec %rbp; jnz 1b\n"
+		 "pop %rbp; pop %rbx; ret; .cfi_endproc");
+
+SEPARATE static void empty_table(void)
+{
+	calls_assembly(silent, 100);
+}
+
 void lying(void (*callee)(void), void (*bystander)(void));
 
 /* Its table leaves out a push, and so takes the address of some code for its return address. */
@@ -200,10 +226,11 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} chains[] = {
-		CHAIN(plain),	   CHAIN(deep),		 CHAIN(too_deep),     CHAIN(large),
-		CHAIN(alternate),  CHAIN(context),
+		CHAIN(plain),	    CHAIN(deep),	  CHAIN(too_deep),
+		CHAIN(large),	    CHAIN(alternate),	  CHAIN(context),
 #ifdef __x86_64__
-		CHAIN(with_table), CHAIN(without_table), CHAIN(own_restorer), CHAIN(wrong_table),
+		CHAIN(with_table),  CHAIN(without_table), CHAIN(own_restorer),
+		CHAIN(wrong_table), CHAIN(red_zone),	  CHAIN(empty_table),
 #endif
 	};
 

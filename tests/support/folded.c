@@ -1,6 +1,7 @@
 #include "support/folded.h"
 
 #include <criterion/criterion.h>
+#include <fnmatch.h>
 
 #include "base/text.h"
 
@@ -12,6 +13,11 @@ static void split(name_vector *names, char *text)
 {
 	for (const char *name; (name = strsep(&text, ";"));)
 		vector_push(names, name);
+}
+
+static bool matches(const char *pattern, const char *name)
+{
+	return !strcmp(pattern, "?") || !fnmatch(pattern, name, 0);
 }
 
 /* The stack starts with its thread, and `end` is just past the chain's last function. */
@@ -26,8 +32,7 @@ static double *judge(const name_vector *chain, const name_vector *stack, size_t 
 									&count->truncated;
 		if (end == 2 && !strcmp(stack->items[1], "[truncated]"))
 			return &count->truncated;
-		if (end < 2 ||
-		    (strcmp(wanted, "?") != 0 && strcmp(wanted, stack->items[end - 1]) != 0))
+		if (end < 2 || !matches(wanted, stack->items[end - 1]))
 			return NULL;
 	}
 	return end == 1 ? &count->whole : NULL;
@@ -50,7 +55,7 @@ struct chain_count count_chain(const char *file, const char *chain)
 		split(&stack, copy);
 		size_t end = stack.count;
 
-		while (end > 1 && strcmp(stack.items[end - 1], *vector_last(&wanted)) != 0)
+		while (end > 1 && !matches(*vector_last(&wanted), stack.items[end - 1]))
 			end--;
 		if (end <= 1)
 			continue;

@@ -11,7 +11,8 @@ struct chain_count {
 /*
  * The chain is functions joined by ';', and ends in the one that matters. Every stack that has that
  * function must come to it by the chain, or the test fails. A chain that starts with '*' may have
- * anything before it, and a function named '?' is any one. Inlined functions are left out.
+ * anything before it, and a function named '?' is any one. The others are patterns, as of the
+ * shell. Inlined functions are left out.
  */
 struct chain_count count_chain(const char *file, const char *chain);
 

@@ -5,6 +5,7 @@
 #include "symbols/architecture.h"
 #include "symbols/binary.h"
 #include "symbols/unwind/cfi.h"
+#include "symbols/unwind/go_rules.h"
 
 /* The dynamic loader's entry code is well within this. */
 #define LONGEST_ENTRY_CODE 256
@@ -93,6 +94,20 @@ static void check_return_address(const struct binary_reader *reader, uint64_t ad
 	}
 }
 
+static void mend_table_rule(UNUSED const struct binary_reader *reader, UNUSED uint64_t address,
+			    UNUSED struct unwind_rule *rule)
+{
+#ifdef __x86_64__
+	const struct function_range *range =
+		architecture_needs_red_zone(rule) ?
+			function_ranges_find(binary_ranges(reader->binary), address) :
+			NULL;
+
+	if (range)
+		architecture_avoid_red_zone(&reader->code, range->start, rule);
+#endif
+}
+
 static void choose_rule(struct binary *binary, struct code_query query, struct unwind_rule *rule)
 {
 	struct binary_reader reader = { { read_code }, binary };
@@ -100,15 +115,24 @@ static void choose_rule(struct binary *binary, struct code_query query, struct u
 	unwind_rule_clear(rule);
 	if (!binary->file.elf || binary->file.header.e_machine != ARCHITECTURE_MACHINE)
 		return;
-	if (!cfi_find_rule(binary_eh_frame(binary), query.address, rule) &&
-	    !cfi_find_rule(binary_debug_frame(binary), query.address, rule)) {
-		if (is_entry_code(binary, query.address))
-			rule->kind = RULE_ROOT;
-		else
-			rule_from_code(&reader, query, rule);
-	}
+	/* Go plants return addresses of its own, and its table accounts for them. */
+	if (go_rules_find(binary_go_table(binary), &query, rule))
+		return;
+	if (cfi_find_rule(binary_eh_frame(binary), query.address, rule) ||
+	    cfi_find_rule(binary_debug_frame(binary), query.address, rule))
+		mend_table_rule(&reader, query.address, rule);
+	else if (is_entry_code(binary, query.address))
+		rule->kind = RULE_ROOT;
+	else
+		rule_from_code(&reader, query, rule);
 	if (query.in_call)
 		check_return_address(&reader, query.address + 1, rule);
+}
+
+static const struct unwind_rule *keep(struct binary *binary, const struct unwind_rule *rule)
+{
+	return intern_get(&binary->rules,
+			  intern_bytes(&binary->rules, rule, unwind_rule_size(rule)));
 }
 
 const struct unwind_rule *binary_find_rule(struct binary *binary, uint32_t site, bool in_call)
@@ -117,11 +141,29 @@ const struct unwind_rule *binary_find_rule(struct binary *binary, uint32_t site,
 
 	choose_rule(binary, (struct code_query){ binary->sites.items[site].address, in_call },
 		    &rule);
-	uint32_t id = intern_bytes(&binary->rules, &rule, unwind_rule_size(&rule));
-	const struct unwind_rule *kept = intern_get(&binary->rules, id);
-
 	/* A sample may yet land on the byte before what is no return address. */
-	if (rule.kind != RULE_PLANTED && rule.kind != RULE_NO_CALL)
-		binary->sites.items[site].rule = kept;
-	return kept;
+	if (rule.kind == RULE_PLANTED || rule.kind == RULE_NO_CALL)
+		return keep(binary, &rule);
+	return binary->sites.items[site].rule = keep(binary, &rule);
+}
+
+bool binary_doubt_rule(struct binary *binary, uint32_t site)
+{
+	struct binary_reader reader = { { read_code }, binary };
+	struct site *place = &binary->sites.items[site];
+	struct unwind_rule rule = { 0 };
+
+	if (!place->rule || place->rule->was_checked)
+		return false;
+	/* The fault of such tables is to say nothing, as if the function had pushed nothing. */
+	if (place->rule->kind == RULE_STEP && place->rule->cfa_register == REGISTER_SP &&
+	    place->rule->register_count == 1)
+		rule_from_code(&reader, (struct code_query){ place->address }, &rule);
+	bool found = rule.kind == RULE_STEP;
+
+	if (!found)
+		memcpy(&rule, place->rule, unwind_rule_size(place->rule));
+	rule.was_checked = true;
+	place->rule = keep(binary, &rule);
+	return found;
 }

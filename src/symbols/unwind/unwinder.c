@@ -73,9 +73,9 @@ static bool is_root(const struct unwind_rule *rule, const struct frame_state *fr
 	       (rule->kind == RULE_AFTER_CLONE && !frame->registers.value[REGISTER_RESULT]);
 }
 
-void unwind_stack(struct address_space *space, struct generated_code *generated,
-		  const struct registers *registers, struct stack_copy stack,
-		  struct unwound_stack *result)
+static void follow(struct address_space *space, struct generated_code *generated,
+		   const struct registers *registers, struct stack_copy stack,
+		   struct unwound_stack *result)
 {
 	struct frame_state frame = { *registers, 0, registers->value[REGISTER_SP], stack };
 	const uint64_t *pc = &frame.registers.value[REGISTER_PC];
@@ -119,4 +119,16 @@ void unwind_stack(struct address_space *space, struct generated_code *generated,
 		frame.stack_unsure = binary->anonymous &&
 				     (rule->stack_unsure || rule->cfa_register == REGISTER_FP);
 	}
+}
+
+void unwind_stack(struct address_space *space, struct generated_code *generated,
+		  const struct registers *registers, struct stack_copy stack,
+		  struct unwound_stack *result)
+{
+	follow(space, generated, registers, stack, result);
+	/* Hand-written leaves can have a table that leaves out their pushes, as some of glibc's do.
+	 */
+	if (stack.size && result->count == 1 && !result->complete &&
+	    binary_doubt_rule(result->frames[0].binary, result->frames[0].site))
+		follow(space, generated, registers, stack, result);
 }

@@ -306,7 +306,7 @@ static struct x86_instruction simple(enum x86_effect what)
 	return effect(what, X86_NO_REGISTER, X86_NO_REGISTER, 0);
 }
 
-/* mov, lea, add and sub, of all 64 bits. */
+/* Moves, and arithmetic with a constant, on all 64 bits. */
 static struct x86_instruction word_effect(const struct fields *fields)
 {
 	bool in_register = fields->rm != X86_NO_REGISTER;
@@ -320,6 +320,8 @@ static struct x86_instruction word_effect(const struct fields *fields)
 		return effect(X86_SUM, fields->reg, fields->base, fields->displacement);
 	if (has_constant && fields->extension == 0)
 		return effect(X86_SUM, fields->rm, fields->rm, fields->immediate);
+	if (has_constant && fields->extension == 4)
+		return effect(X86_ALIGN, fields->rm, X86_NO_REGISTER, fields->immediate);
 	if (has_constant && fields->extension == 5 && fields->immediate != INT32_MIN)
 		return effect(X86_SUM, fields->rm, fields->rm, -fields->immediate);
 	return simple(X86_OTHER);

@@ -32,6 +32,7 @@ enum x86_effect {
 	X86_SUM,   /* target = source + amount */
 	X86_LOAD,  /* target = the word at base + displacement */
 	X86_STORE, /* the word at base + displacement = source */
+	X86_ALIGN, /* target &= amount */
 	X86_LEAVE,
 	X86_CALL,
 	X86_RETURN,

@@ -110,6 +110,9 @@ bool x86_path_run(struct x86_path *path, const struct x86_instruction *instructi
 	case X86_SUM:
 		set(path, instruction->target, x86_value_plus(source, instruction->amount));
 		break;
+	case X86_ALIGN:
+		set(path, instruction->target, unknown);
+		break;
 	case X86_LOAD:
 		set(path, instruction->target, x86_path_load(path, place));
 		break;
