@@ -14,12 +14,17 @@ needs() {
 		build libdw-dev elfutils/libdw.h
 		build libiberty-dev libiberty/demangle.h
 		build libzstd-dev zstd.h
+		build libdeflate-dev libdeflate.h
+		build liblzma-dev lzma.h
+		build libdebuginfod-dev elfutils/debuginfod.h
+		build libcapstone-dev capstone/capstone.h
 		build libxxhash-dev xxhash.h
 		build libyajl-dev yajl/yajl_gen.h
 		build libinih-dev ini.h
 		build libpfm4-dev perfmon/pfmlib.h
 		test libcriterion-dev criterion/criterion.h
 		test tmux tmux
+		test dwz dwz
 		lint clang-format clang-format
 		lint clang-tidy clang-tidy
 		lint shellcheck shellcheck
