@@ -145,6 +145,12 @@ const struct settings_option settings_options[] = {
 	{ "nos.addr_space_end", SAMPLER_NOS, SETTING_ADDRESS, FIELD(nos.address_space_end),
 	  "0xFFFFFFFFFFFFFFFF", "Address space end", "The highest address of the tasks' code.",
 	  0, UINT64_MAX },
+
+	SWITCHES("wait", SAMPLER_WAIT, "false", "Finds where threads block, and for how long."),
+	{ "wait.look_period_ms", SAMPLER_WAIT, SETTING_NUMBER, FIELD(wait.look_period_ms), "10",
+	  "Look period",
+	  "The time between two looks at each thread, where the scheduler cannot be traced.",
+	  1, 10000, "ms" },
 };
 // clang-format on
 

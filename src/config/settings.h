@@ -22,6 +22,7 @@ enum sampler_id {
 	SAMPLER_PWR,
 	SAMPLER_GPU,
 	SAMPLER_NOS,
+	SAMPLER_WAIT,
 	SAMPLER_COUNT,
 };
 
@@ -79,6 +80,9 @@ struct settings {
 		uint64_t address_space_start;
 		uint64_t address_space_end;
 	} nos;
+	struct {
+		uint64_t look_period_ms;
+	} wait;
 };
 
 /* The sampler's id as users write it, which is also its section: "gpp". */

@@ -25,6 +25,9 @@
 /* The back end of an imported file, and the sampler of its measures. */
 #define IMPORTED "perf.data"
 
+/* The fact "target" of a run on every process. */
+#define WHOLE_SYSTEM "whole system"
+
 struct fact_record {
 	uint32_t key, value;
 };

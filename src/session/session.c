@@ -72,7 +72,7 @@ static struct error *find_target(struct session *session, const struct session_p
 	/* Only now, so that the command starts with the limit that its user set. */
 	raise_descriptor_limit();
 	if (plan->kind == TARGET_SYSTEM)
-		*title = text_copy("whole system");
+		*title = text_copy(WHOLE_SYSTEM);
 	if (plan->kind == TARGET_PROCESSES)
 		TRY(choose_processes(session, &plan->pids, title));
 	TRY(backend_attach(session->samplers.backend, &session->target));

@@ -72,6 +72,33 @@ static uint64_t sampled_until(const struct app *app)
 	return measure && measure->spans.count ? vector_last(&measure->spans)->to : TIME_NEVER;
 }
 
+static void update_hidden_threads(struct app *app)
+{
+	key_vector *hidden = &app->picks.hidden_threads, idle = { 0 };
+
+	if (app->picks.hides_idle && app->selection.is_wait)
+		selection_find_idle(&app->selection, &idle);
+	if (idle.count != hidden->count ||
+	    (idle.count &&
+	     memcmp(idle.items, hidden->items, idle.count * sizeof(*idle.items)) != 0))
+		app_filter_changed(app);
+	vector_free(hidden);
+	*hidden = idle;
+}
+
+void app_toggle_idle_threads(struct app *app)
+{
+	if (!app->selection.is_wait) {
+		app_say(app, "Only waits list threads that never ran; e changes the measure");
+		return;
+	}
+	app->picks.hides_idle = !app->picks.hides_idle;
+	update_hidden_threads(app);
+	app->generation++;
+	app_say(app, "Threads that never ran in the interval are %s",
+		app->picks.hides_idle ? "hidden" : "shown");
+}
+
 static void update_selection(struct app *app)
 {
 	struct interval interval = app->window.interval, before = app->selection.interval;
@@ -83,6 +110,7 @@ static void update_selection(struct app *app)
 		 app->selection.profile && app->revision == app->profile->revision)
 		return;
 	selection_make(&app->selection, app->profile, measure, interval);
+	update_hidden_threads(app);
 	app->revision = app->profile->revision;
 	app->generation++;
 }

@@ -133,6 +133,9 @@ void app_update(struct app *app, int columns);
 /* Call this after changing the picks or the measure. */
 void app_filter_changed(struct app *app);
 
+/* Hides the threads that waited all through the interval, or shows them again. */
+void app_toggle_idle_threads(struct app *app);
+
 /* Shows a line above the footer, until the next key or for some seconds. */
 void app_say(struct app *app, const char *format, ...) PRINTF_LIKE(2);
 

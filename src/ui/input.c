@@ -144,6 +144,8 @@ static bool request_of_run(struct app *app, enum request request)
 		compare_screen_set_baseline(app);
 	else if (request == REQUEST_MEASURE)
 		dialog_next_measure(app);
+	else if (request == REQUEST_HIDE_IDLE)
+		app_toggle_idle_threads(app);
 	else if (request == REQUEST_SAVE)
 		save(app);
 	else

@@ -32,6 +32,7 @@ const struct binding bindings[REQUEST_COUNT] = {
 	[REQUEST_VIEW] = { { 'v' }, "v", "v", "flame graph or call tree" },
 	[REQUEST_GROUP] = { { 'g' }, "g", "g", "group by process, name, CPU" },
 	[REQUEST_THRESHOLD] = { { '%' }, "%", "%", "merge the small rows" },
+	[REQUEST_HIDE_IDLE] = { { 'b' }, "b", "b", "hide threads that never ran" },
 	[REQUEST_DETAILS] = { { 'i' }, "i", "i", "the whole row, uncut" },
 	[REQUEST_PAUSE] = { { ' ' }, "Space", "Space", "pause; sampling goes on" },
 	[REQUEST_EARLIER] = { { KEY_CODE_LEFT, 'h' }, "←→", "← → h l", "move the interval" },

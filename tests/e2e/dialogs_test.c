@@ -228,6 +228,8 @@ Test(dialogs, offer_to_enable_the_sampler_of_a_measure)
 {
 	start_session("--set swi.hidden=true --set pec.perfcounter2=task-clock");
 	terminal_keys("e");
+	terminal_await("Measure wait: its sampler is off");
+	terminal_keys("e");
 	terminal_await("Measure counter1: its sampler is off");
 	terminal_keys("e");
 	terminal_await("Performance counter 2 counts task-clock");

@@ -62,6 +62,7 @@ SEPARATE static void stuck_reading(void)
 	sigset_t wanted;
 	int got;
 
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
 	sigemptyset(&wanted);
 	sigaddset(&wanted, SIGUSR1);
 	pthread_sigmask(SIG_BLOCK, &wanted, NULL);

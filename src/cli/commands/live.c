@@ -7,20 +7,39 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/opening.h"
+#include "profile/query/idleness.h"
+#include "profile/query/lookup.h"
 #include "report/overview.h"
 #include "ui/ui.h"
 
 #define DURATION_WITHOUT_SCREEN (5 * NS_PER_SECOND)
 
-static struct error *print_tables(struct run *run)
+static struct error *print_measure(struct run *run, const char *measure, bool has_waits)
 {
 	AUTO_SCOPE struct scope scope = { 0 };
+	double cpu;
 
-	TRY(scope_resolve(&scope, &run->profile, &(struct scope_words){ 0 }));
+	TRY(scope_resolve(&scope, &run->profile, &(struct scope_words){ .measure = measure }));
 	scope_add_caveats(&scope, &run->messages);
+	if (!has_waits && idleness_points_to_waits(&scope.selection, &cpu))
+		vector_push(&run->messages, text_format("at %.0f%% CPU, this program mostly waits; "
+							"--enable wait shows where",
+							cpu));
 	console_say_all("warning: ", &run->messages);
 	overview_write(&scope, stdout);
 	return NULL;
+}
+
+static struct error *print_tables(struct run *run)
+{
+	struct interval whole = profile_whole_run(&run->profile);
+	bool has_waits = lookup_measure(&run->profile, WAIT_MEASURE, whole) != NO_ID;
+
+	TRY(print_measure(run, NULL, has_waits));
+	if (!has_waits)
+		return NULL;
+	putchar('\n');
+	return print_measure(run, WAIT_MEASURE, true);
 }
 
 static struct error *sample_without_screen(struct run *run, struct session_plan *plan,

@@ -87,9 +87,10 @@ static uint32_t thread_row_index(struct builder *builder, uint32_t context)
 
 	if (!row->thread_count)
 		row->context = context;
-	if (map64_intern(&builder->counted_threads, map64_pair(index, thread->id), context) ==
-	    context)
-		row->thread_count++;
+	size_t counted = builder->counted_threads.count;
+
+	map64_set(&builder->counted_threads, map64_pair(index, thread->id), 1);
+	row->thread_count += builder->counted_threads.count - counted;
 	row->several_processes |=
 		thread->process != thread_of(builder->profile, row->context)->process;
 	return index;

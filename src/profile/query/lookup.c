@@ -214,10 +214,8 @@ uint32_t lookup_measure(const struct profile *profile, const char *text, struct 
 }
 
 const struct known_measure known_measures[KNOWN_MEASURE_COUNT] = {
-	{ "cpu", "gpp" },
-	{ "syscalls", "swi" },
-	{ "counter1", "pec" },
-	{ "counter2", "pec" },
+	{ "cpu", "gpp" },      { WAIT_MEASURE, "wait" }, { "syscalls", "swi" },
+	{ "counter1", "pec" }, { "counter2", "pec" },
 };
 
 const char *lookup_measure_sampler(const char *name)

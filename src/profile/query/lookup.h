@@ -29,7 +29,7 @@ struct known_measure {
 	const char *name, *sampler;
 };
 
-#define KNOWN_MEASURE_COUNT 4
+#define KNOWN_MEASURE_COUNT 5
 extern const struct known_measure known_measures[KNOWN_MEASURE_COUNT];
 
 /* The sampler of a known measure, or NULL. */

@@ -68,6 +68,8 @@ static struct error *open_steady(const struct target *target, const struct sampl
 	struct ring_plan plan = plan_rings(request->stack_bytes, SAMPLES_PER_RING);
 
 	plan.size = MAX(plan.size, 128 * KB);
+	for (int i = 0; request->in_bursts && i < 2 && fits_budget(plan, ALL_RINGS_BUDGET / 2); i++)
+		plan.size *= 2;
 	/* An ordinary user's locked memory must do for other samplers too. */
 	if (geteuid() || !fits_budget(plan, ALL_RINGS_BUDGET))
 		plan.size /= 2;

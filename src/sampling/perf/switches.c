@@ -18,6 +18,8 @@ struct switches {
 	struct perf_event_set set;
 	struct ring_merge merge;
 	struct tracefs_field woken;
+	bool of_system;
+	struct map64 threads; /* otherwise those that the target has had */
 	uint32_t measure, serial;
 };
 
@@ -47,6 +49,8 @@ static void pass_wakeup(struct switches *self, const struct wakeup_record *recor
 	if (self->woken.offset + sizeof(event.tid) > record->size)
 		return;
 	memcpy(&event.tid, record->bytes + self->woken.offset, sizeof(event.tid));
+	if (!self->of_system && map64_get(&self->threads, event.tid) == NO_ID)
+		return;
 	event.switched = (struct switch_event){ SWITCH_WOKEN, record->basics.cpu, self->serial++ };
 	sink->accept(sink, &event);
 }
@@ -61,6 +65,8 @@ static void pass_switch(struct switches *self, const struct perf_event_header *r
 
 	if (!who->tid || who->tid == TASK_RELEASED)
 		return;
+	if (!self->of_system)
+		map64_set(&self->threads, who->tid, 1);
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
 		kind = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_PREEMPTED :
 									    SWITCH_BLOCKED;
@@ -106,22 +112,29 @@ static void close_source(struct source *source)
 
 	perf_event_set_close(&self->set);
 	ring_merge_free(&self->merge);
+	map64_free(&self->threads);
 	vector_free(&source->fds);
 	free(self);
 }
 
 static const struct source_operations operations = { refresh, take, disable, NULL, close_source };
 
-/* The kernel hands a wake-up to the events of the thread that is woken, whoever wakes it. */
+/* Anyone may wake a thread, and an event of its own hears nothing while it sleeps. */
 static struct error *open_events(struct switches *self, const char *root,
 				 const struct target *target)
 {
-	struct perf_event_attr attributes = {
+	struct perf_event_attr switches = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_DECODE_BASICS,
+		.sample_id_all = true,
+		.context_switch = true,
+	};
+	struct perf_event_attr wakeups = {
 		.type = PERF_TYPE_TRACEPOINT,
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_IP | PERF_DECODE_BASICS | PERF_SAMPLE_RAW,
 		.sample_id_all = true,
-		.context_switch = true,
 	};
 	AUTO_CLOSE int tracefs = -1;
 	struct stat namespace;
@@ -133,9 +146,10 @@ static struct error *open_events(struct switches *self, const char *root,
 	TRY(tracefs_open(root, &tracefs));
 	TRY(tracefs_read_id(tracefs, WAKEUP, &id));
 	TRY(tracefs_find_number(tracefs, WAKEUP, "pid", &self->woken));
-	attributes.config = id;
-	return perf_event_set_open(&self->set, &attributes, target,
-				   (struct ring_plan){ RING_SIZE, SMALLEST_RING });
+	wakeups.config = id;
+	TRY(perf_event_set_open(&self->set, &switches, target,
+				(struct ring_plan){ RING_SIZE, SMALLEST_RING }));
+	return perf_event_set_add(&self->set, &wakeups, &(struct target){ TARGET_SYSTEM });
 }
 
 struct error *perf_switches_open(const char *root, const struct target *target,
@@ -148,6 +162,13 @@ struct error *perf_switches_open(const char *root, const struct target *target,
 		close_source(&self->source);
 		return error;
 	}
+	AUTO_VECTOR task_vector threads = { 0 };
+
+	self->of_system = target->kind == TARGET_SYSTEM;
+	if (!self->of_system)
+		target_list_threads(target, root, &threads);
+	vector_for_each(thread, &threads)
+		map64_set(&self->threads, thread->tid, 1);
 	self->source.operations = &operations;
 	ring_merge_init(&self->merge, &self->set.rings);
 	vector_for_each(ring, &self->set.rings)

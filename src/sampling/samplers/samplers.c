@@ -16,6 +16,7 @@ const struct sampler_type *sampler_type_of(enum sampler_id id)
 		[SAMPLER_PWR] = &power_sampler,
 		[SAMPLER_GPU] = &gpu_sampler,
 		[SAMPLER_NOS] = &native_os_sampler,
+		[SAMPLER_WAIT] = &wait_sampler,
 	};
 
 	return types[id];

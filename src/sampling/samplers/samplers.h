@@ -16,3 +16,4 @@ extern const struct sampler_type input_sampler;
 extern const struct sampler_type power_sampler;
 extern const struct sampler_type gpu_sampler;
 extern const struct sampler_type native_os_sampler;
+extern const struct sampler_type wait_sampler;

@@ -123,19 +123,24 @@ static size_t find_name(const name_vector *names, const char *name)
 	return index;
 }
 
-/* The measures that samplers can add, and then any others that the run has. */
+/* The measures that the run has, and then those that samplers could add. */
 static name_vector list_names(const struct profile *profile)
 {
 	name_vector names = { 0 };
 
 	array_for_each(known, known_measures)
-		vector_push(&names, known->name);
+		if (lookup_measure(profile, known->name, profile_whole_run(profile)) != NO_ID)
+			vector_push(&names, known->name);
 	vector_for_each(measure, &profile->measures) {
 		const char *name = profile_string(profile, measure->record.name);
 
-		if (find_name(&names, name) == names.count)
+		/* Time spent runnable is a column beside the waits. */
+		if (find_name(&names, name) == names.count && strcmp(name, RUNNABLE_MEASURE) != 0)
 			vector_push(&names, name);
 	}
+	array_for_each(known, known_measures)
+		if (find_name(&names, known->name) == names.count)
+			vector_push(&names, known->name);
 	return names;
 }
 

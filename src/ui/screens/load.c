@@ -1,4 +1,6 @@
 /* The load screen: threads, binaries and functions in three linked panes, indexed by axis. */
+#include "profile/query/idleness.h"
+#include "profile/query/lookup.h"
 #include "ui/screens/screens.h"
 
 #define SMALLEST_PANE 5
@@ -28,6 +30,25 @@ static const struct list_column layouts[AXIS_COUNT][LIST_MAX_COLUMNS] = {
 	},
 };
 
+/* A wait's length says more than its share, which depends on how many threads sleep. */
+static const struct list_column wait_layouts[AXIS_COUNT][LIST_MAX_COLUMNS] = {
+	[AXIS_THREAD] = {
+		{ "load_pct", 2 }, { LIST_BAR, 7, 10 }, { "wait_ms" }, { "runnable_ms", 1 },
+		{ "samples", 5 }, { LIST_TREND, 4, TREND_PARTS }, { "thread", 0, 15, 3 },
+		{ "cpu", 1 }, { "tid", 3, 5 }, { "process", 8, 10, 1 }, { "pid", 6, 5 },
+		{ "command", 9, 16, 3 },
+	},
+	[AXIS_BINARY] = {
+		{ "load_pct" }, { LIST_BAR, 4, 10 }, { "samples", 1 },
+		{ LIST_TREND, 2, TREND_PARTS }, { "binary", 0, 12, 2 }, { "path", 5, 20, 2 },
+	},
+	[AXIS_FUNCTION] = {
+		{ "load_pct" }, { LIST_BAR, 6, 10 }, { "total_pct", 1 }, { "total", 1 },
+		{ "samples", 3 }, { LIST_TREND, 5, TREND_PARTS }, { "function", 0, 36, 6 },
+		{ "start", 7 }, { "binary", 2, 12, 1 }, { "path", 9, 30, 1 },
+	},
+};
+
 /* The order of the panes, by the one that leads. */
 static const enum axis orders[AXIS_COUNT][AXIS_COUNT] = {
 	{ AXIS_THREAD, AXIS_BINARY, AXIS_FUNCTION },
@@ -39,8 +60,6 @@ static const enum axis orders[AXIS_COUNT][AXIS_COUNT] = {
 static void init(struct screen *screen)
 {
 	screen->pane_count = AXIS_COUNT;
-	for (int axis = 0; axis < AXIS_COUNT; axis++)
-		screen->panes[axis].layout = layouts[axis];
 }
 
 static void update(struct app *app, struct screen *screen)
@@ -53,6 +72,7 @@ static void update(struct app *app, struct screen *screen)
 		struct list *pane = &screen->panes[axis];
 		struct filter filter = picks_filter(&app->picks, axis);
 
+		pane->layout = (app->selection.is_wait ? wait_layouts : layouts)[axis];
 		list_set_load(pane, load_make(&app->selection, &filter, axis, app->threshold));
 		screen_title_pane(app, pane,
 				  axis == AXIS_THREAD ? thread_titles[app->picks.grouping] :
@@ -60,6 +80,12 @@ static void update(struct app *app, struct screen *screen)
 				  &filter);
 		pane->ticked = &app->picks.keys[axis];
 		pane->when_empty = screen_no_samples_text(app);
+	}
+	if (app->picks.hidden_threads.count) {
+		AUTO_FREE char *title = text_copy(screen->panes[AXIS_THREAD].title);
+
+		list_set_title(&screen->panes[AXIS_THREAD], "%s, %zu hidden", title,
+			       app->picks.hidden_threads.count);
 	}
 }
 
@@ -73,9 +99,26 @@ static int band_height(struct load_screen *self, int room)
 	return CLAMP(wanted, SMALLEST_PANE, room * 2 / 5 + (room < 20));
 }
 
+static void point_to_waits(struct app *app, struct rect *area)
+{
+	double cpu;
+
+	if (area->height < SMALLEST_PANE || !idleness_points_to_waits(&app->selection, &cpu))
+		return;
+	bool at_hand = app_is_live(app) ||
+		       lookup_measure(app->profile, WAIT_MEASURE, app->window.interval) != NO_ID;
+	struct pen pen = canvas_pen(&app->canvas, rect_take_bottom(area, 1), 0);
+	AUTO_FREE char *text =
+		text_format(" At %.0f%% CPU, this program mostly waits. %s to see where.", cpu,
+			    at_hand ? "Press e" : "Use --enable wait");
+
+	pen_fit(&pen, STYLE_WARM, text, area->width, FIT_LEFT);
+}
+
 /* Functions have the full width, for their long names. The other two share a band. */
 static void draw(struct app *app, struct screen *screen, struct rect area)
 {
+	point_to_waits(app, &area);
 	struct rect areas[AXIS_COUNT], rest = area;
 	int height = band_height(container_of(screen, struct load_screen, screen), area.height);
 	struct rect band = app->lead == AXIS_FUNCTION ? rect_take_bottom(&rest, height) :

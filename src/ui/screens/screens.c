@@ -37,5 +37,7 @@ const char *screen_no_samples_text(const struct app *app)
 		return "Waiting for samples";
 	if (!selection->time_on)
 		return "Not sampled in this interval";
+	if (selection->is_span)
+		return "No waits in this interval";
 	return selection->is_time ? "Idle in this interval" : "No events in this interval";
 }

@@ -54,7 +54,8 @@ void picks_choose(struct picks *picks, enum axis axis, uint64_t key)
 
 struct filter picks_filter(const struct picks *picks, enum axis pane)
 {
-	struct filter filter = { picks->grouping, picks->grouping };
+	struct filter filter = { picks->grouping, picks->grouping,
+				 .hidden_threads = &picks->hidden_threads };
 
 	for (size_t level = 0; level < level_of(picks, pane); level++)
 		filter.picks[picks->order[level]] = &picks->keys[picks->order[level]];
@@ -92,4 +93,5 @@ void picks_free(struct picks *picks)
 {
 	array_for_each(keys, picks->keys)
 		vector_free(keys);
+	vector_free(&picks->hidden_threads);
 }

@@ -12,6 +12,8 @@ struct picks {
 	enum axis order[AXIS_COUNT];
 	size_t depth;
 	enum grouping grouping;
+	bool hides_idle;
+	key_vector hidden_threads; /* those that never ran, while it does */
 };
 
 bool picks_has(const struct picks *picks, enum axis axis, uint64_t key);

@@ -1,0 +1,272 @@
+#include "sampling/samplers/wait/by_switches.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "sampling/perf/switches.h"
+#include "sampling/proc.h"
+
+#define POLL_PERIOD (50 * NS_PER_MS)
+#define POLL_BUDGET (10 * NS_PER_MS)
+/* A wait of this age is worth a question of its own. */
+#define LONG_WAIT (200 * NS_PER_MS)
+/* How long a thread takes to go back to sleep after a stop, on a busy machine. */
+#define SETTLING (30 * NS_PER_MS)
+#define LONGEST_STOP NS_PER_SECOND
+
+static struct sampler_host *host_of(const struct switch_follower *self)
+{
+	return self->ledger->sampler->host;
+}
+
+static void list_unseen(struct switch_follower *self, uint64_t since)
+{
+	self->unseen.count = 0;
+	self->unseen_since = since;
+	target_list_threads(host_of(self)->target, host_of(self)->root, &self->unseen);
+}
+
+struct error *switch_follower_start(struct switch_follower *self,
+				    const struct measure_description *wait,
+				    const struct measure_description *runnable)
+{
+	struct wait_ledger *ledger = self->ledger;
+	struct sampler_host *host = host_of(self);
+	struct sample_request request = { .charge_user = true,
+					  .in_bursts = true,
+					  .skips_pitop = true };
+	struct source *switches;
+
+	request.trigger = (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+						    .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+						    .sample_period = 1 };
+	TRY(perf_switches_open(host->root, host->target, &switches));
+	struct error *error = sampler_sample(ledger->sampler, wait, request);
+
+	if (error) {
+		switches->operations->close(switches);
+		return error;
+	}
+	self->start = clock_now();
+	ledger->wait_measure = host->operations->measure(host, wait);
+	ledger->runnable_measure = host->operations->measure(host, runnable);
+	perf_switches_count_losses(switches, ledger->wait_measure);
+	host->operations->add_source(host, switches, ledger->runnable_measure);
+	if (!host->target->held)
+		list_unseen(self, self->start);
+	return NULL;
+}
+
+/* Waits go on through a stop of pitop's, unless the thread came out of it somewhere else. */
+static void settle(struct wait_ledger *ledger, struct waiter *waiter)
+{
+	struct held_change held = waiter->held;
+	bool same_place = held.stack == NO_ID || held.stack == waiter->stack;
+	uint64_t stopped = waiter->stop_asked;
+
+	waiter->stop_asked = 0;
+	waiter->held.time = 0;
+	waiter->has_totals = false;
+	if (!held.time || (held.state == THREAD_BLOCKED && same_place))
+		return;
+	ledger_enter(ledger, waiter, THREAD_RUNNING, stopped);
+	waiter->stack = held.stack;
+	ledger_enter(ledger, waiter, held.state, held.time);
+}
+
+/* Whether what the thread does at this time may be the work of a stop. If not, it is settled. */
+static bool is_held(struct wait_ledger *ledger, struct waiter *waiter, uint64_t time)
+{
+	if (waiter->asked != QUESTION_STOP || !waiter->stop_asked || time < waiter->stop_asked)
+		return false;
+	if (time < (waiter->tag ? waiter->stop_asked + LONGEST_STOP :
+				  waiter->stop_answer->time + SETTLING))
+		return true;
+	settle(ledger, waiter);
+	return false;
+}
+
+static enum thread_state state_after(enum thread_state before, enum switch_kind kind)
+{
+	if (kind == SWITCH_WOKEN)
+		return before == THREAD_BLOCKED ? THREAD_RUNNABLE : before;
+	if (kind == SWITCH_IN)
+		return THREAD_RUNNING;
+	return kind == SWITCH_BLOCKED ? THREAD_BLOCKED : THREAD_RUNNABLE;
+}
+
+static void hold(struct waiter *waiter, enum switch_kind kind, uint64_t time)
+{
+	struct held_change *held = &waiter->held;
+
+	held->state = state_after(held->time ? held->state : THREAD_BLOCKED, kind);
+	held->time = time;
+	if (held->state == THREAD_RUNNING)
+		held->stack = NO_ID;
+}
+
+static void change(struct switch_follower *self, struct waiter *waiter, const struct event *event)
+{
+	struct wait_ledger *ledger = self->ledger;
+	enum switch_kind kind = event->switched.kind;
+	enum thread_state state = state_after(waiter->state, kind);
+	uint64_t time = MAX(event->time, self->start);
+
+	/* It was seen asleep only after this, so it was not so from the start. */
+	if (waiter->found_blocked && kind != SWITCH_WOKEN)
+		ledger_enter(ledger, waiter, THREAD_RUNNING, waiter->start);
+	if (state == waiter->state)
+		return;
+	ledger_enter(ledger, waiter, state, time);
+	waiter->has_totals = false;
+	if (kind == SWITCH_BLOCKED || kind == SWITCH_PREEMPTED)
+		waiter->context = ledger_context(ledger, waiter->id, event->switched.cpu);
+}
+
+/* Only the long waits can be checked for what may have been lost. */
+static void note_gap(struct switch_follower *self)
+{
+	struct wait_ledger *ledger = self->ledger;
+
+	self->had_gap = true;
+	for (size_t i = ledger->threads.count; i--;)
+		if (!ledger->threads.items[i].has_totals)
+			ledger_remove(ledger, &ledger->threads.items[i], self->last_switch);
+}
+
+/* NULL for pitop itself, and for a thread that has exited, whose last switch leads to no wait. */
+static struct waiter *waiter_of(struct wait_ledger *ledger, const struct event *event, uint32_t cpu)
+{
+	struct task_id id = { event->pid, event->tid };
+	struct waiter *waiter = ledger_find(ledger, id.tid);
+
+	if (waiter || !id.pid || id.pid == TASK_RELEASED || id.pid == (uint32_t)getpid())
+		return waiter;
+	uint32_t context = ledger_context(ledger, id, cpu);
+
+	if (context == NO_ID)
+		return NULL;
+	waiter = ledger_get(ledger, id);
+	waiter->context = context;
+	return waiter;
+}
+
+static void take_switch(struct switch_follower *self, const struct event *event)
+{
+	if (event->switched.serial != self->next_serial)
+		note_gap(self);
+	self->next_serial = event->switched.serial + 1;
+	self->last_switch = event->time;
+	struct waiter *waiter = waiter_of(self->ledger, event, event->switched.cpu);
+
+	if (waiter && is_held(self->ledger, waiter, event->time))
+		hold(waiter, event->switched.kind, event->time);
+	else if (waiter)
+		change(self, waiter, event);
+}
+
+/* It comes just before the switch. */
+static void take_stack(struct switch_follower *self, const struct event *event)
+{
+	struct waiter *waiter = waiter_of(self->ledger, event, event->sample.cpu);
+
+	if (!waiter)
+		return;
+	uint32_t stack = host_of(self)->operations->stack(host_of(self), event).id;
+
+	if (is_held(self->ledger, waiter, event->time)) {
+		waiter->held.stack = stack;
+		return;
+	}
+	if (waiter->found_blocked)
+		ledger_enter(self->ledger, waiter, THREAD_RUNNING, waiter->start);
+	if (waiter->state == THREAD_RUNNING)
+		waiter->stack = stack;
+}
+
+static void take_fork(struct switch_follower *self, const struct event *event)
+{
+	struct waiter *waiter = waiter_of(self->ledger, event, 0);
+
+	if (waiter && waiter->state == THREAD_RUNNING)
+		ledger_enter(self->ledger, waiter, THREAD_RUNNABLE, event->time);
+}
+
+void switch_follower_notice(struct switch_follower *self, const struct event *event)
+{
+	if (event->kind == EVENT_SWITCH)
+		take_switch(self, event);
+	else if (event->kind == EVENT_SAMPLE)
+		take_stack(self, event);
+	else if (event->kind == EVENT_FORK)
+		take_fork(self, event);
+}
+
+/* Kernel threads are left out until they run: hundreds of them sleep all the time. */
+static void look_at_unseen(struct switch_follower *self, struct task_id id)
+{
+	struct wait_ledger *ledger = self->ledger;
+	struct proc_stat stat;
+
+	if (ledger_find(ledger, id.tid) || !proc_read_stat(host_of(self)->root, id, &stat) ||
+	    stat.kernel_thread || !state_is_blocked(stat.state))
+		return;
+	struct waiter *waiter =
+		waiter_of(ledger, &(struct event){ .pid = id.pid, .tid = id.tid }, stat.cpu);
+
+	if (!waiter)
+		return;
+	ledger_enter(ledger, waiter, THREAD_BLOCKED, self->unseen_since);
+	waiter->found_blocked = true;
+	ledger_ask(ledger, waiter, QUESTION_LOOK);
+}
+
+static void check_after_gap(struct switch_follower *self)
+{
+	struct wait_ledger *ledger = self->ledger;
+	struct schedule_totals totals;
+
+	for (size_t i = ledger->threads.count; i--;) {
+		struct waiter *waiter = &ledger->threads.items[i];
+
+		if (waiter->has_totals &&
+		    (!schedule_totals_read(host_of(self)->root, waiter->id, &totals) ||
+		     totals.runs != waiter->totals.runs))
+			ledger_remove(ledger, waiter, self->last_switch);
+	}
+	self->had_gap = false;
+	list_unseen(self, clock_now());
+}
+
+static void tend(struct switch_follower *self, struct waiter *waiter, uint64_t now)
+{
+	/* Events come late, so the hold is judged as of a while ago. */
+	if (is_held(self->ledger, waiter, now - LONG_WAIT) || waiter->state != THREAD_BLOCKED ||
+	    waiter->start + LONG_WAIT > now)
+		return;
+	/* The sample of its switch was lost. */
+	if (waiter->stack == NO_ID && waiter->asked == QUESTION_NONE)
+		ledger_ask(self->ledger, waiter, QUESTION_LOOK);
+	if (!waiter->has_totals && waiter->stop_asked + LONG_WAIT < now)
+		waiter->has_totals =
+			schedule_totals_read(host_of(self)->root, waiter->id, &waiter->totals);
+}
+
+void switch_follower_poll(struct switch_follower *self)
+{
+	uint64_t now = clock_now();
+
+	if (self->had_gap && !self->unseen.count)
+		check_after_gap(self);
+	vector_for_each(waiter, &self->ledger->threads)
+		tend(self, waiter, now);
+	ledger_announce(self->ledger);
+	while (self->unseen.count && clock_now() < now + POLL_BUDGET)
+		look_at_unseen(self, self->unseen.items[--self->unseen.count]);
+	self->ledger->sampler->next_poll = self->unseen.count ? 0 : now + POLL_PERIOD;
+}
+
+void switch_follower_free(struct switch_follower *self)
+{
+	vector_free(&self->unseen);
+}

@@ -1,0 +1,111 @@
+/*
+ * What each thread is doing, and since when. A wait, or a time spent runnable, goes to the host as
+ * a span when it ends, and before that while it lasts. The ledger also gets the stacks of threads
+ * that were not seen to block.
+ */
+#pragma once
+
+#include "base/map64.h"
+#include "sampling/ptrace/blocked.h"
+#include "sampling/sampler.h"
+
+enum thread_state {
+	THREAD_RUNNING,
+	THREAD_RUNNABLE,
+	THREAD_BLOCKED,
+};
+
+/* From the thread's schedstat file. */
+struct schedule_totals {
+	uint64_t ran, delayed; /* nanoseconds on a CPU, and waiting for one */
+	uint64_t runs;
+};
+
+enum question {
+	QUESTION_NONE,
+	QUESTION_LOOK, /* leaves the thread asleep, but lacks the registers that some code needs */
+	QUESTION_STOP, /* wakes it for a moment */
+};
+
+/* What the last stop of a thread gave. */
+struct stop_answer {
+	struct registers registers;
+	uint32_t stack;
+	uint64_t time;
+};
+
+/* The changes of a thread that pitop has woken itself, of which only the last is kept. */
+struct held_change {
+	uint64_t time; /* 0 if there was none */
+	enum thread_state state;
+	uint32_t stack;
+};
+
+struct waiter {
+	struct task_id id;
+	enum thread_state state;
+	uint64_t start;
+	uint32_t context;
+	uint32_t stack; /* where it left the CPU, or NO_ID */
+	bool announced;
+	bool found_blocked; /* so its wait is older than `start` */
+
+	enum question asked; /* the last one about this wait */
+	uint64_t tag;	     /* of that question until it is answered, else 0 */
+	uint64_t stop_asked; /* when; 0 once the thread has settled from the stop */
+	struct stop_answer *stop_answer;
+
+	bool has_totals;
+	struct schedule_totals totals;
+	uint64_t last_look;
+	struct held_change held;
+};
+
+struct unanswered_span {
+	uint64_t tag;
+	struct span_reading span;
+};
+
+/* Fill in the first five members, and zero the rest. */
+struct wait_ledger {
+	struct sampler *sampler;
+	uint32_t wait_measure, runnable_measure;
+	struct blocked_stacks *stacks; /* the host's */
+	bool may_stop;
+
+	VECTOR(struct waiter) threads;
+	struct map64 by_tid;
+	VECTOR(struct unanswered_span) unanswered;
+	uint64_t questions;
+	bool refusal_told;
+};
+
+/* A waiter moves when another is added or removed. A new one is running. */
+struct waiter *ledger_find(const struct wait_ledger *ledger, uint32_t tid);
+struct waiter *ledger_get(struct wait_ledger *ledger, struct task_id id);
+void ledger_remove(struct wait_ledger *ledger, struct waiter *waiter, uint64_t time);
+
+/* Ends the thread's span, and begins one in its `context` unless it runs now. */
+void ledger_enter(struct wait_ledger *ledger, struct waiter *waiter, enum thread_state state,
+		  uint64_t time);
+
+/* The id of the thread on that CPU; NO_ID if it has exited. */
+uint32_t ledger_context(struct wait_ledger *ledger, struct task_id id, uint32_t cpu);
+
+void ledger_ask(struct wait_ledger *ledger, struct waiter *waiter, enum question question);
+
+/* Takes a sample that answers a question. Returns false for any other. */
+bool ledger_answer(struct wait_ledger *ledger, const struct event *event);
+
+/* Hands the host the spans that have begun since the last call. */
+void ledger_announce(struct wait_ledger *ledger);
+
+/* Ends every span. */
+void ledger_finish(struct wait_ledger *ledger, uint64_t time);
+void ledger_free(struct wait_ledger *ledger);
+
+/* Returns false if the thread is gone, or the kernel keeps no such totals. */
+bool schedule_totals_read(const char *root, struct task_id id, struct schedule_totals *totals);
+
+/* Whether a state of the stat file is one of waiting. */
+bool state_is_blocked(char state);

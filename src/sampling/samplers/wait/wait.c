@@ -1,0 +1,140 @@
+/* Where threads block and for how long, apart from the time that they spend runnable. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "sampling/samplers/samplers.h"
+#include "sampling/samplers/wait/by_looking.h"
+#include "sampling/samplers/wait/by_switches.h"
+
+struct wait {
+	struct sampler sampler;
+	struct wait_ledger ledger;
+	uint64_t opened;
+	bool exact; /* which of the next two is in use */
+	struct switch_follower follower;
+	struct state_looker looker;
+};
+
+static struct wait *wait_of(struct sampler *sampler)
+{
+	return container_of(sampler, struct wait, sampler);
+}
+
+static struct measure_description measure_of(const char *name, const char *note)
+{
+	return (struct measure_description){ name, name, note, .is_time = true, .is_span = true };
+}
+
+static struct error *start_exact(struct wait *self)
+{
+	struct measure_description wait = measure_of("wait", NULL);
+	struct measure_description runnable = measure_of("runnable", NULL);
+
+	TRY(switch_follower_start(&self->follower, &wait, &runnable));
+	sampler_describe(&self->sampler, "every switch");
+	return NULL;
+}
+
+static struct error *start_sampled(struct wait *self, const struct error *why)
+{
+	uint64_t period_ms = self->sampler.host->settings->wait.look_period_ms;
+	AUTO_FREE char *reason =
+		text_format("%.*s", (int)strcspn(why->message, "\n"), why->message);
+	AUTO_FREE char *note = text_format("waits are sampled about every %" PRIu64
+					   " ms, since the scheduler cannot be traced: %s",
+					   period_ms, reason);
+	struct measure_description wait = measure_of("wait", note);
+	struct measure_description runnable =
+		measure_of("runnable", "the kernel does not say where a thread was runnable");
+
+	TRY(state_looker_start(&self->looker, &wait, &runnable));
+	sampler_describe(&self->sampler, "/proc and ptrace, about every %" PRIu64 " ms", period_ms);
+	return NULL;
+}
+
+static struct error *wait_start(struct sampler *sampler)
+{
+	struct wait *self = wait_of(sampler);
+	struct sampler_host *host = sampler->host;
+	uint32_t stack_bytes = sampler_stack_bytes(sampler);
+
+	self->opened = clock_now();
+	self->ledger.sampler = sampler;
+	/* Nobody has asked for every process of the machine to be woken. */
+	self->ledger.may_stop = stack_bytes && host->target->kind != TARGET_SYSTEM;
+	self->follower.ledger = self->looker.ledger = &self->ledger;
+	AUTO_ERROR struct error *refusal = start_exact(self);
+
+	self->exact = !refusal;
+	if (refusal)
+		TRY(start_sampled(self, refusal));
+	TRY(blocked_stacks_open(host->target, self->ledger.wait_measure, stack_bytes,
+				&self->ledger.stacks));
+	host->operations->add_source(host, blocked_stacks_source(self->ledger.stacks),
+				     self->ledger.wait_measure);
+	return NULL;
+}
+
+static struct error *wait_poll(struct sampler *sampler, bool last)
+{
+	struct wait *self = wait_of(sampler);
+
+	if (last)
+		ledger_finish(&self->ledger, clock_now());
+	else if (self->exact)
+		switch_follower_poll(&self->follower);
+	else
+		state_looker_poll(&self->looker);
+	return NULL;
+}
+
+static void wait_notice(struct sampler *sampler, const struct event *event)
+{
+	struct wait *self = wait_of(sampler);
+	struct waiter *waiter = ledger_find(&self->ledger, event->tid);
+
+	if (event->kind == EVENT_EXIT && waiter)
+		ledger_remove(&self->ledger, waiter, event->time);
+	else if (self->exact)
+		switch_follower_notice(&self->follower, event);
+	else if (event->kind == EVENT_FORK || event->kind == EVENT_EXEC)
+		state_looker_add(&self->looker, (struct task_id){ event->pid, event->tid },
+				 event->time);
+}
+
+static void wait_follow(struct sampler *sampler, const struct event *event)
+{
+	struct wait *self = wait_of(sampler);
+
+	/* What is older was meant for this sampler before it was restarted. */
+	if (event->time < self->opened ||
+	    (event->kind == EVENT_SAMPLE && ledger_answer(&self->ledger, event)))
+		return;
+	if (self->exact)
+		switch_follower_notice(&self->follower, event);
+}
+
+static void wait_stop(struct sampler *sampler)
+{
+	switch_follower_free(&wait_of(sampler)->follower);
+	ledger_free(&wait_of(sampler)->ledger);
+}
+
+const struct sampler_type wait_sampler = {
+	.name = "Wait sampler",
+	.measures =
+		"Where threads block and for how long, as the measure wait. Time spent ready to "
+		"run but without a CPU is counted apart.",
+	.source = "As root, every switch and wake-up in the scheduler. Otherwise a look at each "
+		  "thread's state in /proc once a period, and at its stack by ptrace.",
+	.cost = "As root, a sample at each switch, which slows a program that switches all the "
+		"time. Otherwise two small reads for each thread and period.",
+	.needs = "Nothing for the times. For stacks, root or the right to ptrace the target.",
+	.takes_stacks = true,
+	.size = sizeof(struct wait),
+	.start = wait_start,
+	.poll = wait_poll,
+	.notice = wait_notice,
+	.follow = wait_follow,
+	.stop = wait_stop,
+};

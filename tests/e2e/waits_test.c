@@ -1,0 +1,135 @@
+/* The wait sampler, on tests/programs/sleeper.c, whose waits are known. */
+#include <criterion/criterion.h>
+#include <signal.h>
+
+#include "support/sampling.h"
+#include "support/terminal.h"
+
+#define RECORD "pitop record -o run.pitop --enable wait "
+#define WAITS "run.pitop --measure wait --no-inline "
+
+/* What the program measured for itself. */
+static double printed(const char *output, const char *name)
+{
+	const char *line = strstr(output, name);
+
+	cr_assert(line, "%s", output);
+	return strtod(line + strlen(name), NULL);
+}
+
+/* A wait that is sampled is known only to within a period at each of its ends. */
+static void check_naps(const char *command, double short_tolerance)
+{
+	const char *output = shell_ok("%s", command);
+	struct csv functions = report(WAITS "--view functions");
+	struct csv callers = report(WAITS "--view callers --function long_nap");
+	double naps = printed(output, "short_naps");
+
+	assert_near(csv_number(functions, "function", "long_nap", "total"), 1500, 75);
+	assert_near(csv_number(functions, "function", "short_naps", "total"), naps,
+		    naps * short_tolerance);
+	cr_assert_str_eq(csv_cell(callers, 0, "function"), "main");
+	cr_assert_str_empty(csv_cell(functions, 0, "cpu_pct"));
+	assert_near(csv_number(report(WAITS "--view functions --from 0.5 --to 1.0"), "function",
+			       "long_nap", "total"),
+		    500, 1);
+}
+
+Test(waits, are_exact_where_the_scheduler_can_be_traced)
+{
+	require_tracepoints();
+	check_naps(RECORD "-- sleeper nap", 0.05);
+	cr_assert_eq(csv_number(report(WAITS "--view functions --thread napper"), "function",
+				"clock_nanosleep", "samples"),
+		     300);
+}
+
+Test(waits, are_sampled_where_perf_is_denied)
+{
+	check_naps("without_perf " RECORD "-- sleeper_framed nap", 0.35);
+	cr_assert(strstr(shell("pitop report " WAITS "--view threads").err, "waits are sampled"));
+}
+
+static void check_runnable(const char *prefix)
+{
+	const char *output = shell_ok("%s" RECORD "-- sleeper crowd", prefix);
+	struct csv threads = report(WAITS "--view threads");
+	double delay = printed(output, "first") + printed(output, "second");
+
+	/* While one thread of the two runs, the other is runnable. */
+	cr_assert_gt(delay, 280);
+	assert_near(csv_number(threads, "thread", "first", "runnable_ms") +
+			    csv_number(threads, "thread", "second", "runnable_ms"),
+		    delay, delay * 0.2);
+	cr_assert_lt(csv_number(threads, "thread", "first", "wait_ms"), 50);
+	cr_assert_gt(csv_number(threads, "thread", "sleeper", "wait_ms"), 500);
+}
+
+Test(waits, time_spent_runnable_is_apart)
+{
+	check_runnable("");
+}
+
+Test(waits, time_spent_runnable_is_apart_where_perf_is_denied)
+{
+	check_runnable("without_perf ");
+}
+
+static struct job start_stuck(const char *program)
+{
+	struct job job = job_start("exec %s stuck", program);
+
+	job_await_output(&job, "ready");
+	return job;
+}
+
+static void check_stuck(const char *prefix, const char *program)
+{
+	struct job job = start_stuck(program);
+
+	shell_ok("%s" RECORD "-d 1 -p %d", prefix, job.pid);
+	struct csv functions = report(WAITS "--view functions --thread %d", job.pid);
+	double duration_ms = summary_number("run.pitop", "duration_s") * 1000;
+	double waited = csv_number(functions, "function", "stuck_reading", "total");
+
+	cr_assert(waited > 0.8 * duration_ms && waited <= duration_ms + 1, "%s", functions.text);
+	assert_near(csv_number(functions, "function", "main", "total"), waited, 1);
+	kill(job.pid, SIGUSR1);
+	cr_assert_eq(job_wait(&job).status, 0);
+}
+
+Test(waits, that_began_before_pitop_attached_have_their_stack)
+{
+	check_stuck("", "sleeper");
+}
+
+Test(waits, that_began_before_have_their_stack_where_that_takes_a_stop)
+{
+	check_stuck("", "sleeper_framed");
+}
+
+Test(waits, that_began_before_have_their_stack_where_perf_is_denied)
+{
+	check_stuck("without_perf ", "sleeper_framed");
+}
+
+Test(waits, the_load_screen_points_to_them_and_hides_threads_that_never_ran)
+{
+	struct job job = start_stuck("sleeper");
+
+	terminal_start(120, 40, "pitop -p %d", job.pid);
+	terminal_await("mostly waits.*Press e");
+	terminal_keys("e");
+	terminal_await("Enable the Wait sampler");
+	terminal_keys("Enter");
+	terminal_await("Wait ms +Runnable");
+	terminal_await("stuck_reading");
+	terminal_await("short_naps");
+	terminal_keys("b");
+	terminal_await_gone("stuck_reading");
+	terminal_await("short_naps");
+	terminal_keys("b");
+	terminal_await("stuck_reading");
+	terminal_keys("q");
+	terminal_await("exit status 0");
+}
