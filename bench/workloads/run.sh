@@ -22,7 +22,7 @@ load_redis() {
 		kill -0 "$server"
 		sleep 0.05
 	done
-	redis-benchmark -h 127.0.0.1 -p "$port" -q -n 100000 -P 8 -r 100000 \
+	redis-benchmark -h 127.0.0.1 -p "$port" -q -n 50000 -P 8 -r 100000 \
 		-t set,get,lpush,zadd,hset,lrange_100 >/dev/null
 }
 

@@ -104,7 +104,8 @@ static void follow(struct address_space *space, struct generated_code *generated
 
 		if (!rule)
 			return;
-		if (rule->kind == RULE_PLANTED)
+		/* Nothing called from here, and the byte before may be another function's. */
+		if (rule->kind == RULE_PLANTED || (rule->signal_frame && frame.in_call))
 			place->site = binary_site(binary, address + 1);
 		result->count -= rule->kind == RULE_NO_CALL;
 		result->complete = is_root(rule, &frame);

@@ -1,0 +1,87 @@
+/* Every caller in other languages' runtimes, against the known chains of tests/real/chains. */
+#include <criterion/criterion.h>
+#include <signal.h>
+
+#include "support/folded.h"
+
+#define JAVA_CHAIN "*;int Chain.outer(int);int Chain.middle(int);int Chain.inner(int)"
+#define JAVA                                                                            \
+	"java -Xcomp -XX:CompileCommand=quiet -XX:CompileCommand=compileonly,Chain::* " \
+	"-XX:-Inline "
+#define DUMP_AT_EXIT "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
+
+static const char *source(const char *name)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	return scratch_keep(realpath(scratch_text("tests/real/chains/%s", name), NULL));
+}
+
+/* The programs print the path of their map. Returns what pitop said. */
+static const char *record(const char *command)
+{
+	struct outcome outcome =
+		shell("map=$(pitop record -o run.pitop -- %s) && rm -f $map", command);
+
+	cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+	return outcome.err;
+}
+
+Test(node, has_the_true_callers_of_javascript)
+{
+	record(scratch_text("node --perf-basic-prof --always-sparkplug --no-turbo-inlining %s",
+			    source("chain.js")));
+	assert_chain("run.pitop", "*;JS:?outer *;JS:?middle *;JS:?inner *", 95);
+}
+
+Test(node, without_a_map_is_told_the_flag)
+{
+	cr_assert(strstr(record(scratch_text("node %s", source("chain.js"))), "--perf-basic-prof"));
+}
+
+Test(java, has_the_true_callers_with_frame_pointers)
+{
+	shell_ok("javac -d . %s", source("Chain.java"));
+	cr_assert_null(strstr(record(JAVA DUMP_AT_EXIT "-XX:+PreserveFramePointer Chain"), "jcmd"));
+	assert_chain("run.pitop", JAVA_CHAIN, 95);
+	cr_assert_null(strstr(shell("pitop report run.pitop").err, "jcmd"));
+}
+
+/* As users find it: running, without frame pointers and without a map. */
+Test(java, that_runs_already_is_named_by_following_the_advice)
+{
+	shell_ok("javac -d . %s", source("Chain.java"));
+	struct job java = job_start("exec " JAVA "Chain forever");
+
+	job_await_output(&java, ".map");
+	struct job pitop = job_start("exec pitop record -o run.pitop -p %d 2>&1", java.pid);
+
+	job_await_output(&pitop, "jcmd PID Compiler.perfmap");
+	shell_ok("jcmd %d Compiler.perfmap", java.pid);
+	kill(pitop.pid, SIGINT);
+	job_wait(&pitop);
+	shell_ok("rm /tmp/perf-%d.map", java.pid);
+	assert_chain("run.pitop", JAVA_CHAIN, 95);
+	cr_assert_null(strstr(shell("pitop report run.pitop").err, "jcmd"));
+}
+
+static void assert_go_chains(const char *flags)
+{
+	shell_ok("GOCACHE=$PWD/cache go build %s -o chain %s", flags, source("chain.go"));
+	record("./chain");
+	assert_chain("run.pitop", "runtime.goexit*;main.main.*;main.outer;main.middle;main.inner",
+		     95);
+}
+
+Test(go, has_the_true_callers_and_says_truncated_where_cgo_changes_stacks)
+{
+	assert_go_chains("");
+	struct chain_count in_c = count_chain(
+		"run.pitop", "*;main.main;?;?;runtime.asmcgocall*;_cgo_*;c_outer;c_inner");
+
+	cr_assert(!in_c.whole && in_c.truncated >= 10);
+}
+
+Test(go, needs_neither_symbols_nor_a_fixed_address)
+{
+	assert_go_chains("-buildmode=pie -ldflags=-s");
+}
