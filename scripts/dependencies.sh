@@ -3,7 +3,7 @@
 # Usage: dependencies.sh check|install|list GROUP...
 set -eu
 
-# A line is: group, Debian package, and a command or a header that the package brings.
+# A line is: group, Debian package, and a command, a header or a folder that the package brings.
 needs() {
 	cat <<-LIST
 		build gcc ${CC:-cc}
@@ -50,7 +50,19 @@ needs() {
 		real perl perl
 		real zstd zstd
 		real linux-perf perf
+		real make make
+		real python3 /usr/bin/python3
+		real nodejs node
+		real default-jdk-headless javac
+		real golang-go go
+		real ripgrep rg
+		real openssl openssl
+		real redis-server redis-server
+		real redis-tools redis-benchmark
+		real lld ld.lld
+		real mold mold
 		bench linux-perf perf
+		bench libc6-dbg /usr/lib/debug/.build-id/
 	LIST
 }
 
@@ -61,6 +73,7 @@ present() {
 		[ -e "/usr/include/$1" ] ||
 			echo "#include <$1>" | ${CC:-cc} ${CPPFLAGS:-} -E - >/dev/null 2>&1
 		;;
+	*/) [ -d "$1" ] ;;
 	*) command -v "${1%% *}" >/dev/null ;;
 	esac
 }

@@ -170,4 +170,36 @@ Test(x86_code, gives_most_of_them_where_not_even_the_functions_are_known)
 	cr_assert_leq(tally.wrong * 1000, tally.asked);
 }
 
+/* Any process can offer any bytes as its code. These are rich in what moves a stack. */
+static bool read_noise(UNUSED const struct code_reader *code, uint64_t address, void *bytes,
+		       size_t size)
+{
+	static const uint8_t common[] = { 0x48, 0x89, 0x8b, 0x81, 0x83, 0xe4, 0xe5, 0xec,
+					  0x55, 0x5d, 0x24, 0x74, 0x66, 0x0f, 0xc4, 0xff };
+
+	for (size_t i = 0; i < size; i++) {
+		uint64_t noise = (address + i) * 0x9e3779b97f4a7c15ULL;
+
+		noise = (noise ^ noise >> 31) * 0xbf58476d1ce4e5b9ULL >> 32;
+		((uint8_t *)bytes)[i] = noise & 0x300 ? common[noise % sizeof(common)] : noise;
+	}
+	return true;
+}
+
+Test(x86_code, that_is_noise_gives_a_rule_on_the_stack_or_none)
+{
+	const struct code_reader noise = { read_noise };
+	struct unwind_rule rule;
+
+	for (uint64_t address = 4096; address < 24576; address++) {
+		struct code_query query = { address,	  address & 1,	 address & 2,
+					    address - 16, address + 999, address & 4 };
+
+		architecture_rule_from_code(&noise, &query, &rule);
+		if (rule.kind != RULE_UNKNOWN && rule.cfa_register != REGISTER_SP &&
+		    rule.cfa_register != REGISTER_FP)
+			cr_assert_fail("at 0x%lx", address);
+	}
+}
+
 #endif

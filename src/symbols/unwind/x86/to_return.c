@@ -76,7 +76,7 @@ static int words_at_jump(struct search *search, uint64_t address,
 	struct x86_instruction push = x86_window_decode(&search->window, address - PUSH_SLOT_SIZE);
 
 	return push.effect == X86_PUSH && push.length == PUSH_SLOT_SIZE &&
-			       push.displacement + X86_WORD ==
+			       (int64_t)push.displacement + X86_WORD ==
 				       (int64_t)jump->length + jump->displacement ?
 		       2 :
 		       0;
