@@ -128,14 +128,16 @@ static bool copy_segments(const struct memory_image *image, struct loaded_file *
 char *memory_image_rebuild(const struct memory_image *image, size_t limit, size_t *size)
 {
 	struct loaded_file file = { 0 };
+	bool copied = read_segments(image, &file) && copy_segments(image, &file, limit);
 
-	if (read_segments(image, &file) && copy_segments(image, &file, limit))
+	if (copied)
 		loaded_sections_add(&file);
-	else
-		vector_free(&file.bytes);
 	vector_free(&file.segments);
 	*size = file.bytes.count;
-	return file.bytes.items;
+	if (copied)
+		return file.bytes.items;
+	vector_free(&file.bytes);
+	return NULL;
 }
 
 char *memory_image_copy(const struct memory_image *image, size_t size)

@@ -88,6 +88,9 @@ Test(binaries, one_address_is_two_programs_by_exec_and_by_vfork)
 	scene_play((struct scene){ WAY_COMMAND | WAY_ATTACHED,
 				   .target = "./alpha wait work 60 exec omega work 30 hold",
 				   .check = check_both });
+	scene_play((struct scene){ WAY_ATTACHED,
+				   .target = "./alpha wait work 60 threadexec omega work 30 hold",
+				   .check = check_both });
 	scene_play((struct scene){ WAY_COMMAND | WAY_SYSTEM,
 				   .target = "./alpha wait work 30 spawn omega work 30 hold",
 				   .check = check_both });

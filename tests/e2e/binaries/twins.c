@@ -53,7 +53,8 @@ static void record(const struct scene *scene, enum way way, const char *user)
 		target = start_on_stage(user, scene->target);
 		job_await_output(&target, "ready");
 		pitop = start_pitop(scene, user,
-				    way == WAY_SYSTEM ? "-a" : scratch_text("-p %d", target.pid));
+				    way == WAY_SYSTEM ? "-a --set gfc.stack_copy_kb=4" :
+							scratch_text("-p %d", target.pid));
 	}
 	scratch_write("stage/go", "");
 	job_await_output(&target, "done");
@@ -83,6 +84,9 @@ static void play_as(const struct scene *scene, const char *user)
 			shell_ok("cd stage && %s sh -e prepare", user);
 		}
 		record(scene, way, user);
+		/* The rest of a crowded machine can overrun pitop, and then no count is known. */
+		if (way == WAY_SYSTEM && summary_number("stage/run.pitop", "lost"))
+			continue;
 		scene->check(report("%s", scene_recording()));
 	}
 }

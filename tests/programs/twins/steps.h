@@ -8,11 +8,13 @@
  *   chroot DIR  changes the root, and stays in the current folder
  *   spawn PATH  runs "PATH work 30" by vfork
  *   exec PATH   becomes that program, with the remaining steps
+ *   threadexec PATH  the same, from a second thread
  *   memexec PATH   the same, from a copy in a memfd
  */
 #pragma once
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,6 +77,14 @@ static inline void steps_spawn(const char *path)
 	steps_check(waitpid(child, &status, 0) == child && !status, path);
 }
 
+static inline void *steps_exec(void *arguments)
+{
+	char **words = arguments;
+
+	steps_check(!execv(*words, words), *words);
+	return NULL;
+}
+
 /* Returns the steps that are left. */
 static inline char **steps_take(char **step, void (*work)(int))
 {
@@ -91,7 +101,11 @@ static inline char **steps_take(char **step, void (*work)(int))
 	else if (!strcmp(*step, "spawn"))
 		steps_spawn(step[1]);
 	else if (!strcmp(*step, "exec"))
-		steps_check(!execv(step[1], step + 1), step[1]);
+		steps_exec(step + 1);
+	else if (!strcmp(*step, "threadexec"))
+		steps_check(!pthread_create(&(pthread_t){ 0 }, NULL, steps_exec, step + 1) &&
+				    !pause(),
+			    step[1]);
 	else if (!strcmp(*step, "memexec"))
 		steps_check(!fexecve(steps_copy_to_memory(step[1]), step + 1, environ), step[1]);
 	else

@@ -1,0 +1,41 @@
+#include <criterion/criterion.h>
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory_map.h"
+#include "session/collect/collector.h"
+
+static struct event pending;
+
+static void show_pending(UNUSED struct tasks *tasks, struct event_sink *sink)
+{
+	sink->accept(sink, &pending);
+}
+
+static bool knows(struct collector *collector, uint64_t address)
+{
+	struct process *process = tasks_thread(&collector->tasks, getpid(), getpid())->process;
+
+	return address_space_resolve(&process->space, &address);
+}
+
+Test(tasks, take_nothing_from_proc_that_an_event_has_yet_to_bring)
+{
+	uint64_t own_code = (uintptr_t)knows,
+		 library_code = (uintptr_t)dlsym(RTLD_DEFAULT, "getppid");
+	AUTO_MEMORY_MAP struct memory_map map;
+	struct target target = { TARGET_SYSTEM };
+	struct collector collector;
+
+	cr_assert(memory_map_read(&map, getpid()));
+	pending = (struct event){ EVENT_MAPPING, getpid(), getpid(), clock_now(),
+				  .mapping = memory_map_find(&map, own_code)->mapping };
+	collector_init(&collector, &target);
+	collector.tasks.look_ahead = show_pending;
+	cr_assert_not(knows(&collector, own_code));
+	cr_assert(knows(&collector, library_code));
+	tasks_apply(&collector.tasks, &pending);
+	cr_assert(knows(&collector, own_code));
+	collector_free(&collector);
+}
