@@ -51,7 +51,7 @@ static uint64_t past_gap(struct channel_ring *ring, uint64_t position)
 	return entry_at(ring, position)->size ? position : roundup(position + 1, ring->size);
 }
 
-void channel_put(struct channel *channel, struct event event)
+bool channel_put(struct channel *channel, struct event event)
 {
 	struct channel_ring *ring = channel->ring;
 	const char **text = event_text(&event);
@@ -63,7 +63,7 @@ void channel_put(struct channel *channel, struct event event)
 
 	if (start + size - read > ring->size) {
 		ring->lost++;
-		return;
+		return false;
 	}
 	struct entry *entry = entry_at(ring, start);
 
@@ -79,6 +79,7 @@ void channel_put(struct channel *channel, struct event event)
 	/* A binary must be opened before its process can end. Samples are left to gather. */
 	if (!stack || start + size - read > ring->size / 4)
 		wakeup_signal(channel->wakeup);
+	return true;
 }
 
 uint64_t channel_oldest(const struct channel *channel)
@@ -99,6 +100,11 @@ void channel_take(struct channel *channel, struct event_sink *sink)
 	if (sink)
 		sink->accept(sink, &entry->event);
 	ring->read = position + entry->size;
+}
+
+bool channel_is_settled(const struct channel *channel)
+{
+	return channel->ring->read == channel->ring->written && !channel->ring->lost;
 }
 
 uint64_t channel_take_lost(struct channel *channel)

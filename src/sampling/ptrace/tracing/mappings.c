@@ -14,7 +14,6 @@ static const uint64_t rests[] = { [DOUBT_FAULTED] = 50, [DOUBT_CHANGED] = 4 };
 struct reading {
 	struct tracing *tracing;
 	const struct tracee *tracee;
-	bool tell;
 	known_mappings found;
 };
 
@@ -46,16 +45,15 @@ static void note_mapping(void *context, const struct code_mapping *mapping)
 	if (!strcmp(mapping->path, "[vsyscall]"))
 		return;
 	vector_push(&reading->found, now);
-	if (reading->tell && !(before && is_same_code(before, &now)))
-		channel_put(&reading->tracing->link->tasks,
-			    (struct event){ EVENT_MAPPING, tracee->id.pid, tracee->id.tid,
-					    .mapping = *mapping });
+	if (!before || !is_same_code(before, &now))
+		tracee_tell(reading->tracing, tracee,
+			    (struct event){ EVENT_MAPPING, .mapping = *mapping });
 }
 
-void mappings_read(struct tracing *tracing, const struct tracee *tracee, bool tell)
+void mappings_read(struct tracing *tracing, const struct tracee *tracee)
 {
 	struct traced_process *process = tracee->process;
-	struct reading reading = { tracing, tracee, tell };
+	struct reading reading = { tracing, tracee };
 	uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
 	proc_read_mappings(process->pid, note_mapping, &reading);
@@ -75,7 +73,7 @@ void mappings_refresh(struct tracing *tracing, const struct tracee *tracee)
 
 	if (process->doubt && !process->held &&
 	    clock_now() >= process->read_at + rests[process->doubt] * process->reading_cost)
-		mappings_read(tracing, tracee, true);
+		mappings_read(tracing, tracee);
 }
 
 /* Far cheaper than the list: whether that very range still maps that very path. */
@@ -92,13 +90,48 @@ static bool still_holds(const struct tracee *tracee, const struct known_mapping 
 	return length < 0 ? errno != ENOENT : XXH3_64bits(path, length) == mapping->path_hash;
 }
 
-bool mappings_cover(struct tracing *tracing, const struct tracee *tracee, uint64_t address)
+/* Any word of the stack may be a return address. */
+static bool callers_still_hold(const struct tracee *tracee, struct stack_copy stack)
+{
+	const known_mappings *mappings = &tracee->process->mappings;
+	AUTO_FREE bool *checked = memory_new_array(bool, mappings->count);
+	uint64_t word;
+
+	for (size_t at = 0; at < stack.size; at += sizeof(word)) {
+		memcpy(&word, stack.bytes + at, sizeof(word));
+		const struct known_mapping *mapping = find(mappings, word);
+
+		if (!mapping || checked[mapping - mappings->items])
+			continue;
+		if (!still_holds(tracee, mapping))
+			return false;
+		checked[mapping - mappings->items] = true;
+	}
+	return true;
+}
+
+bool mappings_cover(struct tracing *tracing, const struct tracee *tracee,
+		    const struct sample_event *sample)
 {
 	struct traced_process *process = tracee->process;
-	bool known = still_holds(tracee, find(&process->mappings, address));
+	uint64_t pc = sample->registers.value[REGISTER_PC], read_before = process->read_at;
 
-	if (!known)
-		process->doubt = DOUBT_CHANGED;
 	mappings_refresh(tracing, tracee);
-	return known || !process->doubt;
+	if (process->read_at != read_before ||
+	    (still_holds(tracee, find(&process->mappings, pc)) &&
+	     (!process->doubt || callers_still_hold(tracee, sample->stack))))
+		return true;
+	process->doubt = DOUBT_CHANGED;
+	mappings_refresh(tracing, tracee);
+	return !process->doubt;
+}
+
+void mappings_make_good(struct tracing *tracing)
+{
+	if (!tracing->tasks_lost || !channel_is_settled(&tracing->link->tasks))
+		return;
+	tracing->tasks_lost = false;
+	vector_for_each(tracee, &tracing->tracees)
+		if ((*tracee)->process)
+			(*tracee)->process->mappings.count = 0;
 }

@@ -141,6 +141,9 @@ bool stops_handle_next(struct tracing *tracing)
 		waitid(P_PID, tid, &report, WEXITED | WNOHANG | __WALL);
 		return true;
 	}
+	/* After an exec that changed a thread's number, it obeys only once this has been taken. */
+	if (report.si_status >> 8 == PTRACE_EVENT_EXEC)
+		waitid(P_PID, tid, &(siginfo_t){ 0 }, WSTOPPED | WNOHANG | __WALL);
 	tracee = tracee ?: tracees_adopt(tracing, tid, NULL);
 	if (tracee)
 		handle_stop(tracing, tracee, report.si_status);

@@ -112,6 +112,7 @@ void ticks_run(struct tracing *tracing)
 	};
 
 	tracing->tick_count++;
+	mappings_make_good(tracing);
 	vector_for_each(tracee, &tracing->tracees)
 		if (is_due(tracing, *tracee))
 			look_at(tracing, *tracee, attempt);
@@ -161,12 +162,13 @@ void ticks_take_sample(struct tracing *tracing, const struct stop *stop)
 
 	tracee->attempt.under_way = false;
 	if (!tracing->period || !tracee_read_counts(tracing, tracee) ||
-	    tracee->counts.cpu_time == tracee->charged || !is_fair(tracing, stop) ||
-	    !mappings_cover(tracing, tracee, processor_pc(&stop->state)))
+	    tracee->counts.cpu_time == tracee->charged || !is_fair(tracing, stop))
 		return;
 	event.sample = (struct sample_event){ tracing->content.measure, tracee->cpu,
 					      tracee->counts.cpu_time - tracee->charged };
-	tracee->charged = tracee->counts.cpu_time;
 	stops_capture(tracing, stop, &tracing->content, &event.sample);
+	if (!mappings_cover(tracing, tracee, &event.sample))
+		return;
+	tracee->charged = tracee->counts.cpu_time;
 	channel_put(&tracing->link->samples, event);
 }

@@ -23,11 +23,11 @@ struct tracee *tracees_find(const struct tracing *tracing, uint32_t tid)
 	return index == NO_ID ? NULL : tracing->tracees.items[index];
 }
 
-static void tell(struct tracing *tracing, const struct tracee *tracee, struct event event)
+void tracee_tell(struct tracing *tracing, const struct tracee *tracee, struct event event)
 {
 	event.pid = tracee->id.pid;
 	event.tid = tracee->id.tid;
-	channel_put(&tracing->link->tasks, event);
+	tracing->tasks_lost |= !channel_put(&tracing->link->tasks, event);
 }
 
 static void open_counts(struct tracee *tracee)
@@ -99,7 +99,7 @@ bool tracee_read_stat(struct tracing *tracing, struct tracee *tracee, struct pro
 	if (strcmp(stat->name, tracee->name) != 0) {
 		/* In the middle of an exec the new name is there already, but is not a rename. */
 		if (*tracee->name && stat->stack_start == process->stack_start)
-			tell(tracing, tracee, (struct event){ EVENT_RENAME, .name = stat->name });
+			tracee_tell(tracing, tracee, (struct event){ EVENT_RENAME, .name = stat->name });
 		text_set(tracee->name, sizeof(tracee->name), stat->name);
 	}
 	if (stat->virtual_size != process->virtual_size)
@@ -145,7 +145,7 @@ static struct traced_process *new_process(uint32_t pid)
 	return process;
 }
 
-/* pitop reads what was there before from /proc itself, so nothing is told. */
+/* pitop reads /proc itself, but at another moment: changes are told from what is read here. */
 static void add_running(struct tracing *tracing, struct task_id id, bool held)
 {
 	const struct tracee *sibling = any_thread_of(tracing, id.pid);
@@ -159,8 +159,8 @@ static void add_running(struct tracing *tracing, struct task_id id, bool held)
 		tracee->asleep_since = clock_now();
 		tracee->asleep_counts = tracee->counts;
 	}
-	if (!sibling)
-		mappings_read(tracing, tracee, false);
+	if (!sibling && !held)
+		mappings_read(tracing, tracee);
 }
 
 /*
@@ -255,8 +255,8 @@ static void tell_of_program(struct tracing *tracing, struct tracee *tracee)
 	tracee->process->stack_start = 0;
 	tracee->process->mappings.count = 0;
 	tracee_read_stat(tracing, tracee, &stat);
-	tell(tracing, tracee, (struct event){ EVENT_EXEC, .name = tracee->name });
-	mappings_read(tracing, tracee, true);
+	tracee_tell(tracing, tracee, (struct event){ EVENT_EXEC, .name = tracee->name });
+	mappings_read(tracing, tracee);
 }
 
 static struct traced_process *copy_process(const struct traced_process *original, uint32_t pid)
@@ -293,7 +293,7 @@ struct tracee *tracees_adopt(struct tracing *tracing, uint32_t tid, const struct
 		     id.pid == parent->id.pid ? parent->process :
 						copy_process(parent->process, id.pid));
 	text_set(tracee->name, sizeof(tracee->name), parent->name);
-	tell(tracing, tracee,
+	tracee_tell(tracing, tracee,
 	     (struct event){ EVENT_FORK, .parent = { parent->id.pid, parent->id.tid } });
 	return tracee;
 }
@@ -323,7 +323,7 @@ static void tell_of_privilege(struct tracing *tracing, const struct tracee *trac
 			    "does under ptrace; for it to keep them, run pitop with sudo",
 			    tracee->name);
 
-	tell(tracing, tracee, (struct event){ EVENT_NOTICE, .name = text });
+	tracee_tell(tracing, tracee, (struct event){ EVENT_NOTICE, .name = text });
 	tracing->told_of_privilege = true;
 }
 
@@ -338,7 +338,7 @@ void tracees_exec(struct tracing *tracing, struct tracee *leader, uint32_t forme
 		if (former->questioned)
 			questions_answer(tracing, former, NULL);
 		leader->counts = former->counts;
-		tell(tracing, former, (struct event){ EVENT_EXIT });
+		tracee_tell(tracing, former, (struct event){ EVENT_EXIT });
 		forget(tracing, former);
 		file_close(&leader->counts_fd);
 		open_counts(leader);
@@ -358,7 +358,7 @@ void tracees_remove(struct tracing *tracing, struct tracee *tracee)
 		questions_answer(tracing, tracee, NULL);
 	if (tracee->process) {
 		tracee_read_counts(tracing, tracee);
-		tell(tracing, tracee, (struct event){ EVENT_EXIT });
+		tracee_tell(tracing, tracee, (struct event){ EVENT_EXIT });
 	}
 	forget(tracing, tracee);
 }

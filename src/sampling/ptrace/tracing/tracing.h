@@ -70,6 +70,7 @@ struct tracing {
 	struct capture capture;
 	uint64_t cpu_time, published_cpu_time; /* of all the tracees, ended ones included */
 	bool told_of_privilege;
+	bool tasks_lost; /* so pitop no longer knows the mappings that it was told of */
 
 	struct sample_content content;
 	uint64_t period; /* 0 while no samples are wanted */
@@ -104,12 +105,16 @@ void tracees_publish_cpu_time(struct tracing *tracing);
 bool tracee_read_counts(struct tracing *tracing, struct tracee *tracee);
 bool tracee_read_stat(struct tracing *tracing, struct tracee *tracee, struct proc_stat *stat);
 void tracee_interrupt(struct tracee *tracee);
+void tracee_tell(struct tracing *tracing, const struct tracee *tracee, struct event event);
 
 /* mappings.c: tells pitop of the code that a process has mapped, as far as that is affordable. */
-void mappings_read(struct tracing *tracing, const struct tracee *tracee, bool tell);
+void mappings_read(struct tracing *tracing, const struct tracee *tracee);
 void mappings_refresh(struct tracing *tracing, const struct tracee *tracee);
-/* Returns whether pitop now knows what is mapped at the address, as well as it can be known. */
-bool mappings_cover(struct tracing *tracing, const struct tracee *tracee, uint64_t address);
+/* Returns whether pitop now knows the code that the sample is in, as well as it can be known. */
+bool mappings_cover(struct tracing *tracing, const struct tracee *tracee,
+		    const struct sample_event *sample);
+/* After a loss, has every mapping told again, once pitop has caught up. */
+void mappings_make_good(struct tracing *tracing);
 
 /* ticks.c: finds the threads that are running, and samples them. */
 void ticks_set_period(struct tracing *tracing, const struct order *order);
