@@ -63,7 +63,7 @@ $(BUILD)/examples/%: examples/%.c Makefile | libraries-present
 run: ## install what is missing, build, and profile an example program live
 	@scripts/dependencies.sh install build
 	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BUILD)/examples/shop
-	@scripts/run-example.sh $(BUILD)/pitop $(BUILD)/examples/shop
+	@$(BUILD)/pitop -- $(BUILD)/examples/shop
 
 install: $(BUILD)/pitop ## install the program and its manual under PREFIX (/usr/local)
 	install -D -m 755 $(BUILD)/pitop $(DESTDIR)$(PREFIX)/bin/pitop

@@ -52,6 +52,7 @@ const struct binding bindings[REQUEST_COUNT] = {
 	[REQUEST_MEASURE] = { { 'e' }, "e", "e", "next measure" },
 	[REQUEST_SAMPLERS] = { { 's', F(2) }, "s", "s F2", "samplers and settings" },
 	[REQUEST_CLEAR] = { { CONTROL('u') }, "^U" }, /* in a field only */
+	[REQUEST_RUN] = { { 'r' }, "r" }, /* in the process list only */
 	[REQUEST_SAVE] = { { 'w' }, "w", "w", "save the run" },
 	[REQUEST_REDRAW] = { { CONTROL('l') }, NULL, "^L", "redraw the screen" },
 	[REQUEST_HELP] = { { '?', F(1) }, "?", "? F1", "this help" },

@@ -27,6 +27,7 @@ struct loop {
 	struct app app;
 	struct pollfd waits[WAIT_COUNT];
 	uint64_t next_refresh;
+	bool output_ended;
 };
 
 bool ui_is_possible(void)
@@ -52,14 +53,13 @@ static void take_signals(struct app *app)
 
 static void take_output(struct loop *loop)
 {
-	struct pollfd *wait = &loop->waits[WAIT_OUTPUT];
 	char bytes[16384];
-	ssize_t size = read(wait->fd, bytes, sizeof(bytes));
+	ssize_t size = read(loop->waits[WAIT_OUTPUT].fd, bytes, sizeof(bytes));
 
 	if (size > 0)
 		output_log_add(&loop->app.output, bytes, size);
 	else if (!size || errno != EAGAIN)
-		wait->fd = -1;
+		loop->output_ended = true;
 }
 
 static void take_keys(struct loop *loop)
@@ -105,7 +105,11 @@ static void refresh_run(struct loop *loop)
 static void turn(struct loop *loop)
 {
 	struct app *app = &loop->app;
+	const struct session *session = app->plan.run->session;
 
+	/* A command can also be started from the process list. */
+	loop->waits[WAIT_OUTPUT].fd =
+		session && !loop->output_ended ? session_command_output(session) : -1;
 	poll(loop->waits, WAIT_COUNT,
 	     app->timeline_behind ? 0 : clock_timeout_ms(loop->next_refresh));
 	bool redraw = app->timeline_behind || loop->waits[WAIT_SIGNALS].revents;
@@ -126,15 +130,13 @@ static void turn(struct loop *loop)
 
 struct error *ui_run(const struct ui_plan *plan)
 {
-	struct session *session = plan->run->session;
 	struct terminal terminal;
 
 	TRY(terminal_open(&terminal));
 	struct loop loop = {
 		.waits = { [WAIT_KEYBOARD] = { fileno(terminal.keyboard), POLLIN },
 			   [WAIT_SIGNALS] = { plan->signals, POLLIN },
-			   [WAIT_OUTPUT] = { session ? session_command_output(session) : -1,
-					     POLLIN } },
+			   [WAIT_OUTPUT] = { -1, POLLIN } },
 	};
 
 	app_init(&loop.app, plan);

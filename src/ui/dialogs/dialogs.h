@@ -13,5 +13,8 @@ void dialog_open_settings(struct app *app, enum sampler_id sampler);
 void dialog_open_field(struct app *app, const struct settings_option *option);
 void dialog_open_info(struct app *app, enum sampler_id sampler);
 
+/* Only while no run has started. */
+void dialog_open_run_command(struct app *app);
+
 /* Shows the next measure, or offers to enable its sampler if that is off. */
 void dialog_next_measure(struct app *app);

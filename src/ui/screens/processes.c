@@ -1,9 +1,15 @@
 /* The user's own processes, to pick one from where the whole system is not allowed. */
+#include <errno.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "sampling/backend.h"
 #include "sampling/proc.h"
+#include "sampling/ptrace/refusal.h"
+#include "ui/dialogs/dialogs.h"
+#include "ui/dialogs/panel.h"
 #include "ui/screens/screens.h"
 #include "ui/widgets/text_box.h"
 
@@ -11,6 +17,7 @@ struct processes_screen {
 	struct screen screen;
 	struct map64 ticks; /* each process's CPU time at the last look; it may wrap */
 	uint64_t looked;
+	struct error *ban; /* on attaching to any of them, or NULL */
 };
 
 static const struct column columns[] = {
@@ -33,7 +40,7 @@ static void init(struct screen *screen)
 {
 	screen->pane_count = 1;
 	screen->panes[0] = (struct list){ layout, .sort = columns[0].name,
-					  .when_empty = "You have none; try: pitop -- COMMAND" };
+					  .when_empty = "You have none; press r to run a command" };
 	list_set_title(&screen->panes[0], "Your processes");
 }
 
@@ -45,7 +52,15 @@ static bool is_own(uint32_t pid)
 	return pid != (uint32_t)getpid() && !stat(path, &status) && status.st_uid == geteuid();
 }
 
-static void update(UNUSED struct app *app, struct screen *screen)
+static struct error *find_ban(const struct session_plan *plan)
+{
+	const struct backend *backend;
+	AUTO_ERROR struct error *error = backend_choose(plan->backend, &backend);
+
+	return !error && backend->stops_threads ? refusal_of_attaching() : NULL;
+}
+
+static void update(struct app *app, struct screen *screen)
 {
 	struct processes_screen *self = processes_of(screen);
 	AUTO_MAP64 struct map64 before = self->ticks;
@@ -55,6 +70,8 @@ static void update(UNUSED struct app *app, struct screen *screen)
 		clock_seconds(clock_now() - self->looked) * (double)sysconf(_SC_CLK_TCK);
 	struct proc_stat stat;
 
+	error_free(self->ban);
+	self->ban = find_ban(app->plan.attach);
 	self->ticks = (struct map64){ 0 };
 	self->looked = clock_now();
 	file_list_numbers(&pids, "/proc");
@@ -77,42 +94,83 @@ static void update(UNUSED struct app *app, struct screen *screen)
 	list_set_table(&screen->panes[0], table);
 }
 
+/* The reason, and the two ways that work. */
+static char *describe_ban(const struct screen *screen, const struct error *ban)
+{
+	char *text = text_format("%.*s.\nTo attach as root: sudo pitop",
+				 (int)strcspn(ban->message, "\n"), ban->message);
+	uint64_t pid;
+
+	if (list_current(&screen->panes[0], &pid))
+		text_append(&text, " -p %" PRIu64, pid);
+	text_append(&text, "\nOr press %s for Run a command.", bindings[REQUEST_RUN].label);
+	return text;
+}
+
 static void draw(struct app *app, struct screen *screen, struct rect area)
 {
+	const struct error *ban = processes_of(screen)->ban;
+
+	if (ban) {
+		AUTO_FREE char *text = describe_ban(screen, ban);
+		int rows = MIN(panel_text_rows(text, area), area.height / 2);
+
+		panel_write(app, rect_take_top(&area, rows), STYLE_WARM, text);
+	}
 	screen_draw_panes(app, screen, area, &area);
 }
 
-static bool take_request(struct app *app, struct screen *screen, enum request request)
+struct error *processes_screen_start(struct app *app, const struct session_plan *plan)
 {
-	uint64_t key;
+	TRY(run_start(app->plan.run, plan));
+	app->plan.attach = NULL;
+	app->screen = SCREEN_LOAD;
+	return NULL;
+}
 
-	if (request != REQUEST_ENTER || !list_current(&screen->panes[0], &key))
-		return false;
-	uint32_t pid = key;
+/* It is tried even under a ban, from which a process can exempt itself. */
+static void attach(struct app *app, uint32_t pid)
+{
 	struct session_plan plan = *app->plan.attach;
 
 	plan.kind = TARGET_PROCESSES;
 	plan.pids = (id_vector){ &pid, 1 };
-	AUTO_ERROR struct error *error = run_start(app->plan.run, &plan);
+	AUTO_ERROR struct error *error = processes_screen_start(app, &plan);
 
-	if (error) {
-		text_box_open(app, "Cannot profile it", error->message);
-		return true;
-	}
-	app->plan.attach = NULL;
-	app->screen = SCREEN_LOAD;
+	if (!error)
+		return;
+	if (geteuid() && (error->system_code == EACCES || error->system_code == EPERM))
+		error_append(error, "\nTo profile as root: sudo pitop -p %u", pid);
+	text_box_open(app, "Cannot profile it", error->message);
+}
+
+static bool take_request(struct app *app, struct screen *screen, enum request request)
+{
+	uint64_t pid;
+
+	if (request == REQUEST_RUN)
+		dialog_open_run_command(app);
+	else if (request == REQUEST_ENTER && list_current(&screen->panes[0], &pid))
+		attach(app, pid);
+	else
+		return false;
 	return true;
 }
 
 static void free_screen(struct screen *screen)
 {
 	map64_free(&processes_of(screen)->ticks);
+	error_free(processes_of(screen)->ban);
 }
 
 static const struct hint hints[] = {
-	{ REQUEST_HELP, "Help" },     { REQUEST_ENTER, "Profile it" },
-	{ REQUEST_SEARCH, "Search" }, { REQUEST_SORT_LEFT, "Sort" },
-	{ REQUEST_QUIT, "Quit" },     { 0 },
+	{ REQUEST_HELP, "Help" },
+	{ REQUEST_ENTER, "Profile it" },
+	{ REQUEST_RUN, "Run a command" },
+	{ REQUEST_SEARCH, "Search" },
+	{ REQUEST_SORT_LEFT, "Sort" },
+	{ REQUEST_QUIT, "Quit" },
+	{ 0 },
 };
 
 const struct screen_type processes_screen = {

@@ -21,6 +21,9 @@ void calls_screen_show(struct app *app, uint32_t function);
 /* Makes the interval the one that the Compare screen compares others with. */
 void compare_screen_set_baseline(struct app *app);
 
+/* Starts the run that the process list stands in for, and goes to its load screen. */
+struct error *processes_screen_start(struct app *app, const struct session_plan *plan);
+
 /* Draws each pane in its area; or, where the screen is too small for that, the focused one. */
 void screen_draw_panes(struct app *app, struct screen *screen, struct rect whole,
 		       const struct rect *areas);

@@ -99,7 +99,8 @@ bool tracee_read_stat(struct tracing *tracing, struct tracee *tracee, struct pro
 	if (strcmp(stat->name, tracee->name) != 0) {
 		/* In the middle of an exec the new name is there already, but is not a rename. */
 		if (*tracee->name && stat->stack_start == process->stack_start)
-			tracee_tell(tracing, tracee, (struct event){ EVENT_RENAME, .name = stat->name });
+			tracee_tell(tracing, tracee,
+				    (struct event){ EVENT_RENAME, .name = stat->name });
 		text_set(tracee->name, sizeof(tracee->name), stat->name);
 	}
 	if (stat->virtual_size != process->virtual_size)
@@ -294,7 +295,7 @@ struct tracee *tracees_adopt(struct tracing *tracing, uint32_t tid, const struct
 						copy_process(parent->process, id.pid));
 	text_set(tracee->name, sizeof(tracee->name), parent->name);
 	tracee_tell(tracing, tracee,
-	     (struct event){ EVENT_FORK, .parent = { parent->id.pid, parent->id.tid } });
+		    (struct event){ EVENT_FORK, .parent = { parent->id.pid, parent->id.tid } });
 	return tracee;
 }
 
