@@ -61,6 +61,7 @@ needs() {
 		real redis-tools redis-benchmark
 		real lld ld.lld
 		real mold mold
+		real libdevel-nytprof-perl nytprofhtml
 		bench linux-perf perf
 		bench libc6-dbg /usr/lib/debug/.build-id/
 	LIST

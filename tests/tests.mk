@@ -56,7 +56,7 @@ test-public: ## read other people's files in the folder DATA (see docs/trace-poi
 	@$(MAKE) $(PARALLEL) $(BUILD)/tests/public
 	PITOP_PUBLIC_DATA="$$(realpath "$(DATA)")" $(BUILD)/tests/public $(RUN_TESTS)
 
-test-real: ## profile the distribution's own programs, and Go, Java and Node.js
+test-real: ## profile real programs, and give each export to its reader
 	@scripts/dependencies.sh install build test real
 	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BUILD)/tests/real
 	$(BUILD)/tests/real $(RUN_TESTS)

@@ -9,23 +9,25 @@
 #define WAY_OUT \
 	"\nName another folder in general.save_file_location, or give `record` a file with -o."
 
-static char *numbered_path(const struct general_settings *general, unsigned int number)
+static char *numbered_path(const struct general_settings *general, unsigned int number,
+			   const char *extension)
 {
 	const char *folder = general->save_file_location;
 	const char *separator = !*folder || text_ends_with(folder, "/") ? "" : "/";
 	const char *prefix = general->file_prefix;
 	const char *mark = strchrnul(prefix, '#');
 
-	return text_format("%s%s%.*s%u%s.pitop", folder, separator, (int)(mark - prefix), prefix,
-			   number, *mark ? mark + 1 : "");
+	return text_format("%s%s%.*s%u%s%s", folder, separator, (int)(mark - prefix), prefix,
+			   number, *mark ? mark + 1 : "", extension);
 }
 
-struct error *output_create_numbered(const struct general_settings *general, int *fd, char **path)
+struct error *output_create_numbered_as(const struct general_settings *general,
+					const char *extension, int *fd, char **path)
 {
 	if (*general->save_file_location)
 		TRY(error_append(paths_make_folders(general->save_file_location, 0777), WAY_OUT));
 	for (unsigned int number = 1;; number++) {
-		AUTO_FREE char *candidate = numbered_path(general, number);
+		AUTO_FREE char *candidate = numbered_path(general, number, extension);
 
 		*fd = open(candidate, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 		if (*fd >= 0) {
@@ -36,4 +38,9 @@ struct error *output_create_numbered(const struct general_settings *general, int
 			return error_append(error_system(errno, "cannot create %s", candidate),
 					    WAY_OUT);
 	}
+}
+
+struct error *output_create_numbered(const struct general_settings *general, int *fd, char **path)
+{
+	return output_create_numbered_as(general, ".pitop", fd, path);
 }

@@ -10,3 +10,7 @@
  * different files. The caller closes `fd`, which is open for writing, and frees `path`.
  */
 struct error *output_create_numbered(const struct general_settings *general, int *fd, char **path);
+
+/* The same for a file that is no recording. The extension has its dot. */
+struct error *output_create_numbered_as(const struct general_settings *general,
+					const char *extension, int *fd, char **path);

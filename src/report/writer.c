@@ -1,7 +1,8 @@
 #include "report/writer.h"
 
 #include <math.h>
-#include <yajl/yajl_gen.h>
+
+#include "report/json.h"
 
 /* A longer text pushes the rest of its own row along, instead of widening every row. */
 #define WIDEST_COLUMN 60
@@ -98,16 +99,6 @@ static void write_csv(const struct table *table, FILE *out)
 	}
 }
 
-static void print_json(void *out, const char *text, size_t length)
-{
-	fwrite(text, 1, length, out);
-}
-
-static void json_string(yajl_gen json, const char *text)
-{
-	yajl_gen_string(json, (const unsigned char *)text, strlen(text));
-}
-
 static void json_cell(yajl_gen json, const struct cell *cell, enum column_type type)
 {
 	struct number_text buffer;
@@ -124,9 +115,8 @@ static void json_cell(yajl_gen json, const struct cell *cell, enum column_type t
 /* An array of objects, one on each line. */
 static void write_json(const struct table *table, FILE *out)
 {
-	yajl_gen json = yajl_gen_alloc(NULL);
+	yajl_gen json = json_open(out);
 
-	yajl_gen_config(json, yajl_gen_print_callback, print_json, out);
 	fputc('[', out);
 	for (size_t row = 0; row < table->rows.count; row++) {
 		yajl_gen_reset(json, row ? ",\n" : "\n");

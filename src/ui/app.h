@@ -24,6 +24,8 @@ struct screen_type {
 	const struct hint *hints;
 	/* Sees the mouse before the panes do, and returns whether it took it. May be NULL. */
 	bool (*mouse)(struct app *app, struct screen *screen, struct input input);
+	/* What it shows as a table, where that is not in its pane. May be NULL. */
+	struct table (*table)(const struct app *app, struct screen *screen);
 };
 
 #define SCREEN_MAX_PANES 3

@@ -148,6 +148,8 @@ static bool request_of_run(struct app *app, enum request request)
 		app_toggle_idle_threads(app);
 	else if (request == REQUEST_SAVE)
 		save(app);
+	else if (request == REQUEST_EXPORT)
+		dialog_open_export(app);
 	else
 		return time_window_request(&app->window, request);
 	return true;

@@ -54,6 +54,7 @@ const struct binding bindings[REQUEST_COUNT] = {
 	[REQUEST_CLEAR] = { { CONTROL('u') }, "^U" }, /* in a field only */
 	[REQUEST_RUN] = { { 'r' }, "r" }, /* in the process list only */
 	[REQUEST_SAVE] = { { 'w' }, "w", "w", "save the run" },
+	[REQUEST_EXPORT] = { { 'x' }, "x", "x", "export stacks or the table" },
 	[REQUEST_REDRAW] = { { CONTROL('l') }, NULL, "^L", "redraw the screen" },
 	[REQUEST_HELP] = { { '?', F(1) }, "?", "? F1", "this help" },
 	[REQUEST_QUIT] = { { 'q', F(10) }, "q", "q F10", "quit" },

@@ -5,7 +5,7 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/opening.h"
-#include "report/folded.h"
+#include "report/export/formats.h"
 
 static bool is_same_file(int a, int b)
 {
@@ -15,21 +15,26 @@ static bool is_same_file(int a, int b)
 	       left.st_dev == right.st_dev && left.st_ino == right.st_ino;
 }
 
-static struct error *write_export(const struct run *run, const struct scope *scope,
-				  const char *path)
+static struct error *write_export(struct run *run, const struct scope *scope,
+				  const struct export_format *format, const char *path)
 {
 	AUTO_OUTPUT_FILE struct output_file output = NO_OUTPUT_FILE;
 
 	TRY(output_file_open(&output, path));
 	if (is_same_file(output.fd, run->playback.input.fd))
 		return error_new("%s is the recording itself; give -o another name", output.name);
+	if (format->is_binary && isatty(output.fd))
+		return error_usage("%s is not for a terminal; name a file, as in -o profile%s",
+				   format->name, format->extension);
 	TRY(output_file_begin(&output));
 	FILE *stream = fdopen(output.fd, "w");
 
 	if (!stream)
 		return error_system(errno, "cannot write %s", output.name);
 	output.fd = -1;
-	folded_write(&scope->selection, &scope->filter, stream);
+	format->write(&(struct export_source){ &run->profile, &scope->selection, &scope->filter },
+		      stream, &run->messages);
+	console_say_all("", &run->messages);
 	struct error *error = console_flush(stream, output.name);
 
 	fclose(stream);
@@ -38,26 +43,35 @@ static struct error *write_export(const struct run *run, const struct scope *sco
 
 static struct error *export(const struct arguments *arguments, UNUSED int *status)
 {
-	const char *format = arguments->text[FLAG_FORMAT] ?: "folded";
+	const char *path = arguments->text[FLAG_OUTPUT] ?: "-";
+	const struct export_format *format;
 	AUTO_SCOPE struct scope scope = { 0 };
 	AUTO_RUN struct run run;
 
 	run_init(&run);
 	TRY(arguments_expect(arguments, 1, 1, "the recording to read"));
-	if (strcmp(format, "folded") != 0)
-		return error_usage("no format \"%s\"; --format takes folded", format);
+	TRY(export_format_find(arguments->text[FLAG_FORMAT], path, &format));
 	TRY(opening_read(&run, arguments->operands.items[0]));
 	TRY(scope_resolve(&scope, &run.profile, &arguments->scope));
 	scope_add_caveats(&scope, &run.messages);
 	console_say_all("warning: ", &run.messages);
-	return write_export(&run, &scope, arguments->text[FLAG_OUTPUT] ?: "-");
+	return write_export(&run, &scope, format, path);
+}
+
+static void list_formats(FILE *out)
+{
+	fputs("\nFormats:\n", out);
+	array_for_each(format, export_formats)
+		fprintf(out, "  %-8s %-8s %s\n", (*format)->name, (*format)->extension,
+			(*format)->about);
 }
 
 const struct cli_command export_command = {
 	.name = "export",
-	.usage = "pitop export FILE --format folded [-o OUT] [OPTION...]",
-	.about = "Write a recording in another tool's format. folded is what flamegraph.pl\n"
-		 "reads: thread;root;...;leaf, and then milliseconds or events.",
+	.usage = "pitop export FILE [--format folded|pprof|firefox] [-o OUT] [OPTION...]",
+	.about = "Write a recording in another tool's format. Without --format, the end of OUT's\n"
+		 "name chooses it, and else it is folded.",
 	.flags = FLAG(FORMAT) | FLAG(OUTPUT) | FLAGS_FOR_SCOPE,
 	.run = export,
+	.more_help = list_formats,
 };

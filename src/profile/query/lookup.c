@@ -62,7 +62,7 @@ static const char *build_id_of(const struct profile *profile, uint32_t binary)
 	return profile_string(profile, profile->binaries.items[binary].build_id);
 }
 
-static char *binary_path(const struct profile *profile, uint32_t binary)
+char *lookup_binary_path(const struct profile *profile, uint32_t binary)
 {
 	const char *folder = profile_string(profile, profile->binaries.items[binary].folder);
 
@@ -76,7 +76,7 @@ struct error *lookup_binaries(const struct profile *profile, const char *text, k
 	size_t before = binaries->count;
 
 	for (uint32_t id = NO_BINARY + 1; id < profile->binaries.count; id++) {
-		AUTO_FREE char *path = binary_path(profile, id);
+		AUTO_FREE char *path = lookup_binary_path(profile, id);
 
 		nearest_offer(&nearest, profile_binary_name(profile, id));
 		if (!strcmp(text, path) || (*text && !strcmp(text, build_id_of(profile, id))) ||
@@ -130,7 +130,7 @@ static struct error *ambiguous(const struct profile *profile, const char *text,
 
 	for (size_t i = 0; i < MIN(found->count, MOST_CANDIDATES); i++) {
 		const struct function_record *record = &profile->functions.items[found->items[i]];
-		AUTO_FREE char *path = binary_path(profile, record->binary);
+		AUTO_FREE char *path = lookup_binary_path(profile, record->binary);
 
 		error_append(error, "\n  %s@0x%" PRIx64 "  in %s  %s",
 			     profile_string(profile, record->name), record->start, path,

@@ -6,6 +6,9 @@
 /* By tid, pid, thread name or process name. Adds thread ids. */
 struct error *lookup_threads(const struct profile *profile, const char *text, key_vector *threads);
 
+/* The folder and the name together. The caller frees it. */
+char *lookup_binary_path(const struct profile *profile, uint32_t binary);
+
 /* By file name, whole path or build id. */
 struct error *lookup_binaries(const struct profile *profile, const char *text,
 			      key_vector *binaries);

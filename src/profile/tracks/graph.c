@@ -50,7 +50,7 @@ void graph_list(const struct profile *profile, const struct track_view *view, co
 	}
 }
 
-static bool draws(const struct graph *graph, const struct track *track)
+bool graph_draws(const struct graph *graph, const struct track *track)
 {
 	return track_is(track, graph->sampler, graph->description->series) &&
 	       (!graph->part ||
@@ -160,7 +160,7 @@ void graph_columns(const struct graph *graph, const struct profile *profile, str
 	for (size_t i = 0; i < count; i++)
 		values[i] = GRAPH_NO_READING;
 	vector_for_each(track, &profile->tracks) {
-		if (!draws(graph, track))
+		if (!graph_draws(graph, track))
 			continue;
 		if (track->description.kind == SERIES_LEVEL)
 			add_levels(&steps, track, &on, view);

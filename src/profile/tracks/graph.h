@@ -20,6 +20,9 @@ typedef VECTOR(struct graph) graph_vector;
 void graph_list(const struct profile *profile, const struct track_view *view, const char *sampler,
 		graph_vector *graphs);
 
+/* Whether the track is one of those that the graph sums. */
+bool graph_draws(const struct graph *graph, const struct track *track);
+
 static inline const char *graph_title(const struct graph *graph)
 {
 	return graph->part && *graph->part ? graph->part : graph->description->title;

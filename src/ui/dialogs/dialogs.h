@@ -16,5 +16,8 @@ void dialog_open_info(struct app *app, enum sampler_id sampler);
 /* Only while no run has started. */
 void dialog_open_run_command(struct app *app);
 
+/* Offers to write the interval, or the table on screen, to a new file. */
+void dialog_open_export(struct app *app);
+
 /* Shows the next measure, or offers to enable its sampler if that is off. */
 void dialog_next_measure(struct app *app);

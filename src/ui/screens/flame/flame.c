@@ -251,6 +251,12 @@ static void free_screen(struct screen *screen)
 }
 
 const struct screen_type flame_screen = {
-	sizeof(struct flame_screen), init, update, draw, take_request, free_screen,
+	sizeof(struct flame_screen),
+	init,
+	update,
+	draw,
+	take_request,
+	free_screen,
 	.mouse = take_mouse,
+	.table = flame_outline_table,
 };

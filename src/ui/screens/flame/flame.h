@@ -81,7 +81,7 @@ static inline bool flame_is_match(const struct flame_screen *flame, uint32_t fra
 }
 
 /* In outline.c: the rows that the outline shows. */
-struct table flame_outline_table(const struct app *app, struct flame_screen *flame);
+struct table flame_outline_table(const struct app *app, struct screen *screen);
 
 /* In search.c. */
 void flame_search_open(struct app *app, struct flame_screen *flame);

@@ -68,7 +68,7 @@ static struct cell self_share(const struct app *app, struct flame_screen *flame,
 		       cell_empty();
 }
 
-struct table flame_outline_table(const struct app *app, struct flame_screen *flame)
+struct table flame_outline_table(const struct app *app, struct screen *screen)
 {
 	static const struct column columns[] = {
 		{ "depth", "Depth", COLUMN_COUNT },
@@ -78,6 +78,7 @@ struct table flame_outline_table(const struct app *app, struct flame_screen *fla
 		{ "total_samples", "Total Samples", COLUMN_COUNT },
 		FUNCTION_COLUMNS,
 	};
+	struct flame_screen *flame = flame_of(screen);
 	struct table table = TABLE_OF(columns);
 
 	list_rows(flame);
@@ -273,13 +274,21 @@ static uint32_t frame_at(const struct flame_screen *flame, UNUSED int x, int y)
 }
 
 static const struct hint hints[] = {
-	{ REQUEST_HELP, "Help" },      { REQUEST_SEARCH, "Search" },
-	{ REQUEST_ENTER, "Open" },     { REQUEST_PICK, "Zoom" },
-	{ REQUEST_BACK, "Back" },      { REQUEST_VIEW, "Graph" },
-	{ REQUEST_INVERT, "Invert" },  { REQUEST_CALLS, "Its calls" },
-	{ REQUEST_NEXT_PANE, "Next" }, { REQUEST_EARLIER, "Time" },
-	{ REQUEST_PAUSE, "Pause" },    { REQUEST_MEASURE, "Measure" },
-	{ REQUEST_QUIT, "Quit" },      { 0 },
+	{ REQUEST_HELP, "Help" },
+	{ REQUEST_SEARCH, "Search" },
+	{ REQUEST_ENTER, "Open" },
+	{ REQUEST_PICK, "Zoom" },
+	{ REQUEST_BACK, "Back" },
+	{ REQUEST_VIEW, "Graph" },
+	{ REQUEST_INVERT, "Invert" },
+	{ REQUEST_CALLS, "Its calls" },
+	{ REQUEST_NEXT_PANE, "Next" },
+	{ REQUEST_EARLIER, "Time" },
+	{ REQUEST_PAUSE, "Pause" },
+	{ REQUEST_MEASURE, "Measure" },
+	{ REQUEST_EXPORT, "Export" },
+	{ REQUEST_QUIT, "Quit" },
+	{ 0 },
 };
 
 const struct flame_view flame_outline_view = { "Call tree", draw, take_request, frame_at, hints };

@@ -1,8 +1,11 @@
-#include "report/folded.h"
-
+/*
+ * Folded stacks, as flamegraph.pl reads them: "thread;root;...;leaf COUNT". The count is in the
+ * measure's unit, so for time it is milliseconds.
+ */
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "report/export/formats.h"
 
 /* Stacks as paths of names, so that functions which read alike share a line. */
 struct name_node {
@@ -80,9 +83,10 @@ static void write_line(struct folder *folder, uint32_t leaf, bool is_time, FILE 
 		fprintf(out, "%" PRIu64 "\n", is_time ? (uint64_t)(weight / NS_PER_MS) : weight);
 }
 
-void folded_write(const struct selection *selection, const struct filter *filter, FILE *out)
+static void write_folded(const struct export_source *source, FILE *out, UNUSED text_list *notes)
 {
-	AUTO_SIEVE struct sieve sieve = sieve_make(selection->profile, filter);
+	const struct selection *selection = source->selection;
+	AUTO_SIEVE struct sieve sieve = sieve_make(selection->profile, source->filter);
 	struct folder folder = { selection->profile };
 
 	vector_extend(&folder.nodes, 1, 0);
@@ -96,3 +100,7 @@ void folded_write(const struct selection *selection, const struct filter *filter
 	tree_index_free(&folder.children);
 	vector_free(&folder.path);
 }
+
+const struct export_format folded_format = {
+	"folded", "for flamegraph.pl and speedscope", ".folded", false, write_folded,
+};

@@ -1,0 +1,340 @@
+/* The Gecko profile format, which profiler.firefox.com reads. Times count from the run's start. */
+#include "report/export/gecko.h"
+
+#include "base/clock.h"
+#include "profile/frames.h"
+#include "report/export/ticks.h"
+
+/* Readers upgrade from any version. This is the first with today's counters. */
+#define GECKO_VERSION 29
+
+/* The reader looks for a process's counters at a thread of this name. */
+#define TRACKS_THREAD "GeckoMain"
+
+struct gecko_frame {
+	uint32_t function, line;
+};
+
+struct gecko_stack {
+	uint32_t parent, frame;
+};
+
+/* Each thread has tables of its own. Its stacks count from 1 here, and from 0 in the file. */
+struct thread_tables {
+	const struct profile *profile;
+	struct intern_pool strings;
+	VECTOR(struct gecko_frame) frames;
+	VECTOR(struct gecko_stack) stacks;
+	struct map64 frame_ids, stack_ids;
+	struct tree_index children;
+	id_vector path;
+};
+
+void gecko_open_table(yajl_gen json, const char *name, const char *const *columns)
+{
+	json_open_object(json, name);
+	json_open_object(json, "schema");
+	for (int i = 0; columns[i]; i++)
+		json_integer_member(json, columns[i], i);
+	yajl_gen_map_close(json);
+	json_open_array(json, "data");
+}
+
+void gecko_close_table(yajl_gen json)
+{
+	yajl_gen_array_close(json);
+	yajl_gen_map_close(json);
+}
+
+static uint32_t add_call(struct thread_tables *tables, uint32_t parent, struct frame_link link)
+{
+	uint32_t frame = map64_intern(&tables->frame_ids, map64_pair(link.function, link.line),
+				      tables->frames.count);
+	uint32_t stack = tree_index_child(&tables->children, parent, frame);
+
+	if (frame == tables->frames.count)
+		vector_push(&tables->frames, (struct gecko_frame){ link.function, link.line });
+	if (stack > tables->stacks.count)
+		vector_push(&tables->stacks, (struct gecko_stack){ parent, frame });
+	return stack;
+}
+
+static uint32_t add_stack(struct thread_tables *tables, uint32_t stack)
+{
+	const struct stack_record *stacks = tables->profile->stacks.items;
+	struct frame_chain chain;
+
+	for (; stack != EMPTY_STACK && map64_get(&tables->stack_ids, stack) == NO_ID;
+	     stack = stacks[stack].parent)
+		vector_push(&tables->path, stack);
+	uint32_t id = stack == EMPTY_STACK ? 0 : map64_get(&tables->stack_ids, stack);
+
+	while (tables->path.count) {
+		stack = tables->path.items[--tables->path.count];
+		frames_chain(tables->profile, stacks[stack].frame, &chain);
+		while (chain.count)
+			id = add_call(tables, id, chain.links[--chain.count]);
+		map64_set(&tables->stack_ids, stack, id);
+	}
+	return id;
+}
+
+/* With a thread's CPU time at each sample, the reader draws the gaps between them as idle. */
+static void write_samples(yajl_gen json, struct thread_tables *tables, const struct tick *first,
+			  const struct tick *end, uint64_t cpu_time)
+{
+	uint64_t time = 0;
+
+	gecko_open_table(json, "samples",
+			 (const char *[]){ "stack", "time", "eventDelay",
+					   cpu_time ? "threadCPUDelta" : NULL, NULL });
+	for (const struct tick *tick = first; tick != end; tick++) {
+		time = MAX(time, tick->time);
+		yajl_gen_array_open(json);
+		yajl_gen_integer(json, add_stack(tables, tick->stack) - 1);
+		json_milliseconds(json, time);
+		yajl_gen_null(json);
+		if (cpu_time)
+			yajl_gen_integer(json, (int64_t)cpu_time);
+		yajl_gen_array_close(json);
+	}
+	gecko_close_table(json);
+}
+
+static void write_stacks(yajl_gen json, const struct thread_tables *tables)
+{
+	gecko_open_table(json, "stackTable", (const char *[]){ "prefix", "frame", NULL });
+	vector_for_each(stack, &tables->stacks) {
+		yajl_gen_array_open(json);
+		if (stack->parent)
+			yajl_gen_integer(json, stack->parent - 1);
+		else
+			yajl_gen_null(json);
+		yajl_gen_integer(json, stack->frame);
+		yajl_gen_array_close(json);
+	}
+	gecko_close_table(json);
+}
+
+/* "NAME (in BINARY)", where the reader ends the binary at the first closing bracket. */
+static uint32_t location_of(struct thread_tables *tables, uint32_t function)
+{
+	const struct profile *profile = tables->profile;
+	const char *variant = profile_function_variant(profile, function);
+	AUTO_FREE char *binary =
+		text_copy(profile_binary_name(profile, profile->functions.items[function].binary));
+	AUTO_FREE char *location = text_format("%s%s%s", profile_function_name(profile, function),
+					       variant ? "@" : "", variant ?: "");
+
+	for (char *bracket = binary; (bracket = strpbrk(bracket, "()"));)
+		*bracket = *bracket == '(' ? '[' : ']';
+	if (*binary)
+		text_append(&location, " (in %s)", binary);
+	return intern_text(&tables->strings, location);
+}
+
+static enum gecko_category category_of(const struct profile *profile, uint32_t function)
+{
+	uint32_t binary = profile->functions.items[function].binary;
+
+	if (binary == NO_BINARY)
+		return GECKO_OTHER;
+	if (profile->binaries.items[binary].kind == BINARY_KERNEL)
+		return GECKO_KERNEL;
+	return profile->binaries.items[binary].kind == BINARY_USER ? GECKO_USER : GECKO_GENERATED;
+}
+
+static void write_frames(yajl_gen json, struct thread_tables *tables)
+{
+	gecko_open_table(json, "frameTable",
+			 (const char *[]){ "location", "relevantForJS", "innerWindowID",
+					   "implementation", "line", "column", "category",
+					   "subcategory", NULL });
+	vector_for_each(frame, &tables->frames) {
+		yajl_gen_array_open(json);
+		yajl_gen_integer(json, location_of(tables, frame->function));
+		yajl_gen_bool(json, false);
+		yajl_gen_integer(json, 0);
+		yajl_gen_null(json);
+		if (frame->line)
+			yajl_gen_integer(json, frame->line);
+		else
+			yajl_gen_null(json);
+		yajl_gen_null(json);
+		yajl_gen_integer(json, category_of(tables->profile, frame->function));
+		yajl_gen_integer(json, 0);
+		yajl_gen_array_close(json);
+	}
+	gecko_close_table(json);
+}
+
+struct gecko_thread {
+	const char *name, *process;
+	uint32_t tid, pid;
+	const struct tick *first, *end;
+	uint64_t cpu_time; /* of a tick, or 0 */
+	bool has_tracks;
+};
+
+static void write_thread(yajl_gen json, const struct export_source *source,
+			 struct gecko_thread thread)
+{
+	struct thread_tables tables = { source->profile };
+
+	yajl_gen_map_open(json);
+	json_text_member(json, "name", thread.name);
+	json_text_member(json, "processName", thread.process);
+	json_text_member(json, "processType", "default");
+	json_integer_member(json, "tid", thread.tid);
+	json_integer_member(json, "pid", thread.pid);
+	json_integer_member(json, "registerTime", 0);
+	json_null_member(json, "unregisterTime");
+	write_samples(json, &tables, thread.first, thread.end, thread.cpu_time);
+	gecko_write_markers(json, thread.has_tracks ? source : NULL, &tables.strings);
+	write_stacks(json, &tables);
+	write_frames(json, &tables);
+	json_open_array(json, "stringTable");
+	for (uint32_t id = 0; id < intern_count(&tables.strings); id++)
+		json_string(json, intern_get(&tables.strings, id));
+	yajl_gen_array_close(json);
+	yajl_gen_map_close(json);
+	intern_free(&tables.strings);
+	vector_free(&tables.frames);
+	vector_free(&tables.stacks);
+	vector_free(&tables.path);
+	map64_free(&tables.frame_ids);
+	map64_free(&tables.stack_ids);
+	tree_index_free(&tables.children);
+}
+
+static void write_threads(yajl_gen json, const struct export_source *source,
+			  const struct ticks *ticks)
+{
+	const struct profile *profile = source->profile;
+	bool is_cpu_time = source->selection->is_time && !source->selection->is_span;
+
+	json_open_array(json, "threads");
+	for (size_t first = 0, end; first < ticks->all.count; first = end) {
+		const struct thread_record *thread =
+			&profile->threads.items[ticks->all.items[first].thread];
+		const struct process_record *process = &profile->processes.items[thread->process];
+
+		end = vector_partition_point(&ticks->all,
+					     it->thread <= ticks->all.items[first].thread);
+		write_thread(json, source,
+			     (struct gecko_thread){
+				     profile_string(profile, thread->name),
+				     profile_string(profile, process->name), thread->tid,
+				     process->pid, &ticks->all.items[first], &ticks->all.items[end],
+				     is_cpu_time ? ticks->weight : 0 });
+	}
+	/* The reader refuses a profile without a thread. */
+	if (gecko_has_tracks(source) || !ticks->all.count)
+		write_thread(json, source,
+			     (struct gecko_thread){ TRACKS_THREAD, "Marks and tracks",
+						    .has_tracks = true });
+	yajl_gen_array_close(json);
+}
+
+static void write_categories(yajl_gen json)
+{
+	static const char *const categories[GECKO_CATEGORY_COUNT][2] = {
+		[GECKO_OTHER] = { "Other", "grey" },
+		[GECKO_USER] = { "User", "yellow" },
+		[GECKO_KERNEL] = { "Kernel", "orange" },
+		[GECKO_GENERATED] = { "JIT", "green" },
+	};
+
+	json_open_array(json, "categories");
+	array_for_each(category, categories) {
+		yajl_gen_map_open(json);
+		json_text_member(json, "name", (*category)[0]);
+		json_text_member(json, "color", (*category)[1]);
+		json_open_array(json, "subcategories");
+		json_string(json, "Other");
+		yajl_gen_array_close(json);
+		yajl_gen_map_close(json);
+	}
+	yajl_gen_array_close(json);
+}
+
+static void write_meta(yajl_gen json, const struct export_source *source, uint64_t tick_weight,
+		       const char *meaning)
+{
+	const struct profile *profile = source->profile;
+	AUTO_FREE char *product = text_format("%s%s%s", profile_fact(profile, "target"),
+					      meaning ? ": " : "", meaning ?: "");
+
+	json_open_object(json, "meta");
+	json_integer_member(json, "version", GECKO_VERSION);
+	json_string(json, "interval");
+	json_milliseconds(json, source->selection->is_time ? tick_weight : NS_PER_MS);
+	json_string(json, "startTime");
+	json_milliseconds(json, profile->started);
+	json_string(json, "profilingStartTime");
+	json_milliseconds(json, source->selection->interval.from);
+	json_string(json, "profilingEndTime");
+	json_milliseconds(json, source->selection->interval.to);
+	json_null_member(json, "shutdownTime");
+	json_integer_member(json, "processType", 0);
+	json_integer_member(json, "stackwalk", 1);
+	json_string(json, "presymbolicated");
+	yajl_gen_bool(json, true);
+	json_text_member(json, "product", product);
+	json_text_member(json, "platform", "Linux");
+	json_text_member(json, "oscpu", "Linux");
+	json_text_member(json, "abi", profile_fact(profile, "machine"));
+	json_open_object(json, "sampleUnits");
+	json_text_member(json, "time", "ms");
+	json_text_member(json, "eventDelay", "ms");
+	json_text_member(json, "threadCPUDelta", "ns");
+	yajl_gen_map_close(json);
+	write_categories(json);
+	gecko_write_marker_schema(json);
+	yajl_gen_map_close(json);
+}
+
+/* What a sample stands for, unless that is simply one period of CPU time. */
+static char *meaning_of_ticks(const struct selection *selection, const struct ticks *ticks)
+{
+	const struct profile *profile = selection->profile;
+
+	if (!ticks->all.count || (selection->is_time && !selection->is_span && !ticks->resampled))
+		return NULL;
+	const struct measure_record *measure = &profile->measures.items[selection->measure].record;
+
+	if (selection->is_time)
+		return text_format("a sample stands for %g ms of %s",
+				   (double)ticks->weight / NS_PER_MS,
+				   profile_string(profile, measure->name));
+	return text_format("a sample stands for %s %s", text_grouped(ticks->weight).text,
+			   profile_string(profile, measure->event ?: measure->name));
+}
+
+static void write_gecko(const struct export_source *source, FILE *out, text_list *notes)
+{
+	static const char *const empty_lists[] = { "libs", "pausedRanges", "processes" };
+	struct ticks ticks = ticks_make(source);
+	AUTO_FREE char *meaning = meaning_of_ticks(source->selection, &ticks);
+	yajl_gen json = json_open(out);
+
+	if (meaning)
+		vector_push(notes, text_format("this format has no weights, so %s", meaning));
+	yajl_gen_map_open(json);
+	write_meta(json, source, ticks.weight, meaning);
+	array_for_each(name, empty_lists) {
+		json_open_array(json, *name);
+		yajl_gen_array_close(json);
+	}
+	write_threads(json, source, &ticks);
+	gecko_write_counters(json, source);
+	yajl_gen_map_close(json);
+	yajl_gen_free(json);
+	fputc('\n', out);
+	vector_free(&ticks.all);
+}
+
+const struct export_format firefox_format = {
+	"firefox",   "for profiler.firefox.com, with time, marks and tracks", ".json", false,
+	write_gecko,
+};

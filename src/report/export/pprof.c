@@ -1,0 +1,295 @@
+/* pprof's profile.proto, gzipped. Its repeated fields may come in any order, so strings are added
+ * as they are met. */
+#include <libdeflate.h>
+
+#include "profile/frames.h"
+#include "profile/query/lookup.h"
+#include "report/export/formats.h"
+#include "report/export/protobuf.h"
+
+#define GZIP_LEVEL 6
+
+/* The field numbers of profile.proto. */
+/* clang-format off */
+enum {
+	PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION,
+	PROFILE_FUNCTION, PROFILE_STRING, PROFILE_TIME = 9, PROFILE_DURATION, PROFILE_PERIOD_TYPE,
+	PROFILE_PERIOD, PROFILE_COMMENT, PROFILE_DEFAULT_SAMPLE_TYPE,
+};
+enum { VALUE_TYPE = 1, VALUE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER };
+enum {
+	MAPPING_ID = 1, MAPPING_START, MAPPING_LIMIT, MAPPING_OFFSET, MAPPING_FILE,
+	MAPPING_BUILD_ID, MAPPING_HAS_FUNCTIONS, MAPPING_HAS_FILES, MAPPING_HAS_LINES,
+	MAPPING_HAS_INLINES,
+};
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
+/* clang-format on */
+
+struct mapping {
+	uint32_t binary;
+	bool has_lines;
+};
+
+struct sum {
+	uint32_t thread, stack;
+	struct amount amount;
+};
+
+typedef VECTOR(struct sum) sum_vector;
+
+struct pprof {
+	const struct profile *profile;
+	protobuf whole;
+	protobuf message, part;
+	struct intern_pool strings;
+	VECTOR(struct mapping) mappings;
+	struct map64 mapping_ids, function_ids;
+	bool *used_frames;
+};
+
+static uint32_t string_id(struct pprof *self, const char *text)
+{
+	uint32_t count = intern_count(&self->strings), id = intern_text(&self->strings, text);
+
+	if (id == count)
+		protobuf_bytes(&self->whole, PROFILE_STRING, text, strlen(text));
+	return id;
+}
+
+static void write_value_type(struct pprof *self, unsigned int field, const char *type,
+			     const char *unit)
+{
+	protobuf_number(&self->message, VALUE_TYPE, string_id(self, type));
+	protobuf_number(&self->message, VALUE_UNIT, string_id(self, unit));
+	protobuf_nest(&self->whole, field, &self->message);
+}
+
+static void write_heading(struct pprof *self, const struct selection *selection)
+{
+	const struct profile *profile = self->profile;
+	const char *type = "cpu", *unit = "nanoseconds";
+
+	if (selection->measure != NO_ID) {
+		const struct measure_record *measure =
+			&profile->measures.items[selection->measure].record;
+		bool by_event = !measure->is_time && measure->event != EMPTY_STRING;
+
+		type = profile_string(profile, by_event ? measure->event : measure->name);
+		unit = measure->is_time ? unit : "count";
+	}
+	string_id(self, "");
+	write_value_type(self, PROFILE_SAMPLE_TYPE, "samples", "count");
+	write_value_type(self, PROFILE_SAMPLE_TYPE, type, unit);
+	write_value_type(self, PROFILE_PERIOD_TYPE, type, unit);
+	protobuf_number(&self->whole, PROFILE_DEFAULT_SAMPLE_TYPE, string_id(self, type));
+	protobuf_number(&self->whole, PROFILE_COMMENT,
+			string_id(self, profile_fact(profile, "target")));
+	protobuf_number(&self->whole, PROFILE_DURATION, interval_length(selection->interval));
+	if (profile->started)
+		protobuf_number(&self->whole, PROFILE_TIME,
+				profile->started + selection->interval.from);
+	if (selection->all.samples && !selection->is_span)
+		protobuf_number(&self->whole, PROFILE_PERIOD,
+				selection->all.weight / selection->all.samples);
+}
+
+static void add_label(struct pprof *self, const char *key, unsigned int field, uint64_t value)
+{
+	if (!value)
+		return;
+	protobuf_number(&self->part, LABEL_KEY, string_id(self, key));
+	protobuf_number(&self->part, field, value);
+	protobuf_nest(&self->message, SAMPLE_LABEL, &self->part);
+}
+
+/* A location's id is one more than its frame's. */
+static void write_sample(struct pprof *self, const struct sum *sum)
+{
+	const struct profile *profile = self->profile;
+	const struct thread_record *thread = &profile->threads.items[sum->thread];
+	const struct process_record *process = &profile->processes.items[thread->process];
+
+	for (uint32_t stack = sum->stack; stack != EMPTY_STACK;
+	     stack = profile->stacks.items[stack].parent) {
+		uint32_t frame = profile->stacks.items[stack].frame;
+
+		self->used_frames[frame] = true;
+		protobuf_varint(&self->part, frame + 1ULL);
+	}
+	protobuf_nest(&self->message, SAMPLE_LOCATIONS, &self->part);
+	protobuf_varint(&self->part, sum->amount.samples);
+	protobuf_varint(&self->part, sum->amount.weight);
+	protobuf_nest(&self->message, SAMPLE_VALUES, &self->part);
+	add_label(self, "thread", LABEL_TEXT,
+		  string_id(self, profile_string(profile, thread->name)));
+	add_label(self, "process", LABEL_TEXT,
+		  string_id(self, profile_string(profile, process->name)));
+	add_label(self, "tid", LABEL_NUMBER, thread->tid);
+	add_label(self, "pid", LABEL_NUMBER, process->pid);
+	protobuf_nest(&self->whole, PROFILE_SAMPLE, &self->message);
+}
+
+/* Ids count from 1. */
+static uint32_t mapping_id(struct pprof *self, uint32_t binary)
+{
+	if (binary == NO_BINARY)
+		return 0;
+	uint32_t id = map64_intern(&self->mapping_ids, binary, self->mappings.count + 1);
+
+	if (id > self->mappings.count)
+		vector_push(&self->mappings, (struct mapping){ binary });
+	return id;
+}
+
+/* A function of pprof's has one file, so one whose code came from several is several. */
+static uint32_t function_id(struct pprof *self, struct frame_link link)
+{
+	uint32_t fresh = self->function_ids.count + 1;
+	uint32_t id =
+		map64_intern(&self->function_ids, map64_pair(link.function, link.file), fresh);
+	AUTO_VECTOR protobuf function = { 0 };
+
+	if (id != fresh)
+		return id;
+	uint32_t name = string_id(self, profile_function_name(self->profile, link.function));
+
+	protobuf_number(&function, FUNCTION_ID, id);
+	protobuf_number(&function, FUNCTION_NAME, name);
+	protobuf_number(&function, FUNCTION_FILE,
+			string_id(self, profile_string(self->profile, link.file)));
+	protobuf_nest(&self->whole, PROFILE_FUNCTION, &function);
+	return id;
+}
+
+static void write_location(struct pprof *self, uint32_t frame)
+{
+	struct frame_record place = self->profile->frames.items[frame];
+	uint32_t mapping = mapping_id(self, place.binary);
+	struct frame_chain chain;
+
+	frames_chain(self->profile, frame, &chain);
+	protobuf_number(&self->message, LOCATION_ID, frame + 1ULL);
+	protobuf_number(&self->message, LOCATION_MAPPING, mapping);
+	protobuf_number(&self->message, LOCATION_ADDRESS, place.address);
+	for (size_t i = 0; i < chain.count; i++) {
+		protobuf_number(&self->part, LINE_FUNCTION, function_id(self, chain.links[i]));
+		protobuf_number(&self->part, LINE_NUMBER, chain.links[i].line);
+		protobuf_nest(&self->message, LOCATION_LINE, &self->part);
+		if (mapping && chain.links[i].line)
+			self->mappings.items[mapping - 1].has_lines = true;
+	}
+	protobuf_nest(&self->whole, PROFILE_LOCATION, &self->message);
+}
+
+/* A mapping of all memory tells pprof that its addresses are those of the linked file. */
+static void write_mapping(struct pprof *self, const struct mapping *mapping)
+{
+	const struct profile *profile = self->profile;
+	const struct binary_record *binary = &profile->binaries.items[mapping->binary];
+	AUTO_FREE char *path = lookup_binary_path(profile, mapping->binary);
+
+	protobuf_number(&self->message, MAPPING_ID, mapping - self->mappings.items + 1);
+	protobuf_number(&self->message, MAPPING_LIMIT, UINT64_MAX);
+	protobuf_number(&self->message, MAPPING_FILE, string_id(self, path));
+	protobuf_number(&self->message, MAPPING_BUILD_ID,
+			string_id(self, profile_string(profile, binary->build_id)));
+	protobuf_number(&self->message, MAPPING_HAS_FUNCTIONS, true);
+	protobuf_number(&self->message, MAPPING_HAS_FILES, mapping->has_lines);
+	protobuf_number(&self->message, MAPPING_HAS_LINES, mapping->has_lines);
+	protobuf_number(&self->message, MAPPING_HAS_INLINES,
+			mapping->has_lines && !profile->inlines_folded);
+	protobuf_nest(&self->whole, PROFILE_MAPPING, &self->message);
+}
+
+/* The selection tells CPUs apart, which the labels do not. */
+static sum_vector sum_by_thread(const struct export_source *source)
+{
+	AUTO_SIEVE struct sieve sieve = sieve_make(source->profile, source->filter);
+	AUTO_MAP64 struct map64 places = { 0 };
+	sum_vector sums = { 0 };
+
+	vector_for_each(entry, &source->selection->entries) {
+		uint32_t thread = source->profile->contexts.items[entry->what.context].thread;
+
+		if (!sieve_passes(&sieve, entry->what))
+			continue;
+		uint32_t place =
+			map64_intern(&places, map64_pair(thread, entry->what.stack), sums.count);
+
+		if (place == sums.count)
+			vector_push(&sums, (struct sum){ thread, entry->what.stack });
+		amount_add(&sums.items[place].amount, entry->amount);
+	}
+	return sums;
+}
+
+/* pprof takes the first mapping for the program's. That is the weightiest at a stack's root. */
+static uint32_t main_binary(const struct profile *profile, const sum_vector *sums)
+{
+	AUTO_FREE uint64_t *weights = memory_new_array(uint64_t, profile->binaries.count);
+	uint32_t main = NO_BINARY;
+
+	vector_for_each(sum, sums) {
+		const struct stack_record *root = &profile->stacks.items[sum->stack];
+
+		while (root->parent != EMPTY_STACK)
+			root = &profile->stacks.items[root->parent];
+		uint32_t binary = profile->frames.items[root->frame].binary;
+
+		if (binary == NO_BINARY)
+			continue;
+		weights[binary] += sum->amount.weight;
+		if (weights[binary] > weights[main])
+			main = binary;
+	}
+	return main;
+}
+
+static void write_gzipped(const protobuf *message, FILE *out)
+{
+	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
+
+	if (!compressor) /* out of memory */
+		abort();
+	size_t room = libdeflate_gzip_compress_bound(compressor, message->count);
+	AUTO_FREE uint8_t *packed = memory_resize(NULL, room, 1);
+
+	fwrite(packed, 1,
+	       libdeflate_gzip_compress(compressor, message->items, message->count, packed, room),
+	       out);
+	libdeflate_free_compressor(compressor);
+}
+
+static void write_pprof(const struct export_source *source, FILE *out, UNUSED text_list *notes)
+{
+	const struct profile *profile = source->profile;
+	AUTO_FREE bool *used_frames = memory_new_array(bool, profile->frames.count);
+	AUTO_VECTOR sum_vector sums = sum_by_thread(source);
+	struct pprof self = { profile, .used_frames = used_frames };
+
+	write_heading(&self, source->selection);
+	mapping_id(&self, main_binary(profile, &sums));
+	vector_for_each(sum, &sums)
+		write_sample(&self, sum);
+	for (uint32_t frame = 0; frame < profile->frames.count; frame++)
+		if (used_frames[frame])
+			write_location(&self, frame);
+	vector_for_each(mapping, &self.mappings)
+		write_mapping(&self, mapping);
+	write_gzipped(&self.whole, out);
+	vector_free(&self.whole);
+	vector_free(&self.message);
+	vector_free(&self.part);
+	vector_free(&self.mappings);
+	intern_free(&self.strings);
+	map64_free(&self.mapping_ids);
+	map64_free(&self.function_ids);
+}
+
+const struct export_format pprof_format = {
+	"pprof", "for go tool pprof, Pyroscope and Parca", ".pb.gz", true, write_pprof,
+};
