@@ -71,10 +71,7 @@ static void stop_firefox_daemon(void)
 /* `load` gives its daemon half a second to start, and a busy machine takes longer. */
 static void load_in_firefox(const char *options)
 {
-	if (shell("command -v profiler-cli && node -e "
-		  "'process.exit(parseInt(process.versions.node) "
-		  "< 24)'")
-		    .status)
+	if (shell("command -v profiler-cli && node -v | grep -E '^v(2[4-9]|[3-9][0-9])'").status)
 		cr_skip_test(
 			"it needs Node 24 and profiler-cli on the PATH: micromamba create -p DIR "
 			"-c conda-forge nodejs=24; PATH=DIR/bin:$PATH; npm install -g "
