@@ -1,38 +1,43 @@
 #include "profile/query/call_graph.h"
 
-/* Gives the node and its ancestors their places in the graph. Place 0 is the root's, or none. */
-static uint32_t place_node(struct call_graph *graph, uint32_t node, uint32_t *places,
-			   id_vector *path)
+/* Two passes in the order of the nodes are several times faster than a walk up from each stack. */
+static void place_nodes(struct call_graph *graph, uint32_t *places)
 {
-	const struct call_node *nodes = graph->selection->profile->tree.nodes.items;
-	uint32_t at = node;
+	const struct call_tree *tree = &graph->selection->profile->tree;
+	const struct call_node *nodes = tree->nodes.items;
+	size_t count = 1;
 
-	for (; at != ROOT_NODE && !places[at]; at = nodes[at].parent)
-		vector_push(path, at);
-	while (path->count) {
-		uint32_t child = path->items[--path->count];
-
-		places[child] = graph->nodes.count;
-		vector_push(&graph->nodes, (struct node_sum){ child, places[at] });
-		at = child;
+	vector_for_each(entry, &graph->selection->entries)
+		if (graph->sieve.contexts[entry->what.context])
+			places[tree->node_of_stack.items[entry->what.stack]] = 1;
+	for (size_t node = tree->nodes.count - 1; node > ROOT_NODE; node--) {
+		count += places[node];
+		if (places[node])
+			places[nodes[node].parent] = 1;
 	}
-	return places[node];
+	places[ROOT_NODE] = 0;
+	vector_reserve(&graph->nodes, count);
+	vector_push(&graph->nodes, (struct node_sum){ ROOT_NODE });
+	for (uint32_t node = ROOT_NODE + 1; node < tree->nodes.count; node++) {
+		if (!places[node])
+			continue;
+		places[node] = graph->nodes.count;
+		graph->nodes.items[graph->nodes.count++] =
+			(struct node_sum){ node, places[nodes[node].parent] };
+	}
 }
 
 static void sum_nodes(struct call_graph *graph)
 {
 	const struct call_tree *tree = &graph->selection->profile->tree;
 	AUTO_FREE uint32_t *places = memory_new_array(uint32_t, tree->nodes.count);
-	AUTO_VECTOR id_vector path = { 0 };
 
-	vector_push(&graph->nodes, (struct node_sum){ ROOT_NODE });
+	place_nodes(graph, places);
 	vector_for_each(entry, &graph->selection->entries) {
-		if (!graph->sieve.contexts[entry->what.context])
-			continue;
-		uint32_t node = tree->node_of_stack.items[entry->what.stack];
-		uint32_t place = place_node(graph, node, places, &path);
+		uint32_t place = places[tree->node_of_stack.items[entry->what.stack]];
 
-		amount_add(&graph->nodes.items[place].self, entry->amount);
+		if (graph->sieve.contexts[entry->what.context])
+			amount_add(&graph->nodes.items[place].self, entry->amount);
 	}
 }
 

@@ -95,6 +95,28 @@ static double sample_weight(const struct side_sum *sum)
 	return sum->weight ? sum->squares / (double)sum->weight : 0;
 }
 
+static struct side_sum sum_without(const struct side_sum *whole, const struct side_sum *part)
+{
+	uint64_t weight = whole->weight - MIN(part->weight, whole->weight);
+
+	return (struct side_sum){ whole->samples - MIN(part->samples, whole->samples), weight,
+				  (double)weight * sample_weight(whole),
+				  whole->total - MIN(part->total, whole->total) };
+}
+
+struct side side_without(const struct side *whole, const struct side *part)
+{
+	struct side rest = { whole->scale, .all = sum_without(&whole->all, &part->all),
+			     whole->is_time, whole->is_exact };
+
+	for (size_t row = 0; row < whole->rows.count; row++)
+		vector_push(&rest.rows,
+			    row < part->rows.count ?
+				    sum_without(&whole->rows.items[row], &part->rows.items[row]) :
+				    whole->rows.items[row]);
+	return rest;
+}
+
 static double deviance(double count, double expected)
 {
 	return count > 0 ? 2 * count * log(count / expected) : 0;

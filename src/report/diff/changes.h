@@ -29,6 +29,10 @@ struct side {
 /* Adds the samples of the filter's threads. */
 void side_add(struct side *side, const struct selection *selection, const struct filter *filter,
 	      const struct row_map *map);
+
+/* What is left of a side without a part of it; or, if that is empty, a copy. */
+struct side side_without(const struct side *whole, const struct side *part);
+
 void side_free(struct side *side);
 
 #define AUTO_SIDE CLEANUP(side_free)

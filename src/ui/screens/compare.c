@@ -2,11 +2,20 @@
 #include "report/diff/changes.h"
 #include "ui/screens/screens.h"
 
+/* The sums of the baseline or the whole run, which hold while only the interval moves. */
+struct reference {
+	struct selection selection;
+	struct side side;
+	uint64_t revision;
+	bool inlines_folded;
+	struct sieve sieve;
+};
+
 struct compare_screen {
 	struct screen screen;
 	struct interval baseline; /* empty: the rest of the run */
-	struct selection part;	  /* scratch */
-	char *summary;		  /* or NULL */
+	struct reference reference;
+	char *summary; /* or NULL */
 };
 
 /* clang-format off */
@@ -28,30 +37,36 @@ static void init(struct screen *screen)
 	screen->panes[0].layout = layout;
 }
 
-/* Returns for how long those samples were taken. */
-static uint64_t add_part(struct app *app, struct compare_screen *self, struct side *side,
-			 struct interval interval, const struct row_map *map)
+static bool is_current(const struct reference *reference, const struct app *app,
+		       struct interval interval, const struct sieve *sieve)
 {
-	struct filter filter = app_filter(app);
+	const struct selection *selection = &reference->selection;
 
-	if (interval.from >= interval.to)
-		return 0;
-	selection_make(&self->part, app->profile, app->selection.measure, interval);
-	side_add(side, &self->part, &filter, map);
-	return self->part.time_on;
+	return selection->profile && reference->revision == app->profile->revision &&
+	       reference->inlines_folded == app->profile->inlines_folded &&
+	       selection->measure == app->selection.measure &&
+	       selection->interval.from == interval.from && selection->interval.to == interval.to &&
+	       !memcmp(reference->sieve.contexts, sieve->contexts,
+		       app->profile->contexts.count * sizeof(*sieve->contexts));
 }
 
-static uint64_t add_baseline(struct app *app, struct compare_screen *self, struct side *side,
+static void update_reference(struct app *app, struct reference *reference, struct interval interval,
 			     const struct row_map *map)
 {
-	struct interval now = app->selection.interval;
+	struct filter filter = app_filter(app);
+	struct sieve sieve = sieve_make(app->profile, &filter);
 
-	if (interval_length(self->baseline))
-		return add_part(app, self, side, self->baseline, map);
-	uint64_t time = add_part(app, self, side, (struct interval){ 0, now.from }, map);
-
-	return time +
-	       add_part(app, self, side, (struct interval){ now.to, app->profile->end_time }, map);
+	if (!is_current(reference, app, interval, &sieve)) {
+		selection_make(&reference->selection, app->profile, app->selection.measure,
+			       interval);
+		side_free(&reference->side);
+		reference->side = EMPTY_SIDE;
+		side_add(&reference->side, &reference->selection, &filter, map);
+	}
+	sieve_free(&reference->sieve);
+	reference->sieve = sieve;
+	reference->revision = app->profile->revision;
+	reference->inlines_folded = app->profile->inlines_folded;
 }
 
 static struct table named_changes(const struct profile *profile, const struct side *before,
@@ -91,25 +106,34 @@ static void update(struct app *app, struct screen *screen)
 	struct list *pane = &screen->panes[0];
 	struct filter filter = app_filter(app);
 	struct row_map map = { .row_count = app->profile->functions.count };
-	AUTO_SIDE struct side before = EMPTY_SIDE, after = EMPTY_SIDE;
+	bool has_baseline = interval_length(self->baseline);
+	AUTO_SIDE struct side after = EMPTY_SIDE;
 
 	for (uint32_t function = 0; function < map.row_count; function++)
 		vector_push(&map.of_function, function);
-	uint64_t time = add_baseline(app, self, &before, &map);
+	update_reference(app, &self->reference,
+			 has_baseline ? self->baseline : profile_whole_run(app->profile), &map);
+	side_add(&after, &app->selection, &filter, &map);
+	vector_free(&map.of_function);
+	AUTO_SIDE struct side before =
+		side_without(&self->reference.side, has_baseline ? &EMPTY_SIDE : &after);
+	uint64_t time = self->reference.selection.time_on;
 
+	if (!has_baseline)
+		time -= MIN(time, app->selection.time_on);
 	free(self->summary);
 	self->summary = NULL;
 	if (time && app->selection.time_on) {
 		before.scale = (double)app->selection.time_on / (double)time;
-		side_add(&after, &app->selection, &filter, &map);
 		self->summary = changes_describe(&before, &after);
+		list_set_table(pane, named_changes(app->profile, &before, &after));
+	} else {
+		list_set_table(pane, changes_table(&EMPTY_SIDE, &EMPTY_SIDE));
 	}
-	vector_free(&map.of_function);
-	list_set_table(pane, named_changes(app->profile, &before, &after));
 	set_title(app, self);
 	pane->when_empty = screen_no_samples_text(app);
 	if (!time && app->selection.time_on)
-		pane->when_empty = interval_length(self->baseline) ?
+		pane->when_empty = has_baseline ?
 					   "The baseline has no samples of this measure" :
 					   "Choose a part of the run: n finds a spike, - narrows";
 }
@@ -154,7 +178,11 @@ void compare_screen_set_baseline(struct app *app)
 
 static void free_screen(struct screen *screen)
 {
-	selection_free(&compare_of(screen)->part);
+	struct reference *reference = &compare_of(screen)->reference;
+
+	selection_free(&reference->selection);
+	side_free(&reference->side);
+	sieve_free(&reference->sieve);
 	free(compare_of(screen)->summary);
 }
 

@@ -33,13 +33,21 @@ static const struct look {
 			  A_BOLD | A_UNDERLINE },
 	[STYLE_FRAME_GREY] = { { 16, 250 }, { COLOR_BLACK, COLOR_WHITE } },
 	[STYLE_FRAME_KERNEL] = { { 16, 183 }, { COLOR_WHITE, COLOR_BLUE } },
+	{ { 16, 147 }, { COLOR_WHITE, COLOR_BLUE } },
 	[STYLE_FRAME_FIRST] = { { 16, 215 }, { COLOR_BLACK, COLOR_YELLOW } },
+	{ { 16, 209 }, { COLOR_BLACK, COLOR_YELLOW } },
 	{ { 16, 150 }, { COLOR_BLACK, COLOR_GREEN } },
+	{ { 16, 114 }, { COLOR_BLACK, COLOR_GREEN } },
 	{ { 16, 117 }, { COLOR_WHITE, COLOR_RED } },
+	{ { 16, 111 }, { COLOR_WHITE, COLOR_RED } },
 	{ { 16, 228 }, { COLOR_BLACK, COLOR_WHITE } },
-	{ { 16, 210 }, { COLOR_BLACK, COLOR_YELLOW } },
+	{ { 16, 185 }, { COLOR_BLACK, COLOR_WHITE } },
+	{ { 16, 218 }, { COLOR_BLACK, COLOR_YELLOW } },
+	{ { 16, 211 }, { COLOR_BLACK, COLOR_YELLOW } },
 	{ { 16, 79 }, { COLOR_BLACK, COLOR_GREEN } },
-	[STYLE_FRAME_LAST] = { { 16, 180 }, { COLOR_WHITE, COLOR_RED } },
+	{ { 16, 73 }, { COLOR_BLACK, COLOR_GREEN } },
+	{ { 16, 180 }, { COLOR_WHITE, COLOR_RED } },
+	[STYLE_FRAME_LAST] = { { 16, 137 }, { COLOR_WHITE, COLOR_RED } },
 };
 
 void canvas_init(struct canvas *canvas)

@@ -23,13 +23,14 @@ enum style {
 	STYLE_GOOD,
 	STYLE_WARM,
 	STYLE_HOT,
-	STYLE_SPECIAL,	  /* marks, and the kernel */
-	STYLE_NOTICE,	  /* a message across the screen */
-	STYLE_MATCH,	  /* of a search */
-	STYLE_FRAME_GREY, /* the boxes of a flame graph */
+	STYLE_SPECIAL, /* marks, and the kernel */
+	STYLE_NOTICE,  /* a message across the screen */
+	STYLE_MATCH,   /* of a search */
+	/* The boxes of a flame graph. Each colour but grey is followed by its darker shade. */
+	STYLE_FRAME_GREY,
 	STYLE_FRAME_KERNEL,
-	STYLE_FRAME_FIRST,
-	STYLE_FRAME_LAST = STYLE_FRAME_FIRST + 6,
+	STYLE_FRAME_FIRST = STYLE_FRAME_KERNEL + 2,
+	STYLE_FRAME_LAST = STYLE_FRAME_FIRST + 13,
 	STYLE_COUNT,
 };
 

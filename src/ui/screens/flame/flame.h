@@ -4,11 +4,11 @@
 #include "profile/flame/matches.h"
 #include "ui/screens/screens.h"
 
-/* A frame of the graph, or with `crumbs`, all of its children that are too narrow to draw. */
+/* A frame of the graph; or crumbs: the children of one that are too narrow to draw. */
 struct flame_box {
 	uint32_t frame;
 	int x, width;
-	bool crumbs, matched;
+	uint32_t crumbs; /* how many, from `frame` on; or 0 */
 };
 
 struct flame_graph {

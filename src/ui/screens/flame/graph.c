@@ -25,8 +25,7 @@ static struct flame_box box_of(const struct flame_screen *flame, uint32_t frame)
 	const struct flame_frame *it = frame_of(flame, frame);
 	int x = column_at(flame, it->offset), end = column_at(flame, it->offset + it->total.weight);
 
-	return (struct flame_box){ frame, MIN(x, flame->rows.width - 1), MAX(end - x, 1),
-				   .matched = flame_is_match(flame, frame) };
+	return (struct flame_box){ frame, MIN(x, flame->rows.width - 1), MAX(end - x, 1) };
 }
 
 static bool is_wide_enough(const struct flame_screen *flame, uint32_t frame)
@@ -38,17 +37,12 @@ static bool is_wide_enough(const struct flame_screen *flame, uint32_t frame)
 static void add_crumbs(struct flame_screen *flame, struct flame_range frames)
 {
 	const struct flame_frame *last = frame_of(flame, frames.end - 1);
-	struct flame_box box = { frames.first,
-				 column_at(flame, frame_of(flame, frames.first)->offset),
-				 .crumbs = true };
+	int x = column_at(flame, frame_of(flame, frames.first)->offset);
+	int width = column_at(flame, last->offset + last->total.weight) - x;
 
-	box.width = column_at(flame, last->offset + last->total.weight) - box.x;
-	if (!box.width)
-		return;
-	for (uint32_t frame = frames.first; flame->search && !box.matched && frame < frames.end;
-	     frame++)
-		box.matched = flame_matches_under(&flame->matches, &flame->tree, frame);
-	vector_push(&flame->graph.boxes, box);
+	if (width)
+		vector_push(&flame->graph.boxes, (struct flame_box){ frames.first, x, width,
+								     frames.end - frames.first });
 }
 
 /* Lists the zoom's frame and the boxes under it, down to a depth. Returns the deepest's. */
@@ -95,19 +89,20 @@ static uint32_t binary_of(const struct app *app, const struct flame_screen *flam
 }
 
 /* Binaries get their colours as they come into sight, so the few that matter all differ. */
-static enum style colour_of(const struct app *app, struct flame_graph *graph, uint32_t binary)
+static enum style colour_of(const struct app *app, struct flame_graph *graph, uint32_t binary,
+			    bool darker)
 {
 	uint32_t index = 0;
 
 	if (binary == NO_BINARY)
 		return STYLE_FRAME_GREY;
 	if (app->profile->binaries.items[binary].kind == BINARY_KERNEL)
-		return STYLE_FRAME_KERNEL;
+		return STYLE_FRAME_KERNEL + darker;
 	while (index < graph->binaries.count && graph->binaries.items[index] != binary)
 		index++;
 	if (index == graph->binaries.count)
 		vector_push(&graph->binaries, binary);
-	return STYLE_FRAME_FIRST + index % (STYLE_FRAME_LAST + 1 - STYLE_FRAME_FIRST);
+	return STYLE_FRAME_FIRST + 2 * index % (STYLE_FRAME_LAST + 1 - STYLE_FRAME_FIRST) + darker;
 }
 
 static struct pen pen_of(const struct app *app, const struct flame_screen *flame,
@@ -121,23 +116,45 @@ static struct pen pen_of(const struct app *app, const struct flame_screen *flame
 	return pen;
 }
 
+/* As much of them is lit as leads to matches. */
+static void draw_crumbs(const struct flame_screen *flame, struct flame_box box, struct pen pen)
+{
+	AUTO_FREE char *label = text_format(" %s narrow frames ", text_grouped(box.crumbs).text);
+	double matched = 0;
+
+	for (uint32_t i = 0; flame->search && i < box.crumbs; i++)
+		matched +=
+			(double)flame_matches_under(&flame->matches, &flame->tree, box.frame + i);
+	pen_repeat(&pen, STYLE_MATCH, "░",
+		   (int)ceil(matched / (double)frame_of(flame, flame->zoom)->total.weight *
+			     flame->rows.width));
+	int spare = pen.right - pen.x - text_width(label);
+
+	pen_repeat(&pen, STYLE_DIM, "░", spare / 2);
+	pen_text(&pen, STYLE_DIM, spare >= 2 ? label : "");
+	pen_repeat(&pen, STYLE_DIM, "░", box.width);
+}
+
 static void draw_box(struct app *app, struct flame_screen *flame, struct flame_box box)
 {
 	struct pen pen = pen_of(app, flame, box);
 	bool above_zoom = frame_of(flame, box.frame)->depth < frame_of(flame, flame->zoom)->depth;
 	bool bracketed = !app->canvas.colour && box.width > 1;
-	enum style style = box.matched ? STYLE_MATCH : STYLE_DIM;
+	enum style style = STYLE_DIM;
 
 	if (pen.x >= pen.right)
 		return;
 	if (box.crumbs) {
-		pen_repeat(&pen, style, "░", box.width);
+		draw_crumbs(flame, box, pen);
 		return;
 	}
 	if (box.frame == flame->cursor)
 		style = STYLE_CURSOR;
-	else if (!box.matched && !above_zoom)
-		style = colour_of(app, &flame->graph, binary_of(app, flame, box.frame));
+	else if (flame_is_match(flame, box.frame))
+		style = STYLE_MATCH;
+	else if (!above_zoom)
+		style = colour_of(app, &flame->graph, binary_of(app, flame, box.frame),
+				  frame_of(flame, box.frame)->depth % 2);
 	AUTO_FREE char *name = flame_name(app, flame, box.frame);
 	int room = box.width - 1 - bracketed;
 
@@ -162,7 +179,7 @@ static void draw_legend(const struct app *app, struct flame_screen *flame, struc
 		if (listed.count == MOST_IN_LEGEND || pen.x + text_width(name) + 3 > pen.right)
 			break;
 		vector_push(&listed, binary);
-		pen_format(&pen, colour_of(app, &flame->graph, binary), " %s ", name);
+		pen_format(&pen, colour_of(app, &flame->graph, binary, false), " %s ", name);
 		pen.x++;
 	}
 }
@@ -191,9 +208,7 @@ static void draw(struct app *app, struct flame_screen *flame, struct rect area, 
 
 	for (uint32_t frame = flame->zoom; frame != FLAME_ROOT;) {
 		frame = frame_of(flame, frame)->parent;
-		draw_box(app, flame,
-			 (struct flame_box){ frame, 0, area.width,
-					     .matched = flame_is_match(flame, frame) });
+		draw_box(app, flame, (struct flame_box){ frame, 0, area.width });
 	}
 	vector_for_each(box, &flame->graph.boxes)
 		draw_box(app, flame, *box);
