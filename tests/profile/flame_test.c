@@ -88,7 +88,7 @@ Test(flame, keeps_to_the_filter_and_finds_a_path_again)
 	AUTO_VECTOR id_vector path = { 0 };
 
 	flame_tree_make(&tree, &selection, &(struct filter){ 0 }, FLAME_FROM_ROOTS);
-	flame_matches_find(&matches, &tree, &made.profile, "malloc");
+	flame_matches_find(&matches, &tree, "malloc");
 	flame_path_of(&tree, flame_matches_best(&matches, &tree, FLAME_ROOT), &path);
 	cr_assert_str_eq(path_to(flame_follow(&tree, &path, path.count)), "main draw malloc");
 	assert_ok(lookup_threads(&made.profile, "b", &threads));
@@ -102,12 +102,12 @@ Test(flame, counts_a_sample_once_however_many_of_its_frames_match)
 {
 	for (int direction = FLAME_FROM_ROOTS; direction <= FLAME_FROM_LEAVES; direction++) {
 		flame_tree_make(&tree, &selection, &(struct filter){ 0 }, direction);
-		flame_matches_find(&matches, &tree, &made.profile, "PARSE");
+		flame_matches_find(&matches, &tree, "PARSE");
 		cr_assert_eq(matches.weight, 15);
 		cr_assert_str_eq(name_of(flame_matches_best(&matches, &tree, FLAME_ROOT)), "parse");
-		flame_matches_find(&matches, &tree, &made.profile, "a");
+		flame_matches_find(&matches, &tree, "a");
 		cr_assert_eq(matches.weight, 68);
-		flame_matches_find(&matches, &tree, &made.profile, "absent");
+		flame_matches_find(&matches, &tree, "absent");
 		cr_assert_eq(matches.weight, 0);
 		cr_assert_eq(flame_matches_best(&matches, &tree, FLAME_ROOT), NO_ID);
 		cr_assert_eq(flame_matches_next(&matches, &tree, FLAME_ROOT, true), NO_ID);
@@ -121,7 +121,7 @@ Test(flame, steps_through_every_match_either_way)
 	uint32_t frame = FLAME_ROOT;
 
 	flame_tree_make(&tree, &selection, &(struct filter){ 0 }, FLAME_FROM_LEAVES);
-	flame_matches_find(&matches, &tree, &made.profile, "parse");
+	flame_matches_find(&matches, &tree, "parse");
 	for (size_t i = 0; i <= ARRAY_SIZE(paths); i++) {
 		frame = flame_matches_next(&matches, &tree, frame, true);
 		cr_assert_str_eq(path_to(frame), paths[i % ARRAY_SIZE(paths)]);

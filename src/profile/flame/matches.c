@@ -19,49 +19,52 @@ static enum name_fit fit_of(const char *name, const char *text)
 /* Works out the reach of the names that fit at least so well. */
 static void trace(struct flame_matches *matches, const struct flame_tree *tree, enum name_fit least)
 {
-	const struct flame_call *calls = tree->calls.items;
+	const struct call_node *nodes = tree->profile->tree.nodes.items;
 	const uint8_t *fits = matches->fits.items;
+	size_t count = tree->profile->tree.nodes.count;
 
 	matches->reach.count = 0;
-	vector_extend(&matches->reach, tree->calls.count, 0);
+	vector_extend(&matches->reach, count, 0);
 	uint64_t *reach = matches->reach.items;
 
 	if (tree->direction == FLAME_FROM_ROOTS) {
-		for (size_t call = tree->calls.count - 1; call > 0; call--) {
-			if (fits[calls[call].function] >= least)
-				reach[call] = calls[call].total.weight;
-			reach[calls[call].parent] += reach[call];
+		for (size_t node = count - 1; node > ROOT_NODE; node--) {
+			if (fits[nodes[node].function] >= least)
+				reach[node] = tree->totals.items[node].weight;
+			if (reach[node])
+				reach[nodes[node].parent] += reach[node];
 		}
 		return;
 	}
-	for (size_t call = 1; call < tree->calls.count; call++) {
-		uint64_t above = reach[calls[call].parent];
+	for (size_t node = ROOT_NODE + 1; node < count; node++) {
+		uint64_t above = reach[nodes[node].parent];
 
-		reach[call] = above ? above + 1 : fits[calls[call].function] >= least;
+		reach[node] = above ? above + 1 : fits[nodes[node].function] >= least;
 	}
 }
 
 void flame_matches_find(struct flame_matches *matches, const struct flame_tree *tree,
-			const struct profile *profile, const char *text)
+			const char *text)
 {
-	matches->fits.count = 0;
-	vector_extend(&matches->fits, profile->functions.count, 0);
-	uint8_t *fits = matches->fits.items;
-
-	/* Only the functions that are in the tree are looked at. */
-	for (size_t call = 1; call < tree->calls.count; call++)
-		fits[tree->calls.items[call].function] = IN_NAME;
-	for (uint32_t function = 0; function < matches->fits.count; function++)
-		if (fits[function])
-			fits[function] = fit_of(profile_function_name(profile, function), text);
+	if (!matches->text || strcmp(matches->text, text) != 0) {
+		free(matches->text);
+		matches->text = text_copy(text);
+		matches->fits.count = 0;
+	}
+	while (matches->fits.count < tree->profile->functions.count)
+		vector_push(
+			&matches->fits,
+			fit_of(profile_function_name(tree->profile, matches->fits.count), text));
 	trace(matches, tree, IN_NAME);
 	matches->weight = flame_matches_under(matches, tree, FLAME_ROOT);
 }
 
 void flame_matches_free(struct flame_matches *matches)
 {
+	free(matches->text);
 	vector_free(&matches->fits);
 	vector_free(&matches->reach);
+	*matches = (struct flame_matches){ 0 };
 }
 
 static enum name_fit frame_fit(const struct flame_matches *matches, const struct flame_tree *tree,
@@ -84,7 +87,7 @@ uint64_t flame_matches_under(const struct flame_matches *matches, const struct f
 	uint64_t weight = 0;
 
 	if (tree->direction == FLAME_FROM_ROOTS)
-		return matches->reach.items[it->call];
+		return matches->reach.items[it->node];
 	for (uint32_t i = it->stacks.first; i < it->stacks.end; i++)
 		if (matches->reach.items[tree->stacks.items[i].leaf] >= MAX(it->depth, 1))
 			weight += tree->stacks.items[i].amount.weight;

@@ -4,18 +4,19 @@
 #include "profile/flame/tree.h"
 
 struct flame_matches {
+	char *text;
 	uint64_t weight;      /* of the samples with a match on their stack, each once */
 	VECTOR(uint8_t) fits; /* by function: how well its name fits, 0 for not at all */
 	/*
-	 * By call. From the roots, the weight that meets a match at the call or under it. From the
-	 * leaves, how many calls lead from it to its outermost match, both included.
+	 * By node of the call tree. From the roots, the weight that meets a match at the node or
+	 * under it. From the leaves, how many nodes lead up to its outermost match, both included.
 	 */
 	VECTOR(uint64_t) reach;
 };
 
 /* Fills zeroed matches, or replaces earlier ones. They last as long as the tree's frames. */
 void flame_matches_find(struct flame_matches *matches, const struct flame_tree *tree,
-			const struct profile *profile, const char *text);
+			const char *text);
 void flame_matches_free(struct flame_matches *matches);
 
 bool flame_matches_has(const struct flame_matches *matches, const struct flame_tree *tree,

@@ -9,52 +9,41 @@ struct group {
 	uint64_t rank; /* the lowest comes first */
 	struct amount total;
 	uint32_t function;
-	uint32_t call;		    /* from the roots */
+	uint32_t node;		    /* from the roots */
 	uint32_t stack_count, fill; /* from the leaves */
 };
 
 typedef VECTOR(struct group) group_vector;
 
-/* Gives a call to each node that a stack passes through, and points the stacks at theirs. */
-static void make_calls(struct flame_tree *tree, const struct call_tree *source)
+static void link_nodes(struct flame_tree *tree)
 {
-	const struct call_node *nodes = source->nodes.items;
+	const struct profile *profile = tree->profile;
 
-	tree->call_of_node.count = tree->calls.count = 0;
-	vector_extend(&tree->call_of_node, source->nodes.count, 0);
-	uint32_t *call_of = tree->call_of_node.items;
+	if (tree->links.count == profile->tree.nodes.count &&
+	    tree->linked_revision == profile->revision &&
+	    tree->linked_folded == profile->inlines_folded)
+		return;
+	tree->linked_revision = profile->revision;
+	tree->linked_folded = profile->inlines_folded;
+	tree->links.count = 0;
+	vector_extend(&tree->links, profile->tree.nodes.count, 0);
+	for (uint32_t node = tree->links.count - 1; node > ROOT_NODE; node--) {
+		struct flame_links *parent =
+			&tree->links.items[profile->tree.nodes.items[node].parent];
 
-	vector_for_each(stack, &tree->stacks)
-		call_of[stack->leaf] = 1;
-	for (size_t node = source->nodes.count - 1; node > ROOT_NODE; node--)
-		if (call_of[node])
-			call_of[nodes[node].parent] = 1;
-	call_of[ROOT_NODE] = 0;
-	vector_push(&tree->calls, (struct flame_call){ .function = NO_ID });
-	for (size_t node = ROOT_NODE + 1; node < source->nodes.count; node++) {
-		if (!call_of[node])
-			continue;
-		call_of[node] = tree->calls.count;
-		vector_push(&tree->calls, (struct flame_call){ call_of[nodes[node].parent],
-							       nodes[node].function });
+		tree->links.items[node].next_sibling = parent->first_child;
+		parent->first_child = node;
 	}
-	vector_for_each(stack, &tree->stacks)
-		stack->next = stack->leaf = call_of[stack->leaf];
 }
 
-static void sum_calls(struct flame_tree *tree)
+static void sum_upwards(struct flame_tree *tree)
 {
-	struct flame_call *calls = tree->calls.items;
+	const struct call_node *nodes = tree->profile->tree.nodes.items;
+	struct amount *totals = tree->totals.items;
 
-	vector_for_each(stack, &tree->stacks)
-		amount_add(&calls[stack->leaf].total, stack->amount);
-	for (uint32_t call = tree->calls.count - 1; call > 0; call--) {
-		struct flame_call *parent = &calls[calls[call].parent];
-
-		amount_add(&parent->total, calls[call].total);
-		calls[call].next_sibling = parent->first_child;
-		parent->first_child = call;
-	}
+	for (size_t node = tree->totals.count - 1; node > ROOT_NODE; node--)
+		if (totals[node].weight)
+			amount_add(&totals[nodes[node].parent], totals[node]);
 }
 
 void flame_tree_make(struct flame_tree *tree, const struct selection *selection,
@@ -62,89 +51,107 @@ void flame_tree_make(struct flame_tree *tree, const struct selection *selection,
 {
 	const struct profile *profile = selection->profile;
 	AUTO_SIEVE struct sieve sieve = sieve_make(profile, filter);
+	bool by_code = filter->picks[AXIS_BINARY] || filter->picks[AXIS_FUNCTION];
+	bool from_roots = direction == FLAME_FROM_ROOTS;
 	struct flame_frame root = { NO_ID, .children = { UNLISTED } };
 
+	tree->profile = profile;
 	tree->direction = direction;
-	tree->stacks.count = tree->frames.count = 0;
+	tree->frames.count = tree->totals.count = tree->stacks.count = 0;
+	vector_extend(&tree->totals, from_roots ? profile->tree.nodes.count : 0, 0);
+	vector_extend(&tree->group_of_function, profile->functions.count, 0xff);
 	vector_for_each(entry, &selection->entries) {
 		uint32_t node = profile->tree.node_of_stack.items[entry->what.stack];
 
-		if (!entry->amount.weight || !sieve_passes(&sieve, entry->what))
+		if (!entry->amount.weight || !sieve.contexts[entry->what.context] ||
+		    (by_code && !sieve_passes(&sieve, entry->what)))
 			continue;
-		vector_push(&tree->stacks, (struct flame_stack){ node, .amount = entry->amount });
 		amount_add(&root.total, entry->amount);
+		if (from_roots)
+			amount_add(&tree->totals.items[node], entry->amount);
+		else
+			vector_push(&tree->stacks,
+				    (struct flame_stack){ node, node, entry->amount });
 	}
-	make_calls(tree, &profile->tree);
-	if (direction == FLAME_FROM_ROOTS)
-		sum_calls(tree);
-	vector_extend(&tree->group_of_function, profile->functions.count, 0xff);
+	if (from_roots) {
+		link_nodes(tree);
+		sum_upwards(tree);
+	}
 	root.stacks.end = tree->stacks.count;
 	vector_push(&tree->frames, root);
 }
 
 void flame_tree_free(struct flame_tree *tree)
 {
-	vector_free(&tree->calls);
+	vector_free(&tree->frames);
+	vector_free(&tree->totals);
+	vector_free(&tree->links);
 	vector_free(&tree->stacks);
 	vector_free(&tree->spare_stacks);
-	vector_free(&tree->frames);
-	vector_free(&tree->call_of_node);
+	vector_free(&tree->group_of_stack);
 	vector_free(&tree->group_of_function);
 }
 
 static void group_callees(const struct flame_tree *tree, uint32_t parent, group_vector *groups)
 {
-	const struct flame_call *calls = tree->calls.items;
-
-	for (uint32_t call = calls[parent].first_child; call; call = calls[call].next_sibling)
-		vector_push(groups,
-			    (struct group){ 0, calls[call].total, calls[call].function, call });
+	for (uint32_t node = tree->links.items[parent].first_child; node != ROOT_NODE;
+	     node = tree->links.items[node].next_sibling)
+		if (tree->totals.items[node].weight)
+			vector_push(groups,
+				    (struct group){ 0, tree->totals.items[node],
+						    tree->profile->tree.nodes.items[node].function,
+						    node });
 }
 
 /* Reorders the stacks so that each group's lie together, and ends with `fill` after them. */
 static void deal_stacks(struct flame_tree *tree, struct flame_range range, group_vector *groups)
 {
-	const struct flame_call *calls = tree->calls.items;
 	size_t count = range.end - range.first;
-	uint32_t next = range.first;
+	uint32_t ended = range.first;
 
+	if (groups->items[0].stack_count == count) {
+		groups->items[0].fill = range.end;
+		return;
+	}
 	vector_for_each(group, groups) {
-		group->fill = next;
-		next += group->stack_count;
+		group->fill = ended;
+		ended += group->stack_count;
 	}
 	vector_reserve(&tree->spare_stacks, count);
-	struct flame_stack *spare = tree->spare_stacks.items;
+	memcpy(tree->spare_stacks.items, tree->stacks.items + range.first,
+	       count * sizeof(*tree->stacks.items));
+	for (size_t i = 0; i < count; i++) {
+		uint32_t group = tree->group_of_stack.items[i];
+		uint32_t *place = group == NO_ID ? &ended : &groups->items[group].fill;
 
-	memcpy(spare, tree->stacks.items + range.first, count * sizeof(*spare));
-	for (struct flame_stack *stack = spare; stack < spare + count; stack++) {
-		uint32_t *place = &next;
-
-		if (stack->next) {
-			uint32_t function = calls[stack->next].function;
-
-			place = &groups->items[tree->group_of_function.items[function]].fill;
-			stack->next = calls[stack->next].parent;
-		}
-		tree->stacks.items[(*place)++] = *stack;
+		tree->stacks.items[(*place)++] = tree->spare_stacks.items[i];
 	}
 }
 
+/* Also moves each stack on to its next caller. */
 static void group_callers(struct flame_tree *tree, struct flame_range range, group_vector *groups)
 {
+	const struct call_node *nodes = tree->profile->tree.nodes.items;
 	uint32_t *group_of = tree->group_of_function.items;
 
+	vector_reserve(&tree->group_of_stack, range.end - range.first);
 	for (uint32_t i = range.first; i < range.end; i++) {
-		const struct flame_stack *stack = &tree->stacks.items[i];
-		uint32_t function = tree->calls.items[stack->next].function;
+		struct flame_stack *stack = &tree->stacks.items[i];
+		struct call_node node = nodes[stack->next];
 
-		if (!stack->next)
+		tree->group_of_stack.items[i - range.first] = NO_ID;
+		if (stack->next == ROOT_NODE)
 			continue;
-		if (group_of[function] == NO_ID) {
-			group_of[function] = groups->count;
-			vector_push(groups, (struct group){ .function = function });
+		if (group_of[node.function] == NO_ID) {
+			group_of[node.function] = groups->count;
+			vector_push(groups, (struct group){ .function = node.function });
 		}
-		amount_add(&groups->items[group_of[function]].total, stack->amount);
-		groups->items[group_of[function]].stack_count++;
+		struct group *group = &groups->items[group_of[node.function]];
+
+		amount_add(&group->total, stack->amount);
+		group->stack_count++;
+		tree->group_of_stack.items[i - range.first] = group_of[node.function];
+		stack->next = node.parent;
 	}
 	if (groups->count)
 		deal_stacks(tree, range, groups);
@@ -167,7 +174,7 @@ struct flame_range flame_children(struct flame_tree *tree, uint32_t frame)
 	if (parent.children.first != UNLISTED)
 		return parent.children;
 	if (tree->direction == FLAME_FROM_ROOTS)
-		group_callees(tree, parent.call, &groups);
+		group_callees(tree, parent.node, &groups);
 	else
 		group_callers(tree, parent.stacks, &groups);
 	vector_for_each(group, &groups)
@@ -182,7 +189,7 @@ struct flame_range flame_children(struct flame_tree *tree, uint32_t frame)
 				    .function = group->function,
 				    .parent = frame,
 				    .depth = parent.depth + 1,
-				    .call = group->call,
+				    .node = group->node,
 				    .stacks = { group->fill - group->stack_count, group->fill },
 				    .children = { UNLISTED },
 				    .total = group->total,

@@ -15,16 +15,15 @@ enum flame_direction {
 	FLAME_FROM_LEAVES
 };
 
-/* A node of the profile's call tree that has samples. The root is first, and parents are. */
-struct flame_call {
-	uint32_t parent, function;
-	uint32_t first_child, next_sibling; /* 0: none */
-	struct amount total;
+/* The way down the profile's call tree. ROOT_NODE is none. */
+struct flame_links {
+	uint32_t first_child, next_sibling;
 };
 
+/* From the leaves: samples on their way up through the frames. */
 struct flame_stack {
-	uint32_t leaf; /* a call */
-	uint32_t next; /* from the leaves: the first call that is in no frame yet */
+	uint32_t leaf; /* a node of the call tree */
+	uint32_t next; /* the first that is in no frame yet */
 	struct amount amount;
 };
 
@@ -34,7 +33,7 @@ struct flame_range {
 
 struct flame_frame {
 	uint32_t function, parent, depth;
-	uint32_t call;		     /* from the roots */
+	uint32_t node;		     /* from the roots */
 	struct flame_range stacks;   /* from the leaves */
 	struct flame_range children; /* see flame_children() */
 	struct amount total;
@@ -42,13 +41,21 @@ struct flame_frame {
 	uint64_t key;	 /* a hash of its path, which is the same in the next tree */
 };
 
-/* Frames are indexes into `frames`, and last until the tree is made again. */
+/* Frames are indexes into `frames`. Make the tree again when the profile has changed. */
 struct flame_tree {
+	const struct profile *profile;
 	enum flame_direction direction;
-	VECTOR(struct flame_call) calls;
-	VECTOR(struct flame_stack) stacks, spare_stacks;
 	VECTOR(struct flame_frame) frames;
-	id_vector call_of_node, group_of_function; /* scratch */
+
+	/* From the roots, by node. The links last as long as the call tree does. */
+	VECTOR(struct amount) totals;
+	VECTOR(struct flame_links) links;
+	uint64_t linked_revision;
+	bool linked_folded;
+
+	/* From the leaves. The last three are scratch. */
+	VECTOR(struct flame_stack) stacks, spare_stacks;
+	id_vector group_of_stack, group_of_function;
 };
 
 /* Fills a zeroed tree, or replaces an earlier one. */

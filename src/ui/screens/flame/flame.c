@@ -22,7 +22,7 @@ static void update(struct app *app, struct screen *screen)
 	flame_tree_make(&flame->tree, &app->selection, &filter, flame->direction);
 	flame->graph.boxes.count = flame->outline.rows.count = 0;
 	flame_find_places(flame);
-	flame_search_set(app, flame, flame->search);
+	flame_search_set(flame, flame->search);
 }
 
 char *flame_name(const struct app *app, const struct flame_screen *flame, uint32_t frame)
@@ -173,13 +173,13 @@ static void invert(struct flame_screen *flame)
 	flame->screen.generation = 0;
 }
 
-static bool go_back(struct app *app, struct flame_screen *flame)
+static bool go_back(struct flame_screen *flame)
 {
 	if (flame->zoom_path.count) {
 		flame_zoom_out(flame);
 		flame->graph.top = 0;
 	} else if (flame->search) {
-		flame_search_set(app, flame, NULL);
+		flame_search_set(flame, NULL);
 	} else {
 		return false;
 	}
@@ -201,7 +201,7 @@ static bool take_request(struct app *app, struct screen *screen, enum request re
 	} else if (request == REQUEST_PICK) {
 		flame_zoom_in(flame);
 	} else if (request == REQUEST_BACK) {
-		return go_back(app, flame);
+		return go_back(flame);
 	} else if (request == REQUEST_SEARCH) {
 		flame_search_open(app, flame);
 	} else if (request == REQUEST_DETAILS) {

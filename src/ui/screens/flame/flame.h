@@ -85,4 +85,4 @@ struct table flame_outline_table(const struct app *app, struct screen *screen);
 
 /* In search.c. */
 void flame_search_open(struct app *app, struct flame_screen *flame);
-void flame_search_set(const struct app *app, struct flame_screen *flame, const char *text);
+void flame_search_set(struct flame_screen *flame, const char *text);

@@ -17,22 +17,22 @@ static void copy_ids(id_vector *to, const id_vector *from)
 		vector_push(to, *id);
 }
 
-void flame_search_set(const struct app *app, struct flame_screen *flame, const char *text)
+void flame_search_set(struct flame_screen *flame, const char *text)
 {
 	char *before = flame->search;
 
 	flame->search = text && *text ? text_copy(text) : NULL;
 	free(before);
 	if (flame->search)
-		flame_matches_find(&flame->matches, &flame->tree, app->profile, flame->search);
+		flame_matches_find(&flame->matches, &flame->tree, flame->search);
 }
 
-static void put_back(struct app *app, struct search *search)
+static void put_back(UNUSED struct app *app, struct search *search)
 {
 	struct flame_search *self = container_of(search, struct flame_search, search);
 	struct flame_screen *flame = self->flame;
 
-	flame_search_set(app, flame, NULL);
+	flame_search_set(flame, NULL);
 	copy_ids(&flame->cursor_path, &self->cursor_path);
 	copy_ids(&flame->zoom_path, &self->zoom_path);
 	copy_ids(&flame->earlier_zooms, &self->earlier_zooms);
@@ -55,7 +55,7 @@ static bool look(struct app *app, struct search *search, int direction)
 
 	if (!direction) {
 		put_back(app, search);
-		flame_search_set(app, flame, search->text);
+		flame_search_set(flame, search->text);
 	}
 	uint32_t frame = direction ? flame_matches_next(&flame->matches, &flame->tree,
 							flame->cursor, direction > 0) :
