@@ -108,6 +108,11 @@ Test(flame_screen, keeps_its_frame_through_intervals_and_follows_the_picks)
 	terminal_await_cursor("main");
 	terminal_keys("0");
 	terminal_await("25.0%% parse");
+	terminal_keys("Enter - Right Right Right Right Down");
+	terminal_await_cursor("paint");
+	terminal_keys("0");
+	terminal_await("50.0%% paint");
+	terminal_await_gone("zoomed");
 	terminal_keys("1 Down Enter 5");
 	terminal_await("from the roots in other");
 	terminal_await_gone("paint");

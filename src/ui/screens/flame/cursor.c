@@ -1,10 +1,11 @@
 /* Where the Flame screen's cursor and zoom are, from one tree to the next. */
 #include "ui/screens/flame/flame.h"
 
-void flame_find_places(struct flame_screen *flame)
+/* Whether the frame is the zoom's, or above or under it. */
+static bool is_in_sight(const struct flame_screen *flame, uint32_t frame)
 {
-	flame->zoom = flame_follow(&flame->tree, &flame->zoom_path, flame->zoom_path.count);
-	flame->cursor = flame_follow(&flame->tree, &flame->cursor_path, flame->cursor_depth);
+	return flame_is_within(&flame->tree, frame, flame->zoom) ||
+	       flame_is_within(&flame->tree, flame->zoom, frame);
 }
 
 void flame_zoom_out(struct flame_screen *flame)
@@ -12,14 +13,16 @@ void flame_zoom_out(struct flame_screen *flame)
 	id_vector *earlier = &flame->earlier_zooms;
 
 	flame->zoom_path.count = earlier->count ? earlier->items[--earlier->count] : 0;
-	flame_find_places(flame);
+	flame->zoom = flame_follow(&flame->tree, &flame->zoom_path, flame->zoom_path.count);
 }
 
-/* Whether the frame is the zoom's, or above or under it. */
-static bool is_in_sight(const struct flame_screen *flame, uint32_t frame)
+void flame_find_places(struct flame_screen *flame)
 {
-	return flame_is_within(&flame->tree, frame, flame->zoom) ||
-	       flame_is_within(&flame->tree, flame->zoom, frame);
+	flame->zoom = flame_follow(&flame->tree, &flame->zoom_path, flame->zoom_path.count);
+	flame->cursor = flame_follow(&flame->tree, &flame->cursor_path, flame->cursor_depth);
+	/* The cursor may have gone elsewhere while the zoom's frame had no samples. */
+	while (!is_in_sight(flame, flame->cursor))
+		flame_zoom_out(flame);
 }
 
 void flame_move_to(struct flame_screen *flame, uint32_t frame)
@@ -29,9 +32,7 @@ void flame_move_to(struct flame_screen *flame, uint32_t frame)
 	if (flame_follow(&flame->tree, &flame->cursor_path, depth) != frame)
 		flame_path_of(&flame->tree, frame, &flame->cursor_path);
 	flame->cursor_depth = depth;
-	flame->cursor = frame;
-	while (!is_in_sight(flame, frame))
-		flame_zoom_out(flame);
+	flame_find_places(flame);
 }
 
 void flame_zoom_in(struct flame_screen *flame)

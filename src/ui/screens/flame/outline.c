@@ -18,8 +18,7 @@ static bool is_open(const struct flame_screen *flame, uint32_t frame)
 	const struct flame_frame *it = flame_frame(tree, frame);
 	uint32_t chosen = map64_get(&flame->outline.opened, it->key);
 
-	if (frame == flame->zoom ||
-	    (frame != flame->cursor && flame_is_within(tree, flame->cursor, frame)))
+	if (frame == flame->zoom)
 		return true;
 	if (chosen != NO_ID)
 		return chosen;
@@ -38,6 +37,11 @@ static void list_rows(struct flame_screen *flame)
 	outline->rows.count = outline->cursor = 0;
 	if (!flame_is_within(&flame->tree, flame->cursor, flame->zoom))
 		flame_move_to(flame, flame->zoom);
+	/* The way to the cursor opens, and stays so when the cursor leaves. */
+	for (uint32_t frame = flame->cursor; frame != flame->zoom;) {
+		frame = flame_frame(&flame->tree, frame)->parent;
+		map64_set(&outline->opened, flame_frame(&flame->tree, frame)->key, true);
+	}
 	vector_push(&pending, flame->zoom);
 	while (pending.count) {
 		uint32_t frame = pending.items[--pending.count];
