@@ -90,6 +90,13 @@ static const struct call_kind kinds[] = {
 	{ SYS_sendmsg, RESTART_SEND, 2, EAGAIN, TRANSFER_MESSAGE },
 	{ SYS_sendmmsg, RESTART_SEND, 3, EAGAIN, TRANSFER_OTHER },
 	{ SYS_sendfile, RESTART_SEND, 0, EAGAIN, TRANSFER_FILE },
+	/* These fail with EINTR only on a file system such as FUSE. */
+	{ SYS_openat, RESTART_ANEW, 0, 0, TRANSFER_OTHER },
+	{ SYS_newfstatat, RESTART_ANEW, 0, 0, TRANSFER_OTHER },
+	{ SYS_statx, RESTART_ANEW, 0, 0, TRANSFER_OTHER },
+	{ SYS_getdents64, RESTART_ANEW, 0, 0, TRANSFER_OTHER },
+	{ SYS_pread64, RESTART_ANEW, 0, 0, TRANSFER_OTHER },
+	{ SYS_pwrite64, RESTART_ANEW, 0, 0, TRANSFER_OTHER },
 	{ SYS_futex },
 	{ SYS_futex_waitv },
 	{ SYS_nanosleep },
