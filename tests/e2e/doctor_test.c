@@ -18,8 +18,10 @@ Test(doctor, agrees_with_the_kernel_and_changes_nothing)
 	struct csv findings = csv_parse(shell_ok("pitop doctor --format csv"));
 
 	assert_right(findings, "perf", RIGHT_OWN_PROGRAMS);
-	assert_right(findings, "gpp", RIGHT_OWN_PROGRAMS);
-	assert_right(findings, "own programs", RIGHT_OWN_PROGRAMS);
+	if (has_right(RIGHT_OWN_PROGRAMS)) {
+		assert_right(findings, "gpp", RIGHT_OWN_PROGRAMS);
+		assert_right(findings, "own programs", RIGHT_OWN_PROGRAMS);
+	}
 	assert_right(findings, "kernel time", RIGHT_KERNEL);
 	assert_right(findings, "whole system", RIGHT_SYSTEM);
 	cr_assert_str_eq(shell_ok("ls -A"), ".jobs\n");

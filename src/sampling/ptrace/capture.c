@@ -16,7 +16,8 @@ static const uint8_t argument_registers[CALL_ARGUMENTS] = { 5, 4, 1, 10, 8, 9 };
 static const uint8_t argument_registers[CALL_ARGUMENTS] = { 0, 1, 2, 3, 4, 5 };
 #endif
 
-size_t capture_memory(uint32_t tid, uint64_t address, void *to, size_t size)
+/* Returns how much could be read. */
+static size_t read_memory(uint32_t tid, uint64_t address, void *to, size_t size)
 {
 	ssize_t got = process_vm_readv((pid_t)tid, &(struct iovec){ to, size }, 1,
 				       &(struct iovec){ (void *)address, size }, 1, 0);
@@ -29,6 +30,11 @@ size_t capture_memory(uint32_t tid, uint64_t address, void *to, size_t size)
 		got = fd < 0 ? 0 : pread(fd, to, size, (off_t)address);
 	}
 	return MAX(got, 0);
+}
+
+bool capture_exactly(uint32_t tid, uint64_t address, void *to, size_t size)
+{
+	return read_memory(tid, address, to, size) == size;
 }
 
 /* "running", "-1 SP PC", or "NUMBER ARGUMENT... SP PC" */
@@ -88,8 +94,8 @@ void capture_stack(struct capture *capture, const struct sample_content *content
 		MIN(MIN(ends.of_process - sp, ends.thread_pointer - sp), content->stack_bytes);
 
 	if (content->task_address)
-		sample->has_task = capture_memory(tid, content->task_address, &sample->task,
-						  sizeof(sample->task)) == sizeof(sample->task);
+		sample->has_task = capture_exactly(tid, content->task_address, &sample->task,
+						   sizeof(sample->task));
 	if (!sample->has_task)
 		sample->task = 0;
 	if (!content->stack_bytes || sample->user != USER_NATIVE)
@@ -97,7 +103,7 @@ void capture_stack(struct capture *capture, const struct sample_content *content
 	/* At a program's first instruction nothing is in use, but an empty copy means no stack. */
 	size = MAX(size, sizeof(uint64_t));
 	vector_reserve(&capture->bytes, size);
-	size = capture_memory(tid, sp, capture->bytes.items, size);
+	size = read_memory(tid, sp, capture->bytes.items, size);
 	sample->stack = (struct stack_copy){ capture->bytes.items, size - size % sizeof(uint64_t) };
 }
 

@@ -35,8 +35,8 @@ struct capture {
 	VECTOR(uint8_t) bytes;
 };
 
-/* Returns how much could be read. */
-size_t capture_memory(uint32_t tid, uint64_t address, void *to, size_t size);
+/* Returns whether all of it could be read. */
+bool capture_exactly(uint32_t tid, uint64_t address, void *to, size_t size);
 
 /* Returns 0, EAGAIN if the thread is running, or the errno. */
 int capture_place(struct task_id thread, struct blocked_place *place);

@@ -170,3 +170,30 @@ Test(ptrace, the_process_list_runs_a_command)
 	terminal_keys("q q");
 	terminal_await("exit status 0");
 }
+
+/* It waits in epoll_wait for a child's end, whose ignored signal must not interrupt that. */
+static const char old_program[] =
+	"static int call(int number, int a, int b, int c, int d) {\n"
+	"  __asm__ volatile(\"int $128\" : \"+a\"(number) : \"b\"(a), \"c\"(b), \"d\"(c), "
+	"\"S\"(d)\n"
+	"    : \"memory\");\n"
+	"  return number; }\n"
+	"__attribute__((noinline)) void old_work(void) {\n"
+	"  for (int time[2] = { 0 }; time[1] < 200000000; call(265, 3, (int)time, 0, 0))\n"
+	"    for (volatile int i = 0; i < 1000000; i++) continue; }\n"
+	"void _start(void) {\n"
+	"  int event[3];\n"
+	"  old_work();\n"
+	"  if (!call(2, 0, 0, 0, 0)) call(1, call(168, 0, 0, 20, 0), 0, 0, 0);\n"
+	"  call(1, call(256, call(329, 0, 0, 0, 0), (int)event, 1, 100), 0, 0, 0); }\n";
+
+Test(ptrace, names_a_32_bit_program_and_spares_it_eintr)
+{
+	scratch_write("old.c", old_program);
+	if (shell("cc -m32 -O1 -fno-pie -fno-stack-protector -nostdlib -static old.c -o old && "
+		  "./old")
+		    .status)
+		cr_skip_test("this machine cannot build and run a 32-bit program");
+	shell_ok(RECORD_DENIED "-- ./old");
+	assert_took(report("run.pitop"), "old_work", 200);
+}

@@ -6,6 +6,7 @@
 
 #include "e2e/ptrace/tracing.h"
 #include "sampling/proc.h"
+#include "support/terminal.h"
 
 TestSuite(traced, .init = require_tracing);
 
@@ -119,6 +120,26 @@ Test(traced, a_stopped_job_stays_stopped_until_it_is_continued)
 		cr_assert(keep_waiting(&since), "it was not left stopped");
 	kill(ticker.pid, SIGCONT);
 	await_ticks();
+}
+
+Test(traced, ctrl_z_and_fg_take_the_command_along)
+{
+	terminal_start(100, 20, "PS1='prompt: ' exec bash --norc -i");
+	terminal_await("prompt:");
+	terminal_type(RECORD_DENIED "-- sh -c 'echo $$ >pid; exec fitful ticker'\r");
+	await_ticks();
+	int pid = (int)strtol(shell_ok("cat pid"), NULL, 10);
+
+	terminal_keys("C-z");
+	terminal_await("Stopped");
+	off_t before = ticks();
+
+	shell_ok("sleep 0.2");
+	cr_assert_leq(ticks(), before + 1);
+	terminal_type("fg; echo status $?\r");
+	await_ticks();
+	kill(pid, SIGTERM);
+	terminal_await("status 143");
 }
 
 Test(traced, the_target_runs_on_when_pitop_is_suspended_and_killed)

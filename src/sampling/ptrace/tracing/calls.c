@@ -2,22 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/major.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "sampling/ptrace/tracing/call_kind.h"
 
 /* The kernel's own results, from ERESTARTSYS to ERESTART_RESTARTBLOCK. */
 #define FIRST_RESTART 512
 #define LAST_RESTART 516
-#define MOST_IN_ONE_CALL 0x7ffff000 /* MAX_RW_COUNT */
-#define MOST_PIECES 1024
 #define FOREIGN_CLOSE 6
 
 /* The flags of io_uring_enter that say where its timeout is, and the place of that. */
@@ -31,34 +27,6 @@
 #ifndef SYS_futex_waitv
 #define SYS_futex_waitv 449
 #endif
-
-enum restart {
-	RESTART_BY_KERNEL,    /* faithfully, with the time that was left */
-	RESTART_ANEW,	      /* it fails with EINTR, and has no timeout */
-	RESTART_MILLISECONDS, /* the rest fail with EINTR, and have their timeout here */
-	RESTART_TIMESPEC,
-	RESTART_RING,
-	RESTART_RECEIVE, /* only on a socket that has a timeout */
-	RESTART_SEND,
-};
-
-enum transfer {
-	TRANSFER_NONE,
-	TRANSFER_OTHER,	  /* it can be half done, and the rest cannot be made up */
-	TRANSFER_BUFFER,  /* file, address, size */
-	TRANSFER_VECTOR,  /* file, pieces, count */
-	TRANSFER_MESSAGE, /* file, header, flags */
-	TRANSFER_RANDOM,  /* address, size */
-	TRANSFER_FILE,	  /* file, file, offset, size */
-};
-
-struct call_kind {
-	int number;
-	enum restart restart;
-	int argument;	   /* that holds the timeout; for a socket its flags, or 0 */
-	int timeout_error; /* 0 if it then returns 0 */
-	enum transfer transfer;
-};
 
 static const struct call_kind kinds[] = {
 #ifdef __x86_64__
@@ -115,12 +83,19 @@ static const struct call_kind kinds[] = {
 	{ SYS_mq_timedsend },
 };
 
-static const struct call_kind *kind_of(const struct call *call)
+const struct call_kind *call_kind_of(const struct call *call)
 {
 	array_for_each(kind, kinds)
 		if (kind->number == call->number && !call->foreign)
 			return kind;
 	return NULL;
+}
+
+uint64_t call_socket_flags(const struct call_kind *kind, const struct call *call)
+{
+	bool on_socket = kind->restart == RESTART_RECEIVE || kind->restart == RESTART_SEND;
+
+	return on_socket && kind->argument ? call->arguments[kind->argument] : 0;
 }
 
 bool call_is_restarting(int64_t result)
@@ -130,16 +105,11 @@ bool call_is_restarting(int64_t result)
 
 bool call_can_be_repeated(const struct call *call)
 {
-	const struct call_kind *kind = kind_of(call);
+	const struct call_kind *kind = call_kind_of(call);
 
 	if (call->foreign)
 		return call->number >= 0 && call->number != FOREIGN_CLOSE;
 	return kind && kind->restart != RESTART_BY_KERNEL;
-}
-
-static bool read_exactly(struct task_id thread, uint64_t address, void *to, size_t size)
-{
-	return capture_memory(thread.tid, address, to, size) == size;
 }
 
 static uint64_t nanoseconds(uint64_t seconds, uint64_t fraction)
@@ -152,23 +122,21 @@ static bool read_timespec(struct task_id thread, uint64_t address, uint64_t *tim
 {
 	struct timespec time;
 
-	if (!address || !read_exactly(thread, address, &time, sizeof(time)))
+	if (!address || !capture_exactly(thread.tid, address, &time, sizeof(time)))
 		return !address;
 	*timeout = nanoseconds(time.tv_sec, time.tv_nsec);
 	return true;
 }
 
-/* Of the file that the call works on. */
-static char *file_path(struct task_id thread, const struct call *call)
+char *call_file_path(struct task_id thread, const struct call *call)
 {
 	return text_format("/proc/%u/task/%u/fd/%d", thread.pid, thread.tid,
 			   (int)call->arguments[0]);
 }
 
-/* Without asking a file system that may hang. The mode is 0 if it cannot be found. */
-static struct statx file_type(struct task_id thread, const struct call *call)
+struct statx call_file_type(struct task_id thread, const struct call *call)
 {
-	AUTO_FREE char *path = file_path(thread, call);
+	AUTO_FREE char *path = call_file_path(thread, call);
 	struct statx status;
 
 	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &status))
@@ -179,7 +147,7 @@ static struct statx file_type(struct task_id thread, const struct call *call)
 static bool read_socket_timeout(struct task_id thread, const struct call *call, int option,
 				uint64_t *timeout)
 {
-	mode_t mode = file_type(thread, call).stx_mode;
+	mode_t mode = call_file_type(thread, call).stx_mode;
 
 	if (!S_ISSOCK(mode))
 		return mode;
@@ -197,7 +165,7 @@ static bool read_socket_timeout(struct task_id thread, const struct call *call, 
 
 bool call_find_timeout(struct task_id thread, const struct call *call, uint64_t *timeout)
 {
-	const struct call_kind *kind = kind_of(call);
+	const struct call_kind *kind = call_kind_of(call);
 
 	if (!kind)
 		return false;
@@ -213,8 +181,8 @@ bool call_find_timeout(struct task_id thread, const struct call *call, uint64_t 
 	case RESTART_RING:
 		if (!(flags & RING_HAS_OPTIONS) || flags & RING_ABSOLUTE_OR_REGISTERED)
 			return true;
-		return read_exactly(thread, argument + RING_TIMEOUT_OFFSET, &argument,
-				    sizeof(argument)) &&
+		return capture_exactly(thread.tid, argument + RING_TIMEOUT_OFFSET, &argument,
+				       sizeof(argument)) &&
 		       read_timespec(thread, argument, timeout);
 	case RESTART_RECEIVE:
 		return read_socket_timeout(thread, call, SO_RCVTIMEO, timeout);
@@ -227,149 +195,19 @@ bool call_find_timeout(struct task_id thread, const struct call *call, uint64_t 
 
 int64_t call_timeout_result(const struct call *call)
 {
-	return -kind_of(call)->timeout_error;
-}
-
-static uint64_t socket_flags(const struct call_kind *kind, const struct call *call)
-{
-	bool on_socket = kind->restart == RESTART_RECEIVE || kind->restart == RESTART_SEND;
-
-	return on_socket && kind->argument ? call->arguments[kind->argument] : 0;
-}
-
-bool call_may_be_partial(const struct call *call)
-{
-	const struct call_kind *kind = call->result > 0 ? kind_of(call) : NULL;
-
-	if (!kind || kind->transfer <= TRANSFER_OTHER)
-		return false;
-	uint64_t flags = socket_flags(kind, call);
-
-	if (flags & (MSG_DONTWAIT | MSG_PEEK | MSG_OOB | MSG_FASTOPEN | MSG_ZEROCOPY) ||
-	    (kind->restart == RESTART_RECEIVE && kind->argument && !(flags & MSG_WAITALL)))
-		return false;
-	return kind->transfer != TRANSFER_BUFFER || (uint64_t)call->result < call->arguments[2];
-}
-
-static bool blocks(struct task_id thread, const struct call *call)
-{
-	AUTO_FREE char *text = file_read_text("/proc/%u/task/%u/fdinfo/%d", thread.pid, thread.tid,
-					      (int)call->arguments[0]);
-	const char *flags = text ? strstr(text, "flags:") : NULL;
-
-	return flags && !(strtoul(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
-}
-
-static bool is_stream_socket(struct task_id thread, const struct call *call)
-{
-	AUTO_FREE char *path = file_path(thread, call);
-	char protocol[32] = "";
-
-	getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1);
-	return strstr(protocol, "TCP") || !strcmp(protocol, "UNIX-STREAM");
-}
-
-static bool is_terminal(const struct statx *file)
-{
-	unsigned int major = file->stx_rdev_major;
-
-	return S_ISCHR(file->stx_mode) &&
-	       (major == TTY_MAJOR || major == TTYAUX_MAJOR ||
-		(major >= UNIX98_PTY_SLAVE_MAJOR &&
-		 major < UNIX98_PTY_SLAVE_MAJOR + UNIX98_PTY_MAJOR_COUNT));
-}
-
-bool call_moves_all(struct task_id thread, const struct call *call)
-{
-	const struct call_kind *kind = kind_of(call);
-
-	if (kind->transfer == TRANSFER_RANDOM)
-		return true;
-	struct statx file = file_type(thread, call);
-
-	/* Such as /dev/zero and /dev/urandom. */
-	if (S_ISCHR(file.stx_mode) && file.stx_rdev_major == MEM_MAJOR)
-		return file.stx_rdev_minor >= 5 && file.stx_rdev_minor <= 9;
-	if (kind->restart == RESTART_RECEIVE)
-		return kind->argument && is_stream_socket(thread, call) && blocks(thread, call);
-	/* Into a pipe, sendfile moves only what fits. */
-	if (kind->transfer == TRANSFER_FILE)
-		return (S_ISSOCK(file.stx_mode) || S_ISREG(file.stx_mode)) && blocks(thread, call);
-	return (S_ISFIFO(file.stx_mode) || S_ISSOCK(file.stx_mode) || is_terminal(&file)) &&
-	       blocks(thread, call);
-}
-
-/* The program's list cannot be changed, so its pieces are moved one by one. */
-static bool find_piece(struct task_id thread, uint64_t list, uint64_t count, uint64_t done,
-		       struct call *rest)
-{
-	struct iovec pieces[MOST_PIECES];
-
-	if (count > MOST_PIECES || !read_exactly(thread, list, pieces, count * sizeof(*pieces)))
-		return false;
-	for (size_t i = 0; i < count; done -= pieces[i++].iov_len) {
-		if (done < pieces[i].iov_len) {
-			rest->arguments[1] = (uint64_t)pieces[i].iov_base + done;
-			rest->arguments[2] = pieces[i].iov_len - done;
-			return true;
-		}
-	}
-	return false;
-}
-
-static bool skip_bytes(uint64_t *address, uint64_t *size, uint64_t done)
-{
-	if (done >= *size)
-		return false;
-	*address += done;
-	*size -= done;
-	return true;
-}
-
-bool call_find_rest(struct task_id thread, const struct call *call, uint64_t done,
-		    struct call *rest)
-{
-	const struct call_kind *kind = kind_of(call);
-	bool sends = kind->restart == RESTART_SEND;
-	uint64_t *arguments = rest->arguments, unused = 0;
-	struct msghdr header;
-
-	*rest = *call;
-	if (done >= MOST_IN_ONE_CALL)
-		return false;
-	switch (kind->transfer) {
-	case TRANSFER_BUFFER:
-		return skip_bytes(&arguments[1], &arguments[2], done);
-	case TRANSFER_RANDOM:
-		return skip_bytes(&arguments[0], &arguments[1], done);
-	case TRANSFER_FILE:
-		return skip_bytes(&unused, &arguments[3], done);
-	case TRANSFER_VECTOR:
-		rest->number = sends ? SYS_write : SYS_read;
-		return find_piece(thread, arguments[1], arguments[2], done, rest);
-	case TRANSFER_MESSAGE:
-		rest->number = sends ? SYS_sendto : SYS_recvfrom;
-		arguments[3] = call->arguments[2];
-		arguments[4] = arguments[5] = 0;
-		/* What came with descriptors has ended there by itself. */
-		return read_exactly(thread, arguments[1], &header, sizeof(header)) &&
-		       (sends || !header.msg_controllen) &&
-		       find_piece(thread, (uint64_t)header.msg_iov, header.msg_iovlen, done, rest);
-	default:
-		return false;
-	}
+	return -call_kind_of(call)->timeout_error;
 }
 
 bool call_survives_stop(struct task_id thread, const struct call *call, bool start_is_known)
 {
-	const struct call_kind *kind = kind_of(call);
+	const struct call_kind *kind = call_kind_of(call);
 	uint64_t timeout = TIME_NEVER;
 
 	if (!kind || kind->transfer == TRANSFER_OTHER || kind->restart == RESTART_SEND ||
-	    socket_flags(kind, call) & MSG_WAITALL)
+	    call_socket_flags(kind, call) & MSG_WAITALL)
 		return false;
 	/* A device may have read half, or have a timeout of its own. */
-	if (kind->restart == RESTART_RECEIVE && S_ISCHR(file_type(thread, call).stx_mode))
+	if (kind->restart == RESTART_RECEIVE && S_ISCHR(call_file_type(thread, call).stx_mode))
 		return false;
 	return call_find_timeout(thread, call, &timeout) &&
 	       (start_is_known || timeout == TIME_NEVER);
@@ -377,7 +215,7 @@ bool call_survives_stop(struct task_id thread, const struct call *call, bool sta
 
 bool call_has_slept(const struct call *call)
 {
-	const struct call_kind *kind = kind_of(call);
+	const struct call_kind *kind = call_kind_of(call);
 
 	if (call_is_restarting(call->result) || call->result == -EINTR ||
 	    call->result == -ETIMEDOUT)

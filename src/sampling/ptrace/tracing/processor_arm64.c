@@ -74,7 +74,7 @@ struct call processor_call(uint32_t tid, const struct processor_state *state)
 	uint32_t code[2] = { 0 };
 
 	if (!state->foreign)
-		capture_memory(tid, state->registers.pc - sizeof(*code), code, sizeof(code));
+		capture_exactly(tid, state->registers.pc - sizeof(*code), code, sizeof(code));
 	if (code[0] != SVC_0 && code[1] != SVC_0)
 		return call;
 	call.number = MAX((int32_t)state->registers.regs[NUMBER_REGISTER], -1);

@@ -66,8 +66,8 @@ bool processor_confirm_call(struct task_id thread, const struct processor_state 
 {
 	uint16_t instruction;
 
-	return capture_memory(thread.tid, processor_pc(state) - CALL_INSTRUCTION_SIZE, &instruction,
-			      sizeof(instruction)) != sizeof(instruction) ||
+	return !capture_exactly(thread.tid, processor_pc(state) - CALL_INSTRUCTION_SIZE,
+				&instruction, sizeof(instruction)) ||
 	       instruction == (state->foreign ? INT_80 : SYSCALL);
 }
 

@@ -154,7 +154,7 @@ static bool attach(struct tracing *tracing, const struct target *target)
 
 	if (recv(tracing->link->socket, &order, sizeof(order), 0) != sizeof(order))
 		return false;
-	struct attach_result result = tracees_attach(tracing, target);
+	struct attach_result result = attach_to_target(tracing, target);
 
 	send(tracing->link->socket, &result, sizeof(result), MSG_NOSIGNAL);
 	tracing->next_tick = clock_now();

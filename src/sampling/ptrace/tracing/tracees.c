@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -10,9 +9,6 @@
 #include "base/file.h"
 #include "sampling/ptrace/tracing/tracing.h"
 
-#define FOLLOWING                                                                                 \
-	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | \
-	 PTRACE_O_TRACEEXEC)
 /* Left for the files that are read in passing. */
 #define SPARE_DESCRIPTORS 32
 
@@ -37,8 +33,8 @@ static void open_counts(struct tracee *tracee)
 		file_close(&tracee->counts_fd);
 }
 
-static struct tracee *add(struct tracing *tracing, struct task_id id,
-			  struct traced_process *process)
+struct tracee *tracees_add(struct tracing *tracing, struct task_id id,
+			   struct traced_process *process)
 {
 	struct tracee *tracee = memory_new(struct tracee);
 
@@ -118,15 +114,14 @@ void tracee_interrupt(struct tracee *tracee)
 	tracee->interrupted |= !ptrace(PTRACE_INTERRUPT, tracee->id.tid, 0, 0);
 }
 
-static bool is_ours(uint32_t tid)
+bool tracees_include(uint32_t tid)
 {
 	siginfo_t state;
 
 	return !waitid(P_PID, tid, &state, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL);
 }
 
-/* Its main thread may have ended before it was attached to. */
-static struct tracee *any_thread_of(const struct tracing *tracing, uint32_t pid)
+struct tracee *tracees_any_of(const struct tracing *tracing, uint32_t pid)
 {
 	struct tracee *leader = tracees_find(tracing, pid);
 
@@ -138,7 +133,7 @@ static struct tracee *any_thread_of(const struct tracing *tracing, uint32_t pid)
 	return NULL;
 }
 
-static struct traced_process *new_process(uint32_t pid)
+struct traced_process *tracees_new_process(uint32_t pid)
 {
 	struct traced_process *process = memory_new(struct traced_process);
 
@@ -146,105 +141,11 @@ static struct traced_process *new_process(uint32_t pid)
 	return process;
 }
 
-/* pitop reads /proc itself, but at another moment: changes are told from what is read here. */
-static void add_running(struct tracing *tracing, struct task_id id, bool held)
-{
-	const struct tracee *sibling = any_thread_of(tracing, id.pid);
-	struct tracee *tracee = add(tracing, id, sibling ? sibling->process : new_process(id.pid));
-	struct proc_stat stat = { 0 };
-
-	tracee->process->held = held;
-	capture_counts(id, tracee->counts_fd, &tracee->counts);
-	tracee->charged = tracee->counts.cpu_time;
-	if (tracee_read_stat(tracing, tracee, &stat) && stat.state == 'S') {
-		tracee->asleep_since = clock_now();
-		tracee->asleep_counts = tracee->counts;
-	}
-	if (!sibling && !held)
-		mappings_read(tracing, tracee);
-}
-
-/*
- * Returns 0 or the errno. A thread that one of the tracees has started meanwhile is traced already,
- * and is adopted at its first stop. One that another thread has started takes a further round.
- */
-static int seize_process(struct tracing *tracing, uint32_t pid, bool held)
-{
-	AUTO_VECTOR id_vector tids = { 0 };
-	int refusal = ESRCH;
-	bool traced = any_thread_of(tracing, pid);
-
-	for (size_t known = SIZE_MAX; known != tracing->tracees.count;) {
-		known = tracing->tracees.count;
-		tids.count = 0;
-		file_list_numbers(&tids, "/proc/%u/task", pid);
-		vector_for_each(tid, &tids) {
-			if (is_ours(*tid)) {
-				traced = true;
-			} else if (!ptrace(PTRACE_SEIZE, *tid, 0, FOLLOWING)) {
-				add_running(tracing, (struct task_id){ pid, *tid }, held);
-				traced = true;
-			} else if (errno != ESRCH) {
-				refusal = errno;
-			}
-		}
-	}
-	return traced ? 0 : refusal;
-}
-
-/* pitop may itself be a descendant of the target, as it is of the shell that started it. */
-static bool belongs_to_pitop(uint32_t pid)
-{
-	struct proc_stat stat;
-	uint32_t pitop = getppid();
-
-	return pid == pitop ||
-	       (proc_read_stat("", (struct task_id){ pid, pid }, &stat) && stat.parent == pitop);
-}
-
-static void seize_descendants(struct tracing *tracing, const id_vector *named)
-{
-	AUTO_VECTOR id_vector family = { 0 };
-	size_t refused = 0;
-
-	vector_for_each(pid, named)
-		vector_push(&family, *pid);
-	for (size_t next = family.count, known = SIZE_MAX; known != tracing->tracees.count;) {
-		known = tracing->tracees.count;
-		proc_add_descendants(&family);
-		for (; next < family.count; next++) {
-			uint32_t pid = family.items[next];
-
-			refused += !belongs_to_pitop(pid) && seize_process(tracing, pid, false) &&
-				   proc_is_alive(pid);
-		}
-	}
-	if (!refused)
-		return;
-	AUTO_FREE char *text = text_format("%zu of the target's child processes may not be traced, "
-					   "so they are not sampled",
-					   refused);
-
-	channel_put(&tracing->link->tasks, (struct event){ EVENT_NOTICE, .name = text });
-}
-
-struct attach_result tracees_attach(struct tracing *tracing, const struct target *target)
-{
-	vector_for_each(pid, &target->processes) {
-		int code = seize_process(tracing, *pid, target->held);
-
-		if (code)
-			return (struct attach_result){ code, *pid };
-	}
-	if (!target->held && !id_vector_contains(&target->processes, getppid()))
-		seize_descendants(tracing, &target->processes);
-	return (struct attach_result){ 0 };
-}
-
 struct tracee *tracees_visit(struct tracing *tracing, struct task_id id)
 {
-	return ptrace(PTRACE_SEIZE, id.tid, 0, PTRACE_O_TRACESYSGOOD) ? NULL :
-									add(tracing, id, NULL);
+	return ptrace(PTRACE_SEIZE, id.tid, 0, PTRACE_O_TRACESYSGOOD) ?
+		       NULL :
+		       tracees_add(tracing, id, NULL);
 }
 
 /* To pitop, an exec is a process of which nothing is known yet. */
@@ -275,24 +176,24 @@ static struct traced_process *copy_process(const struct traced_process *original
 /* A child's first stop can come before its parent's, and the parent's after the child's end. */
 struct tracee *tracees_adopt(struct tracing *tracing, uint32_t tid, const struct tracee *parent)
 {
-	struct task_id id = { is_ours(tid) ? proc_process_of(tid) : 0, tid };
+	struct task_id id = { tracees_include(tid) ? proc_process_of(tid) : 0, tid };
 	struct proc_stat stat;
 	struct tracee *tracee;
 
 	if (!id.pid)
 		return NULL;
 	if (!parent && id.pid != tid)
-		parent = any_thread_of(tracing, id.pid);
+		parent = tracees_any_of(tracing, id.pid);
 	else if (!parent && proc_read_stat("", id, &stat))
-		parent = any_thread_of(tracing, stat.parent);
+		parent = tracees_any_of(tracing, stat.parent);
 	if (!parent) {
-		tracee = add(tracing, id, new_process(id.pid));
+		tracee = tracees_add(tracing, id, tracees_new_process(id.pid));
 		tell_of_program(tracing, tracee);
 		return tracee;
 	}
-	tracee = add(tracing, id,
-		     id.pid == parent->id.pid ? parent->process :
-						copy_process(parent->process, id.pid));
+	tracee = tracees_add(tracing, id,
+			     id.pid == parent->id.pid ? parent->process :
+							copy_process(parent->process, id.pid));
 	text_set(tracee->name, sizeof(tracee->name), parent->name);
 	tracee_tell(tracing, tracee,
 		    (struct event){ EVENT_FORK, .parent = { parent->id.pid, parent->id.tid } });

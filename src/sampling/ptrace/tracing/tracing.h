@@ -90,8 +90,17 @@ struct stop {
 	struct call call;
 };
 
+/* attach.c */
+struct attach_result attach_to_target(struct tracing *tracing, const struct target *target);
+
 /* tracees.c: who is traced. Forks, execs, names and exits are passed on to pitop. */
-struct attach_result tracees_attach(struct tracing *tracing, const struct target *target);
+struct traced_process *tracees_new_process(uint32_t pid);
+struct tracee *tracees_add(struct tracing *tracing, struct task_id id,
+			   struct traced_process *process);
+/* As the kernel sees it, which knows of a new thread first. */
+bool tracees_include(uint32_t tid);
+/* Any thread of a followed process: its main one may have ended before it was attached to. */
+struct tracee *tracees_any_of(const struct tracing *tracing, uint32_t pid);
 struct tracee *tracees_find(const struct tracing *tracing, uint32_t tid);
 /* A thread that the kernel has attached at its birth. `parent` may be NULL. */
 struct tracee *tracees_adopt(struct tracing *tracing, uint32_t tid, const struct tracee *parent);
