@@ -10,6 +10,8 @@
 #define OPERAND 1
 #define FIRST_FLAG 256
 
+#define SHORTEST_ROTATION (200 * NS_PER_MS)
+
 static const struct flag_description {
 	const char *name;
 	char letter;
@@ -19,6 +21,8 @@ static const struct flag_description {
 	[FLAG_PID] = { "pid", 'p', "PID[,PID...]", "profile running processes and their children" },
 	[FLAG_DURATION] = { "duration", 'd', "SECS", "stop after this long" },
 	[FLAG_OUTPUT] = { "output", 'o', "FILE", "write to this file; - is standard output" },
+	[FLAG_ROTATE] = { "rotate", 0, "SECS", "start a new file this often" },
+	[FLAG_KEEP] = { "keep", 0, "N", "with --rotate: remove all but the last N files" },
 	[FLAG_VIEW] = { "view", 0, "VIEW", "the table to print" },
 	[FLAG_FORMAT] = { "format", 0, "FORMAT", "the format to write" },
 	[FLAG_FROM] = { "from", 0, "TIME", "seconds since the start, or a time of day" },
@@ -76,6 +80,16 @@ static struct error *take_value(struct arguments *arguments, enum flag flag, con
 		if (clock_parse_seconds(text, &arguments->duration) && arguments->duration)
 			return NULL;
 		return error_usage("-d takes a number of seconds above 0, not \"%s\"", text);
+	case FLAG_ROTATE:
+		if (clock_parse_seconds(text, &arguments->rotate) &&
+		    arguments->rotate >= SHORTEST_ROTATION)
+			return NULL;
+		return error_usage("--rotate takes a number of seconds from %g up, not \"%s\"",
+				   clock_seconds(SHORTEST_ROTATION), text);
+	case FLAG_KEEP:
+		if (text_to_unsigned(text, &arguments->keep) && arguments->keep)
+			return NULL;
+		return error_usage("--keep takes a whole number above 0, not \"%s\"", text);
 	case FLAG_TOP:
 		if (text_to_unsigned(text, &arguments->top) && arguments->top)
 			return NULL;

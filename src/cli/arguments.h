@@ -11,6 +11,8 @@ enum flag {
 	FLAG_PID,
 	FLAG_DURATION,
 	FLAG_OUTPUT,
+	FLAG_ROTATE,
+	FLAG_KEEP,
 	FLAG_VIEW,
 	FLAG_FORMAT,
 	FLAG_FROM,
@@ -53,7 +55,7 @@ struct arguments {
 	char **command; /* what follows "--", or NULL */
 
 	id_vector pids;
-	uint64_t duration, top;
+	uint64_t duration, rotate, keep, top;
 	override_list overrides;
 	struct scope_words scope;
 };

@@ -9,25 +9,28 @@
 #define WAY_OUT \
 	"\nName another folder in general.save_file_location, or give `record` a file with -o."
 
-static char *numbered_path(const struct general_settings *general, unsigned int number,
-			   const char *extension)
+struct error *output_prepare_names(const struct general_settings *general, const char *extension,
+				   char **before, char **after)
 {
 	const char *folder = general->save_file_location;
 	const char *separator = !*folder || text_ends_with(folder, "/") ? "" : "/";
 	const char *prefix = general->file_prefix;
 	const char *mark = strchrnul(prefix, '#');
 
-	return text_format("%s%s%.*s%u%s%s", folder, separator, (int)(mark - prefix), prefix,
-			   number, *mark ? mark + 1 : "", extension);
+	*before = text_format("%s%s%.*s", folder, separator, (int)(mark - prefix), prefix);
+	*after = text_format("%s%s", *mark ? mark + 1 : "", extension);
+	return *folder ? error_append(paths_make_folders(folder, 0777), WAY_OUT) : NULL;
 }
 
 struct error *output_create_numbered_as(const struct general_settings *general,
 					const char *extension, int *fd, char **path)
 {
-	if (*general->save_file_location)
-		TRY(error_append(paths_make_folders(general->save_file_location, 0777), WAY_OUT));
+	AUTO_FREE char *before = NULL;
+	AUTO_FREE char *after = NULL;
+
+	TRY(output_prepare_names(general, extension, &before, &after));
 	for (unsigned int number = 1;; number++) {
-		AUTO_FREE char *candidate = numbered_path(general, number, extension);
+		AUTO_FREE char *candidate = text_format("%s%u%s", before, number, after);
 
 		*fd = open(candidate, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 		if (*fd >= 0) {
@@ -42,5 +45,5 @@ struct error *output_create_numbered_as(const struct general_settings *general,
 
 struct error *output_create_numbered(const struct general_settings *general, int *fd, char **path)
 {
-	return output_create_numbered_as(general, ".pitop", fd, path);
+	return output_create_numbered_as(general, OUTPUT_EXTENSION, fd, path);
 }

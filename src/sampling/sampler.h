@@ -80,7 +80,8 @@ struct sampler_type {
 	/* For Sampler info, in whole sentences. */
 	const char *measures, *source, *cost, *needs;
 	bool takes_stacks; /* it is restarted when a setting changes what its samples bring */
-	size_t size;	   /* of its state, which the host allocates zeroed; 0 if it has none */
+	bool keeps_ids; /* of series or stacks between calls: it is restarted when a file rotates */
+	size_t size;	/* of its state, which the host allocates zeroed; 0 if it has none */
 
 	/*
 	 * An error, here or from poll(), is why the sampler is unavailable, in one line; a second

@@ -55,6 +55,13 @@ struct error *file_input_open(struct file_input *input, const char *path)
 	return NULL;
 }
 
+void file_input_show_progress(const struct file_input *input)
+{
+	if (input->progress)
+		input->progress(input->context, input->done,
+				input->seekable ? input->status.st_size : 0);
+}
+
 ssize_t file_input_read(struct file_input *input, void *bytes, size_t size, uint64_t offset)
 {
 	size_t known = offset < input->start_size ? MIN(size, input->start_size - offset) : 0;
@@ -66,9 +73,7 @@ ssize_t file_input_read(struct file_input *input, void *bytes, size_t size, uint
 	if (got < 0)
 		return -1;
 	input->done += known + got;
-	if (input->progress)
-		input->progress(input->context, input->done,
-				input->seekable ? input->status.st_size : 0);
+	file_input_show_progress(input);
 	return (ssize_t)known + got;
 }
 

@@ -34,6 +34,9 @@ struct error *file_input_open(struct file_input *input, const char *path);
 /* As pread(), but short only at the end. Unless it is seekable, the offsets must follow on. */
 ssize_t file_input_read(struct file_input *input, void *bytes, size_t size, uint64_t offset);
 
+/* For work that goes on without reading. */
+void file_input_show_progress(const struct file_input *input);
+
 /* Copies a stream that has not been read yet to a temporary file. */
 struct error *file_input_make_seekable(struct file_input *input);
 

@@ -79,13 +79,18 @@ struct error *output_file_open_default(struct output_file *file,
 	return output_file_open(file, "-");
 }
 
-struct error *output_file_begin(struct output_file *file)
+bool output_file_is_stream(const struct output_file *file)
 {
 	struct stat status;
 
+	return fstat(file->fd, &status) || !S_ISREG(status.st_mode);
+}
+
+struct error *output_file_begin(struct output_file *file)
+{
 	file->begun = true;
-	if (file->created || file->is_standard_output || fstat(file->fd, &status) ||
-	    !S_ISREG(status.st_mode))
+	file->is_stream = output_file_is_stream(file);
+	if (file->created || file->is_standard_output || file->is_stream)
 		return NULL;
 	fchmod(file->fd, OWNER_ONLY);
 	return ftruncate(file->fd, 0) ? error_system(errno, "cannot write %s", file->name) : NULL;

@@ -13,6 +13,7 @@ struct output_file {
 	int fd;
 	char *name; /* for messages */
 	bool is_standard_output;
+	bool is_stream; /* no file: someone may be reading as it is written */
 	bool created, begun;
 	bool is_port; /* a serial port, whose settings are put back */
 	struct termios port_settings;
@@ -30,6 +31,8 @@ struct error *output_file_open_numbered(struct output_file *file,
 /* As output_type says: that file, or the debug port. A FIFO must have a reader, unless `wait`. */
 struct error *output_file_open_default(struct output_file *file,
 				       const struct general_settings *general, bool wait);
+
+bool output_file_is_stream(const struct output_file *file);
 
 /* Empties the file. Call it once there is something to write. */
 struct error *output_file_begin(struct output_file *file);

@@ -33,6 +33,12 @@ struct error *run_follow(struct run *run, const char *path, file_input_progress 
 
 struct error *run_start(struct run *run, const struct session_plan *plan);
 
+/* Whether this pitop has a target, so that settings and orders have an effect. */
+static inline bool run_has_target(const struct run *run)
+{
+	return run->session && run->status.phase != SESSION_ENDED;
+}
+
 /* Takes in what a live session or a stream has brought since the last call. */
 void run_update(struct run *run);
 

@@ -12,17 +12,6 @@
  */
 #define READING_AHEAD (30 * NS_PER_MS)
 
-/* Each thread takes a descriptor on each CPU, and each binary takes one. */
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 static struct error *choose_processes(struct session *session, const id_vector *pids, char **title)
 {
 	id_vector *chosen = &session->target.processes;
@@ -70,7 +59,7 @@ static struct error *find_target(struct session *session, const struct session_p
 	if (plan->kind == TARGET_COMMAND)
 		TRY(fork_command(session, plan, title));
 	/* Only now, so that the command starts with the limit that its user set. */
-	raise_descriptor_limit();
+	file_raise_open_limit();
 	if (plan->kind == TARGET_SYSTEM)
 		*title = text_copy(WHOLE_SYSTEM);
 	if (plan->kind == TARGET_PROCESSES)
@@ -188,6 +177,7 @@ struct error *session_start(const struct session_plan *plan, struct session **st
 	session->sink.accept = session_accept;
 	session->command = NO_COMMAND;
 	session->live = !plan->output;
+	session->series = plan->series;
 	session->deadline = session->run_deadline = TIME_NEVER;
 	session->to_caller = wakeup_open();
 	session->to_collector = wakeup_open();
@@ -326,6 +316,7 @@ void session_free(struct session *session)
 	sampler_set_free(&session->samplers);
 	collector_free(&session->collector);
 	tape_free(&session->tape);
+	standing_free(&session->standing);
 	vector_for_each(batch, &session->batches)
 		batch_free(batch);
 	vector_free(&session->batches);

@@ -9,7 +9,7 @@
 #include "profile/profile.h"
 #include "sampling/target.h"
 #include "session/command.h"
-#include "session/output_file.h"
+#include "session/file_series.h"
 
 struct session_plan {
 	enum target_kind kind;
@@ -21,6 +21,9 @@ struct session_plan {
 	uint64_t duration; /* 0: until the target ends, or the session is finished */
 	/* The session takes this file and records to it. If NULL, batches go to the caller. */
 	struct output_file *output;
+	/* If set, that file is its first. It is the session's to use until the session is finished.
+	 */
+	struct file_series *series;
 };
 
 enum session_phase {
@@ -38,6 +41,7 @@ struct session_status {
 	enum session_phase phase;
 	uint64_t samples, lost; /* so far, of all measures */
 	bool saving;		/* a run that was started by hand is being saved */
+	bool reader_has_left;	/* which has ended a recording to a pipe */
 	uint64_t stops_at;	/* in the profile's time, for a timed run; else TIME_NEVER */
 	bool command_running, command_was_ended; /* the latter: by pitop */
 	int command_status; /* as a shell gives it; 0 if pitop ended the command unasked */

@@ -1,4 +1,5 @@
 /* The collecting thread of a session. */
+#include <errno.h>
 #include <poll.h>
 
 #include "base/clock.h"
@@ -10,6 +11,7 @@
 #define FILE_FLUSH_PERIOD (500 * NS_PER_MS)
 #define PATIENT_WAIT_MS 50
 #define DOWNLOAD_GRACE (2 * NS_PER_SECOND) /* once the user has asked to finish */
+#define LONGEST_ROTATION_DELAY (10 * NS_PER_SECOND)
 #define JIT_PERIOD (50 * NS_PER_MS)
 
 static void say(struct session *session, char *message)
@@ -24,6 +26,13 @@ static void check_saving(struct session *session, struct error *error)
 {
 	if (error && session->live) {
 		say(session, error_on_one_line(error));
+		error_free(error);
+	} else if (error && error->system_code == EPIPE) {
+		/* That is how a viewer says that it has seen enough. */
+		pthread_mutex_lock(&session->lock);
+		session->status.reader_has_left = session->requests.finish = true;
+		pthread_mutex_unlock(&session->lock);
+		wakeup_signal(session->to_collector);
 		error_free(error);
 	} else {
 		session->failure = error_first(session->failure, error);
@@ -58,13 +67,16 @@ static void flush(struct session *session, bool last)
 	tasks_state_unreadable(&session->collector.tasks);
 	struct batch batch = recorder_take(&session->collector.recorder, collected_time(session));
 	bool had_spool = !session->tape.spool_failure;
+	bool is_watched = session->live || session->tape.output.is_stream;
 
 	batch.last = last && session->live;
+	if (session->series)
+		standing_note(&session->standing, &batch);
 	check_saving(session, tape_add(&session->tape, &batch));
 	if (had_spool && session->tape.spool_failure)
 		say(session, text_format("What follows cannot be saved: %s",
 					 session->tape.spool_failure->message));
-	session->next_flush = clock_now() + (session->live ? LIVE_FLUSH_PERIOD : FILE_FLUSH_PERIOD);
+	session->next_flush = clock_now() + (is_watched ? LIVE_FLUSH_PERIOD : FILE_FLUSH_PERIOD);
 
 	pthread_mutex_lock(&session->lock);
 	session->status.samples += batch.samples.count;
@@ -217,6 +229,55 @@ static void obey(struct session *session, enum sampling_order order)
 	flush(session, false);
 }
 
+/*
+ * Ends one file of a series and starts the next. The sources of samples run on, and what they
+ * bring after `collected_until` waits in the queue for the next file.
+ */
+static void rotate(struct session *session)
+{
+	AUTO_OUTPUT_FILE struct output_file output = NO_OUTPUT_FILE;
+
+	collect_all(session);
+	sampler_set_before_new_ids(&session->samplers);
+	catch_up(session);
+	stop_saving(session);
+	if (session->failure)
+		return;
+	uint64_t start = session->collected_until;
+	uint64_t time_of_day = clock_read(CLOCK_REALTIME) - (clock_now() - start);
+
+	session->failure = file_series_open_next(session->series, time_of_day, &output) ?:
+				   tape_start_saving(&session->tape, &output, 0);
+	standing_restart(&session->standing, &session->collector.recorder);
+	vector_push(&session->collector.recorder.batch.origins,
+		    (struct origin_record){ time_of_day });
+	collector_restart(&session->collector, start);
+	sampler_set_after_new_ids(&session->samplers);
+	flush(session, false);
+}
+
+/* Returns when to look again. */
+static uint64_t rotate_if_due(struct session *session)
+{
+	uint64_t period = session->series->period, now = clock_now();
+
+	if (!session->next_rotation)
+		session->next_rotation = session->collector.start + period;
+	/* The last file is a little longer, rather than followed by a sliver. */
+	if (session->next_rotation + period / 10 >= session->deadline)
+		return TIME_NEVER;
+	if (now < session->next_rotation)
+		return session->next_rotation;
+	/* A rotation waits for the lines of its samples, and nothing is collected meanwhile. */
+	if (now < session->next_rotation + MIN(period / 4, LONGEST_ROTATION_DELAY) &&
+	    !take_names(session, true) &&
+	    !user_names_only_download(&session->collector.stacks.user))
+		return now;
+	rotate(session);
+	session->next_rotation += ((clock_now() - session->next_rotation) / period + 1) * period;
+	return now;
+}
+
 /* The CPU load sampler is always on: where its event cannot be sampled, it goes back to time. */
 static void change_settings(struct session *session, struct settings *settings)
 {
@@ -276,8 +337,10 @@ static uint64_t step(struct session *session)
 		return TIME_NEVER;
 	if (clock_now() >= session->run_deadline)
 		obey(session, SAMPLING_STOP);
+	uint64_t next_rotation = session->series ? rotate_if_due(session) : TIME_NEVER;
 	uint64_t next = sampler_set_poll(&session->samplers);
 
+	next = MIN(next, next_rotation);
 	if (clock_now() >= session->next_flush)
 		flush(session, false);
 	next = MIN(MIN(next, session->next_flush), MIN(session->deadline, session->run_deadline));

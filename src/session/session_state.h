@@ -1,6 +1,7 @@
 /* The inside of a session, shared by session.c (its callers' side) and session_loop.c. */
 #pragma once
 
+#include "profile/standing.h"
 #include "session/collect/sampler_set.h"
 #include "session/session.h"
 #include "session/tape.h"
@@ -25,6 +26,9 @@ struct session {
 	struct collector collector;
 	struct sampler_set samplers;
 	struct tape tape;
+	struct file_series *series; /* NULL unless the recording rotates */
+	struct standing standing;
+	uint64_t next_rotation;
 	bool live; /* batches go to the caller */
 	uint64_t collected_until, next_flush;
 	uint64_t deadline, run_deadline;

@@ -267,6 +267,25 @@ void binary_store_sweep(struct binary_store *store)
 	file_roots_sweep(&store->roots);
 }
 
+static void forget_labels(struct binary *binary)
+{
+	if (!binary)
+		return;
+	binary->label = NO_ID;
+	map64_free(&binary->function_labels);
+	map64_free(&binary->site_of_address);
+	vector_free(&binary->sites);
+}
+
+void binary_store_forget_labels(struct binary_store *store)
+{
+	vector_for_each(file, &store->files)
+		forget_labels(file->binary);
+	forget_labels(store->vdso);
+	forget_labels(store->vdso32);
+	forget_labels(store->anonymous);
+}
+
 void binary_store_free(struct binary_store *store)
 {
 	vector_for_each(file, &store->files)

@@ -52,4 +52,7 @@ const struct binary *binary_store_take_missed(struct binary_store *store);
 /* Frees the binaries that have had no users since the sweep before. */
 void binary_store_sweep(struct binary_store *store);
 
+/* Takes the caller's labels off all binaries, and forgets which addresses were hit. */
+void binary_store_forget_labels(struct binary_store *store);
+
 void binary_store_free(struct binary_store *store);

@@ -16,18 +16,22 @@
 /* After a change of settings or of phase, its effect is looked for this soon. */
 #define AFTER_KEY (120 * NS_PER_MS)
 
+/* How long after its stream has ended a sender, or its shell, may still write to the terminal. */
+#define LAST_WORDS (3 * NS_PER_SECOND)
+
 enum wait {
 	WAIT_KEYBOARD,
 	WAIT_SIGNALS,
 	WAIT_OUTPUT,
+	WAIT_STREAM,
 	WAIT_COUNT
 };
 
 struct loop {
 	struct app app;
 	struct pollfd waits[WAIT_COUNT];
-	uint64_t next_refresh;
 	bool output_ended;
+	uint64_t next_refresh, repaint_until;
 };
 
 bool ui_is_possible(void)
@@ -84,6 +88,11 @@ static void refresh_run(struct loop *loop)
 	struct run *run = app->plan.run;
 	AUTO_FREE char *news = NULL;
 
+	/* The sender's messages come to the same terminal. */
+	if (run->playback.following)
+		loop->repaint_until = clock_now() + LAST_WORDS;
+	if (clock_now() < loop->repaint_until)
+		terminal_repaint();
 	run_update(run);
 	vector_for_each(message, &run->messages)
 		text_append(&news, "%s%s", news ? "  ·  " : "", *message);
@@ -97,7 +106,7 @@ static void refresh_run(struct loop *loop)
 	}
 	/* These two screens show things that are not in the profile. */
 	app->screens[SCREEN_OUTPUT]->generation = app->screens[SCREEN_PROCESSES]->generation = 0;
-	bool starting = run->session && app_is_live(app) && app->profile->end_time < FIRST_MOMENTS;
+	bool starting = app_is_live(app) && app->profile->end_time < FIRST_MOMENTS;
 
 	loop->next_refresh = clock_now() + (starting ? FIRST_REFRESH_PERIOD : REFRESH_PERIOD);
 }
@@ -110,6 +119,8 @@ static void turn(struct loop *loop)
 	/* A command can also be started from the process list. */
 	loop->waits[WAIT_OUTPUT].fd =
 		session && !loop->output_ended ? session_command_output(session) : -1;
+	loop->waits[WAIT_STREAM] =
+		(struct pollfd){ playback_stream(&app->plan.run->playback), POLLIN };
 	poll(loop->waits, WAIT_COUNT,
 	     app->timeline_behind ? 0 : clock_timeout_ms(loop->next_refresh));
 	bool redraw = app->timeline_behind || loop->waits[WAIT_SIGNALS].revents;
@@ -120,6 +131,8 @@ static void turn(struct loop *loop)
 		take_keys(loop);
 	if (loop->waits[WAIT_OUTPUT].revents)
 		take_output(loop);
+	if (loop->waits[WAIT_STREAM].revents)
+		playback_receive(&app->plan.run->playback);
 	if (clock_now() >= loop->next_refresh) {
 		refresh_run(loop);
 		redraw = true;
@@ -132,7 +145,7 @@ struct error *ui_run(const struct ui_plan *plan)
 {
 	struct terminal terminal;
 
-	TRY(terminal_open(&terminal));
+	TRY(terminal_open(&terminal, plan->run->is_remote));
 	struct loop loop = {
 		.waits = { [WAIT_KEYBOARD] = { fileno(terminal.keyboard), POLLIN },
 			   [WAIT_SIGNALS] = { plan->signals, POLLIN },

@@ -105,6 +105,18 @@ Test(perf_data_names, need_the_same_untouched_inode_where_there_is_no_build_id)
 	assert_nameless("no build id was recorded");
 }
 
+Test(perf_data_names, are_absent_where_one_path_has_had_two_builds)
+{
+	struct code_mapping mapping = copy_program();
+	struct made_perf made = { 0 };
+
+	made_perf_build_id(&made, mapping.path, "0badc0de");
+	made_perf_build_id(&made, mapping.path, build_id_of("program"));
+	mapping.inode++;
+	write_sample_in_main(made, mapping);
+	assert_nameless("no build id was recorded");
+}
+
 #ifdef __x86_64__
 
 #define STACK_ROOM 60000

@@ -207,6 +207,24 @@ Test(perf_data, counts_a_loss_once_though_perf_repeats_it_in_its_total)
 	cr_assert_eq(summary_number("perf.data", "lost"), 134);
 }
 
+Test(perf_data, tells_lost_mappings_from_lost_samples)
+{
+	struct perf_event_attr dummy = { PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
+					 .read_format = 1 << 4 };
+	struct made_perf made = { 0 };
+
+	made_perf_event(&made, "dummy", dummy);
+	made_perf_event(&made, "cycles", cycles);
+	made_perf_sample(&made, (struct made_perf_sample){ 1, 7, .time = T(1) });
+	made_perf_record(&made, (struct perf_event_header){ PERF_RECORD_LOST, 0, 16 }, T(2),
+			 (uint64_t[]){ MADE_PERF_FIRST_ID, 30 }, NULL);
+	made_perf_record(&made, (struct perf_event_header){ PERF_RECORD_LOST_SAMPLES, 0, 8 }, 0,
+			 (uint64_t[]){ 30 }, NULL);
+	made_perf_write(&made, "perf.data", FILE_FORM);
+	cr_assert_eq(summary_number("perf.data", "lost"), 0);
+	cr_assert_str_eq(summary_text("perf.data", "task_records"), "some were lost");
+}
+
 Test(perf_data, refuses_by_name_what_it_does_not_read)
 {
 	struct made_perf made = three_events();

@@ -90,7 +90,8 @@ static struct error *live(const struct arguments *arguments, UNUSED int *status)
 		TRY(opening_plan(arguments, &settings, &plan));
 	TRY(opening_settings(arguments, &settings, &run.messages));
 	if (has_file)
-		TRY(opening_read(&run, arguments->operands.items[0]));
+		TRY((ui_is_possible() ? opening_follow :
+					opening_read)(&run, arguments->operands.items[0]));
 	if (ui_is_possible())
 		return show_screens(&run, &settings, has_file ? NULL : &plan, arguments);
 	return has_file ? print_tables(&run) : sample_without_screen(&run, &plan, arguments);
@@ -101,7 +102,8 @@ const struct cli_command live_command = {
 		 "       pitop -a                profile the whole system\n"
 		 "       pitop -p PID[,PID...]   profile running processes\n"
 		 "       pitop -- COMMAND...     run a command and profile it\n"
-		 "       pitop FILE              open a recording",
+		 "       pitop FILE              open a recording or a perf.data file\n"
+		 "       pitop -                 the same from a pipe, live as it comes",
 	.about = "A live profiler that shows the right callers on unmodified programs.\n"
 		 "Press ? on its screens for the keys, or read `man pitop`.",
 	.flags = FLAGS_FOR_SAMPLING | FLAG(VERSION),

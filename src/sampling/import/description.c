@@ -100,8 +100,13 @@ static void take_build_id(struct perf_data_description *description, struct byte
 	/* Where perf found a vmlinux, it lists the kernel under that file's name. */
 	if (mode == PERF_RECORD_MISC_KERNEL && text_starts_with(file_base_name(path), "vmlinux"))
 		path = PERF_DATA_KERNEL;
-	map64_set(&description->build_id_of_path, intern_text(&description->texts, path),
-		  intern_text(&description->texts, perf_data_build_id_text(id).text));
+	uint32_t text = intern_text(&description->texts, perf_data_build_id_text(id).text);
+	uint32_t key = intern_text(&description->texts, path);
+
+	/* Containers have other files at one path, and the list does not say whose is which. */
+	if (map64_intern(&description->build_id_of_path, key, text) != text)
+		map64_set(&description->build_id_of_path, key,
+			  intern_text(&description->texts, ""));
 }
 
 static void take_clock(struct perf_data_description *description, struct bytes *body)
@@ -208,8 +213,9 @@ const char *perf_data_build_id(const struct perf_data_description *description, 
 {
 	uint32_t id =
 		map64_get(&description->build_id_of_path, intern_find(&description->texts, path));
+	const char *text = id == NO_ID ? "" : intern_get(&description->texts, id);
 
-	return id == NO_ID ? NULL : intern_get(&description->texts, id);
+	return *text ? text : NULL;
 }
 
 char *perf_data_event_name(const struct perf_data_event *event)

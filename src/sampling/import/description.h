@@ -14,6 +14,12 @@ struct perf_data_event {
 	const char *name; /* NULL if the file gives none */
 };
 
+/* Such an event only carries mappings, forks and names. */
+static inline bool perf_data_is_dummy(const struct perf_event_attr *attributes)
+{
+	return attributes->type == PERF_TYPE_SOFTWARE && attributes->config == PERF_COUNT_SW_DUMMY;
+}
+
 struct build_id_text {
 	char text[2 * PERF_DATA_BUILD_ID_BYTES + 1];
 };
@@ -48,7 +54,7 @@ struct error *perf_data_describe(struct perf_data_description *description, stru
 
 struct build_id_text perf_data_build_id_text(struct bytes id);
 
-/* The build id that the header lists for the path, or NULL. */
+/* The one build id that the header lists for the path, or NULL. */
 const char *perf_data_build_id(const struct perf_data_description *description, const char *path);
 
 /* As perf would call it. The caller frees it. */

@@ -91,51 +91,21 @@ static bool take_task(struct perf_event_header header, struct bytes *body, struc
 	return event->kind == EVENT_EXIT || !(header.misc & PERF_RECORD_MISC_FORK_EXEC);
 }
 
-static bool take_loss(struct perf_data_sideband *sideband, const struct perf_data_fields *fields,
-		      bool is_total, struct bytes *body, struct event *event)
-{
-	struct loss_event *loss = &event->loss;
-	uint32_t type = fields->header.type;
-
-	event->kind = EVENT_LOSS;
-	*loss = (struct loss_event){ fields->event, .throttled = type == PERF_RECORD_THROTTLE };
-	bytes_u64_if(body, type == PERF_RECORD_LOST);
-	loss->lost = bytes_u64_if(body, type != PERF_RECORD_THROTTLE);
-	if (type == PERF_RECORD_LOST)
-		sideband->lost_in_rings += loss->lost;
-	if (type == PERF_RECORD_LOST_SAMPLES && fields->header.misc & PERF_DATA_LOST_BY_FILTER)
-		return false;
-	if (type == PERF_RECORD_LOST_SAMPLES && is_total) {
-		uint64_t told = MIN(loss->lost, sideband->lost_in_rings);
-
-		loss->lost -= told;
-		sideband->lost_in_rings -= told;
-	}
-	return loss->lost || loss->throttled;
-}
-
 bool perf_data_is_sideband(uint32_t type)
 {
 	return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 ||
 	       type == PERF_RECORD_KSYMBOL || type == PERF_RECORD_COMM ||
-	       type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT || type == PERF_RECORD_LOST ||
-	       type == PERF_RECORD_LOST_SAMPLES || type == PERF_RECORD_THROTTLE;
+	       type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT;
 }
 
-struct error *perf_data_convert_sideband(struct perf_data_sideband *sideband,
-					 const struct perf_data_description *description,
-					 const struct perf_data_fields *fields, bool has_time,
+struct error *perf_data_convert_sideband(const struct perf_data_description *description,
+					 const struct perf_data_fields *fields,
 					 struct event_sink *sink)
 {
 	struct perf_event_header header = fields->header;
 	struct event event = { .time = fields->time };
 	struct bytes body = fields->body;
 	struct build_id_text build_id;
-	/* At its end perf adds each event's total of losses, which the rings have told of in part.
-	 */
-	bool is_total =
-		!has_time && description->events.items[fields->event].attributes.read_format &
-				     PERF_DATA_READ_LOST;
 	bool used;
 
 	if (header.type == PERF_RECORD_MMAP || header.type == PERF_RECORD_MMAP2)
@@ -144,10 +114,8 @@ struct error *perf_data_convert_sideband(struct perf_data_sideband *sideband,
 		used = take_kernel_symbol(&body, &event);
 	else if (header.type == PERF_RECORD_COMM)
 		used = take_name(header, &body, &event);
-	else if (header.type == PERF_RECORD_FORK || header.type == PERF_RECORD_EXIT)
-		used = take_task(header, &body, &event);
 	else
-		used = take_loss(sideband, fields, is_total, &body, &event);
+		used = take_task(header, &body, &event);
 	if (body.overrun)
 		return error_new("a record of type %u is too short for its fields", header.type);
 	if (used)

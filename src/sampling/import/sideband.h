@@ -1,4 +1,4 @@
-/* Turns the kernel's records that are not samples into events. */
+/* Turns the kernel's records of tasks and mappings into events. */
 #pragma once
 
 #include "sampling/event.h"
@@ -10,15 +10,8 @@
  */
 #define PERF_DATA_KERNEL_PID TASK_RELEASED
 
-/* A zeroed one is ready. */
-struct perf_data_sideband {
-	uint64_t lost_in_rings; /* that no event's own total has accounted for yet */
-};
-
-/* Whether records of this type say anything that is used. */
 bool perf_data_is_sideband(uint32_t type);
 
-struct error *perf_data_convert_sideband(struct perf_data_sideband *sideband,
-					 const struct perf_data_description *description,
-					 const struct perf_data_fields *fields, bool has_time,
+struct error *perf_data_convert_sideband(const struct perf_data_description *description,
+					 const struct perf_data_fields *fields,
 					 struct event_sink *sink);

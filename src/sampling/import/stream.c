@@ -1,6 +1,7 @@
 #include "sampling/import/stream.h"
 
 #include "base/clock.h"
+#include "sampling/import/sideband.h"
 
 #define LONGEST_RECORDING (366 * 86400ULL * NS_PER_SECOND)
 
@@ -26,9 +27,11 @@ static struct error *convert(struct perf_data_stream *stream, struct perf_data_f
 	bool has_time = is_time(fields->time);
 
 	stream->time = fields->time = has_time ? fields->time : stream->time;
+	if (perf_data_is_loss(fields->header.type))
+		return perf_data_convert_loss(&stream->losses, stream->description, fields,
+					      has_time, stream->sink);
 	if (fields->header.type != PERF_RECORD_SAMPLE)
-		return perf_data_convert_sideband(&stream->sideband, stream->description, fields,
-						  has_time, stream->sink);
+		return perf_data_convert_sideband(stream->description, fields, stream->sink);
 	perf_data_convert_sample(&stream->samples, stream->description, fields, stream->sink);
 	return NULL;
 }
@@ -60,9 +63,6 @@ static struct error *add_kernel_record(struct perf_data_stream *stream, struct b
 		    LONGEST_RECORDING)
 			return error_new("a record's time is more than a year from the first");
 	}
-	/* perf's totals of losses have no time, and sum up what came before them. */
-	if (!fields.time && fields.header.type == PERF_RECORD_LOST_SAMPLES)
-		return perf_data_order_add(&stream->order, stream->order.latest, record);
 	/* Where only samples have times, the file's own order is the best that there is. */
 	if (!fields.time || !stream->description->events.items[0].attributes.sample_id_all)
 		return convert(stream, &fields);
@@ -84,7 +84,8 @@ static struct error *add_plain(struct perf_data_stream *stream, struct bytes rec
 	struct perf_event_header header;
 
 	bytes_copy(&body, &header, sizeof(header));
-	if (header.type == PERF_RECORD_SAMPLE || perf_data_is_sideband(header.type))
+	if (header.type == PERF_RECORD_SAMPLE || perf_data_is_sideband(header.type) ||
+	    perf_data_is_loss(header.type))
 		return add_kernel_record(stream, record);
 	if (header.type == PERF_DATA_RECORD_ROUND)
 		return perf_data_order_end_round(&stream->order, false);
@@ -165,7 +166,10 @@ struct error *perf_data_stream_add(struct perf_data_stream *stream, struct bytes
 
 struct error *perf_data_stream_finish(struct perf_data_stream *stream)
 {
-	TRY(perf_data_order_end_round(&stream->order, true));
+	struct error *error = perf_data_order_end_round(&stream->order, true);
+
+	perf_data_losses_finish(&stream->losses, stream->description, stream->time, stream->sink);
+	TRY(error);
 	return stream->unpacked.count ? error_new("its compressed data ends inside a record") :
 					NULL;
 }
@@ -173,6 +177,7 @@ struct error *perf_data_stream_finish(struct perf_data_stream *stream)
 void perf_data_stream_free(struct perf_data_stream *stream)
 {
 	perf_data_order_free(&stream->order);
+	perf_data_losses_free(&stream->losses);
 	perf_data_samples_free(&stream->samples);
 	ZSTD_freeDStream(stream->decompressor);
 	vector_free(&stream->unpacked);

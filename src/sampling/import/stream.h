@@ -3,9 +3,9 @@
 
 #include <zstd.h>
 
+#include "sampling/import/losses.h"
 #include "sampling/import/order.h"
 #include "sampling/import/samples.h"
-#include "sampling/import/sideband.h"
 
 struct perf_data_stream {
 	struct perf_data_description *description;
@@ -14,7 +14,7 @@ struct perf_data_stream {
 
 	struct perf_data_order order;
 	struct perf_data_samples samples;
-	struct perf_data_sideband sideband;
+	struct perf_data_losses losses;
 	uint64_t first_time; /* that was read */
 	uint64_t time;	     /* that was delivered last */
 

@@ -113,6 +113,18 @@ void collector_init(struct collector *collector, struct target *target)
 	collector->stacks.recorder = collector->stacks.jit.recorder = &collector->recorder;
 }
 
+void collector_restart(struct collector *collector, uint64_t start)
+{
+	bool lists_binaries = collector->lists_binaries;
+
+	collector->start = start;
+	memset(&collector->kernel_samples, 0, sizeof(collector->kernel_samples));
+	tasks_forget_ids(&collector->tasks);
+	stacks_forget_ids(&collector->stacks);
+	collector->lists_binaries = false;
+	collector_list_binaries(collector, lists_binaries);
+}
+
 void collector_free(struct collector *collector)
 {
 	stacks_free(&collector->stacks);

@@ -20,6 +20,12 @@ struct collector {
 void collector_init(struct collector *collector, struct target *target);
 void collector_free(struct collector *collector);
 
+/*
+ * Goes on in a new recording whose time 0 is `start`, and forgets all ids of the one before. The
+ * recorder must have been restarted, and no lines may still be on their way.
+ */
+void collector_restart(struct collector *collector, uint64_t start);
+
 /* Switches the list of binaries. It starts with those that are mapped already. */
 void collector_list_binaries(struct collector *collector, bool on);
 

@@ -216,15 +216,26 @@ void jit_names_catch_up(struct jit_names *names, bool last)
 	}
 }
 
+static void free_sites(struct jit_process *jit)
+{
+	vector_free(&jit->sites);
+	map64_free(&jit->site_of_address);
+	vector_free(&jit->nameless);
+}
+
+void jit_names_forget_ids(struct jit_names *names)
+{
+	vector_for_each(jit, &names->processes)
+		free_sites(*jit);
+}
+
 static void free_process(struct jit_process *jit)
 {
 	jit_file_close(&jit->file);
 	jit_map_free(&jit->map);
 	generated_code_free(&jit->code);
 	file_close(&jit->memory);
-	vector_free(&jit->sites);
-	map64_free(&jit->site_of_address);
-	vector_free(&jit->nameless);
+	free_sites(jit);
 	free(jit);
 }
 

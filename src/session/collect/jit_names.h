@@ -33,4 +33,7 @@ void jit_names_catch_up(struct jit_names *names, bool last);
 /* Reads the process's map for the last time. Call it before the process is freed. */
 void jit_names_forget(struct jit_names *names, const struct process *process);
 
+/* For a new recording. The maps are kept. */
+void jit_names_forget_ids(struct jit_names *names);
+
 void jit_names_free(struct jit_names *names);

@@ -314,6 +314,36 @@ void sampler_set_observe(struct sampler_set *set, const struct sample_event *sam
 			sampler_type_of(hosted->id)->observe(hosted->sampler, sample);
 }
 
+static sampler_mask keepers_of_ids(const struct sampler_set *set)
+{
+	sampler_mask mask = 0;
+
+	for (int id = 0; id < SAMPLER_COUNT; id++)
+		if (sampler_type_of(id)->keeps_ids && set->settings.samplers[id].enabled &&
+		    !set->samplers[id].failure)
+			mask |= 1U << id;
+	return mask;
+}
+
+void sampler_set_before_new_ids(struct sampler_set *set)
+{
+	stop_samplers(set, keepers_of_ids(set));
+	array_for_each(hosted, set->samplers)
+		if (hosted->sampler && sampler_type_of(hosted->id)->poll)
+			poll_sampler(hosted, clock_now());
+}
+
+void sampler_set_after_new_ids(struct sampler_set *set)
+{
+	sampler_mask mask = keepers_of_ids(set);
+
+	for_each_in_mask(hosted, set, mask) {
+		start_sampler(hosted);
+		if (hosted->failure)
+			record_state(hosted);
+	}
+}
+
 void sampler_set_finish(struct sampler_set *set)
 {
 	stop_samplers(set, ~0U);

@@ -45,6 +45,13 @@ bool sampler_set_follow(struct sampler_set *set, const struct event *event);
 void sampler_set_notice(struct sampler_set *set, const struct event *event);
 void sampler_set_observe(struct sampler_set *set, const struct sample_event *sample);
 
+/*
+ * Around a restart of the recorder. All samplers give their readings up to now; those that keep ids
+ * stop, and start again afterwards. The others and their sources run on.
+ */
+void sampler_set_before_new_ids(struct sampler_set *set);
+void sampler_set_after_new_ids(struct sampler_set *set);
+
 /* Ends the run: takes last readings, and stops everything without recording it as switched off. */
 void sampler_set_finish(struct sampler_set *set);
 

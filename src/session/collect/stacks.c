@@ -117,12 +117,18 @@ uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,
 	return stack;
 }
 
-void stacks_free(struct stacks *stacks)
+void stacks_forget_ids(struct stacks *stacks)
 {
-	user_names_free(&stacks->user);
-	jit_names_free(&stacks->jit);
-	kernel_names_free(&stacks->kernel);
+	jit_names_forget_ids(&stacks->jit);
 	map64_free(&stacks->kernel_frames);
 	map64_free(&stacks->stray_frames);
 	map64_free(&stacks->guest_frames);
+}
+
+void stacks_free(struct stacks *stacks)
+{
+	stacks_forget_ids(stacks);
+	user_names_free(&stacks->user);
+	jit_names_free(&stacks->jit);
+	kernel_names_free(&stacks->kernel);
 }

@@ -20,5 +20,8 @@ struct stacks {
 uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,
 			  const struct sample_event *sample);
 
+/* For a new recording: frames get new ids when they are next hit. */
+void stacks_forget_ids(struct stacks *stacks);
+
 /* Call it while the binaries still exist. */
 void stacks_free(struct stacks *stacks);

@@ -86,4 +86,7 @@ bool tasks_tend(struct tasks *tasks, uint64_t now);
 /* Puts in the recording which binaries have samples but could not be read. */
 void tasks_state_unreadable(struct tasks *tasks);
 
+/* For a new recording: no task or binary has a record any more. */
+void tasks_forget_ids(struct tasks *tasks);
+
 void tasks_free(struct tasks *tasks);

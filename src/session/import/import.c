@@ -50,6 +50,8 @@ static struct kernel_name find_kernel_name(struct recorded_system *system, uint6
 static struct error *flush(struct import *import, bool last)
 {
 	struct collector *collector = &import->collector;
+
+	user_names_catch_up(&collector->stacks.user, &collector->recorder, false);
 	AUTO_BATCH struct batch batch =
 		recorder_take(&collector->recorder, collector_time(collector, import->last_time));
 
@@ -126,10 +128,26 @@ static void record_facts(struct import *import, const text_list *lacking)
 		vector_push(&recorder->batch.origins, (struct origin_record){ origin });
 }
 
+/* Lines and inlined functions are found on another thread, and debug files on a third. */
+static struct error *await_names(struct import *import)
+{
+	struct user_names *names = &import->collector.stacks.user;
+	struct file_input *input = import->plan->input;
+
+	while (!user_names_catch_up(names, &import->collector.recorder, true)) {
+		TRY(flush(import, false));
+		file_input_show_progress(input);
+	}
+	if (names->downloads.problem)
+		vector_push(&import->data.warnings, text_copy(names->downloads.problem));
+	return NULL;
+}
+
 static struct error *finish(struct import *import)
 {
 	AUTO_TEXT_LIST text_list lacking = { 0 };
 
+	TRY(error_wrap(await_names(import), "%s", import->data.name));
 	recorded_binaries_explain(&import->binaries, &lacking);
 	recorded_kernel_explain(&import->kernel, &lacking);
 	record_facts(import, &lacking);

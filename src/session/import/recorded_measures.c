@@ -69,13 +69,12 @@ static uint32_t define(struct recorded_measures *measures, uint32_t event)
 	return recorder_measure(measures->recorder, record);
 }
 
-/* The dummy event only carries mappings and names. */
 static void define_new_events(struct recorded_measures *measures)
 {
 	for (uint32_t event = measures->of_event.count; event < measures->description->events.count;
 	     event++)
 		vector_push(&measures->of_event,
-			    is_software(attributes_of(measures, event), PERF_COUNT_SW_DUMMY) ?
+			    perf_data_is_dummy(attributes_of(measures, event)) ?
 				    NO_ID :
 				    define(measures, event));
 }

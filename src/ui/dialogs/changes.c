@@ -8,7 +8,7 @@ struct error *change_setting(struct app *app, const struct settings_option *opti
 	AUTO_TEXT_LIST text_list warnings = { 0 };
 
 	TRY(settings_option_set(option, text, app->plan.settings, &warnings));
-	if (app_is_live(app))
+	if (run_has_target(app->plan.run))
 		session_change_settings(app->plan.run->session, app->plan.settings);
 	AUTO_ERROR struct error *unsaved =
 		settings_save_value(app->plan.settings_path, option, text, NULL);
@@ -17,8 +17,10 @@ struct error *change_setting(struct app *app, const struct settings_option *opti
 		app_say(app, "Changed until pitop ends, but not saved: %s", unsaved->message);
 	else if (warnings.count)
 		app_say(app, "%s", warnings.items[0]);
-	else if (!app_is_live(app))
-		app_say(app, "Saved for the next run; nothing is being sampled now");
+	else if (!run_has_target(app->plan.run))
+		app_say(app, "Saved for the next run; %s",
+			app_is_live(app) ? change_lacks_target(app) :
+					   "nothing is being sampled now");
 	return NULL;
 }
 
@@ -42,8 +44,10 @@ struct state_record change_sampler_state(const struct app *app, enum sampler_id 
 
 const char *change_lacks_target(const struct app *app)
 {
-	if (app_is_live(app))
+	if (run_has_target(app->plan.run))
 		return NULL;
+	if (app_is_live(app))
+		return "another pitop is sampling";
 	if (app->plan.attach)
 		return "no process is picked yet";
 	return app->plan.run->session ? "the session has ended" : "this is a recording";

@@ -103,8 +103,8 @@ static enum sampler_id sampler_to_offer(const struct app *app, const char *measu
 {
 	const char *id = lookup_measure_sampler(measure);
 
-	for (enum sampler_id sampler = 0; id && app_is_live(app) && sampler < SAMPLER_COUNT;
-	     sampler++) {
+	for (enum sampler_id sampler = 0;
+	     id && run_has_target(app->plan.run) && sampler < SAMPLER_COUNT; sampler++) {
 		const struct sampler_settings *settings = &app->plan.settings->samplers[sampler];
 
 		if (!strcmp(id, sampler_id_name(sampler)) && !settings->enabled &&
@@ -169,7 +169,7 @@ static void step_after(struct app *app, const char *name)
 		}
 	}
 	app_say(app, "This run has no other measure%s",
-		app_is_live(app) ? "; the sampler list (s) says why" : "");
+		run_has_target(app->plan.run) ? "; the sampler list (s) says why" : "");
 }
 
 void dialog_next_measure(struct app *app)

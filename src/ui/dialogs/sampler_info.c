@@ -8,7 +8,8 @@
 /* One that is not running is tried for a moment, on pitop itself. */
 static char *trial_text(const struct app *app, enum sampler_id sampler)
 {
-	const char *backend = app_is_live(app) ? profile_fact(app->profile, "backend") : "";
+	const char *backend =
+		run_has_target(app->plan.run) ? profile_fact(app->profile, "backend") : "";
 	bool works;
 	AUTO_FREE char *detail =
 		checkup_sampler(*backend ? backend : "auto", app->plan.settings, sampler, &works);
@@ -26,7 +27,7 @@ static char *state_text(const struct app *app, enum sampler_id sampler)
 	struct state_record state = change_sampler_state(app, sampler);
 	const char *detail = profile_string(app->profile, state.detail);
 
-	if (state.state == STATE_OFF || !app_is_live(app))
+	if (state.state == STATE_OFF || !run_has_target(app->plan.run))
 		return trial_text(app, sampler);
 	return text_format("%s%s%s",
 			   state.state == STATE_ON ? "Running" : "Enabled, but unavailable",

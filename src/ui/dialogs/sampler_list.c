@@ -64,7 +64,8 @@ static void set_status(const struct app *app, struct menu *menu)
 	menu->status = text_format("Status: %s", session_phase_name(phase));
 	menu->status_style = phase == SESSION_PROFILING ? STYLE_GOOD : STYLE_WARM;
 	if (lack)
-		menu->status_detail = text_format("nothing is being sampled: %s", lack);
+		menu->status_detail = text_format(
+			"%s%s", app_is_live(app) ? "" : "nothing is being sampled: ", lack);
 	if (phase == SESSION_PROFILING && status->saving)
 		menu->status_detail = text_copy("the run is being saved");
 	if (phase == SESSION_PROFILING && status->stops_at != TIME_NEVER)

@@ -105,7 +105,7 @@ static void point_to_waits(struct app *app, struct rect *area)
 
 	if (area->height < SMALLEST_PANE || !idleness_points_to_waits(&app->selection, &cpu))
 		return;
-	bool at_hand = app_is_live(app) ||
+	bool at_hand = run_has_target(app->plan.run) ||
 		       lookup_measure(app->profile, WAIT_MEASURE, app->window.interval) != NO_ID;
 	struct pen pen = canvas_pen(&app->canvas, rect_take_bottom(area, 1), 0);
 	AUTO_FREE char *text =

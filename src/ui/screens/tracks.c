@@ -58,7 +58,7 @@ static void fill_table(struct app *app, struct tracks_screen *tracks)
 	tracks->shown = view;
 	if (!view) {
 		list_set_title(pane, "Tracks");
-		pane->when_empty = app_is_live(app) ?
+		pane->when_empty = run_has_target(app->plan.run) ?
 					   "No sampler with a graph is on; s lists them" :
 					   "This run has no readings besides its samples";
 		return;

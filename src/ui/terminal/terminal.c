@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "ui/terminal/keyboard_claim.h"
 
 #define ESCAPE_DELAY_MS 25
 #define SEQUENCE_WAIT_MS 100
@@ -99,13 +100,15 @@ static void define_keys(void)
 			define_key(key->sequence, key->code);
 }
 
-struct error *terminal_open(struct terminal *terminal)
+struct error *terminal_open(struct terminal *terminal, bool shared)
 {
 	int keyboard = open_keyboard();
 
 	*terminal = (struct terminal){ keyboard < 0 ? NULL : fdopen(keyboard, "r") };
 	if (!terminal->keyboard)
 		return error_system(errno, "cannot open the terminal");
+	if (shared)
+		keyboard_claim(keyboard);
 	tcgetattr(STDOUT_FILENO, &rescue.settings);
 	/* This keeps curses from handling it. Being blocked, it still arrives. */
 	signal(SIGTSTP, SIG_IGN);
@@ -138,6 +141,12 @@ void terminal_resize(void)
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
 		resize_term(size.ws_row, size.ws_col);
 	clearok(curscr, true);
+}
+
+void terminal_repaint(void)
+{
+	mvcur(-1, -1, getcury(curscr), getcurx(curscr));
+	redrawwin(stdscr);
 }
 
 void terminal_suspend(void)

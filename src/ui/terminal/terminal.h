@@ -14,10 +14,16 @@ struct terminal {
 /* Whether there is a terminal to draw on, and a keyboard to go with it. */
 bool terminal_is_present(void);
 
-/* The caller must have blocked SIGTSTP and SIGWINCH, and passes them on through these calls. */
-struct error *terminal_open(struct terminal *terminal);
+/*
+ * The caller must have blocked SIGTSTP and SIGWINCH, and passes them on through these calls.
+ * `shared`: another program of the pipeline may be reading the keyboard.
+ */
+struct error *terminal_open(struct terminal *terminal, bool shared);
 void terminal_resize(void);
 void terminal_suspend(void);
+
+/* Has the next frame written in full, without clearing first, over what others have written. */
+void terminal_repaint(void);
 
 void terminal_close(struct terminal *terminal);
 

@@ -30,6 +30,13 @@ static char *clock_text(uint64_t time)
 	return text_format("%llu:%02llu:%02llu", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
+static const char *phase_name(const struct run *run)
+{
+	if (run->is_remote && run->status.phase != SESSION_ENDED)
+		return "Remote";
+	return run->session || run->is_remote ? session_phase_name(run->status.phase) : "Recording";
+}
+
 static void add_phase(const struct app *app, piece_vector *pieces)
 {
 	const struct run *run = app->plan.run;
@@ -38,8 +45,7 @@ static void add_phase(const struct app *app, piece_vector *pieces)
 	AUTO_FREE char *elapsed = clock_text(end);
 	bool profiling = status->phase == SESSION_PROFILING;
 
-	add(pieces, 0, profiling ? STYLE_GOOD : STYLE_WARM,
-	    text_format("  %s", run->session ? session_phase_name(status->phase) : "Recording"));
+	add(pieces, 0, profiling ? STYLE_GOOD : STYLE_WARM, text_format("  %s", phase_name(run)));
 	add(pieces, 3, STYLE_PLAIN, text_format(" %s", elapsed));
 	if (status->phase == SESSION_ENDED && status->command_status)
 		add(pieces, 1, STYLE_HOT, text_format(" status %d", status->command_status));

@@ -150,11 +150,12 @@ Test(endings, a_live_session_goes_on_when_its_temporary_file_cannot_grow)
 Test(endings, a_closed_pipe_ends_a_stream_and_its_command)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	struct outcome outcome = shell("{ pitop record -o - -- sh -c 'echo $$ >pid; exec steady'; "
-				       "echo \"gave $?\" >&2; } | "
-				       "{ until [ -s pid ]; do sleep 0.02; done; }");
+	struct outcome outcome =
+		shell("{ pitop record -o - -- sh -c 'echo $$ >pid; exec steady'; "
+		      "echo \"gave $?\" >&2; } | "
+		      "{ head -c 20 >start; until [ -s pid ]; do sleep 0.02; done; }");
 
-	assert_refused(outcome, 0, "cannot write standard output: Broken pipe\ngave 1");
+	assert_refused(outcome, 0, "since standard output is no longer read\ngave 0");
 	await_ended("$(cat pid)");
 }
 

@@ -141,6 +141,7 @@ const struct sampler_type gpu_sampler = {
 		"every three seconds.",
 	.needs = "A driver that keeps such statistics, as amdgpu, i915 and xe do. Other users' "
 		 "processes need root.",
+	.keeps_ids = true,
 	.size = sizeof(struct gpu),
 	.start = gpu_start,
 	.poll = gpu_poll,

@@ -116,6 +116,7 @@ const struct sampler_type power_sampler = {
 		  "discharge, all in /sys.",
 	.cost = "A small read for each source and period. Slow firmware is asked less often.",
 	.needs = "One of those sources. RAPL needs root.",
+	.keeps_ids = true,
 	.size = sizeof(struct power),
 	.start = power_start,
 	.poll = power_poll,

@@ -286,6 +286,7 @@ const struct sampler_type memory_sampler = {
 		"process takes just before it ends can be missed, so most peaks are lower bounds.",
 	.cost = "Some microseconds for each thread and period. Only changes are stored.",
 	.needs = "Nothing, but stacks need the right to trace the process.",
+	.keeps_ids = true,
 	.size = sizeof(struct memory),
 	.start = memory_start,
 	.poll = memory_poll,

@@ -115,6 +115,7 @@ const struct sampler_type priority_sampler = {
 		  "is young.",
 	.cost = "One system call for each thread and period. Only changes are stored.",
 	.needs = "Nothing.",
+	.keeps_ids = true,
 	.size = sizeof(struct priority),
 	.start = priority_start,
 	.poll = priority_poll,

@@ -131,6 +131,7 @@ const struct sampler_type wait_sampler = {
 		"time. Otherwise two small reads for each thread and period.",
 	.needs = "Nothing for the times. For stacks, root or the right to ptrace the target.",
 	.takes_stacks = true,
+	.keeps_ids = true,
 	.size = sizeof(struct wait),
 	.start = wait_start,
 	.poll = wait_poll,

@@ -82,6 +82,15 @@ bool tasks_tend(struct tasks *tasks, uint64_t now)
 	return more_to_read;
 }
 
+void tasks_forget_ids(struct tasks *tasks)
+{
+	vector_for_each(thread, &tasks->threads)
+		(*thread)->record = (*thread)->cpu = NO_ID;
+	vector_for_each(process, &tasks->processes)
+		(*process)->record = NO_ID;
+	binary_store_forget_labels(&tasks->binaries);
+}
+
 void tasks_free(struct tasks *tasks)
 {
 	vector_for_each(thread, &tasks->threads)

@@ -1,0 +1,24 @@
+/*
+ * What stays true from one recording of a series to the next: its facts, the samplers' states, and
+ * the measures. A zeroed one has seen nothing.
+ */
+#pragma once
+
+#include "profile/recorder.h"
+
+struct standing {
+	VECTOR(struct fact_record) facts;
+	VECTOR(struct state_record) states;
+	VECTOR(bool) is_measuring; /* by measure */
+};
+
+/* Call it for every batch that is taken from the recorder. */
+void standing_note(struct standing *standing, const struct batch *batch);
+
+/*
+ * Empties a recorder whose batch has just been taken, and gives it these as of time 0. Measures
+ * keep their ids. Every other id that it has given out is void.
+ */
+void standing_restart(struct standing *standing, struct recorder *recorder);
+
+void standing_free(struct standing *standing);
