@@ -46,6 +46,13 @@ static void join_family(struct profile *profile, uint32_t function)
 		file_is_enough && other == NO_ID ? file : longer_variant(profile, function);
 }
 
+static uint64_t key_of(const struct profile *profile, uint32_t function)
+{
+	const struct function_record *record = &profile->functions.items[function];
+
+	return map64_pair(record->binary, profile->text_of_string.items[record->name]);
+}
+
 void namesakes_update(struct profile *profile)
 {
 	struct namesakes *namesakes = &profile->namesakes;
@@ -53,8 +60,7 @@ void namesakes_update(struct profile *profile)
 	for (uint32_t id = namesakes->of_function.count; id < profile->functions.count; id++) {
 		const struct function_record *record = &profile->functions.items[id];
 		struct map64 *latest = &namesakes->latest[record->naming == FUNCTION_INLINED];
-		uint64_t key =
-			map64_pair(record->binary, profile->text_of_string.items[record->name]);
+		uint64_t key = key_of(profile, id);
 		uint32_t earlier = map64_get(latest, key);
 
 		map64_set(latest, key, id);
@@ -62,6 +68,21 @@ void namesakes_update(struct profile *profile)
 		if (earlier != NO_ID)
 			join_family(profile, id);
 	}
+}
+
+uint32_t namesakes_inlined_copies(const struct profile *profile, uint32_t function)
+{
+	if (profile_function_is_inlined(profile, function))
+		return NO_ID;
+	const char *file = file_base_name(file_of(profile, function));
+	uint32_t copies = map64_get(&profile->namesakes.latest[true], key_of(profile, function));
+
+	/* A static function of a header has that for its file inlined, and else its includer. */
+	for (uint32_t id = copies; id != NO_ID;
+	     id = profile->namesakes.of_function.items[id].earlier)
+		if (!strcmp(file, file_base_name(file_of(profile, id))))
+			return id;
+	return copies;
 }
 
 void namesakes_free(struct namesakes *namesakes)

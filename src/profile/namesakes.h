@@ -23,4 +23,7 @@ struct namesakes {
 /* Takes in the functions that the profile has gained. */
 void namesakes_update(struct profile *profile);
 
+/* The inlined copies of a function that also has code of its own, or NO_ID. */
+uint32_t namesakes_inlined_copies(const struct profile *profile, uint32_t function);
+
 void namesakes_free(struct namesakes *namesakes);

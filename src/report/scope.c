@@ -134,6 +134,23 @@ static void add_other_events(const struct selection *selection, const struct mea
 	}
 }
 
+static void add_naming_caveats(const struct scope *scope, text_list *caveats)
+{
+	const struct profile *profile = scope->selection.profile;
+	uint32_t copies = scope->function == NO_ID || profile->inlines_folded ?
+				  NO_ID :
+				  namesakes_inlined_copies(profile, scope->function);
+	AUTO_FREE char *spelling = copies == NO_ID ? NULL : lookup_spelling(profile, copies);
+
+	if (spelling)
+		vector_push(caveats, text_format("this leaves out the function's inlined copies, "
+						 "which --function '%s' shows",
+						 spelling));
+	if (*profile_fact(profile, "debug_info"))
+		vector_push(caveats, text_copy("some binaries have no lines or inlined functions: "
+					       "their debug information was too large to hold"));
+}
+
 void scope_add_caveats(const struct scope *scope, text_list *caveats)
 {
 	const struct selection *selection = &scope->selection;
@@ -162,6 +179,7 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 	if (measure->record.note != EMPTY_STRING)
 		vector_push(caveats, text_copy(profile_string(profile, measure->record.note)));
 	add_other_events(selection, measure, caveats);
+	add_naming_caveats(scope, caveats);
 	add_missing_time(profile, unsampled_in(profile, measure, selection->interval), caveats);
 	if (*profile_fact(profile, "unreadable"))
 		vector_push(caveats,

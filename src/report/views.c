@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "profile/query/calls.h"
+#include "profile/query/lines.h"
 #include "profile/query/load.h"
 #include "profile/query/summary.h"
 #include "profile/tracks/readings.h"
@@ -23,6 +24,23 @@ static struct table make_calls(const struct view *view, const struct scope *scop
 				      calls_table(&graph);
 }
 
+static struct table make_lines(UNUSED const struct view *view, const struct scope *scope)
+{
+	return lines_table(&scope->selection, &scope->filter, scope->function);
+}
+
+static void add_missing_lines(const struct scope *scope, text_list *caveats)
+{
+	AUTO_VECTOR place_sums places = lines_all_places(scope->selection.profile, scope->function);
+
+	vector_for_each(place, &places)
+		if (place->line)
+			return;
+	vector_push(caveats,
+		    text_copy("this function has no lines: its binary was recorded without "
+			      "debug information; build with -g, or install its debug file"));
+}
+
 static struct table make_summary(UNUSED const struct view *view, const struct scope *scope)
 {
 	return summary_table(&scope->selection);
@@ -35,6 +53,7 @@ static const struct view views[] = {
 	{ "calls", "how often each function is called, and is the caller", make_calls },
 	{ "callers", "the functions that call --function", make_calls, CALLERS, true },
 	{ "callees", "the functions that --function calls", make_calls, CALLEES, true },
+	{ "lines", "the source lines of --function", make_lines, .needs_function = true },
 	{ "summary", "what was profiled, and how well", make_summary },
 };
 
@@ -138,6 +157,8 @@ void view_add_caveats(const struct view *view, const struct scope *scope, text_l
 	const struct profile *profile = scope->selection.profile;
 	bool all_off = true;
 
+	if (view->make == make_lines)
+		add_missing_lines(scope, caveats);
 	if (!view->track) {
 		scope_add_caveats(scope, caveats);
 		return;

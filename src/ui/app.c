@@ -14,7 +14,7 @@ void app_init(struct app *app, const struct ui_plan *plan)
 		[SCREEN_LOAD] = &load_screen,		[SCREEN_CALLS] = &calls_screen,
 		[SCREEN_TRACKS] = &tracks_screen,	[SCREEN_OUTPUT] = &output_screen,
 		[SCREEN_PROCESSES] = &processes_screen, [SCREEN_FLAME] = &flame_screen,
-		[SCREEN_COMPARE] = &compare_screen,
+		[SCREEN_COMPARE] = &compare_screen,	[SCREEN_SOURCE] = &source_screen,
 	};
 
 	*app = (struct app){ *plan, &plan->run->profile, .generation = 1, .drag_start = -1 };

@@ -65,6 +65,7 @@ static const struct tab {
 	{ { REQUEST_FLAME, "Flame" }, SCREEN_FLAME },
 	{ { REQUEST_TRACKS, "Tracks" }, SCREEN_TRACKS },
 	{ { REQUEST_COMPARE, "Compare" }, SCREEN_COMPARE, true },
+	{ { REQUEST_SOURCE, "Source" }, SCREEN_SOURCE, true },
 	{ { REQUEST_OUTPUT, "Output" }, SCREEN_OUTPUT, true },
 };
 

@@ -142,6 +142,10 @@ static bool request_of_run(struct app *app, enum request request)
 		go_to_mark(app);
 	else if (request == REQUEST_BASELINE)
 		compare_screen_set_baseline(app);
+	else if (request == REQUEST_SOURCE)
+		source_screen_show_current(app);
+	else if (request == REQUEST_FOLD)
+		screens_toggle_inlines(app);
 	else if (request == REQUEST_MEASURE)
 		dialog_next_measure(app);
 	else if (request == REQUEST_HIDE_IDLE)

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/nearest.h"
 
 #define MOST_CANDIDATES 20
@@ -96,29 +97,49 @@ static bool is_in(const struct profile *profile, uint32_t function, const key_ve
 	return false;
 }
 
+#define INLINED_SUFFIX "@inlined"
+
 /* The ways in which a text can name a function, best first. */
 enum naming {
 	BY_WHOLE_NAME,
 	WITHOUT_PARAMETERS,
-	BY_START,
+	BY_VARIANT,
 	NAMING_COUNT
 };
 
 static bool names(const struct profile *profile, uint32_t function, const char *text,
 		  enum naming naming)
 {
+	const struct function_record *record = &profile->functions.items[function];
 	const char *name = profile_function_name(profile, function);
+	const char *file = profile_string(profile, record->file);
 	const char *at = strrchr(text, '@');
-	const char *address = at ? at + 1 : text;
+	const char *variant = at ? at + 1 : text;
+	size_t length = at ? at - text : 0;
 	uint64_t start;
 
 	if (naming == BY_WHOLE_NAME)
 		return !strcmp(name, text);
 	if (naming == WITHOUT_PARAMETERS)
 		return text_starts_with(name, text) && name[strlen(text)] == '(';
-	return text_starts_with(address, "0x") && text_to_unsigned(address, &start) &&
-	       start == profile->functions.items[function].start &&
-	       !strncmp(name, text, at ? at - text : 0);
+	if (strncmp(name, text, length) != 0)
+		return false;
+	if (text_starts_with(variant, "0x") && text_to_unsigned(variant, &start))
+		return start == record->start && record->naming != FUNCTION_INLINED;
+	return length && (!name[length] || name[length] == '(') && *variant &&
+	       (!strcmp(variant, file) || !strcmp(variant, file_base_name(file)));
+}
+
+char *lookup_spelling(const struct profile *profile, uint32_t function)
+{
+	const char *name = profile_function_name(profile, function);
+	const char *variant = profile_function_variant(profile, function) ?: "";
+
+	if (profile_function_is_inlined(profile, function))
+		return text_format("%s%s%s" INLINED_SUFFIX, name, *variant ? "@" : "", variant);
+	if (*variant)
+		return text_format("%s@%s", name, variant);
+	return text_format("%s@0x%" PRIx64, name, profile->functions.items[function].start);
 }
 
 static struct error *ambiguous(const struct profile *profile, const char *text,
@@ -129,28 +150,46 @@ static struct error *ambiguous(const struct profile *profile, const char *text,
 					text, found->count);
 
 	for (size_t i = 0; i < MIN(found->count, MOST_CANDIDATES); i++) {
-		const struct function_record *record = &profile->functions.items[found->items[i]];
-		AUTO_FREE char *path = lookup_binary_path(profile, record->binary);
+		uint32_t binary = profile->functions.items[found->items[i]].binary;
+		AUTO_FREE char *spelling = lookup_spelling(profile, found->items[i]);
+		AUTO_FREE char *path = lookup_binary_path(profile, binary);
 
-		error_append(error, "\n  %s@0x%" PRIx64 "  in %s  %s",
-			     profile_string(profile, record->name), record->start, path,
-			     build_id_of(profile, record->binary));
+		error_append(error, "\n  %s  in %s  %s", spelling, path,
+			     build_id_of(profile, binary));
 	}
 	if (found->count > MOST_CANDIDATES)
 		error_append(error, "\n  and %zu more", found->count - MOST_CANDIDATES);
 	return error;
 }
 
-struct error *lookup_function(const struct profile *profile, const char *text,
-			      const key_vector *binaries, uint32_t *function)
+static id_vector find_functions(const struct profile *profile, const char *text,
+				const key_vector *binaries, bool inlined)
 {
-	AUTO_VECTOR id_vector found = { 0 };
-	struct nearest nearest = { .typed = text };
+	id_vector found = { 0 };
 
 	for (int naming = 0; naming < NAMING_COUNT && !found.count; naming++)
 		for (uint32_t id = 0; id < profile->functions.count; id++)
-			if (is_in(profile, id, binaries) && names(profile, id, text, naming))
+			if (profile_function_is_inlined(profile, id) == inlined &&
+			    is_in(profile, id, binaries) && names(profile, id, text, naming))
 				vector_push(&found, id);
+	return found;
+}
+
+struct error *lookup_function(const struct profile *profile, const char *text,
+			      const key_vector *binaries, uint32_t *function)
+{
+	bool only_inlined = text_ends_with(text, INLINED_SUFFIX);
+	AUTO_FREE char *name = text_format(
+		"%.*s", (int)(strlen(text) - (only_inlined ? strlen(INLINED_SUFFIX) : 0)), text);
+	AUTO_VECTOR id_vector found = find_functions(profile, name, binaries, only_inlined);
+	struct nearest nearest = { .typed = text };
+
+	if (!found.count)
+		found = find_functions(profile, name, binaries, true);
+	if (found.count && profile->inlines_folded &&
+	    profile_function_is_inlined(profile, found.items[0]))
+		return error_new("\"%s\" was inlined, and --no-inline charges it to its callers",
+				 name);
 	if (found.count > 1)
 		return ambiguous(profile, text, &found);
 	if (found.count) {

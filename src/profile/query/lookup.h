@@ -14,11 +14,15 @@ struct error *lookup_binaries(const struct profile *profile, const char *text,
 			      key_vector *binaries);
 
 /*
- * By name, name without its parameter list, NAME@0xSTART or 0xSTART; within the binaries, unless
- * they are NULL. It is an error if several match.
+ * By name, name without its parameter list, NAME@FILE, NAME@0xSTART or 0xSTART; within the
+ * binaries, unless they are NULL. It is an error if several match. Inlined copies are meant only
+ * where there is no other, or the text ends in @inlined.
  */
 struct error *lookup_function(const struct profile *profile, const char *text,
 			      const key_vector *binaries, uint32_t *function);
+
+/* The text that tells the function from all others of its binary. The caller frees it. */
+char *lookup_spelling(const struct profile *profile, uint32_t function);
 
 /*
  * By name ("cpu", "counter1") or by event; NULL is the CPU load sampler's, or an imported

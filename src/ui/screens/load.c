@@ -245,6 +245,7 @@ static const struct hint hints[] = {
 	{ REQUEST_PAUSE, "Pause" },
 	{ REQUEST_SAVE, "Save" },
 	{ REQUEST_BACK, "Back" },
+	{ REQUEST_SOURCE, "Source" },
 	{ REQUEST_NEXT_PANE, "Pane" },
 	{ REQUEST_PREVIOUS_SPIKE, "Last spike" },
 	{ REQUEST_WHOLE_RUN, "Whole run" },

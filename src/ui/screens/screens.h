@@ -8,6 +8,7 @@ extern const struct screen_type calls_screen;
 extern const struct screen_type flame_screen;
 extern const struct screen_type tracks_screen;
 extern const struct screen_type compare_screen;
+extern const struct screen_type source_screen;
 extern const struct screen_type output_screen;
 extern const struct screen_type processes_screen;
 
@@ -23,6 +24,13 @@ void compare_screen_set_baseline(struct app *app);
 
 /* Starts the run that the process list stands in for, and goes to its load screen. */
 struct error *processes_screen_start(struct app *app, const struct session_plan *plan);
+
+/* Goes to the Source screen, for a function or for the one under the cursor. Esc comes back. */
+void source_screen_show(struct app *app, uint32_t function);
+void source_screen_show_current(struct app *app);
+
+/* Folds inlined functions into their callers on every screen, or unfolds them. */
+void screens_toggle_inlines(struct app *app);
 
 /* Draws each pane in its area; or, where the screen is too small for that, the focused one. */
 void screen_draw_panes(struct app *app, struct screen *screen, struct rect whole,

@@ -37,6 +37,23 @@ const char *list_cell_text(const struct cell *cell, enum column_type type,
 	return buffer->text;
 }
 
+/* What follows a function's name where that alone does not say which it is; else NULL. */
+static char *mark_of(const struct table *table, size_t row, int column)
+{
+	if (strcmp(table->columns[column].name, "function") != 0)
+		return NULL;
+	const struct cell *cells = table_cells(table, row);
+	int variant = table_find_column(table, "variant"),
+	    inlined = table_find_column(table, "inlined");
+	char *mark = NULL;
+
+	if (variant >= 0 && cells[variant].kind == CELL_TEXT)
+		text_append(&mark, "@%s", cells[variant].text);
+	if (inlined >= 0 && cells[inlined].kind == CELL_TEXT)
+		text_append(&mark, " [inlined]");
+	return mark;
+}
+
 static int widest_cell(const struct list *list, int column, size_t first, size_t count)
 {
 	const struct table *table = &list->content.table;
@@ -44,7 +61,9 @@ static int widest_cell(const struct list *list, int column, size_t first, size_t
 	int widest = 0;
 
 	for (size_t row = first; row < MIN(first + count, table->rows.count); row++) {
-		int width = text_width(list_cell_text(&table_cells(table, row)[column],
+		AUTO_FREE char *mark = mark_of(table, row, column);
+		int width = text_width(mark ?: "") +
+			    text_width(list_cell_text(&table_cells(table, row)[column],
 						      table->columns[column].type, &buffer));
 
 		widest = MAX(widest, width);
@@ -180,8 +199,10 @@ static enum fit fit_of(const struct column *column)
 {
 	if (column->type != COLUMN_TEXT)
 		return FIT_RIGHT;
-	return !strcmp(column->name, "function") || !strcmp(column->name, "path") ? FIT_CUT_MIDDLE :
-										    FIT_LEFT;
+	return !strcmp(column->name, "function") || !strcmp(column->name, "code_of") ||
+			       !strcmp(column->name, "path") ?
+		       FIT_CUT_MIDDLE :
+		       FIT_LEFT;
 }
 
 static void draw_heading(const struct list *list, struct pen pen)
@@ -242,6 +263,16 @@ static bool is_ticked(const struct list *list, uint64_t key)
 	return list->ticked && key_vector_find(list->ticked, key) < list->ticked->count;
 }
 
+/* The name gives way to its mark, as far as half of the room. */
+static void draw_marked(struct pen *pen, enum style style, const char *name, const char *mark,
+			int width)
+{
+	int end = MIN(pen->x + width, pen->right), room = end - pen->x;
+
+	pen_shortened(pen, style, name, room - MIN(text_width(mark), room / 2));
+	pen_fit(pen, style == STYLE_PLAIN ? STYLE_DIM : style, mark, end - pen->x, FIT_LEFT);
+}
+
 static void draw_row(const struct list *list, struct pen pen, size_t row, bool focused)
 {
 	const struct table *table = &list->content.table;
@@ -275,11 +306,14 @@ static void draw_row(const struct list *list, struct pen pen, size_t row, bool f
 			const struct column *column = &table->columns[placed->index];
 			const struct cell *cell = &cells[placed->index];
 			enum style style = style_of(column, cell, !i);
+			AUTO_FREE char *mark = mark_of(table, row, placed->index);
 
 			if (lit || (resting && column->type == COLUMN_TEXT && style == STYLE_PLAIN))
 				style = lit ? STYLE_CURSOR : STYLE_RESTING_CURSOR;
+			if (mark && cell->kind == CELL_TEXT)
+				draw_marked(&pen, style, cell->text, mark, placed->width);
 			/* Better none than the first digits of a number. */
-			if (column->type == COLUMN_TEXT || pen.x + placed->width <= pen.right)
+			else if (column->type == COLUMN_TEXT || pen.x + placed->width <= pen.right)
 				pen_fit(&pen, style, list_cell_text(cell, column->type, &buffer),
 					placed->width, fit_of(column));
 			percent = cell->kind == CELL_REAL ? cell->real : 0;

@@ -208,6 +208,8 @@ static bool take_request(struct app *app, struct screen *screen, enum request re
 		show_stack(app, flame);
 	} else if (request == REQUEST_CALLS && on_function) {
 		calls_screen_show(app, function);
+	} else if (request == REQUEST_SOURCE) {
+		source_screen_show(app, function);
 	} else {
 		return flame->view->request(flame, request);
 	}

@@ -1,0 +1,27 @@
+/* Finds on this machine the binary that a profile speaks of, and its source files. */
+#pragma once
+
+#include "profile/profile.h"
+#include "symbols/binary.h"
+
+/* A zeroed one has not been opened. */
+struct origin {
+	const struct profile *profile;
+	char *path_map;	       /* general.source_paths */
+	struct binary *binary; /* NULL unless it is shown to be the one that was profiled */
+	char *why_not;	       /* then, the reason */
+	bool differs;	       /* a file is there, but it is another */
+	char *root;	       /* the process's, if the binary was found only through that */
+};
+
+/* The profile must outlive it. */
+void origin_open(struct origin *origin, const struct profile *profile, uint32_t binary,
+		 const char *path_map);
+
+/*
+ * The lines of a source file, safe to show and without tabs. Fails, with the reason, unless the
+ * file can be taken for the one that was compiled. The path may come from anyone.
+ */
+struct error *origin_read_source(const struct origin *origin, const char *path, text_list *lines);
+
+void origin_close(struct origin *origin);
