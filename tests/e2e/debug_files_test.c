@@ -1,0 +1,161 @@
+/* The places that symbols and DWARF are moved to, and the ways in which they are packed. */
+#include <criterion/criterion.h>
+#include <lzma.h>
+#include <unistd.h>
+
+#include "support/inlining.h"
+
+/* Leaves `app` stripped, with a link to app.debug. */
+static void split(const char *program, const char *options)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("cp \"$(command -v %s)\" app && objcopy --only-keep-debug %s app app.debug && "
+		 "objcopy --strip-all --add-gnu-debuglink=app.debug app",
+		 program, options);
+}
+
+static struct csv record(void)
+{
+	shell_ok("pitop record -o run.pitop -- ./app nested");
+	return report("run.pitop");
+}
+
+static void assert_has_no_names(struct csv functions)
+{
+	cr_assert_eq(csv_find(functions, "function", "outer"), -1);
+	cr_assert_eq(csv_find(functions, "function", "inner"), -1);
+	cr_assert(strstr(csv_cell(functions, 0, "function"), "app+0x"));
+}
+
+Test(debug_files, are_found_by_their_link_beside_the_binary_or_in_its_debug_folder)
+{
+	split("inlining", "");
+	record();
+	assert_has_inlines("run.pitop");
+	shell_ok("mkdir .debug && mv app.debug .debug");
+	record();
+	assert_has_inlines("run.pitop");
+}
+
+Test(debug_files, of_another_build_are_not_used)
+{
+	split("inlining", "");
+	shell_ok("objcopy --only-keep-debug \"$(command -v inlining_debug_frame)\" app.debug && "
+		 "objcopy -R .gnu_debuglink app && objcopy --add-gnu-debuglink=app.debug app");
+	assert_has_no_names(record());
+}
+
+Test(debug_files, must_have_the_checksum_of_the_link_where_there_is_no_build_id)
+{
+	split("inlining_without_id", "");
+	record();
+	assert_has_inlines("run.pitop");
+	shell_ok("echo >>app.debug");
+	assert_has_no_names(record());
+}
+
+Test(debug_files, are_not_believed_from_a_third_user)
+{
+	if (geteuid())
+		cr_skip_test("only root can give a file away");
+	split("inlining", "");
+	shell_ok("chown 12345 app.debug");
+	assert_has_no_names(record());
+}
+
+Test(debug_files, are_found_by_build_id_in_the_root_of_the_process)
+{
+	if (shell("unshare -Urm mount -t tmpfs none /usr/lib/debug").status)
+		cr_skip_test("this user cannot make a mount namespace with its own /usr/lib/debug");
+	split("inlining", "");
+	shell_ok("objcopy -R .gnu_debuglink app && mv app.debug hidden");
+	scratch_write("inside.sh",
+		      "id=$(readelf -n app | sed -n 's/.*Build ID: \\(..\\)/\\1\\//p')\n"
+		      "mount -t tmpfs none /usr/lib/debug\n"
+		      "install -D hidden /usr/lib/debug/.build-id/$id.debug\n"
+		      "exec ./app forever\n");
+	struct job inside = job_start("exec unshare -Urm sh -e inside.sh");
+
+	for (uint64_t start = 0; shell("grep -qx app /proc/%d/comm", inside.pid).status;)
+		cr_assert(keep_waiting(&start));
+	for (uint64_t start = 0;;) {
+		shell_ok("pitop record -d 0.3 -p %d -o run.pitop", inside.pid);
+		if (csv_find(report("run.pitop"), "function", "inner") >= 0)
+			break;
+		cr_assert(keep_waiting(&start));
+	}
+}
+
+static void check_compression(const char *method)
+{
+	if (shell("objcopy --compress-debug-sections=%s \"$(command -v inlining)\" tried", method)
+		    .status)
+		cr_skip_test("this objcopy does not know %s", method);
+	split("inlining", scratch_text("--compress-debug-sections=%s", method));
+	shell_ok("readelf -SW app.debug 2>&1 | grep -E 'zdebug_info|debug_info .* C '");
+	record();
+	assert_has_inlines("run.pitop");
+}
+
+Test(debug_files, may_be_compressed_with_zlib)
+{
+	check_compression("zlib-gabi");
+	check_compression("zlib-gnu");
+}
+
+Test(debug_files, may_be_compressed_with_zstd)
+{
+	check_compression("zstd");
+}
+
+static void share_with_dwz(void)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	if (shell("cp \"$(command -v inlining)\" app && cp app twin && mkdir shared && "
+		  "dwz -r -m shared/common app twin && test -s shared/common")
+		    .status)
+		cr_skip_test("dwz cannot read what this compiler writes");
+}
+
+Test(debug_files, may_keep_their_names_in_a_dwz_file)
+{
+	share_with_dwz();
+	record();
+	assert_has_inlines("run.pitop");
+}
+
+Test(debug_files, do_without_a_dwz_file_that_is_a_fifo_or_another)
+{
+	share_with_dwz();
+	shell_ok("rm shared/common && mkfifo shared/common");
+	assert_near(csv_number(record(), "function", "outer", "load_pct"), 85, 5);
+	shell_ok("rm shared/common && cp \"$(command -v inlining_ibt)\" shared/common");
+	assert_near(csv_number(record(), "function", "outer", "load_pct"), 85, 5);
+}
+
+Test(debug_files, give_the_unwinder_their_debug_frame)
+{
+	split("inlining_debug_frame", "");
+	shell_ok("! readelf -S app | grep debug_frame && readelf -S app.debug 2>&1 | grep "
+		 "debug_frame");
+	cr_assert_geq(csv_number(record(), "function", "main", "total_pct"), 95);
+	cr_assert_geq(summary_number("run.pitop", "complete_pct"), 97);
+}
+
+Test(debug_files, may_be_packed_into_the_binary_as_mini_debug_info)
+{
+	size_t size, packed_size = 0;
+
+	split("inlining", "");
+	shell_ok("objcopy --strip-debug app.debug mini && rm app.debug");
+	const char *symbols = scratch_read(scratch_path("mini"), &size);
+	uint8_t *packed = scratch_keep(malloc(lzma_stream_buffer_bound(size)));
+
+	cr_assert_eq(lzma_easy_buffer_encode(1, LZMA_CHECK_CRC64, NULL, (const uint8_t *)symbols,
+					     size, packed, &packed_size,
+					     lzma_stream_buffer_bound(size)),
+		     LZMA_OK);
+	scratch_write_bytes("mini.xz", packed, packed_size);
+	shell_ok("objcopy --add-section .gnu_debugdata=mini.xz app");
+	assert_near(csv_number(record(), "function", "outer", "load_pct"), 85, 5);
+}

@@ -1,0 +1,131 @@
+/* Names from the other toolchains and linkers. */
+#include <criterion/criterion.h>
+
+#include "base/file.h"
+#include "support/inlining.h"
+#include "symbols/names/code_name.h"
+
+static void require_tool(const char *tool)
+{
+	if (shell("command -v %s", tool).status)
+		cr_skip_test("%s is not installed", tool);
+}
+
+/* The command finds the sources in $S, and leaves `app`. */
+static struct csv build_and_record(const char *tool, const char *arguments)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	require_tool(tool);
+	shell_ok("S='%s' && export GOCACHE=\"$PWD/go\" && %s %s && pitop record -o run.pitop -- "
+		 "./app",
+		 (char *)scratch_keep(realpath("tests/real/programs", NULL)), tool, arguments);
+	return report("run.pitop");
+}
+
+static double share(struct csv table, const char *function, const char *column)
+{
+	return csv_number(table, "function", function, column);
+}
+
+static void check_c_plus_plus(const char *compiler, const char *options)
+{
+	static const char *const names[] = {
+		"shapes::box<int>::measure(int, char const*) const",
+		"shapes::(anonymous namespace)::ruler::slide(unsigned long, shapes::box<int> "
+		"const&) const",
+		"shapes::overloaded(int)",
+		"shapes::overloaded(double)",
+	};
+	struct csv functions =
+		build_and_record(compiler, scratch_text("-O2 %s $S/inlining.cc -o app", options));
+
+	array_for_each(name, names) {
+		assert_near(share(functions, *name, "load_pct"), 25, 4);
+		cr_assert_str_eq(csv_text(functions, "function", *name, "inlined"), "yes");
+	}
+}
+
+Test(real_names, of_inlined_c_plus_plus_are_whole_with_gcc)
+{
+	check_c_plus_plus("g++", "-g");
+	check_c_plus_plus("g++", "-gdwarf-4");
+	check_c_plus_plus("g++", "-g -flto");
+}
+
+Test(real_names, of_inlined_c_plus_plus_are_whole_with_clang)
+{
+	check_c_plus_plus("clang++", "-g");
+}
+
+Test(real_names, do_not_open_the_files_that_split_dwarf_names)
+{
+	struct csv functions = build_and_record(
+		"g++", "-O2 -g -gsplit-dwarf -c $S/inlining.cc -o app.o && g++ app.o -o app && "
+		       "rm app.dwo && mkfifo app.dwo");
+
+	cr_assert_geq(share(functions, "main", "load_pct"), 90);
+}
+
+Test(real_names, of_rust_are_whole_in_both_manglings)
+{
+	struct csv older =
+		build_and_record("rustc", "-O -g --crate-name demo $S/inlining.rs -o app");
+
+	shell_ok("nm app | grep -E '_(ZN|R).*4demo6shapes7measure'");
+	cr_assert_geq(share(older, "demo::shapes::measure", "total_pct"), 90);
+	cr_assert(strstr(csv_cell(older, 0, "function"), "demo::shapes::Ruler"));
+	struct csv newer = build_and_record(
+		"rustc",
+		"-O -g --crate-name demo -C symbol-mangling-version=v0 $S/inlining.rs -o app");
+
+	cr_assert_geq(share(newer, "demo::shapes::measure", "total_pct"), 90);
+	cr_assert_geq(share(newer, "<demo::shapes::Ruler>::slide", "load_pct"), 90);
+}
+
+Test(real_names, of_go_come_from_dwarf_or_else_from_its_own_table)
+{
+	static const char *const stripped[] = {
+		"-ldflags='-s -w'",
+		"-ldflags='-s -w' -buildmode=pie",
+		"-ldflags='-s -w -linkmode=external' -buildmode=pie",
+	};
+	struct csv functions = build_and_record("go", "build -o app $S/inlining.go");
+
+	cr_assert_geq(share(functions, "main.(*ruler).slide", "load_pct"), 80);
+	cr_assert_str_eq(csv_text(functions, "function", "main.(*ruler).slide", "inlined"), "yes");
+	array_for_each(options, stripped) {
+		functions = build_and_record(
+			"go", scratch_text("build %s -o app $S/inlining.go", *options));
+		cr_assert_geq(share(functions, "main.measure", "load_pct"), 80);
+	}
+}
+
+#ifdef __x86_64__
+/* The stub is whatever the program calls to read the clock, whatever its linker makes of it. */
+static void check_stubs(const char *linker, const char *options)
+{
+	const char *path = scratch_path("app");
+
+	require_tool(scratch_text("ld.%s", linker));
+	build_and_record("cc", scratch_text("-O2 -g -fno-optimize-sibling-calls -fcf-protection "
+					    "-fuse-ld=%s %s $S/../../programs/inlining.c "
+					    "$S/../../programs/inlining/other.c -o app",
+					    linker, options));
+	assert_has_inlines("run.pitop");
+	uint64_t stub = strtoull(
+		shell_ok("objdump -d --disassemble=leaf app | sed -n 's/.*call *//p'"), NULL, 16);
+	struct binary *binary = binary_from_file(path, file_open_regular(path));
+
+	cr_assert_str_eq(scratch_keep(code_name_text(code_name_find(binary, stub), path)),
+			 "clock_gettime@plt");
+	binary_free(binary);
+}
+
+Test(real_names, of_stubs_hold_with_every_linker)
+{
+	check_stubs("gold", "");
+	check_stubs("lld", "-Wl,-z,force-ibt");
+	check_stubs("mold", "");
+	check_stubs("mold", "-Wl,-z,now");
+}
+#endif
