@@ -5,8 +5,7 @@
 #include "base/sort.h"
 #include "symbols/names/code_name.h"
 
-#define LARGEST_PART (1 << 20)
-#define MOST_INSTRUCTIONS 200000
+#define MOST_CODE (1 << 20) /* bytes, of all parts together */
 
 /* The screen waits while this is read. Beyond it, only the sampled instructions get a line. */
 #define LARGEST_DEBUG_INFO (96ULL << 20)
@@ -60,7 +59,7 @@ static bool find_part(struct binary *binary, uint64_t address, struct part *part
 		*part = (struct part){ range->start, range->end };
 	else
 		return false;
-	return part->end - part->start <= LARGEST_PART;
+	return true;
 }
 
 static bool read_part(struct binary *binary, struct part part, uint8_t *bytes)
@@ -140,8 +139,7 @@ static void list_part(struct listing *listing, struct part part, const place_sum
 
 	if (!read_part(listing->origin.binary, part, bytes))
 		return;
-	for (uint64_t at = part.start;
-	     at < part.end && listing->instructions.count < MOST_INSTRUCTIONS;) {
+	for (uint64_t at = part.start; at < part.end;) {
 		struct decoded decoded = disassembler_decode(
 			listing->disassembler, bytes + (at - part.start), part.end - at, at);
 		/* Past an instruction of unknown size, there is no telling where the next starts.
@@ -162,7 +160,9 @@ static void cover_address(struct listing *listing, uint64_t address, const place
 	struct part part;
 
 	if (find_part(listing->origin.binary, address, &part) &&
-	    map64_get(&listing->listed_parts, part.start) == NO_ID) {
+	    map64_get(&listing->listed_parts, part.start) == NO_ID &&
+	    part.end - part.start <= MOST_CODE - listing->code_size) {
+		listing->code_size += part.end - part.start;
 		map64_set(&listing->listed_parts, part.start, true);
 		list_part(listing, part, places);
 	}
@@ -183,10 +183,10 @@ void listing_cover(struct listing *listing, const place_sums *places)
 	if (listing->instructions.count > before)
 		vector_sort_by_leading_key(&listing->instructions);
 	free(listing->why_not);
-	listing->why_not =
-		listing->instructions.count ?
-			NULL :
-			text_copy("the binary does not show where this code starts and ends");
+	listing->why_not = listing->instructions.count ?
+				   NULL :
+				   text_copy("the binary does not show where this code starts and "
+					     "ends, or it is over 1 MB");
 }
 
 const struct listed_instruction *listing_instruction_at(const struct listing *listing,

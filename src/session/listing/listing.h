@@ -33,6 +33,7 @@ struct listing {
 	struct debug_budget budget;
 	struct intern_pool texts;
 	struct map64 listed_parts; /* by their start */
+	size_t code_size;
 };
 
 void listing_open(struct listing *listing, const struct profile *profile, uint32_t function,

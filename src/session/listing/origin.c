@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "profile/query/lookup.h"
 
 #define MOST_PROCESSES 256
 #define LARGEST_SOURCE (32 << 20)
@@ -123,10 +124,9 @@ void origin_open(struct origin *origin, const struct profile *profile, uint32_t 
 		 const char *path_map)
 {
 	const struct binary_record *record = &profile->binaries.items[binary];
-	const char *name = profile_string(profile, record->name);
 	const char *folder = profile_string(profile, record->folder);
 	const char *build_id = profile_string(profile, record->build_id);
-	AUTO_FREE char *path = text_format("%s/%s", strcmp(folder, "/") != 0 ? folder : "", name);
+	AUTO_FREE char *path = lookup_binary_path(profile, binary);
 
 	*origin = (struct origin){ profile, text_copy(path_map) };
 	if (record->kind == BINARY_KERNEL)

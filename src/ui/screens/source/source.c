@@ -1,5 +1,6 @@
 /* The Source screen: one function's lines and instructions, with their shares of the samples. */
 #include "base/wrap.h"
+#include "profile/query/call_graph.h"
 #include "ui/screens/screens.h"
 #include "ui/screens/source/tables.h"
 
@@ -25,12 +26,13 @@ struct source_screen {
 /* clang-format off */
 static const struct list_column layouts[PANE_COUNT][LIST_MAX_COLUMNS] = {
 	[PANE_LINES] = {
-		{ "load_pct" }, { LIST_BAR, 7, 8 }, { "total_pct", 1 }, { "samples", 6 },
-		{ "line", 0 }, { "source", 0, 20, 6 }, { "file", 8, 8, 1 },
+		{ "function_pct" }, { LIST_BAR, 7, 8 }, { "load_pct", 1 }, { "total_pct", 9 },
+		{ "samples", 6 }, { "line", 0 }, { "source", 0, 20, 6 }, { "file", 5, 8, 1 },
 	},
 	[PANE_INSTRUCTIONS] = {
-		{ "load_pct" }, { LIST_BAR, 7, 8 }, { "total_pct", 1 }, { "samples", 6 },
-		{ "address", 0 }, { "instruction", 0, 30, 3 }, { "line", 2 }, { "code_of", 5, 16, 2 },
+		{ "function_pct" }, { LIST_BAR, 7, 8 }, { "load_pct", 1 }, { "total_pct", 9 },
+		{ "samples", 6 }, { "address", 0 }, { "instruction", 0, 30, 3 }, { "line", 2 },
+		{ "code_of", 5, 16, 2 },
 	},
 };
 /* clang-format on */
@@ -174,13 +176,18 @@ static void update(struct app *app, struct screen *screen)
 	AUTO_VECTOR place_sums known = lines_all_places(app->profile, function);
 	AUTO_VECTOR place_sums lines = lines_by_line(&app->selection, &filter, function);
 	AUTO_VECTOR place_sums addresses = lines_by_address(&app->selection, &filter, function);
+	AUTO_CALL_GRAPH struct call_graph graph = call_graph_make(&app->selection, &filter);
+	struct source_whole whole = { &app->selection, graph.functions[function].total.weight };
 
+	/* A function may be inlined in more places than can be listed, so this interval's go first.
+	 */
+	listing_cover(listing, &addresses);
 	listing_cover(listing, &known);
 	text_list_free(&source->notes);
 	list_set_table(&screen->panes[PANE_LINES],
-		       source_table_of_lines(listing, &app->selection, &lines, &source->notes));
+		       source_table_of_lines(listing, whole, &lines, &source->notes));
 	list_set_table(&screen->panes[PANE_INSTRUCTIONS],
-		       source_table_of_instructions(listing, &app->selection, &addresses));
+		       source_table_of_instructions(listing, whole, &addresses));
 	add_notes(app, source, addresses.count);
 	set_titles(app, source, &filter);
 }

@@ -8,12 +8,19 @@
 #define LINES_AFTER 2
 #define WIDEST_GAP 40
 
-#define SHARE_COLUMNS                                                                       \
-	{ "load_pct", "Load%", COLUMN_PERCENT }, { "total_pct", "Total%", COLUMN_PERCENT }, \
-	{                                                                                   \
-		"samples", "Samples", COLUMN_COUNT                                          \
-	}
-#define SHARE_COLUMN_COUNT 3
+/* clang-format off */
+#define SHARE_COLUMNS \
+	{ "function_pct", "Func%", COLUMN_PERCENT }, { "load_pct", "Load%", COLUMN_PERCENT }, \
+	{ "total_pct", "Total%", COLUMN_PERCENT }, { "samples", "Samples", COLUMN_COUNT }
+/* clang-format on */
+
+enum share_column {
+	SHARE_OF_FUNCTION,
+	SHARE_LOAD,
+	SHARE_TOTAL,
+	SHARE_SAMPLES,
+	SHARE_COLUMN_COUNT
+};
 
 static const struct column line_columns[] = {
 	SHARE_COLUMNS,
@@ -38,17 +45,19 @@ struct line_row {
 typedef VECTOR(struct line_row) line_rows;
 
 /* Rows without samples stay blank, so that the others stand out. Returns the next cell. */
-static struct cell *add_row(struct table *table, const struct selection *selection, uint64_t key,
+static struct cell *add_row(struct table *table, struct source_whole whole, uint64_t key,
 			    struct amount self, struct amount total)
 {
 	struct cell *cells = table_add_row(table, key);
 
 	if (self.weight) {
-		cells[0] = selection_share(selection, self.weight);
-		cells[2] = cell_integer((int64_t)self.samples);
+		cells[SHARE_LOAD] = selection_share(whole.selection, self.weight);
+		cells[SHARE_SAMPLES] = cell_integer((int64_t)self.samples);
 	}
-	if (total.weight)
-		cells[1] = selection_share(selection, total.weight);
+	if (total.weight) {
+		cells[SHARE_OF_FUNCTION] = cell_percent(total.weight, whole.function);
+		cells[SHARE_TOTAL] = selection_share(whole.selection, total.weight);
+	}
 	return cells + SHARE_COLUMN_COUNT;
 }
 
@@ -79,10 +88,10 @@ static line_rows lines_with_code(struct listing *listing, const place_sums *line
 	return rows;
 }
 
-static void add_line(struct table *table, const struct selection *selection,
-		     const struct listed_file *file, struct line_row row)
+static void add_line(struct table *table, struct source_whole whole, const struct listed_file *file,
+		     struct line_row row)
 {
-	struct cell *cells = add_row(table, selection, row.key, row.self, row.total);
+	struct cell *cells = add_row(table, whole, row.key, row.self, row.total);
 	uint32_t line = (uint32_t)row.key;
 
 	cells[0] = cell_integer(line);
@@ -91,8 +100,8 @@ static void add_line(struct table *table, const struct selection *selection,
 }
 
 /* The rows are those of one file. */
-static void add_file(struct table *table, const struct selection *selection,
-		     const struct listed_file *file, const struct line_row *rows, size_t count)
+static void add_file(struct table *table, struct source_whole whole, const struct listed_file *file,
+		     const struct line_row *rows, size_t count)
 {
 	uint64_t base = rows->key - (uint32_t)rows->key, next = 1;
 
@@ -103,14 +112,14 @@ static void add_file(struct table *table, const struct selection *selection,
 
 		for (next = MAX(next, line - MIN(line, LINES_BEFORE));
 		     next < line && next <= file->lines.count; next++)
-			add_line(table, selection, file, (struct line_row){ base + next });
-		add_line(table, selection, file, rows[i]);
+			add_line(table, whole, file, (struct line_row){ base + next });
+		add_line(table, whole, file, rows[i]);
 		for (next = line + 1; next <= MIN(last, file->lines.count); next++)
-			add_line(table, selection, file, (struct line_row){ base + next });
+			add_line(table, whole, file, (struct line_row){ base + next });
 	}
 }
 
-struct table source_table_of_lines(struct listing *listing, const struct selection *selection,
+struct table source_table_of_lines(struct listing *listing, struct source_whole whole,
 				   const place_sums *lines, text_list *notes)
 {
 	AUTO_VECTOR line_rows rows = lines_with_code(listing, lines);
@@ -123,7 +132,7 @@ struct table source_table_of_lines(struct listing *listing, const struct selecti
 		end = vector_partition_point(&rows, it->key >> 32 <= row->key >> 32);
 		if (row->key == SOURCE_NO_LINE) {
 			if (first)
-				add_row(&table, selection, row->key, row->self, row->total)[1] =
+				add_row(&table, whole, row->key, row->self, row->total)[1] =
 					cell_text("[code with no line]");
 			break;
 		}
@@ -132,13 +141,12 @@ struct table source_table_of_lines(struct listing *listing, const struct selecti
 		if (file->why_not && !has_note)
 			vector_push(notes, text_format("No source: %s.", file->why_not));
 		has_note |= file->why_not != NULL;
-		add_file(&table, selection, file, row, end - first);
+		add_file(&table, whole, file, row, end - first);
 	}
 	return table;
 }
 
-struct table source_table_of_instructions(const struct listing *listing,
-					  const struct selection *selection,
+struct table source_table_of_instructions(const struct listing *listing, struct source_whole whole,
 					  const place_sums *addresses)
 {
 	struct table table = TABLE_OF(instruction_columns);
@@ -160,15 +168,15 @@ struct table source_table_of_instructions(const struct listing *listing,
 				amount_add(&total, place->total);
 				continue;
 			}
-			struct cell *cells = add_row(&table, selection, place->address, place->self,
-						     place->total);
+			struct cell *cells =
+				add_row(&table, whole, place->address, place->self, place->total);
 
 			cells[0] = cell_integer((int64_t)place->address);
 			cells[2] = place->line ? cell_integer(place->line) : cell_empty();
 		}
 		if (!instruction)
 			break;
-		struct cell *cells = add_row(&table, selection, instruction->address, self, total);
+		struct cell *cells = add_row(&table, whole, instruction->address, self, total);
 
 		cells[0] = cell_integer((int64_t)instruction->address);
 		cells[1] = cell_text(instruction->text);
@@ -190,7 +198,7 @@ bool source_table_hottest(const struct table *table, const key_vector *among, ui
 	for (size_t row = 0; row < table->rows.count; row++) {
 		const struct cell *cells = table_cells(table, row);
 		uint64_t own_key = table->rows.items[row].key;
-		double heat = share_in(&cells[1]) + share_in(&cells[0]) / 1000;
+		double heat = share_in(&cells[SHARE_TOTAL]) + share_in(&cells[SHARE_LOAD]) / 1000;
 
 		if (heat > best && (!among || key_vector_find(among, own_key) < among->count)) {
 			best = heat;
