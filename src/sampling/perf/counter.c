@@ -37,11 +37,13 @@ static bool follow_cpus(struct counter *counter)
 	cpu_watch_look(&counter->cpus, &returned);
 	vector_for_each(event, &returned) {
 		int *fd = &counter->fds.items[event->place];
-		AUTO_CLOSE int old = *fd;
+		int old = *fd;
 
 		*fd = perf_open_event(&event->attributes, PERF_EVERY_TASK, (int)event->cpu, -1);
 		counter->lacks_cpus |= *fd < 0 && errno != ENODEV;
 		counter->groups.items[event->place] = (struct counter_group){ event->place, 1 };
+		/* Only now, since closing a tracepoint's last event is slow. */
+		file_close(&old);
 	}
 	return !returned.count && !counter->lacks_cpus;
 }
