@@ -9,10 +9,10 @@
 /* HWCAP_PACA, which only arm64's headers have. */
 #define HWCAP_SIGNS_ADDRESSES (1UL << 30)
 
-Test(arm64, callers_have_their_true_shares)
+static void check_shares(const char *backend)
 {
 	cr_assert(getauxval(AT_HWCAP) & HWCAP_SIGNS_ADDRESSES, "the guest signs no addresses");
-	shell_ok("pitop record --backend perf -o run.pitop -- shares");
+	shell_ok("pitop record --backend %s -o run.pitop -- shares", backend);
 	struct csv functions = report("run.pitop --view functions");
 	struct csv of_leaf = report("run.pitop --view callers --function leaf");
 	struct csv of_recurse = report("run.pitop --view callers --function recurse");
@@ -24,6 +24,16 @@ Test(arm64, callers_have_their_true_shares)
 	assert_near(csv_number(of_leaf, "function", "big_caller", "calls_pct"), 75, POINTS);
 	assert_near(csv_number(of_leaf, "function", "small_caller", "calls_pct"), 25, POINTS);
 	assert_near(csv_number(of_recurse, "function", "main", "calls_pct"), 12.5, POINTS);
+}
+
+Test(arm64, callers_have_their_true_shares)
+{
+	check_shares("perf");
+}
+
+Test(arm64, callers_have_their_true_shares_through_ptrace)
+{
+	check_shares("ptrace");
 }
 
 Test(arm64, the_caller_of_a_leaf_is_in_the_link_register)

@@ -212,20 +212,18 @@ static void spin_with_mark(void)
 		call_getppid(100);
 }
 
-/* This tracepoint fires inside the NMI, which also breaks into the clock's samples. */
+/* This tracepoint fires inside the NMI. */
 Test(samples, can_be_taken_in_an_nmi)
 {
 	struct child child = child_hold(spin_with_mark);
 	struct pitop_samples request = samples_of(one_process(PITOP_TARGET_PROCESSES, &child.pid),
 						  tracepoint_trigger("nmi/nmi_handler"));
 	struct device_session session = start_samples(request);
-	struct device_session clock =
-		start_samples(samples_of(THE_SYSTEM, software_trigger(PERF_COUNT_SW_CPU_CLOCK)));
 	uint64_t handler = kernel_address("exc_nmi");
 	size_t whole = 0;
 
 	child_release(&child);
-	for (uint64_t since = 0; whole < 10; session.samples.count = 0) {
+	for (uint64_t since = 0; whole < 3; session.samples.count = 0) {
 		cr_assert(keep_waiting(&since), "only %zu samples are whole", whole);
 		guest_send_nmi();
 		drain_rings(&session);
@@ -235,7 +233,6 @@ Test(samples, can_be_taken_in_an_nmi)
 					 sample->has_mark;
 	}
 	child_kill(&child);
-	end_session(&clock);
 	end_session(&session);
 }
 

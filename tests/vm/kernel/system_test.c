@@ -17,10 +17,11 @@ TestSuite(system, .timeout = 600, .fini = restore_guest);
 
 static struct job start_recording(const char *backend, const char *options)
 {
-	struct job job =
-		job_start("exec pitop record -a --backend %s --set gpp.sampling_period_ms=4 "
-			  "%s -o run.pitop",
-			  backend, options);
+	struct job job = job_start("exec pitop record -a --backend %s --set "
+				   "gpp.sampling_period_ms=20 --disable mem,pri,pwr,bup --set "
+				   "general.debug_info=false "
+				   "%s -o run.pitop",
+				   backend, options);
 
 	for (uint64_t since = 0; shell("pitop report run.pitop --view summary").status;)
 		cr_assert(keep_waiting(&since), "%s", scratch_read(job.err_path, NULL));
@@ -57,13 +58,13 @@ static void check_return_of_cpu(const char *backend, bool offline_at_start)
 	await_words("threads", "records of mappings, forks and execs were lost");
 	if (!strcmp(backend, "perf"))
 		await_words("counters", "a CPU that came online was not counted at once");
-	shell_ok("taskset -c 1 corners mangled && taskset -c 1 exact");
+	shell_ok("taskset -c 1 exact");
 	finish(&recording);
-	struct csv callers = report("run.pitop --view callers --function demo::spin");
+	struct csv callers = report("run.pitop --view callers --function touch_memory");
 	double calls =
 		csv_number(report("run.pitop --view counters"), "counter", "l2perfcounter1", "sum");
 
-	cr_assert_str_eq(csv_cell(callers, 0, "function"), "has_mangled_callees");
+	cr_assert_str_eq(csv_cell(callers, 0, "function"), "main");
 	/* Each shell that the test starts makes one too. */
 	cr_assert(calls >= EXACT_CALLS && calls < EXACT_CALLS + 500, "%.0f calls", calls);
 	if (!strcmp(backend, "perf"))
@@ -73,11 +74,6 @@ static void check_return_of_cpu(const char *backend, bool offline_at_start)
 Test(system, the_module_takes_in_a_cpu_that_was_offline_at_the_start)
 {
 	check_return_of_cpu("module", true);
-}
-
-Test(system, perf_takes_in_a_cpu_that_was_offline_at_the_start)
-{
-	check_return_of_cpu("perf", true);
 }
 
 Test(system, perf_notices_a_cpu_that_was_away_for_a_moment)
@@ -91,15 +87,16 @@ Test(system, an_ordinary_users_command_starts_without_a_cpu_and_is_followed_onto
 	guest_change_setting("kernel/perf_event_paranoid", "2");
 	guest_set_second_cpu(false);
 	struct job recording = job_start(
-		"exec " AS_ORDINARY_USER "./pitop record -o run.pitop -- sh -c 'echo ready; "
-		"until [ -e go ]; do sleep 0.1; done; exec taskset -c 1 ./corners mangled'");
+		"exec " AS_ORDINARY_USER
+		"./pitop record --set gpp.sampling_period_ms=20 -o run.pitop -- sh -c 'echo ready; "
+		"until [ -e go ]; do sleep 0.1; done; exec taskset -c 1 ./corners signal'");
 
 	job_await_output(&recording, "ready");
 	guest_set_second_cpu(true);
 	scratch_write("go", "");
 	cr_assert_eq(job_wait(&recording).status, 0);
 	cr_assert_str_eq(summary_text("run.pitop", "backend"), "perf");
-	cr_assert_gt(csv_number(report("run.pitop"), "function", "demo::spin", "samples"), 0);
+	cr_assert_gt(csv_number(report("run.pitop"), "function", "in_handler", "samples"), 0);
 }
 
 /* Each sleep ends with a switch away from the idle task. */

@@ -5,6 +5,7 @@
 #include "vm/support/guest.h"
 
 #define LOAD_PCT 25
+#define QUICKLY "--set general.debug_info=false "
 
 static void start_load(void)
 {
@@ -26,7 +27,7 @@ TestSuite(kernel, .timeout = 600, .fini = end_load);
 static void check_softirq_load(const char *options)
 {
 	start_load();
-	shell_ok("pitop record -a -d 2 %s -o run.pitop", options);
+	shell_ok("pitop record " QUICKLY "-a -d 2 %s -o run.pitop", options);
 	struct csv threads = report(SETTLED " --view threads");
 	struct csv functions = report(SETTLED);
 
@@ -73,7 +74,7 @@ Test(kernel, idle_time_is_neither_sampled_nor_taken_for_a_gap)
 
 	guest_change_setting("kernel/perf_event_max_sample_rate", "2000");
 	array_for_each(backend, backends) {
-		shell_ok("pitop record -a -d 2 --backend %s -o run.pitop", *backend);
+		shell_ok("pitop record " QUICKLY "-a -d 2 --backend %s -o run.pitop", *backend);
 		struct csv threads = report(SETTLED " --view threads");
 
 		cr_assert_lt(csv_sum(threads, "cpu_pct"), 25, "%s", threads.text);
@@ -87,7 +88,8 @@ Test(kernel, names_of_modules_come_from_the_list_too)
 {
 	guest_change_setting("kernel/perf_event_paranoid", "0");
 	start_load();
-	shell_ok("setpriv --bounding-set -bpf,-sys_admin pitop record -a -d 1 -o run.pitop");
+	shell_ok("setpriv --bounding-set -bpf,-sys_admin pitop record " QUICKLY
+		 "-a -d 1 -o run.pitop");
 	cr_assert_str_eq(summary_text("run.pitop", "backend"), "perf");
 	cr_assert_str_eq(csv_text(report("run.pitop"), "function", "work_in_softirq", "binary"),
 			 "[softirq_load]");
