@@ -46,6 +46,7 @@ uint32_t intern_bytes(struct intern_pool *pool, const void *bytes, size_t size)
 	if (id != NO_ID)
 		return id;
 	id = intern_count(pool);
+	pool->total_size += size + sizeof(uint64_t);
 	vector_push(&pool->entries, (struct intern_entry){ store(pool, bytes, size), size });
 	map64_set(&pool->by_hash, key, id);
 	return id;

@@ -18,6 +18,7 @@ struct intern_pool {
 	VECTOR(char *) blocks;
 	char *spare; /* the unused end of the last block */
 	size_t spare_size;
+	size_t total_size; /* of the copies */
 };
 
 uint32_t intern_bytes(struct intern_pool *pool, const void *bytes, size_t size);
@@ -38,5 +39,12 @@ static inline uint32_t intern_count(const struct intern_pool *pool)
 
 /* The pool's own copy of the text: equal texts give equal pointers. */
 const char *intern_copy(struct intern_pool *pool, const char *text);
+
+/* About how many bytes the pool takes. */
+static inline size_t intern_size(const struct intern_pool *pool)
+{
+	return pool->total_size + pool->entries.count * sizeof(*pool->entries.items) +
+	       pool->by_hash.capacity * sizeof(*pool->by_hash.slots);
+}
 
 void intern_free(struct intern_pool *pool);

@@ -138,6 +138,7 @@ static struct signalfd_siginfo wait_once(struct run *run, int signals, struct pr
 
 	poll(waits, ARRAY_SIZE(waits), WAIT_MS);
 	run_update(run);
+	run_bound_history(run, run->history_mb);
 	if (run->messages.count)
 		progress_end(progress);
 	console_say_all("", &run->messages);

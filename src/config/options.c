@@ -69,6 +69,10 @@ const struct settings_option settings_options[] = {
 	{ "general.record_arguments", SAMPLER_NONE, SETTING_SWITCH, FIELD(general.record_arguments),
 	  "true", "Record arguments",
 	  "Keeps the arguments of commands in recordings. Arguments can hold secrets." },
+	{ "general.history_mb", SAMPLER_NONE, SETTING_NUMBER, FIELD(general.history_mb), "256",
+	  "History size",
+	  "The memory for a live session's samples. Beyond it, old time gets coarser.",
+	  1, 1048576, "MB" },
 	{ "general.debug_info", SAMPLER_NONE, SETTING_SWITCH, FIELD(general.debug_info), "true",
 	  "Debug information",
 	  "Finds lines and inlined functions in DWARF, and asks debuginfod where DEBUGINFOD_URLS "

@@ -44,6 +44,7 @@ struct general_settings {
 	char save_file_location[PATH_MAX]; /* empty: the current folder */
 	uint64_t profiling_period;	   /* seconds of a timed run */
 	bool record_arguments;
+	uint64_t history_mb;
 	bool debug_info;
 	char source_paths[SETTING_TEXT_SIZE]; /* FROM=TO:FROM=TO */
 };

@@ -63,6 +63,16 @@ void frames_fold_inlines(struct profile *profile, bool fold)
 	grow_tree(profile, profile->stacks.count);
 }
 
+void frames_renumbered(struct profile *profile)
+{
+	vector_for_each(name, &profile->names)
+		name->first_stack = profile->stacks.count;
+	for (size_t id = profile->stacks.count; id-- > EMPTY_STACK + 1;)
+		profile->names.items[profile->stacks.items[id].frame].first_stack = id;
+	call_tree_reset(&profile->tree);
+	grow_tree(profile, profile->stacks.count);
+}
+
 void frames_apply(struct profile *profile, const struct batch *batch)
 {
 	size_t first_changed = profile->stacks.count;
@@ -87,7 +97,11 @@ void frames_apply(struct profile *profile, const struct batch *batch)
 		first_changed = MIN(first_changed, name->first_stack);
 		name->inlined = record->innermost;
 	}
-	vector_for_each(stack, &batch->stacks)
-		vector_push(&profile->stacks, *stack);
+	vector_for_each(stack, &batch->stacks) {
+		vector_push(&profile->own_stacks, profile->stacks.count);
+		vector_push(&profile->stacks,
+			    (struct stack_record){ profile_own_stack(profile, stack->parent),
+						   stack->frame });
+	}
 	grow_tree(profile, MAX(first_changed, EMPTY_STACK + 1));
 }

@@ -52,6 +52,9 @@ void profile_free(struct profile *profile)
 	vector_free(&profile->processes);
 	vector_free(&profile->threads);
 	vector_free(&profile->contexts);
+	vector_free(&profile->own_stacks);
+	vector_free(&profile->own_contexts);
+	map64_free(&profile->coarse_contexts);
 	vector_free(&profile->measures);
 	vector_free(&profile->states);
 	vector_free(&profile->tracks);
@@ -89,15 +92,24 @@ static void apply_measuring(struct measure *measure, const struct measuring_reco
 		last->to = MAX(change->time, last->from);
 }
 
-static void add_sample(struct measure *measure, const struct sample_record *sample)
+void measure_add_sample(struct measure *measure, uint64_t time, struct sample_key what,
+			uint64_t weight)
 {
-	struct sample_key what = { sample->context, sample->stack };
-	struct interval span = { sample->time - MIN(sample->weight, sample->time), sample->time };
+	uint64_t earliest = coarse_time_end(&measure->log.coarse);
 
+	time = MAX(time, earliest);
 	if (measure->record.is_span)
-		span_index_add(&measure->index, &measure->log, span, what);
+		span_index_add(&measure->index, &measure->log,
+			       (struct interval){ time - MIN(weight, time - earliest), time },
+			       what);
 	else
-		sample_log_add(&measure->log, sample->time, what, sample->weight);
+		sample_log_add(&measure->log, time, what, weight);
+}
+
+static struct sample_key own_key(const struct profile *profile, uint32_t context, uint32_t stack)
+{
+	return (struct sample_key){ profile->own_contexts.items[context],
+				    profile_own_stack(profile, stack) };
 }
 
 static void apply_samples(struct profile *profile, const struct batch *batch)
@@ -110,13 +122,14 @@ static void apply_samples(struct profile *profile, const struct batch *batch)
 		struct measure *measure = &profile->measures.items[opening->measure];
 
 		span_index_open(&measure->index, &measure->log, opening->time,
-				(struct sample_key){ opening->context, opening->stack });
+				own_key(profile, opening->context, opening->stack));
 	}
 	vector_for_each(sample, &batch->samples) {
 		struct measure *measure = &profile->measures.items[sample->measure];
+		struct sample_key what = own_key(profile, sample->context, sample->stack);
 
-		measure->truncated += profile_node(profile, sample->stack)->truncated;
-		add_sample(measure, sample);
+		measure->truncated += profile_node(profile, what.stack)->truncated;
+		measure_add_sample(measure, sample->time, what, sample->weight);
 		profile->end_time = MAX(profile->end_time, sample->time + 1);
 	}
 	vector_for_each(loss, &batch->losses) {
@@ -178,8 +191,15 @@ struct error *profile_apply(struct profile *profile, const struct batch *batch)
 	apply_code(profile, batch);
 	SET_ALL(profile, batch, processes)
 	SET_ALL(profile, batch, threads)
-	APPEND_ALL(profile, batch, contexts);
+	vector_for_each(context, &batch->contexts) {
+		vector_push(&profile->own_contexts, profile->contexts.count);
+		vector_push(&profile->contexts, *context);
+	}
 	apply_samples(profile, batch);
+	if (batch->forgets_stacks) {
+		profile->forgotten_stacks = profile->counts.forgotten_stacks;
+		vector_free(&profile->own_stacks);
+	}
 	APPEND_ALL(profile, batch, states);
 	apply_tracks(profile, batch);
 	APPEND_ALL(profile, batch, marks);

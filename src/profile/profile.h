@@ -65,6 +65,15 @@ struct profile {
 	struct call_tree tree;
 	bool inlines_folded; /* see frames_fold_inlines() */
 	struct id_counts counts;
+
+	/* Coarsening renumbers stacks and adds contexts, so these lead from a batch's ids to ours.
+	 */
+	id_vector own_stacks; /* of those that have not been forgotten */
+	uint64_t forgotten_stacks;
+	id_vector own_contexts;
+	struct map64 coarse_contexts; /* by thread */
+	uint64_t coarse_until;
+	size_t samples_size_left, points_size_left; /* by the last coarsening */
 };
 
 void profile_init(struct profile *profile);
@@ -74,6 +83,17 @@ void profile_free(struct profile *profile);
 
 /* Adds the batch. One with a value out of range is refused whole. */
 struct error *profile_apply(struct profile *profile, const struct batch *batch);
+
+static inline uint32_t profile_own_stack(const struct profile *profile, uint32_t stack)
+{
+	return stack == EMPTY_STACK ?
+		       stack :
+		       profile->own_stacks.items[stack - profile->forgotten_stacks - 1];
+}
+
+/* Adds to the measure's log. What reaches back into coarse time is moved or cut. */
+void measure_add_sample(struct measure *measure, uint64_t time, struct sample_key what,
+			uint64_t weight);
 
 static inline const char *profile_string(const struct profile *profile, uint32_t string)
 {

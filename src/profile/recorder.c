@@ -108,11 +108,20 @@ uint32_t recorder_inline(struct recorder *recorder, struct inline_record call)
 uint32_t recorder_stack(struct recorder *recorder, uint32_t parent, uint32_t frame)
 {
 	uint32_t next = tree_index_next(&recorder->stacks);
-	uint32_t id = tree_index_child(&recorder->stacks, parent, frame);
+	uint32_t id = tree_index_child(
+		&recorder->stacks,
+		parent == EMPTY_STACK ? parent : parent - recorder->forgotten_stacks, frame);
 
 	if (id == next)
 		vector_push(&recorder->batch.stacks, (struct stack_record){ parent, frame });
-	return id;
+	return recorder->forgotten_stacks + id;
+}
+
+void recorder_forget_stacks(struct recorder *recorder)
+{
+	recorder->forgotten_stacks += tree_index_next(&recorder->stacks) - 1;
+	recorder->batch.forgets_stacks = true;
+	tree_index_free(&recorder->stacks);
 }
 
 uint32_t recorder_context(struct recorder *recorder, struct context_record context)

@@ -13,6 +13,7 @@ struct recorder {
 	struct batch batch;
 	struct intern_pool strings, binaries, functions, inlines, contexts, measures, series;
 	struct tree_index stacks;
+	uint32_t forgotten_stacks;	       /* the ids of those in the index come after these */
 	struct map64 name_rows, inlining_rows; /* in the batch, by frame */
 	uint32_t frame_count, process_count, thread_count;
 };
@@ -25,6 +26,14 @@ struct batch recorder_take(struct recorder *recorder, uint64_t end_time);
 
 /* Whether the batch should be taken now, to keep its chunk well within the format's limits. */
 bool recorder_is_full(const struct recorder *recorder);
+
+static inline size_t recorder_known_stacks(const struct recorder *recorder)
+{
+	return recorder->stacks.nodes.count;
+}
+
+/* Voids the ids of all stacks. Take the batch next: stacks that come again are defined again. */
+void recorder_forget_stacks(struct recorder *recorder);
 
 /* Equal arguments give equal ids. NULL is the empty string. */
 uint32_t recorder_string(struct recorder *recorder, const char *text);

@@ -182,6 +182,7 @@ struct origin_record {
 struct batch {
 	uint64_t end_time; /* the run is known up to here */
 	bool last;
+	bool forgets_stacks; /* no later batch refers to a stack that has been defined so far */
 	text_list strings;
 	VECTOR(struct fact_record) facts;
 	VECTOR(struct binary_record) binaries;

@@ -20,7 +20,8 @@ void sample_log_add(struct sample_log *log, uint64_t time, struct sample_key wha
 	size_t count = log->samples.count;
 	uint32_t key = sample_log_key(log, what);
 
-	if (!count)
+	log->count++;
+	if (count == log->coarse.amounts.count)
 		log->common_weight = weight;
 	if (weight != log->common_weight || log->weights.count) {
 		while (log->weights.count < count)
@@ -30,6 +31,15 @@ void sample_log_add(struct sample_log *log, uint64_t time, struct sample_key wha
 	if (log->ordered == count && (!count || vector_last(&log->samples)->time <= time))
 		log->ordered++;
 	vector_push(&log->samples, (struct logged_sample){ time, key });
+}
+
+void sample_log_add_sum(struct sample_log *log, uint64_t time, struct sample_key what,
+			struct amount amount)
+{
+	log->count += amount.samples;
+	log->ordered++;
+	vector_push(&log->coarse.amounts, amount);
+	vector_push(&log->samples, (struct logged_sample){ time, sample_log_key(log, what) });
 }
 
 struct moving_sample {
@@ -98,7 +108,7 @@ static void add_checkpoints(struct sample_log *log)
 			memcpy(next.totals, last.totals, last.key_count * sizeof(*last.totals));
 		for (size_t i = last.position; i < next.position; i++)
 			amount_add(&next.totals[log->samples.items[i].key],
-				   (struct amount){ 1, sample_log_weight(log, i) });
+				   sample_log_amount(log, i));
 		vector_push(&log->checkpoints, next);
 	}
 }
@@ -125,12 +135,12 @@ static void totals_before(const struct sample_log *log, size_t position, struct 
 		memcpy(totals, start.totals, start.key_count * sizeof(*totals));
 	memset(totals + start.key_count, 0, (log->keys.count - start.key_count) * sizeof(*totals));
 	for (size_t i = start.position; i < position; i++)
-		amount_add(&totals[log->samples.items[i].key],
-			   (struct amount){ 1, sample_log_weight(log, i) });
+		amount_add(&totals[log->samples.items[i].key], sample_log_amount(log, i));
 	/* Unsigned arithmetic wraps, so adding the negative takes a sample away. */
 	for (size_t i = position; i < start.position; i++)
 		amount_add(&totals[log->samples.items[i].key],
-			   (struct amount){ -1ULL, -sample_log_weight(log, i) });
+			   (struct amount){ -sample_log_amount(log, i).samples,
+					    -sample_log_weight(log, i) });
 }
 
 static void add_to_tally(struct sample_log *log, tally *result, uint32_t key, size_t part,
@@ -160,7 +170,8 @@ static void tally_by_checkpoints(struct sample_log *log, const size_t *borders, 
 
 		totals_before(log, borders[part + 1], after);
 		for (uint32_t key = 0; key < keys; key++)
-			if (after[key].samples != before[key].samples)
+			if (after[key].samples != before[key].samples ||
+			    after[key].weight != before[key].weight)
 				add_to_tally(
 					log, result, key, part,
 					(struct amount){ after[key].samples - before[key].samples,
@@ -186,16 +197,34 @@ void sample_log_tally(struct sample_log *log, struct interval interval, tally *r
 		for (size_t part = 0; part < TREND_PARTS; part++)
 			for (size_t i = borders[part]; i < borders[part + 1]; i++)
 				add_to_tally(log, result, log->samples.items[i].key, part,
-					     (struct amount){ 1, sample_log_weight(log, i) });
+					     sample_log_amount(log, i));
 	vector_for_each(entry, result)
 		log->entry_of_key.items[entry->key] = NO_ID;
 }
 
-void sample_log_free(struct sample_log *log)
+void sample_log_renumber_stacks(struct sample_log *log, const uint32_t *ids)
+{
+	map64_free(&log->key_ids);
+	vector_for_each(key, &log->keys) {
+		key->stack = ids[key->stack];
+		map64_set(&log->key_ids, map64_pair(key->context, key->stack),
+			  key - log->keys.items);
+	}
+}
+
+void sample_log_drop_checkpoints(struct sample_log *log)
 {
 	vector_for_each(checkpoint, &log->checkpoints)
 		free(checkpoint->totals);
 	vector_free(&log->checkpoints);
+}
+
+void sample_log_free(struct sample_log *log)
+{
+	sample_log_drop_checkpoints(log);
+	vector_free(&log->coarse.borders);
+	vector_free(&log->coarse.amounts);
+	vector_free(&log->coarse.shape);
 	vector_free(&log->keys);
 	map64_free(&log->key_ids);
 	vector_free(&log->samples);

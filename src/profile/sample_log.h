@@ -6,8 +6,7 @@
 #pragma once
 
 #include "base/map64.h"
-#include "base/vector.h"
-#include "profile/interval.h"
+#include "profile/coarse_time.h"
 
 /* A tally also divides its interval into this many parts, for the Trend columns. */
 #define TREND_PARTS 8
@@ -20,16 +19,6 @@ struct logged_sample {
 	uint64_t time;
 	uint32_t key;
 } __attribute__((packed, aligned(4)));
-
-struct amount {
-	uint64_t samples, weight;
-};
-
-static inline void amount_add(struct amount *sum, struct amount more)
-{
-	sum->samples += more.samples;
-	sum->weight += more.weight;
-}
 
 /* The totals of the first `position` samples. */
 struct checkpoint {
@@ -44,6 +33,8 @@ struct sample_log {
 	VECTOR(struct logged_sample) samples;
 	VECTOR(uint64_t) weights; /* empty while every sample weighs `common_weight` */
 	uint64_t common_weight;
+	struct coarse_time coarse;
+	uint64_t count;		 /* of the samples, those that were summed included */
 	size_t ordered;		 /* the samples before this one are in order */
 	uint64_t reorders;	 /* counts the times that samples have moved */
 	uint64_t reordered_from; /* the earliest time that the last of those touched */
@@ -63,18 +54,36 @@ typedef VECTOR(struct tally_entry) tally;
 uint32_t sample_log_key(struct sample_log *log, struct sample_key what);
 void sample_log_add(struct sample_log *log, uint64_t time, struct sample_key what, uint64_t weight);
 
+/* Adds an entry that stands for many samples. These come first, and in order. */
+void sample_log_add_sum(struct sample_log *log, uint64_t time, struct sample_key what,
+			struct amount amount);
+
 /* Puts late samples in their places. Call it before reading `samples`. */
 void sample_log_settle(struct sample_log *log);
 
 /* The position of the first sample at or after the time, in a settled log. */
 size_t sample_log_position(const struct sample_log *log, uint64_t time);
 
+static inline struct amount sample_log_amount(const struct sample_log *log, size_t position)
+{
+	if (position < log->coarse.amounts.count)
+		return log->coarse.amounts.items[position];
+	return (struct amount){ 1, log->weights.count ? log->weights.items[position] :
+							log->common_weight };
+}
+
 static inline uint64_t sample_log_weight(const struct sample_log *log, size_t position)
 {
-	return log->weights.count ? log->weights.items[position] : log->common_weight;
+	return sample_log_amount(log, position).weight;
 }
 
 /* Replaces the tally with one entry for each key that has samples in the interval. */
 void sample_log_tally(struct sample_log *log, struct interval interval, tally *result);
+
+/* `ids` has the new id of each stack. Keys that become equal stay apart, which does no harm. */
+void sample_log_renumber_stacks(struct sample_log *log, const uint32_t *ids);
+
+/* They are made again when they are needed. */
+void sample_log_drop_checkpoints(struct sample_log *log);
 
 void sample_log_free(struct sample_log *log);

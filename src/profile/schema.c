@@ -176,6 +176,8 @@ static bool check_record(const struct batch *batch, enum section_id id, size_t r
 		uint64_t value = section_get(&schema[id], batch, row, field);
 
 		if ((field->refers && value >= counts->of[field->refers]) ||
+		    (field->refers == SECTION_STACKS && value &&
+		     value <= counts->forgotten_stacks) ||
 		    (field->limit && value >= field->limit) ||
 		    (field->own_id && value > counts->of[id]))
 			return false;
@@ -198,6 +200,8 @@ struct error *schema_check(const struct batch *batch, struct id_counts *counts)
 			if (!check_record(batch, id, row, &after))
 				return error_new("record %zu of its %s has a value out of range",
 						 row + 1, schema[id].name);
+	if (batch->forgets_stacks)
+		after.forgotten_stacks = after.of[SECTION_STACKS] - 1;
 	*counts = after;
 	return NULL;
 }

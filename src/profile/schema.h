@@ -72,6 +72,7 @@ bool section_set(const struct section *section, struct batch *batch, size_t row,
 /* How many ids of each kind exist. */
 struct id_counts {
 	uint64_t of[SECTION_COUNT];
+	uint64_t forgotten_stacks; /* ids from 1 up to this one may not be used again */
 };
 
 /* Before the first batch: the built-in ids. */

@@ -44,8 +44,8 @@ void span_index_open(struct span_index *index, struct sample_log *log, uint64_t 
 {
 	close_open_span(index, what.context, UINT64_MAX);
 	map64_set(&index->open_of_context, what.context, index->open.count);
-	vector_push(&index->open,
-		    (struct open_span){ start, what.context, sample_log_key(log, what) });
+	vector_push(&index->open, (struct open_span){ MAX(start, coarse_time_end(&log->coarse)),
+						      what.context, sample_log_key(log, what) });
 }
 
 static void offer(spans_under_way *found, uint64_t time, struct long_span span)
@@ -59,9 +59,10 @@ static void offer(spans_under_way *found, uint64_t time, struct long_span span)
 static void find_short(struct sample_log *log, uint64_t time, spans_under_way *found)
 {
 	sample_log_settle(log);
+	size_t first = sample_log_position(log, time);
 	size_t end = sample_log_position(log, time + (1 << SHORT_BITS));
 
-	for (size_t i = sample_log_position(log, time); i < end; i++) {
+	for (size_t i = MAX(first, log->coarse.amounts.count); i < end; i++) {
 		struct logged_sample sample = log->samples.items[i];
 		uint64_t length = sample_log_weight(log, i);
 

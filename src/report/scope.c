@@ -178,6 +178,9 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 				    text_grouped(losses.throttled).text));
 	if (measure->record.note != EMPTY_STRING)
 		vector_push(caveats, text_copy(profile_string(profile, measure->record.note)));
+	if (selection->is_coarse)
+		vector_push(caveats, text_copy("the run outgrew general.history_mb, so its rarest "
+					       "stacks are counted for their callers"));
 	add_other_events(selection, measure, caveats);
 	add_naming_caveats(scope, caveats);
 	add_missing_time(profile, unsampled_in(profile, measure, selection->interval), caveats);

@@ -1,7 +1,10 @@
 #include "session/run.h"
 
+#include <malloc.h>
+
 #include "base/clock.h"
 #include "profile/file/writer.h"
+#include "profile/history/history.h"
 
 void run_init(struct run *run)
 {
@@ -60,6 +63,7 @@ struct error *run_follow(struct run *run, const char *path, file_input_progress 
 struct error *run_start(struct run *run, const struct session_plan *plan)
 {
 	TRY(session_start(plan, &run->session));
+	run->history_mb = plan->settings->general.history_mb;
 	run_update(run);
 	return NULL;
 }
@@ -72,6 +76,14 @@ void run_update(struct run *run)
 		playback_update(&run->playback);
 		update_playback_status(run);
 	}
+}
+
+void run_bound_history(struct run *run, uint64_t history_mb)
+{
+	/* The C library keeps what was freed, unless it is told not to. */
+	if (run->status.phase != SESSION_ENDED &&
+	    history_keep_within(&run->profile, history_mb << 20))
+		malloc_trim(0);
 }
 
 void run_mark(struct run *run, uint64_t time)

@@ -11,8 +11,9 @@ struct run {
 	struct session_status status;
 	text_list messages; /* for the user; the caller takes them */
 	struct playback playback;
-	bool is_remote;	   /* it has followed another pitop's session */
-	mark_vector marks; /* set here, so that only a save puts them in a recording */
+	uint64_t history_mb; /* as the session was started with */
+	bool is_remote;	     /* it has followed another pitop's session */
+	mark_vector marks;   /* set here, so that only a save puts them in a recording */
 };
 
 void run_init(struct run *run);
@@ -41,6 +42,9 @@ static inline bool run_has_target(const struct run *run)
 
 /* Takes in what a live session or a stream has brought since the last call. */
 void run_update(struct run *run);
+
+/* Coarsens the old time of a run that is still growing, as history_keep_within() does. */
+void run_bound_history(struct run *run, uint64_t history_mb);
 
 void run_mark(struct run *run, uint64_t time);
 

@@ -9,6 +9,7 @@
 /* A screen wants news often. A file wants large chunks, but loses the last one in a crash. */
 #define LIVE_FLUSH_PERIOD (100 * NS_PER_MS)
 #define FILE_FLUSH_PERIOD (500 * NS_PER_MS)
+#define KNOWN_STACKS_PER_MB 2048
 #define PATIENT_WAIT_MS 50
 #define DOWNLOAD_GRACE (2 * NS_PER_SECOND) /* once the user has asked to finish */
 #define LONGEST_ROTATION_DELAY (10 * NS_PER_SECOND)
@@ -326,6 +327,26 @@ static bool target_has_ended(struct session *session)
 	return target->kind == TARGET_PROCESSES && !target->processes.count;
 }
 
+/* Lets go of the stacks that it knows, here and for whoever keeps the profile. */
+static void forget_stacks_if_many(struct session *session)
+{
+	struct recorder *recorder = &session->collector.recorder;
+
+	if (recorder_known_stacks(recorder) <
+	    session->samplers.settings.general.history_mb * KNOWN_STACKS_PER_MB)
+		return;
+	collect_all(session);
+	/* Only the wait sampler holds on to stacks. */
+	bool held = session->samplers.samplers[SAMPLER_WAIT].sampler;
+
+	if (held)
+		sampler_set_before_new_ids(&session->samplers);
+	recorder_forget_stacks(recorder);
+	flush(session, false);
+	if (held)
+		sampler_set_after_new_ids(&session->samplers);
+}
+
 /* One round of the thread's work. Returns when the next is due, or TIME_NEVER at the end. */
 static uint64_t step(struct session *session)
 {
@@ -337,6 +358,7 @@ static uint64_t step(struct session *session)
 		return TIME_NEVER;
 	if (clock_now() >= session->run_deadline)
 		obey(session, SAMPLING_STOP);
+	forget_stacks_if_many(session);
 	uint64_t next_rotation = session->series ? rotate_if_due(session) : TIME_NEVER;
 	uint64_t next = sampler_set_poll(&session->samplers);
 

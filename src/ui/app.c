@@ -101,7 +101,7 @@ void app_toggle_idle_threads(struct app *app)
 
 static void update_selection(struct app *app)
 {
-	struct interval interval = app->window.interval, before = app->selection.interval;
+	struct interval interval = app->window.interval, before = app->selected;
 	uint32_t measure = lookup_measure(app->profile, app->measure_name, interval);
 
 	if (measure != app->selection.measure)
@@ -111,12 +111,14 @@ static void update_selection(struct app *app)
 		return;
 	selection_make(&app->selection, app->profile, measure, interval);
 	update_hidden_threads(app);
+	app->selected = interval;
 	app->revision = app->profile->revision;
 	app->generation++;
 }
 
 void app_update(struct app *app, int columns)
 {
+	run_bound_history(app->plan.run, app->plan.settings->general.history_mb);
 	time_window_update(&app->window, app->profile->end_time, sampled_until(app),
 			   app_is_live(app) || app->plan.attach, columns);
 	update_selection(app);

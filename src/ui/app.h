@@ -86,7 +86,8 @@ struct app {
 	uint64_t visited_mark;
 	const char *measure_name; /* NULL: the CPU load sampler's */
 	struct selection selection;
-	uint64_t revision; /* of the profile, when the selection was made */
+	struct interval selected; /* what the selection was asked for */
+	uint64_t revision;	  /* of the profile, when the selection was made */
 	struct timeline timeline;
 	struct filter timeline_filter;
 	bool timeline_behind;

@@ -50,6 +50,8 @@ static char *subject_text(const struct app *app)
 			    event);
 	if (picks)
 		text_append(&text, "%s%s", *text ? ": " : "", picks);
+	if (app->selection.is_coarse)
+		text_append(&text, "%scoarse", *text ? ", " : "");
 	return text;
 }
 
@@ -110,7 +112,9 @@ static void draw_tabs(struct app *app, struct rect area)
 	/* Which measure this is matters more than the names of the tabs. */
 	draw_tab_row(app, &pen,
 		     area.width - time_width -
-			     (app->measure_name ? MAX(text_width(subject) + 1, 7) : 0));
+			     (app->measure_name || app->selection.is_coarse ?
+				      MAX(text_width(subject) + 1, 7) :
+				      0));
 	pen_fit(&pen, STYLE_STRONG, pen.right - pen.x - time_width > 6 ? subject : "",
 		pen.right - pen.x - time_width - 1, FIT_RIGHT);
 	if (pen.right - pen.x < time_width)

@@ -4,6 +4,7 @@
 
 #define LONGEST_NUMBER 10
 #define FLAG_LAST 1
+#define FLAG_FORGETS_STACKS 2
 
 static void put_number(byte_vector *bytes, uint64_t value)
 {
@@ -64,7 +65,8 @@ void codec_encode(const struct batch *batch, byte_vector *bytes)
 
 	bytes->count = 0;
 	put_number(bytes, batch->end_time);
-	put_number(bytes, batch->last ? FLAG_LAST : 0);
+	put_number(bytes, (batch->last ? FLAG_LAST : 0) |
+				  (batch->forgets_stacks ? FLAG_FORGETS_STACKS : 0));
 	vector_for_each(string, &batch->strings)
 		put_bytes(&body, *string, strlen(*string) + 1);
 	put_section(bytes, SECTION_STRINGS, batch->strings.count, &body);
@@ -135,6 +137,7 @@ struct error *codec_decode(const uint8_t *bytes, size_t size, struct batch *batc
 	if (!get_number(&input, &batch->end_time) || !get_number(&input, &flags))
 		return error_new("it has no heading");
 	batch->last = flags & FLAG_LAST;
+	batch->forgets_stacks = flags & FLAG_FORGETS_STACKS;
 	while (input.at < input.end) {
 		uint64_t id, rows, length;
 

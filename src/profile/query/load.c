@@ -138,7 +138,8 @@ static void sum_samples(struct builder *builder, const struct filter *filter)
 /* It is the thread's as a whole, so it has no meaning where only some code is picked. */
 static void sum_runnable(struct builder *builder, const struct filter *filter)
 {
-	builder->has_runnable = !filter->picks[AXIS_BINARY] && !filter->picks[AXIS_FUNCTION];
+	builder->has_runnable = builder->selection->has_runnable && !filter->picks[AXIS_BINARY] &&
+				!filter->picks[AXIS_FUNCTION];
 	AUTO_SIEVE struct sieve sieve = sieve_make(builder->profile, filter);
 
 	vector_for_each(entry, &builder->selection->runnable) {

@@ -22,23 +22,37 @@ static void tally_measure(struct measure *measure, struct interval interval, tal
 		sample_log_tally(&measure->log, interval, result);
 }
 
+/* Its old time has other stretches, which this interval may divide. */
+static void tally_runnable(struct selection *selection, struct measure *runnable)
+{
+	struct interval interval = selection->interval;
+
+	selection->has_runnable =
+		interval_length(coarse_time_widen(&runnable->log.coarse, interval)) ==
+		interval_length(interval);
+	if (selection->has_runnable)
+		tally_measure(runnable, interval, &selection->runnable);
+}
+
 void selection_make(struct selection *selection, struct profile *profile, uint32_t measure,
 		    struct interval interval)
 {
-	*selection = (struct selection){ profile, measure, interval, selection->entries,
+	*selection = (struct selection){ profile, measure, interval, .entries = selection->entries,
 					 .runnable = selection->runnable };
 	selection->entries.count = selection->runnable.count = 0;
 	if (measure == NO_ID)
 		return;
 	struct measure *chosen = &profile->measures.items[measure];
 
+	selection->interval = interval = coarse_time_widen(&chosen->log.coarse, interval);
+	selection->is_coarse = interval.from < coarse_time_end(&chosen->log.coarse);
 	tally_measure(chosen, interval, &selection->entries);
 	selection->is_time = chosen->record.is_time;
 	selection->is_span = chosen->record.is_span;
 	selection->is_wait = selection->is_span && is_called(profile, chosen, WAIT_MEASURE);
 	vector_for_each(other, &profile->measures)
 		if (selection->is_wait && is_called(profile, other, RUNNABLE_MEASURE))
-			tally_measure(other, interval, &selection->runnable);
+			tally_runnable(selection, other);
 	selection->time_on = measure_time_on(chosen, interval);
 	vector_for_each(entry, &selection->entries) {
 		amount_add(&selection->all, entry->amount);
@@ -106,7 +120,7 @@ void selection_find_idle(const struct selection *selection, key_vector *threads)
 		amount_add(&sums[profile->contexts.items[entry->what.context].thread],
 			   entry->amount);
 	for (uint32_t thread = 0; selection->is_wait && thread < profile->threads.count; thread++)
-		if (sums[thread].samples == 1 &&
+		if (sums[thread].samples <= 1 && sums[thread].weight &&
 		    sums[thread].weight + IDLE_SLACK >= selection->time_on)
 			vector_push(threads, thread);
 }

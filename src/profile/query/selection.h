@@ -9,14 +9,16 @@
 
 struct selection {
 	const struct profile *profile;
-	uint32_t measure; /* NO_ID in a profile that has none yet */
-	struct interval interval;
+	uint32_t measure;	  /* NO_ID in a profile that has none yet */
+	struct interval interval; /* in coarse time, wider than was asked for */
+	bool is_coarse;
 	tally entries;
 	struct amount all; /* N: before any filter */
 	uint64_t truncated_samples;
 	bool is_time, is_span;
-	bool is_wait;	  /* the wait sampler's measure, beside which stands... */
-	tally runnable;	  /* ...the time that threads were ready to run, and did not */
+	bool is_wait;	/* the wait sampler's measure, beside which stands... */
+	tally runnable; /* ...the time that threads were ready to run, and did not */
+	bool has_runnable;
 	uint64_t time_on; /* how long the measure was sampled in the interval */
 };
 

@@ -20,6 +20,37 @@ static void forget_moved(struct timeline *timeline, struct sample_log *log)
 	timeline->reorders = log->reorders;
 }
 
+/* Within a stretch of old time, the picked rows are taken to have had the shape of the whole. */
+static void slice_coarse_time(struct timeline *timeline, const struct sample_log *log,
+			      const struct sieve *sieve)
+{
+	const struct coarse_time *coarse = &log->coarse;
+	size_t entry = 0, slice = 0;
+
+	timeline->slices.count = 0;
+	vector_for_each(border, &coarse->borders) {
+		uint64_t all = 0, passed = 0;
+
+		for (size_t end = sample_log_position(log, *border); entry < end; entry++) {
+			all += sample_log_weight(log, entry);
+			if (sieve_passes(sieve, log->keys.items[log->samples.items[entry].key]))
+				passed += sample_log_weight(log, entry);
+		}
+		for (; slice < coarse->shape.count &&
+		       slice_start(&coarse->shape.items[slice]) < *border;
+		     slice++) {
+			struct timeline_slice part = coarse->shape.items[slice];
+
+			if (passed < all)
+				part.weight = (uint64_t)((double)part.weight * (double)passed /
+							 (double)all);
+			if (passed)
+				vector_push(&timeline->slices, part);
+		}
+	}
+	timeline->summed = coarse->amounts.count;
+}
+
 /* Spans that have not ended grow with the run, so the slices are made anew each time. */
 static void slice_spans(struct timeline *timeline, const struct measure *measure,
 			const struct sieve *sieve)
@@ -53,6 +84,13 @@ static bool extend_spans(struct timeline *timeline, struct measure *measure,
 	     sample_log_position(log, log->reordered_from + 1) < timeline->summed))
 		timeline->summed = timeline->ended_spans.count = 0;
 	timeline->reorders = log->reorders;
+	if (timeline->summed < log->coarse.amounts.count) {
+		slice_coarse_time(timeline, log, sieve);
+		vector_for_each(slice, &timeline->slices) {
+			vector_extend(&timeline->ended_spans, slice->index + 1, 0);
+			timeline->ended_spans.items[slice->index].parts = slice->weight;
+		}
+	}
 	size_t end = timeline->summed + MIN(budget, log->samples.count - timeline->summed);
 
 	for (size_t i = timeline->summed; i < end; i++) {
@@ -77,6 +115,8 @@ bool timeline_extend(struct timeline *timeline, struct measure *measure, const s
 	if (measure->record.is_span)
 		return extend_spans(timeline, measure, sieve, budget);
 	forget_moved(timeline, log);
+	if (timeline->summed < log->coarse.amounts.count)
+		slice_coarse_time(timeline, log, sieve);
 	size_t end = timeline->summed + MIN(budget, log->samples.count - timeline->summed);
 	/* For a long stretch it pays to sift each key once. */
 	bool by_key = end - timeline->summed > log->keys.count;
@@ -153,11 +193,14 @@ void timeline_columns(const struct timeline *timeline, struct measure *measure,
 {
 	for (size_t i = 0; i < count; i++) {
 		struct interval column = interval_part(view, i, count);
-		bool fine = interval_length(column) < TIMELINE_SLICE;
+		bool narrow = interval_length(column) < TIMELINE_SLICE;
+		bool fine = narrow && column.from >= coarse_time_end(&measure->log.coarse);
 		struct interval known = { column.from, MIN(column.to, end_time) };
 		bool sliced =
 			!measure->record.is_span || column.from < MOST_SPAN_SLICES * TIMELINE_SLICE;
 
+		if (narrow && !fine)
+			column.from -= column.from % TIMELINE_SLICE;
 		if (!measure_time_on(measure, known) || !(fine || sliced))
 			rates[i] = -1;
 		else if (fine)

@@ -4,16 +4,8 @@
  */
 #pragma once
 
-#include "base/clock.h"
 #include "profile/query/selection.h"
 #include "profile/query/span_slices.h"
-
-#define TIMELINE_SLICE (100 * NS_PER_MS)
-
-struct timeline_slice {
-	uint64_t index; /* time / TIMELINE_SLICE */
-	uint64_t weight;
-};
 
 /* A zeroed timeline is empty. Free it whenever the filter or the measure changes. */
 struct timeline {

@@ -12,10 +12,10 @@ static uint64_t sampled_weight(const struct sample_log *log, struct interval int
 	size_t end = sample_log_position(log, interval.to);
 	uint64_t weight = 0;
 
-	if (!log->weights.count)
+	if (!log->weights.count && first >= log->coarse.amounts.count)
 		return (end - first) * log->common_weight;
 	for (size_t i = first; i < end; i++)
-		weight += log->weights.items[i];
+		weight += sample_log_weight(log, i);
 	return weight;
 }
 

@@ -61,7 +61,7 @@ static void add_quality(const struct app *app, const struct measure *measure, pi
 	const struct profile *profile = app->profile;
 	struct loss_record losses = measure_losses(measure, profile_whole_run(profile));
 	struct unsampled unsampled = unsampled_in(profile, measure, profile_whole_run(profile));
-	uint64_t samples = measure->log.samples.count;
+	uint64_t samples = measure->log.count;
 
 	add(pieces, 4, STYLE_PLAIN, text_format("  %s samples", text_grouped(samples).text));
 	add(pieces, losses.lost ? 1 : 6, losses.lost ? STYLE_HOT : STYLE_DIM,

@@ -203,7 +203,7 @@ void timeline_band_draw_axis(struct app *app, struct rect area)
 
 char *timeline_band_interval_text(const struct app *app)
 {
-	struct interval interval = app->window.interval;
+	struct interval interval = app->selection.interval;
 	int decimals = interval_length(interval) < NS_PER_SECOND ? 2 : 1;
 
 	if (!shows_time_of_day(app))

@@ -1,0 +1,13 @@
+/*
+ * Keeps a live profile within a budget. Old time gets coarser, its rarest stacks fold into their
+ * callers, and it forgets on which CPU a thread ran; every thread's total stays exact.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+/* About how many bytes the profile takes. */
+size_t history_size(const struct profile *profile);
+
+/* Returns whether it had to act. All ids of stacks and nodes, and all tallies, are void then. */
+bool history_keep_within(struct profile *profile, size_t budget);

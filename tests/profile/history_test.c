@@ -1,0 +1,182 @@
+/* A live profile that is kept within a budget, beside one that was given the same and kept all. */
+
+#include "profile/history/history.h"
+
+#include "profile/query/timeline.h"
+#include "support/errors.h"
+#include "support/made_profile.h"
+
+#define BUDGET (2 << 20)
+#define BATCHES 400
+#define THREADS 6
+#define SPIKE 37
+
+static struct made_profile made;
+static struct profile bounded;
+static uint32_t wait_measure;
+static unsigned short seed[3];
+
+static void set_up(void)
+{
+	made_profile_init(&made);
+	profile_init(&bounded);
+	wait_measure = recorder_measure(
+		&made.recorder,
+		(struct measure_record){ recorder_string(&made.recorder, WAIT_MEASURE),
+					 .is_time = true, .is_span = true });
+	vector_push(&made.recorder.batch.measurings,
+		    (struct measuring_record){ 0, wait_measure, true });
+}
+
+static void tear_down(void)
+{
+	made_profile_free(&made);
+	profile_free(&bounded);
+}
+
+TestSuite(history, .init = set_up, .fini = tear_down);
+
+static const char *const threads[THREADS] = { "a", "b", "c", "d", "e", "f" };
+
+/* Half of the samples are in one stack, and the others in very many. */
+static void add_sample(uint64_t time, uint64_t weight, size_t thread)
+{
+	AUTO_FREE char *stack = text_copy(nrand48(seed) % 2 ? "main hot" : "main walk");
+
+	for (int depth = 0; stack[5] == 'w' && depth < 6; depth++)
+		text_append(&stack, " f%ld", nrand48(seed) % 8);
+	made_profile_sample(&made, time, threads[thread], stack, weight);
+}
+
+static void add_waits(uint64_t *starts, uint64_t until)
+{
+	made.measure = wait_measure;
+	for (size_t thread = 0; thread < THREADS; thread++) {
+		/* From a millisecond to longer than the whole run. */
+		uint64_t length = NS_PER_MS << (3 * thread + 1);
+
+		for (; starts[thread] + length < until; starts[thread] += length)
+			add_sample(starts[thread] + length, length, thread);
+		add_sample(until, 0, thread);
+		struct sample_record open =
+			made.recorder.batch.samples.items[--made.recorder.batch.samples.count];
+
+		vector_push(&made.recorder.batch.openings,
+			    (struct opening_record){ starts[thread], wait_measure, open.context,
+						     open.stack });
+	}
+}
+
+static void play(void)
+{
+	uint64_t wait_starts[THREADS] = { 0 };
+	uint32_t series = recorder_series(
+		&made.recorder, "swi", &(struct series_description){ "calls", "", SERIES_AMOUNT });
+
+	for (uint64_t slice = 0; slice < BATCHES; slice++) {
+		uint64_t start = slice * TIMELINE_SLICE, end = start + TIMELINE_SLICE;
+
+		made.measure = 0;
+		for (int i = 0; i < (slice == SPIKE ? 2400 : 600); i++)
+			add_sample(start + nrand48(seed) % TIMELINE_SLICE, NS_PER_MS, i % THREADS);
+		add_waits(wait_starts, end);
+		for (uint64_t time = start; time < end; time += NS_PER_MS)
+			vector_push(&made.recorder.batch.points,
+				    (struct point_record){ time + NS_PER_MS - 1, NS_PER_MS, 3,
+							   series });
+		if (recorder_known_stacks(&made.recorder) > BUDGET / 512)
+			recorder_forget_stacks(&made.recorder);
+		AUTO_BATCH struct batch batch = recorder_take(&made.recorder, end);
+
+		assert_ok(profile_apply(&made.profile, &batch));
+		assert_ok(profile_apply(&bounded, &batch));
+		history_keep_within(&bounded, BUDGET);
+		cr_assert_leq(history_size(&bounded), BUDGET);
+	}
+	cr_assert_gt(history_size(&made.profile), 5 * BUDGET);
+}
+
+struct sums {
+	uint64_t samples, of_thread[THREADS], in_hot, under_walk;
+};
+
+static struct sums sums_of(struct profile *profile, uint32_t measure, struct interval *interval)
+{
+	AUTO_SELECTION struct selection selection = { 0 };
+	struct sums sums = { 0 };
+
+	selection_make(&selection, profile, measure, *interval);
+	*interval = selection.interval;
+	vector_for_each(entry, &selection.entries) {
+		const struct call_node *node = profile_node(profile, entry->what.stack);
+		bool hot = !strcmp(profile_function_name(profile, node->function), "hot");
+
+		sums.samples += entry->amount.samples;
+		sums.of_thread[profile->contexts.items[entry->what.context].thread] +=
+			entry->amount.weight;
+		*(hot ? &sums.in_hot : &sums.under_walk) += entry->amount.weight;
+	}
+	return sums;
+}
+
+Test(history, stays_within_its_budget_with_totals_exact)
+{
+	play();
+	for (int round = 0; round < 60; round++) {
+		uint64_t end = bounded.end_time, from = round ? nrand48(seed) * 16 % end : 0;
+		struct interval asked = {
+			from, round < 2 ? end : from + 1 + nrand48(seed) * 16 % (end - from)
+		};
+
+		for (uint32_t measure = 0; measure <= wait_measure; measure++) {
+			struct interval interval = asked;
+			struct sums kept = sums_of(&bounded, measure, &interval);
+			struct sums truth = sums_of(&made.profile, measure, &interval);
+
+			cr_assert(interval.from <= asked.from && interval.to >= asked.to);
+			cr_assert_arr_eq(kept.of_thread, truth.of_thread, sizeof(kept.of_thread));
+			if (measure == wait_measure)
+				continue;
+			cr_assert_eq(kept.samples, truth.samples);
+			cr_assert_eq(kept.in_hot, truth.in_hot);
+			cr_assert_eq(kept.under_walk, truth.under_walk);
+		}
+	}
+	int64_t calls = 0;
+
+	vector_for_each(point, &bounded.tracks.items[0].points)
+		calls += point->value;
+	cr_assert_eq(calls, 3 * 100 * BATCHES);
+	cr_assert_lt(bounded.tracks.items[0].points.count, 100 * BATCHES / 2);
+}
+
+Test(history, keeps_an_old_spike_on_the_timeline)
+{
+	play();
+	AUTO_SIEVE struct sieve sieve = sieve_make(&bounded, &(struct filter){ 0 });
+	struct timeline load = { 0 }, waits = { 0 };
+	struct interval spike;
+
+	cr_assert_gt(bounded.coarse_until, (SPIKE + 1) * TIMELINE_SLICE);
+	timeline_extend(&load, &bounded.measures.items[0], &sieve, SIZE_MAX);
+	cr_assert(timeline_find_spike(&load, bounded.end_time, 0, true, &spike));
+	cr_assert(spike.from == SPIKE * TIMELINE_SLICE && spike.to == spike.from + TIMELINE_SLICE);
+	cr_assert_eq(load.slices.items[SPIKE].weight, 2400 * NS_PER_MS);
+	timeline_extend(&waits, &bounded.measures.items[wait_measure], &sieve, SIZE_MAX);
+	cr_assert_eq(waits.slices.count, BATCHES);
+	vector_for_each(slice, &waits.slices)
+		cr_assert_eq(slice->weight, THREADS * TIMELINE_SLICE);
+	timeline_free(&load);
+	timeline_free(&waits);
+}
+
+Test(history, refuses_a_stack_that_was_forgotten)
+{
+	made_profile_sample(&made, 1, "a", "main", 1);
+	struct sample_record sample = made.recorder.batch.samples.items[0];
+
+	recorder_forget_stacks(&made.recorder);
+	made_profile_flush(&made, 2);
+	assert_fails(profile_apply(&made.profile, &(struct batch){ 3, .samples = { &sample, 1 } }),
+		     "out of range");
+}
