@@ -26,7 +26,7 @@ enum style {
 	STYLE_SPECIAL, /* marks, and the kernel */
 	STYLE_NOTICE,  /* a message across the screen */
 	STYLE_MATCH,   /* of a search */
-	/* The boxes of a flame graph. Each colour but grey is followed by its darker shade. */
+	/* The boxes of a flame graph. Each colour but grey is followed by a paler shade. */
 	STYLE_FRAME_GREY,
 	STYLE_FRAME_KERNEL,
 	STYLE_FRAME_FIRST = STYLE_FRAME_KERNEL + 2,

@@ -116,7 +116,7 @@ static char *title_of(const struct app *app, const struct flame_screen *flame)
 	return text_format("%s from the %s%s%s%s", flame->view->title,
 			   flame->direction == FLAME_FROM_ROOTS ? "roots" : "leaves",
 			   picks ? " in " : "", picks ?: "",
-			   flame->zoom != FLAME_ROOT ? ", zoomed" : "");
+			   flame->zoom != FLAME_ROOT ? ", zoomed (Esc)" : "");
 }
 
 static void draw(struct app *app, struct screen *screen, struct rect area)

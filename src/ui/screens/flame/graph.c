@@ -90,19 +90,19 @@ static uint32_t binary_of(const struct app *app, const struct flame_screen *flam
 
 /* Binaries get their colours as they come into sight, so the few that matter all differ. */
 static enum style colour_of(const struct app *app, struct flame_graph *graph, uint32_t binary,
-			    bool darker)
+			    bool paler)
 {
 	uint32_t index = 0;
 
 	if (binary == NO_BINARY)
 		return STYLE_FRAME_GREY;
 	if (app->profile->binaries.items[binary].kind == BINARY_KERNEL)
-		return STYLE_FRAME_KERNEL + darker;
+		return STYLE_FRAME_KERNEL + paler;
 	while (index < graph->binaries.count && graph->binaries.items[index] != binary)
 		index++;
 	if (index == graph->binaries.count)
 		vector_push(&graph->binaries, binary);
-	return STYLE_FRAME_FIRST + 2 * index % (STYLE_FRAME_LAST + 1 - STYLE_FRAME_FIRST) + darker;
+	return STYLE_FRAME_FIRST + 2 * index % (STYLE_FRAME_LAST + 1 - STYLE_FRAME_FIRST) + paler;
 }
 
 static struct pen pen_of(const struct app *app, const struct flame_screen *flame,
@@ -310,8 +310,8 @@ static uint32_t frame_at(const struct flame_screen *flame, int x, int y)
 static const struct hint hints[] = {
 	{ REQUEST_HELP, "Help" },	{ REQUEST_SEARCH, "Search" },
 	{ REQUEST_NEXT_PANE, "Next" },	{ REQUEST_ENTER, "Zoom" },
-	{ REQUEST_BACK, "Back" },	{ REQUEST_VIEW, "Tree" },
-	{ REQUEST_INVERT, "Invert" },	{ REQUEST_CALLS, "Its calls" },
+	{ REQUEST_VIEW, "Tree" },	{ REQUEST_INVERT, "Invert" },
+	{ REQUEST_CALLS, "Calls" },	{ REQUEST_BACK, "Back" },
 	{ REQUEST_EARLIER, "Time" },	{ REQUEST_PAUSE, "Pause" },
 	{ REQUEST_MEASURE, "Measure" }, { REQUEST_EXPORT, "Export" },
 	{ REQUEST_QUIT, "Quit" },	{ 0 },
