@@ -113,6 +113,7 @@ Test(diff, matches_functions_across_a_rebuild_and_another_period)
 	assert_row(table, "[unnamed code]", "100 100 0 0% noise new");
 	cr_assert_eq(csv_number(table, "function", "main", "total_change"), 500);
 	cr_assert_eq(table.row_count, 9);
+	cr_assert(strstr(shell_ok("pitop diff after after --top 1"), "same+0x20"));
 	cr_assert(strstr(shell("pitop diff before after").err, "old is compared with new"));
 	cr_assert(strstr(shell_ok("pitop diff before after --format json"), "\"change_pct\":null"));
 }

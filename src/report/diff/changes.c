@@ -229,23 +229,30 @@ static uint32_t rank_of(double change)
 	return ~bits;
 }
 
+/* By the change; then those that executed, by how much; then mere callers, by their change. */
+static uint64_t row_rank(const struct side *before, const struct side_sum *old,
+			 const struct side *after, const struct side_sum *new)
+{
+	uint32_t among_equals = rank_of(change_in(before, old->total, after, new->total));
+
+	if (new->weight)
+		among_equals = rank_of(in_unit(after, new->weight)) & INT32_MAX;
+	return map64_pair(rank_of(change_in(before, old->weight, after, new->weight)),
+			  among_equals);
+}
+
 struct table changes_table(const struct side *before, const struct side *after)
 {
 	struct table table = TABLE_OF(columns);
 	AUTO_VECTOR VECTOR(struct ranked_row) order = { 0 };
 
 	for (uint32_t row = 0; row < MIN(before->rows.count, after->rows.count); row++) {
-		const struct side_sum *old = &before->rows.items[row],
-				      *new = &after->rows.items[row];
+		const struct side_sum *old = &before->rows.items[row];
+		const struct side_sum *new = &after->rows.items[row];
 
 		if (old->total || new->total)
 			vector_push(&order,
-				    (struct ranked_row){
-					    map64_pair(rank_of(change_in(before, old->weight, after,
-									 new->weight)),
-						       rank_of(change_in(before, old->total, after,
-									 new->total))),
-					    row });
+				    (struct ranked_row){ row_rank(before, old, after, new), row });
 	}
 	vector_sort_by_leading_key(&order);
 	vector_reserve(&table.cells, order.count * table.column_count);

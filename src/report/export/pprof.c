@@ -227,26 +227,34 @@ static sum_vector sum_by_thread(const struct export_source *source)
 	return sums;
 }
 
-/* pprof takes the first mapping for the program's. That is the weightiest at a stack's root. */
+static bool is_program(const struct profile *profile, uint32_t binary)
+{
+	return binary != NO_BINARY && profile->binaries.items[binary].kind == BINARY_USER &&
+	       *profile_binary_name(profile, binary) != '[' &&
+	       !strstr(profile_binary_name(profile, binary), ".so");
+}
+
+/* pprof takes the first mapping for the program's: here, the one on the weightiest stacks. */
 static uint32_t main_binary(const struct profile *profile, const sum_vector *sums)
 {
 	AUTO_FREE uint64_t *weights = memory_new_array(uint64_t, profile->binaries.count);
-	uint32_t main = NO_BINARY;
+	uint32_t heaviest = NO_BINARY;
 
 	vector_for_each(sum, sums) {
-		const struct stack_record *root = &profile->stacks.items[sum->stack];
+		for (uint32_t stack = sum->stack; stack != EMPTY_STACK;
+		     stack = profile->stacks.items[stack].parent) {
+			uint32_t binary =
+				profile->frames.items[profile->stacks.items[stack].frame].binary;
 
-		while (root->parent != EMPTY_STACK)
-			root = &profile->stacks.items[root->parent];
-		uint32_t binary = profile->frames.items[root->frame].binary;
-
-		if (binary == NO_BINARY)
-			continue;
-		weights[binary] += sum->amount.weight;
-		if (weights[binary] > weights[main])
-			main = binary;
+			if (!is_program(profile, binary))
+				continue;
+			weights[binary] += sum->amount.weight;
+			if (weights[binary] > weights[heaviest])
+				heaviest = binary;
+			break;
+		}
 	}
-	return main;
+	return heaviest;
 }
 
 static void write_gzipped(const protobuf *message, FILE *out)
