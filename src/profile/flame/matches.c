@@ -11,9 +11,11 @@ static enum name_fit fit_of(const char *name, const char *text)
 {
 	const char *found = *text ? strcasestr(name, text) : NULL;
 
+	if (!found)
+		return NOT_IN_NAME;
 	if (found != name)
-		return found ? IN_NAME : NOT_IN_NAME;
-	return strchr("(", name[strlen(text)]) ? WHOLE_NAME : AT_START_OF_NAME;
+		return IN_NAME;
+	return strchr("(", found[strlen(text)]) ? WHOLE_NAME : AT_START_OF_NAME;
 }
 
 /* Works out the reach of the names that fit at least so well. */

@@ -220,9 +220,11 @@ static sum_vector sum_by_thread(const struct export_source *source)
 		uint32_t place =
 			map64_intern(&places, map64_pair(thread, entry->what.stack), sums.count);
 
-		if (place == sums.count)
-			vector_push(&sums, (struct sum){ thread, entry->what.stack });
-		amount_add(&sums.items[place].amount, entry->amount);
+		if (place < sums.count)
+			amount_add(&sums.items[place].amount, entry->amount);
+		else
+			vector_push(&sums,
+				    (struct sum){ thread, entry->what.stack, entry->amount });
 	}
 	return sums;
 }
