@@ -4,7 +4,7 @@
 #include "sampling/counter.h"
 #include "sampling/source.h"
 
-/* Each sample stops a thread for some tens of microseconds, which this keeps near 1 %. */
+/* Each sample stops a thread for some tens of microseconds, which this keeps to 2 % or less. */
 #define PTRACE_SHORTEST_PERIOD_MS 4
 
 struct error *ptrace_attach(struct target *target);

@@ -3,11 +3,13 @@
  * time that the thread has used since its last one. The ticks come at random, like decays: then the
  * time since the last sample says nothing of where a thread is, and the weights favour no place.
  */
+#include <fcntl.h>
 #include <math.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "sampling/ptrace/tracing/calls.h"
 #include "sampling/ptrace/tracing/tracing.h"
 
@@ -56,11 +58,30 @@ void ticks_set_period(struct tracing *tracing, const struct order *order)
 	plan_next_tick(tracing);
 }
 
+/*
+ * After a thread has woken, no sample can fall in the time that it takes from reading its counts to
+ * interrupting it. So the slow parts, opening the file and closing it, are kept outside.
+ */
+static void interrupt_if_runnable(struct tracing *tracing, struct tracee *tracee)
+{
+	AUTO_FREE char *path = text_format("/proc/%u/task/%u/stat", tracee->id.pid, tracee->id.tid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char start[2 * TASK_NAME_SIZE] = "";
+
+	if (fd < 0 || !tracee_read_counts(tracing, tracee) ||
+	    read(fd, start, sizeof(start) - 1) < 0)
+		return;
+	const char *after_name = strrchr(start, ')');
+
+	if (after_name && text_starts_with(after_name, ") R"))
+		tracee_interrupt(tracee);
+}
+
 /* A thread that has slept since the last look costs one read, and is not touched. */
 static void look_at(struct tracing *tracing, struct tracee *tracee, struct sample_attempt attempt)
 {
 	struct run_counts before = tracee->counts;
-	struct proc_stat stat;
+	struct proc_stat stat = { 0 };
 
 	if (!tracee_read_counts(tracing, tracee))
 		return;
@@ -69,23 +90,22 @@ static void look_at(struct tracing *tracing, struct tracee *tracee, struct sampl
 
 	if (changed)
 		tracee->active_at = tracing->woke;
+	/* A runnable one with no new arrival or time to its name still waits for a CPU. */
+	if (tracing->period && !tracee->process->held && (changed || !before.arrivals))
+		interrupt_if_runnable(tracing, tracee);
 	/* One that was last seen awake may have been read since, in the middle of a stop. */
-	if ((!changed && tracee->asleep_since) || !tracee_read_stat(tracing, tracee, &stat)) {
-		mappings_refresh(tracing, tracee);
-		return;
-	}
-	if (stat.state == 'R') {
-		tracee->asleep_since = 0;
-		/* With no new arrival or time to its name, it still waits for a CPU. */
-		if (!tracing->period || tracee->process->held || (!changed && before.arrivals))
-			return;
+	if (changed || !tracee->asleep_since || tracee->interrupted)
+		tracee_read_stat(tracing, tracee, &stat);
+	if (tracee->interrupted) {
 		tracee->attempt = attempt;
 		tracee->attempt.counts = tracee->counts;
 		tracee->attempt.shares_cpu = (int)stat.cpu == sched_getcpu();
-		tracee_interrupt(tracee);
+	}
+	if (tracee->interrupted || stat.state == 'R') {
+		tracee->asleep_since = 0;
 		return;
 	}
-	if (stat.state != 't') {
+	if (stat.state && stat.state != 't') {
 		tracee->asleep_since = clock_now();
 		tracee->asleep_counts = tracee->counts;
 	}
