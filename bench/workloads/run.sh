@@ -8,6 +8,7 @@ here=$(realpath "$(dirname "$0")")
 enter_scratch_folder() {
 	scratch=$(mktemp -d)
 	trap 'rm -rf "$scratch"' EXIT
+	trap 'exit 1' HUP INT TERM
 	cd "$scratch"
 }
 

@@ -44,6 +44,7 @@ struct chain_count count_chain(const char *file, const char *chain)
 		"%s", shell_ok("pitop export %s --no-inline --format folded -o -", file));
 	AUTO_VECTOR name_vector wanted = { 0 };
 	struct chain_count count = { 0 };
+	const char *last = strrchr(chain, ';') + 1;
 
 	split(&wanted, scratch_text("%s", chain));
 	for (char *line; (line = strsep(&text, "\n")) && *line;) {
@@ -55,7 +56,7 @@ struct chain_count count_chain(const char *file, const char *chain)
 		split(&stack, copy);
 		size_t end = stack.count;
 
-		while (end > 1 && !matches(*vector_last(&wanted), stack.items[end - 1]))
+		while (end > 1 && !matches(last, stack.items[end - 1]))
 			end--;
 		if (end <= 1)
 			continue;

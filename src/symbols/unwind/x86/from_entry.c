@@ -106,7 +106,7 @@ static bool make_rule(const struct search *search, struct unwind_rule *rule)
 	    !x86_value_same(returns, (struct x86_value){ 0, X86_VALUE_LOADED, X86_RSP }))
 		return false;
 	x86_rule_begin(rule, base, (int64_t)depth + X86_WORD);
-	for (uint8_t number = 0; number < X86_REGISTER_COUNT; number++)
+	for (int number = 0; number < X86_REGISTER_COUNT; number++)
 		if (X86_PRESERVED >> number & 1)
 			add_register(rule, path, number);
 	return true;

@@ -60,7 +60,7 @@ static bool make_rule(const struct search *search, const struct x86_path *path,
 		rule->stack_unsure = true;
 		unwind_rule_return_to(rule, x86_dwarf_number(value.base));
 	}
-	for (uint8_t number = 0; number < X86_REGISTER_COUNT; number++)
+	for (int number = 0; number < X86_REGISTER_COUNT; number++)
 		if (X86_PRESERVED >> number & 1)
 			add_register(rule, path, number);
 	return true;
