@@ -1,10 +1,15 @@
 ROUNDS ?= 3
 PART ?= costs stacks
 
+BENCH_TOOLS := $(addprefix $(BUILD)/bench/,measure screen replay)
+
 $(BUILD)/bench/measure: $(call objects,bench/measure.c)
+$(BUILD)/bench/screen: $(call objects,bench/screen.c)
+$(BUILD)/bench/replay: $(call objects,$(wildcard bench/replay/*.c))
+$(BENCH_TOOLS): $(BUILD)/libpitop.a
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
-	@$(LINK) $^ -o $@
+	@$(LINK) $(filter %.o,$^) $(BUILD)/libpitop.a $(LIBRARIES) -o $@
 
 BENCH_costs = bench/compare.sh $(BUILD)/pitop $(BUILD)/bench/measure $(ROUNDS)
 BENCH_stacks = bench/stacks.sh $(BUILD)/pitop
@@ -13,5 +18,5 @@ BENCH_stacks = bench/stacks.sh $(BUILD)/pitop
 bench: ## measure pitop beside perf on real programs (PART=costs|stacks, ROUNDS=3)
 	@$(foreach part,$(PART),$(if $(BENCH_$(part)),,$(error PART is costs or stacks, not $(part))))
 	@scripts/dependencies.sh install build real bench
-	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BUILD)/bench/measure
+	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BENCH_TOOLS)
 	@$(foreach part,$(PART),$(BENCH_$(part)) &&) true

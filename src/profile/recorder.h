@@ -27,9 +27,10 @@ struct batch recorder_take(struct recorder *recorder, uint64_t end_time);
 /* Whether the batch should be taken now, to keep its chunk well within the format's limits. */
 bool recorder_is_full(const struct recorder *recorder);
 
-static inline size_t recorder_known_stacks(const struct recorder *recorder)
+/* Whether they would take too much of a history of that many bytes, which cannot free them. */
+static inline bool recorder_has_too_many_stacks(const struct recorder *recorder, size_t history)
 {
-	return recorder->stacks.nodes.count;
+	return recorder->stacks.nodes.count > history / 512;
 }
 
 /* Voids the ids of all stacks. Take the batch next: stacks that come again are defined again. */

@@ -9,7 +9,6 @@
 /* A screen wants news often. A file wants large chunks, but loses the last one in a crash. */
 #define LIVE_FLUSH_PERIOD (100 * NS_PER_MS)
 #define FILE_FLUSH_PERIOD (500 * NS_PER_MS)
-#define KNOWN_STACKS_PER_MB 2048
 #define PATIENT_WAIT_MS 50
 #define DOWNLOAD_GRACE (2 * NS_PER_SECOND) /* once the user has asked to finish */
 #define LONGEST_ROTATION_DELAY (10 * NS_PER_SECOND)
@@ -332,8 +331,8 @@ static void forget_stacks_if_many(struct session *session)
 {
 	struct recorder *recorder = &session->collector.recorder;
 
-	if (recorder_known_stacks(recorder) <
-	    session->samplers.settings.general.history_mb * KNOWN_STACKS_PER_MB)
+	if (!recorder_has_too_many_stacks(recorder,
+					  session->samplers.settings.general.history_mb << 20))
 		return;
 	collect_all(session);
 	/* Only the wait sampler holds on to stacks. */

@@ -84,7 +84,7 @@ static void play(void)
 			vector_push(&made.recorder.batch.points,
 				    (struct point_record){ time + NS_PER_MS - 1, NS_PER_MS, 3,
 							   series });
-		if (recorder_known_stacks(&made.recorder) > BUDGET / 512)
+		if (recorder_has_too_many_stacks(&made.recorder, BUDGET))
 			recorder_forget_stacks(&made.recorder);
 		AUTO_BATCH struct batch batch = recorder_take(&made.recorder, end);
 

@@ -1,0 +1,84 @@
+/*
+ * Replays events through pitop's collector, for what two cores cannot make happen.
+ *   replay record SIZE FILE   a large machine, to a recording; SIZE 10 is an hour of it
+ *   replay live SIZE FILE     the same, and into a profile that is kept within its history
+ *   replay long COUNT FILE    COUNT million samples in 100,000 stacks, to a recording
+ *   replay perf COUNT FILE    the same, to a perf.data file
+ *   replay unwind FILE CMD... the samples of a real command, over and over
+ */
+#include <fcntl.h>
+
+#include "perf_file.h"
+#include "pipeline.h"
+#include "unwinding.h"
+#include "world.h"
+
+static struct world large_machine(uint32_t size)
+{
+	return (struct world){ .cpus = 128,
+			       .threads = 1000 * size,
+			       .short_processes = 500 * size,
+			       .stacks = 100000 * size,
+			       .duration = 360 * NS_PER_SECOND * size,
+			       .period = 20 * NS_PER_MS };
+}
+
+static struct world long_run(uint32_t millions)
+{
+	return (struct world){ .cpus = 8,
+			       .threads = 8,
+			       .stacks = 100000,
+			       .duration = 125 * NS_PER_SECOND * millions,
+			       .period = NS_PER_MS,
+			       .pinned = true };
+}
+
+static void replay(struct world world, FILE *out, bool live)
+{
+	AUTO_PROFILE struct profile profile;
+
+	profile_init(&profile);
+	struct pipeline *pipeline = pipeline_open(fileno(out), live ? &profile : NULL);
+
+	world_play(&world, &pipeline->sink);
+	printf("%llu %f\n", (unsigned long long)pipeline->samples,
+	       clock_seconds(pipeline->longest_pause));
+	pipeline_close(pipeline);
+}
+
+static int unwind(char *const *command, FILE *out)
+{
+	double rate = 0;
+	AUTO_ERROR struct error *error = unwinding_measure(command, fileno(out), &rate);
+
+	if (error)
+		fprintf(stderr, "replay: %s\n", error->message);
+	else
+		printf("%.0f\n", rate);
+	return error != NULL;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 4)
+		return 2;
+	bool unwinds = !strcmp(argv[1], "unwind");
+	uint32_t size = strtoul(argv[2], NULL, 10);
+	FILE *out = fopen(argv[unwinds ? 2 : 3], "we");
+	struct perf_file file;
+
+	if (!out)
+		return 1;
+	if (unwinds)
+		return unwind(argv + 3, out) | fclose(out);
+	if (!strcmp(argv[1], "perf")) {
+		struct world world = long_run(size);
+
+		perf_file_start(&file, out, world.period);
+		world_play(&world, &file.sink);
+	} else {
+		replay(!strcmp(argv[1], "long") ? long_run(size) : large_machine(size), out,
+		       !strcmp(argv[1], "live"));
+	}
+	return fclose(out) != 0;
+}

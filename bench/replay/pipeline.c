@@ -1,0 +1,117 @@
+#include "pipeline.h"
+
+#include <malloc.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "profile/history/history.h"
+
+#define FLUSH_PERIOD (500 * NS_PER_MS)
+#define HISTORY_MB 256UL
+
+static void check(struct error *error)
+{
+	if (!error)
+		return;
+	fprintf(stderr, "replay: %s\n", error->message);
+	exit(1);
+}
+
+static struct binary *find_binary(struct recorded_system *system,
+				  const struct code_mapping *mapping)
+{
+	struct pipeline *self = container_of(system, struct pipeline, system);
+
+	vector_for_each(binary, &self->binaries)
+		if (!strcmp((*binary)->path, mapping->path))
+			return *binary;
+	vector_push(&self->binaries,
+		    !strcmp(mapping->path, "[vdso]") ?
+			    binary_store_copy_vdso() :
+			    binary_from_file(mapping->path, file_open_regular(mapping->path)));
+	return *vector_last(&self->binaries);
+}
+
+static struct kernel_name find_kernel_name(struct recorded_system *system, uint64_t address)
+{
+	struct pipeline *self = container_of(system, struct pipeline, system);
+
+	return kernel_names_find(&self->collector.stacks.kernel, address);
+}
+
+static void keep(struct pipeline *self, const struct batch *batch)
+{
+	check(profile_apply(self->profile, batch));
+	uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+	if (history_keep_within(self->profile, HISTORY_MB << 20))
+		malloc_trim(0);
+	uint64_t pause = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
+
+	self->longest_pause = MAX(self->longest_pause, pause);
+}
+
+static void flush(struct pipeline *self, bool last)
+{
+	struct collector *collector = &self->collector;
+
+	tasks_tend(&collector->tasks, self->now);
+	user_names_catch_up(&collector->stacks.user, &collector->recorder, false);
+	if (recorder_has_too_many_stacks(&collector->recorder, HISTORY_MB << 20))
+		recorder_forget_stacks(&collector->recorder);
+	AUTO_BATCH struct batch batch =
+		recorder_take(&collector->recorder, collector_time(collector, self->now));
+
+	batch.last = last;
+	check(recording_writer_add(&self->writer, &batch));
+	if (self->profile)
+		keep(self, &batch);
+	self->next_flush = self->now + FLUSH_PERIOD;
+}
+
+static void accept(struct event_sink *sink, const struct event *event)
+{
+	struct pipeline *self = container_of(sink, struct pipeline, sink);
+
+	self->collector.start = MIN(self->collector.start, event->time);
+	self->now = event->time;
+	self->samples += event->kind == EVENT_SAMPLE;
+	self->collector.sink.accept(&self->collector.sink, event);
+	if (self->now >= self->next_flush || recorder_is_full(&self->collector.recorder))
+		flush(self, false);
+}
+
+struct pipeline *pipeline_open(int fd, struct profile *profile)
+{
+	struct pipeline *self = memory_new(struct pipeline);
+	struct recorder *recorder = &self->collector.recorder;
+
+	self->sink.accept = accept;
+	self->system = (struct recorded_system){ find_binary, find_kernel_name };
+	self->profile = profile;
+	collector_init(&self->collector, &self->target);
+	self->collector.start = TIME_NEVER;
+	self->collector.tasks.recorded = self->collector.stacks.recorded = &self->system;
+	check(recording_writer_start(&self->writer, fd));
+	struct measure_record cpu = { recorder_string(recorder, "cpu"), .is_time = true };
+
+	cpu.sampler = recorder_string(recorder, "gpp");
+	vector_push(&recorder->batch.measurings,
+		    (struct measuring_record){ 0, recorder_measure(recorder, cpu), true });
+	return self;
+}
+
+void pipeline_close(struct pipeline *self)
+{
+	struct collector *collector = &self->collector;
+
+	while (!user_names_catch_up(&collector->stacks.user, &collector->recorder, true))
+		flush(self, false);
+	flush(self, true);
+	collector_free(collector);
+	vector_for_each(binary, &self->binaries)
+		binary_free(*binary);
+	vector_free(&self->binaries);
+	recording_writer_free(&self->writer);
+	free(self);
+}

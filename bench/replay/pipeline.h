@@ -1,0 +1,24 @@
+/* The collector, fed with events that are not live, and what a session would do with its batches.
+ */
+#pragma once
+
+#include "profile/file/writer.h"
+#include "profile/profile.h"
+#include "session/collect/collector.h"
+
+struct pipeline {
+	struct event_sink sink;
+	struct recorded_system system;
+	struct target target;
+	struct collector collector;
+	VECTOR(struct binary *) binaries;
+	uint64_t now, next_flush, samples;
+
+	struct recording_writer writer;
+	struct profile *profile; /* kept within the default history; or NULL */
+	uint64_t longest_pause;	 /* the CPU time of one coarsening */
+};
+
+/* The batches are written to the descriptor. */
+struct pipeline *pipeline_open(int fd, struct profile *profile);
+void pipeline_close(struct pipeline *pipeline);
