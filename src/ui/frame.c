@@ -77,14 +77,18 @@ static bool is_chosen(const struct app *app, const struct tab *tab)
 	       (tab->screen != SCREEN_LOAD || tab - tabs == app->lead);
 }
 
-/* Where room is short the tabs close up, and then the first ones lose their names. */
+/* Where room is short the tabs close up, and then the last ones lose their names. */
 static void draw_tab_row(struct app *app, struct pen *pen, int room)
 {
 	array_for_each(tab, tabs)
 		if (!tab->minor || is_chosen(app, tab))
 			room -= text_width(tab->hint.text) + 3;
 	bool spaced = room >= (int)ARRAY_SIZE(tabs), roomy = room > ROOM_FOR_MINOR_TABS;
+	const struct tab *first_unnamed = tabs + ARRAY_SIZE(tabs);
 
+	while (room < 0 && first_unnamed > tabs)
+		if (!(--first_unnamed)->minor && !is_chosen(app, first_unnamed))
+			room += text_width(first_unnamed->hint.text) + 1;
 	array_for_each(tab, tabs) {
 		bool chosen = is_chosen(app, tab);
 		bool wanted = tab->screen != SCREEN_OUTPUT || has_command(app);
@@ -92,10 +96,8 @@ static void draw_tab_row(struct app *app, struct pen *pen, int room)
 
 		if (tab->minor && !chosen && !(roomy && wanted))
 			continue;
-		if (room < 0 && !chosen) {
-			room += text_width(hint.text) + 1;
+		if (tab >= first_unnamed && !chosen)
 			hint.text = NULL;
-		}
 		draw_tab(app, pen, hint, chosen, spaced);
 	}
 }

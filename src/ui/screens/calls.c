@@ -200,23 +200,15 @@ static void free_screen(struct screen *screen)
 }
 
 static const struct hint hints[] = {
-	{ REQUEST_HELP, "Help" },
-	{ REQUEST_SAMPLERS, "Samplers" },
-	{ REQUEST_SEARCH, "Search" },
-	{ REQUEST_NEXT_PANE, "Pane" },
-	{ REQUEST_ENTER, "Walk" },
-	{ REQUEST_BACK, "Back" },
-	{ REQUEST_EARLIER, "Time" },
-	{ REQUEST_PAUSE, "Pause" },
-	{ REQUEST_SAVE, "Save" },
-	{ REQUEST_SOURCE, "Source" },
-	{ REQUEST_PREVIOUS_SPIKE, "Last spike" },
-	{ REQUEST_WHOLE_RUN, "Whole run" },
-	{ REQUEST_DETAILS, "Whole row" },
-	{ REQUEST_SORT_LEFT, "Sort" },
-	{ REQUEST_MEASURE, "Measure" },
-	{ REQUEST_QUIT, "Quit" },
-	{ 0 },
+	{ REQUEST_HELP, "Help" },	    { REQUEST_SAMPLERS, "Samplers" },
+	{ REQUEST_SEARCH, "Search" },	    { REQUEST_NEXT_PANE, "Pane" },
+	{ REQUEST_ENTER, "Walk" },	    { REQUEST_BACK, "Back" },
+	{ REQUEST_EARLIER, "Time" },	    { REQUEST_PAUSE, "Pause" },
+	{ REQUEST_SAVE, "Save" },	    { REQUEST_SOURCE, "Source" },
+	{ REQUEST_EXPORT, "Export" },	    { REQUEST_PREVIOUS_SPIKE, "Last spike" },
+	{ REQUEST_WHOLE_RUN, "Whole run" }, { REQUEST_DETAILS, "Whole row" },
+	{ REQUEST_SORT_LEFT, "Sort" },	    { REQUEST_MEASURE, "Measure" },
+	{ REQUEST_QUIT, "Quit" },	    { 0 },
 };
 
 const struct screen_type calls_screen = {

@@ -187,19 +187,13 @@ static void free_screen(struct screen *screen)
 }
 
 static const struct hint hints[] = {
-	{ REQUEST_HELP, "Help" },
-	{ REQUEST_NEXT_SPIKE, "Spike" },
-	{ REQUEST_EARLIER, "Time" },
-	{ REQUEST_BASELINE, "Set baseline" },
-	{ REQUEST_ENTER, "Calls" },
-	{ REQUEST_BACK, "Back" },
-	{ REQUEST_SEARCH, "Search" },
-	{ REQUEST_PAUSE, "Pause" },
-	{ REQUEST_SORT_LEFT, "Sort" },
-	{ REQUEST_MEASURE, "Measure" },
-	{ REQUEST_EXPORT, "Export" },
-	{ REQUEST_QUIT, "Quit" },
-	{ 0 },
+	{ REQUEST_HELP, "Help" },	{ REQUEST_NEXT_SPIKE, "Spike" },
+	{ REQUEST_EARLIER, "Time" },	{ REQUEST_BASELINE, "Set baseline" },
+	{ REQUEST_ENTER, "Calls" },	{ REQUEST_BACK, "Back" },
+	{ REQUEST_SEARCH, "Search" },	{ REQUEST_PAUSE, "Pause" },
+	{ REQUEST_SORT_LEFT, "Sort" },	{ REQUEST_SOURCE, "Source" },
+	{ REQUEST_MEASURE, "Measure" }, { REQUEST_EXPORT, "Export" },
+	{ REQUEST_QUIT, "Quit" },	{ 0 },
 };
 
 const struct screen_type compare_screen = {

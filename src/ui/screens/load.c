@@ -246,6 +246,8 @@ static const struct hint hints[] = {
 	{ REQUEST_SAVE, "Save" },
 	{ REQUEST_BACK, "Back" },
 	{ REQUEST_SOURCE, "Source" },
+	{ REQUEST_EXPORT, "Export" },
+	{ REQUEST_COMPARE, "Compare" },
 	{ REQUEST_NEXT_PANE, "Pane" },
 	{ REQUEST_PREVIOUS_SPIKE, "Last spike" },
 	{ REQUEST_WHOLE_RUN, "Whole run" },

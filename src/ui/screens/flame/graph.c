@@ -308,13 +308,11 @@ static uint32_t frame_at(const struct flame_screen *flame, int x, int y)
 }
 
 static const struct hint hints[] = {
-	{ REQUEST_HELP, "Help" },	{ REQUEST_SEARCH, "Search" },
-	{ REQUEST_NEXT_PANE, "Next" },	{ REQUEST_ENTER, "Zoom" },
-	{ REQUEST_VIEW, "Tree" },	{ REQUEST_INVERT, "Invert" },
-	{ REQUEST_CALLS, "Calls" },	{ REQUEST_BACK, "Back" },
-	{ REQUEST_EARLIER, "Time" },	{ REQUEST_PAUSE, "Pause" },
-	{ REQUEST_MEASURE, "Measure" }, { REQUEST_EXPORT, "Export" },
-	{ REQUEST_QUIT, "Quit" },	{ 0 },
+	{ REQUEST_HELP, "Help" },     { REQUEST_SEARCH, "Search" }, { REQUEST_NEXT_PANE, "Next" },
+	{ REQUEST_ENTER, "Zoom" },    { REQUEST_VIEW, "Tree" },	    { REQUEST_INVERT, "Invert" },
+	{ REQUEST_CALLS, "Calls" },   { REQUEST_BACK, "Back" },	    { REQUEST_EARLIER, "Time" },
+	{ REQUEST_PAUSE, "Pause" },   { REQUEST_SOURCE, "Source" }, { REQUEST_MEASURE, "Measure" },
+	{ REQUEST_EXPORT, "Export" }, { REQUEST_QUIT, "Quit" },	    { 0 },
 };
 
 const struct flame_view flame_graph_view = { "Flame graph", draw, take_request, frame_at, hints };

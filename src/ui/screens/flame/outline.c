@@ -278,11 +278,14 @@ static uint32_t frame_at(const struct flame_screen *flame, UNUSED int x, int y)
 }
 
 static const struct hint hints[] = {
-	{ REQUEST_HELP, "Help" },     { REQUEST_SEARCH, "Search" }, { REQUEST_ENTER, "Open" },
-	{ REQUEST_PICK, "Zoom" },     { REQUEST_VIEW, "Graph" },    { REQUEST_INVERT, "Invert" },
-	{ REQUEST_CALLS, "Calls" },   { REQUEST_BACK, "Back" },	    { REQUEST_NEXT_PANE, "Next" },
-	{ REQUEST_EARLIER, "Time" },  { REQUEST_PAUSE, "Pause" },   { REQUEST_MEASURE, "Measure" },
-	{ REQUEST_EXPORT, "Export" }, { REQUEST_QUIT, "Quit" },	    { 0 },
+	{ REQUEST_HELP, "Help" },	{ REQUEST_SEARCH, "Search" },
+	{ REQUEST_ENTER, "Open" },	{ REQUEST_PICK, "Zoom" },
+	{ REQUEST_VIEW, "Graph" },	{ REQUEST_INVERT, "Invert" },
+	{ REQUEST_CALLS, "Calls" },	{ REQUEST_BACK, "Back" },
+	{ REQUEST_NEXT_PANE, "Next" },	{ REQUEST_EARLIER, "Time" },
+	{ REQUEST_PAUSE, "Pause" },	{ REQUEST_SOURCE, "Source" },
+	{ REQUEST_MEASURE, "Measure" }, { REQUEST_EXPORT, "Export" },
+	{ REQUEST_QUIT, "Quit" },	{ 0 },
 };
 
 const struct flame_view flame_outline_view = { "Call tree", draw, take_request, frame_at, hints };
