@@ -3,7 +3,7 @@
  * and the answers come through the drain, after the mappings that they need.
  *
  * A look disturbs nothing, but the kernel shows only some registers to it, so the stack may come
- * out truncated. A stop gives them all. It causes no EINTR and the sleep keeps its length, but the
+ * out truncated. A stop gives them all. It causes no EINTR and no sleep ends early, but the
  * scheduler sees the thread wake up to three times around the time of the answer.
  */
 #pragma once
@@ -16,7 +16,9 @@ struct blocked_question {
 	uint64_t tag;
 	/*
 	 * It is still only looked at where a stop would change something: in an uninterruptible
-	 * sleep, in a call that may be half done, or in one with a timeout if `since` is unknown.
+	 * sleep, in a call that may be half done, or in one whose timeout the kernel would start
+	 * again, if `since` is unknown or long ago. Else that timeout ends late by the time from
+	 * `since` to the stop: at most 20 ms or 2 %.
 	 */
 	bool may_stop;
 };

@@ -2,9 +2,9 @@
 #include <criterion/criterion.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,94 +17,90 @@
 
 #define TAG 42
 #define MARK 0x5ca1ab1e0ddba11ULL
-#define TIMEOUT_MS 1500
-
-/* The exit status of a sleeper. */
-enum ending {
-	ENDED_UNTOUCHED,
-	ENDED_AFTER_STOP,
-	ENDED_WRONGLY,
-};
+#define TIMEOUT_MS 100
 
 TestSuite(blocked, .init = require_tracing);
 
-static _Noreturn void sleep_in_epoll(int timeout_ms)
+/* In memory that it shares with the test. */
+struct sleeper {
+	uint32_t pid;
+	_Atomic int waits, disturbed_waits, wrong_waits;
+};
+
+static _Noreturn void sleep_in_epoll(struct sleeper *sleeper)
 {
 	volatile uint64_t mark = MARK;
 	struct epoll_event event;
 	struct rusage before, after;
 	int epoll = epoll_create1(0);
-	uint64_t start = clock_now();
 
 	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	/* Once for nothing, so that no page fault counts as a sleep. */
-	epoll_pwait(epoll, &event, 1, 0, NULL);
-	getrusage(RUSAGE_THREAD, &before);
-	int result = epoll_pwait(epoll, &event, 1, timeout_ms, NULL);
+	for (int timeout_ms = 0;; timeout_ms = TIMEOUT_MS) {
+		uint64_t start = clock_now();
 
-	getrusage(RUSAGE_THREAD, &after);
-	if (result || mark != MARK || clock_now() - start < timeout_ms * NS_PER_MS)
-		_exit(ENDED_WRONGLY);
-	_exit(after.ru_nvcsw - before.ru_nvcsw > 1 ? ENDED_AFTER_STOP : ENDED_UNTOUCHED);
+		getrusage(RUSAGE_THREAD, &before);
+		int result = epoll_pwait(epoll, &event, 1, timeout_ms, NULL);
+
+		getrusage(RUSAGE_THREAD, &after);
+		sleeper->wrong_waits +=
+			result || mark != MARK || clock_now() - start < timeout_ms * NS_PER_MS;
+		sleeper->disturbed_waits += timeout_ms && after.ru_nvcsw - before.ru_nvcsw > 1;
+		sleeper->waits++;
+	}
 }
 
-static uint32_t start_sleeper(int timeout_ms)
+static struct sleeper *start_sleeper(void)
 {
-	struct blocked_place place;
+	struct sleeper *sleeper = mmap(NULL, sizeof(*sleeper), PROT_READ | PROT_WRITE,
+				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	uint32_t pid = fork();
 
 	if (!pid)
-		sleep_in_epoll(timeout_ms);
-	for (uint64_t since = 0; capture_place((struct task_id){ pid, pid }, &place) ||
-				 place.call.number != SYS_epoll_pwait;)
+		sleep_in_epoll(sleeper);
+	sleeper->pid = pid;
+	for (uint64_t since = 0; !sleeper->waits;)
 		cr_assert(keep_waiting(&since));
-	return pid;
+	return sleeper;
 }
 
-static enum ending await_ending(uint32_t pid)
-{
-	int status = 0;
-
-	for (uint64_t since = 0; !waitpid((pid_t)pid, &status, WNOHANG);)
-		cr_assert(keep_waiting(&since), "the sleep did not end");
-	cr_assert(WIFEXITED(status));
-	return WEXITSTATUS(status);
-}
-
-struct answer {
+struct answers {
 	struct event_sink sink;
-	bool has_mark, has_thread_registers;
+	int looks, stops;
 };
 
-static void accept_answer(struct event_sink *sink, const struct event *event)
+static void count_answer(struct event_sink *sink, const struct event *event)
 {
-	struct answer *answer = container_of(sink, struct answer, sink);
+	struct answers *answers = container_of(sink, struct answers, sink);
 	const struct sample_event *sample = &event->sample;
 	int known = 0;
 
-	cr_assert(event->kind == EVENT_SAMPLE && sample->weight == TAG &&
-		  sample->user == USER_NATIVE);
-	answer->has_mark = memmem(sample->stack.bytes, sample->stack.size, &(uint64_t){ MARK },
-				  sizeof(uint64_t));
+	cr_assert(event->kind == EVENT_SAMPLE && sample->weight == TAG);
+	if (sample->user == USER_NONE)
+		return;
+	cr_assert(memmem(sample->stack.bytes, sample->stack.size, &(uint64_t){ MARK },
+			 sizeof(uint64_t)),
+		  "the copy is not of the thread's stack");
 	array_for_each(value, sample->registers.value)
 		known += *value != 0;
-	answer->has_thread_registers = known > CALL_ARGUMENTS + 2;
+	/* A look has the arguments, the stack pointer and the program counter. */
+	if (known > CALL_ARGUMENTS + 2)
+		answers->stops++;
+	else
+		answers->looks++;
 }
 
-/* Returns whether the thread was stopped. */
-static bool ask(struct blocked_stacks *stacks, uint32_t pid, uint64_t since, bool may_stop)
+static void ask(struct blocked_stacks *stacks, const struct sleeper *sleeper, uint64_t since,
+		bool may_stop, struct answers *answers)
 {
 	struct source *source = blocked_stacks_source(stacks);
-	struct answer answer = { { accept_answer } };
+	struct blocked_question question = { { sleeper->pid, sleeper->pid }, since, TAG, may_stop };
 
-	assert_ok(blocked_stacks_ask(
-		stacks, (struct blocked_question){ { pid, pid }, since, TAG, may_stop }));
+	assert_ok(blocked_stacks_ask(stacks, question));
 	for (uint64_t start = 0; source->operations->refresh(source) == TIME_NEVER;)
 		cr_assert(keep_waiting(&start), "no answer came");
-	source->operations->take(source, &answer.sink);
-	cr_assert(answer.has_mark, "the copy is not of the thread's stack");
-	return answer.has_thread_registers;
+	source->operations->take(source, &answers->sink);
 }
 
 static struct blocked_stacks *open_stacks(const struct target *target)
@@ -115,43 +111,46 @@ static struct blocked_stacks *open_stacks(const struct target *target)
 	return stacks;
 }
 
-static void close_stacks(struct blocked_stacks *stacks)
+static void finish(struct blocked_stacks *stacks, const struct sleeper *sleeper)
 {
 	blocked_stacks_source(stacks)->operations->close(blocked_stacks_source(stacks));
+	kill((pid_t)sleeper->pid, SIGKILL);
+	waitpid((pid_t)sleeper->pid, NULL, 0);
+	cr_assert_eq(sleeper->wrong_waits, 0, "a wait failed, or ended early");
 }
 
-Test(blocked, a_look_wakes_nothing_nor_does_a_stop_that_would_restart_a_timeout)
+Test(blocked, a_look_wakes_nothing_nor_does_a_stop_that_would_prolong_a_timeout)
 {
-	uint32_t pid = start_sleeper(TIMEOUT_MS);
+	struct sleeper *sleeper = start_sleeper();
 	struct blocked_stacks *stacks = open_stacks(&(struct target){ 0 });
+	struct answers answers = { { count_answer } };
 
-	cr_assert_not(ask(stacks, pid, clock_now(), false));
-	cr_assert_not(ask(stacks, pid, 0, true));
-	cr_assert_eq(await_ending(pid), ENDED_UNTOUCHED);
-	close_stacks(stacks);
+	for (uint64_t start = 0; answers.looks < 6 || sleeper->waits < 4;) {
+		cr_assert(keep_waiting(&start));
+		ask(stacks, sleeper, clock_now(), false, &answers);
+		ask(stacks, sleeper, 0, true, &answers);
+		ask(stacks, sleeper, clock_now() - NS_PER_SECOND, true, &answers);
+	}
+	finish(stacks, sleeper);
+	cr_assert_eq(answers.stops + sleeper->disturbed_waits, 0);
 }
 
-/* Were the timeout to start again at each stop, it would never end. */
+/* Were the timeout to start again at each stop, no wait would end. */
 static void check_stops_keep_timeout(bool followed)
 {
-	uint32_t pid = start_sleeper(TIMEOUT_MS);
-	uint64_t since = clock_now();
-	struct target target = { TARGET_PROCESSES, { &pid, 1 } };
+	struct sleeper *sleeper = start_sleeper();
+	struct target target = { TARGET_PROCESSES, { &sleeper->pid, 1 } };
+	struct answers answers = { { count_answer } };
 
 	if (followed)
 		assert_ok(ptrace_attach(&target));
 	struct blocked_stacks *stacks = open_stacks(&target);
-	struct blocked_question again = { { pid, pid }, since, TAG, true };
-	siginfo_t ended = { 0 };
 
-	cr_assert(ask(stacks, pid, since, true));
-	for (uint64_t start = 0;
-	     !waitid(P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT) && !ended.si_pid;) {
-		cr_assert(keep_waiting(&start), "the sleep did not end");
-		assert_ok(blocked_stacks_ask(stacks, again));
+	for (uint64_t start = 0; !answers.stops || sleeper->disturbed_waits < 4;) {
+		cr_assert(keep_waiting(&start), "the waits do not end");
+		ask(stacks, sleeper, clock_now() - 10 * NS_PER_MS, true, &answers);
 	}
-	cr_assert_eq(await_ending(pid), ENDED_AFTER_STOP);
-	close_stacks(stacks);
+	finish(stacks, sleeper);
 	ptrace_detach(&target);
 }
 

@@ -197,3 +197,22 @@ Test(ptrace, names_a_32_bit_program_and_spares_it_eintr)
 	shell_ok(RECORD_DENIED "-- ./old");
 	assert_took(report("run.pitop"), "old_work", 200);
 }
+
+/* The setting is a stand-in in a mount namespace of the test's own. tests/vm/ has the real Yama. */
+Test(ptrace, the_process_list_says_where_yama_forbids_attaching)
+{
+	const char *script = scratch_write(
+		"under-yama",
+		"mount -t tmpfs none /proc/sys/kernel && mkdir /proc/sys/kernel/yama &&\n"
+		"echo 1 >/proc/sys/kernel/yama/ptrace_scope &&\n"
+		"exec setpriv --bounding-set -sys_ptrace \"$@\"\n");
+
+	if (shell("unshare -Urm sh %s true", script).status)
+		cr_skip_test("this user may not make namespaces here");
+	terminal_start(100, 24, "unshare -Urm sh %s without_perf pitop", script);
+	terminal_await("Yama forbids attaching.*ptrace_scope is 1");
+	terminal_await("sudo pitop -p [0-9]+");
+	terminal_await("press r for Run a command");
+	cr_assert(strstr(shell_ok("unshare -Urm sh %s without_perf pitop doctor", script),
+			 "Yama forbids attaching"));
+}

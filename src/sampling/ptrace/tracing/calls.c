@@ -15,6 +15,9 @@
 #define FIRST_RESTART 512
 #define LAST_RESTART 516
 #define FOREIGN_CLOSE 6
+/* By how much a timeout may end late for the sake of a stack: this, or one part in so many. */
+#define BEARABLE_DELAY (20 * NS_PER_MS)
+#define BEARABLE_SHARE 50
 
 /* The flags of io_uring_enter that say where its timeout is, and the place of that. */
 #define RING_HAS_OPTIONS 0x8
@@ -198,7 +201,7 @@ int64_t call_timeout_result(const struct call *call)
 	return -call_kind_of(call)->timeout_error;
 }
 
-bool call_survives_stop(struct task_id thread, const struct call *call, bool start_is_known)
+bool call_survives_stop(struct task_id thread, const struct call *call, uint64_t doubt)
 {
 	const struct call_kind *kind = call_kind_of(call);
 	uint64_t timeout = TIME_NEVER;
@@ -210,7 +213,7 @@ bool call_survives_stop(struct task_id thread, const struct call *call, bool sta
 	if (kind->restart == RESTART_RECEIVE && S_ISCHR(call_file_type(thread, call).stx_mode))
 		return false;
 	return call_find_timeout(thread, call, &timeout) &&
-	       (start_is_known || timeout == TIME_NEVER);
+	       (timeout == TIME_NEVER || doubt <= MAX(BEARABLE_DELAY, timeout / BEARABLE_SHARE));
 }
 
 bool call_has_slept(const struct call *call)

@@ -23,8 +23,11 @@ bool call_moves_all(struct task_id thread, const struct call *call);
 bool call_find_rest(struct task_id thread, const struct call *call, uint64_t done,
 		    struct call *rest);
 
-/* Whether a thread that is blocked in it can be stopped with no effect at all. */
-bool call_survives_stop(struct task_id thread, const struct call *call, bool start_is_known);
+/*
+ * Whether a thread that is blocked in it can be stopped with no effect to speak of. A timeout may
+ * end late by the `doubt` about when the call began.
+ */
+bool call_survives_stop(struct task_id thread, const struct call *call, uint64_t doubt);
 
 /* Whether its result shows that it was asleep a moment ago. */
 bool call_has_slept(const struct call *call);

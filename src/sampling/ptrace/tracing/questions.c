@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "sampling/ptrace/tracing/calls.h"
 #include "sampling/ptrace/tracing/tracing.h"
 
@@ -24,14 +25,21 @@ static bool ask_by_stop(struct tracing *tracing, struct tracee *tracee, const st
 		return false;
 	if (!capture_counts(question->thread, -1, &counts) ||
 	    !proc_read_stat("", question->thread, &stat) || stat.state != 'S' ||
-	    capture_place(question->thread, &place) ||
-	    !call_survives_stop(question->thread, &place.call, question->since))
+	    capture_place(question->thread, &place))
+		return false;
+	/* The asker may mean an earlier wait, and a timeout must never end too soon. */
+	bool seen_before = tracee && tracee->asleep_since && counts.arrivals &&
+			   tracee->asleep_counts.arrivals == counts.arrivals;
+	uint64_t since = seen_before ? tracee->asleep_since : clock_now();
+	uint64_t doubt = question->since ? since - MIN(question->since, since) : TIME_NEVER;
+
+	if (!call_survives_stop(question->thread, &place.call, doubt))
 		return false;
 	tracee = tracee ?: tracees_visit(tracing, question->thread);
 	if (!tracee)
 		return false;
 	tracee->cpu = stat.cpu;
-	tracee->asleep_since = question->since;
+	tracee->asleep_since = since;
 	tracee->asleep_counts = counts;
 	tracee->questioned = true;
 	tracee->question = *order;
