@@ -183,7 +183,7 @@ Test(diff, tells_on_screen_what_is_different_about_a_spike)
 	terminal_await("Changes from 4.00–5.00 s");
 	terminal_await("-9000.0 +-90.0 +shrank +10000.0 +1000.0 .*burst");
 	terminal_keys("a");
-	terminal_await("Source of burst");
+	terminal_await("Instructions of burst");
 	terminal_keys("Escape Enter");
 	terminal_await("selected function: burst");
 	terminal_keys("Escape Escape");

@@ -49,7 +49,7 @@ Test(flame_screen, draws_frames_as_wide_as_their_shares_and_zooms)
 	terminal_keys("Escape");
 	terminal_await("20.0%% allocate");
 	terminal_keys("a");
-	terminal_await("Source of allocate");
+	terminal_await("Instructions of allocate");
 	terminal_keys("Escape I");
 	terminal_await("Flame graph from the leaves");
 	terminal_await("^\\|\\[paint {25}\\]\\[allocate {14}\\]\\[level_60 {10}\\]");

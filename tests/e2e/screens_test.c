@@ -298,7 +298,7 @@ Test(screens, live_through_every_size_on_every_screen)
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		terminal_resize_to(sizes[i][0], sizes[i][1]);
 		terminal_keys(
-			"1 Enter Tab > Left z + 2 t 3 Enter Tab i x ? Down x / a Enter o g 0 1");
+			"1 Enter Tab > Left z + 2 t 3 Enter Tab i y ? Down y / a Enter o g 0 1");
 	}
 	terminal_await("=1;\"a\",\\?\\[2J");
 	terminal_await("Function Start.* In Binary.* Path of Binary");
