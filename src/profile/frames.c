@@ -1,5 +1,8 @@
 #include "profile/frames.h"
 
+/* Far more nodes than real code has. A made-up file could ask for 128 with every stack. */
+#define MOST_NODES(stacks) ((4 << 20) + 24 * (stacks))
+
 void frames_whole_chain(const struct profile *profile, uint32_t frame, struct frame_chain *chain)
 {
 	const struct frame_name *name = &profile->names.items[frame];
@@ -47,8 +50,9 @@ static void grow_tree(struct profile *profile, size_t first)
 		uint32_t node = tree->node_of_stack.items[stack.parent];
 
 		frames_chain(profile, stack.frame, &chain);
-		while (chain.count)
+		do
 			node = call_tree_child(tree, node, chain.links[--chain.count].function);
+		while (chain.count && tree->nodes.count < MOST_NODES(profile->stacks.count));
 		vector_push(&tree->node_of_stack, node);
 	}
 }

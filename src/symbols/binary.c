@@ -195,10 +195,10 @@ const struct go_table *binary_go_table(struct binary *binary)
 static const struct elf_file *dwarf_holder(struct binary *binary, enum dwarf_use use, int *fd)
 {
 	*fd = binary->fd;
-	if (dwarf_image_size(&binary->file, *fd, use))
+	if (dwarf_image_is_possible(&binary->file, *fd, use))
 		return &binary->file;
 	*fd = separate_debug_file(binary)->fd;
-	return dwarf_image_size(&binary->debug.file, *fd, use) ? &binary->debug.file : NULL;
+	return dwarf_image_is_possible(&binary->debug.file, *fd, use) ? &binary->debug.file : NULL;
 }
 
 Dwarf_CFI *binary_debug_frame(struct binary *binary)

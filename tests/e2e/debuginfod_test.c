@@ -61,6 +61,20 @@ Test(debuginfod, never_holds_up_the_screen_and_renames_its_rows)
 	terminal_await_gone("[1-9][0-9]\\.[0-9] .* app\\+0x");
 }
 
+Test(debuginfod, still_renames_a_live_run_that_has_ended)
+{
+	struct server server = start_server();
+
+	scratch_write("hold", "");
+	terminal_start(120, 30, "env %s pitop -- ./app nested", server.environment);
+	terminal_await("Whole run +0");
+	shell_ok("rm hold");
+	terminal_await("inner \\[inlined\\]");
+	terminal_keys("w");
+	terminal_await("Saved");
+	assert_has_inlines("pitop_1.pitop");
+}
+
 Test(debuginfod, is_given_up_when_the_user_ends_the_recording)
 {
 	struct server server = start_server();

@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "support/inlining.h"
+#include "support/made_profile.h"
 #include "support/terminal.h"
 
 #ifdef __aarch64__
@@ -128,4 +129,19 @@ Test(inlines, are_marked_on_screen_and_fold_with_a_key)
 	terminal_await_gone("\\[inlined\\]");
 	terminal_keys("f");
 	terminal_await("step@other.c \\[inlined\\]");
+}
+
+Test(names, that_are_long_lose_their_middle_on_screen_and_have_it_a_key_away)
+{
+	struct made_profile made;
+
+	made_profile_init(&made);
+	made_profile_sample(&made, 1, "t",
+			    scratch_text("first::box<%040d,middle,%0100d>::last()", 0, 0), 1);
+	made_profile_save(&made, 2, "run.pitop");
+	made_profile_free(&made);
+	terminal_start(80, 24, "pitop run.pitop");
+	terminal_await("first::box<0+…0*>::last\\(\\)");
+	terminal_keys("3 i");
+	terminal_await(",middle,");
 }

@@ -62,7 +62,7 @@ static bool has_contents(const struct debug_file *found)
 	struct elf_section symbols;
 
 	return elf_file_section_of_type(&found->file, SHT_SYMTAB, &symbols) ||
-	       dwarf_image_size(&found->file, found->fd, DWARF_FOR_NAMES);
+	       dwarf_image_is_possible(&found->file, found->fd, DWARF_FOR_NAMES);
 }
 
 static bool try_file(struct debug_file *found, int fd, uid_t owner, const struct identity *identity)

@@ -13,6 +13,10 @@
 
 #define MOST_UNIT_RANGES (8 << 20)
 
+/* About what libdw keeps for a unit, and for each byte of a line program. */
+#define COST_OF_UNIT 1500
+#define COST_OF_LINE_BYTE 16
+
 struct unit_range {
 	uint64_t start, end;
 	Dwarf_Off unit;
@@ -27,9 +31,9 @@ struct dwarf_source {
 struct debug_info {
 	struct dwarf_source own, supplement;
 	struct debug_budget *budget;
+	uint64_t spent;
 	bool tried;
 
-	/* Which unit covers what. libdw's own lookup needs a table that clang leaves out. */
 	VECTOR(struct unit_range) units;
 	struct map64 index_of_unit;
 	VECTOR(struct inline_index) indexes;
@@ -60,47 +64,91 @@ static bool is_unchanged(const struct dwarf_source *source)
 	       !memcmp(&now.st_mtim, &source->status.st_mtim, sizeof(now.st_mtim));
 }
 
-static bool load_source(struct dwarf_source *source, struct debug_budget *budget)
+/* A few compressed bytes can stand for gigabytes, so all that grows with a file is paid for. */
+static bool afford(struct debug_info *info, uint64_t bytes)
 {
-	uint64_t left = DEBUG_INFO_MOST_BYTES - MIN(budget->spent, DEBUG_INFO_MOST_BYTES);
+	uint64_t spent = info->budget->spent;
+
+	if (bytes > DEBUG_INFO_MOST_BYTES - MIN(spent, DEBUG_INFO_MOST_BYTES)) {
+		info->budget->exceeded = true;
+		return false;
+	}
+	info->budget->spent += bytes;
+	info->spent += bytes;
+	return true;
+}
+
+static uint64_t count_units(Dwarf *dwarf)
+{
+	uint64_t count = 0;
+
+	for (Dwarf_Off at = 0;
+	     !dwarf_next_unit(dwarf, at, &at, NULL, NULL, NULL, NULL, NULL, NULL, NULL);)
+		count++;
+	return count;
+}
+
+static bool load_source(struct debug_info *info, struct dwarf_source *source)
+{
 	struct elf_file file;
 
 	if (source->fd < 0 || !elf_file_open(&file, source->fd))
 		return false;
-	if (dwarf_image_size(&file, source->fd, DWARF_FOR_NAMES) > left)
-		budget->exceeded = true;
-	if (dwarf_image_load(&source->image, &file, source->fd, DWARF_FOR_NAMES, left) &&
-	    !is_unchanged(source))
+	uint64_t size = dwarf_image_size(&file, source->fd, DWARF_FOR_NAMES);
+
+	if (afford(info, size) &&
+	    dwarf_image_load(&source->image, &file, source->fd, DWARF_FOR_NAMES, size) &&
+	    (!is_unchanged(source) ||
+	     !afford(info, count_units(source->image.dwarf) * COST_OF_UNIT)))
 		dwarf_image_free(&source->image);
-	budget->spent += source->image.size;
 	elf_file_close(&file);
 	return source->image.dwarf;
 }
 
-static void load(struct debug_info *info)
+/* A range at 0 or 1 is code that the linker dropped. */
+static void add_range(struct debug_info *info, uint64_t start, uint64_t end, Dwarf_Off unit)
 {
+	if (start > 1 && start < end)
+		vector_push(&info->units, (struct unit_range){ start, end, unit });
+}
+
+/* .debug_aranges saves reading each unit, but clang leaves its units out of it. */
+static void index_units(struct debug_info *info, Dwarf *dwarf)
+{
+	AUTO_MAP64 struct map64 listed = { 0 };
+	size_t count = 0, ranges_read = 0;
 	Dwarf_Addr base, start, end;
-	size_t ranges_read = 0;
+	Dwarf_Aranges *ranges;
+	Dwarf_Word length;
+	Dwarf_Off offset;
 	Dwarf_Die die;
 
-	info->tried = true;
-	if (!load_source(&info->own, info->budget))
-		return;
-	Dwarf *dwarf = info->own.image.dwarf;
-
-	if (load_source(&info->supplement, info->budget))
-		dwarf_setalt(dwarf, info->supplement.image.dwarf);
+	if (dwarf_getaranges(dwarf, &ranges, &count))
+		count = 0;
+	for (size_t i = 0; i < count; i++) {
+		dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &length, &offset);
+		add_range(info, start, start + length, offset);
+		map64_set(&listed, offset, true);
+	}
 	/* Asking for a split unit's own entry would make libdw open the file that it names. */
 	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
-		/* A range at 0 or 1 is code that the linker dropped. */
+		if (!die.cu || map64_get(&listed, dwarf_dieoffset(&die)) != NO_ID)
+			continue;
 		for (ptrdiff_t at = 0; ranges_read++ < MOST_UNIT_RANGES &&
 				       (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
-			if (start > 1 && start < end)
-				vector_push(
-					&info->units,
-					(struct unit_range){ start, end, dwarf_dieoffset(&die) });
+			add_range(info, start, end, dwarf_dieoffset(&die));
 	}
 	vector_sort_by_leading_key(&info->units);
+}
+
+static void load(struct debug_info *info)
+{
+	info->tried = true;
+	if (!load_source(info, &info->own))
+		return;
+	if (load_source(info, &info->supplement))
+		dwarf_setalt(info->own.image.dwarf, info->supplement.image.dwarf);
+	index_units(info, info->own.image.dwarf);
 }
 
 /* Drops "." and "folder/..", so that all units spell one header alike. */
@@ -166,7 +214,7 @@ static struct inlined_function describe_function(struct debug_info *info, Dwarf_
 		return info->functions.items[id];
 	AUTO_FREE char *name = dwarf_names_function(&info->names, *call);
 
-	if (name)
+	if (name && afford(info, strlen(name)))
 		function.name = intern_copy(&info->texts, name);
 	if (name && dwarf_names_is_private(*call))
 		function.private_to = file_attribute(
@@ -187,16 +235,38 @@ static struct source_line line_of_call(struct debug_info *info, Dwarf_Die *call)
 	return (struct source_line){ file, line };
 }
 
-static const struct inline_index *index_of(struct debug_info *info, Dwarf_Die *unit)
+/* A line program starts with its size. */
+static uint64_t size_of_lines(const struct debug_info *info, Dwarf_Die *unit)
 {
-	uint32_t id =
-		map64_intern(&info->index_of_unit, dwarf_dieoffset(unit), info->indexes.count);
+	const struct dwarf_image *image = &info->own.image;
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+	uint32_t size;
 
-	if (id == info->indexes.count) {
-		vector_extend(&info->indexes, id + 1, 0);
-		inline_index_build(&info->indexes.items[id], unit, DEBUG_INFO_DEEPEST);
-	}
-	return &info->indexes.items[id];
+	if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) ||
+	    offset >= image->lines_size || image->lines_size - offset < sizeof(size))
+		return 0;
+	memcpy(&size, image->lines + offset, sizeof(size));
+	return MIN(size, image->lines_size - offset);
+}
+
+/* NULL for a unit that there is no room for. */
+static const struct inline_index *open_unit(struct debug_info *info, Dwarf_Die *unit)
+{
+	uint32_t id = map64_get(&info->index_of_unit, dwarf_dieoffset(unit));
+	struct inline_index index = { 0 };
+
+	if (id != NO_ID)
+		return &info->indexes.items[id];
+	if (!afford(info, size_of_lines(info, unit) * COST_OF_LINE_BYTE + 1))
+		return NULL;
+	inline_index_build(&index, unit, DEBUG_INFO_DEEPEST);
+	if (!afford(info, index.ranges.capacity * sizeof(*index.ranges.items) +
+				  index.calls.capacity * sizeof(*index.calls.items)))
+		inline_index_free(&index);
+	map64_set(&info->index_of_unit, dwarf_dieoffset(unit), info->indexes.count);
+	vector_push(&info->indexes, index);
+	return vector_last(&info->indexes);
 }
 
 struct source_line debug_info_find(struct debug_info *info, uint64_t address,
@@ -215,13 +285,15 @@ struct source_line debug_info_find(struct debug_info *info, uint64_t address,
 	if (!after || address >= info->units.items[after - 1].end ||
 	    !dwarf_offdie(dwarf, info->units.items[after - 1].unit, &unit))
 		return found;
+	const struct inline_index *index = open_unit(info, &unit);
+
+	if (!index)
+		return found;
 	Dwarf_Line *line = dwarf_getsrc_die(&unit, address);
 
 	if (!dwarf_lineno(line, &number) && number > 0 &&
 	    (found.file = path_of(info, &unit, dwarf_linesrc(line, NULL, NULL))))
 		found.line = number;
-	const struct inline_index *index = index_of(info, &unit);
-
 	for (uint32_t id = inline_index_find(index, address);
 	     id != NO_ID && dwarf_offdie(dwarf, index->calls.items[id].die, &call);
 	     id = index->calls.items[id].parent) {
@@ -252,7 +324,7 @@ void debug_info_free(struct debug_info *info)
 	map64_free(&info->path_of_name);
 	map64_free(&info->function_of_origin);
 	vector_free(&info->functions);
-	info->budget->spent -= info->own.image.size + info->supplement.image.size;
+	info->budget->spent -= info->spent;
 	dwarf_image_free(&info->own.image);
 	dwarf_image_free(&info->supplement.image);
 	free(info);

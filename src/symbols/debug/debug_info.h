@@ -11,7 +11,7 @@
 
 #define DEBUG_INFO_DEEPEST 127
 
-/* So much unpacked DWARF is held in memory at most, by all who share a budget. */
+/* DWARF and its tables take at most about so much memory, among all who share a budget. */
 #define DEBUG_INFO_MOST_BYTES (1ULL << 30)
 
 /* A zeroed one is unspent. It must outlive those who share it. */

@@ -15,13 +15,13 @@
 
 #define LARGEST_SECTION (1ULL << 40) /* keeps sums from overflowing */
 #define HUGE_PAGE (2UL << 20)
-#define MOST_PARTS 9
+#define MOST_PARTS 10
 #define NAME_ROOM 24
 
 /* What follows ".debug_". The first is the main one. */
 static const char *const wanted[][MOST_PARTS] = {
 	[DWARF_FOR_NAMES] = { "info", "abbrev", "line", "line_str", "str", "str_offsets", "addr",
-			      "ranges", "rnglists" },
+			      "ranges", "rnglists", "aranges" },
 	[DWARF_FOR_UNWINDING] = { "frame" },
 };
 
@@ -111,12 +111,18 @@ static uint64_t find_parts(const struct elf_file *file, int fd, enum dwarf_use u
 	return size ? padded(sizeof(struct heading)) + size : 0;
 }
 
+bool dwarf_image_is_possible(const struct elf_file *file, int fd, enum dwarf_use use)
+{
+	struct part parts[MOST_PARTS] = { 0 };
+
+	return find_parts(file, fd, use, parts) && parts[0].size;
+}
+
 uint64_t dwarf_image_size(const struct elf_file *file, int fd, enum dwarf_use use)
 {
 	struct part parts[MOST_PARTS] = { 0 };
-	uint64_t size = find_parts(file, fd, use, parts);
 
-	return parts[0].size ? size : 0;
+	return find_parts(file, fd, use, parts);
 }
 
 static bool unpack(int fd, const struct part *part, char *bytes)
@@ -177,6 +183,10 @@ static bool fill(struct dwarf_image *image, int fd, enum dwarf_use use, const st
 							 .sh_type = SHT_PROGBITS,
 							 .sh_offset = offset,
 							 .sh_size = size };
+		if (!strcmp(wanted[use][i], "line")) {
+			image->lines = image->bytes + offset;
+			image->lines_size = size;
+		}
 		offset += padded(parts[i].size);
 	}
 	return true;

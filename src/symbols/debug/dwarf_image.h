@@ -20,9 +20,14 @@ struct dwarf_image {
 	Elf *elf;
 	char *bytes;
 	size_t size;
+	const char *lines; /* .debug_line */
+	size_t lines_size;
 };
 
-/* The memory that the image would take; 0 if the file has no DWARF for this use. */
+/* Whether the file has the main section for this use: its units, or its frames. */
+bool dwarf_image_is_possible(const struct elf_file *file, int fd, enum dwarf_use use);
+
+/* The memory that the image would take. */
 uint64_t dwarf_image_size(const struct elf_file *file, int fd, enum dwarf_use use);
 
 /* Leaves the image empty if it would be larger than `most`, or a section is damaged. */

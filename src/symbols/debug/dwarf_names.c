@@ -8,6 +8,7 @@
 /* DWARF can be made to refer to itself, so one name may look at only so many entries. */
 #define MOST_STEPS 200
 #define DEEPEST_SCOPE 32
+#define MOST_CHILDREN (1 << 20)
 #define MOST_REFERENCES 8
 #define LONGEST_PIECE 2048
 
@@ -61,7 +62,7 @@ static const die_vector *children_of(struct dwarf_names *names, Dwarf_Die *paren
 	Dwarf_Die child;
 
 	if (index == names->families.count) {
-		for (int end = dwarf_child(parent, &child); !end;
+		for (int end = dwarf_child(parent, &child); !end && children.count < MOST_CHILDREN;
 		     end = dwarf_siblingof(&child, &child))
 			vector_push(&children, child);
 		vector_push(&names->families, children);

@@ -30,7 +30,7 @@ static uint32_t add_call(struct walk *walk, Dwarf_Die *die, uint32_t parent)
 	uint32_t depth = parent == NO_ID ? 1 : index->calls.items[parent].depth + 1;
 	Dwarf_Addr base, start, end;
 
-	if (depth > walk->deepest)
+	if (depth > walk->deepest || walk->ranges_read >= MOST_RANGES)
 		return parent;
 	for (ptrdiff_t at = 0; walk->ranges_read++ < MOST_RANGES &&
 			       (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
