@@ -119,6 +119,7 @@ uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,
 
 void stacks_forget_ids(struct stacks *stacks)
 {
+	user_names_forget_ids(&stacks->user);
 	jit_names_forget_ids(&stacks->jit);
 	map64_free(&stacks->kernel_frames);
 	map64_free(&stacks->stray_frames);

@@ -121,5 +121,6 @@ void line_lookup_free(struct line_lookup *lookup)
 	if (lookup->gathering)
 		free_job(&lookup->gathering->job);
 	lookup->gathering = NULL;
+	lookup->has_warned = false;
 	job_thread_free(&lookup->thread, free_job);
 }

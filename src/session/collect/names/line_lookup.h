@@ -23,4 +23,5 @@ bool line_lookup_ask(struct line_lookup *lookup, struct binary *binary, uint64_t
 /* Records the answers that come by the deadline, until the batch is full. True if all have. */
 bool line_lookup_take(struct line_lookup *lookup, struct recorder *recorder, uint64_t deadline);
 
+/* Drops the questions that are open. It can be used again. */
 void line_lookup_free(struct line_lookup *lookup);

@@ -109,10 +109,16 @@ bool user_names_only_download(const struct user_names *names)
 	       job_thread_is_empty(&names->lines.thread);
 }
 
-void user_names_free(struct user_names *names)
+void user_names_forget_ids(struct user_names *names)
 {
 	if (names->renaming)
 		names->renaming->users--;
+	names->renaming = NULL;
 	line_lookup_free(&names->lines);
+}
+
+void user_names_free(struct user_names *names)
+{
+	user_names_forget_ids(names);
 	downloads_free(&names->downloads);
 }

@@ -36,4 +36,7 @@ bool user_names_catch_up(struct user_names *names, struct recorder *recorder, bo
 /* Whether all that is still to come is downloads. */
 bool user_names_only_download(const struct user_names *names);
 
+/* The recorder's ids are void: drops the answers that are on their way. Downloads go on. */
+void user_names_forget_ids(struct user_names *names);
+
 void user_names_free(struct user_names *names);
