@@ -16,31 +16,59 @@
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%"
 
-static void show_reading(void *progress, uint64_t done, uint64_t size)
+struct reading {
+	struct progress progress;
+	bool spares_interrupt;
+	struct sigaction interrupt; /* as it was before */
+};
+
+static void do_nothing(UNUSED int signal)
 {
+}
+
+/* Ctrl-C is how the writer of a pipe is stopped, and what it has written should then be shown. */
+static void spare_first_interrupt(struct reading *reading)
+{
+	struct sigaction once = { .sa_handler = do_nothing, .sa_flags = (int)SA_RESETHAND };
+
+	reading->spares_interrupt = true;
+	sigaction(SIGINT, NULL, &reading->interrupt);
+	if (reading->interrupt.sa_handler != SIG_IGN && isatty(STDERR_FILENO))
+		sigaction(SIGINT, &once, NULL);
+}
+
+static void show_reading(void *context, uint64_t done, uint64_t size)
+{
+	struct reading *reading = context;
+
+	if (!size && !reading->spares_interrupt)
+		spare_first_interrupt(reading);
 	if (size)
-		progress_show(progress, "reading, %.0f%%",
+		progress_show(&reading->progress, "reading, %.0f%%",
 			      100 * (double)MIN(done, size) / (double)size);
 	else
-		progress_show(progress, "reading, %s kB", text_grouped(done / 1000).text);
+		progress_show(&reading->progress, "reading, %s kB", text_grouped(done / 1000).text);
+}
+
+static struct error *read_with(typeof(run_open) open_run, struct run *run, const char *path)
+{
+	struct reading reading = { progress_begin() };
+	struct error *error = open_run(run, path, show_reading, &reading);
+
+	if (reading.spares_interrupt)
+		sigaction(SIGINT, &reading.interrupt, NULL);
+	progress_end(&reading.progress);
+	return error;
 }
 
 struct error *opening_read(struct run *run, const char *path)
 {
-	struct progress progress = progress_begin();
-	struct error *error = run_open(run, path, show_reading, &progress);
-
-	progress_end(&progress);
-	return error;
+	return read_with(run_open, run, path);
 }
 
 struct error *opening_follow(struct run *run, const char *path)
 {
-	struct progress progress = progress_begin();
-	struct error *error = run_follow(run, path, show_reading, &progress);
-
-	progress_end(&progress);
-	return error;
+	return read_with(run_follow, run, path);
 }
 
 struct error *opening_settings(const struct arguments *arguments, struct settings *settings,

@@ -99,6 +99,7 @@ static struct error *read_to_end(struct playback *playback)
 	struct file_input *input = &playback->input;
 	AUTO_FREE uint8_t *piece = memory_resize(NULL, PIECE_SIZE, 1);
 
+	file_input_show_progress(input);
 	while (!playback->reader.damage) {
 		ssize_t got = file_input_read(input, piece, PIECE_SIZE, input->done);
 

@@ -94,6 +94,22 @@ Test(perf_data, shows_on_the_screens_and_saves_as_a_recording)
 	cr_assert_eq(summary_number("pitop_1.pitop", "samples"), 43);
 }
 
+Test(perf_data, shows_what_a_pipe_brought_before_ctrl_c)
+{
+	struct made_perf made = three_events();
+
+	made_perf_write(&made, "perf.data", (struct made_perf_form){ .pipe = true });
+	/* Marks of rounds: they fill the pipe, so `full` appears only once pitop is reading. */
+	terminal_start(100, 30,
+		       "trap : INT; { cat perf.data; for i in $(seq 20000); do printf "
+		       "'D\\0\\0\\0\\0\\0\\10\\0'; done; "
+		       "echo full >&2; exec sleep 600; } | pitop report - --view summary | { trap "
+		       "'' INT; grep samples; }");
+	terminal_await("full");
+	terminal_keys("C-c");
+	terminal_await("samples +43");
+}
+
 Test(perf_data, orders_records_across_a_round_and_follows_forks_and_remapping)
 {
 	struct made_perf made = { 0 };
