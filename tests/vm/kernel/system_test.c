@@ -1,11 +1,14 @@
 /* pitop on the whole system, with each back end: CPUs that come online, and the idle task. */
 #include <criterion/criterion.h>
 #include <signal.h>
+#include <unistd.h>
 
-#include "support/sampling.h"
+#include "support/report.h"
+#include "vm/kernel/workload.h"
 #include "vm/support/guest.h"
 
-#define GETPPID "syscalls:sys_enter_getppid"
+/* Nothing else in the guest makes this call. */
+#define GETSID "syscalls:sys_enter_getsid"
 
 static void restore_guest(void)
 {
@@ -49,7 +52,7 @@ static void check_return_of_cpu(const char *backend, bool offline_at_start)
 {
 	guest_set_second_cpu(!offline_at_start);
 	struct job recording =
-		start_recording(backend, "--enable l2i --set l2i.l2perfcounter1=" GETPPID
+		start_recording(backend, "--enable l2i --set l2i.l2perfcounter1=" GETSID
 					 " --set l2i.l2perfcounter2= "
 					 "--set l2i.l2perfcounter3= --set l2i.l2perfcounter4=");
 
@@ -58,15 +61,17 @@ static void check_return_of_cpu(const char *backend, bool offline_at_start)
 	await_words("threads", "records of mappings, forks and execs were lost");
 	if (!strcmp(backend, "perf"))
 		await_words("counters", "a CPU that came online was not counted at once");
-	shell_ok("taskset -c 1 exact");
+	run_on_cpu(1);
+	for (int i = 0; i < CALLS; i++)
+		getsid(0);
+	shell_ok("corners signal");
 	finish(&recording);
-	struct csv callers = report("run.pitop --view callers --function touch_memory");
+	struct csv functions = report("run.pitop --thread corners");
 	double calls =
 		csv_number(report("run.pitop --view counters"), "counter", "l2perfcounter1", "sum");
 
-	cr_assert_str_eq(csv_cell(callers, 0, "function"), "main");
-	/* Each shell that the test starts makes one too. */
-	cr_assert(calls >= EXACT_CALLS && calls < EXACT_CALLS + 500, "%.0f calls", calls);
+	cr_assert_gt(csv_number(functions, "function", "in_handler", "samples"), 0);
+	assert_near(calls, CALLS, 0);
 	if (!strcmp(backend, "perf"))
 		cr_assert(strstr(summary_text("run.pitop", "unwatched"), "gpp"));
 }
