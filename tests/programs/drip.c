@@ -2,9 +2,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "burn.h"
+
 #define PAGES 1000
 
-static __attribute__((noinline, noclone)) void touch_page(volatile char *page)
+SEPARATE static void touch_page(volatile char *page)
 {
 	*page = 1;
 }

@@ -98,8 +98,9 @@ static void take_kernel_side(struct perf_data_samples *samples,
 	start_at(&samples->kernel_frames, fields->address);
 	sample->kernel_frames = samples->kernel_frames.items;
 	sample->kernel_frame_count = samples->kernel_frames.count;
-	sample->kernel_cut = !followed || !has_user_side ||
-			     followed >= (attributes->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
+	sample->kernel_cut =
+		!followed || !has_user_side ||
+		followed >= (size_t)(attributes->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
 }
 
 static void take_frames(struct perf_data_samples *samples,

@@ -88,6 +88,7 @@ Test(system, perf_notices_a_cpu_that_was_away_for_a_moment)
 
 Test(system, an_ordinary_users_command_starts_without_a_cpu_and_is_followed_onto_it)
 {
+	guest_run_once();
 	guest_copy_programs();
 	guest_change_setting("kernel/perf_event_paranoid", "2");
 	guest_set_second_cpu(false);
@@ -126,5 +127,6 @@ Test(system, the_module_samples_tracepoints_in_the_idle_task)
 
 Test(system, perf_samples_tracepoints_in_the_idle_task)
 {
+	guest_run_once();
 	check_idle_tracepoint("perf");
 }

@@ -61,6 +61,7 @@ Test(kernel, softirqs_on_an_idle_cpu_are_load_through_perf)
 
 Test(kernel, softirqs_on_an_idle_cpu_are_load_without_stacks_too)
 {
+	guest_run_once();
 	check_softirq_load("--backend perf --disable gfc");
 	cr_assert_str_eq(csv_cell(report("run.pitop --view callers --function work_in_softirq"), 0,
 				  "function"),
@@ -86,6 +87,7 @@ Test(kernel, idle_time_is_neither_sampled_nor_taken_for_a_gap)
 /* Without these rights pitop cannot ask the kernel for a name, and reads its list. */
 Test(kernel, names_of_modules_come_from_the_list_too)
 {
+	guest_run_once();
 	guest_change_setting("kernel/perf_event_paranoid", "0");
 	start_load();
 	shell_ok("setpriv --bounding-set -bpf,-sys_admin pitop record " QUICKLY
@@ -98,6 +100,7 @@ Test(kernel, names_of_modules_come_from_the_list_too)
 
 Test(kernel, names_that_are_hidden_are_not_made_up_and_the_program_keeps_its_own)
 {
+	guest_run_once();
 	guest_change_setting("kernel/kptr_restrict", "2");
 	shell_ok("pitop record -o run.pitop -- corners kernel");
 	struct csv in_kernel = report("run.pitop --binary '[kernel]'");

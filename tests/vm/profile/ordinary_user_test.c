@@ -27,6 +27,7 @@ Test(ordinary_user, gets_true_shares_with_no_setting_changed)
 
 Test(ordinary_user, is_told_the_ways_that_work_where_yama_forbids_attaching)
 {
+	guest_run_once();
 	struct job target = job_start("exec " AS_ORDINARY_USER "./steady");
 	const char *attach = scratch_text("./pitop record -p %d -d 0.3 -o run.pitop", target.pid);
 

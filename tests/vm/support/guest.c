@@ -90,3 +90,9 @@ void guest_copy_programs(void)
 		 "steady \"$OLDPWD\"",
 		 built_path("pitop"), built_path("tests/programs"));
 }
+
+void guest_run_once(void)
+{
+	if (strcmp(getenv("PITOP_GUEST") ?: "", "6.1") != 0)
+		cr_skip_test("it runs on Linux 6.1 alone");
+}

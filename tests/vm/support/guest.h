@@ -29,3 +29,6 @@ void guest_restore_settings(void);
 
 /* Puts pitop and some programs in the test's folder: the checkout may be for root alone. */
 void guest_copy_programs(void);
+
+/* For a slow test that the kernel's version has no bearing on: skips it on all but one. */
+void guest_run_once(void);
