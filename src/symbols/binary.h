@@ -20,6 +20,7 @@ struct site {
 	uint64_t address;
 	const struct unwind_rule *rule; /* NULL until it is needed */
 	uint32_t label;			/* the caller's own; NO_ID at first */
+	uint32_t false_call;		/* 1 + the id of its rule, if no call ends here; else 0 */
 };
 
 struct binary {

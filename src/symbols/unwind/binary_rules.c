@@ -137,14 +137,17 @@ static const struct unwind_rule *keep(struct binary *binary, const struct unwind
 
 const struct unwind_rule *binary_find_rule(struct binary *binary, uint32_t site, bool in_call)
 {
+	struct site *place = &binary->sites.items[site];
 	struct unwind_rule rule;
 
-	choose_rule(binary, (struct code_query){ binary->sites.items[site].address, in_call },
-		    &rule);
-	/* A sample may yet land on the byte before what is no return address. */
-	if (rule.kind == RULE_PLANTED || rule.kind == RULE_NO_CALL)
-		return keep(binary, &rule);
-	return binary->sites.items[site].rule = keep(binary, &rule);
+	if (in_call && place->false_call)
+		return intern_get(&binary->rules, place->false_call - 1);
+	choose_rule(binary, (struct code_query){ place->address, in_call }, &rule);
+	if (rule.kind != RULE_PLANTED && rule.kind != RULE_NO_CALL)
+		return place->rule = keep(binary, &rule);
+	/* Apart from its rule, since a sample may yet land on that byte. */
+	place->false_call = intern_bytes(&binary->rules, &rule, unwind_rule_size(&rule)) + 1;
+	return intern_get(&binary->rules, place->false_call - 1);
 }
 
 bool binary_doubt_rule(struct binary *binary, uint32_t site)
