@@ -274,7 +274,9 @@ static uint64_t rotate_if_due(struct session *session)
 	    !user_names_only_download(&session->collector.stacks.user))
 		return now;
 	rotate(session);
-	session->next_rotation += ((clock_now() - session->next_rotation) / period + 1) * period;
+	/* A late rotation skips a turn that would follow it closely. */
+	session->next_rotation +=
+		((now + period / 2 - session->next_rotation) / period + 1) * period;
 	return now;
 }
 
