@@ -55,21 +55,21 @@ struct error *tracer_start(struct tracer *tracer, const struct target *target)
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
 		return error_system(errno, "cannot start the tracing process");
-	AUTO_CLOSE int own_end = sockets[0], other_end = sockets[1];
-	int pid = fork();
+	int pid = fork(), code = errno;
 
-	if (pid < 0)
-		return error_system(errno, "cannot start the tracing process");
 	if (!pid) {
-		tracer->link.socket = other_end;
+		tracer->link.socket = sockets[1];
 		tracing_serve(&tracer->link, target);
 		_exit(0);
 	}
-	file_close(&other_end);
-	setsockopt(own_end, SOL_SOCKET, SO_SNDBUF, &room, sizeof(room));
+	close(sockets[1]);
+	if (pid < 0) {
+		close(sockets[0]);
+		return error_system(code, "cannot start the tracing process");
+	}
+	setsockopt(sockets[0], SOL_SOCKET, SO_SNDBUF, &room, sizeof(room));
 	tracer->pid = pid;
-	tracer->link.socket = own_end;
-	own_end = -1;
+	tracer->link.socket = sockets[0];
 	return target ? await_attaching(tracer, target) : NULL;
 }
 
