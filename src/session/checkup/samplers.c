@@ -39,6 +39,7 @@ static void end_trial(struct trial *trial)
 	sampler_set_finish(&trial->samplers);
 	drain_free(&trial->drain);
 	backend_detach(trial->samplers.backend, &trial->target);
+	sampler_set_free(&trial->samplers);
 	collector_free(&trial->collector);
 	vector_free(&trial->target.processes);
 	free(trial);
