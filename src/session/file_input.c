@@ -92,10 +92,8 @@ struct error *file_input_make_seekable(struct file_input *input)
 				errno, "cannot copy %s to a temporary file (TMPDIR says where)",
 				input->name);
 	}
-	int stream = input->fd;
-
-	input->fd = copy;
-	copy = stream;
+	if (dup3(copy, input->fd, O_CLOEXEC) < 0)
+		return error_system(errno, "cannot read %s", input->name);
 	input->seekable = true;
 	input->status.st_size = (off_t)input->done;
 	input->done = 0;

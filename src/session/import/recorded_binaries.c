@@ -129,23 +129,31 @@ static char *list_sampled(const struct recorded_binaries *set, enum binary_match
 	return list;
 }
 
+static const char *reason_of(enum binary_match match)
+{
+	switch (match) {
+	case MATCH_NOT_HERE:
+		return "not on this machine; `perf archive` brings binaries along";
+	case MATCH_OTHER_BUILD:
+		return "the build id here is not the recorded one, and ~/.debug has no copy";
+	case MATCH_UNPROVEN:
+		return "no build id was recorded, and the file here is not known to be the one "
+		       "that ran; record with --buildid-mmap";
+	default:
+		return NULL;
+	}
+}
+
 void recorded_binaries_explain(const struct recorded_binaries *set, text_list *warnings)
 {
-	static const char *const reasons[MATCH_COUNT] = {
-		[MATCH_NOT_HERE] = "not on this machine; `perf archive` brings binaries along",
-		[MATCH_OTHER_BUILD] =
-			"the build id here is not the recorded one, and ~/.debug has no copy",
-		[MATCH_UNPROVEN] = "no build id was recorded, and the file here is not known to be "
-				   "the one that ran; record with --buildid-mmap",
-	};
 	AUTO_FREE char *by_inode = list_sampled(set, MATCH_INODE);
 
 	for (int match = 0; match < MATCH_COUNT; match++) {
-		AUTO_FREE char *list = reasons[match] ? list_sampled(set, match) : NULL;
+		AUTO_FREE char *list = reason_of(match) ? list_sampled(set, match) : NULL;
 
 		if (list)
 			vector_push(warnings,
-				    text_format("no names in %s: %s", list, reasons[match]));
+				    text_format("no names in %s: %s", list, reason_of(match)));
 	}
 	if (set->anonymous && set->anonymous->sites.count)
 		vector_push(warnings, text_copy("no names in generated code: a JIT's map cannot be "
