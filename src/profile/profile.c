@@ -2,6 +2,8 @@
 
 #include "profile/frames.h"
 
+#define LOOK_AHEAD 12
+
 // NOLINTBEGIN(bugprone-macro-parentheses): kind is a member's name
 #define APPEND_ALL(profile, batch, kind)        \
 	vector_for_each(record, &(batch)->kind) \
@@ -112,6 +114,21 @@ static struct sample_key own_key(const struct profile *profile, uint32_t context
 				    profile_own_stack(profile, stack) };
 }
 
+/* In a loop of its own, whose waits for memory the processor can overlap. */
+static struct sample_key *find_keys(struct profile *profile, const struct batch *batch)
+{
+	struct sample_key *keys = memory_new_array(struct sample_key, batch->samples.count);
+
+	for (size_t i = 0; i < batch->samples.count; i++) {
+		const struct sample_record *sample = &batch->samples.items[i];
+
+		keys[i] = own_key(profile, sample->context, sample->stack);
+		profile->measures.items[sample->measure].truncated +=
+			profile_node(profile, keys[i].stack)->truncated;
+	}
+	return keys;
+}
+
 static void apply_samples(struct profile *profile, const struct batch *batch)
 {
 	vector_for_each(record, &batch->measures)
@@ -124,12 +141,15 @@ static void apply_samples(struct profile *profile, const struct batch *batch)
 		span_index_open(&measure->index, &measure->log, opening->time,
 				own_key(profile, opening->context, opening->stack));
 	}
+	AUTO_FREE struct sample_key *keys = find_keys(profile, batch);
+
 	vector_for_each(sample, &batch->samples) {
 		struct measure *measure = &profile->measures.items[sample->measure];
-		struct sample_key what = own_key(profile, sample->context, sample->stack);
+		size_t at = sample - batch->samples.items;
 
-		measure->truncated += profile_node(profile, what.stack)->truncated;
-		measure_add_sample(measure, sample->time, what, sample->weight);
+		if (at + LOOK_AHEAD < batch->samples.count)
+			sample_log_prefetch(&measure->log, keys[at + LOOK_AHEAD]);
+		measure_add_sample(measure, sample->time, keys[at], sample->weight);
 		profile->end_time = MAX(profile->end_time, sample->time + 1);
 	}
 	vector_for_each(loss, &batch->losses) {

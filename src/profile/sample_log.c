@@ -157,26 +157,41 @@ static void add_to_tally(struct sample_log *log, tally *result, uint32_t key, si
 	result->items[*index].trend[part] += (float)amount.weight;
 }
 
+/* Key by key, which is nearly the order of the stacks: later passes then read memory in order. */
 static void tally_by_checkpoints(struct sample_log *log, const size_t *borders, tally *result)
 {
 	size_t keys = log->keys.count;
-	AUTO_FREE struct amount *both = memory_resize(NULL, 2 * keys, sizeof(*both));
+	AUTO_FREE struct amount *totals =
+		memory_resize(NULL, (TREND_PARTS + 1) * keys, sizeof(*totals));
 
 	add_checkpoints(log);
-	totals_before(log, borders[0], both);
-	for (size_t part = 0; part < TREND_PARTS; part++) {
-		const struct amount *before = both + part % 2 * keys;
-		struct amount *after = both + (part + 1) % 2 * keys;
+	for (size_t border = 0; border <= TREND_PARTS; border++)
+		totals_before(log, borders[border], totals + border * keys);
+	for (uint32_t key = 0; key < keys; key++) {
+		struct amount first = totals[key], last = totals[TREND_PARTS * keys + key];
+		struct tally_entry entry = { key, log->keys.items[key] };
 
-		totals_before(log, borders[part + 1], after);
-		for (uint32_t key = 0; key < keys; key++)
-			if (after[key].samples != before[key].samples ||
-			    after[key].weight != before[key].weight)
-				add_to_tally(
-					log, result, key, part,
-					(struct amount){ after[key].samples - before[key].samples,
-							 after[key].weight - before[key].weight });
+		entry.amount =
+			(struct amount){ last.samples - first.samples, last.weight - first.weight };
+		if (!entry.amount.samples && !entry.amount.weight)
+			continue;
+		for (size_t part = 0; part < TREND_PARTS; part++)
+			entry.trend[part] =
+				(float)(int64_t)(totals[(part + 1) * keys + key].weight -
+						 totals[part * keys + key].weight);
+		vector_push(result, entry);
 	}
+}
+
+static void tally_by_samples(struct sample_log *log, const size_t *borders, tally *result)
+{
+	vector_extend(&log->entry_of_key, log->keys.count, 0xff);
+	for (size_t part = 0; part < TREND_PARTS; part++)
+		for (size_t i = borders[part]; i < borders[part + 1]; i++)
+			add_to_tally(log, result, log->samples.items[i].key, part,
+				     sample_log_amount(log, i));
+	vector_for_each(entry, result)
+		log->entry_of_key.items[entry->key] = NO_ID;
 }
 
 void sample_log_tally(struct sample_log *log, struct interval interval, tally *result)
@@ -184,22 +199,16 @@ void sample_log_tally(struct sample_log *log, struct interval interval, tally *r
 	size_t borders[TREND_PARTS + 1];
 
 	sample_log_settle(log);
-	vector_extend(&log->entry_of_key, log->keys.count, 0xff);
 	result->count = 0;
 	borders[0] = sample_log_position(log, interval.from);
 	for (size_t part = 0; part < TREND_PARTS; part++)
 		borders[part + 1] =
 			sample_log_position(log, interval_part(interval, part, TREND_PARTS).to);
 
-	if (borders[TREND_PARTS] - borders[0] > TREND_PARTS * stretch(log) / 2)
+	if (borders[TREND_PARTS] - borders[0] > stretch(log))
 		tally_by_checkpoints(log, borders, result);
 	else
-		for (size_t part = 0; part < TREND_PARTS; part++)
-			for (size_t i = borders[part]; i < borders[part + 1]; i++)
-				add_to_tally(log, result, log->samples.items[i].key, part,
-					     sample_log_amount(log, i));
-	vector_for_each(entry, result)
-		log->entry_of_key.items[entry->key] = NO_ID;
+		tally_by_samples(log, borders, result);
 }
 
 void sample_log_renumber_stacks(struct sample_log *log, const uint32_t *ids)

@@ -45,11 +45,22 @@ struct sample_log {
 struct tally_entry {
 	uint32_t key;
 	struct sample_key what;
+	uint32_t function; /* the one that was executing; a selection fills it in */
 	struct amount amount;
 	float trend[TREND_PARTS];
 };
 
 typedef VECTOR(struct tally_entry) tally;
+
+/* Makes a call with this key faster, if it comes a few calls later. */
+static inline void sample_log_prefetch(const struct sample_log *log, struct sample_key what)
+{
+	const struct map64 *ids = &log->key_ids;
+
+	if (ids->capacity)
+		__builtin_prefetch(
+			&ids->slots[map64_home(ids, map64_pair(what.context, what.stack))]);
+}
 
 uint32_t sample_log_key(struct sample_log *log, struct sample_key what);
 void sample_log_add(struct sample_log *log, uint64_t time, struct sample_key what, uint64_t weight);

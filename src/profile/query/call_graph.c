@@ -79,7 +79,9 @@ void call_graph_free(struct call_graph *graph)
 
 bool call_graph_lists(const struct call_graph *graph, uint32_t function)
 {
-	return function != TRUNCATED_FUNCTION && graph->functions[function].total.samples &&
+	return function != TRUNCATED_FUNCTION &&
+	       (graph->functions[function].total.samples ||
+		graph->functions[function].total.weight) &&
 	       graph->sieve.functions[function];
 }
 

@@ -123,7 +123,7 @@ static void sum_samples(struct builder *builder, const struct filter *filter)
 	vector_extend(&row_of_member,
 		      by_thread ? profile->contexts.count : profile->functions.count, 0xff);
 	vector_for_each(entry, &builder->selection->entries) {
-		uint32_t function = profile_node(profile, entry->what.stack)->function;
+		uint32_t function = entry->function;
 		uint32_t member = by_thread ? entry->what.context : function;
 
 		if (!sieve.contexts[entry->what.context] || !sieve.functions[function])

@@ -55,8 +55,11 @@ void selection_make(struct selection *selection, struct profile *profile, uint32
 			tally_runnable(selection, other);
 	selection->time_on = measure_time_on(chosen, interval);
 	vector_for_each(entry, &selection->entries) {
+		const struct call_node *node = profile_node(profile, entry->what.stack);
+
+		entry->function = node->function;
 		amount_add(&selection->all, entry->amount);
-		if (profile_node(profile, entry->what.stack)->truncated)
+		if (node->truncated)
 			selection->truncated_samples += entry->amount.samples;
 	}
 }
