@@ -1,5 +1,5 @@
 ROUNDS ?= 3
-PART ?= costs stacks
+PART ?= costs live scale stacks
 
 BENCH_TOOLS := $(addprefix $(BUILD)/bench/,measure screen replay)
 
@@ -12,11 +12,13 @@ $(BENCH_TOOLS): $(BUILD)/libpitop.a
 	@$(LINK) $(filter %.o,$^) $(BUILD)/libpitop.a $(LIBRARIES) -o $@
 
 BENCH_costs = bench/compare.sh $(BUILD)/pitop $(BUILD)/bench/measure $(ROUNDS)
+BENCH_live = bench/live.sh $(BUILD)/pitop $(BUILD)/bench $(ROUNDS)
+BENCH_scale = bench/scale.sh $(BUILD)/pitop $(BUILD)/bench $(ROUNDS)
 BENCH_stacks = bench/stacks.sh $(BUILD)/pitop
 
 .PHONY: bench
-bench: ## measure pitop beside perf on real programs (PART=costs|stacks, ROUNDS=3)
-	@$(foreach part,$(PART),$(if $(BENCH_$(part)),,$(error PART is costs or stacks, not $(part))))
+bench: ## measure pitop beside perf on real programs (PART=costs|live|scale|stacks, ROUNDS=3)
+	@$(foreach part,$(PART),$(if $(BENCH_$(part)),,$(error PART is costs or live or scale or stacks, not $(part))))
 	@scripts/dependencies.sh install build real bench
 	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BENCH_TOOLS)
 	@$(foreach part,$(PART),$(BENCH_$(part)) &&) true

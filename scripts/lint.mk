@@ -13,7 +13,7 @@ lint: ## check layout, includes, C, the module, scripts and manual pages
 lint-style:
 	@clang-format --dry-run --Werror $(C_FILES)
 	scripts/check-includes.sh
-	shellcheck $(SCRIPTS)
+	shellcheck -x $(SCRIPTS)
 	$(if $(wildcard man/*),mandoc -T lint -W warning $(wildcard man/*))
 
 lint-tidy: $(TIDY_STAMPS)

@@ -1,0 +1,39 @@
+# shellcheck shell=sh
+# What the parts of the benchmark share: a scratch folder, and medians of the figures noted in it.
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export XDG_CONFIG_HOME="$work" LC_ALL=C
+
+note() { echo "$*" >>"$work/results"; }
+field() { cut -d' ' -f"$2" "$work/$1"; }
+
+# Runs a command, and shows what it said only if it fails.
+quietly() {
+	"$@" >/dev/null 2>"$work/said" || {
+		cat "$work/said" >&2
+		exit 1
+	}
+}
+
+# Prints a figure's median, and its spread as a share of that. The second argument scales it.
+median() {
+	awk -v name="$1" -v scale="$2" '$1 == name { print $2 * scale }' "$work/results" | sort -g |
+		awk '{ all[NR] = $1 }
+		END {
+			middle = (all[int((NR + 1) / 2)] + all[int(NR / 2) + 1]) / 2
+			if (NR)
+				printf "%.2f %.0f%%\n", middle, middle ? 100 * (all[NR] - all[1]) / middle : 0
+		}'
+}
+
+heading() { printf '\n%-32s %10s %6s %10s %6s\n' "$1" "${2:-pitop}" spread "${3:-perf}" spread; }
+
+# Usage: row LABEL FIGURE SCALE [OTHER [GOAL TEST]], where the test is of their medians a and b.
+row() {
+	echo "$(median "$2" "$3") $(median "${4:-}" "$3")" | awk -v label="$1" -v goal="${5:-}" "{
+		a = \$1; b = \$3
+		printf \"  %-30s %10s %6s %10s %6s  %-8s %s\n\", label, \$1, \$2, \$3, \$4,
+			(b > 0 ? (a > b ? sprintf(\"x%.1f\", a / b) : sprintf(\"1/%.1f\", b / a)) : \"\"),
+			(goal ? \"goal \" goal \": \" ((${6:-1}) ? \"met\" : \"MISSED\") : \"\")
+	}"
+}
