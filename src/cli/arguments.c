@@ -12,11 +12,7 @@
 
 #define SHORTEST_ROTATION (200 * NS_PER_MS)
 
-static const struct flag_description {
-	const char *name;
-	char letter;
-	const char *value, *help;
-} flags[FLAG_COUNT] = {
+const struct flag_description flag_descriptions[FLAG_COUNT] = {
 	[FLAG_ALL] = { "all", 'a', NULL, "profile the whole system" },
 	[FLAG_PID] = { "pid", 'p', "PID[,PID...]", "profile running processes and their children" },
 	[FLAG_DURATION] = { "duration", 'd', "SECS", "stop after this long" },
@@ -30,7 +26,7 @@ static const struct flag_description {
 	[FLAG_THREAD] = { "thread", 0, "NAME|TID", "only this thread; may be repeated" },
 	[FLAG_BINARY] = { "binary", 0, "NAME|PATH", "only this binary; may be repeated" },
 	[FLAG_FUNCTION] = { "function", 0, "NAME", "only this function" },
-	[FLAG_MEASURE] = { "measure", 0, "NAME", "weigh by cpu, syscalls, counter1 or counter2" },
+	[FLAG_MEASURE] = { "measure", 0, "NAME", "cpu, wait, syscalls, counter1 or counter2" },
 	[FLAG_NO_INLINE] = { "no-inline", 0, NULL, "charge inlined functions to their callers" },
 	[FLAG_GROUP] = { "group", 0, "BY", "list threads by thread, process, name or cpu" },
 	[FLAG_TOP] = { "top", 0, "N", "only the first N rows" },
@@ -41,7 +37,7 @@ static const struct flag_description {
 	[FLAG_SET] = { "set", 0, "KEY=VALUE", "change a setting for this run" },
 	[FLAG_ENABLE] = { "enable", 0, "ID[,ID...]", "enable samplers for this run" },
 	[FLAG_DISABLE] = { "disable", 0, "ID[,ID...]", "disable samplers for this run" },
-	[FLAG_BACKEND] = { "backend", 0, "NAME", "module, perf, or auto: the first that works" },
+	[FLAG_BACKEND] = { "backend", 0, "NAME", "module, perf, ptrace, or auto: the best" },
 	[FLAG_HELP] = { "help", 'h', NULL, "print this help" },
 	[FLAG_VERSION] = { "version", 'V', NULL, "print the version" },
 };
@@ -118,7 +114,7 @@ static struct error *unknown_option(const char *word, flag_set accepted, bool af
 	struct nearest nearest = { .typed = typed };
 
 	for (int flag = 0; flag < FLAG_COUNT; flag++) {
-		AUTO_FREE char *name = text_format("--%s", flags[flag].name);
+		AUTO_FREE char *name = text_format("--%s", flag_descriptions[flag].name);
 
 		if (accepted >> flag & 1 && !strcmp(name, typed))
 			return error_usage("%s takes no value", name);
@@ -148,11 +144,13 @@ static struct getopt_tables make_tables(flag_set accepted)
 	for (int flag = 0; flag < FLAG_COUNT; flag++) {
 		if (!(accepted >> flag & 1))
 			continue;
-		*option++ = (struct option){ flags[flag].name, flags[flag].value != NULL, NULL,
+		const struct flag_description *about = &flag_descriptions[flag];
+
+		*option++ = (struct option){ about->name, about->value != NULL, NULL,
 					     FIRST_FLAG + flag };
-		if (flags[flag].letter)
-			*letter++ = flags[flag].letter;
-		if (flags[flag].letter && flags[flag].value)
+		if (about->letter)
+			*letter++ = about->letter;
+		if (about->letter && about->value)
 			*letter++ = ':';
 	}
 	return tables;
@@ -162,7 +160,7 @@ static enum flag flag_of(int code)
 {
 	int flag = 0;
 
-	while (code != FIRST_FLAG + flag && code != flags[flag].letter)
+	while (code != FIRST_FLAG + flag && code != flag_descriptions[flag].letter)
 		flag++;
 	return flag;
 }
@@ -223,7 +221,7 @@ struct error *arguments_expect(const struct arguments *arguments, size_t least, 
 void arguments_print_help(flag_set accepted, FILE *out)
 {
 	for (int flag = 0; flag < FLAG_COUNT; flag++) {
-		const struct flag_description *about = &flags[flag];
+		const struct flag_description *about = &flag_descriptions[flag];
 		AUTO_FREE char *name = text_format("--%s %s", about->name, about->value ?: "");
 
 		if (!(accepted >> flag & 1))

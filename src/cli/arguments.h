@@ -36,7 +36,17 @@ enum flag {
 	FLAG_COUNT,
 };
 
+struct flag_description {
+	const char *name;
+	char letter;	   /* or 0 */
+	const char *value; /* its name in the help, or NULL if it takes none */
+	const char *help;
+};
+
+extern const struct flag_description flag_descriptions[FLAG_COUNT];
+
 typedef uint32_t flag_set;
+typedef VECTOR(const char *) operand_list;
 
 #define FLAG(name) (1U << FLAG_##name)
 #define FLAGS_FOR_SETTINGS \
@@ -51,7 +61,7 @@ struct arguments {
 	char **argv; /* all of it, to show how to run it again */
 	flag_set given;
 	const char *text[FLAG_COUNT]; /* each option's last value, or NULL */
-	VECTOR(const char *) operands;
+	operand_list operands;
 	char **command; /* what follows "--", or NULL */
 
 	id_vector pids;

@@ -5,21 +5,17 @@
 
 #include "base/nearest.h"
 #include "cli/commands/commands.h"
+#include "cli/completion/completion.h"
 #include "cli/console.h"
 
 #define EXIT_USAGE 2
-
-static const struct cli_command *const commands[] = {
-	&record_command, &report_command, &export_command, &diff_command,
-	&events_command, &config_command, &doctor_command,
-};
 
 static void print_help(const struct cli_command *command)
 {
 	printf("Usage: %s\n\n%s\n", command->usage, command->about);
 	if (!command->name) {
 		puts("\nCommands (each has its own --help):");
-		array_for_each(other, commands)
+		array_for_each(other, named_commands)
 			printf("  %-8s %.*s\n", (*other)->name,
 			       (int)strcspn((*other)->about, ".\n"), (*other)->about);
 	}
@@ -36,7 +32,7 @@ static struct error *check_first_word(const char *word)
 
 	if (!word || !access(word, F_OK) || strpbrk(word, "./") || word[0] == '-')
 		return NULL;
-	array_for_each(command, commands)
+	array_for_each(command, named_commands)
 		nearest_offer(&nearest, (*command)->name);
 	if (nearest.count)
 		return error_usage("no command or file \"%s\"; did you mean pitop %s?", word,
@@ -72,7 +68,6 @@ static void fill_standard_descriptors(void)
 
 int main(int argc, char **argv)
 {
-	const struct cli_command *command = &live_command;
 	int status = EXIT_SUCCESS;
 
 	if (argc < 1)
@@ -80,9 +75,11 @@ int main(int argc, char **argv)
 	fill_standard_descriptors();
 	/* Only the character set: numbers are written the same way everywhere. */
 	setlocale(LC_CTYPE, "");
-	array_for_each(named, commands)
-		if (argc > 1 && !strcmp(argv[1], (*named)->name))
-			command = *named;
+	if (argc > 1 && !strcmp(argv[1], "--complete")) {
+		completion_print(argv + 2);
+		return EXIT_SUCCESS;
+	}
+	const struct cli_command *command = commands_find(argv[1]);
 	AUTO_ERROR struct error *error = run(command, argv, &status);
 
 	if (!error)

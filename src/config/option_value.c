@@ -44,6 +44,15 @@ char *settings_option_range(const struct settings_option *option)
 	return text_copy("a built-in catalog, the path of an OProfile events file, or nothing");
 }
 
+const char *settings_option_choice(const struct settings_option *option, size_t index)
+{
+	if (option->type == SETTING_SWITCH && index < 2)
+		return index ? "false" : "true";
+	if (option->type == SETTING_OUTPUT_TYPE && index < ARRAY_SIZE(output_type_names))
+		return output_type_names[index];
+	return NULL;
+}
+
 char *settings_option_format(const struct settings_option *option, const struct settings *settings)
 {
 	const void *field = (const char *)settings + option->offset;

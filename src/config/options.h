@@ -63,6 +63,9 @@ const char *settings_option_name(const struct settings_option *option);
 /* What the option takes, in words: "a whole number from 1 to 10000 ms". The caller frees it. */
 char *settings_option_range(const struct settings_option *option);
 
+/* The values of an option that has only a few, and NULL after the last. */
+const char *settings_option_choice(const struct settings_option *option, size_t index);
+
 /* The value as a file holds it. The caller frees it. */
 char *settings_option_format(const struct settings_option *option, const struct settings *settings);
 

@@ -7,12 +7,12 @@
 /* A longer text pushes the rest of its own row along, instead of widening every row. */
 #define WIDEST_COLUMN 60
 
+const char *const table_format_names[] = { "table", "csv", "json" };
+
 struct error *table_format_parse(const char *name, enum table_format *format)
 {
-	static const char *const names[] = { "table", "csv", "json" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(name, names[i])) {
+	for (size_t i = 0; i < ARRAY_SIZE(table_format_names); i++) {
+		if (!strcmp(name, table_format_names[i])) {
 			*format = i;
 			return NULL;
 		}

@@ -12,6 +12,8 @@ enum table_format {
 	FORMAT_JSON
 };
 
+extern const char *const table_format_names[FORMAT_JSON + 1];
+
 struct error *table_format_parse(const char *name, enum table_format *format);
 
 /* Check the stream for errors afterwards. */

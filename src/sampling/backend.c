@@ -63,6 +63,11 @@ static const struct backend backends[] = {
 	},
 };
 
+const struct backend *backend_at(size_t index)
+{
+	return index < ARRAY_SIZE(backends) ? &backends[index] : NULL;
+}
+
 struct error *backend_choose(const char *name, const struct backend **backend)
 {
 	bool any = !strcmp(name, "auto");

@@ -38,6 +38,9 @@ struct backend {
 	struct error *(*open_input)(const char *root, struct input_meter **meter);
 };
 
+/* The best first, and NULL after the last. */
+const struct backend *backend_at(size_t index);
+
 /* By name; "auto" is the best that can be used. */
 struct error *backend_choose(const char *name, const struct backend **backend);
 

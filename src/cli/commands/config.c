@@ -114,6 +114,21 @@ static struct error *config(const struct arguments *arguments, UNUSED int *statu
 	return error_usage("config takes list, get, set or path, not \"%s\"", operands[0]);
 }
 
+static void offer_operand(struct offers *offers, const operand_list *earlier)
+{
+	array_for_each(action, actions) {
+		if (!earlier->count)
+			offers_add(offers, action->name, "");
+		else if (strcmp(earlier->items[0], action->name) != 0 ||
+			 earlier->count > action->operand_count)
+			continue;
+		else if (earlier->count == 1)
+			offers_add_setting_keys(offers, "");
+		else
+			offers_add_setting_values(offers, earlier->items[1]);
+	}
+}
+
 const struct cli_command config_command = {
 	.name = "config",
 	.usage = "pitop config list            print every setting as key=value\n"
@@ -124,4 +139,5 @@ const struct cli_command config_command = {
 		 "`man 5 pitop-settings` describes each one.",
 	.flags = FLAG(SETTINGS),
 	.run = config,
+	.offer_operand = offer_operand,
 };

@@ -78,4 +78,5 @@ const struct cli_command diff_command = {
 		 "alone could have made has the verdict \"noise\". Formats: table, csv, json.",
 	.flags = FLAG(FORMAT) | FLAGS_FOR_SCOPE | FLAG(TOP) | FLAG(FAIL_ABOVE),
 	.run = compare,
+	.file_operands = SIDE_COUNT,
 };

@@ -24,6 +24,12 @@ static struct error *events(const struct arguments *arguments, UNUSED int *statu
 	return NULL;
 }
 
+static void offer_pattern(struct offers *offers, const operand_list *earlier)
+{
+	if (!earlier->count)
+		offers_add_trace_points(offers);
+}
+
 const struct cli_command events_command = {
 	.name = "events",
 	.usage = "pitop events [PATTERN] [--catalog NAME|PATH] [--format table|csv|json]",
@@ -31,4 +37,5 @@ const struct cli_command events_command = {
 		 "of a description, a shell pattern such as 'sched:*', or a catalog's code.",
 	.flags = FLAG(CATALOG) | FLAG(FORMAT),
 	.run = events,
+	.offer_operand = offer_pattern,
 };

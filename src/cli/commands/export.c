@@ -66,6 +66,12 @@ static void list_formats(FILE *out)
 			(*format)->about);
 }
 
+static void offer_formats(struct offers *offers)
+{
+	array_for_each(format, export_formats)
+		offers_add(offers, (*format)->name, (*format)->about);
+}
+
 const struct cli_command export_command = {
 	.name = "export",
 	.usage = "pitop export FILE [--format folded|pprof|firefox] [-o OUT] [OPTION...]",
@@ -74,4 +80,6 @@ const struct cli_command export_command = {
 	.flags = FLAG(FORMAT) | FLAG(OUTPUT) | FLAGS_FOR_SCOPE,
 	.run = export,
 	.more_help = list_formats,
+	.file_operands = 1,
+	.offer_formats = offer_formats,
 };

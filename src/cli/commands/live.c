@@ -109,4 +109,5 @@ const struct cli_command live_command = {
 	.flags = FLAGS_FOR_SAMPLING | FLAG(VERSION),
 	.takes_command = true,
 	.run = live,
+	.file_operands = 1,
 };

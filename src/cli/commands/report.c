@@ -45,4 +45,5 @@ const struct cli_command report_command = {
 	.flags = FLAG(VIEW) | FLAG(FORMAT) | FLAGS_FOR_SCOPE | FLAG(GROUP) | FLAG(TOP),
 	.run = report,
 	.more_help = list_views,
+	.file_operands = 1,
 };

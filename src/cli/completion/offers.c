@@ -1,0 +1,169 @@
+#include "cli/completion/offers.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "config/events/known.h"
+#include "profile/query/lookup.h"
+#include "report/views.h"
+#include "report/writer.h"
+#include "sampling/backend.h"
+#include "sampling/proc.h"
+
+void offers_add(struct offers *offers, const char *word, const char *about)
+{
+	if (!text_starts_with(word, offers->typed))
+		return;
+	AUTO_FREE char *sentence = text_copy(about);
+	char *end = sentence;
+
+	for (; *end && !(*end == '.' && strchr(" \n", end[1])); end++)
+		if (*end == '\n')
+			*end = ' ';
+	*end = '\0';
+	vector_push(&offers->lines, text_format("%s\t%s", word, text_make_safe(sentence)));
+}
+
+static void move_past_commas(struct offers *offers)
+{
+	const char *comma = strrchr(offers->typed, ',');
+
+	if (comma)
+		offers->typed = comma + 1;
+}
+
+static void add_processes(struct offers *offers)
+{
+	id_vector pids = { 0 };
+	struct proc_stat stat;
+
+	move_past_commas(offers);
+	file_list_numbers(&pids, "/proc");
+	vector_for_each(pid, &pids) {
+		AUTO_FREE char *number = text_format("%u", *pid);
+
+		if (*pid != (uint32_t)getpid() &&
+		    proc_read_stat("", (struct task_id){ .pid = *pid }, &stat) && !stat.exiting &&
+		    !stat.kernel_thread)
+			offers_add(offers, number, stat.name);
+	}
+	vector_free(&pids);
+}
+
+static void add_samplers(struct offers *offers, bool enabling)
+{
+	move_past_commas(offers);
+	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++) {
+		AUTO_FREE char *key = text_format("%s.enabled", sampler_id_name(id));
+		const struct settings_option *option = settings_option_lookup(key);
+
+		if (enabling || !settings_option_stops_gpp(option, "false"))
+			offers_add(offers, sampler_id_name(id), option->help);
+	}
+	offers_add(offers, "all", "");
+}
+
+static void add_catalogs(struct offers *offers)
+{
+	array_for_each(catalog, builtin_catalogs)
+		offers_add(offers, catalog->name, "");
+	offers->files = true;
+}
+
+void offers_add_trace_points(struct offers *offers)
+{
+	AUTO_KNOWN_EVENTS struct known_events known = { 0 };
+
+	known_events_gather(&known, &(struct trace_point_scope){ "", "", "" });
+	vector_for_each(event, &known.events)
+		offers_add(offers, event->name, event->description);
+}
+
+void offers_add_setting_keys(struct offers *offers, const char *suffix)
+{
+	settings_for_each_option(option) {
+		AUTO_FREE char *word = text_format("%s%s", option->key, suffix);
+
+		offers_add(offers, word, option->help);
+	}
+}
+
+void offers_add_setting_values(struct offers *offers, const char *key)
+{
+	const struct settings_option *option = settings_option_lookup(key);
+	const char *choice;
+
+	if (!option)
+		return;
+	for (size_t i = 0; (choice = settings_option_choice(option, i)); i++)
+		offers_add(offers, choice, "");
+	if (option->type == SETTING_TRACE_POINT)
+		offers_add_trace_points(offers);
+	else if (option->type == SETTING_CATALOG)
+		add_catalogs(offers);
+	else if (option->type == SETTING_PATH)
+		offers->files = true;
+}
+
+static void add_assignments(struct offers *offers)
+{
+	const char *equals = strchr(offers->typed, '=');
+
+	if (!equals) {
+		offers_add_setting_keys(offers, "=");
+		return;
+	}
+	AUTO_FREE char *key = text_format("%.*s", (int)(equals - offers->typed), offers->typed);
+
+	offers->typed = equals + 1;
+	offers_add_setting_values(offers, key);
+}
+
+void offers_add_values(struct offers *offers, enum flag flag)
+{
+	const struct backend *backend;
+	struct view view;
+
+	switch (flag) {
+	case FLAG_PID:
+		add_processes(offers);
+		break;
+	case FLAG_OUTPUT:
+	case FLAG_SETTINGS:
+		offers->files = true;
+		break;
+	case FLAG_VIEW:
+		for (size_t i = 0; view_at(i, &view); i++)
+			offers_add(offers, view.name, view.about);
+		break;
+	case FLAG_FORMAT:
+		array_for_each(name, table_format_names)
+			offers_add(offers, *name, "");
+		break;
+	case FLAG_MEASURE:
+		array_for_each(measure, known_measures)
+			offers_add(offers, measure->name, "");
+		break;
+	case FLAG_GROUP:
+		array_for_each(name, grouping_names)
+			offers_add(offers, *name, "");
+		break;
+	case FLAG_CATALOG:
+		add_catalogs(offers);
+		break;
+	case FLAG_SET:
+		add_assignments(offers);
+		break;
+	case FLAG_ENABLE:
+	case FLAG_DISABLE:
+		add_samplers(offers, flag == FLAG_ENABLE);
+		break;
+	case FLAG_BACKEND:
+		offers_add(offers, "auto", "the first that works");
+		for (size_t i = 0; (backend = backend_at(i)); i++)
+			offers_add(offers, backend->name, backend->means);
+		break;
+	default:
+		break;
+	}
+}
