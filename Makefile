@@ -1,7 +1,6 @@
 # `make help` lists the targets.
 
 VERSION := 0.1.0
-PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
@@ -33,7 +32,7 @@ CLI_OBJECTS := $(call objects,$(call sources_under,src/cli))
 # Runs make again on all cores, unless the caller chose a number of jobs.
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all run install clean help libraries-present
+.PHONY: all run clean help libraries-present
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/pitop ## build build/pitop; installs nothing
@@ -65,10 +64,6 @@ run: ## install what is missing, build, and profile an example program live
 	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BUILD)/examples/shop
 	@$(BUILD)/pitop -- $(BUILD)/examples/shop
 
-install: $(BUILD)/pitop ## install the program and its manual under PREFIX (/usr/local)
-	install -D -m 755 $(BUILD)/pitop $(DESTDIR)$(PREFIX)/bin/pitop
-	install -D -m 644 man/pitop.1 $(DESTDIR)$(PREFIX)/share/man/man1/pitop.1
-
 clean: ## remove everything that was built
 	rm -rf build
 
@@ -83,6 +78,7 @@ include bench/bench.mk
 include scripts/lint.mk
 include scripts/config.mk
 include scripts/sampling.mk
+include packaging/install.mk
 include scripts/vm/vm.mk
 include scripts/vm/arm64.mk
 include tests/vm/tests.mk

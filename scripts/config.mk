@@ -13,14 +13,10 @@ $(BUILD)/pitop-settings.5: man/pitop-settings.5.in $(BUILD)/tools/settings_manua
 	@echo "  MAN   $@"
 	@$(BUILD)/tools/settings_manual <$< >$@
 
-.PHONY: install-settings-manual lint-settings-manual
+.PHONY: lint-settings-manual
 
 # Built with the program, so that `sudo make install` has nothing left to build.
 all: $(BUILD)/pitop-settings.5
-
-install: install-settings-manual
-install-settings-manual: $(BUILD)/pitop-settings.5
-	install -D -m 644 $< $(DESTDIR)$(PREFIX)/share/man/man5/pitop-settings.5
 
 lint-style: lint-settings-manual
 lint-settings-manual: $(BUILD)/pitop-settings.5

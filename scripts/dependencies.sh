@@ -3,7 +3,7 @@
 # Usage: dependencies.sh check|install|list GROUP...
 set -eu
 
-# A line is: group, Debian package, and a command, a header or a folder that the package brings.
+# A line is: group, Debian package, and a command, a header or a path that the package brings.
 needs() {
 	cat <<-LIST
 		build gcc ${CC:-cc}
@@ -25,6 +25,8 @@ needs() {
 		test libcriterion-dev criterion/criterion.h
 		test tmux tmux
 		test dwz dwz
+		test bash-completion /usr/share/bash-completion/bash_completion
+		test zsh zsh
 		lint clang-format clang-format
 		lint clang-tidy clang-tidy
 		lint shellcheck shellcheck
@@ -46,6 +48,12 @@ needs() {
 		arm64 lld ld.lld
 		arm64 gcc-12-aarch64-linux-gnu aarch64-linux-gnu-gcc-12
 		dkms dkms dkms
+		deb build-essential /usr/share/build-essential/
+		deb debhelper dh
+		deb dh-dkms dh_dkms
+		fresh debootstrap debootstrap
+		fresh git git
+		fresh tmux tmux
 		real g++ g++
 		real perl perl
 		real zstd zstd
@@ -74,7 +82,7 @@ present() {
 		[ -e "/usr/include/$1" ] ||
 			echo "#include <$1>" | ${CC:-cc} ${CPPFLAGS:-} -E - >/dev/null 2>&1
 		;;
-	*/) [ -d "$1" ] ;;
+	/*) [ -e "${1%% *}" ] ;;
 	*) command -v "${1%% *}" >/dev/null ;;
 	esac
 }
