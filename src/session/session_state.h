@@ -1,4 +1,4 @@
-/* The inside of a session, shared by session.c (its callers' side) and session_loop.c. */
+/* The inside of a session, shared by session.c (its callers' side) and loop/. */
 #pragma once
 
 #include "profile/standing.h"

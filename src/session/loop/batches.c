@@ -1,0 +1,189 @@
+#include "session/loop/batches.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+
+/* A screen wants news often. A file wants large chunks, but loses the last one in a crash. */
+#define LIVE_FLUSH_PERIOD (100 * NS_PER_MS)
+#define FILE_FLUSH_PERIOD (500 * NS_PER_MS)
+#define DOWNLOAD_GRACE (2 * NS_PER_SECOND) /* once the user has asked to finish */
+
+void session_say(struct session *session, char *message)
+{
+	pthread_mutex_lock(&session->lock);
+	vector_push(&session->messages, text_make_safe(message));
+	pthread_mutex_unlock(&session->lock);
+}
+
+void batches_check_saving(struct session *session, struct error *error)
+{
+	if (error && session->live) {
+		session_say(session, error_on_one_line(error));
+		error_free(error);
+	} else if (error && error->system_code == EPIPE) {
+		/* That is how a viewer says that it has seen enough. */
+		pthread_mutex_lock(&session->lock);
+		session->status.reader_has_left = session->requests.finish = true;
+		pthread_mutex_unlock(&session->lock);
+		wakeup_signal(session->to_collector);
+		error_free(error);
+	} else {
+		session->failure = error_first(session->failure, error);
+	}
+}
+
+uint64_t batches_time(const struct session *session)
+{
+	return collector_time(&session->collector, session->collected_until);
+}
+
+bool batches_take_names(struct session *session, bool last)
+{
+	struct user_names *names = &session->collector.stacks.user;
+	bool has_all = user_names_catch_up(names, &session->collector.recorder, last);
+
+	if (names->downloads.problem)
+		session_say(session, names->downloads.problem);
+	names->downloads.problem = NULL;
+	return has_all;
+}
+
+void batches_flush(struct session *session, bool last)
+{
+	struct jit_names *jit = &session->collector.stacks.jit;
+
+	batches_take_names(session, false);
+	jit_names_catch_up(jit, last);
+	vector_for_each(advice, &jit->advice.news)
+		session_say(session, *advice);
+	jit->advice.news.count = 0;
+	tasks_state_unreadable(&session->collector.tasks);
+	struct batch batch = recorder_take(&session->collector.recorder, batches_time(session));
+	bool had_spool = !session->tape.spool_failure;
+	bool is_watched = session->live || session->tape.output.is_stream;
+
+	batch.last = last && session->live;
+	if (session->series)
+		standing_note(&session->standing, &batch);
+	batches_check_saving(session, tape_add(&session->tape, &batch));
+	if (had_spool && session->tape.spool_failure)
+		session_say(session, text_format("What follows cannot be saved: %s",
+						 session->tape.spool_failure->message));
+	session->next_flush = clock_now() + (is_watched ? LIVE_FLUSH_PERIOD : FILE_FLUSH_PERIOD);
+
+	pthread_mutex_lock(&session->lock);
+	session->status.samples += batch.samples.count;
+	vector_for_each(loss, &batch.losses)
+		session->status.lost += loss->lost;
+	session->status.spool_size = session->tape.spool.size;
+	session->status.saving = tape_is_saving(&session->tape);
+	if (session->live)
+		vector_push(&session->batches, batch);
+	else
+		batch_free(&batch);
+	pthread_mutex_unlock(&session->lock);
+	wakeup_signal(session->to_caller);
+}
+
+void session_accept(struct event_sink *sink, const struct event *event)
+{
+	struct session *session = container_of(sink, struct session, sink);
+
+	if (event->kind == EVENT_NOTICE) {
+		recorder_fact(&session->collector.recorder, "notice", event->name);
+		session_say(session, text_copy(event->name));
+		return;
+	}
+	bool followed = sampler_set_follow(&session->samplers, event);
+
+	if (!followed)
+		session->collector.sink.accept(&session->collector.sink, event);
+	if (event->kind == EVENT_FORK || event->kind == EVENT_EXEC || event->kind == EVENT_RENAME ||
+	    event->kind == EVENT_EXIT)
+		sampler_set_notice(&session->samplers, event);
+	if (event->kind == EVENT_SAMPLE && !followed)
+		sampler_set_observe(&session->samplers, &event->sample);
+	if (recorder_is_full(&session->collector.recorder))
+		batches_flush(session, false);
+}
+
+void batches_collect(struct session *session)
+{
+	uint64_t until = event_queue_take(&session->drain.queue, &session->sink);
+
+	session->collected_until = MAX(session->collected_until, until);
+	vector_for_each(warning, &session->collector.tasks.warnings)
+		session_say(session, *warning);
+	session->collector.tasks.warnings.count = 0;
+}
+
+bool session_is_asked_to_finish(struct session *session)
+{
+	pthread_mutex_lock(&session->lock);
+	bool asked = session->requests.finish;
+
+	pthread_mutex_unlock(&session->lock);
+	return asked;
+}
+
+void batches_await_lines(struct session *session)
+{
+	struct user_names *names = &session->collector.stacks.user;
+
+	for (batches_take_names(session, false); !user_names_only_download(names);) {
+		if (!batches_take_names(session, true))
+			batches_flush(session, false);
+	}
+}
+
+void batches_await_downloads(struct session *session, bool last)
+{
+	struct downloads *downloads = &session->collector.stacks.user.downloads;
+	uint64_t start = clock_now(), grace = session->live ? 0 : DOWNLOAD_GRACE;
+
+	for (bool told = session->live; !batches_take_names(session, true);
+	     batches_flush(session, last)) {
+		if (session_is_asked_to_finish(session) && clock_now() >= start + grace)
+			downloads_abandon(downloads);
+		if (!told && downloads_are_pending(downloads) &&
+		    clock_now() > start + DOWNLOAD_GRACE) {
+			session_say(session, text_copy("Waiting for debuginfod; Ctrl-C gives up"));
+			told = true;
+		}
+	}
+}
+
+void batches_collect_all(struct session *session)
+{
+	drain_step(&session->drain);
+	batches_collect(session);
+}
+
+void batches_catch_up(struct session *session)
+{
+	batches_collect_all(session);
+	jit_names_catch_up(&session->collector.stacks.jit, true);
+	batches_await_lines(session);
+	batches_flush(session, false);
+}
+
+void batches_forget_stacks_if_many(struct session *session)
+{
+	struct recorder *recorder = &session->collector.recorder;
+
+	if (!recorder_has_too_many_stacks(recorder,
+					  session->samplers.settings.general.history_mb << 20))
+		return;
+	batches_collect_all(session);
+	/* Only the wait sampler holds on to stacks. */
+	bool held = session->samplers.samplers[SAMPLER_WAIT].sampler;
+
+	if (held)
+		sampler_set_before_new_ids(&session->samplers);
+	recorder_forget_stacks(recorder);
+	batches_flush(session, false);
+	if (held)
+		sampler_set_after_new_ids(&session->samplers);
+}

@@ -1,0 +1,30 @@
+/* On the collecting thread: takes events from the queue, and hands batches to the tape and the
+ * caller. */
+#pragma once
+
+#include "session/session_state.h"
+
+void session_say(struct session *session, char *message);
+
+/* A recording ends where it cannot be written. A live session says so, and goes on. */
+void batches_check_saving(struct session *session, struct error *error);
+
+uint64_t batches_time(const struct session *session);
+bool batches_take_names(struct session *session, bool last);
+void batches_flush(struct session *session, bool last);
+void batches_collect(struct session *session);
+bool session_is_asked_to_finish(struct session *session);
+
+/* Lines and inlined functions are still on their way for the last samples. */
+void batches_await_lines(struct session *session);
+
+void batches_await_downloads(struct session *session, bool last);
+
+/* A sampler that is about to stop must have heard of all that has happened. */
+void batches_collect_all(struct session *session);
+
+/* Brings the tape and the caller up to this moment. */
+void batches_catch_up(struct session *session);
+
+/* Lets go of the stacks that it knows, here and for whoever keeps the profile. */
+void batches_forget_stacks_if_many(struct session *session);

@@ -1,0 +1,156 @@
+/* The collecting thread of a session. */
+#include <poll.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "session/loop/batches.h"
+#include "session/loop/saving.h"
+
+#define PATIENT_WAIT_MS 50
+#define JIT_PERIOD (50 * NS_PER_MS)
+
+/* The CPU load sampler is always on: where its event cannot be sampled, it goes back to time. */
+static void change_settings(struct session *session, struct settings *settings)
+{
+	struct sampler_set *samplers = &session->samplers;
+
+	batches_collect_all(session);
+	sampler_set_update(samplers, settings, samplers->sampling);
+	const struct error *failure = samplers->samplers[SAMPLER_GPP].failure;
+
+	if (failure && *settings->gpp.event) {
+		session_say(session,
+			    text_format("Sampling on time instead: %.*s",
+					(int)strcspn(failure->message, "\n"), failure->message));
+		*settings->gpp.event = '\0';
+		sampler_set_update(samplers, settings, samplers->sampling);
+	}
+	batches_flush(session, false);
+}
+
+/* Returns whether the session was asked to finish. */
+static bool serve_requests(struct session *session)
+{
+	pthread_mutex_lock(&session->lock);
+	struct session_requests requests = session->requests;
+
+	session->requests =
+		(struct session_requests){ .finish = requests.finish, .patient = requests.patient };
+	pthread_mutex_unlock(&session->lock);
+
+	if (requests.marks.count)
+		batches_check_saving(session, tape_add_marks(&session->tape, &requests.marks));
+	if (requests.settings)
+		change_settings(session, requests.settings);
+	if (requests.has_order)
+		saving_obey(session, requests.order);
+	free(requests.settings);
+	vector_free(&requests.marks);
+	return requests.finish;
+}
+
+static bool target_has_ended(struct session *session)
+{
+	struct target *target = &session->target;
+
+	if (target->kind == TARGET_COMMAND)
+		return target->exited = command_has_ended(&session->command, &target->usage);
+	return target->kind == TARGET_PROCESSES && !target->processes.count;
+}
+
+/* One round of the thread's work. Returns when the next is due, or TIME_NEVER at the end. */
+static uint64_t step(struct session *session)
+{
+	batches_collect(session);
+	bool more_to_read = tasks_tend(&session->collector.tasks, session->collected_until);
+
+	if (serve_requests(session) || session->failure || target_has_ended(session) ||
+	    clock_now() >= session->deadline)
+		return TIME_NEVER;
+	if (clock_now() >= session->run_deadline)
+		saving_obey(session, SAMPLING_STOP);
+	batches_forget_stacks_if_many(session);
+	uint64_t next_rotation = session->series ? saving_rotate_if_due(session) : TIME_NEVER;
+	uint64_t next = sampler_set_poll(&session->samplers);
+
+	next = MIN(next, next_rotation);
+	if (clock_now() >= session->next_flush)
+		batches_flush(session, false);
+	next = MIN(MIN(next, session->next_flush), MIN(session->deadline, session->run_deadline));
+	/* A JIT's map has no times, so its code is named while the samples are fresh. */
+	if (session->collector.stacks.jit.processes.count)
+		next = MIN(next, clock_now() + JIT_PERIOD);
+	return more_to_read ? 0 : next;
+}
+
+/* Ctrl-C has reached the command too, which may want to clean up. Returns whether that was so. */
+static bool wait_for_command(struct session *session)
+{
+	for (bool waited = false;; waited = true) {
+		pthread_mutex_lock(&session->lock);
+		bool patient = session->requests.patient;
+
+		pthread_mutex_unlock(&session->lock);
+		if (!patient || !session->command.pid || command_has_ended(&session->command, NULL))
+			return waited;
+		poll(&(struct pollfd){ session->command.ended, POLLIN }, 1, PATIENT_WAIT_MS);
+		/* This keeps the list of its processes true. */
+		batches_collect(session);
+		batch_free(&session->collector.recorder.batch);
+	}
+}
+
+static void finish(struct session *session)
+{
+	batches_collect_all(session);
+	uint64_t end = clock_now();
+
+	sampler_set_finish(&session->samplers);
+	batches_collect_all(session);
+	session->collected_until = end;
+	batches_await_lines(session);
+	if (tape_is_saving(&session->tape))
+		batches_await_downloads(session, false);
+	batches_flush(session, true);
+	saving_stop(session);
+
+	bool waited = wait_for_command(session);
+
+	command_end(&session->command, &session->target.processes);
+	drain_remove(&session->drain, session->task_source);
+	session->task_source->operations->close(session->task_source);
+	backend_detach(session->samplers.backend, &session->target);
+
+	pthread_mutex_lock(&session->lock);
+	session->status.phase = SESSION_ENDED;
+	session->status.saving = session->status.command_running = false;
+	session->status.command_was_ended = session->command.stopped_by_pitop;
+	session->status.command_status =
+		session->command.stopped_by_pitop && !waited ? 0 : session->command.status;
+	pthread_mutex_unlock(&session->lock);
+	wakeup_signal(session->to_caller);
+	drain_stop(&session->drain);
+	/* The screens show the whole run by now, and its names can still improve. */
+	if (!session_is_asked_to_finish(session) &&
+	    downloads_are_pending(&session->collector.stacks.user.downloads)) {
+		batches_await_downloads(session, true);
+		batches_flush(session, true);
+	}
+}
+
+void *session_loop(void *argument)
+{
+	struct session *session = argument;
+	struct pollfd waits[] = { { session->to_collector, POLLIN },
+				  { session->drain.queue.wakeup, POLLIN },
+				  { session->command.ended, POLLIN } };
+
+	pthread_setname_np(pthread_self(), "pitop-collect");
+	for (uint64_t next; (next = step(session)) != TIME_NEVER;) {
+		poll(waits, ARRAY_SIZE(waits), clock_timeout_ms(next));
+		if (waits[0].revents)
+			wakeup_clear(session->to_collector);
+	}
+	finish(session);
+	return NULL;
+}
