@@ -1,9 +1,10 @@
 ROUNDS ?= 3
 PART ?= costs live scale stacks
 
-BENCH_TOOLS := $(addprefix $(BUILD)/bench/,measure screen replay)
+BENCH_TOOLS := $(addprefix $(BUILD)/bench/,measure screen replay interruptions)
 
 $(BUILD)/bench/measure: $(call objects,bench/measure.c)
+$(BUILD)/bench/interruptions: $(call objects,bench/interruptions.c)
 $(BUILD)/bench/screen: $(call objects,bench/screen.c)
 $(BUILD)/bench/replay: $(call objects,$(wildcard bench/replay/*.c))
 $(BENCH_TOOLS): $(BUILD)/libpitop.a
@@ -11,7 +12,7 @@ $(BENCH_TOOLS): $(BUILD)/libpitop.a
 	@echo "  LINK  $@"
 	@$(LINK) $(filter %.o,$^) $(BUILD)/libpitop.a $(LIBRARIES) -o $@
 
-BENCH_costs = bench/compare.sh $(BUILD)/pitop $(BUILD)/bench/measure $(ROUNDS)
+BENCH_costs = bench/costs.sh $(BUILD)/pitop $(BUILD)/bench $(ROUNDS)
 BENCH_live = bench/live.sh $(BUILD)/pitop $(BUILD)/bench $(ROUNDS)
 BENCH_scale = bench/scale.sh $(BUILD)/pitop $(BUILD)/bench $(ROUNDS)
 BENCH_stacks = bench/stacks.sh $(BUILD)/pitop

@@ -22,7 +22,7 @@ median() {
 		END {
 			middle = (all[int((NR + 1) / 2)] + all[int(NR / 2) + 1]) / 2
 			if (NR)
-				printf "%.2f %.0f%%\n", middle, middle ? 100 * (all[NR] - all[1]) / middle : 0
+				printf "%.3f %.0f%%\n", middle, middle ? 100 * (all[NR] - all[1]) / middle : 0
 		}'
 }
 
@@ -33,7 +33,7 @@ row() {
 	echo "$(median "$2" "$3") $(median "${4:-}" "$3")" | awk -v label="$1" -v goal="${5:-}" "{
 		a = \$1; b = \$3
 		printf \"  %-30s %10s %6s %10s %6s  %-8s %s\n\", label, \$1, \$2, \$3, \$4,
-			(b > 0 ? (a > b ? sprintf(\"x%.1f\", a / b) : sprintf(\"1/%.1f\", b / a)) : \"\"),
+			(b > 0 ? (a > b ? sprintf(\"x%.2f\", a / b) : a > 0 ? sprintf(\"1/%.2f\", b / a) : \"\") : \"\"),
 			(goal ? \"goal \" goal \": \" ((${6:-1}) ? \"met\" : \"MISSED\") : \"\")
 	}"
 }

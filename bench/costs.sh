@@ -1,29 +1,17 @@
 #!/bin/sh
-# Measures pitop beside perf on real programs, and prints the medians of several rounds.
-# docs/performance.md has the method. Usage: compare.sh PITOP MEASURE ROUNDS
+# Measures what recording and reporting cost, beside perf, on real programs.
+# docs/performance.md has the method. Usage: costs.sh PITOP TOOLS ROUNDS
 set -eu
-pitop=$1 measure=$2 rounds=$3
+pitop=$1 tools=$2 rounds=$3
 here=$(dirname "$0")
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-export XDG_CONFIG_HOME="$work" LC_ALL=C
-
-# A line of results is: program, figure, value.
-note() { echo "$program $1 $2" >>"$work/results"; }
-field() { cut -d' ' -f"$2" "$work/$1"; }
-
-# Runs a command, and shows what it said only if it fails.
-quietly() {
-	"$@" >/dev/null 2>"$work/said" || {
-		cat "$work/said" >&2
-		exit 1
-	}
-}
+programs="cc1plus perl zstd"
+# shellcheck source=bench/common.sh
+. "$here/common.sh"
 
 # Runs the workload under the given profiler command, or under none.
 under() {
-	rm -f "$work/program"
-	quietly "$measure" "$work/record" "$@" "$measure" --apart "$work/program" \
+	rm -f "$work/program" "$work/data"
+	quietly "$tools/measure" "$work/record" "$@" "$tools/measure" --apart "$work/program" \
 		"$here/workloads/run.sh" "$program"
 	[ -s "$work/program" ] || {
 		echo "$program failed: $(cat "$work/said")" >&2
@@ -32,52 +20,87 @@ under() {
 }
 
 note_costs() {
-	note "$1.cpu" "$(cat "$work/record" "$work/report" | awk '{ sum += $2 } END { print sum }')"
-	note "$1.memory" "$(cut -d' ' -f3 "$work/record" "$work/report" | sort -n | tail -1)"
-	note "$1.file" "$(wc -c <"$work/data")"
+	for name in "$1.$program" "$1.round$round"; do
+		note "$name.cpu" "$(awk '{ sum += $2 } END { print sum }' "$work/record" "$work/report")"
+		note "$name.memory" "$(cut -d' ' -f3 "$work/record" "$work/report" | sort -n | tail -1)"
+		note "$name.file" "$(wc -c <"$work/data")"
+	done
 }
 
-measure_pitop() {
+# CPU and file size are summed over a round's programs; memory is the largest.
+note_round() {
+	for figure in cpu memory file; do
+		note "$1.all.$figure" "$(awk -v name="$1.round$round.$figure" '$1 == name {
+			all = name ~ /memory/ ? ($2 > all ? $2 : all) : all + $2
+		} END { print all }' "$work/results")"
+	done
+}
+
+note_slowdown() { note "$1.$program.run" "$(field program 2)"; }
+
+measure_program() {
+	under env
+	note_slowdown alone
 	under "$pitop" record --backend perf -o "$work/data" --
-	note pitop.run "$(field program 2)"
-	quietly "$measure" "$work/report" "$pitop" report "$work/data" --view functions
+	note_slowdown pitop
+	quietly "$tools/measure" "$work/report" "$pitop" report "$work/data" --view functions
 	note_costs pitop
 	"$pitop" report "$work/data" --view summary --format csv 2>/dev/null >"$work/summary"
-	note pitop.complete "$(sed -n 's/^complete_pct,//p' "$work/summary")"
-	note pitop.samples "$(sed -n 's/^samples,//p' "$work/summary")"
-	note pitop.lost "$(sed -n 's/^lost,//p' "$work/summary")"
-}
+	note "$program.complete" "$(sed -n 's/^complete_pct,//p' "$work/summary")"
+	note lost "$(sed -n 's/^lost,//p' "$work/summary")"
 
-perf_record() {
-	rm -f "$work/data"
-	under perf record -e cpu-clock -c 1000000 --call-graph "$1" --no-buildid-cache \
-		-o "$work/data" --
-}
-
-measure_perf() {
-	perf_record dwarf
-	quietly "$measure" "$work/report" perf report -i "$work/data" --stdio --no-inline
+	# shellcheck disable=SC2086 # a list of words
+	under $perf_record dwarf -o "$work/data" --
+	quietly "$tools/measure" "$work/report" perf report -i "$work/data" --stdio --no-inline
 	note_costs perf
-	# perf does not say which stacks are whole: count those that reach the C library's start.
-	if [ "$round" = 1 ]; then
-		note perf.complete "$(perf script -i "$work/data" --no-inline -F ip,sym 2>/dev/null |
-			awk -v RS= '{ whole += /__libc_start_|start_thread|clone3?($|\n)|_dl_start/ }
-				END { print 100 * whole / NR }')"
-	fi
-	perf_record dwarf,32768
-	note perf.run "$(field program 2)"
+	# shellcheck disable=SC2086
+	under $perf_record dwarf,32768 -o "$work/data" --
+	note_slowdown perf
 }
 
-for round in $(seq "$rounds"); do
-	for program in cc1plus perl zstd; do
-		echo "round $round of $rounds: $program" >&2
-		under env
-		note alone.run "$(field program 2)"
-		measure_pitop
-		measure_perf
+measure_interruptions() {
+	alone=$("$tools/interruptions")
+	for tool in pitop perf; do
+		rm -f "$work/data"
+		record="$perf_record dwarf,32768"
+		[ $tool = perf ] || record="$pitop record --backend perf"
+		note "$tool.taken" "$($record -o "$work/data" -- "$tools/interruptions" 2>/dev/null |
+			awk -v alone="$alone" '{ print $1 - alone }')"
 	done
+}
+
+perf_record="perf record -e cpu-clock -c 1000000 --no-buildid-cache --call-graph"
+for round in $(seq "$rounds"); do
+	for program in $programs; do
+		echo "round $round of $rounds: $program" >&2
+		measure_program
+	done
+	note_round pitop
+	note_round perf
+	measure_interruptions
 done
+
+costs() {
+	heading "$1"
+	for program in $programs; do
+		row "$program" "pitop.$program.$2" "$3" "perf.$program.$2"
+	done
+	row "all three" "pitop.all.$2" "$3" "perf.all.$2" "1/$4" "a * $4 <= b"
+}
 
 echo "$("$pitop" --version), $(perf --version), Linux $(uname -r), $(nproc) CPUs:" \
 	"$(sed -n 's/^model name[^:]*: //p' /proc/cpuinfo | head -1)"
-sort -k1,2 -k3g "$work/results" | awk -f "$here/summarise.awk"
+heading "Complete stacks, %" pitop " "
+for program in $programs; do
+	row "$program" "$program.complete" 1 "" "99 %" "a >= 99"
+done
+row "(samples lost)" lost 1
+costs "Own CPU of record and report, s" cpu 1 10
+costs "Own peak memory, MB" memory 0.001 4
+costs "File size, MB" file 0.000001 100
+heading "Slowdown at a 32 kB stack copy"
+row "time taken from a loop, %" pitop.taken 1 perf.taken "2 %, and perf's" "a <= 2 && a <= b"
+for program in $programs; do
+	row "$program, CPU s" "pitop.$program.run" 1 "perf.$program.run"
+	row "  the same alone" "alone.$program.run" 1
+done

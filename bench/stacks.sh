@@ -6,9 +6,8 @@ pitop=$1
 shift
 [ $# -gt 0 ] || set -- cc1plus make python3 node java ripgrep gofmt openssl redis
 here=$(dirname "$0")
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-export XDG_CONFIG_HOME="$work" LC_ALL=C
+# shellcheck source=bench/common.sh
+. "$here/common.sh"
 
 # perf has no names for a stripped Go program, so its stacks there could not be judged.
 export GOFMT="$work/gofmt"
