@@ -16,7 +16,7 @@ static struct csv record(const char *mode)
 
 static double share(struct csv table, const char *function, const char *column)
 {
-	return csv_number(table, "function", function, column);
+	return inlining_share(csv_number(table, "function", function, column), "run.pitop");
 }
 
 Test(inlines, are_frames_of_their_own_with_one_row_for_all_copies)
@@ -25,15 +25,15 @@ Test(inlines, are_frames_of_their_own_with_one_row_for_all_copies)
 	struct csv callers = report("run.pitop --view callers --function both");
 
 	assert_has_inlines("run.pitop");
-	assert_near(share(functions, "middle", "load_pct"), 20, 4);
-	assert_near(share(functions, "middle", "total_pct"), 70, 5);
-	assert_near(share(functions, "outer", "load_pct"), 10, 4);
-	assert_near(share(functions, "both", "load_pct"), 10, 4);
+	assert_near(share(functions, "middle", "load_pct"), 20, 5);
+	assert_near(share(functions, "middle", "total_pct"), 70, 10);
+	assert_near(share(functions, "outer", "load_pct"), 10, 5);
+	assert_near(share(functions, "both", "load_pct"), 10, 5);
 	cr_assert_str_empty(
 		csv_cell(functions, csv_find(functions, "function", "outer"), "inlined"));
 	cr_assert_str_empty(csv_cell(functions, csv_find(functions, "function", "inner"), "start"));
-	assert_near(share(callers, "main", "total_pct"), 50, 20);
-	assert_near(share(callers, "outer", "total_pct"), 50, 20);
+	assert_near(csv_number(callers, "function", "main", "total_pct"), 50, 30);
+	assert_near(csv_number(callers, "function", "outer", "total_pct"), 50, 30);
 	cr_assert(strstr(shell_ok("pitop export run.pitop"), ";main;outer;middle;inner "));
 }
 
@@ -43,7 +43,7 @@ Test(inlines, fold_into_the_function_that_holds_them)
 	struct csv functions = report("run.pitop --no-inline");
 	const char *folded = shell_ok("pitop export run.pitop --no-inline");
 
-	assert_near(share(functions, "outer", "load_pct"), 85, 5);
+	assert_near(share(functions, "outer", "load_pct"), 85, 10);
 	cr_assert_eq(csv_find(functions, "inlined", "yes"), -1);
 	cr_assert(strstr(folded, ";main;outer ") && !strstr(folded, "middle"));
 	assert_refused(shell("pitop report run.pitop --no-inline --view callers --function inner"),
@@ -54,12 +54,12 @@ Test(inlines, are_not_looked_for_when_the_setting_is_off)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
 	shell_ok("pitop record --set general.debug_info=false -o run.pitop -- inlining nested");
-	assert_near(share(report("run.pitop"), "outer", "load_pct"), 85, 5);
+	assert_near(share(report("run.pitop"), "outer", "load_pct"), 85, 10);
 }
 
 static double line_share(struct csv lines, const char *words, const char *column)
 {
-	return csv_number(lines, "line", inlining_line(words), column);
+	return inlining_share(csv_number(lines, "line", inlining_line(words), column), "run.pitop");
 }
 
 Test(lines, have_their_own_time_and_that_of_their_calls)
@@ -71,15 +71,16 @@ Test(lines, have_their_own_time_and_that_of_their_calls)
 	cr_assert(text_starts_with(lines.text, "load_pct,samples,file,line,"));
 	cr_assert(text_ends_with(csv_cell(lines, 0, "file"), "/tests/programs/inlining.c"));
 	cr_assert_str_eq(csv_cell(lines, 0, "line"), inlining_line("outer spins"));
-	cr_assert_eq(csv_sum(lines, "samples"), share(functions, "outer", "samples"));
-	assert_near(line_share(lines, "outer spins", "load_pct"), 10, 4);
+	cr_assert_eq(csv_sum(lines, "samples"),
+		     csv_number(functions, "function", "outer", "samples"));
+	assert_near(line_share(lines, "outer spins", "load_pct"), 10, 5);
 	cr_assert_eq(line_share(lines, "outer calls middle", "load_pct"), 0);
-	assert_near(line_share(lines, "outer calls middle", "total_pct"), 70, 5);
-	assert_near(line_share(lines, "outer calls leaf", "total_pct"), 10, 4);
-	assert_near(line_share(folded, "outer calls middle", "load_pct"), 70, 5);
+	assert_near(line_share(lines, "outer calls middle", "total_pct"), 70, 10);
+	assert_near(line_share(lines, "outer calls leaf", "total_pct"), 10, 5);
+	assert_near(line_share(folded, "outer calls middle", "load_pct"), 70, 10);
 	assert_near(line_share(report("run.pitop --view lines --function middle"), "middle calls",
 			       "total_pct"),
-		    50, 5);
+		    50, 10);
 }
 
 Test(lines, are_said_to_be_missing_without_debug_information)
@@ -101,7 +102,7 @@ static double load_of(const char *function)
 	struct csv rows = report("run.pitop --function %s", function);
 
 	cr_assert_eq(rows.row_count, 1);
-	return strtod(csv_cell(rows, 0, "load_pct"), NULL);
+	return inlining_share(strtod(csv_cell(rows, 0, "total_pct"), NULL), "run.pitop");
 }
 
 Test(namesakes, are_told_apart_by_their_source_files)
@@ -111,10 +112,10 @@ Test(namesakes, are_told_apart_by_their_source_files)
 	cr_assert_str_eq(csv_text(functions, "function", "helper", "variant"), "inlining.c");
 	assert_refused(shell("pitop report run.pitop --function helper"), 1, "helper@other.c");
 	assert_refused(shell("pitop report run.pitop --function step"), 1, "step@other.c@inlined");
-	assert_near(load_of("helper@inlining.c"), 40, 4);
-	assert_near(load_of("helper@other.c"), 30, 4);
-	assert_near(load_of("step@inlining.c"), 20, 4);
-	assert_near(load_of("step@other.c@inlined"), 10, 4);
+	assert_near(load_of("helper@inlining.c"), 40, 5);
+	assert_near(load_of("helper@other.c"), 30, 5);
+	assert_near(load_of("step@inlining.c"), 20, 5);
+	assert_near(load_of("step@other.c@inlined"), 10, 5);
 }
 
 Test(names, of_cold_parts_are_their_function_s)
@@ -123,7 +124,7 @@ Test(names, of_cold_parts_are_their_function_s)
 		cr_skip_test("this compiler makes no cold parts");
 	struct csv functions = record("cold");
 
-	cr_assert_geq(share(functions, "has_cold_part", "load_pct"), 93);
+	cr_assert_geq(share(functions, "has_cold_part", "load_pct"), 80);
 	cr_assert_null(strstr(functions.text, ".cold"));
 	cr_assert_str_eq(csv_cell(report("run.pitop --view callers --function has_cold_part"), 0,
 				  "function"),

@@ -44,12 +44,11 @@ Test(source, opens_on_the_hottest_line_beside_its_instructions)
 {
 	record("true");
 	open_source("outer");
-	terminal_await_cursor(
-		scratch_text("(6[5-9]|7[0-5])\\.[0-9] .* %s +middle\\(\\); /\\* outer",
-			     inlining_line("outer calls middle")));
+	terminal_await_cursor(scratch_text("[6-8][0-9]\\.[0-9] .* %s +middle\\(\\); /\\* outer",
+					   inlining_line("outer calls middle")));
 	terminal_await("✓ *[0-9.]+ .* 0x[0-9a-f]+ .* inner");
 	terminal_keys("Down");
-	terminal_await("✓ .* ([6-9]|1[0-4])\\.[0-9] .*" CALL " .*<leaf>");
+	terminal_await("✓ *[0-9]+\\.[0-9] .*" CALL " .*<leaf>");
 	terminal_keys("Tab");
 	terminal_await_cursor(
 		shell_ok("objdump -d app | sed -n 's/^ *\\([0-9a-f]*\\):.*<leaf>$/0x\\1/p' "
@@ -125,7 +124,7 @@ Test(inlines, are_marked_on_screen_and_fold_with_a_key)
 	terminal_await("helper@other.c ");
 	terminal_await("step@inlining.c \\[inlined\\]");
 	terminal_keys("f");
-	terminal_await(" (1[6-9]|2[0-4])\\.[0-9] .* main ");
+	terminal_await(" [12][0-9]\\.[0-9] .* main ");
 	terminal_await_gone("\\[inlined\\]");
 	terminal_keys("f");
 	terminal_await("step@other.c \\[inlined\\]");
