@@ -50,6 +50,6 @@ const struct listed_instruction *listing_instruction_at(const struct listing *li
 uint32_t listing_file(struct listing *listing, const char *path);
 
 /* The file, with its lines read if they can be. It moves when another is added. */
-const struct listed_file *listing_read_file(struct listing *listing, uint32_t file);
+const struct listed_file *listing_read_file(struct listing *listing, uint32_t index);
 
 void listing_close(struct listing *listing);

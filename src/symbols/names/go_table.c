@@ -52,7 +52,7 @@ static uint64_t entry_address(const struct go_table *table, size_t index)
 static bool read_header(struct go_table *table, struct go_bytes bytes)
 {
 	*table = (struct go_table){ format_of(bytes) };
-	if (table->format == GO_NONE)
+	if (!bytes.bytes || table->format == GO_NONE)
 		return false;
 	struct go_bytes words = from(bytes, HEADER_SIZE);
 	size_t size = table->pointer_size = bytes.bytes[7];

@@ -201,10 +201,10 @@ static void draw_notes(struct app *app, const text_list *notes, struct rect *are
 	struct rect band =
 		rect_take_top(area, MIN((int)lines.count, MIN(MOST_NOTE_LINES, area->height / 2)));
 
-	for (int i = 0; i < band.height; i++) {
-		struct pen pen = canvas_pen(&app->canvas, band, i);
+	vector_for_each(line, &lines) {
+		struct pen pen = canvas_pen(&app->canvas, band, (int)(line - lines.items));
 
-		pen_format(&pen, STYLE_WARM, " %s", lines.items[i]);
+		pen_format(&pen, STYLE_WARM, " %s", *line);
 	}
 }
 
