@@ -34,5 +34,5 @@ Test(backends, doctor_says_why_the_module_is_not_used, .init = require_no_module
 
 	cr_assert_str_eq(csv_text(findings, "subject", "module", "state"), "unavailable");
 	cr_assert(strstr(csv_text(findings, "subject", "module", "detail"), "not loaded"));
-	cr_assert(strstr(csv_text(findings, "subject", "module", "fix"), "make install-module"));
+	cr_assert(strstr(csv_text(findings, "subject", "module", "fix"), "sudo modprobe pitop"));
 }

@@ -1,3 +1,5 @@
+#include <sys/utsname.h>
+
 /* Why the kernel module cannot be used, on trees that stand for /dev and /sys. */
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,6 +23,15 @@ Test(module_device, that_is_not_loaded_comes_with_the_commands_that_load_it)
 {
 	assert_fails(open_device(), "not loaded\nTo load it");
 	assert_fails(open_device(), "sudo make install-module && sudo modprobe pitop");
+}
+
+Test(module_device, that_is_installed_needs_no_source_folder)
+{
+	struct utsname system;
+
+	uname(&system);
+	scratch_write(scratch_text("lib/modules/%s/updates/dkms/pitop.ko.xz", system.release), "");
+	assert_fails(open_device(), "To load it: sudo modprobe pitop");
 }
 
 Test(module_device, that_is_loaded_and_has_no_node_is_in_a_container)

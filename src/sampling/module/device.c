@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -20,6 +21,19 @@ static bool is_loaded(const char *root)
 	return !access(path, F_OK);
 }
 
+/* By DKMS, for the running kernel: from the package, or by `make install-module`. */
+static bool is_installed(const char *root)
+{
+	AUTO_TEXT_LIST text_list paths = { 0 };
+	struct utsname system;
+
+	uname(&system);
+	file_list_matches(&paths,
+			  "%s/lib/modules/%s/{updates/dkms,extra}/" PITOP_DEVICE_NAME ".ko*", root,
+			  system.release);
+	return paths.count;
+}
+
 static bool is_locked_down(const char *root)
 {
 	AUTO_FREE char *modes = file_read_text("%s/sys/kernel/security/lockdown", root);
@@ -32,6 +46,9 @@ static struct error *explain_refusal(const char *root, int code)
 	bool absent = code == ENOENT || code == ENODEV || code == ENXIO;
 	bool denied = code == EACCES || code == EPERM;
 
+	if (absent && !is_loaded(root) && is_installed(root))
+		return error_new(
+			"the kernel module is not loaded\nTo load it: sudo modprobe pitop");
 	if (absent && !is_loaded(root))
 		return error_new("the kernel module is not loaded\n"
 				 "To load it, in pitop's source folder: " INSTALL
