@@ -14,8 +14,10 @@ $(call $(1),644,$(BUILD)/pitop-settings.5,$(MANDIR)/man5/pitop-settings.5)
 $(call $(1),644,packaging/completions/pitop.bash,$(BASH_COMPLETIONS)/pitop)
 $(call $(1),644,packaging/completions/pitop.zsh,$(ZSH_COMPLETIONS)/_pitop)
 endef
-install_file = install -D -m $(1) $(2) "$(DESTDIR)$(3)"
-remove_file = rm -f "$(DESTDIR)$(3)"
+# Only bash expands the ~ of PREFIX=~/.local itself.
+place = "$(patsubst ~/%,$(HOME)/%,$(DESTDIR)$(1))"
+install_file = install -D -m $(1) $(2) $(call place,$(3))
+remove_file = rm -f $(call place,$(3))
 
 .PHONY: install uninstall deb
 

@@ -36,7 +36,7 @@ static void print_keys(void)
 					       text_format("%s It takes %s.", option->help, range);
 
 		if (option == settings_options || option->sampler != option[-1].sampler)
-			printf("%s.Ss [%.*s]\n.Bl -tag -width Ds\n",
+			printf("%s.Ss [%.*s]\\&\n.Bl -tag -width Ds\n",
 			       option == settings_options ? "" : ".El\n",
 			       (int)(name - 1 - option->key), option->key);
 		printf(".It Cm %s Ns = Ns Li \\&%s\n", name, option->initial);
