@@ -48,11 +48,16 @@ measure_program() {
 	"$pitop" report "$work/data" --view summary --format csv 2>/dev/null >"$work/summary"
 	note "$program.complete" "$(sed -n 's/^complete_pct,//p' "$work/summary")"
 	note lost "$(sed -n 's/^lost,//p' "$work/summary")"
+	under "$pitop" record --backend perf --set general.debug_info=false -o "$work/data" --
+	quietly "$tools/measure" "$work/report" "$pitop" report "$work/data" --view functions
+	note_costs pitop-lean
 
 	# shellcheck disable=SC2086 # a list of words
 	under $perf_record dwarf -o "$work/data" --
-	quietly "$tools/measure" "$work/report" perf report -i "$work/data" --stdio --no-inline
+	quietly "$tools/measure" "$work/report" perf report -i "$work/data" --stdio
 	note_costs perf
+	quietly "$tools/measure" "$work/report" perf report -i "$work/data" --stdio --no-inline
+	note_costs perf-lean
 	# shellcheck disable=SC2086
 	under $perf_record dwarf,32768 -o "$work/data" --
 	note_slowdown perf
@@ -75,8 +80,9 @@ for round in $(seq "$rounds"); do
 		echo "round $round of $rounds: $program" >&2
 		measure_program
 	done
-	note_round pitop
-	note_round perf
+	for tool in pitop pitop-lean perf perf-lean; do
+		note_round $tool
+	done
 	measure_interruptions
 done
 
@@ -86,6 +92,8 @@ costs() {
 		row "$program" "pitop.$program.$2" "$3" "perf.$program.$2"
 	done
 	row "all three" "pitop.all.$2" "$3" "perf.all.$2" "1/$4" "a * $4 <= b"
+	row "the same, no lines or inlines" "pitop-lean.all.$2" "$3" "perf-lean.all.$2" "1/$4" \
+		"a * $4 <= b"
 }
 
 echo "$("$pitop" --version), $(perf --version), Linux $(uname -r), $(nproc) CPUs:" \

@@ -1,17 +1,23 @@
-/* On the collecting thread: takes events from the queue, and hands batches to the tape and the
- * caller. */
+/* On the collecting thread: from the queue's events to batches, for the tape and the caller. */
 #pragma once
 
 #include "session/session_state.h"
 
+/* Takes the message, for the caller to show. */
 void session_say(struct session *session, char *message);
 
 /* A recording ends where it cannot be written. A live session says so, and goes on. */
 void batches_check_saving(struct session *session, struct error *error);
 
+/* In the recording, up to which all events have been collected. */
 uint64_t batches_time(const struct session *session);
+
+/* Records the names that were found in the background. Returns whether none is left to come. */
 bool batches_take_names(struct session *session, bool last);
+
+/* Hands over what has been gathered. */
 void batches_flush(struct session *session, bool last);
+
 void batches_collect(struct session *session);
 bool session_is_asked_to_finish(struct session *session);
 
