@@ -100,7 +100,8 @@ bool processor_confirm_call(struct task_id thread, UNUSED const struct processor
 
 	transfer(PTRACE_SETREGSET, thread.tid, NT_ARM_SYSTEM_CALL, &before, sizeof(before));
 	call->arguments[0] = place.call.arguments[0];
-	return found;
+	/* Were the kernel's copy overwritten too, the call would be repeated on the wrong file. */
+	return found && (int64_t)call->arguments[0] != call->result;
 }
 
 bool processor_rewind(uint32_t tid, const struct processor_state *state, const struct call *call)
