@@ -100,7 +100,7 @@ bool processor_confirm_call(struct task_id thread, UNUSED const struct processor
 
 	transfer(PTRACE_SETREGSET, thread.tid, NT_ARM_SYSTEM_CALL, &before, sizeof(before));
 	call->arguments[0] = place.call.arguments[0];
-	/* Were the kernel's copy overwritten too, the call would be repeated on the wrong file. */
+	/* Some kernels overwrite their copy with the result as soon as the number is set. */
 	return found && (int64_t)call->arguments[0] != call->result;
 }
 
