@@ -180,3 +180,35 @@ Test(perf_data_names, come_with_callers_from_a_copy_of_the_stack)
 }
 
 #endif
+
+static const char *generated_stacks(const char *map, const char *when)
+{
+	shell_ok("touch -d '%s' %s", when, map);
+	return shell_ok("pitop export perf.data --format folded");
+}
+
+Test(perf_data_names, come_from_a_map_that_a_jit_wrote_during_the_recording)
+{
+	uint32_t pid = getpid();
+	const char *map = scratch_text("/tmp/perf-%u.map", pid);
+	struct made_perf made = { 0 };
+
+	made_perf_event(&made, "cycles", (struct perf_event_attr){ 0 });
+	made_perf_name(&made, 0, pid, pid, "engine");
+	made_perf_mapping(&made, 0, pid, (struct code_mapping){ 0x1000, 0x1000, .path = "//anon" });
+	made_perf_sample(&made, (struct made_perf_sample){ 0, pid, .time = 1, 0x1004, 1 });
+	made_perf_sample(&made, (struct made_perf_sample){ 0, pid, .time = 2, 0x1104, 1 });
+	made_perf_write(&made, "perf.data", (struct made_perf_form){ 0 });
+	if (!strcmp(shell_ok("stat -c %%W perf.data"), "0\n"))
+		cr_skip_test("this file system does not say when a file was made");
+	shell_ok("touch -d '1 hour' perf.data; "
+		 "printf '1000 10 kept\\n1100 10 first\\n1100 10 second\\n' >%s",
+		 map);
+	const char *during = generated_stacks(map, "1 minute");
+	const char *before = generated_stacks(map, "1 hour ago");
+	const char *after = generated_stacks(map, "2 hours");
+
+	unlink(map);
+	cr_assert(strstr(during, "kept 1") && strstr(during, "0x1104 not found"), "%s", during);
+	cr_assert(!strstr(before, "kept") && !strstr(after, "kept"), "%s%s", before, after);
+}

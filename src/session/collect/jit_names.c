@@ -9,7 +9,6 @@
 #include "symbols/names/jit_file.h"
 
 #define READING_PERIOD (100 * NS_PER_MS)
-#define JIT_BINARY "[jit]"
 
 /* An address that samples have hit, and the frame that stands for it now. */
 struct jit_site {

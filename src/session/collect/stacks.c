@@ -9,6 +9,13 @@ static uint32_t user_frame(struct stacks *stacks, const struct process *process,
 
 	if (place.binary->anonymous && stacks->jit.enabled)
 		return jit_names_frame(&stacks->jit, process, place.binary, site->address);
+	if (place.binary->anonymous && stacks->recorded) {
+		uint32_t frame = stacks->recorded->generated_frame(stacks->recorded, process->pid,
+								   site->address);
+
+		if (frame != NO_ID)
+			return frame;
+	}
 	if (site->label == NO_ID)
 		site->label = user_names_frame(&stacks->user, stacks->recorder, place.binary,
 					       site->address);

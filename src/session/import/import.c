@@ -9,6 +9,7 @@
 #include "sampling/import/sideband.h"
 #include "session/collect/collector.h"
 #include "session/import/recorded_binaries.h"
+#include "session/import/recorded_jit.h"
 #include "session/import/recorded_kernel.h"
 #include "session/import/recorded_measures.h"
 
@@ -21,6 +22,7 @@ struct import {
 	struct event_sink sink;
 	struct recorded_system system;
 	struct recorded_binaries binaries;
+	struct recorded_jit jit;
 	struct recorded_kernel kernel;
 	struct recorded_measures measures;
 	struct target target;
@@ -45,6 +47,11 @@ static struct binary *find_binary(struct recorded_system *system,
 static struct kernel_name find_kernel_name(struct recorded_system *system, uint64_t address)
 {
 	return recorded_kernel_name(&container_of(system, struct import, system)->kernel, address);
+}
+
+static uint32_t find_generated_frame(struct recorded_system *system, uint32_t pid, uint64_t address)
+{
+	return recorded_jit_frame(&container_of(system, struct import, system)->jit, pid, address);
 }
 
 static struct error *flush(struct import *import, bool last)
@@ -170,10 +177,14 @@ static struct import *import_new(struct import_plan *plan)
 	import->plan = plan;
 	import->data = (struct perf_data){ input->name, read_input, &import->sink };
 	import->sink.accept = accept;
-	import->system = (struct recorded_system){ find_binary, find_kernel_name };
+	import->system =
+		(struct recorded_system){ find_binary, find_kernel_name, find_generated_frame };
 	import->binaries.description = import->measures.description = &import->data.description;
 	import->binaries.written = input->is_stream ? (struct timespec){ RECORDED_TIME_UNKNOWN } :
 						      input->status.st_mtim;
+	import->jit = (struct recorded_jit){ &collector->recorder, &import->data.description };
+	if (!input->is_stream)
+		recorded_jit_date(&import->jit, input->fd);
 	import->kernel.root = "";
 	import->measures.recorder = &collector->recorder;
 	collector_init(collector, &import->target);
@@ -187,6 +198,7 @@ static void import_free(struct import *import)
 {
 	collector_free(&import->collector);
 	recorded_measures_free(&import->measures);
+	recorded_jit_free(&import->jit);
 	recorded_kernel_free(&import->kernel);
 	recorded_binaries_free(&import->binaries);
 	perf_data_free(&import->data);

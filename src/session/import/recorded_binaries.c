@@ -144,6 +144,16 @@ static const char *reason_of(enum binary_match match)
 	}
 }
 
+/* A site of generated code has a label of its own only where no map has named it. */
+static bool has_nameless_code(const struct binary *anonymous)
+{
+	if (anonymous)
+		vector_for_each(site, &anonymous->sites)
+			if (site->label != NO_ID)
+				return true;
+	return false;
+}
+
 void recorded_binaries_explain(const struct recorded_binaries *set, text_list *warnings)
 {
 	AUTO_FREE char *by_inode = list_sampled(set, MATCH_INODE);
@@ -155,9 +165,11 @@ void recorded_binaries_explain(const struct recorded_binaries *set, text_list *w
 			vector_push(warnings,
 				    text_format("no names in %s: %s", list, reason_of(match)));
 	}
-	if (set->anonymous && set->anonymous->sites.count)
-		vector_push(warnings, text_copy("no names in generated code: a JIT's map cannot be "
-						"tied to a past run; use `perf inject --jit`"));
+	if (has_nameless_code(set->anonymous))
+		vector_push(warnings,
+			    text_copy("no names in some generated code: a JIT's map counts only if "
+				      "it was last written during the recording, and gives an "
+				      "address one name; use `perf inject --jit`"));
 	/* A pipe does not say when it was recorded, so a file that was overwritten goes unnoticed.
 	 */
 	if (by_inode && set->written.tv_sec == RECORDED_TIME_UNKNOWN)

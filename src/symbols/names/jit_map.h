@@ -7,6 +7,9 @@
 
 #include "base/intern.h"
 
+/* The binary in which such code is shown. */
+#define JIT_BINARY "[jit]"
+
 struct jit_entry {
 	uint64_t start;
 	uint32_t size, name;
