@@ -87,6 +87,17 @@ Test(source, shows_nothing_of_a_binary_that_was_rebuilt)
 	cr_assert_null(strstr(terminal_screen(), "<leaf>"));
 }
 
+Test(source, finds_a_binary_that_is_gone_in_the_cache_of_perf)
+{
+	record("true");
+	shell_ok("id=$(readelf -n app | awk '/Build ID/ { print $3 }') && "
+		 "install -D app .debug/.build-id/$(echo $id | sed 's,..,&/,')/elf && rm app");
+	terminal_start(140, 44, "env HOME=$PWD pitop run.pitop");
+	choose("outer");
+	terminal_await(CALL " .*<leaf>");
+	terminal_await("middle\\(\\); /\\* outer");
+}
+
 static void reopen(void)
 {
 	terminal_keys("Escape");

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "profile/query/lookup.h"
+#include "session/import/build_id_cache.h"
 
 #define MOST_PROCESSES 256
 #define LARGEST_SOURCE (32 << 20)
@@ -85,6 +86,19 @@ static bool try_processes(struct origin *origin, const char *path, const char *b
 	return false;
 }
 
+static bool try_perf_cache(struct origin *origin, const char *build_id)
+{
+	static const char *const names[] = { "elf", "vdso", "" };
+
+	array_for_each(name, names) {
+		AUTO_FREE char *copy = build_id_cache_path(build_id, *name);
+
+		if (try_place(origin, copy, build_id))
+			return true;
+	}
+	return false;
+}
+
 static bool try_own_vdso(struct origin *origin, const char *build_id)
 {
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
@@ -110,7 +124,8 @@ static char *find_file(struct origin *origin, const char *path, const char *buil
 			return NULL;
 		origin->differs |= fd >= 0;
 	}
-	if (*build_id && try_processes(origin, path, build_id))
+	if (*build_id &&
+	    (try_processes(origin, path, build_id) || try_perf_cache(origin, build_id)))
 		return NULL;
 	if (!origin->differs)
 		return text_format("%s: %s", path, strerror(reason));
@@ -133,7 +148,8 @@ void origin_open(struct origin *origin, const struct profile *profile, uint32_t 
 		origin->why_not = text_copy("pitop does not read the kernel's code");
 	else if (record->kind == BINARY_USER && *folder)
 		origin->why_not = find_file(origin, path, build_id);
-	else if (!*build_id || !try_own_vdso(origin, build_id))
+	else if (!*build_id ||
+		 !(try_own_vdso(origin, build_id) || try_perf_cache(origin, build_id)))
 		origin->why_not = text_copy("this code was in memory only, and has no file");
 }
 
