@@ -36,7 +36,8 @@ static void quit(struct app *app, bool confirmed)
 {
 	app->quitting = confirmed || !app->plan.run->status.command_running;
 	app->quit_asked = true;
-	app_say(app, "The command is still running. Press q again to end it and quit.");
+	if (!app->quitting)
+		app_say(app, "The command is still running. Press q again to end it and quit.");
 }
 
 static void save(struct app *app)

@@ -9,17 +9,22 @@
 Test(remote, is_live_saves_and_ends_its_sender_on_quitting)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	terminal_start(100, 30, "{ pitop record -o - -- %s; echo $? >status; } | pitop -", STEADY);
+	terminal_start(100, 30,
+		       "echo earlier; { pitop record -o - --enable irq -- %s; echo $? >status; } | "
+		       "pitop -",
+		       STEADY);
 	terminal_await("Remote +00:0[1-9]");
 	terminal_await("back_work");
 	terminal_keys("s");
-	terminal_await("another pitop is sampling");
+	terminal_await("Profiling +another pitop is sampling");
+	terminal_await("Interrupt sampler +on at the sender");
 	terminal_keys("Escape");
 	terminal_await_gone("another pitop is sampling");
 	terminal_keys("w");
 	terminal_await("Saved .* in pitop_1.pitop");
 	terminal_keys("q");
-	terminal_await("exit status 0");
+	terminal_await("^exit status 0");
+	terminal_await("^earlier");
 	await_ended("$(cat pid)");
 	cr_assert_str_eq(shell_ok("cat status"), "0\n");
 	cr_assert_str_empty(

@@ -58,7 +58,7 @@ static void set_status(const struct app *app, struct menu *menu)
 {
 	const struct session_status *status = &app->plan.run->status;
 	const char *lack = change_lacks_target(app);
-	enum session_phase phase = lack ? SESSION_IDLE : status->phase;
+	enum session_phase phase = lack && !app_is_live(app) ? SESSION_IDLE : status->phase;
 	uint64_t left = status->stops_at - MIN(status->stops_at, app->profile->end_time);
 
 	menu->status = text_format("Status: %s", session_phase_name(phase));
@@ -66,11 +66,22 @@ static void set_status(const struct app *app, struct menu *menu)
 	if (lack)
 		menu->status_detail = text_format(
 			"%s%s", app_is_live(app) ? "" : "nothing is being sampled: ", lack);
-	if (phase == SESSION_PROFILING && status->saving)
+	if (!lack && phase == SESSION_PROFILING && status->saving)
 		menu->status_detail = text_copy("the run is being saved");
-	if (phase == SESSION_PROFILING && status->stops_at != TIME_NEVER)
+	if (!lack && phase == SESSION_PROFILING && status->stops_at != TIME_NEVER)
 		text_append(&menu->status_detail, "%s%.0f s left", status->saving ? ", " : "",
 			    clock_seconds(left));
+}
+
+/* The ticks are this machine's settings, which say nothing of the sender's. */
+static char *sender_text(const struct app *app, enum sampler_id sampler)
+{
+	struct state_record state = profile_sampler_state(app->profile, sampler_id_name(sampler));
+
+	if (state.state == STATE_UNAVAILABLE)
+		return text_format("unavailable at the sender: %s",
+				   profile_string(app->profile, state.detail));
+	return text_format("%s at the sender", state.state == STATE_ON ? "on" : "off");
 }
 
 /* What follows a sampler's name: why it is unavailable, or what it reads. */
@@ -78,6 +89,8 @@ static char *state_text(const struct app *app, enum sampler_id sampler)
 {
 	struct state_record state = change_sampler_state(app, sampler);
 
+	if (app->plan.run->is_remote)
+		return sender_text(app, sampler);
 	if (!is_enabled(app, sampler))
 		return text_copy("");
 	return text_format("%s%s", state.state == STATE_UNAVAILABLE ? "unavailable: " : "",

@@ -146,6 +146,8 @@ void terminal_resize(void)
 void terminal_repaint(void)
 {
 	mvcur(-1, -1, getcury(curscr), getcurx(curscr));
+	/* Unlike the rest of curses, mvcur() writes through stdio. */
+	fflush(stdout);
 	redrawwin(stdscr);
 }
 
