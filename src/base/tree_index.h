@@ -26,4 +26,11 @@ static inline uint32_t tree_index_next(const struct tree_index *index)
 /* The parent's child with this label, which is added if it is new. */
 uint32_t tree_index_child(struct tree_index *index, uint32_t parent, uint32_t label);
 
+struct tree_link {
+	uint32_t parent, label;
+};
+
+/* By node; the root's is zero. The caller frees it. */
+struct tree_link *tree_index_links(const struct tree_index *index);
+
 void tree_index_free(struct tree_index *index);

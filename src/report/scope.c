@@ -183,7 +183,9 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 					       "stacks are counted for their callers"));
 	add_other_events(selection, measure, caveats);
 	add_naming_caveats(scope, caveats);
-	add_missing_time(profile, unsampled_in(profile, measure, selection->interval), caveats);
+	if (!selection->is_span)
+		add_missing_time(profile, unsampled_in(profile, measure, selection->interval),
+				 caveats);
 	if (*profile_fact(profile, "unreadable"))
 		vector_push(caveats,
 			    text_format("some code of %s has no names: the file was gone, "

@@ -20,12 +20,16 @@ struct measure_description {
 	const char *note;  /* a caveat to show beside its tables, or NULL */
 	bool is_time;	   /* weights are nanoseconds */
 	bool is_span;	   /* its samples go to the sampler's follow(), which makes spans of them */
+	uint64_t look_period_ms; /* of spans that are found by looking; 0 if they are exact */
 };
 
 struct stack_label {
 	uint32_t id;
 	bool complete;
 };
+
+/* Where ids of stacks are kept. One may hold NO_ID. */
+typedef VECTOR(uint32_t *) stack_places;
 
 /* A stretch of one thread's time. One that has not ended is handed over again when it does. */
 struct span_reading {
@@ -96,6 +100,8 @@ struct sampler_type {
 	void (*observe)(struct sampler *self, const struct sample_event *sample);
 	/* A switch, or a sample of a measure of spans, as late as that. */
 	void (*follow)(struct sampler *self, const struct event *event);
+	/* Adds the ids of stacks that it keeps, which the host then changes to new ones. */
+	void (*list_stacks)(struct sampler *self, stack_places *places);
 	/* Frees what start() took, even if that failed half-way. Its sources are closed by then. */
 	void (*stop)(struct sampler *self);
 };

@@ -158,6 +158,44 @@ Test(diff, reads_doubled_work_as_a_hundred_percent)
 }
 
 /* 10 s at a fifth of a core, and one core more from 4 to 5 s. */
+/* 100 short waits and one long one. */
+static void save_waits(const char *file, const char *period, int short_ms, int long_ms)
+{
+	struct made_profile made;
+
+	made_profile_init(&made);
+	made.measure = recorder_measure(
+		&made.recorder, (struct measure_record){ recorder_string(&made.recorder, "wait"),
+							 .is_time = true, .is_span = true });
+	vector_push(&made.recorder.batch.measurings,
+		    (struct measuring_record){ 0, made.measure, true });
+	recorder_fact(&made.recorder, "look_period_ms", period);
+	for (uint64_t i = 1; i <= 100; i++)
+		made_profile_sample(&made, i * 20 * NS_PER_MS, "a", "main brief",
+				    short_ms * NS_PER_MS);
+	made_profile_sample(&made, 2 * NS_PER_SECOND, "b", "main lasting", long_ms * NS_PER_MS);
+	made_profile_save(&made, 3 * NS_PER_SECOND, file);
+	made_profile_free(&made);
+}
+
+static const char *verdict_on_waits(const char *function)
+{
+	struct csv table = diff("--measure wait");
+
+	return csv_cell(table, csv_find(table, "function", function), "verdict");
+}
+
+Test(diff, finds_noise_in_sampled_waits_alone)
+{
+	save_waits("before", "10", 10, 1500);
+	save_waits("after", "10", 12, 1600);
+	cr_assert_str_eq(verdict_on_waits("brief"), "noise");
+	cr_assert_str_eq(verdict_on_waits("lasting"), "grew");
+	save_waits("before", "", 10, 1500);
+	save_waits("after", "", 12, 1600);
+	cr_assert_str_eq(verdict_on_waits("brief"), "grew");
+}
+
 Test(diff, tells_on_screen_what_is_different_about_a_spike)
 {
 	struct made_profile made;

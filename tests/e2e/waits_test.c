@@ -50,6 +50,28 @@ Test(waits, are_sampled_where_perf_is_denied)
 	cr_assert(strstr(shell("pitop report " WAITS "--view threads").err, "waits are sampled"));
 }
 
+Test(waits, go_on_while_the_recorder_forgets_its_stacks)
+{
+	require_tracepoints();
+	const char *output = shell_ok(RECORD "--set general.history_mb=1 -- sleeper wander");
+	struct csv functions = report(WAITS "--view functions");
+	double naps = printed(output, "wander");
+
+	assert_near(csv_number(functions, "function", "long_nap", "total"), 1500, 75);
+	assert_near(csv_number(functions, "function", "descend", "total"), naps, naps * 0.05);
+	cr_assert_eq(csv_number(report(WAITS "--view functions --thread wanderer"), "function",
+				"clock_nanosleep", "samples"),
+		     300);
+}
+
+Test(waits, a_filter_that_names_a_mere_caller_is_explained)
+{
+	shell_ok(RECORD "-- sleeper nap");
+	assert_refused(shell("pitop export " WAITS "--function long_nap"), 0, "not as callers");
+	assert_refused(shell("pitop diff run.pitop " WAITS "--function long_nap --fail-above 1"), 0,
+		       "--fail-above cannot fail");
+}
+
 static void check_runnable(const char *prefix)
 {
 	const char *output = shell_ok("%s" RECORD "-- sleeper crowd", prefix);

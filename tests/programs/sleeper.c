@@ -2,6 +2,7 @@
  * Waits of known length, which it measures itself and prints as "function milliseconds".
  *   sleeper nap     sleeps 1.5 s in long_nap, while a second thread sleeps in short_naps
  *   sleeper stuck   blocks in stuck_reading until SIGUSR1, beside a thread that wakes often
+ *   sleeper wander  the same as nap, but each short nap is at the end of a new chain of calls
  *   sleeper crowd   two threads burn 300 ms each on one CPU
  */
 #include <pthread.h>
@@ -57,6 +58,34 @@ SEPARATE static void *short_naps(void *count)
 	return NULL;
 }
 
+/* The bits of the path choose between two places of call. */
+SEPARATE static void descend(unsigned int path, int depth)
+{
+	static volatile int turns;
+
+	if (!depth) {
+		usleep(3 * 1000);
+	} else if (path & 1) {
+		descend(path >> 1, depth - 1);
+		turns++;
+	} else {
+		turns--;
+		descend(path >> 1, depth - 1);
+		turns *= 3;
+	}
+}
+
+SEPARATE static void *wander(void *unused)
+{
+	double start = off_run_queue_ms();
+
+	prctl(PR_SET_NAME, "wanderer");
+	for (unsigned int i = 0; i < 300; i++)
+		descend(i * 2654435761U, 32);
+	printf("wander %.1f\n", off_run_queue_ms() - start);
+	return unused;
+}
+
 SEPARATE static void stuck_reading(void)
 {
 	sigset_t wanted;
@@ -103,7 +132,8 @@ int main(int count, char **arguments)
 		pthread_join(first, NULL);
 		pthread_join(second, NULL);
 	} else {
-		pthread_create(&first, NULL, short_naps, (void *)300);
+		pthread_create(&first, NULL, strcmp(mode, "wander") ? short_naps : wander,
+			       (void *)300);
 		long_nap();
 		pthread_join(first, NULL);
 	}

@@ -54,6 +54,9 @@ static struct error *export(const struct arguments *arguments, UNUSED int *statu
 	TRY(opening_read(&run, arguments->operands.items[0]));
 	TRY(scope_resolve(&scope, &run.profile, &arguments->scope));
 	scope_add_caveats(&scope, &run.messages);
+	if (selection_is_emptied_by_code(&scope.selection, &scope.filter))
+		vector_push(&run.messages,
+			    text_copy("no samples are left: " PICKS_GO_BY_EXECUTING));
 	console_say_all("warning: ", &run.messages);
 	return write_export(&run, &scope, format, path);
 }

@@ -22,9 +22,10 @@ static struct error *print_measure(struct run *run, const char *measure, bool ha
 	TRY(scope_resolve(&scope, &run->profile, &(struct scope_words){ .measure = measure }));
 	scope_add_caveats(&scope, &run->messages);
 	if (!has_waits && idleness_points_to_waits(&scope.selection, &cpu))
-		vector_push(&run->messages, text_format("at %.0f%% CPU, this program mostly waits; "
-							"--enable wait shows where",
-							cpu));
+		vector_push(&run->messages,
+			    text_format("at %.0f%% CPU, this program mostly waits, or gets no CPU; "
+					"--enable wait shows which, and where",
+					cpu));
 	console_say_all("warning: ", &run->messages);
 	overview_write(&scope, stdout);
 	return NULL;

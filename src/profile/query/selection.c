@@ -169,3 +169,16 @@ void sieve_free(struct sieve *sieve)
 	free(sieve->contexts);
 	free(sieve->functions);
 }
+
+bool selection_is_emptied_by_code(const struct selection *selection, const struct filter *filter)
+{
+	AUTO_SIEVE struct sieve sieve = sieve_make(selection->profile, filter);
+	bool threads_have_some = false;
+
+	vector_for_each(entry, &selection->entries) {
+		if (sieve_passes(&sieve, entry->what))
+			return false;
+		threads_have_some |= sieve.contexts[entry->what.context];
+	}
+	return threads_have_some;
+}

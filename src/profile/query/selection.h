@@ -85,6 +85,14 @@ void sieve_free(struct sieve *sieve);
 
 #define AUTO_SIEVE CLEANUP(sieve_free)
 
+/*
+ * Whether picks of functions or binaries leave none of the samples, as those of mere callers do.
+ * Waits make that common, since nearly all of them are in the C library.
+ */
+bool selection_is_emptied_by_code(const struct selection *selection, const struct filter *filter);
+
+#define PICKS_GO_BY_EXECUTING "functions and binaries match where they execute, not as callers"
+
 static inline bool sieve_passes(const struct sieve *sieve, struct sample_key sample)
 {
 	return sieve->contexts[sample.context] &&

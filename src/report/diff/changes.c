@@ -70,7 +70,10 @@ void side_add(struct side *side, const struct selection *selection, const struct
 	AUTO_CALL_GRAPH struct call_graph graph = call_graph_make(selection, filter);
 
 	side->is_time = selection->is_time;
-	side->is_exact = selection->is_span;
+	side->is_span = selection->is_span;
+	if (selection->is_wait &&
+	    text_to_unsigned(profile_fact(profile, "look_period_ms"), &side->look_period))
+		side->look_period *= NS_PER_MS;
 	vector_extend(&side->rows, map->row_count, 0);
 	vector_for_each(entry, &selection->entries) {
 		uint32_t function = profile_node(profile, entry->what.stack)->function;
@@ -107,7 +110,7 @@ static struct side_sum sum_without(const struct side_sum *whole, const struct si
 struct side side_without(const struct side *whole, const struct side *part)
 {
 	struct side rest = { whole->scale, .all = sum_without(&whole->all, &part->all),
-			     whole->is_time, whole->is_exact };
+			     whole->is_time, whole->is_span, whole->look_period };
 
 	for (size_t row = 0; row < whole->rows.count; row++)
 		vector_push(&rest.rows,
@@ -122,6 +125,23 @@ static double deviance(double count, double expected)
 	return count > 0 ? 2 * count * log(count / expected) : 0;
 }
 
+/* A wait that looks have found is off by about a period, be it long or short. */
+static double variance_of_looks(const struct side *side, const struct side_sum *sum)
+{
+	double error = (double)side->look_period * side->scale;
+
+	return (double)MAX(sum->samples, 1) * error * error;
+}
+
+static bool is_noise_of_looks(const struct side *before, const struct side_sum *old,
+			      const struct side *after, const struct side_sum *new)
+{
+	double change = (double)new->weight * after->scale - (double)old->weight * before->scale;
+	double variance = variance_of_looks(before, old) + variance_of_looks(after, new);
+
+	return variance > 0 && change * change <= NOISE_LIMIT * variance;
+}
+
 /*
  * If the true amounts were equal, each sample would have fallen on a side by chance, more often
  * on the one whose samples weigh less. This is the likelihood-ratio test of that.
@@ -132,8 +152,10 @@ static bool is_noise(const struct side *before, const struct side_sum *old,
 	double old_weight = sample_weight(old) ?: sample_weight(&before->all) ?: sample_weight(new);
 	double new_weight = sample_weight(new) ?: sample_weight(&after->all) ?: old_weight;
 
-	if ((before->is_exact && after->is_exact) || (!old->weight && !new->weight))
+	if (!old->weight && !new->weight)
 		return false;
+	if (before->is_span && after->is_span)
+		return is_noise_of_looks(before, old, after, new);
 	double old_count = (double)old->weight / old_weight;
 	double new_count = (double)new->weight / new_weight;
 	double chance = old_weight * before->scale /

@@ -21,7 +21,8 @@ struct side {
 	VECTOR(struct side_sum) rows;
 	struct side_sum all;
 	bool is_time;
-	bool is_exact; /* measured, not sampled */
+	bool is_span;
+	uint64_t look_period; /* of waits that were sampled; 0 for exact ones */
 };
 
 #define EMPTY_SIDE ((struct side){ .scale = 1 })

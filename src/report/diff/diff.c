@@ -168,6 +168,11 @@ struct error *diff_make(struct diff *diff, const struct diff_input inputs[SIDE_C
 			 &diff->scopes[side].filter, &diff->matching.maps[side]);
 	}
 	diff->table = changes_table(&diff->sides[BEFORE], &diff->sides[AFTER]);
+	if (diff->table.rows.count && !diff->sides[BEFORE].all.weight &&
+	    !diff->sides[AFTER].all.weight)
+		vector_push(&diff->caveats,
+			    text_copy("these functions only call others, so the total is 0 and "
+				      "--fail-above cannot fail; see total_change"));
 	for (size_t i = 0; i < diff->table.rows.count; i++) {
 		struct matched_row row = diff->matching.rows.items[diff->table.rows.items[i].key];
 

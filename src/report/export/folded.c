@@ -102,5 +102,5 @@ static void write_folded(const struct export_source *source, FILE *out, UNUSED t
 }
 
 const struct export_format folded_format = {
-	"folded", "for flamegraph.pl and speedscope", ".folded", false, write_folded,
+	"folded", "for flamegraph.pl", ".folded", false, write_folded,
 };

@@ -301,5 +301,5 @@ static void write_pprof(const struct export_source *source, FILE *out, UNUSED te
 }
 
 const struct export_format pprof_format = {
-	"pprof", "for go tool pprof, Pyroscope and Parca", ".pb.gz", true, write_pprof,
+	"pprof", "for go tool pprof", ".pb.gz", true, write_pprof,
 };

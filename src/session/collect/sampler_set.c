@@ -86,6 +86,11 @@ static uint32_t host_measure(struct sampler_host *host, const struct measure_des
 	record.note = recorder_string(recorder, measure->note);
 	uint32_t id = recorder_measure(recorder, record);
 
+	if (measure->look_period_ms) {
+		AUTO_FREE char *period = text_format("%" PRIu64, measure->look_period_ms);
+
+		recorder_fact(recorder, "look_period_ms", period);
+	}
 	if (measure->is_span && !id_vector_contains(&hosted->set->span_measures, id))
 		vector_push(&hosted->set->span_measures, id);
 	return id;
@@ -342,6 +347,13 @@ void sampler_set_after_new_ids(struct sampler_set *set)
 		if (hosted->failure)
 			record_state(hosted);
 	}
+}
+
+void sampler_set_list_stacks(struct sampler_set *set, stack_places *places)
+{
+	array_for_each(hosted, set->samplers)
+		if (hosted->sampler && sampler_type_of(hosted->id)->list_stacks)
+			sampler_type_of(hosted->id)->list_stacks(hosted->sampler, places);
 }
 
 void sampler_set_finish(struct sampler_set *set)

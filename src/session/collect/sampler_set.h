@@ -52,6 +52,8 @@ void sampler_set_observe(struct sampler_set *set, const struct sample_event *sam
 void sampler_set_before_new_ids(struct sampler_set *set);
 void sampler_set_after_new_ids(struct sampler_set *set);
 
+void sampler_set_list_stacks(struct sampler_set *set, stack_places *places);
+
 /* Ends the run: takes last readings, and stops everything without recording it as switched off. */
 void sampler_set_finish(struct sampler_set *set);
 

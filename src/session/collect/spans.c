@@ -40,3 +40,29 @@ void spans_record(struct collector *collector, const struct span_reading *span)
 			    (struct sample_record){ to, to - from, span->measure, span->context,
 						    stack });
 }
+
+void spans_lift_stacks(const struct collector *collector, struct carried_stacks *carried)
+{
+	if (carried->places.count)
+		carried->links = tree_index_links(&collector->recorder.stacks);
+	carried->first_id = collector->recorder.forgotten_stacks;
+}
+
+void spans_put_down_stacks(struct collector *collector, struct carried_stacks *carried)
+{
+	AUTO_VECTOR id_vector frames = { 0 };
+
+	vector_for_each(place, &carried->places) {
+		uint32_t *stack = *place;
+
+		if (*stack == NO_ID || *stack == EMPTY_STACK)
+			continue;
+		for (uint32_t at = *stack - carried->first_id; at; at = carried->links[at].parent)
+			vector_push(&frames, carried->links[at].label);
+		for (*stack = EMPTY_STACK; frames.count;)
+			*stack = recorder_stack(&collector->recorder, *stack,
+						frames.items[--frames.count]);
+	}
+	vector_free(&carried->places);
+	free(carried->links);
+}

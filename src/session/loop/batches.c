@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "session/collect/spans.h"
 
 /* A screen wants news often. A file wants large chunks, but loses the last one in a crash. */
 #define LIVE_FLUSH_PERIOD (100 * NS_PER_MS)
@@ -177,13 +178,11 @@ void batches_forget_stacks_if_many(struct session *session)
 					  session->samplers.settings.general.history_mb << 20))
 		return;
 	batches_collect_all(session);
-	/* Only the wait sampler holds on to stacks. */
-	bool held = session->samplers.samplers[SAMPLER_WAIT].sampler;
+	struct carried_stacks carried = { 0 };
 
-	if (held)
-		sampler_set_before_new_ids(&session->samplers);
+	sampler_set_list_stacks(&session->samplers, &carried.places);
+	spans_lift_stacks(&session->collector, &carried);
 	recorder_forget_stacks(recorder);
 	batches_flush(session, false);
-	if (held)
-		sampler_set_after_new_ids(&session->samplers);
+	spans_put_down_stacks(&session->collector, &carried);
 }

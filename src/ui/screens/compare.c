@@ -24,6 +24,13 @@ static const struct list_column layout[] = {
 	{ "total_change", 4 }, { "samples_before", 7 }, { "samples_after", 7 },
 	{ "function", 0, 22, 6 }, { "binary", 5, 12, 1 }, { 0 },
 };
+
+/* A program's own functions do not wait themselves, so their change is that of their callees. */
+static const struct list_column span_layout[] = {
+	{ "change" }, { "change_pct", 2 }, { "verdict", 0 }, { "before", 4 }, { "after", 4 },
+	{ "total_change", 1 }, { "samples_before", 7 }, { "samples_after", 7 },
+	{ "function", 0, 22, 6 }, { "binary", 5, 12, 1 }, { 0 },
+};
 /* clang-format on */
 
 static struct compare_screen *compare_of(struct screen *screen)
@@ -79,9 +86,13 @@ static struct table named_changes(const struct profile *profile, const struct si
 		struct cell *cells = table_cells(&table, row);
 		const char *variant = profile_function_variant(profile, function);
 		const char *name = profile_function_name(profile, function);
+		bool inlined = profile_function_is_inlined(profile, function);
 
 		cells[CHANGES_FUNCTION_COLUMN] =
-			variant ? table_text(&table, "%s@%s", name, variant) : cell_text(name);
+			variant || inlined ?
+				table_text(&table, "%s%s%s%s", name, variant ? "@" : "",
+					   variant ?: "", inlined ? " [inlined]" : "") :
+				cell_text(name);
 		cells[CHANGES_BINARY_COLUMN] = cell_text(
 			profile_binary_name(profile, profile->functions.items[function].binary));
 	}
@@ -131,6 +142,7 @@ static void update(struct app *app, struct screen *screen)
 		list_set_table(pane, changes_table(&EMPTY_SIDE, &EMPTY_SIDE));
 	}
 	set_title(app, self);
+	pane->layout = app->selection.is_span ? span_layout : layout;
 	pane->when_empty = screen_no_samples_text(app);
 	if (!time && app->selection.time_on)
 		pane->when_empty = has_baseline ?

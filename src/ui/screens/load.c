@@ -109,8 +109,8 @@ static void point_to_waits(struct app *app, struct rect *area)
 		       lookup_measure(app->profile, WAIT_MEASURE, app->window.interval) != NO_ID;
 	struct pen pen = canvas_pen(&app->canvas, rect_take_bottom(area, 1), 0);
 	AUTO_FREE char *text =
-		text_format(" At %.0f%% CPU, this program mostly waits. %s to see where.", cpu,
-			    at_hand ? "Press e" : "Use --enable wait");
+		text_format(" At %.0f%% CPU, this program mostly waits, or gets no CPU. %s.", cpu,
+			    at_hand ? "Press e to see where" : "Use --enable wait");
 
 	pen_fit(&pen, STYLE_WARM, text, area->width, FIT_LEFT);
 }

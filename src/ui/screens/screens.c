@@ -28,7 +28,10 @@ const char *screen_no_samples_text(const struct app *app)
 	const struct selection *selection = &app->selection;
 	const char *sampler = app->measure_name ? lookup_measure_sampler(app->measure_name) : NULL;
 	struct state_record state = profile_sampler_state(app->profile, sampler ?: "gpp");
+	struct filter filter = app_filter(app);
 
+	if (selection->all.samples && (filter.picks[AXIS_FUNCTION] || filter.picks[AXIS_BINARY]))
+		return "None: " PICKS_GO_BY_EXECUTING;
 	if (selection->all.samples)
 		return "None in this interval";
 	if (!selection->time_on && state.state == STATE_UNAVAILABLE)

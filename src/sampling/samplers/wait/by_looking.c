@@ -94,18 +94,42 @@ static struct borders borders_of(const struct state_looker *self, const struct w
 	return (struct borders){ waiter->last_look + share, now - share };
 }
 
+/* A clock that runs while the thread is blocked. It is ahead while the thread is not. */
+static int64_t blocked_clock(struct schedule_totals totals, uint64_t now)
+{
+	return (int64_t)(now - totals.ran - totals.delayed);
+}
+
+/*
+ * On a busy machine pitop tends to get the CPU just when the thread gives it up, and would find it
+ * blocked too often. So its waits never add up to more than the scheduler's totals leave room for.
+ */
+static void end_wait(struct state_looker *self, struct waiter *waiter,
+		     struct schedule_totals totals, uint64_t end)
+{
+	if (waiter->state == THREAD_BLOCKED && end > waiter->start) {
+		int64_t room = blocked_clock(totals, clock_now()) - waiter->counted_until;
+
+		end = MIN(end, waiter->start + MAX(room, 0));
+		waiter->counted_until += (int64_t)(end - waiter->start);
+	}
+	ledger_enter(self->ledger, waiter, THREAD_RUNNING, end);
+}
+
 /* It is blocked, and has run since the last look. */
 static void follow_wait(struct state_looker *self, struct waiter *waiter, uint32_t context,
-			uint64_t runs, struct borders borders)
+			struct schedule_totals totals, struct borders borders)
 {
 	struct wait_ledger *ledger = self->ledger;
-	bool after_stop = waiter->stop_asked && runs <= RUNS_OF_A_STOP;
+	bool after_stop = waiter->stop_asked && totals.runs - waiter->totals.runs <= RUNS_OF_A_STOP;
 	bool needs_stop = waiter->stop_answer && ledger->may_stop && !after_stop;
 
 	waiter->stop_asked = 0;
 	if (!after_stop || waiter->state != THREAD_BLOCKED) {
-		ledger_enter(ledger, waiter, THREAD_RUNNING, borders.end);
+		end_wait(self, waiter, totals, borders.end);
 		ledger_enter(ledger, waiter, THREAD_BLOCKED, borders.start);
+		waiter->counted_until =
+			MIN(waiter->counted_until, blocked_clock(totals, borders.start));
 		waiter->context = context;
 		waiter->found_blocked = !waiter->has_totals;
 	}
@@ -136,9 +160,9 @@ static bool look(struct state_looker *self, struct waiter *waiter, uint64_t now)
 		return false;
 	count_runnable(self, waiter, context, totals.delayed, now);
 	if (blocked)
-		follow_wait(self, waiter, context, runs, borders);
+		follow_wait(self, waiter, context, totals, borders);
 	else
-		ledger_enter(self->ledger, waiter, THREAD_RUNNING, borders.end);
+		end_wait(self, waiter, totals, borders.end);
 	if (!blocked && runs > RUNS_OF_A_STOP)
 		waiter->stop_asked = 0;
 	waiter->totals = totals;

@@ -23,7 +23,8 @@ struct waiter *ledger_get(struct wait_ledger *ledger, struct task_id id)
 	uint32_t index = map64_intern(&ledger->by_tid, id.tid, ledger->threads.count);
 
 	if (index == ledger->threads.count)
-		vector_push(&ledger->threads, (struct waiter){ id, .stack = NO_ID });
+		vector_push(&ledger->threads,
+			    (struct waiter){ id, .stack = NO_ID, .counted_until = INT64_MAX });
 	return &ledger->threads.items[index];
 }
 
@@ -206,6 +207,18 @@ void ledger_announce(struct wait_ledger *ledger)
 		waiter->announced = true;
 		hand_over(ledger, span_of(ledger, waiter, TIME_NEVER));
 	}
+}
+
+void ledger_list_stacks(struct wait_ledger *ledger, stack_places *places)
+{
+	vector_for_each(waiter, &ledger->threads) {
+		vector_push(places, &waiter->stack);
+		vector_push(places, &waiter->held.stack);
+		if (waiter->stop_answer)
+			vector_push(places, &waiter->stop_answer->stack);
+	}
+	vector_for_each(late, &ledger->unanswered)
+		vector_push(places, &late->span.stack);
 }
 
 void ledger_finish(struct wait_ledger *ledger, uint64_t time)

@@ -58,6 +58,7 @@ struct waiter {
 	bool has_totals;
 	struct schedule_totals totals;
 	uint64_t last_look;
+	int64_t counted_until; /* on its blocked clock: how far its sampled waits have got */
 	struct held_change held;
 };
 
@@ -99,6 +100,8 @@ bool ledger_answer(struct wait_ledger *ledger, const struct event *event);
 
 /* Hands the host the spans that have begun since the last call. */
 void ledger_announce(struct wait_ledger *ledger);
+
+void ledger_list_stacks(struct wait_ledger *ledger, stack_places *places);
 
 /* Ends every span. */
 void ledger_finish(struct wait_ledger *ledger, uint64_t time);

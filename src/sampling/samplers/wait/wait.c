@@ -47,6 +47,7 @@ static struct error *start_sampled(struct wait *self, const struct error *why)
 	struct measure_description runnable =
 		measure_of("runnable", "the kernel does not say where a thread was runnable");
 
+	wait.look_period_ms = period_ms;
 	TRY(state_looker_start(&self->looker, &wait, &runnable));
 	sampler_describe(&self->sampler, "/proc and ptrace, about every %" PRIu64 " ms", period_ms);
 	return NULL;
@@ -114,6 +115,11 @@ static void wait_follow(struct sampler *sampler, const struct event *event)
 		switch_follower_notice(&self->follower, event);
 }
 
+static void wait_list_stacks(struct sampler *sampler, stack_places *places)
+{
+	ledger_list_stacks(&wait_of(sampler)->ledger, places);
+}
+
 static void wait_stop(struct sampler *sampler)
 {
 	switch_follower_free(&wait_of(sampler)->follower);
@@ -137,5 +143,6 @@ const struct sampler_type wait_sampler = {
 	.poll = wait_poll,
 	.notice = wait_notice,
 	.follow = wait_follow,
+	.list_stacks = wait_list_stacks,
 	.stop = wait_stop,
 };
