@@ -1,7 +1,6 @@
-#include <sys/utsname.h>
-
 /* Why the kernel module cannot be used, on trees that stand for /dev and /sys. */
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "sampling/module/device.h"
