@@ -72,9 +72,7 @@ try_run() {
 		"$(printf '%q ' "$script" "$root" run-here); echo exit status \$?; cat"
 	await_screen '[0-9],[0-9]{3} samples'
 	echo "$screen"
-	"${tmux[@]}" send-keys q
-	await_screen '^exit status 0|y/n'
-	grep -q '^exit status' <<<"$screen" || "${tmux[@]}" send-keys y
+	"${tmux[@]}" send-keys q q
 	await_screen '^exit status 0'
 }
 
