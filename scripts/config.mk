@@ -20,4 +20,4 @@ all: $(BUILD)/pitop-settings.5
 
 lint-style: lint-settings-manual
 lint-settings-manual: $(BUILD)/pitop-settings.5
-	mandoc -T lint -W warning $<
+	@$(call lint_manual,$<)

@@ -85,7 +85,7 @@ try_deb() {
 		$install lintian mandoc linux-perf manpages-dev
 		$install linux-headers-$(dpkg --print-architecture) ./build/deb/*.deb
 		lintian --fail-on error,warning --display-info build/deb/*.changes
-		mandoc -T lint /usr/share/man/man?/pitop*
+		for page in /usr/share/man/man?/pitop*; do mandoc -T lint $page; done
 		sudo dkms status pitop | grep installed
 		cd "$(mktemp -d)"
 		trap "chmod 755 ~/pitop" EXIT

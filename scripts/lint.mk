@@ -4,6 +4,10 @@ C_FILES := $(sort $(shell find src tests tools bench examples -name '*.[ch]'))
 SCRIPTS := .ci/run $(sort $(shell find scripts tests bench packaging -name '*.sh' -o -name '*.bash'))
 TIDY_STAMPS := $(patsubst %.c,build/lint/%.ok,$(filter %.c,$(C_FILES)))
 
+# At every level. Whether a page that it refers to is installed says nothing about this one.
+lint_manual = echo "  CHECK $(1)" && \
+	! mandoc -T lint $(1) 2>/dev/null | grep -v 'referenced manual not found'
+
 .PHONY: lint lint-style lint-tidy format
 
 lint: ## check layout, includes, C, the module, scripts and manual pages
@@ -14,7 +18,7 @@ lint-style:
 	@clang-format --dry-run --Werror $(C_FILES)
 	scripts/check-includes.sh
 	shellcheck -x $(SCRIPTS)
-	$(if $(wildcard man/*),mandoc -T lint -W warning $(wildcard man/*))
+	@$(call lint_manual,man/pitop.1)
 
 lint-tidy: $(TIDY_STAMPS)
 
