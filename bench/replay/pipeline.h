@@ -21,4 +21,4 @@ struct pipeline {
 
 /* The batches are written to the descriptor. */
 struct pipeline *pipeline_open(int fd, struct profile *profile);
-void pipeline_close(struct pipeline *pipeline);
+void pipeline_close(struct pipeline *self);

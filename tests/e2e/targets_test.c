@@ -108,9 +108,9 @@ Test(time, an_interval_holds_its_own_phase_alone)
 	struct csv whole = report("run.pitop"), before = report("run.pitop --to %s", between);
 	struct csv after = report("run.pitop --from %s", between);
 
-	assert_near(csv_number(whole, "function", "first_phase", "load_pct"), 66.7, 2);
-	assert_near(csv_number(before, "function", "first_phase", "load_pct"), 100, 2);
-	assert_near(csv_number(after, "function", "second_phase", "load_pct"), 100, 2);
+	assert_near(csv_number(whole, "function", "first_phase", "total_pct"), 66.7, 2);
+	assert_near(csv_number(before, "function", "first_phase", "total_pct"), 100, 2);
+	assert_near(csv_number(after, "function", "second_phase", "total_pct"), 100, 2);
 	cr_assert_eq(csv_find(before, "function", "second_phase"), -1);
 	cr_assert_eq(csv_find(after, "function", "first_phase"), -1);
 	cr_assert_eq(csv_sum(before, "samples") + csv_sum(after, "samples"),

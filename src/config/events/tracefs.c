@@ -115,7 +115,7 @@ struct error *tracefs_find_number(int fd, const char *name, const char *field,
 	AUTO_FREE char *format = NULL;
 
 	TRY(read_event_file(fd, name, "format", &format));
-	char *at = strstr(format, start);
+	char *at = format ? strstr(format, start) : NULL;
 
 	*found = (struct tracefs_field){ 0 };
 	if (at)
