@@ -26,6 +26,7 @@ static void check_naps(const char *command, double short_tolerance)
 	double naps = printed(output, "short_naps");
 
 	assert_near(csv_number(functions, "function", "long_nap", "total"), 1500, 75);
+	cr_assert_lt(csv_number(functions, "function", "short_naps", "total"), naps * 1.2);
 	assert_near(csv_number(functions, "function", "short_naps", "total"), naps,
 		    naps * short_tolerance);
 	cr_assert_str_eq(csv_cell(callers, 0, "function"), "main");

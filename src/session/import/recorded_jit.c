@@ -80,7 +80,7 @@ static uint32_t new_frame(struct recorder *recorder, const struct jit_map *map, 
 {
 	uint32_t last = jit_map_find(map, address, TIME_NEVER);
 
-	if (last == NO_ID)
+	if (!map->entries.count || last == NO_ID)
 		return NO_ID;
 	const struct jit_entry *entry = &map->entries.items[last];
 

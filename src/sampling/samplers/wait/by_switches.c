@@ -7,7 +7,7 @@
 #include "sampling/proc.h"
 
 #define POLL_PERIOD (50 * NS_PER_MS)
-#define POLL_BUDGET (10 * NS_PER_MS)
+#define LOOKING_BUDGET (20 * NS_PER_MS) /* of CPU time */
 /* A wait of this age is worth a question of its own. */
 #define LONG_WAIT (200 * NS_PER_MS)
 /* How long a thread takes to go back to sleep after a stop, on a busy machine. */
@@ -218,7 +218,17 @@ static void look_at_unseen(struct switch_follower *self, struct task_id id)
 		return;
 	ledger_enter(ledger, waiter, THREAD_BLOCKED, self->unseen_since);
 	waiter->found_blocked = true;
+	/* Without these it would be dropped at each loss, and on a busy machine never be shown. */
+	waiter->has_totals = schedule_totals_read(host_of(self)->root, id, &waiter->totals);
 	ledger_ask(ledger, waiter, QUESTION_LOOK);
+}
+
+void switch_follower_look_around(struct switch_follower *self)
+{
+	uint64_t end = clock_read(CLOCK_THREAD_CPUTIME_ID) + LOOKING_BUDGET;
+
+	while (self->unseen.count && clock_read(CLOCK_THREAD_CPUTIME_ID) < end)
+		look_at_unseen(self, self->unseen.items[--self->unseen.count]);
 }
 
 static void check_after_gap(struct switch_follower *self)
@@ -261,8 +271,7 @@ void switch_follower_poll(struct switch_follower *self)
 	vector_for_each(waiter, &self->ledger->threads)
 		tend(self, waiter, now);
 	ledger_announce(self->ledger);
-	while (self->unseen.count && clock_now() < now + POLL_BUDGET)
-		look_at_unseen(self, self->unseen.items[--self->unseen.count]);
+	switch_follower_look_around(self);
 	self->ledger->sampler->next_poll = self->unseen.count ? 0 : now + POLL_PERIOD;
 }
 

@@ -17,6 +17,9 @@ struct switch_follower {
 struct error *switch_follower_start(struct switch_follower *self,
 				    const struct measure_description *wait,
 				    const struct measure_description *runnable);
+/* Finds some more of the threads that were blocked already. Polling does this too. */
+void switch_follower_look_around(struct switch_follower *self);
+
 void switch_follower_poll(struct switch_follower *self);
 
 /* A switch, a fork, or the sample of a thread that is leaving its CPU. */

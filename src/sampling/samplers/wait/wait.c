@@ -73,6 +73,9 @@ static struct error *wait_start(struct sampler *sampler)
 				&self->ledger.stacks));
 	host->operations->add_source(host, blocked_stacks_source(self->ledger.stacks),
 				     self->ledger.wait_measure);
+	/* On a machine that switches all the time, the first poll can come very late. */
+	if (self->exact)
+		switch_follower_look_around(&self->follower);
 	return NULL;
 }
 
