@@ -30,6 +30,13 @@
 #define MACHINE_HAS_PRECISE_SAMPLES false
 #endif
 
+/* Only on x86-64 do Go's frame pointers lead from its system stack back to the goroutine's. */
+#ifdef __x86_64__
+#define MACHINE_FOLLOWS_LINKS true
+#else
+#define MACHINE_FOLLOWS_LINKS false
+#endif
+
 /* Some imported files do not say where a sample was taken. */
 #define CPU_NOT_RECORDED (UINT32_MAX - 1)
 
@@ -41,6 +48,12 @@ struct registers {
 struct stack_copy {
 	const uint8_t *bytes;
 	size_t size;
+	/*
+	 * The word after each frame pointer, from the register's own onwards, where the source has
+	 * followed them. They may lead out of the copy, and in most code they are not addresses.
+	 */
+	const uint64_t *links;
+	size_t link_count;
 };
 
 /* Executable memory of a process. The path is as the kernel gives it, and may be empty. */

@@ -72,8 +72,9 @@ static void put_sample(struct event_queue *queue, const struct event *event)
 {
 	const struct sample_event *sample = &event->sample;
 	size_t kernel_size = sample->kernel_frame_count * sizeof(*sample->kernel_frames);
+	size_t links_size = sample->stack.link_count * sizeof(*sample->stack.links);
 	struct queued_event *queued =
-		reserve(queue, kernel_size + sample->stack.size, queue->limit);
+		reserve(queue, kernel_size + links_size + sample->stack.size, queue->limit);
 
 	if (!queued) {
 		count_drop(queue, (struct loss_event){ sample->measure, .lost = 1 });
@@ -85,9 +86,12 @@ static void put_sample(struct event_queue *queue, const struct event *event)
 	if (kernel_size)
 		queued->event.sample.kernel_frames =
 			memcpy(extra, sample->kernel_frames, kernel_size);
+	if (links_size)
+		queued->event.sample.stack.links =
+			memcpy(extra + kernel_size, sample->stack.links, links_size);
 	if (sample->stack.size)
-		queued->event.sample.stack.bytes =
-			memcpy(extra + kernel_size, sample->stack.bytes, sample->stack.size);
+		queued->event.sample.stack.bytes = memcpy(extra + kernel_size + links_size,
+							  sample->stack.bytes, sample->stack.size);
 }
 
 static bool put_other(struct event_queue *queue, struct event event, size_t limit)

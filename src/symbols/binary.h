@@ -71,6 +71,9 @@ static inline uint32_t binary_site(struct binary *binary, uint64_t address)
 	return site != NO_ID ? site : binary_add_site(binary, address);
 }
 
+/* Bytes past the end of the file are left as they were. */
+bool binary_read_code(const struct binary *binary, uint64_t address, void *bytes, size_t size);
+
 const struct unwind_rule *binary_find_rule(struct binary *binary, uint32_t site, bool in_call);
 
 /* A site `in_call` is the byte before a return address; at any other an instruction starts. */

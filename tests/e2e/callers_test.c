@@ -86,6 +86,21 @@ Test(stacks, of_a_coroutine_start_where_makecontext_began_them)
 /* The rest is x86-64 assembly, or needs the unwinder to follow a function from its entry. */
 #ifdef __x86_64__
 
+Test(stacks, go_on_past_the_copy_through_code_that_keeps_frame_pointers)
+{
+	if (shell("pitop record --backend perf -o run.pitop -- true").status)
+		cr_skip_test("this user may not use perf events");
+	record("callers-frame-pointers too_deep");
+	assert_truncated(recursion("too_deep", 9000));
+	shell_ok("pitop record --backend perf --set gfc.stack_copy_kb=16 -o run.pitop -- "
+		 "callers-frame-pointers large");
+	/* The C library may keep none, so the stack need not reach its root. */
+	count_chain("run.pitop", "*;main;large;leaf");
+	cr_assert_geq(csv_number(report("run.pitop --view callers --function large"), "function",
+				 "main", "total_pct"),
+		      NEARLY_ALL);
+}
+
 Test(stacks, need_no_table_at_all)
 {
 	record("callers-no-tables plain");

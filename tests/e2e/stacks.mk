@@ -2,12 +2,13 @@
 
 CALLERS := $(BUILD)/tests/programs/callers
 STEPPED := $(BUILD)/tests/programs/stepped
-CALLERS_VARIANTS := $(addprefix $(CALLERS)-,debug-frame no-header no-tables)
+CALLERS_VARIANTS := $(addprefix $(CALLERS)-,debug-frame frame-pointers no-header no-tables)
 # These flags are for x86-64 alone.
 STEPPED_VARIANTS := $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),$(STEPPED)-ibt $(STEPPED)-bare)
 WITHOUT_TABLES := -fno-asynchronous-unwind-tables -fno-unwind-tables
 
 $(CALLERS)-debug-frame: PROGRAM_FLAGS = -g $(WITHOUT_TABLES)
+$(CALLERS)-frame-pointers: PROGRAM_FLAGS = -fno-omit-frame-pointer
 $(CALLERS)-no-header: PROGRAM_FLAGS = -Wl,--no-eh-frame-hdr
 $(CALLERS)-no-tables: PROGRAM_FLAGS = $(WITHOUT_TABLES)
 $(STEPPED): PROGRAM_FLAGS = -Wl,-z,lazy

@@ -1,6 +1,7 @@
 /* The distribution's own programs: stripped, optimised, and without frame pointers. */
 #include <criterion/criterion.h>
 
+#include "base/machine.h"
 #include "support/folded.h"
 
 static struct csv record_at_least(const char *name, double complete_pct)
@@ -80,10 +81,10 @@ Test(real, ripgrep_is_stripped_rust_in_several_threads)
 	cr_assert_null(strstr(record_workload("ripgrep").text, "not found,,rg"));
 }
 
-/* What the runtime does on its system stack, most of it collecting garbage, has no goroutine. */
+/* On arm64, what the runtime does on its system stack has no goroutine. */
 Test(real, gofmt_is_stripped_go_whose_goroutines_are_whole)
 {
-	record_at_least("gofmt", 50);
+	record_at_least("gofmt", MACHINE_FOLLOWS_LINKS ? 98 : 50);
 	assert_chain("run.pitop", "runtime.goexit;?;?;main.processFile", 90);
 }
 

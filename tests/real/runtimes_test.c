@@ -72,14 +72,38 @@ static void assert_go_chains(const char *flags)
 		     95);
 }
 
-Test(go, has_the_true_callers_and_says_truncated_where_cgo_changes_stacks)
+Test(go, has_the_true_callers_also_of_c)
 {
 	assert_go_chains("");
-	struct chain_count in_c = count_chain(
-		"run.pitop", "*;main.main;?;?;runtime.asmcgocall*;_cgo_*;c_outer;c_inner");
+	struct chain_count in_c =
+		count_chain("run.pitop", "*;main.main;main._Cfunc_c_outer*;runtime.cgocall;runtime."
+					 "asmcgocall*;_cgo_*;c_outer;c_inner");
 
-	cr_assert(!in_c.whole && in_c.truncated >= 10);
+	/* C that is optimised may use the frame pointer's register for something else. */
+	cr_assert_geq(in_c.whole + in_c.truncated, 10);
 }
+
+#ifdef __x86_64__
+Test(go, has_the_true_callers_on_the_system_stack)
+{
+	static const char *const backends[] = { "auto", "ptrace" };
+
+	shell_ok("GOCACHE=$PWD/cache CGO_CFLAGS='-O2 -fno-omit-frame-pointer' go build -o garbage "
+		 "%s",
+		 source("garbage.go"));
+	array_for_each(backend, backends) {
+		shell_ok("pitop record --backend %s -o run.pitop -- ./garbage", *backend);
+		assert_chain("run.pitop",
+			     "runtime.goexit*;runtime.gcBgMarkWorker;runtime.systemstack*;runtime."
+			     "gcBgMarkWorker.func2",
+			     95);
+		assert_chain("run.pitop",
+			     "runtime.goexit*;runtime.main;main.main;main.callC;main._Cfunc_spin*;"
+			     "runtime.cgocall;runtime.asmcgocall*;_cgo_*;spin",
+			     95);
+	}
+}
+#endif
 
 Test(go, needs_neither_symbols_nor_a_fixed_address)
 {

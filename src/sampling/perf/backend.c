@@ -119,7 +119,7 @@ struct error *perf_samples_open(const struct target *target, const struct sample
 	/* Only the kernel's stack tells whether an idle CPU is at work on an interrupt. */
 	if (request.stack_bytes || (target->kind == TARGET_SYSTEM && !attributes->exclude_idle)) {
 		attributes->sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attributes->exclude_callchain_user = true;
+		attributes->exclude_callchain_user = !request.stack_bytes || !MACHINE_FOLLOWS_LINKS;
 	}
 	if (request.stack_bytes) {
 		attributes->sample_type |= PERF_SAMPLE_STACK_USER;

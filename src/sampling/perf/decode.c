@@ -63,13 +63,23 @@ size_t perf_decode_time_offset(const struct perf_event_header *header)
 	return basics + offsetof(struct perf_basics, time);
 }
 
-static bool decode_kernel_stack(struct cursor *cursor, struct sample_event *sample)
+static bool decode_chain(struct cursor *cursor, struct sample_event *sample)
 {
 	uint64_t count;
 	const uint64_t *frames;
 
 	if (!next_word(cursor, &count) || !(frames = next(cursor, count, sizeof(*frames))))
 		return false;
+	for (uint64_t i = 0; i < count; i++) {
+		if (frames[i] != PERF_CONTEXT_USER)
+			continue;
+		/* The executing address comes first, and then the return addresses. */
+		if (count - i > 2) {
+			sample->stack.links = frames + i + 2;
+			sample->stack.link_count = count - i - 2;
+		}
+		count = i;
+	}
 	if (sample->kernel_frame_count && count > 1 && frames[0] == PERF_CONTEXT_KERNEL) {
 		sample->kernel_frames = frames + 1;
 		sample->kernel_frame_count = count - 1;
@@ -109,8 +119,10 @@ static bool decode_stack(struct cursor *cursor, struct sample_event *sample)
 
 	if (!bytes || (room && !next_word(cursor, &used)) || used > room)
 		return false;
-	if (sample->user == USER_NATIVE)
-		sample->stack = (struct stack_copy){ bytes, used };
+	if (sample->user == USER_NATIVE) {
+		sample->stack.bytes = bytes;
+		sample->stack.size = used;
+	}
 	return true;
 }
 
@@ -132,7 +144,7 @@ static const struct perf_basics *decode_sample(const struct perf_event_attr *att
 		sample->kernel_cut = true;
 	}
 	if ((fields & PERF_SAMPLE_PERIOD && !next_word(cursor, &sample->weight)) ||
-	    (fields & PERF_SAMPLE_CALLCHAIN && !decode_kernel_stack(cursor, sample)) ||
+	    (fields & PERF_SAMPLE_CALLCHAIN && !decode_chain(cursor, sample)) ||
 	    !decode_registers(cursor, attributes->sample_regs_user, sample) ||
 	    (fields & PERF_SAMPLE_STACK_USER && !decode_stack(cursor, sample)))
 		return NULL;

@@ -9,6 +9,10 @@
 #include "base/file.h"
 #include "sampling/proc.h"
 
+#define GO_HEAP_START (0xc0ULL << 32)
+#define GO_HEAP_SIZE (0x40ULL << 32)
+#define LINKS_WINDOW 2048
+
 /* DWARF's numbers of the registers that carry a call's arguments. */
 #ifdef __x86_64__
 static const uint8_t argument_registers[CALL_ARGUMENTS] = { 5, 4, 1, 10, 8, 9 };
@@ -84,6 +88,35 @@ bool capture_counts(struct task_id thread, int fd, struct run_counts *counts)
 	return true;
 }
 
+/*
+ * The thread waits while they are followed, and in most code the register points at anything. So
+ * they are followed out of the copy only into Go's heap, where the stacks of goroutines are.
+ */
+static void follow_links(struct capture *capture, uint32_t tid, struct sample_event *sample)
+{
+	uint64_t at = sample->registers.value[REGISTER_FP], frame[2];
+	uint64_t start = sample->registers.value[REGISTER_SP];
+	struct stack_copy held = sample->stack;
+	uint8_t window[LINKS_WINDOW];
+	size_t count = 0;
+
+	for (; count < MOST_LINKS; at = frame[0]) {
+		if (at - start >= held.size || held.size - (at - start) < sizeof(frame)) {
+			if (at - GO_HEAP_START >= GO_HEAP_SIZE)
+				break;
+			start = at;
+			held = (struct stack_copy){ window,
+						    read_memory(tid, at, window, sizeof(window)) };
+			if (held.size < sizeof(frame))
+				break;
+		}
+		memcpy(frame, held.bytes + (at - start), sizeof(frame));
+		capture->links[count++] = frame[1];
+	}
+	sample->stack.links = capture->links;
+	sample->stack.link_count = count;
+}
+
 /* Reading brings in a page that was never touched, so a large unused array does not end a copy. */
 void capture_stack(struct capture *capture, const struct sample_content *content, uint32_t tid,
 		   struct stack_ends ends, struct sample_event *sample)
@@ -105,6 +138,8 @@ void capture_stack(struct capture *capture, const struct sample_content *content
 	vector_reserve(&capture->bytes, size);
 	size = read_memory(tid, sp, capture->bytes.items, size);
 	sample->stack = (struct stack_copy){ capture->bytes.items, size - size % sizeof(uint64_t) };
+	if (MACHINE_FOLLOWS_LINKS)
+		follow_links(capture, tid, sample);
 }
 
 struct event capture_empty_answer(const struct sample_content *content,

@@ -4,6 +4,7 @@
 #include "sampling/ptrace/protocol.h"
 
 #define CALL_ARGUMENTS 6
+#define MOST_LINKS 127
 
 struct call {
 	int64_t number; /* -1 outside any call */
@@ -33,6 +34,7 @@ struct stack_ends {
 /* Holds the bytes of the last stack. A zeroed one is ready. */
 struct capture {
 	VECTOR(uint8_t) bytes;
+	uint64_t links[MOST_LINKS];
 };
 
 /* Returns whether all of it could be read. */

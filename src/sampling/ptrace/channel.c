@@ -57,7 +57,8 @@ bool channel_put(struct channel *channel, struct event event)
 	const char **text = event_text(&event);
 	struct stack_copy *stack = event.kind == EVENT_SAMPLE ? &event.sample.stack : NULL;
 	size_t extra = text ? strlen(*text) + 1 : stack ? stack->size : 0;
-	size_t size = roundup(sizeof(struct entry) + extra, sizeof(uint64_t));
+	size_t links_size = stack ? stack->link_count * sizeof(*stack->links) : 0;
+	size_t size = roundup(sizeof(struct entry) + links_size + extra, sizeof(uint64_t));
 	uint64_t end = ring->written, read = ring->read;
 	uint64_t start = end % ring->size + size > ring->size ? roundup(end, ring->size) : end;
 
@@ -72,7 +73,9 @@ bool channel_put(struct channel *channel, struct event event)
 	if (text)
 		*text = memcpy(entry + 1, *text, extra);
 	else if (extra)
-		stack->bytes = memcpy(entry + 1, stack->bytes, extra);
+		stack->bytes = memcpy((uint8_t *)(entry + 1) + links_size, stack->bytes, extra);
+	if (links_size)
+		stack->links = memcpy(entry + 1, stack->links, links_size);
 	event.time = clock_now();
 	*entry = (struct entry){ size, event };
 	ring->written = start + size;

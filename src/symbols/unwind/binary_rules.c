@@ -47,15 +47,19 @@ struct binary_reader {
 	struct binary *binary;
 };
 
-static bool read_code(const struct code_reader *code, uint64_t address, void *bytes, size_t size)
+bool binary_read_code(const struct binary *binary, uint64_t address, void *bytes, size_t size)
 {
-	const struct binary *binary = container_of(code, struct binary_reader, code)->binary;
-
 	vector_for_each(segment, &binary->file.segments)
 		if (address - segment->address < segment->size)
 			return read_at(binary, address - segment->address + segment->file_offset,
 				       bytes, size);
 	return false;
+}
+
+static bool read_code(const struct code_reader *code, uint64_t address, void *bytes, size_t size)
+{
+	return binary_read_code(container_of(code, struct binary_reader, code)->binary, address,
+				bytes, size);
 }
 
 static void rule_from_code(struct binary_reader *reader, struct code_query query,

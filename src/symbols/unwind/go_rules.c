@@ -66,9 +66,19 @@ static void step_rule(int64_t size, struct unwind_rule *rule)
 	}
 }
 
+static bool is_one_of(const char *name, const char *const *names)
+{
+	while (*names && strcmp(name, *names) != 0)
+		names++;
+	return *names;
+}
+
 bool go_rules_find(const struct go_table *table, const struct code_query *query,
 		   struct unwind_rule *rule)
 {
+	static const char *const leaving[] = { "runtime.mcall", "runtime.morestack", NULL };
+	static const char *const switching[] = { "runtime.systemstack", "runtime.asmcgocall",
+						 "runtime.nanotime1", "time.now", NULL };
 	size_t flags_field = table->format == GO_1_18 ? FLAGS_FIELD_1_18 : FLAGS_FIELD_1_20;
 	struct go_function function;
 	int64_t size;
@@ -84,13 +94,19 @@ bool go_rules_find(const struct go_table *table, const struct code_query *query,
 			   !strcmp(function.name, "runtime.sigpanic0");
 
 	unwind_rule_clear(rule);
-	/* The scheduler, which mcall enters, has left its goroutine for good. */
+	/* What mcall and morestack call never returns: it has put the goroutine aside. */
 	if ((flags & FLAG_TOP_FRAME && strcmp(function.name, "runtime.sigtramp") != 0) ||
-	    (query->in_call && !strcmp(function.name, "runtime.mcall"))) {
+	    (query->in_call && is_one_of(function.name, leaving))) {
 		rule->kind = RULE_ROOT;
 		return true;
 	}
-	/* After systemstack or asmcgocall, the callers are on a stack that was not copied. */
+	if (MACHINE_FOLLOWS_LINKS && flags & FLAG_WRITES_STACK_POINTER &&
+	    is_one_of(function.name, switching)) {
+		rule->kind = RULE_GO_SWITCH;
+		rule->cfa_offset = size + WORD; /* as it was before the switch */
+		return true;
+	}
+	/* The callers may be on a stack that was not copied. */
 	if (flags & FLAG_WRITES_STACK_POINTER || (is_injected && REGISTER_RETURN != REGISTER_PC))
 		return true;
 	step_rule(size, rule);

@@ -38,6 +38,7 @@ enum rule_kind {
 			     caller */
 	RULE_PLANTED,	  /* no call returns here, but a function starts: the root of a coroutine */
 	RULE_NO_CALL,	  /* no call returns here, so what led here was no return address */
+	RULE_GO_SWITCH,	  /* Go has changed stacks here, and left the frame pointer as it was */
 };
 
 #define RULE_MAX_OPERATIONS 96

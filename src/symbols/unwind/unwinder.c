@@ -2,6 +2,7 @@
 
 #include "symbols/architecture.h"
 #include "symbols/unwind/expression.h"
+#include "symbols/unwind/links.h"
 
 /* Where a system call leaves its result, on either processor. */
 #define REGISTER_RESULT 0
@@ -39,7 +40,7 @@ static bool recover(const struct unwind_rule *rule, const struct register_rule *
 	return frame_read(frame, address, value);
 }
 
-/* Moves from a frame to its caller's. */
+/* Moves from a frame to its caller's, or leaves it as it is. */
 static bool step(const struct unwind_rule *rule, struct frame_state *frame)
 {
 	uint64_t values[REGISTER_COUNT], unknown = frame->unknown, cfa;
@@ -55,6 +56,8 @@ static bool step(const struct unwind_rule *rule, struct frame_state *frame)
 			unknown |= bit;
 		}
 	}
+	if (unknown & (1ULL << REGISTER_PC | 1ULL << REGISTER_SP))
+		return false;
 	frame->registers.value[REGISTER_SP] = cfa;
 	for (size_t i = 0; i < rule->register_count; i++)
 		frame->registers.value[rule->registers[i].number] = values[i];
@@ -64,7 +67,7 @@ static bool step(const struct unwind_rule *rule, struct frame_state *frame)
 	if (REGISTER_RETURN != REGISTER_PC && !rule->signal_frame)
 		unknown |= 1ULL << REGISTER_RETURN;
 	frame->unknown = unknown;
-	return !(unknown & (1ULL << REGISTER_PC | 1ULL << REGISTER_SP));
+	return true;
 }
 
 static bool is_root(const struct unwind_rule *rule, const struct frame_state *frame)
@@ -109,10 +112,14 @@ static void follow(struct address_space *space, struct generated_code *generated
 			place->site = binary_site(binary, address + 1);
 		result->count -= rule->kind == RULE_NO_CALL;
 		result->complete = is_root(rule, &frame);
-		if (result->complete ||
-		    (rule->kind != RULE_STEP && rule->kind != RULE_AFTER_CLONE) ||
-		    !step(rule, &frame))
+		bool has_step = rule->kind == RULE_STEP || rule->kind == RULE_AFTER_CLONE;
+
+		if (result->complete || (!has_step && rule->kind != RULE_GO_SWITCH))
 			return;
+		if (!has_step || !step(rule, &frame)) {
+			links_follow(space, registers->value[REGISTER_FP], &frame, result);
+			return;
+		}
 		/* Only a function that holds its return address in a register takes no room. */
 		if (!rule->signal_frame && *sp < sp_before + frame.in_call)
 			return;
