@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "symbols/unwind/cfi.h"
 
 /* The collector waits while this is unpacked. */
 #define LARGEST_DEBUG_FRAME (128ULL << 20)
@@ -179,8 +180,10 @@ const function_ranges *binary_ranges(struct binary *binary)
 
 Dwarf_CFI *binary_eh_frame(struct binary *binary)
 {
-	if (should_load(binary, PART_EH_FRAME))
+	if (should_load(binary, PART_EH_FRAME)) {
+		cfi_sort_index(&binary->file);
 		binary->eh_frame = dwarf_getcfi_elf(binary->file.elf);
+	}
 	return binary->eh_frame;
 }
 

@@ -1,8 +1,11 @@
 /* What each linker makes of the same code. */
 #include <criterion/criterion.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "e2e/binaries/twins.h"
+#include "symbols/binary.h"
+#include "symbols/unwind/cfi.h"
 
 static const struct layout {
 	const char *name, *flags;
@@ -47,11 +50,7 @@ static void try_linker(const char *linker)
 		/* gold cannot make one. */
 		if (!strcmp(linker, "gold") && !strcmp(layout->name, "static-pie"))
 			continue;
-		/* lld sorts its index of frames wrongly where there is code on both sides of it. */
-		bool no_index = !strcmp(linker, "lld") && !strcmp(layout->name, "segments");
-
-		shell_ok("%s %s %s -o %s", link, layout->flags,
-			 no_index ? "-Wl,--no-eh-frame-hdr" : "", layout->name);
+		shell_ok("%s %s -o %s", link, layout->flags, layout->name);
 		text_append(&runs, "../%s work 20; ", layout->name);
 	}
 	scene_play((struct scene){
@@ -77,6 +76,16 @@ Test(layouts, of_gold)
 Test(layouts, of_lld)
 {
 	try_linker("lld");
+	/* Instructions stand in for a table that cannot be searched, so stacks would not show it.
+	 */
+	const char *path = shell_ok("realpath -z \"$(find . -name segments -type f)\"");
+	struct binary *binary = binary_from_file(path, file_open_regular(path));
+	struct unwind_rule rule;
+
+	cr_assert_geq(binary_ranges(binary)->count, 3);
+	vector_for_each(range, binary_ranges(binary))
+		cr_assert(cfi_find_rule(binary_eh_frame(binary), range->start, &rule));
+	binary_free(binary);
 }
 
 Test(layouts, of_mold)
