@@ -59,14 +59,22 @@ int file_open_temporary(void)
 	return memfd_create("pitop", MFD_CLOEXEC);
 }
 
-void file_raise_open_limit(void)
+uint64_t file_raise_open_limit(void)
 {
 	struct rlimit limit;
 
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return 0;
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	return limit.rlim_cur;
+}
+
+void file_restore_open_limit(uint64_t before)
+{
+	struct rlimit limit;
+
+	if (before && !getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ before, limit.rlim_max });
 }
 
 char *file_read_all(int fd, size_t limit, size_t *size)

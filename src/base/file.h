@@ -18,8 +18,11 @@ int file_open_regular(const char *path);
 /* A new file without a name, in $TMPDIR, /var/tmp, /tmp or else memory; or -1 with errno set. */
 int file_open_temporary(void);
 
-/* Lets the process have as many descriptors as it may. */
-void file_raise_open_limit(void);
+/* Lets the process have as many descriptors as it may. Returns the limit that it had, or 0. */
+uint64_t file_raise_open_limit(void);
+
+/* Takes what that returned; 0 changes nothing. */
+void file_restore_open_limit(uint64_t before);
 
 /*
  * Everything that is left to read, with a NUL after it, or NULL with errno set: EFBIG if there

@@ -1,20 +1,34 @@
 #include "sampling/drain.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 
-#define QUEUE_LIMIT (64 << 20)
+#define LEAST_QUEUE (64UL << 20)
+#define QUEUE_PER_CPU (8UL << 20) /* a quarter of a second of whole stacks, at 1 ms */
+#define MOST_QUEUE (512UL << 20)
 #define LONGEST_WAIT_MS 50
 #define SHORTEST_WAIT_US 1000 /* gathers the burst of records that an exec makes */
 #define PREFERRED_NICE (-15)
 
+/* It takes memory only while the collector is behind. */
+static size_t queue_limit(void)
+{
+	cpu_set_t cpus;
+	size_t wanted = sched_getaffinity(0, sizeof(cpus), &cpus) ?
+				MOST_QUEUE :
+				CPU_COUNT(&cpus) * QUEUE_PER_CPU;
+
+	return MAX(LEAST_QUEUE, MIN(wanted, MOST_QUEUE));
+}
+
 void drain_init(struct drain *drain)
 {
 	*drain = (struct drain){ .wakeup = wakeup_open() };
-	event_queue_init(&drain->queue, QUEUE_LIMIT);
+	event_queue_init(&drain->queue, queue_limit());
 	pthread_mutex_init(&drain->lock, NULL);
 }
 

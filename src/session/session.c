@@ -1,10 +1,13 @@
 #include <errno.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "session/session_state.h"
+
+#define COLLECTOR_BOOST 12 /* steps of niceness, where that is allowed */
 
 /*
  * What is read from /proc before the first sample names every sample. On a large system the rest
@@ -59,7 +62,7 @@ static struct error *find_target(struct session *session, const struct session_p
 	if (plan->kind == TARGET_COMMAND)
 		TRY(fork_command(session, plan, title));
 	/* Only now, so that the command starts with the limit that its user set. */
-	file_raise_open_limit();
+	session->open_limit = file_raise_open_limit();
 	if (plan->kind == TARGET_SYSTEM)
 		*title = text_copy(WHOLE_SYSTEM);
 	if (plan->kind == TARGET_PROCESSES)
@@ -145,6 +148,13 @@ static struct error *start_sampling(struct session *session, const struct sessio
 	return NULL;
 }
 
+/* With a fair share of a saturated machine it falls behind, and the drain's queue overflows. */
+static void *collect_promptly(void *session)
+{
+	setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) - COLLECTOR_BOOST);
+	return session_loop(session);
+}
+
 static struct error *set_up(struct session *session, const struct session_plan *plan)
 {
 	AUTO_FREE char *title = NULL;
@@ -164,7 +174,7 @@ static struct error *set_up(struct session *session, const struct session_plan *
 		session->deadline = session->collector.start + plan->duration;
 	session->status.command_running = plan->kind == TARGET_COMMAND;
 	session->status.spool_fd = session->tape.spool_fd;
-	int code = pthread_create(&session->thread, NULL, session_loop, session);
+	int code = pthread_create(&session->thread, NULL, collect_promptly, session);
 
 	session->running = !code;
 	return code ? error_system(code, "cannot start a thread") : NULL;
@@ -328,5 +338,7 @@ void session_free(struct session *session)
 	file_close(&session->to_caller);
 	file_close(&session->to_collector);
 	pthread_mutex_destroy(&session->lock);
+	/* After a start that failed, the next session's command must not inherit the raised one. */
+	file_restore_open_limit(session->open_limit);
 	free(session);
 }

@@ -21,6 +21,7 @@ struct session {
 	struct target target;
 	struct command command;
 	char *command_line;
+	uint64_t open_limit; /* on descriptors, before the session raised it */
 	struct drain drain;
 	struct source *task_source;
 	struct collector collector;

@@ -98,3 +98,19 @@ Test(limits, more_threads_than_descriptors_are_all_counted)
 		csv_number(report("run.pitop --view counters"), "counter", "perfcounter1", "sum"),
 		4000);
 }
+
+Test(limits, the_collector_goes_before_other_programs_and_its_slow_jobs_do_not)
+{
+	if (*shell("nice -n -12 true").err || strtol(shell_ok("nice"), NULL, 10))
+		cr_skip_test(
+			"this user may not raise priorities, or runs at another than the usual");
+	require_right(RIGHT_OWN_PROGRAMS);
+	const char *script = scratch_write(
+		"look", "until grep -qs pitop-lines /proc/$PPID/task/*/comm; do inlining; done\n"
+			"sleep 0.2; cut -d' ' -f2,19 /proc/$PPID/task/*/stat /proc/$$/stat\n");
+	const char *threads = shell_ok("pitop record -o run.pitop -- sh %s", script);
+
+	cr_assert(strstr(threads, "(pitop-collect) -12\n"), "%s", threads);
+	cr_assert(strstr(threads, "(pitop-lines) 0\n") && strstr(threads, "(sh) 0\n"), "%s",
+		  threads);
+}

@@ -1,11 +1,16 @@
 #include "session/collect/names/job_thread.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include "base/clock.h"
 
 static void *work(void *argument)
 {
 	struct job_thread *thread = argument;
 
+	/* It has inherited the collector's priority, and no sample waits for its work. */
+	setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()));
 	pthread_mutex_lock(&thread->lock);
 	while (!thread->stopping) {
 		if (thread->done == thread->jobs.count) {
