@@ -38,6 +38,12 @@ Test(ptrace, takes_over_where_perf_is_denied_and_gives_true_times)
 	assert_refused(shell("pitop report run.pitop"), 0, "kernel's frames were not seen");
 }
 
+Test(ptrace, charges_no_wait_for_a_cpu_to_a_signals_handler)
+{
+	shell_ok(RECORD_DENIED "-- alarmed");
+	cr_assert_geq(csv_number(report("run.pitop"), "function", "work", "load_pct"), 90);
+}
+
 static void check_family(void)
 {
 	static const char *const members[] = { "early-thread", "early-child", "late-thread",
@@ -167,6 +173,23 @@ Test(ptrace, the_process_list_runs_a_command)
 	terminal_keys("Enter");
 	terminal_await("steady .*Profiling.*ptrace \\(perf denied\\)");
 	terminal_await("ready");
+	terminal_keys("q q");
+	terminal_await("exit status 0");
+}
+
+Test(ptrace, a_command_has_its_users_limit_on_descriptors_after_a_failed_start)
+{
+	scratch_write("limit", "echo limit is $(ulimit -Sn).; exec sleep 60\n");
+	terminal_start(120, 30, "ulimit -Sn 345; without_perf pitop");
+	terminal_await("Run a command");
+	terminal_keys("r");
+	terminal_type("no-such-program");
+	terminal_keys("Enter");
+	terminal_await("no such command in PATH");
+	terminal_keys("C-u");
+	terminal_type("sh limit");
+	terminal_keys("Enter");
+	terminal_await("limit is 345\\.");
 	terminal_keys("q q");
 	terminal_await("exit status 0");
 }

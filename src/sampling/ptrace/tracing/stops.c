@@ -116,6 +116,12 @@ static void handle_stop(struct tracing *tracing, struct tracee *tracee, int stat
 	} else if (event != PTRACE_EVENT_EXEC) {
 		mend(tracing, &stop, delivered);
 	}
+	/*
+	 * It goes on at the first instruction of its handler. Unless it is seen to have run since,
+	 * a tick must not take its wait for a CPU there for work.
+	 */
+	if (delivered && tracee_read_counts(tracing, tracee))
+		tracee->active_at = tracing->woke;
 	resume(tracing, tracee, delivered, group_stopped);
 }
 
