@@ -141,9 +141,13 @@ static void handlers(void)
 
 	start_pest(5000);
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = do_nothing }, NULL);
-	setitimer(ITIMER_REAL, &often, NULL);
-	for (enum wait wait = 0; wait < WAIT_COUNT; wait++)
+	for (enum wait wait = 0; wait < WAIT_COUNT; wait++) {
+		setitimer(ITIMER_REAL, &often, NULL);
 		check(wait_in(wait, 1000000) == EINTR);
+		/* The next call from the same place owes nothing to that handler. */
+		setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
+		check(!wait_in(wait, 20));
+	}
 }
 
 /* Takes all of it in one call if `whole`, or else slowly, so that the sender has to wait. */

@@ -5,6 +5,15 @@
 #include "base/clock.h"
 #include "sampling/ptrace/tracing/calls.h"
 
+#define MOST_STOPS_IN_HANDLER 256
+
+bool mending_follows_calls(const struct mending *mending)
+{
+	const struct call_watch *watch = &mending->watch;
+
+	return mending->phase || watch->settled || watch->in_call || watch->handlers;
+}
+
 bool mending_may_be_needed(const struct call *call)
 {
 	return call->result == -EINTR ? call_can_be_repeated(call) : call_may_be_partial(call);
@@ -17,6 +26,7 @@ static void finish(struct mending *mending, struct task_id thread, int64_t resul
 			 mending->done ? (int64_t)mending->done : result);
 	mending->phase = MENDING_NONE;
 	mending->done = 0;
+	mending->watch.settled = !PROCESSOR_TELLS_CALLS;
 }
 
 static void go_on(struct mending *mending, struct task_id thread)
@@ -38,12 +48,7 @@ void mending_begin(struct mending *mending, struct task_id thread,
 {
 	struct call rest;
 
-	if (!PROCESSOR_TELLS_CALLS && processor_sp(state) == mending->handled_sp &&
-	    processor_pc(state) == mending->handled_pc) {
-		mending->handled_pc = 0;
-		return;
-	}
-	if (!processor_confirm_call(thread, state, &call))
+	if (mending->watch.settled || !processor_confirm_call(thread, state, &call))
 		return;
 	if (call.result > 0 &&
 	    !(call_find_rest(thread, &call, call.result, &rest) && call_moves_all(thread, &call)))
@@ -58,13 +63,9 @@ void mending_begin(struct mending *mending, struct task_id thread,
 	go_on(mending, thread);
 }
 
-void mending_pass_call(struct mending *mending, struct task_id thread,
+static void leave_call(struct mending *mending, struct task_id thread,
 		       const struct processor_state *state, bool hurried)
 {
-	if (mending->phase != MENDING_IN_CALL) {
-		mending->phase = mending->phase ? MENDING_IN_CALL : MENDING_NONE;
-		return;
-	}
 	int64_t result = processor_result(state);
 	bool cut_short = result == -EINTR || (mending->done && call_is_restarting(result));
 
@@ -91,13 +92,45 @@ void mending_pass_call(struct mending *mending, struct task_id thread,
 	}
 }
 
-void mending_give_way(struct mending *mending, struct task_id thread,
-		      const struct processor_state *state)
+static void watch_passage(struct call_watch *watch, enum passage passage)
+{
+	watch->in_call = passage == PASSAGE_INTO_CALL;
+	watch->settled = passage == PASSAGE_OUT_OF_HANDLER;
+	if (watch->handlers && !--watch->stops_left)
+		watch->handlers = 0;
+	if (watch->handlers && passage == PASSAGE_OUT_OF_HANDLER)
+		watch->handlers--;
+}
+
+bool mending_pass_call(struct mending *mending, struct task_id thread,
+		       const struct processor_state *state, bool hurried)
+{
+	if (!PROCESSOR_TELLS_CALLS)
+		watch_passage(&mending->watch, processor_passage(thread.tid, state));
+	if (!mending->phase)
+		return !PROCESSOR_TELLS_CALLS && !mending->watch.in_call;
+	if (mending->phase == MENDING_REWOUND)
+		mending->phase = MENDING_IN_CALL;
+	else
+		leave_call(mending, thread, state, hurried);
+	return false;
+}
+
+/* A call that the kernel would restart can fail with EINTR because of the handler. */
+bool mending_minds_handler(const struct mending *mending, const struct call *call)
+{
+	return mending_follows_calls(mending) || mending_may_be_needed(call) ||
+	       (!PROCESSOR_TELLS_CALLS && call_is_restarting(call->result) &&
+		call_can_be_repeated(call));
+}
+
+void mending_give_way(struct mending *mending, struct task_id thread, bool to_handler)
 {
 	if (mending->phase)
-		state = &mending->saved;
-	mending->handled_sp = processor_sp(state);
-	mending->handled_pc = processor_pc(state);
-	if (mending->phase)
 		finish(mending, thread, -EINTR);
+	if (PROCESSOR_TELLS_CALLS)
+		return;
+	mending->watch.settled = true;
+	mending->watch.handlers += to_handler;
+	mending->watch.stops_left = MOST_STOPS_IN_HANDLER;
 }

@@ -14,16 +14,28 @@ enum mending_phase {
 	MENDING_IN_CALL,
 };
 
-/* While there is a phase, the thread must be resumed with PTRACE_SYSCALL. */
+/*
+ * Where the kernel does not tell calls, a result that is final looks like one to mend, as the EINTR
+ * to which a handler returns does. So the thread's calls are watched until it has made another.
+ */
+struct call_watch {
+	bool settled;	     /* the result in its registers is final */
+	bool in_call;	     /* the stop on entering may itself cut the call short */
+	uint32_t handlers;   /* that have yet to return */
+	uint32_t stops_left; /* until they are taken to have jumped out instead */
+};
+
 struct mending {
 	enum mending_phase phase;
 	struct call call;	      /* the program's own */
 	struct processor_state saved; /* on its return */
 	uint64_t done;	   /* bytes so far; if any, the registers are not the program's */
 	uint64_t deadline; /* or TIME_NEVER */
-	/* Where a handler last cut a call short. A return from it can look like that call's. */
-	uint64_t handled_sp, handled_pc;
+	struct call_watch watch;
 };
+
+/* Whether the thread must be resumed with PTRACE_SYSCALL. */
+bool mending_follows_calls(const struct mending *mending);
 
 /* A first look, which costs nothing. */
 bool mending_may_be_needed(const struct call *call);
@@ -32,10 +44,15 @@ bool mending_may_be_needed(const struct call *call);
 void mending_begin(struct mending *mending, struct task_id thread,
 		   const struct processor_state *state, struct call call, uint64_t start);
 
-/* At the stops on entering and leaving the call. If `hurried`, what was moved so far must do. */
-void mending_pass_call(struct mending *mending, struct task_id thread,
+/*
+ * At the stops on entering and leaving a call. If `hurried`, what was moved so far must do. Returns
+ * whether the thread is on its way back from a call that was only watched, and may need mending.
+ */
+bool mending_pass_call(struct mending *mending, struct task_id thread,
 		       const struct processor_state *state, bool hurried);
 
-/* Something has come that ends the call for an untraced thread too. */
-void mending_give_way(struct mending *mending, struct task_id thread,
-		      const struct processor_state *state);
+/* Whether it would have to be told of a handler that ran now. Costs nothing. */
+bool mending_minds_handler(const struct mending *mending, const struct call *call);
+
+/* A handler or a stop of the job has come, which ends the call for an untraced thread too. */
+void mending_give_way(struct mending *mending, struct task_id thread, bool to_handler);

@@ -34,6 +34,15 @@ struct call processor_call(uint32_t tid, const struct processor_state *state);
 bool processor_confirm_call(struct task_id thread, const struct processor_state *state,
 			    struct call *call);
 
+enum passage {
+	PASSAGE_INTO_CALL,
+	PASSAGE_OUT_OF_CALL,
+	PASSAGE_OUT_OF_HANDLER, /* out of sigreturn, with the registers of what was interrupted */
+};
+
+/* At one of the stops that PTRACE_SYSCALL causes. */
+enum passage processor_passage(uint32_t tid, const struct processor_state *state);
+
 /* Given its state after a call, these have the thread make another there, or return this. */
 bool processor_rewind(uint32_t tid, const struct processor_state *state, const struct call *call);
 void processor_return(uint32_t tid, const struct processor_state *state, int64_t result);

@@ -3,11 +3,15 @@
 #ifdef __aarch64__
 
 #include <elf.h>
+#include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
 #define SVC_0 0xd4000001
 #define NUMBER_REGISTER 8
+/* For the length of a stop at a call, the kernel has 0 in it on entering and 1 on leaving. */
+#define DIRECTION_REGISTER 7
+#define SECCOMP_STOP (SIGTRAP | PTRACE_EVENT_SECCOMP << 8)
 #define RESTARTING (-512) /* ERESTARTSYS */
 /* A 32-bit program's registers are words of that size. */
 #define FOREIGN_SP 13
@@ -84,24 +88,46 @@ struct call processor_call(uint32_t tid, const struct processor_state *state)
 }
 
 /*
- * The result has overwritten the first argument. The kernel keeps a copy, which ptrace does not
- * show, but /proc does while the thread has a call's number.
+ * The result has overwritten the first argument. The kernel keeps a copy, but shows it only at the
+ * stops before a call, which it tells by their siginfo. /proc would show it if the thread were
+ * given the call's number again, but in newer kernels that overwrites the copy too.
  */
 bool processor_confirm_call(struct task_id thread, UNUSED const struct processor_state *state,
 			    struct call *call)
 {
-	int before, number = (int)call->number;
-	struct blocked_place place;
+	struct __ptrace_syscall_info shown = { 0 };
+	siginfo_t actual, relabelled;
 
-	if (!transfer(PTRACE_GETREGSET, thread.tid, NT_ARM_SYSTEM_CALL, &before, sizeof(before)) ||
-	    !transfer(PTRACE_SETREGSET, thread.tid, NT_ARM_SYSTEM_CALL, &number, sizeof(number)))
+	if (ptrace(PTRACE_GETSIGINFO, thread.tid, 0, &actual))
 		return false;
-	bool found = !capture_place(thread, &place) && place.call.number == number;
+	relabelled = actual;
+	relabelled.si_code = SECCOMP_STOP;
+	ptrace(PTRACE_SETSIGINFO, thread.tid, 0, &relabelled);
+	ptrace(PTRACE_GET_SYSCALL_INFO, thread.tid, sizeof(shown), &shown);
+	ptrace(PTRACE_SETSIGINFO, thread.tid, 0, &actual);
+	call->arguments[0] = shown.seccomp.args[0];
+	return shown.op == PTRACE_SYSCALL_INFO_SECCOMP;
+}
 
-	transfer(PTRACE_SETREGSET, thread.tid, NT_ARM_SYSTEM_CALL, &before, sizeof(before));
-	call->arguments[0] = place.call.arguments[0];
-	/* Some kernels overwrite their copy with the result as soon as the number is set. */
-	return found && (int64_t)call->arguments[0] != call->result;
+enum passage processor_passage(uint32_t tid, const struct processor_state *state)
+{
+	int number = 0;
+
+	if (!state->foreign && !state->registers.regs[DIRECTION_REGISTER])
+		return PASSAGE_INTO_CALL;
+	transfer(PTRACE_GETREGSET, tid, NT_ARM_SYSTEM_CALL, &number, sizeof(number));
+	return number < 0 ? PASSAGE_OUT_OF_HANDLER : PASSAGE_OUT_OF_CALL;
+}
+
+/* They may have been read at a stop at a call, where one of them was not the program's. */
+static bool write_registers(uint32_t tid, struct user_regs_struct *to)
+{
+	struct processor_state now;
+
+	if (!processor_read(tid, &now))
+		return false;
+	to->regs[DIRECTION_REGISTER] = now.registers.regs[DIRECTION_REGISTER];
+	return transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, to, sizeof(*to));
 }
 
 bool processor_rewind(uint32_t tid, const struct processor_state *state, const struct call *call)
@@ -111,7 +137,7 @@ bool processor_rewind(uint32_t tid, const struct processor_state *state, const s
 	to.pc -= sizeof(uint32_t);
 	to.regs[NUMBER_REGISTER] = call->number;
 	memcpy(to.regs, call->arguments, sizeof(call->arguments));
-	return transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, &to, sizeof(to));
+	return write_registers(tid, &to);
 }
 
 void processor_return(uint32_t tid, const struct processor_state *state, int64_t result)
@@ -119,7 +145,7 @@ void processor_return(uint32_t tid, const struct processor_state *state, int64_t
 	struct user_regs_struct to = state->registers;
 
 	to.regs[0] = result;
-	transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, &to, sizeof(to));
+	write_registers(tid, &to);
 }
 
 #endif

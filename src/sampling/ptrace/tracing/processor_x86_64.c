@@ -2,6 +2,7 @@
 
 #ifdef __x86_64__
 
+#include <errno.h>
 #include <sys/ptrace.h>
 
 #define CODE_SEGMENT_32_BIT 0x23
@@ -69,6 +70,13 @@ bool processor_confirm_call(struct task_id thread, const struct processor_state 
 	return !capture_exactly(thread.tid, processor_pc(state) - CALL_INSTRUCTION_SIZE,
 				&instruction, sizeof(instruction)) ||
 	       instruction == (state->foreign ? INT_80 : SYSCALL);
+}
+
+enum passage processor_passage(UNUSED uint32_t tid, const struct processor_state *state)
+{
+	if ((int32_t)state->registers.orig_rax < 0)
+		return PASSAGE_OUT_OF_HANDLER;
+	return processor_result(state) == -ENOSYS ? PASSAGE_INTO_CALL : PASSAGE_OUT_OF_CALL;
 }
 
 bool processor_rewind(uint32_t tid, const struct processor_state *state, const struct call *call)

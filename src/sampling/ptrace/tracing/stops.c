@@ -50,11 +50,11 @@ static void mend(struct tracing *tracing, struct stop *stop, int signal)
 	struct tracee *tracee = stop->tracee;
 	struct mending *mending = &tracee->mending;
 
-	if (!mending->phase && !mending_may_be_needed(&stop->call))
-		return;
-	if (signal && has_handler(tracee->id, signal))
-		mending_give_way(mending, tracee->id, &stop->state);
-	else if (!mending->phase && !(tracing->giving_up && stop->call.result > 0))
+	if (signal && mending_minds_handler(mending, &stop->call) &&
+	    has_handler(tracee->id, signal))
+		mending_give_way(mending, tracee->id, true);
+	else if (!mending->phase && mending_may_be_needed(&stop->call) &&
+		 !(tracing->giving_up && stop->call.result > 0))
 		mending_begin(mending, tracee->id, &stop->state, stop->call,
 			      start_of_call(tracing, tracee));
 }
@@ -68,7 +68,10 @@ static void resume(struct tracing *tracing, struct tracee *tracee, int signal, b
 		tracing->next_deadline = MIN(tracing->next_deadline, tracee->mending.deadline);
 		ptrace(PTRACE_SYSCALL, tid, 0, signal);
 	} else if (tracee->process) {
-		ptrace(group_stopped ? PTRACE_LISTEN : PTRACE_CONT, tid, 0, signal);
+		int request =
+			mending_follows_calls(&tracee->mending) ? PTRACE_SYSCALL : PTRACE_CONT;
+
+		ptrace(group_stopped ? PTRACE_LISTEN : request, tid, 0, signal);
 	} else if (!ptrace(PTRACE_DETACH, tid, 0, signal)) {
 		tracees_remove(tracing, tracee);
 	}
@@ -110,9 +113,11 @@ static void handle_stop(struct tracing *tracing, struct tracee *tracee, int stat
 		if (child && !tracees_find(tracing, child))
 			tracees_adopt(tracing, child, tracee);
 	} else if (signal == CALL_STOP) {
-		mending_pass_call(&tracee->mending, tracee->id, &stop.state, tracing->giving_up);
+		if (mending_pass_call(&tracee->mending, tracee->id, &stop.state,
+				      tracing->giving_up))
+			mend(tracing, &stop, 0);
 	} else if (group_stopped) {
-		mending_give_way(&tracee->mending, tracee->id, &stop.state);
+		mending_give_way(&tracee->mending, tracee->id, false);
 	} else if (event != PTRACE_EVENT_EXEC) {
 		mend(tracing, &stop, delivered);
 	}
