@@ -102,8 +102,8 @@ static const char *placement_note(const struct trace_point *point, unsigned int 
 {
 	static const char *const skids[MOST_PRECISE + 1] = {
 		"samples have skid: they land some way after the instruction that caused them",
-		"samples have a constant skid: they land just after the instruction that caused "
-		"them",
+		("samples have a constant skid: they land just after the instruction that caused "
+		 "them"),
 		"samples are precise: the processor was asked for no skid",
 		"samples are precise: they have no skid",
 	};
