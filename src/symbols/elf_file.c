@@ -2,8 +2,108 @@
 
 #include <elfutils/libdwelf.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/text.h"
+
+/* A file with holes can claim any size at no cost, and libelf allocates what is claimed. */
+#define LARGEST_READ (1ULL << 30)
+#define MOST_SECTIONS (1 << 18)
+
+static uint64_t unpacked_size(Elf_Scn *section)
+{
+	GElf_Shdr header;
+	GElf_Chdr packing;
+
+	if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+		return 0;
+	if (header.sh_size <= LARGEST_READ && header.sh_flags & SHF_COMPRESSED &&
+	    gelf_getchdr(section, &packing))
+		return MAX(header.sh_size, packing.ch_size);
+	return header.sh_size;
+}
+
+Elf_Data *elf_section_read(Elf_Scn *section)
+{
+	GElf_Shdr header;
+
+	if (!gelf_getshdr(section, &header) || unpacked_size(section) > LARGEST_READ ||
+	    (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
+		return NULL;
+	Elf_Data *data = elf_getdata(section, NULL);
+
+	return data && data->d_buf ? data : NULL;
+}
+
+static bool spend(uint64_t *room, uint64_t size)
+{
+	bool fits = size <= *room;
+
+	*room -= fits ? size : 0;
+	return fits;
+}
+
+/* Where no section says how long the frames are, libdw reads the whole file. */
+static bool is_read_whole(const struct elf_file *file)
+{
+	GElf_Phdr segment;
+
+	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);)
+		if (!strcmp(section.name, ".eh_frame"))
+			return false;
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_GNU_EH_FRAME)
+			return true;
+	return false;
+}
+
+/* Whether the parts that libelf and libdw read by themselves are of a size that can be held. */
+static bool fits_in_memory(const struct elf_file *file, uint64_t file_size)
+{
+	uint64_t room = LARGEST_READ;
+	GElf_Shdr header;
+	GElf_Phdr segment;
+
+	/* The sections' names are among the strings, so these go first. */
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (gelf_getshdr(section, &header) &&
+		    (header.sh_type == SHT_STRTAB || header.sh_type == SHT_NOTE) &&
+		    !spend(&room, unpacked_size(section)))
+			return false;
+	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);)
+		if ((text_starts_with(section.name, ".eh_frame") ||
+		     !strcmp(section.name, ".gnu_debuglink")) &&
+		    !spend(&room, unpacked_size(section.handle)))
+			return false;
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_NOTE && !spend(&room, segment.p_filesz))
+			return false;
+	return !is_read_whole(file) || file_size <= room;
+}
+
+/* libelf makes room for every section as it opens a file. A large count is in the first one. */
+static bool has_too_many_sections(int fd, uint64_t size)
+{
+	uint8_t start[sizeof(Elf64_Ehdr)];
+	Elf64_Ehdr wide;
+	Elf32_Ehdr narrow;
+	uint64_t count = 0;
+
+	if (pread(fd, start, sizeof(start), 0) != sizeof(start))
+		return false;
+	memcpy(&wide, start, sizeof(wide));
+	memcpy(&narrow, start, sizeof(narrow));
+	bool is_wide = start[EI_CLASS] == ELFCLASS64;
+	uint64_t table = is_wide ? wide.e_shoff : narrow.e_shoff;
+	size_t field = is_wide ? offsetof(Elf64_Shdr, sh_size) : offsetof(Elf32_Shdr, sh_size);
+
+	if ((is_wide ? wide.e_shnum : narrow.e_shnum) || !table || table >= size)
+		return false;
+	return start[EI_DATA] != ELFDATA2LSB ||
+	       (pread(fd, &count, is_wide ? 8 : 4, (off_t)(table + field)) > 0 &&
+		count > MOST_SECTIONS);
+}
 
 static void read_build_id(struct elf_file *file)
 {
@@ -31,18 +131,19 @@ static void find_stubs(struct elf_file *file)
 	}
 }
 
-static bool read_headers(struct elf_file *file, Elf *elf)
+static bool read_headers(struct elf_file *file, Elf *elf, uint64_t size)
 {
 	size_t count;
 	GElf_Phdr segment;
 
 	*file = (struct elf_file){ .elf = elf };
-	if (!elf || !gelf_getehdr(elf, &file->header) || elf_getphdrnum(elf, &count)) {
+	if (elf_getshdrstrndx(elf, &file->section_names))
+		file->section_names = SHN_UNDEF;
+	if (!elf || !gelf_getehdr(elf, &file->header) || elf_getphdrnum(elf, &count) ||
+	    count > PN_XNUM || !fits_in_memory(file, size)) {
 		elf_file_close(file);
 		return false;
 	}
-	if (elf_getshdrstrndx(elf, &file->section_names))
-		file->section_names = SHN_UNDEF;
 	for (size_t i = 0; i < count && gelf_getphdr(elf, (int)i, &segment); i++)
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
 			vector_push(&file->segments,
@@ -55,14 +156,28 @@ static bool read_headers(struct elf_file *file, Elf *elf)
 
 bool elf_file_open(struct elf_file *file, int fd)
 {
+	struct stat status;
+
+	*file = (struct elf_file){ 0 };
 	elf_version(EV_CURRENT);
-	return read_headers(file, elf_begin(fd, ELF_C_READ, NULL));
+	if (fstat(fd, &status) || has_too_many_sections(fd, status.st_size) ||
+	    !read_headers(file, elf_begin(fd, ELF_C_READ, NULL), status.st_size))
+		return false;
+	if (!elf_nextscn(file->elf, NULL) || !is_read_whole(file))
+		return true;
+	/* libelf never frees the sections that it read before the whole file, so that goes first.
+	 */
+	elf_file_close(file);
+	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+
+	elf_rawfile(elf, NULL);
+	return read_headers(file, elf, status.st_size);
 }
 
 bool elf_file_open_image(struct elf_file *file, char *image, size_t size)
 {
 	elf_version(EV_CURRENT);
-	return read_headers(file, elf_memory(image, size));
+	return read_headers(file, elf_memory(image, size), size);
 }
 
 void elf_file_close(struct elf_file *file)

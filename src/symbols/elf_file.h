@@ -23,7 +23,10 @@ struct elf_file {
 	char build_id[BUILD_ID_TEXT_SIZE]; /* hexadecimal, or empty */
 };
 
-/* The descriptor or the image stays the caller's, and must outlive the file. */
+/*
+ * The descriptor or the image stays the caller's, and must outlive the file. One whose tables are
+ * too large to hold counts as no ELF file.
+ */
 bool elf_file_open(struct elf_file *file, int fd);
 bool elf_file_open_image(struct elf_file *file, char *image, size_t size);
 void elf_file_close(struct elf_file *file);
@@ -39,6 +42,9 @@ struct elf_section {
 
 /* Steps a zeroed section through the file's sections. */
 bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
+
+/* The contents, unpacked; NULL if there are none, or too much. They live as long as the file. */
+Elf_Data *elf_section_read(Elf_Scn *section);
 
 bool elf_section_has_stubs(const struct elf_section *section);
 

@@ -57,10 +57,10 @@ bool elf_symbols_add(struct elf_symbols *symbols, const struct elf_file *file,
 	GElf_Sym symbol;
 
 	if (section_type == SHT_DYNSYM && elf_file_section_of_type(file, SHT_GNU_versym, &section))
-		versions = elf_getdata(section.handle, NULL);
+		versions = elf_section_read(section.handle);
 	if (!elf_file_section_of_type(file, section_type, &section))
 		return false;
-	Elf_Data *entries = elf_getdata(section.handle, NULL);
+	Elf_Data *entries = elf_section_read(section.handle);
 
 	for (int i = 1; entries && gelf_getsym(entries, i, &symbol); i++) {
 		int type = GELF_ST_TYPE(symbol.st_info);

@@ -79,8 +79,7 @@ static struct go_bytes contents(const struct elf_file *file, const char *name, u
 	Elf_Data *data;
 
 	if (!elf_file_section_named(file, name, &section) ||
-	    section.header.sh_size > LARGEST_SECTION ||
-	    !(data = elf_getdata(section.handle, NULL)) || !data->d_buf)
+	    section.header.sh_size > LARGEST_SECTION || !(data = elf_section_read(section.handle)))
 		return (struct go_bytes){ 0 };
 	*address = section.header.sh_addr;
 	return (struct go_bytes){ data->d_buf, data->d_size };
@@ -113,7 +112,7 @@ static uint64_t find_text(const struct go_table *table, const struct elf_file *f
 	GElf_Rela relocation;
 
 	if (elf_file_section_of_type(file, SHT_RELA, &section)) {
-		Elf_Data *data = elf_getdata(section.handle, NULL);
+		Elf_Data *data = elf_section_read(section.handle);
 
 		for (int i = 0; data && gelf_getrela(data, i, &relocation); i++)
 			if (relocation.r_offset == place)

@@ -10,7 +10,7 @@ static const char *relocation_symbol(const struct elf_file *file, const GElf_Shd
 	GElf_Sym symbol;
 
 	if (!index || !gelf_getshdr(symbols, &header) ||
-	    !gelf_getsym(elf_getdata(symbols, NULL), (int)index, &symbol))
+	    !gelf_getsym(elf_section_read(symbols), (int)index, &symbol))
 		return NULL;
 	return elf_strptr(file->elf, header.sh_link, symbol.st_name);
 }
@@ -18,7 +18,7 @@ static const char *relocation_symbol(const struct elf_file *file, const GElf_Shd
 static bool search_relocations(const struct elf_file *file, const struct elf_section *section,
 			       uint64_t slot, struct plt_stub *stub)
 {
-	Elf_Data *data = elf_getdata(section->handle, NULL);
+	Elf_Data *data = elf_section_read(section->handle);
 	GElf_Rela relocation;
 
 	for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
@@ -53,9 +53,9 @@ bool plt_find_stub(const struct elf_file *file, uint64_t address, struct plt_stu
 	    file->header.e_machine != ARCHITECTURE_MACHINE ||
 	    !elf_file_code_section_at(file, address, &section) || !elf_section_has_stubs(&section))
 		return false;
-	Elf_Data *code = elf_getdata(section.handle, NULL);
+	Elf_Data *code = elf_section_read(section.handle);
 
-	if (!code || !code->d_buf)
+	if (!code)
 		return false;
 	struct stub_layout layout = architecture_stub_layout(code->d_buf, code->d_size);
 	size_t size = layout.size, offset = address - section.header.sh_addr;

@@ -99,13 +99,12 @@ static void add_table(function_ranges *ranges, const struct elf_file *file, cons
 	struct elf_section section;
 	Dwarf_CFI_Entry entry;
 
-	if (!elf_file_section_named(file, name, &section) ||
-	    (section.header.sh_flags & SHF_COMPRESSED && elf_compress(section.handle, 0, 0) < 0))
+	if (!elf_file_section_named(file, name, &section))
 		return;
-	struct frame_table table = { file->header.e_ident, elf_getdata(section.handle, NULL),
+	struct frame_table table = { file->header.e_ident, elf_section_read(section.handle),
 				     section.header.sh_addr, !strcmp(name, ".eh_frame") };
 
-	if (!table.data || !table.data->d_buf)
+	if (!table.data)
 		return;
 	for (Dwarf_Off at = 0, next;
 	     !dwarf_next_cfi(table.identity, table.data, table.is_eh_frame, at, &next, &entry) &&
