@@ -8,6 +8,7 @@ static struct call_node make_node(const struct call_tree *tree, uint32_t parent,
 	struct call_node node = {
 		.parent = parent,
 		.function = function,
+		.depth = nodes[parent].depth + 1,
 		.first_of_function = true,
 		.first_of_call = true,
 		.truncated = nodes[parent].truncated || function == TRUNCATED_FUNCTION,
@@ -24,13 +25,20 @@ static struct call_node make_node(const struct call_tree *tree, uint32_t parent,
 	return node;
 }
 
-uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function)
+static uint32_t child_of(struct call_tree *tree, uint32_t parent, uint32_t function)
 {
 	uint32_t node = tree_index_child(&tree->children, parent, function);
 
 	if (node == tree->nodes.count)
 		vector_push(&tree->nodes, make_node(tree, parent, function));
 	return node;
+}
+
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function)
+{
+	if (tree->nodes.items[parent].depth == DEEPEST_STACK)
+		parent = child_of(tree, ROOT_NODE, TRUNCATED_FUNCTION);
+	return child_of(tree, parent, function);
 }
 
 void call_tree_reset(struct call_tree *tree)

@@ -13,6 +13,7 @@
 struct call_node {
 	uint32_t parent;
 	uint32_t function;
+	uint16_t depth; /* the root's is 0 */
 	/* Under recursion, these let a sample count once for a function, and once for a call. */
 	bool first_of_function : 1; /* no ancestor has the same function */
 	bool first_of_call : 1;	    /* no ancestor has the same function and caller */
@@ -26,7 +27,10 @@ struct call_tree {
 	size_t redone_stacks; /* were given other nodes, because a frame got a new name */
 };
 
-/* The node for a call of the function from the parent, which is added if it is new. */
+/*
+ * The node for a call of the function from the parent, which is added if it is new. Past
+ * DEEPEST_STACK the path starts again from [truncated].
+ */
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function);
 
 /* Leaves the tree with the empty stack alone. Also prepares a zeroed tree. */

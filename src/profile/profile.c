@@ -2,6 +2,9 @@
 
 #include "profile/frames.h"
 
+/* Twice the events that a perf.data file may have. */
+#define MOST_MEASURES 16384
+
 #define LOOK_AHEAD 12
 
 // NOLINTBEGIN(bugprone-macro-parentheses): kind is a member's name
@@ -55,6 +58,7 @@ void profile_free(struct profile *profile)
 	vector_free(&profile->threads);
 	vector_free(&profile->contexts);
 	vector_free(&profile->own_stacks);
+	vector_free(&profile->stack_depths);
 	vector_free(&profile->own_contexts);
 	map64_free(&profile->coarse_contexts);
 	vector_free(&profile->measures);
@@ -192,15 +196,47 @@ static void apply_tracks(struct profile *profile, const struct batch *batch)
 	}
 }
 
+/* Its ids must have been checked. */
+static struct error *add_depths(struct profile *profile, const struct batch *batch)
+{
+	size_t known = profile->stack_depths.count;
+
+	vector_for_each(stack, &batch->stacks) {
+		uint16_t depth = 0;
+
+		if (stack->parent != EMPTY_STACK)
+			depth = profile->stack_depths
+					.items[stack->parent - profile->forgotten_stacks - 1];
+		if (depth == DEEPEST_STACK) {
+			profile->stack_depths.count = known;
+			return error_new("one of its stacks has more than %s frames",
+					 text_grouped(DEEPEST_STACK).text);
+		}
+		vector_push(&profile->stack_depths, depth + 1);
+	}
+	return NULL;
+}
+
 static struct error *check_batch(struct profile *profile, const struct batch *batch)
 {
+	struct id_counts counts = profile->counts;
+
+	vector_for_each(string, &batch->strings)
+		if (strnlen(*string, LONGEST_STRING + 1) > LONGEST_STRING)
+			return error_new("one of its texts is longer than %s bytes",
+					 text_grouped(LONGEST_STRING).text);
+	if (counts.of[SECTION_MEASURES] + batch->measures.count > MOST_MEASURES)
+		return error_new("it has more than %s measures", text_grouped(MOST_MEASURES).text);
 	vector_for_each(sample, &batch->samples)
 		if (sample->stack == EMPTY_STACK)
 			return error_new("one of its samples has no stack");
 	vector_for_each(opening, &batch->openings)
 		if (opening->stack == EMPTY_STACK)
 			return error_new("one of its waits has no stack");
-	return schema_check(batch, &profile->counts);
+	TRY(schema_check(batch, &counts));
+	TRY(add_depths(profile, batch));
+	profile->counts = counts;
+	return NULL;
 }
 
 struct error *profile_apply(struct profile *profile, const struct batch *batch)
@@ -219,6 +255,7 @@ struct error *profile_apply(struct profile *profile, const struct batch *batch)
 	if (batch->forgets_stacks) {
 		profile->forgotten_stacks = profile->counts.forgotten_stacks;
 		vector_free(&profile->own_stacks);
+		vector_free(&profile->stack_depths);
 	}
 	APPEND_ALL(profile, batch, states);
 	apply_tracks(profile, batch);

@@ -68,7 +68,8 @@ struct profile {
 
 	/* Coarsening renumbers stacks and adds contexts, so these lead from a batch's ids to ours.
 	 */
-	id_vector own_stacks; /* of those that have not been forgotten */
+	id_vector own_stacks;	       /* of those that have not been forgotten */
+	VECTOR(uint16_t) stack_depths; /* of the same */
 	uint64_t forgotten_stacks;
 	id_vector own_contexts;
 	struct map64 coarse_contexts; /* by thread */

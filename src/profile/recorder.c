@@ -2,8 +2,6 @@
 
 #include "base/file.h"
 
-/* Longer texts are cut, which bounds the size of a chunk. */
-#define LONGEST_STRING 16384
 #define FULL_STRINGS 3000
 #define FULL_RECORDS 100000
 

@@ -22,6 +22,12 @@
 /* The most inlined calls that one frame can be inside. */
 #define DEEPEST_INLINING 127
 
+/* The most frames in a stack, and the most functions once its inlined calls are spelled out. */
+#define DEEPEST_STACK 20000
+
+/* In bytes. The recorder cuts longer texts, which bounds the size of a chunk. */
+#define LONGEST_STRING 16384
+
 /* The back end of an imported file, and the sampler of its measures. */
 #define IMPORTED "perf.data"
 

@@ -142,9 +142,12 @@ struct error *codec_decode(const uint8_t *bytes, size_t size, struct batch *batc
 		uint64_t id, rows, length;
 
 		if (!get_number(&input, &id) || !get_number(&input, &rows) ||
-		    !get_number(&input, &length) || id <= previous || rows > CODEC_MAX_ROWS ||
-		    rows > length || length > (uint64_t)(input.end - input.at))
+		    !get_number(&input, &length) || id <= previous || rows > length ||
+		    length > (uint64_t)(input.end - input.at))
 			return error_new("one of its sections has a wrong heading");
+		if (rows > CODEC_MAX_ROWS)
+			return error_new("one of its sections has more than %s rows",
+					 text_grouped(CODEC_MAX_ROWS).text);
 		struct input body = { input.at, input.at + length };
 
 		input.at = body.end;

@@ -6,6 +6,10 @@
 #include "base/clock.h"
 #include "profile/file/layout.h"
 
+/* A few bytes can unpack to a full chunk. Real recordings shrink to a tenth or so. */
+#define LARGEST_EXPANSION 256
+#define FREELY_UNPACKED (2ULL * CHUNK_LIMIT)
+
 static struct error *not_a_recording(const struct recording_reader *reader)
 {
 	return error_new(
@@ -49,6 +53,9 @@ static struct error *read_chunk(struct recording_reader *reader, const uint8_t *
 		return NULL;
 	if (chunk_checksum(stored, stored_size, size) != le64toh(header.checksum))
 		return error_new("its checksum is wrong");
+	reader->unpacked += size;
+	if (reader->unpacked > FREELY_UNPACKED + LARGEST_EXPANSION * (reader->size + stored_size))
+		return error_new("it unpacks to more than %d times its size", LARGEST_EXPANSION);
 	AUTO_FREE uint8_t *plain = memory_resize(NULL, size, 1);
 	AUTO_BATCH struct batch batch = { 0 };
 

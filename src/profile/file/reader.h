@@ -17,6 +17,7 @@ struct recording_reader {
 
 	struct error *damage; /* nothing after it is read */
 	byte_vector pending;  /* the start of a chunk */
+	uint64_t unpacked;    /* the size of all chunks' contents */
 	ZSTD_DCtx *decompressor;
 };
 

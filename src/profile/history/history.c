@@ -34,8 +34,9 @@ static size_t samples_size(const struct profile *profile)
 {
 	const struct call_tree *tree = &profile->tree;
 	size_t size = BYTES_OF(&profile->stacks) + BYTES_OF(&profile->own_stacks) +
-		      BYTES_OF(&tree->nodes) + BYTES_OF(&tree->node_of_stack) +
-		      BYTES_OF(&tree->children.nodes) + map_size(&tree->children.other_children);
+		      BYTES_OF(&profile->stack_depths) + BYTES_OF(&tree->nodes) +
+		      BYTES_OF(&tree->node_of_stack) + BYTES_OF(&tree->children.nodes) +
+		      map_size(&tree->children.other_children);
 
 	vector_for_each(measure, &profile->measures)
 		size += measure_size(measure);
