@@ -27,6 +27,8 @@ needs() {
 		test dwz dwz
 		test bash-completion /usr/share/bash-completion/bash_completion
 		test zsh zsh
+		fuzz clang clang
+		fuzz libclang-rt-dev /usr/share/doc/libclang-rt-dev/
 		lint clang-format clang-format
 		lint clang-tidy clang-tidy
 		lint shellcheck shellcheck
