@@ -19,7 +19,7 @@ table() {
 }
 
 echo '#include "sampling/samplers/system_calls/call_names.h"'
-if "$@" -E -dM - </dev/null | grep -q __x86_64__; then
+if "$@" -E -dM - </dev/null | grep __x86_64__ >/dev/null; then
 	table 64 asm/unistd_64.h "$@"
 	table 32 asm/unistd_32.h "$@"
 else

@@ -4,6 +4,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "programs/burn.h"
 #include "sampling/proc.h"
 #include "support/made_perf_data.h"
 #include "support/report.h"
@@ -133,8 +134,7 @@ static void add_own_mapping(void *made, const struct code_mapping *mapping)
 	made_perf_mapping(made, 0, PID, *mapping);
 }
 
-static __attribute__((noinline, noclone, no_sanitize_address)) void
-sampled_leaf(struct dwarf_fields *fields)
+SEPARATE static __attribute__((no_sanitize_address)) void sampled_leaf(struct dwarf_fields *fields)
 {
 	ucontext_t context;
 
@@ -149,7 +149,7 @@ sampled_leaf(struct dwarf_fields *fields)
 		fields->stack[fields->used] = ((const volatile uint8_t *)fields->sp)[fields->used];
 }
 
-static __attribute__((noinline, noclone)) void sampled_caller(struct dwarf_fields *fields)
+SEPARATE static void sampled_caller(struct dwarf_fields *fields)
 {
 	sampled_leaf(fields);
 	fields->room = STACK_ROOM;
