@@ -157,7 +157,7 @@ Test(x86_code, gives_the_rules_that_the_tables_have)
 
 	/* The signal trampoline's range starts in the middle of an instruction. */
 	cr_assert_leq(tally.misread, 1);
-	/* Without the library's debug package, a third of its functions have no symbol. */
+	/* Without the library's debug package, many of its functions have no symbol. */
 	cr_assert_geq(tally.found * 100,
 		      tally.asked * (tally.named * 10 > tally.functions * 9 ? 98 : 96));
 	/* Not none, since the tables of glibc's __mpn_addmul_1 and its like leave out their pushes.
