@@ -31,8 +31,8 @@ static void check_c_plus_plus(const char *compiler, const char *options)
 {
 	static const char *const names[] = {
 		"shapes::box<int>::measure(int, char const*) const",
-		"shapes::(anonymous namespace)::ruler::slide(unsigned long, shapes::box<int> "
-		"const&) const",
+		("shapes::(anonymous namespace)::ruler::slide(unsigned long, shapes::box<int> "
+		 "const&) const"),
 		"shapes::overloaded(int)",
 		"shapes::overloaded(double)",
 	};
