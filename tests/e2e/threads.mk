@@ -2,7 +2,13 @@
 # A race is found by its report, since many tests do not look at pitop's exit status.
 
 THREADS_BUILD := build/threads
-THREADS_TESTS := @(rotation/@(leaves|carries)*|waits/@(are|the_load)*|ptrace/@(takes|attaches)*|inlines/are_frames*|debuginfod/@(names|never)*|dialogs/@(set_two|a_timed)*|screens/show_a_command*|remote/is_live*)
+# None of them measures time closely, which the sanitizer would upset. Nor does any start a thread
+# with its own table of descriptors, whose close() it would take for a race.
+THREADS_PATTERNS := rotation/removes* rotation/carries* waits/that_began_before_pitop* \
+	waits/that_began_before_have_their_stack_where_perf* waits/the_load* ptrace/attaches* \
+	inlines/are_frames* debuginfod/names* debuginfod/never* dialogs/set_two* dialogs/a_timed* \
+	screens/show_a_command* remote/is_live*
+THREADS_TESTS := @($(subst $() ,|,$(strip $(THREADS_PATTERNS))))
 
 .PHONY: test-threads
 test-threads: ## look for data races with ThreadSanitizer
