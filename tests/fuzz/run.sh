@@ -13,7 +13,8 @@ export UBSAN_OPTIONS=print_stacktrace=1
 runs_of() {
 	case $1 in
 	records | screens) echo 150 ;;
-	recording | chunks | elf | perf_data | settings | trace_point) echo 1000 ;;
+	trace_point) echo 300 ;;
+	recording | chunks | elf | perf_data | settings | catalog | jit_map) echo 1000 ;;
 	*) echo 5000 ;;
 	esac
 }

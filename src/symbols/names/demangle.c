@@ -25,7 +25,9 @@ static void add_piece(const char *piece, size_t length, void *opaque)
 
 	if (length >= sizeof(output->text) - output->length)
 		longjmp(output->too_long, 1);
-	memcpy(output->text + output->length, piece, length);
+	/* An empty name of Rust's comes without a pointer. */
+	if (length)
+		memcpy(output->text + output->length, piece, length);
 	output->length += length;
 }
 

@@ -214,6 +214,7 @@ static void seed_symbol(fuzz_seeds *seeds)
 	fuzz_seed_text(seeds, "_ZN4shop4CartIJiNS_4ItemEEE3addIcEEvRKT_DpOT0_.cold@V1");
 	fuzz_seed_text(seeds, "_ZN4shop4cart3add17h0123456789abcdefE.llvm.1");
 	fuzz_seed_text(seeds, "_RINvCs1_4shop3addTRhAmj4_FG_RL0_hEuEB2_EB2_");
+	fuzz_seed_text(seeds, "_RNvC03add");
 }
 
 const struct fuzz_target symbol_target = { "symbol", run_symbol, seed_symbol };
