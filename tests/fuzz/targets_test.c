@@ -38,8 +38,8 @@ static struct monkey_reach play(struct run *run, const struct session_plan *atta
 
 		array_for_each(action, actions)
 			*action = rand_r(&random) % (rand_r(&random) % 3 ? 128 : 256);
-		if (round % 2)
-			memcpy(actions, opening, strlen(opening));
+		for (size_t i = 0; round % 2 && opening[i]; i++)
+			actions[i] = opening[i];
 		struct monkey_reach reach =
 			monkey_play(run, attach, (struct fuzz_bytes){ actions, sizeof(actions) });
 

@@ -118,7 +118,7 @@ static void seed_records(fuzz_seeds *seeds)
 {
 	static const char *const actions[] = { "T45v6jjjjjjj", "3aC-hcnMz0g%", "eb5I4\n\nf1zzT" };
 
-	for (uint8_t id = 0; id < SECTION_COUNT; id++) {
+	for (uint32_t id = 0; id < SECTION_COUNT; id++) {
 		fuzz_seed(seeds, &(uint32_t){ id * 2654435761U }, 4);
 		fuzz_put(vector_last(seeds), actions[id % ARRAY_SIZE(actions)], 12);
 		fuzz_put(vector_last(seeds), (uint8_t[]){ id / 2, id, 0, id, 0, 1 }, 6);
