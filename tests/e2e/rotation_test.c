@@ -43,6 +43,14 @@ static void assert_stands_alone(const char *file)
 	cr_assert_geq(csv_find(report("%s --view loaded", file), "binary", "libc.so.6"), 0);
 }
 
+static const char *night_file(size_t index)
+{
+	__auto_type files = list("night-*.pitop");
+
+	cr_assert_gt(files.count, index);
+	return files.items ? files.items[index] : "";
+}
+
 Test(rotation, leaves_files_that_stand_alone_and_follow_on_in_time)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
@@ -102,7 +110,7 @@ Test(rotation, carries_a_wait_into_the_next_file)
 	await_files("night-*.pitop", 3);
 	kill(job.pid, SIGTERM);
 	cr_assert_eq(job_wait(&job).status, 0);
-	const char *second = list("night-*.pitop").items[1];
+	const char *second = night_file(1);
 	double waited = csv_sum(report("%s --measure wait", second), "self") / 1000;
 
 	cr_assert_leq(waited, summary_number(second, "duration_s") + 0.001);
@@ -118,11 +126,11 @@ Test(rotation, removes_only_its_own_oldest_files)
 		job_start("exec pitop record --rotate 0.3 --keep 3 -o night.pitop -- sleep 600");
 
 	await_files("night-*.pitop", 2);
-	const char *replaced = list("night-*.pitop").items[1];
+	const char *replaced = night_file(1);
 
 	shell_ok("echo replaced >new; mv new %s", replaced);
 	await_files("night-*.pitop", 5);
-	const char *doomed = list("night-*.pitop").items[2];
+	const char *doomed = night_file(2);
 
 	for (uint64_t since = 0; list(doomed).count;)
 		cr_assert(keep_waiting(&since));
