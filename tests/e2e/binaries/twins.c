@@ -121,7 +121,8 @@ void assert_worked(struct csv functions, const char *function, double millisecon
 {
 	double samples = samples_of(functions, function);
 
-	cr_assert(samples > 0.6 * milliseconds && samples < 1.4 * milliseconds,
+	/* Time that a virtual machine's host takes is sampled too, and comes in bursts. */
+	cr_assert(samples > 0.5 * milliseconds && samples < 1.5 * milliseconds + 40,
 		  "%s should have about %g samples:\n%s", function, milliseconds, functions.text);
 	const char *cut = shell_ok("pitop export %s --format folded -o - | grep -F '[truncated]' | "
 				   "grep -c ';%s ' || :",
