@@ -22,9 +22,9 @@ TESTED_KERNELS := $(or $(KERNEL),$(KERNELS) arm64)
 test-vm: ## test the module in QEMU guests: Linux 6.1, 6.12, and 6.1 on arm64
 	@scripts/dependencies.sh install build test module vm arm64
 	@$(MAKE) $(PARALLEL) test-vm-build
-	@$(MAKE) $(PARALLEL) --keep-going \
+	@$(MAKE) $(PARALLEL) --keep-going $(addprefix test-vm-,$(filter arm64,$(TESTED_KERNELS))) \
 		$(addprefix test-profile-,$(filter $(KERNELS),$(TESTED_KERNELS))) \
-		$(TESTED_KERNELS:%=test-vm-%)
+		$(addprefix test-vm-,$(filter $(KERNELS),$(TESTED_KERNELS)))
 
 test-vm-build: $(TESTED_KERNELS:%=fetch-kernel-%) \
 	$(foreach kernel,$(TESTED_KERNELS),$(call guest_module,$(kernel))) \
