@@ -30,7 +30,7 @@ Test(node, has_the_true_callers_of_javascript)
 {
 	record(scratch_text("node --perf-basic-prof --always-sparkplug --no-turbo-inlining %s",
 			    source("chain.js")));
-	assert_chain("run.pitop", "*;JS:?outer *;JS:?middle *;JS:?inner *", 95);
+	assert_chain("run.pitop", "*;JS:*outer *;JS:*middle *;JS:*inner *", 95);
 }
 
 Test(node, without_a_map_is_told_the_flag)
