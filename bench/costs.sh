@@ -54,8 +54,11 @@ measure_program() {
 
 	# shellcheck disable=SC2086 # a list of words
 	under $perf_record dwarf -o "$work/data" --
-	quietly "$tools/measure" "$work/report" perf report -i "$work/data" --stdio
-	note_costs perf
+	# With inlined functions it takes minutes on cc1plus, so that is measured once.
+	if [ "$round" = 1 ]; then
+		quietly "$tools/measure" "$work/report" perf report -i "$work/data" --stdio
+		note_costs perf
+	fi
 	quietly "$tools/measure" "$work/report" perf report -i "$work/data" --stdio --no-inline
 	note_costs perf-lean
 	# shellcheck disable=SC2086
@@ -80,9 +83,10 @@ for round in $(seq "$rounds"); do
 		echo "round $round of $rounds: $program" >&2
 		measure_program
 	done
-	for tool in pitop pitop-lean perf perf-lean; do
+	for tool in pitop pitop-lean perf-lean; do
 		note_round $tool
 	done
+	[ "$round" != 1 ] || note_round perf
 	measure_interruptions
 done
 

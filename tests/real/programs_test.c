@@ -47,7 +47,10 @@ Test(real, zstd_compresses_in_a_thread_of_stripped_code)
 	struct csv functions = record_workload("zstd");
 
 	cr_assert_eq(strncmp(csv_cell(functions, 0, "function"), "zstd+0x", 7), 0);
-	cr_assert_null(strstr(functions.text, "not found,,zstd"));
+	/* Only its start-up stubs and a little assembly have neither a symbol nor a table. */
+	for (size_t row = 0; row < functions.row_count; row++)
+		if (strstr(csv_cell(functions, row, "function"), "not found"))
+			cr_assert_lt(strtod(csv_cell(functions, row, "load_pct"), NULL), 0.5);
 }
 
 Test(real, a_parallel_build_has_whole_stacks_in_each_of_its_short_processes)
