@@ -32,6 +32,26 @@ void drain_init(struct drain *drain)
 	pthread_mutex_init(&drain->lock, NULL);
 }
 
+struct late_filter {
+	struct event_sink sink, *next;
+	uint64_t since;
+};
+
+static void pass_unless_late(struct event_sink *sink, const struct event *event)
+{
+	struct late_filter *filter = container_of(sink, struct late_filter, sink);
+
+	if (event->kind != EVENT_SAMPLE || event->time >= filter->since)
+		filter->next->accept(filter->next, event);
+}
+
+static void take_oldest(struct drain *drain, struct drained_source *from)
+{
+	struct late_filter filter = { { pass_unless_late }, &drain->queue.sink, from->since };
+
+	from->next = from->source->operations->take(from->source, &filter.sink);
+}
+
 /*
  * The clock is read before the sources are. Whatever an event before that time depends on was
  * written before the event happened, so it is already there to be merged.
@@ -39,24 +59,20 @@ void drain_init(struct drain *drain)
 static uint64_t merge(struct drain *drain)
 {
 	uint64_t now = clock_now();
-	size_t count = drain->sources.count;
-	struct source **sources = drain->sources.items;
-	AUTO_FREE uint64_t *times = memory_new_array(uint64_t, count);
 
-	for (size_t i = 0; i < count; i++)
-		times[i] = sources[i]->operations->refresh(sources[i]);
-	while (count) {
-		size_t oldest = 0;
+	vector_for_each(each, &drain->sources)
+		each->next = each->source->operations->refresh(each->source);
+	while (drain->sources.count) {
+		struct drained_source *oldest = drain->sources.items;
 
-		for (size_t i = 1; i < count; i++)
-			if (times[i] < times[oldest])
-				oldest = i;
-		if (times[oldest] >= now)
+		vector_for_each(each, &drain->sources)
+			if (each->next < oldest->next)
+				oldest = each;
+		if (oldest->next >= now)
 			break;
-		times[oldest] =
-			sources[oldest]->operations->take(sources[oldest], &drain->queue.sink);
+		take_oldest(drain, oldest);
 	}
-	return now;
+	return drain->merged_until = now;
 }
 
 void drain_step(struct drain *drain)
@@ -69,7 +85,7 @@ void drain_step(struct drain *drain)
 void drain_add(struct drain *drain, struct source *source)
 {
 	pthread_mutex_lock(&drain->lock);
-	vector_push(&drain->sources, source);
+	vector_push(&drain->sources, (struct drained_source){ source, drain->merged_until });
 	pthread_mutex_unlock(&drain->lock);
 	wakeup_signal(drain->wakeup);
 }
@@ -84,7 +100,7 @@ void drain_remove(struct drain *drain, struct source *source)
 		source->operations->settle(source, &drain->queue.sink);
 	event_queue_publish(&drain->queue, now);
 	for (size_t i = 0; i < drain->sources.count; i++)
-		if (drain->sources.items[i] == source)
+		if (drain->sources.items[i].source == source)
 			vector_remove(&drain->sources, i);
 	pthread_mutex_unlock(&drain->lock);
 	wakeup_signal(drain->wakeup);
@@ -98,8 +114,8 @@ static bool wait_for_work(struct drain *drain, poll_vector *waits)
 	waits->count = 0;
 	vector_push(waits, (struct pollfd){ drain->wakeup, POLLIN });
 	pthread_mutex_lock(&drain->lock);
-	vector_for_each(source, &drain->sources)
-		vector_for_each(fd, &(*source)->fds)
+	vector_for_each(each, &drain->sources)
+		vector_for_each(fd, &each->source->fds)
 			vector_push(waits, (struct pollfd){ *fd, POLLIN });
 	bool stopping = drain->stopping;
 
@@ -152,8 +168,8 @@ void drain_stop(struct drain *drain)
 void drain_free(struct drain *drain)
 {
 	drain_stop(drain);
-	vector_for_each(source, &drain->sources)
-		(*source)->operations->close(*source);
+	vector_for_each(each, &drain->sources)
+		each->source->operations->close(each->source);
 	vector_free(&drain->sources);
 	pthread_mutex_destroy(&drain->lock);
 	event_queue_free(&drain->queue);

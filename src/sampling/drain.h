@@ -7,6 +7,12 @@
 #include "sampling/event_queue.h"
 #include "sampling/source.h"
 
+struct drained_source {
+	struct source *source;
+	uint64_t since; /* how far the others had been merged when it was added */
+	uint64_t next;	/* the time of its oldest event */
+};
+
 struct drain {
 	struct event_queue queue;
 	int wakeup;
@@ -14,7 +20,8 @@ struct drain {
 	bool running;
 
 	pthread_mutex_t lock; /* for the rest, and for putting into the queue */
-	VECTOR(struct source *) sources;
+	VECTOR(struct drained_source) sources;
+	uint64_t merged_until;
 	bool stopping;
 };
 
@@ -29,6 +36,11 @@ void drain_stop(struct drain *drain);
 
 /* Moves all that has happened up to now into the queue. Any thread may call these three. */
 void drain_step(struct drain *drain);
+
+/*
+ * Samples that the source took while it was being opened are left out if the others have been
+ * merged past them: they would be named by mappings that came later.
+ */
 void drain_add(struct drain *drain, struct source *source);
 
 /* Disables the source and drains it for the last time. The caller then closes it. */

@@ -36,7 +36,8 @@ static bool complete_event(struct record_source *self, struct event *event, uint
 	if (self->measure == NO_ID) {
 		if (event->kind == EVENT_LOSS)
 			event->kind = EVENT_TASKS_LOST;
-		return true;
+		/* Until every CPU was heard, a later record may be missing. /proc has the truth. */
+		return event->time >= self->opened;
 	}
 	if (event->kind == EVENT_LOSS) {
 		event->loss.measure = self->measure;
@@ -146,7 +147,7 @@ struct error *record_source_open(const struct target *target, const struct sampl
 	self->measure = request->measure;
 	self->charge_user = request->charge_user;
 	self->leaf_only = !request->stack_bytes && attributes.sample_type & PERF_SAMPLE_CALLCHAIN;
-	self->refreshed = clock_now();
+	self->opened = self->refreshed = clock_now();
 	self->skipped_pid = request->skips_pitop ? (uint32_t)getpid() : NO_ID;
 	self->largest_record = attributes.sample_stack_user + LARGEST_SAMPLE_WITHOUT_STACK;
 	ring_merge_init(&self->merge, &self->set.rings);

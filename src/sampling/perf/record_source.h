@@ -17,7 +17,7 @@ struct record_source {
 	uint32_t skipped_pid; /* or NO_ID */
 	size_t largest_record;
 	uint64_t reported_lost;
-	uint64_t refreshed;
+	uint64_t opened, refreshed;
 	uint64_t deaf_since; /* when records of tasks began to go unheard, until that is told; or 0
 			      */
 	struct ring_merge merge;
