@@ -170,3 +170,29 @@ void proc_add_descendants(id_vector *pids)
 		}
 	}
 }
+
+int proc_open_run_counts(const char *root, struct task_id thread)
+{
+	AUTO_FREE char *path =
+		text_format("%s/proc/%u/task/%u/schedstat", root, thread.pid, thread.tid);
+
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+bool proc_reread_run_counts(int fd, struct run_counts *counts)
+{
+	char text[80] = "", *rest = text;
+	bool was_read = pread(fd, text, sizeof(text) - 1, 0) > 0;
+
+	counts->cpu_time = strtoull(rest, &rest, 10);
+	counts->queued = strtoull(rest, &rest, 10);
+	counts->arrivals = strtoull(rest, &rest, 10);
+	return was_read;
+}
+
+bool proc_read_run_counts(const char *root, struct task_id thread, struct run_counts *counts)
+{
+	AUTO_CLOSE int fd = proc_open_run_counts(root, thread);
+
+	return proc_reread_run_counts(fd, counts);
+}

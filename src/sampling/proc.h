@@ -52,3 +52,15 @@ bool proc_read_mappings(uint32_t pid, void (*found)(void *context, const struct 
 
 /* Adds the descendants of the processes in the list, but never pitop itself. */
 void proc_add_descendants(id_vector *pids);
+
+/* What the scheduler has counted for a thread. */
+struct run_counts {
+	uint64_t cpu_time; /* as of its last switch or timer tick */
+	uint64_t queued;   /* the time that it was runnable, as of its last arrival */
+	uint64_t arrivals; /* on a CPU; always 0 where the kernel keeps no such counts */
+};
+
+/* Both return false, and zeros, if they cannot be read. A descriptor can be read many times. */
+bool proc_read_run_counts(const char *root, struct task_id thread, struct run_counts *counts);
+bool proc_reread_run_counts(int fd, struct run_counts *counts);
+int proc_open_run_counts(const char *root, struct task_id thread);

@@ -88,7 +88,7 @@ Test(real, ripgrep_is_stripped_rust_in_several_threads)
 Test(real, gofmt_is_stripped_go_whose_goroutines_are_whole)
 {
 	record_at_least("gofmt", MACHINE_FOLLOWS_LINKS ? 98 : 50);
-	assert_chain("run.pitop", "runtime.goexit;?;?;main.processFile", 90);
+	assert_chain("run.pitop", "runtime.goexit*;?;?;main.processFile", 90);
 }
 
 Test(real, openssl_runs_its_assembly_under_its_main)

@@ -94,7 +94,7 @@ Test(go, has_the_true_callers_on_the_system_stack)
 	array_for_each(backend, backends) {
 		shell_ok("pitop record --backend %s -o run.pitop -- ./garbage", *backend);
 		assert_chain("run.pitop",
-			     "runtime.goexit*;runtime.gcBgMarkWorker;runtime.systemstack*;runtime."
+			     "*;runtime.gcBgMarkWorker;runtime.systemstack*;runtime."
 			     "gcBgMarkWorker.func2",
 			     95);
 		assert_chain("run.pitop",

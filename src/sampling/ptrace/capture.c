@@ -9,9 +9,12 @@
 #include "base/file.h"
 #include "sampling/proc.h"
 
+/* Until Go 1.26, which gives it a random place. */
 #define GO_HEAP_START (0xc0ULL << 32)
 #define GO_HEAP_SIZE (0x40ULL << 32)
 #define LINKS_WINDOW 2048
+#define GO_NOTE "\4\0\0\0Go\0" /* the type and name of its build id, in the first page */
+#define MOST_KNOWN_PROGRAMS 4096
 
 /* DWARF's numbers of the registers that carry a call's arguments. */
 #ifdef __x86_64__
@@ -62,24 +65,14 @@ int capture_place(struct task_id thread, struct blocked_place *place)
 	return 0;
 }
 
-int capture_open_counts(struct task_id thread)
-{
-	AUTO_FREE char *path = text_format("/proc/%u/task/%u/schedstat", thread.pid, thread.tid);
-
-	return open(path, O_RDONLY | O_CLOEXEC);
-}
-
 bool capture_counts(struct task_id thread, int fd, struct run_counts *counts)
 {
-	AUTO_CLOSE int opened = fd < 0 ? capture_open_counts(thread) : -1;
-	char text[80] = "", *rest = text;
 	struct proc_stat stat;
 
-	if (pread(MAX(fd, opened), text, sizeof(text) - 1, 0) < 0)
-		*text = '\0';
-	counts->cpu_time = strtoull(rest, &rest, 10);
-	counts->queued = strtoull(rest, &rest, 10);
-	counts->arrivals = strtoull(rest, &rest, 10);
+	if (fd < 0)
+		proc_read_run_counts("", thread, counts);
+	else
+		proc_reread_run_counts(fd, counts);
 	if (counts->arrivals)
 		return true;
 	if (!proc_read_stat("", thread, &stat))
@@ -88,11 +81,32 @@ bool capture_counts(struct task_id thread, int fd, struct run_counts *counts)
 	return true;
 }
 
+/* The place of the main stack tells one program of a thread from the next. */
+static bool runs_go(struct capture *capture, uint32_t tid, struct stack_ends ends)
+{
+	uint64_t key = map64_pair(tid, ends.of_process);
+	uint32_t is_go = map64_get(&capture->runs_go, key);
+	char head[4096];
+
+	if (is_go != NO_ID)
+		return is_go;
+	AUTO_FREE char *path = text_format("/proc/%u/exe", tid);
+	AUTO_CLOSE int fd = file_open_regular(path);
+	ssize_t size = pread(fd, head, sizeof(head), 0);
+
+	is_go = size > 0 && memmem(head, size, GO_NOTE, sizeof(GO_NOTE));
+	if (capture->runs_go.count == MOST_KNOWN_PROGRAMS)
+		map64_clear(&capture->runs_go);
+	map64_set(&capture->runs_go, key, is_go);
+	return is_go;
+}
+
 /*
  * The thread waits while they are followed, and in most code the register points at anything. So
- * they are followed out of the copy only into Go's heap, where the stacks of goroutines are.
+ * they are followed out of the copy only in Go, whose goroutines have their stacks in the heap.
  */
-static void follow_links(struct capture *capture, uint32_t tid, struct sample_event *sample)
+static void follow_links(struct capture *capture, uint32_t tid, struct stack_ends ends,
+			 struct sample_event *sample)
 {
 	uint64_t at = sample->registers.value[REGISTER_FP], frame[2];
 	uint64_t start = sample->registers.value[REGISTER_SP];
@@ -102,7 +116,8 @@ static void follow_links(struct capture *capture, uint32_t tid, struct sample_ev
 
 	for (; count < MOST_LINKS; at = frame[0]) {
 		if (at - start >= held.size || held.size - (at - start) < sizeof(frame)) {
-			if (at - GO_HEAP_START >= GO_HEAP_SIZE)
+			if (!at ||
+			    (at - GO_HEAP_START >= GO_HEAP_SIZE && !runs_go(capture, tid, ends)))
 				break;
 			start = at;
 			held = (struct stack_copy){ window,
@@ -139,7 +154,7 @@ void capture_stack(struct capture *capture, const struct sample_content *content
 	size = read_memory(tid, sp, capture->bytes.items, size);
 	sample->stack = (struct stack_copy){ capture->bytes.items, size - size % sizeof(uint64_t) };
 	if (MACHINE_FOLLOWS_LINKS)
-		follow_links(capture, tid, sample);
+		follow_links(capture, tid, ends, sample);
 }
 
 struct event capture_empty_answer(const struct sample_content *content,
@@ -182,4 +197,5 @@ int capture_look(struct capture *capture, const struct sample_content *content,
 void capture_free(struct capture *capture)
 {
 	vector_free(&capture->bytes);
+	map64_free(&capture->runs_go);
 }

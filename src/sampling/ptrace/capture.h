@@ -1,6 +1,8 @@
 /* Reads another process's thread: its memory, its stack, its system call, and its CPU time. */
 #pragma once
 
+#include "base/map64.h"
+#include "sampling/proc.h"
 #include "sampling/ptrace/protocol.h"
 
 #define CALL_ARGUMENTS 6
@@ -19,13 +21,6 @@ struct blocked_place {
 	uint64_t sp, pc;
 };
 
-/* What the scheduler has counted for a thread. */
-struct run_counts {
-	uint64_t cpu_time; /* as of its last switch or timer tick */
-	uint64_t queued;   /* the time that it was runnable, as of its last arrival */
-	uint64_t arrivals; /* on a CPU; always 0 where the kernel keeps no such counts */
-};
-
 /* Where a stack may end: at the arguments of the main thread, or a thread's control block. */
 struct stack_ends {
 	uint64_t of_process, thread_pointer;
@@ -35,6 +30,7 @@ struct stack_ends {
 struct capture {
 	VECTOR(uint8_t) bytes;
 	uint64_t links[MOST_LINKS];
+	struct map64 runs_go;
 };
 
 /* Returns whether all of it could be read. */
@@ -43,11 +39,8 @@ bool capture_exactly(uint32_t tid, uint64_t address, void *to, size_t size);
 /* Returns 0, EAGAIN if the thread is running, or the errno. */
 int capture_place(struct task_id thread, struct blocked_place *place);
 
-/* `fd` is the thread's schedstat file, or -1 to have it opened. False if the thread is gone. */
+/* `fd` is from proc_open_run_counts(), or -1 to have it opened. False if the thread is gone. */
 bool capture_counts(struct task_id thread, int fd, struct run_counts *counts);
-
-/* Returns a descriptor for capture_counts(), or -1. */
-int capture_open_counts(struct task_id thread);
 
 /* Completes a sample that has its registers: the stack in use, and the native OS's task id. */
 void capture_stack(struct capture *capture, const struct sample_content *content, uint32_t tid,

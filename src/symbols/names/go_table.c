@@ -2,7 +2,7 @@
 
 #define HEADER_SIZE 8
 #define LARGEST_SECTION (512 << 20)
-#define LARGEST_PADDING 64
+#define MODULE_TEXT 22 /* in words of the runtime's moduledata, whose first is the header */
 
 static struct go_bytes from(struct go_bytes whole, uint64_t offset)
 {
@@ -103,26 +103,33 @@ static bool find_header(struct go_table *table, const struct elf_file *file, uin
 	return false;
 }
 
-/* The header may leave the start of the code to the loader, or, from Go 1.26, leave it out. */
-static uint64_t find_text(const struct go_table *table, const struct elf_file *file,
-			  uint64_t header)
+/* What the loader writes at an address, less the load bias; `linked` if it writes nothing. */
+static uint64_t relocated(const struct elf_file *file, uint64_t place, uint64_t linked)
 {
-	uint64_t place = header + HEADER_SIZE + 2ULL * table->pointer_size;
 	struct elf_section section;
 	GElf_Rela relocation;
 
-	if (elf_file_section_of_type(file, SHT_RELA, &section)) {
-		Elf_Data *data = elf_section_read(section.handle);
+	if (linked || !elf_file_section_of_type(file, SHT_RELA, &section))
+		return linked;
+	Elf_Data *data = elf_section_read(section.handle);
 
-		for (int i = 0; data && gelf_getrela(data, i, &relocation); i++)
-			if (relocation.r_offset == place)
-				return relocation.r_addend;
-	}
-	/* Only where the section is all Go's is its start known to be theirs. */
-	if (elf_file_section_named(file, ".text", &section) &&
-	    section.header.sh_size - entry_address(table, table->count) < LARGEST_PADDING)
-		return section.header.sh_addr;
+	for (int i = 0; data && gelf_getrela(data, i, &relocation); i++)
+		if (relocation.r_offset == place)
+			return relocation.r_addend;
 	return 0;
+}
+
+/* The start of the code is in the header or, from Go 1.26, in the record of the module. */
+static uint64_t find_text(const struct go_table *table, const struct elf_file *file,
+			  uint64_t header)
+{
+	uint64_t size = table->pointer_size, address = 0;
+	struct go_bytes module = contents(file, ".go.module", &address);
+
+	if (module.size && relocated(file, address, number(module, size, 0)) == header)
+		return relocated(file, address + MODULE_TEXT * size,
+				 number(module, size, MODULE_TEXT));
+	return relocated(file, header + HEADER_SIZE + 2 * size, 0);
 }
 
 bool go_table_open(struct go_table *table, const struct elf_file *file)

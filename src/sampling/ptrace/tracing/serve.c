@@ -170,7 +170,7 @@ void tracing_serve(struct tracer_link *link, const struct target *target)
 	if (stops < 0)
 		return;
 	memcpy(tracing.random, &seed, sizeof(tracing.random));
-	tracing.own_counts_fd = capture_open_counts((struct task_id){ getpid(), getpid() });
+	tracing.own_counts_fd = proc_open_run_counts("", (struct task_id){ getpid(), getpid() });
 	for (bool wanted = !target || attach(&tracing, target); wanted;) {
 		if (handle_stops(&tracing, stops, link->socket, tracing.next_tick))
 			wanted = obey_orders(&tracing);

@@ -28,7 +28,7 @@ void tracee_tell(struct tracing *tracing, const struct tracee *tracee, struct ev
 
 static void open_counts(struct tracee *tracee)
 {
-	tracee->counts_fd = capture_open_counts(tracee->id);
+	tracee->counts_fd = proc_open_run_counts("", tracee->id);
 	if (tracee->counts_fd >= getdtablesize() - SPARE_DESCRIPTORS)
 		file_close(&tracee->counts_fd);
 }

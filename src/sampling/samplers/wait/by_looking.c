@@ -22,10 +22,10 @@ struct error *state_looker_start(struct state_looker *self, const struct measure
 				 const struct measure_description *runnable)
 {
 	struct sampler_host *host = host_of(self);
-	struct schedule_totals own;
+	struct run_counts own;
 
-	if (!schedule_totals_read(host->root, (struct task_id){ getpid(), getpid() }, &own) ||
-	    !own.runs)
+	if (!proc_read_run_counts(host->root, (struct task_id){ getpid(), getpid() }, &own) ||
+	    !own.arrivals)
 		return error_new("this kernel keeps no schedstat file for each thread");
 	self->ledger->wait_measure = host->operations->measure(host, wait);
 	self->ledger->runnable_measure = host->operations->measure(host, runnable);
@@ -60,9 +60,9 @@ static void list_threads(struct state_looker *self)
 static void count_runnable(struct state_looker *self, const struct waiter *waiter, uint32_t context,
 			   uint64_t delayed, uint64_t now)
 {
-	if (!waiter->has_totals || delayed <= waiter->totals.delayed)
+	if (!waiter->has_totals || delayed <= waiter->totals.queued)
 		return;
-	uint64_t length = MIN(delayed - waiter->totals.delayed, now - self->start);
+	uint64_t length = MIN(delayed - waiter->totals.queued, now - self->start);
 
 	host_of(self)->operations->span(
 		host_of(self), &(struct span_reading){ self->ledger->runnable_measure, context,
@@ -79,7 +79,7 @@ struct borders {
  * the error would be large, and the scheduler's totals tell better how long the thread was blocked.
  */
 static struct borders borders_of(const struct state_looker *self, const struct waiter *waiter,
-				 struct schedule_totals totals, bool blocked, uint64_t now)
+				 struct run_counts totals, bool blocked, uint64_t now)
 {
 	uint64_t gap = now - waiter->last_look;
 
@@ -87,7 +87,8 @@ static struct borders borders_of(const struct state_looker *self, const struct w
 		return (struct borders){ now, self->planned_gap ? now : self->start };
 	if (gap < 2 * self->planned_gap + LATE)
 		return (struct borders){ now, now };
-	uint64_t busy = totals.ran - waiter->totals.ran + totals.delayed - waiter->totals.delayed;
+	uint64_t busy =
+		totals.cpu_time - waiter->totals.cpu_time + totals.queued - waiter->totals.queued;
 	uint64_t share =
 		(gap - MIN(busy, gap)) / (blocked && waiter->state == THREAD_BLOCKED ? 2 : 1);
 
@@ -95,17 +96,17 @@ static struct borders borders_of(const struct state_looker *self, const struct w
 }
 
 /* A clock that runs while the thread is blocked. It is ahead while the thread is not. */
-static int64_t blocked_clock(struct schedule_totals totals, uint64_t now)
+static int64_t blocked_clock(struct run_counts totals, uint64_t now)
 {
-	return (int64_t)(now - totals.ran - totals.delayed);
+	return (int64_t)(now - totals.cpu_time - totals.queued);
 }
 
 /*
  * On a busy machine pitop tends to get the CPU just when the thread gives it up, and would find it
  * blocked too often. So its waits never add up to more than the scheduler's totals leave room for.
  */
-static void end_wait(struct state_looker *self, struct waiter *waiter,
-		     struct schedule_totals totals, uint64_t end)
+static void end_wait(struct state_looker *self, struct waiter *waiter, struct run_counts totals,
+		     uint64_t end)
 {
 	if (waiter->state == THREAD_BLOCKED && end > waiter->start) {
 		int64_t room = blocked_clock(totals, clock_now()) - waiter->counted_until;
@@ -118,10 +119,11 @@ static void end_wait(struct state_looker *self, struct waiter *waiter,
 
 /* It is blocked, and has run since the last look. */
 static void follow_wait(struct state_looker *self, struct waiter *waiter, uint32_t context,
-			struct schedule_totals totals, struct borders borders)
+			struct run_counts totals, struct borders borders)
 {
 	struct wait_ledger *ledger = self->ledger;
-	bool after_stop = waiter->stop_asked && totals.runs - waiter->totals.runs <= RUNS_OF_A_STOP;
+	bool after_stop =
+		waiter->stop_asked && totals.arrivals - waiter->totals.arrivals <= RUNS_OF_A_STOP;
 	bool needs_stop = waiter->stop_answer && ledger->may_stop && !after_stop;
 
 	waiter->stop_asked = 0;
@@ -140,14 +142,14 @@ static void follow_wait(struct state_looker *self, struct waiter *waiter, uint32
 static bool look(struct state_looker *self, struct waiter *waiter, uint64_t now)
 {
 	const char *root = host_of(self)->root;
-	struct schedule_totals totals;
+	struct run_counts totals;
 	struct proc_stat stat;
 
-	if (!schedule_totals_read(root, waiter->id, &totals) ||
+	if (!proc_read_run_counts(root, waiter->id, &totals) ||
 	    !proc_read_stat(root, waiter->id, &stat) || strchr("ZX", stat.state))
 		return false;
 	bool blocked = state_is_blocked(stat.state), was_blocked = waiter->state == THREAD_BLOCKED;
-	uint64_t runs = totals.runs - waiter->totals.runs;
+	uint64_t runs = totals.arrivals - waiter->totals.arrivals;
 
 	/* Under ptrace, 't' is one of pitop's own stops. */
 	if (stat.kernel_thread || stat.state == 't' || (blocked && was_blocked && !runs) ||
@@ -158,7 +160,7 @@ static bool look(struct state_looker *self, struct waiter *waiter, uint64_t now)
 
 	if (context == NO_ID)
 		return false;
-	count_runnable(self, waiter, context, totals.delayed, now);
+	count_runnable(self, waiter, context, totals.queued, now);
 	if (blocked)
 		follow_wait(self, waiter, context, totals, borders);
 	else

@@ -219,7 +219,7 @@ static void look_at_unseen(struct switch_follower *self, struct task_id id)
 	ledger_enter(ledger, waiter, THREAD_BLOCKED, self->unseen_since);
 	waiter->found_blocked = true;
 	/* Without these it would be dropped at each loss, and on a busy machine never be shown. */
-	waiter->has_totals = schedule_totals_read(host_of(self)->root, id, &waiter->totals);
+	waiter->has_totals = proc_read_run_counts(host_of(self)->root, id, &waiter->totals);
 	ledger_ask(ledger, waiter, QUESTION_LOOK);
 }
 
@@ -234,14 +234,14 @@ void switch_follower_look_around(struct switch_follower *self)
 static void check_after_gap(struct switch_follower *self)
 {
 	struct wait_ledger *ledger = self->ledger;
-	struct schedule_totals totals;
+	struct run_counts totals;
 
 	for (size_t i = ledger->threads.count; i--;) {
 		struct waiter *waiter = &ledger->threads.items[i];
 
 		if (waiter->has_totals &&
-		    (!schedule_totals_read(host_of(self)->root, waiter->id, &totals) ||
-		     totals.runs != waiter->totals.runs))
+		    (!proc_read_run_counts(host_of(self)->root, waiter->id, &totals) ||
+		     totals.arrivals != waiter->totals.arrivals))
 			ledger_remove(ledger, waiter, self->last_switch);
 	}
 	self->had_gap = false;
@@ -259,7 +259,7 @@ static void tend(struct switch_follower *self, struct waiter *waiter, uint64_t n
 		ledger_ask(self->ledger, waiter, QUESTION_LOOK);
 	if (!waiter->has_totals && waiter->stop_asked + LONG_WAIT < now)
 		waiter->has_totals =
-			schedule_totals_read(host_of(self)->root, waiter->id, &waiter->totals);
+			proc_read_run_counts(host_of(self)->root, waiter->id, &waiter->totals);
 }
 
 void switch_follower_poll(struct switch_follower *self)

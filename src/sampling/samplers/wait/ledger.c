@@ -237,19 +237,6 @@ void ledger_free(struct wait_ledger *ledger)
 	map64_free(&ledger->by_tid);
 }
 
-bool schedule_totals_read(const char *root, struct task_id id, struct schedule_totals *totals)
-{
-	AUTO_FREE char *text = file_read_text("%s/proc/%u/task/%u/schedstat", root, id.pid, id.tid);
-	char *at = text;
-
-	if (!text)
-		return false;
-	totals->ran = strtoull(at, &at, 10);
-	totals->delayed = strtoull(at, &at, 10);
-	totals->runs = strtoull(at, &at, 10);
-	return true;
-}
-
 bool state_is_blocked(char state)
 {
 	return state && strchr("SDITt", state);

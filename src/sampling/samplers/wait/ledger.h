@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/map64.h"
+#include "sampling/proc.h"
 #include "sampling/ptrace/blocked.h"
 #include "sampling/sampler.h"
 
@@ -13,12 +14,6 @@ enum thread_state {
 	THREAD_RUNNING,
 	THREAD_RUNNABLE,
 	THREAD_BLOCKED,
-};
-
-/* From the thread's schedstat file. */
-struct schedule_totals {
-	uint64_t ran, delayed; /* nanoseconds on a CPU, and waiting for one */
-	uint64_t runs;
 };
 
 enum question {
@@ -56,7 +51,7 @@ struct waiter {
 	struct stop_answer *stop_answer;
 
 	bool has_totals;
-	struct schedule_totals totals;
+	struct run_counts totals;
 	uint64_t last_look;
 	int64_t counted_until; /* on its blocked clock: how far its sampled waits have got */
 	struct held_change held;
@@ -108,7 +103,6 @@ void ledger_finish(struct wait_ledger *ledger, uint64_t time);
 void ledger_free(struct wait_ledger *ledger);
 
 /* Returns false if the thread is gone, or the kernel keeps no such totals. */
-bool schedule_totals_read(const char *root, struct task_id id, struct schedule_totals *totals);
 
 /* Whether a state of the stat file is one of waiting. */
 bool state_is_blocked(char state);
