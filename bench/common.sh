@@ -7,9 +7,9 @@ export XDG_CONFIG_HOME="$work" LC_ALL=C
 note() { echo "$*" >>"$work/results"; }
 field() { cut -d' ' -f"$2" "$work/$1"; }
 
-# Runs a command, and shows what it said only if it fails.
+# Runs a command, and shows its errors only if it fails.
 quietly() {
-	"$@" >/dev/null 2>"$work/said" || {
+	"$@" >"$work/printed" 2>"$work/said" || {
 		cat "$work/said" >&2
 		exit 1
 	}

@@ -2,9 +2,11 @@
 # that reach the code which starts a thread, of samples whose executing function has a name, and of
 # those where it has a name or at least a range.
 
+# Go's mcall and morestack put the goroutine aside and start the system stack afresh. Current versions
+# clear the frame pointer in both, since the goroutine may by then run on another thread.
 BEGIN {
 	start = "^(_start|_dl_start.*|__libc_start_.*|start_thread|_*(GI___)?clone3?|ret_from_fork.*|" \
-		"runtime\\.(goexit|mstart|mcall|rt0_go).*)$"
+		"runtime\\.(goexit|mstart|mcall|morestack|rt0_go).*)$"
 }
 
 {

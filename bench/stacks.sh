@@ -15,19 +15,16 @@ case " $* " in
 *" gofmt "*) (cd "$work" && GOCACHE="$work/cache" go build -o "$GOFMT" cmd/gofmt) ;;
 esac
 
-# Runs the workload under a profiler, and shows what that said only if it fails.
+# Runs the workload under a profiler. It prints the files that it leaves behind.
 under() {
 	rm -f "$work/data"
-	"$@" -o "$work/data" -- "$here/workloads/run.sh" "$program" >"$work/left" 2>"$work/said" || {
-		cat "$work/said" >&2
-		exit 1
-	}
+	quietly "$@" -o "$work/data" -- "$here/workloads/run.sh" "$program"
 }
 
 # Reads folded stacks, and prints: complete, named, named or in a known function.
 judge() {
 	awk -f "$here/judge.awk"
-	xargs rm -f <"$work/left"
+	xargs rm -f <"$work/printed"
 }
 
 judge_pitop() {
