@@ -57,7 +57,7 @@ static void flush(struct pipeline *self, bool last)
 
 	tasks_tend(&collector->tasks, self->now);
 	user_names_catch_up(&collector->stacks.user, &collector->recorder, false);
-	if (recorder_has_too_many_stacks(&collector->recorder, HISTORY_MB << 20))
+	if (recorder_has_too_many_stacks(&collector->recorder, HISTORY_MB << 20, self->profile))
 		recorder_forget_stacks(&collector->recorder);
 	AUTO_BATCH struct batch batch =
 		recorder_take(&collector->recorder, collector_time(collector, self->now));

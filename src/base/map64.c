@@ -57,6 +57,13 @@ void map64_remove(struct map64 *map, uint64_t key)
 	map->count--;
 }
 
+void map64_clear(struct map64 *map)
+{
+	if (map->count)
+		memset(map->slots, 0xff, map->capacity * sizeof(*map->slots));
+	map->count = 0;
+}
+
 void map64_free(struct map64 *map)
 {
 	free(map->slots);

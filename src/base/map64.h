@@ -46,6 +46,9 @@ void map64_set(struct map64 *map, uint64_t key, uint32_t value);
 uint32_t map64_intern(struct map64 *map, uint64_t key, uint32_t fresh);
 
 void map64_remove(struct map64 *map, uint64_t key);
+
+/* Empties it, and keeps its memory. */
+void map64_clear(struct map64 *map);
 void map64_free(struct map64 *map);
 
 #define AUTO_MAP64 CLEANUP(map64_free)

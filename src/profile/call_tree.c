@@ -8,6 +8,7 @@ static struct call_node make_node(const struct call_tree *tree, uint32_t parent,
 	struct call_node node = {
 		.parent = parent,
 		.function = function,
+		.caller = nodes[parent].function,
 		.depth = nodes[parent].depth + 1,
 		.first_of_function = true,
 		.first_of_call = true,
@@ -18,7 +19,7 @@ static struct call_node make_node(const struct call_tree *tree, uint32_t parent,
 		if (nodes[at].function != function)
 			continue;
 		node.first_of_function = false;
-		node.first_of_call = nodes[nodes[at].parent].function != nodes[parent].function;
+		node.first_of_call = nodes[at].caller != node.caller;
 		if (!node.first_of_call || nodes[at].first_of_function)
 			break;
 	}
@@ -41,12 +42,21 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t funct
 	return child_of(tree, parent, function);
 }
 
+void call_tree_add_stack(struct call_tree *tree, uint32_t node)
+{
+	const struct call_node *leaf = &tree->nodes.items[node];
+
+	vector_push(&tree->node_of_stack, node);
+	vector_push(&tree->leaves,
+		    (struct stack_leaf){ leaf->function, leaf->truncated, leaf->caller });
+}
+
 void call_tree_reset(struct call_tree *tree)
 {
 	call_tree_free(tree);
 	tree->redone_stacks = 0;
-	vector_push(&tree->nodes, (struct call_node){ .function = NO_ID });
-	vector_push(&tree->node_of_stack, ROOT_NODE);
+	vector_push(&tree->nodes, (struct call_node){ .function = NO_ID, .caller = NO_ID });
+	call_tree_add_stack(tree, ROOT_NODE);
 }
 
 void call_tree_free(struct call_tree *tree)
@@ -54,4 +64,5 @@ void call_tree_free(struct call_tree *tree)
 	vector_free(&tree->nodes);
 	tree_index_free(&tree->children);
 	vector_free(&tree->node_of_stack);
+	vector_free(&tree->leaves);
 }

@@ -41,7 +41,7 @@ static void grow_tree(struct profile *profile, size_t first)
 
 	if (first < tree->node_of_stack.count) {
 		tree->redone_stacks += tree->node_of_stack.count - first;
-		tree->node_of_stack.count = first;
+		tree->node_of_stack.count = tree->leaves.count = first;
 		if (tree->redone_stacks > first)
 			call_tree_reset(tree);
 	}
@@ -53,7 +53,7 @@ static void grow_tree(struct profile *profile, size_t first)
 		do
 			node = call_tree_child(tree, node, chain.links[--chain.count].function);
 		while (chain.count && tree->nodes.count < MOST_NODES(profile->stacks.count));
-		vector_push(&tree->node_of_stack, node);
+		call_tree_add_stack(tree, node);
 	}
 }
 

@@ -118,18 +118,17 @@ static struct sample_key own_key(const struct profile *profile, uint32_t context
 				    profile_own_stack(profile, stack) };
 }
 
-/* In a loop of its own, whose waits for memory the processor can overlap. */
+/* In loops of their own, whose waits for memory the processor can overlap. */
 static struct sample_key *find_keys(struct profile *profile, const struct batch *batch)
 {
-	struct sample_key *keys = memory_new_array(struct sample_key, batch->samples.count);
+	const struct sample_record *samples = batch->samples.items;
+	struct sample_key *keys = memory_resize(NULL, batch->samples.count, sizeof(*keys));
 
-	for (size_t i = 0; i < batch->samples.count; i++) {
-		const struct sample_record *sample = &batch->samples.items[i];
-
-		keys[i] = own_key(profile, sample->context, sample->stack);
-		profile->measures.items[sample->measure].truncated +=
-			profile_node(profile, keys[i].stack)->truncated;
-	}
+	for (size_t i = 0; i < batch->samples.count; i++)
+		keys[i] = own_key(profile, samples[i].context, samples[i].stack);
+	for (size_t i = 0; i < batch->samples.count; i++)
+		profile->measures.items[samples[i].measure].truncated +=
+			profile->tree.leaves.items[keys[i].stack].truncated;
 	return keys;
 }
 

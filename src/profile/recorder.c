@@ -34,7 +34,8 @@ void recorder_free(struct recorder *recorder)
 	intern_free(&recorder->inlines);
 	map64_free(&recorder->name_rows);
 	map64_free(&recorder->inlining_rows);
-	intern_free(&recorder->contexts);
+	array_for_each(contexts, recorder->contexts)
+		map64_free(contexts);
 	intern_free(&recorder->measures);
 	intern_free(&recorder->series);
 	tree_index_free(&recorder->stacks);
@@ -122,9 +123,27 @@ void recorder_forget_stacks(struct recorder *recorder)
 	tree_index_free(&recorder->stacks);
 }
 
+static uint32_t define_context(struct recorder *recorder, uint64_t key,
+			       struct context_record context)
+{
+	uint32_t id =
+		map64_intern(&recorder->contexts[context.task_state], key, recorder->context_count);
+
+	if (id == recorder->context_count) {
+		recorder->context_count++;
+		vector_push(&recorder->batch.contexts, context);
+	}
+	return id;
+}
+
 uint32_t recorder_context(struct recorder *recorder, struct context_record context)
 {
-	return DEFINE(recorder, contexts, context);
+	uint32_t outside = define_context(recorder, map64_pair(context.thread, context.cpu),
+					  (struct context_record){ context.thread, context.cpu });
+
+	return context.task_state == TASK_OUTSIDE ?
+		       outside :
+		       define_context(recorder, map64_pair(outside, context.task), context);
 }
 
 uint32_t recorder_measure(struct recorder *recorder, struct measure_record measure)

@@ -11,11 +11,13 @@
 
 struct recorder {
 	struct batch batch;
-	struct intern_pool strings, binaries, functions, inlines, contexts, measures, series;
+	struct intern_pool strings, binaries, functions, inlines, measures, series;
+	/* By thread and CPU; for a native task, by that context and the task. */
+	struct map64 contexts[TASK_STATE_COUNT];
 	struct tree_index stacks;
 	uint32_t forgotten_stacks;	       /* the ids of those in the index come after these */
 	struct map64 name_rows, inlining_rows; /* in the batch, by frame */
-	uint32_t frame_count, process_count, thread_count;
+	uint32_t frame_count, process_count, thread_count, context_count;
 };
 
 void recorder_init(struct recorder *recorder);
@@ -27,10 +29,14 @@ struct batch recorder_take(struct recorder *recorder, uint64_t end_time);
 /* Whether the batch should be taken now, to keep its chunk well within the format's limits. */
 bool recorder_is_full(const struct recorder *recorder);
 
-/* Whether they would take too much of a history of that many bytes, which cannot free them. */
-static inline bool recorder_has_too_many_stacks(const struct recorder *recorder, size_t history)
+/*
+ * Whether they would take too much of a history of that many bytes. Where the batches are watched,
+ * a profile cannot free these stacks either, and there each takes far more room.
+ */
+static inline bool recorder_has_too_many_stacks(const struct recorder *recorder, size_t history,
+						bool is_watched)
 {
-	return recorder->stacks.nodes.count > history / 512;
+	return recorder->stacks.nodes.count > history / (is_watched ? 512 : 48);
 }
 
 /* Voids the ids of all stacks. Take the batch next: stacks that come again are defined again. */

@@ -112,32 +112,11 @@ void section_extend(const struct section *section, struct batch *batch, size_t c
 	memcpy((char *)batch + section->vector_offset, &vector, sizeof(vector));
 }
 
-static void *place_of(const struct section *section, const struct batch *batch, size_t row,
-		      const struct field *field)
+struct field_values section_values(const struct section *section, const struct batch *batch,
+				   const struct field *field)
 {
-	return vector_of(section, batch).items + row * section->record_size + field->offset;
-}
-
-uint64_t section_get(const struct section *section, const struct batch *batch, size_t row,
-		     const struct field *field)
-{
-	const void *place = place_of(section, batch, row, field);
-
-	return field->size == sizeof(uint32_t) ? *(const uint32_t *)place :
-						 *(const uint64_t *)place;
-}
-
-bool section_set(const struct section *section, struct batch *batch, size_t row,
-		 const struct field *field, uint64_t value)
-{
-	void *place = place_of(section, batch, row, field);
-
-	if (field->size == sizeof(uint64_t)) {
-		*(uint64_t *)place = value;
-		return true;
-	}
-	*(uint32_t *)place = value;
-	return value <= UINT32_MAX;
+	return (struct field_values){ vector_of(section, batch).items, section->record_size,
+				      field->offset, field->size == sizeof(uint64_t) };
 }
 
 void batch_free(struct batch *batch)
@@ -167,25 +146,46 @@ struct id_counts id_counts_initial(void)
 				     [SECTION_INLINES] = 1 } };
 }
 
-static bool check_record(const struct batch *batch, enum section_id id, size_t row,
-			 struct id_counts *counts)
+/* Returns the first row whose value is out of range, or `rows`. Counts the ids that it defines. */
+static size_t check_field(const struct batch *batch, enum section_id id, const struct field *field,
+			  size_t rows, struct id_counts *counts)
 {
-	bool defines = true;
+	struct field_values values = section_values(&schema[id], batch, field);
+	uint64_t limit = field->refers ? counts->of[field->refers] : field->limit;
+	uint64_t forgotten = field->refers == SECTION_STACKS ? counts->forgotten_stacks : 0;
+	bool bounded = field->refers || field->limit;
+	size_t growth = field->refers == id; /* a record may refer to those before it */
+	size_t row = 0;
+
+	if (field->own_id) {
+		for (; row < rows && field_get(values, row) <= counts->of[id]; row++)
+			counts->of[id] += field_get(values, row) == counts->of[id];
+		return row;
+	}
+	for (; bounded && row < rows; row++, limit += growth) {
+		uint64_t value = field_get(values, row);
+
+		if (value >= limit || value - 1 < forgotten)
+			return row;
+	}
+	return rows;
+}
+
+static struct error *check_section(const struct batch *batch, enum section_id id,
+				   struct id_counts *counts)
+{
+	size_t rows = section_count(&schema[id], batch), bad = rows;
+	bool has_own_ids = false;
 
 	for (const struct field *field = schema[id].fields; field->size; field++) {
-		uint64_t value = section_get(&schema[id], batch, row, field);
-
-		if ((field->refers && value >= counts->of[field->refers]) ||
-		    (field->refers == SECTION_STACKS && value &&
-		     value <= counts->forgotten_stacks) ||
-		    (field->limit && value >= field->limit) ||
-		    (field->own_id && value > counts->of[id]))
-			return false;
-		if (field->own_id)
-			defines = value == counts->of[id];
+		bad = check_field(batch, id, field, bad, counts);
+		has_own_ids |= field->own_id;
 	}
-	counts->of[id] += defines;
-	return counts->of[id] < NO_ID;
+	counts->of[id] += has_own_ids ? 0 : rows;
+	if (bad < rows)
+		return error_new("record %zu of its %s has a value out of range", bad + 1,
+				 schema[id].name);
+	return counts->of[id] < NO_ID ? NULL : error_new("it has too many %s", schema[id].name);
 }
 
 struct error *schema_check(const struct batch *batch, struct id_counts *counts)
@@ -196,10 +196,7 @@ struct error *schema_check(const struct batch *batch, struct id_counts *counts)
 		return error_new("its end time is out of range");
 	after.of[SECTION_STRINGS] += batch->strings.count;
 	for (int id = FIRST_RECORD_SECTION; id < SECTION_COUNT; id++)
-		for (size_t row = 0, rows = section_count(&schema[id], batch); row < rows; row++)
-			if (!check_record(batch, id, row, &after))
-				return error_new("record %zu of its %s has a value out of range",
-						 row + 1, schema[id].name);
+		TRY(check_section(batch, id, &after));
 	if (batch->forgets_stacks)
 		after.forgotten_stacks = after.of[SECTION_STACKS] - 1;
 	*counts = after;

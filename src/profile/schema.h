@@ -62,12 +62,34 @@ size_t section_count(const struct section *section, const struct batch *batch);
 /* Adds zeroed records. */
 void section_extend(const struct section *section, struct batch *batch, size_t count);
 
-uint64_t section_get(const struct section *section, const struct batch *batch, size_t row,
-		     const struct field *field);
+/* One field of all the records of a section. It holds until they move. */
+struct field_values {
+	uint8_t *records;
+	size_t record_size, offset;
+	bool is_wide;
+};
+
+struct field_values section_values(const struct section *section, const struct batch *batch,
+				   const struct field *field);
+
+static inline uint64_t field_get(struct field_values values, size_t row)
+{
+	const void *place = values.records + row * values.record_size + values.offset;
+
+	return values.is_wide ? *(const uint64_t *)place : *(const uint32_t *)place;
+}
 
 /* Returns false if the value does not fit. */
-bool section_set(const struct section *section, struct batch *batch, size_t row,
-		 const struct field *field, uint64_t value);
+static inline bool field_set(struct field_values values, size_t row, uint64_t value)
+{
+	void *place = values.records + row * values.record_size + values.offset;
+
+	if (values.is_wide)
+		*(uint64_t *)place = value;
+	else
+		*(uint32_t *)place = value;
+	return values.is_wide || value <= UINT32_MAX;
+}
 
 /* How many ids of each kind exist. */
 struct id_counts {

@@ -36,7 +36,7 @@ void span_index_add(struct span_index *index, struct sample_log *log, struct int
 		group++;
 	group->unsorted |= group->spans.count && vector_last(&group->spans)->end > span.to;
 	vector_push(&group->spans,
-		    (struct long_span){ span.to, length, sample_log_key(log, what) });
+		    (struct long_span){ span.to, length, vector_last(&log->samples)->key });
 }
 
 void span_index_open(struct span_index *index, struct sample_log *log, uint64_t start,
@@ -127,25 +127,42 @@ static void drop_empty_entries(tally *result)
 	result->count = kept;
 }
 
+/* Leaves one entry for each context and stack, and notes where it is. */
+static void join_equal_entries(tally *entries, struct map64 *places)
+{
+	size_t kept = 0;
+
+	vector_for_each(entry, entries) {
+		uint32_t at = map64_intern(places, sample_key_number(entry->what), kept);
+
+		if (at == kept) {
+			entries->items[kept++] = *entry;
+		} else {
+			amount_add(&entries->items[at].amount, entry->amount);
+			trend_add(entries->items[at].trend, entry->trend);
+		}
+	}
+	entries->count = kept;
+}
+
 void span_index_tally(struct span_index *index, struct sample_log *log, struct interval interval,
 		      tally *result)
 {
-	AUTO_MAP64 struct map64 entry_of_key = { 0 };
+	AUTO_MAP64 struct map64 places = { 0 };
 	AUTO_VECTOR spans_under_way found = { 0 };
+	struct tally_borders borders = tally_borders_of(log, interval);
 
-	sample_log_tally(log, interval, result);
-	vector_for_each(entry, result)
-		map64_set(&entry_of_key, entry->key, entry - result->items);
+	tally_make(log, &borders, result);
+	join_equal_entries(result, &places);
 	for (size_t border = 0; border <= TREND_PARTS; border++) {
 		span_index_under_way(index, log, interval_part(interval, border, TREND_PARTS).from,
 				     &found);
 		vector_for_each(span, &found) {
-			uint32_t at = map64_intern(&entry_of_key, span->key, result->count);
+			struct sample_key what = log->keys.items[span->key];
+			uint32_t at = map64_intern(&places, sample_key_number(what), result->count);
 
 			if (at == result->count)
-				vector_push(result,
-					    (struct tally_entry){ span->key,
-								  log->keys.items[span->key] });
+				vector_push(result, (struct tally_entry){ what });
 			correct_at_border(&result->items[at], border, span);
 		}
 	}

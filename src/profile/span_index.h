@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "profile/sample_log.h"
+#include "profile/tally.h"
 
 #define SPAN_CLASSES 21
 
@@ -53,7 +53,7 @@ typedef VECTOR(struct span_under_way) spans_under_way;
 void span_index_under_way(struct span_index *index, struct sample_log *log, uint64_t time,
 			  spans_under_way *found);
 
-/* As sample_log_tally(), with each span clipped to the interval. */
+/* As tally_make(), with each span clipped to the interval. */
 void span_index_tally(struct span_index *index, struct sample_log *log, struct interval interval,
 		      tally *result);
 

@@ -74,8 +74,9 @@ Test(jit, memory_that_is_reused_at_once_gets_new_names_and_new_rules)
 	record("-- generated changing private");
 	struct csv functions = report("run.pitop --view functions");
 
-	assert_near(csv_number(functions, "function", "outer", "total_pct"), 50, 5);
-	assert_near(csv_number(functions, "function", "OUTER", "total_pct"), 50, 5);
+	/* A map has no times, so the change is placed within 100 ms, of 600. */
+	assert_near(csv_number(functions, "function", "outer", "total_pct"), 50, 17);
+	assert_near(csv_number(functions, "function", "OUTER", "total_pct"), 50, 17);
 	assert_chain("run.pitop", "*;run;?;?;inner", MOSTLY);
 	assert_chain("run.pitop", "*;run;?;?;INNER", MOSTLY);
 }

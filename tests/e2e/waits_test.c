@@ -54,7 +54,9 @@ Test(waits, are_sampled_where_perf_is_denied)
 Test(waits, go_on_while_the_recorder_forgets_its_stacks)
 {
 	require_tracepoints();
-	const char *output = shell_ok(RECORD "--set general.history_mb=1 -- sleeper wander");
+	const char *output =
+		shell_ok("mkfifo pipe; cat pipe >run.pitop & pitop record -o pipe --enable wait "
+			 "--set general.history_mb=1 -- sleeper wander && wait");
 	struct csv functions = report(WAITS "--view functions");
 	double naps = printed(output, "wander");
 

@@ -84,7 +84,7 @@ static void play(void)
 			vector_push(&made.recorder.batch.points,
 				    (struct point_record){ time + NS_PER_MS - 1, NS_PER_MS, 3,
 							   series });
-		if (recorder_has_too_many_stacks(&made.recorder, BUDGET))
+		if (recorder_has_too_many_stacks(&made.recorder, BUDGET, true))
 			recorder_forget_stacks(&made.recorder);
 		AUTO_BATCH struct batch batch = recorder_take(&made.recorder, end);
 
@@ -107,7 +107,7 @@ static struct sums sums_of(struct profile *profile, uint32_t measure, struct int
 
 	selection_make(&selection, profile, measure, *interval);
 	*interval = selection.interval;
-	vector_for_each(entry, &selection.entries) {
+	selection_for_each(entry, &selection) {
 		const struct call_node *node = profile_node(profile, entry->what.stack);
 		bool hot = !strcmp(profile_function_name(profile, node->function), "hot");
 

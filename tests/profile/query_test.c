@@ -154,7 +154,7 @@ Test(query, equals_a_plain_count_over_any_interval)
 			assert_ok(lookup_function(&made.profile, "a", NULL, &function));
 			cr_assert(selection.all.samples == all.samples &&
 				  selection.all.weight == all.weight);
-			cr_assert_eq(graph.functions[function].total.weight, under_a);
+			cr_assert_eq(graph.functions[function].total, under_a);
 		}
 	}
 }

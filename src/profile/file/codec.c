@@ -6,12 +6,15 @@
 #define FLAG_LAST 1
 #define FLAG_FORGETS_STACKS 2
 
-static void put_number(byte_vector *bytes, uint64_t value)
+static inline void put_number(byte_vector *bytes, uint64_t value)
 {
 	vector_reserve(bytes, bytes->count + LONGEST_NUMBER);
+	uint8_t *at = bytes->items + bytes->count;
+
 	for (; value >= 0x80; value >>= 7)
-		bytes->items[bytes->count++] = value | 0x80;
-	bytes->items[bytes->count++] = value;
+		*at++ = value | 0x80;
+	*at++ = value;
+	bytes->count = at - bytes->items;
 }
 
 static void put_bytes(byte_vector *bytes, const void *more, size_t size)
@@ -36,10 +39,11 @@ static void encode_records(const struct section *section, const struct batch *ba
 			   byte_vector *body)
 {
 	for (const struct field *field = section->fields; field->size; field++) {
+		struct field_values values = section_values(section, batch, field);
 		uint64_t previous = 0;
 
 		for (size_t row = 0; row < rows; row++) {
-			uint64_t value = section_get(section, batch, row, field);
+			uint64_t value = field_get(values, row);
 
 			put_number(body, field->delta ? zigzag(value - previous) : value);
 			previous = value;
@@ -82,7 +86,7 @@ struct input {
 	const uint8_t *at, *end;
 };
 
-static bool get_number(struct input *input, uint64_t *value)
+static inline bool get_number(struct input *input, uint64_t *value)
 {
 	*value = 0;
 	for (int shift = 0; shift < 64 && input->at < input->end; shift += 7) {
@@ -114,6 +118,7 @@ static bool decode_records(struct input body, size_t rows, const struct section 
 {
 	section_extend(section, batch, rows);
 	for (const struct field *field = section->fields; field->size; field++) {
+		struct field_values values = section_values(section, batch, field);
 		uint64_t value = 0, number;
 
 		if (field->added && body.at == body.end)
@@ -122,7 +127,7 @@ static bool decode_records(struct input body, size_t rows, const struct section 
 			if (!get_number(&body, &number))
 				return false;
 			value = field->delta ? value + unzigzag(number) : number;
-			if (!section_set(section, batch, row, field, value))
+			if (!field_set(values, row, value))
 				return false;
 		}
 	}

@@ -51,7 +51,7 @@ void flame_tree_make(struct flame_tree *tree, const struct selection *selection,
 {
 	const struct profile *profile = selection->profile;
 	AUTO_SIEVE struct sieve sieve = sieve_make(profile, filter);
-	bool by_code = filter->picks[AXIS_BINARY] || filter->picks[AXIS_FUNCTION];
+	bool by_code = filter_narrows_code(filter);
 	bool from_roots = direction == FLAME_FROM_ROOTS;
 	struct flame_frame root = { NO_ID, .children = { UNLISTED } };
 
@@ -60,7 +60,7 @@ void flame_tree_make(struct flame_tree *tree, const struct selection *selection,
 	tree->frames.count = tree->totals.count = tree->stacks.count = 0;
 	vector_extend(&tree->totals, from_roots ? profile->tree.nodes.count : 0, 0);
 	vector_extend(&tree->group_of_function, profile->functions.count, 0xff);
-	vector_for_each(entry, &selection->entries) {
+	selection_for_each(entry, selection) {
 		uint32_t node = profile->tree.node_of_stack.items[entry->what.stack];
 
 		if (!entry->amount.weight || !sieve.contexts[entry->what.context] ||

@@ -21,7 +21,7 @@ struct summing {
 	uint64_t cut;
 	size_t most_entries;
 	time_vector borders;
-	struct sample_log keys; /* only to number them */
+	VECTOR(struct sample_key) keys;
 	id_vector key_of_old;
 	struct map64 entry_of_place; /* by stretch and key */
 	VECTOR(struct entry) entries;
@@ -119,12 +119,16 @@ static uint32_t context_without_cpu(struct profile *profile, uint32_t context)
 static void choose_keys(struct summing *summing, unsigned int level)
 {
 	AUTO_FREE uint32_t *folded = fold_rare_stacks(summing, level);
+	AUTO_MAP64 struct map64 ids = { 0 };
 
 	vector_for_each(old, &summing->measure->log.keys) {
 		struct sample_key what = { context_without_cpu(summing->profile, old->context),
 					   folded[old->stack] };
+		uint32_t id = map64_intern(&ids, sample_key_number(what), summing->keys.count);
 
-		vector_push(&summing->key_of_old, sample_log_key(&summing->keys, what));
+		if (id == summing->keys.count)
+			vector_push(&summing->keys, what);
+		vector_push(&summing->key_of_old, id);
 	}
 }
 
@@ -147,7 +151,7 @@ static uint64_t add(struct summing *summing, uint32_t old_key, uint64_t time, st
 
 	if (at == summing->entries.count)
 		vector_push(&summing->entries,
-			    (struct entry){ stretch.from, .what = summing->keys.keys.items[key] });
+			    (struct entry){ stretch.from, .what = summing->keys.items[key] });
 	if (span_end)
 		amount = (struct amount){ amount.samples && span_end <= stretch.to,
 					  MIN(span_end, stretch.to) - time };
@@ -189,7 +193,7 @@ static bool sum_old_samples(struct summing *summing)
 
 static void summing_clear(struct summing *summing)
 {
-	sample_log_free(&summing->keys);
+	vector_free(&summing->keys);
 	vector_free(&summing->key_of_old);
 	map64_free(&summing->entry_of_place);
 }
@@ -231,7 +235,7 @@ void coarsen_measure(struct profile *profile, struct measure *measure, uint64_t 
 
 	if (cut <= coarse_time_end(&measure->log.coarse))
 		return;
-	sample_log_drop_checkpoints(&measure->log);
+	sample_log_drop_checkpoints(&measure->log, 0);
 	for (bool fits = false; !fits; level += !fits) {
 		summing.most_entries = level < LAST_LEVEL ? most_entries : SIZE_MAX;
 		summing.borders.count = summing.entries.count = 0;

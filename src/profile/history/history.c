@@ -20,11 +20,10 @@ static size_t measure_size(const struct measure *measure)
 {
 	const struct sample_log *log = &measure->log;
 	size_t size = BYTES_OF(&log->keys) + map_size(&log->key_ids) + BYTES_OF(&log->samples) +
-		      BYTES_OF(&log->weights) + BYTES_OF(&log->entry_of_key) +
-		      BYTES_OF(&log->coarse.amounts);
+		      BYTES_OF(&log->weights) + BYTES_OF(&log->coarse.amounts);
 
 	/* Checkpoints are made by the first long query, so their room is counted beforehand. */
-	size += log->samples.count * sizeof(struct amount) / 2;
+	size += log->samples.count * TALLY_BYTES_PER_SAMPLE;
 	array_for_each(group, measure->index.classes)
 		size += BYTES_OF(&group->spans);
 	return size;
@@ -35,8 +34,8 @@ static size_t samples_size(const struct profile *profile)
 	const struct call_tree *tree = &profile->tree;
 	size_t size = BYTES_OF(&profile->stacks) + BYTES_OF(&profile->own_stacks) +
 		      BYTES_OF(&profile->stack_depths) + BYTES_OF(&tree->nodes) +
-		      BYTES_OF(&tree->node_of_stack) + BYTES_OF(&tree->children.nodes) +
-		      map_size(&tree->children.other_children);
+		      BYTES_OF(&tree->node_of_stack) + BYTES_OF(&tree->leaves) +
+		      BYTES_OF(&tree->children.nodes) + map_size(&tree->children.other_children);
 
 	vector_for_each(measure, &profile->measures)
 		size += measure_size(measure);

@@ -7,22 +7,17 @@
 
 #include "profile/query/selection.h"
 
-struct node_sum {
-	uint32_t node;
-	uint32_t parent; /* an index into `nodes` */
-	struct amount self, total;
-};
-
 struct function_sum {
 	struct amount called; /* it was executing */
 	struct amount caller; /* it had called the function that was executing */
-	struct amount total;  /* it was anywhere on the stack, once for each sample */
+	uint64_t total; /* the weight in which it was anywhere on the stack, once for each sample */
 };
 
 struct call_graph {
 	const struct selection *selection;
 	struct sieve sieve;
-	VECTOR(struct node_sum) nodes;	/* those with samples: the root first, parents first */
+	uint64_t *totals; /* by node: the weight of all that passes through it */
+	size_t node_count;
 	struct function_sum *functions; /* by id */
 	size_t function_count;
 };

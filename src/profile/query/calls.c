@@ -46,8 +46,10 @@ struct table calls_table(const struct call_graph *graph)
 
 	for (uint32_t id = 0; id < graph->function_count; id++)
 		if (call_graph_lists(graph, id))
-			vector_push(&rows, (struct ranked){ id, graph->functions[id].called.weight,
-							    graph->functions[id].total });
+			vector_push(&rows,
+				    (struct ranked){ id,
+						     graph->functions[id].called.weight,
+						     { .weight = graph->functions[id].total } });
 	vector_sort(&rows, compare_ranks);
 	vector_for_each(row, &rows) {
 		const struct function_sum *sum = &graph->functions[row->function];
@@ -57,10 +59,25 @@ struct table calls_table(const struct call_graph *graph)
 		*cells++ = selection_share(selection, sum->caller.weight);
 		*cells++ = cell_integer((int64_t)sum->called.samples);
 		*cells++ = cell_integer((int64_t)sum->caller.samples);
-		*cells++ = selection_share(selection, sum->total.weight);
+		*cells++ = selection_share(selection, sum->total);
 		function_cells(selection->profile, row->function, cells);
 	}
 	return table;
+}
+
+/* The nodes that stand for the function's calls. No branch, since none could be predicted. */
+static id_vector find_calls(const struct call_graph *graph, uint32_t function,
+			    enum call_direction direction)
+{
+	const struct call_node *nodes = graph->selection->profile->tree.nodes.items;
+	uint32_t *found = memory_resize(NULL, graph->node_count, sizeof(*found));
+	size_t count = 0;
+
+	for (uint32_t id = ROOT_NODE + 1; id < graph->node_count; id++) {
+		found[count] = id;
+		count += (direction == CALLERS ? nodes[id].function : nodes[id].caller) == function;
+	}
+	return (id_vector){ found, count, graph->node_count };
 }
 
 /* Ranks each call by all that passes through it, then by the samples in the callee itself. */
@@ -68,25 +85,26 @@ static ranking rank_calls(const struct call_graph *graph, uint32_t function,
 			  enum call_direction direction)
 {
 	const struct call_node *nodes = graph->selection->profile->tree.nodes.items;
-	AUTO_MAP64 struct map64 row_of_function = { 0 };
+	AUTO_VECTOR id_vector calls = find_calls(graph, function, direction);
+	AUTO_FREE struct ranked *sums = memory_new_array(struct ranked, graph->function_count);
 	ranking rows = { 0 };
 
-	vector_for_each(sum, &graph->nodes) {
-		const struct call_node *node = &nodes[sum->node];
-		uint32_t caller = nodes[node->parent].function;
+	vector_for_each(id, &calls) {
+		uint32_t other = direction == CALLERS ? nodes[*id].caller : nodes[*id].function;
 
-		if (node->parent == ROOT_NODE ||
-		    function != (direction == CALLERS ? node->function : caller))
-			continue;
-		uint32_t other = direction == CALLERS ? caller : node->function;
-		uint32_t index = map64_intern(&row_of_function, other, rows.count);
-
-		vector_extend(&rows, index + 1, 0);
-		rows.items[index].function = other;
-		amount_add(&rows.items[index].second, sum->self);
-		if (node->first_of_call)
-			rows.items[index].first += sum->total.weight;
+		if (other != NO_ID)
+			sums[other].first += graph->totals[*id] * nodes[*id].first_of_call;
 	}
+	selection_for_each(entry, graph->selection)
+		if ((direction == CALLERS ? entry->function : entry->caller) == function &&
+		    entry->caller != NO_ID && graph->sieve.contexts[entry->what.context])
+			amount_add(&sums[direction == CALLERS ? entry->caller : entry->function]
+					    .second,
+				   entry->amount);
+	for (uint32_t other = 0; other < graph->function_count; other++)
+		if (sums[other].first || sums[other].second.samples)
+			vector_push(&rows, (struct ranked){ other, sums[other].first,
+							    sums[other].second });
 	vector_sort(&rows, compare_ranks);
 	return rows;
 }
@@ -109,7 +127,7 @@ struct table calls_neighbours(const struct call_graph *graph, uint32_t function,
 
 		*cells++ = cell_percent(row->second.weight, all_calls);
 		*cells++ = cell_integer((int64_t)row->second.samples);
-		*cells++ = cell_percent(row->first, chosen->total.weight);
+		*cells++ = cell_percent(row->first, chosen->total);
 		*cells++ = selection_share(selection, other->caller.weight);
 		*cells++ = selection_share(selection, other->called.weight);
 		function_cells(selection->profile, row->function, cells);

@@ -90,7 +90,7 @@ static void add_samples(struct summing *summing, const struct selection *selecti
 	AUTO_SIEVE struct sieve sieve = sieve_make(profile, filter);
 	AUTO_FREE struct amount *totals = memory_new_array(struct amount, profile->stacks.count);
 
-	vector_for_each(entry, &selection->entries) {
+	selection_for_each(entry, selection) {
 		uint32_t at =
 			summing->first_visit.items[profile->stacks.items[entry->what.stack].frame];
 

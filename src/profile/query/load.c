@@ -109,8 +109,20 @@ static uint32_t member_row_index(struct builder *builder, uint32_t member)
 static void add_to_row(struct load_row *row, struct amount amount, const float *trend)
 {
 	amount_add(&row->self, amount);
-	for (size_t part = 0; part < TREND_PARTS; part++)
-		row->trend.parts[part] += trend[part];
+	trend_add(row->trend.parts, trend);
+}
+
+/* The selection's sums by thread or by function will do where the filter asks nothing finer. */
+static struct selection fewest_entries(const struct builder *builder, const struct filter *filter)
+{
+	const struct selection *whole = builder->selection;
+	bool tells_cpus = filter->rows == GROUP_CPU || filter->grouping == GROUP_CPU;
+
+	if (builder->axis == AXIS_THREAD && !filter_narrows_code(filter) && !tells_cpus)
+		return (struct selection){ .entries = whole->by_thread };
+	if (builder->axis != AXIS_THREAD && !filter_narrows_threads(filter))
+		return (struct selection){ .entries = whole->by_function };
+	return *whole;
 }
 
 static void sum_samples(struct builder *builder, const struct filter *filter)
@@ -119,10 +131,11 @@ static void sum_samples(struct builder *builder, const struct filter *filter)
 	bool by_thread = builder->axis == AXIS_THREAD;
 	AUTO_SIEVE struct sieve sieve = sieve_make(profile, filter);
 	AUTO_VECTOR id_vector row_of_member = { 0 };
+	struct selection fewest = fewest_entries(builder, filter);
 
 	vector_extend(&row_of_member,
 		      by_thread ? profile->contexts.count : profile->functions.count, 0xff);
-	vector_for_each(entry, &builder->selection->entries) {
+	selection_for_each(entry, &fewest) {
 		uint32_t function = entry->function;
 		uint32_t member = by_thread ? entry->what.context : function;
 
@@ -138,8 +151,7 @@ static void sum_samples(struct builder *builder, const struct filter *filter)
 /* It is the thread's as a whole, so it has no meaning where only some code is picked. */
 static void sum_runnable(struct builder *builder, const struct filter *filter)
 {
-	builder->has_runnable = builder->selection->has_runnable && !filter->picks[AXIS_BINARY] &&
-				!filter->picks[AXIS_FUNCTION];
+	builder->has_runnable = builder->selection->has_runnable && !filter_narrows_code(filter);
 	AUTO_SIEVE struct sieve sieve = sieve_make(builder->profile, filter);
 
 	vector_for_each(entry, &builder->selection->runnable) {
@@ -160,7 +172,7 @@ static void sum_totals(struct builder *builder, const struct filter *filter)
 			continue;
 		uint32_t index = row_index(builder, function);
 
-		builder->rows.items[index].total = graph.functions[function].total.weight;
+		builder->rows.items[index].total = graph.functions[function].total;
 	}
 }
 

@@ -1,6 +1,7 @@
 #include "profile/query/selection.h"
 
 #include "base/clock.h"
+#include "base/sort.h"
 
 const char *const axis_titles[AXIS_COUNT] = { "Threads", "Binaries", "Functions" };
 const char *const grouping_names[GROUPING_COUNT] = { "thread", "process", "name", "cpu" };
@@ -14,12 +15,69 @@ static bool is_called(const struct profile *profile, const struct measure *measu
 	return !strcmp(profile_string(profile, measure->record.name), name);
 }
 
-static void tally_measure(struct measure *measure, struct interval interval, tally *result)
+static void name_entry(const struct profile *profile, struct tally_entry *entry)
 {
+	struct stack_leaf leaf = profile->tree.leaves.items[entry->what.stack];
+
+	entry->function = leaf.function;
+	entry->caller = leaf.caller;
+}
+
+static void tally_measure(struct selection *selection, struct measure *measure)
+{
+	struct sample_log *log = &measure->log;
+
+	selection->borders = tally_borders_of(log, selection->interval);
 	if (measure->record.is_span)
-		span_index_tally(&measure->index, &measure->log, interval, result);
+		span_index_tally(&measure->index, log, selection->interval, &selection->entries);
+	else if (tally_pays(log, &selection->borders))
+		tally_make(log, &selection->borders, &selection->entries);
 	else
-		sample_log_tally(&measure->log, interval, result);
+		selection->unsummed = log;
+	vector_for_each(entry, &selection->entries)
+		name_entry(selection->profile, entry);
+}
+
+/* An entry for each sample. Short loops let the processor overlap their waits for memory. */
+static size_t make_entries(struct entry_run *run)
+{
+	const struct selection *selection = run->selection;
+	const struct profile *profile = selection->profile;
+	const struct sample_log *log = selection->unsummed;
+	const size_t *borders = selection->borders.at;
+	size_t first = borders[0] + run->done, part = 0;
+
+	while (part + 1 < TREND_PARTS && borders[part + 1] <= first)
+		part++;
+	size_t count = MIN(ARRAY_SIZE(run->made), borders[part + 1] - first);
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t key = log->samples.items[first + i].key;
+
+		run->made[i] = (struct tally_entry){ log->keys.items[key],
+						     .amount = sample_log_amount(log, first + i) };
+		run->made[i].trend[part] = (float)run->made[i].amount.weight;
+	}
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(&profile->contexts.items[run->made[i].what.context]);
+		__builtin_prefetch(&profile->tree.node_of_stack.items[run->made[i].what.stack]);
+		name_entry(profile, &run->made[i]);
+	}
+	return count;
+}
+
+bool selection_next_run(struct entry_run *run)
+{
+	const struct selection *selection = run->selection;
+	size_t count =
+		selection->unsummed ? make_entries(run) : selection->entries.count - run->done;
+
+	if (!count)
+		return false;
+	run->first = selection->unsummed ? run->made : selection->entries.items;
+	run->end = run->first + count;
+	run->done += count;
+	return true;
 }
 
 /* Its old time has other stretches, which this interval may divide. */
@@ -31,12 +89,45 @@ static void tally_runnable(struct selection *selection, struct measure *runnable
 		interval_length(coarse_time_widen(&runnable->log.coarse, interval)) ==
 		interval_length(interval);
 	if (selection->has_runnable)
-		tally_measure(runnable, interval, &selection->runnable);
+		span_index_tally(&runnable->index, &runnable->log, interval, &selection->runnable);
+}
+
+/* `place` is where the entry's group is among the sums, from 1; or 0. */
+static inline void add_to_group(tally *sums, uint32_t *place, const struct tally_entry *entry)
+{
+	if (!*place) {
+		vector_push(sums, *entry);
+		*place = sums->count;
+		return;
+	}
+	struct tally_entry *restrict sum = &sums->items[*place - 1];
+
+	amount_add(&sum->amount, entry->amount);
+	trend_add(sum->trend, entry->trend);
+}
+
+static void sum_groups(struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	AUTO_FREE uint32_t *threads = memory_new_array(uint32_t, profile->threads.count);
+	AUTO_FREE uint32_t *functions = memory_new_array(uint32_t, profile->functions.count);
+
+	selection_for_each(entry, selection) {
+		add_to_group(&selection->by_thread,
+			     &threads[profile->contexts.items[entry->what.context].thread], entry);
+		add_to_group(&selection->by_function, &functions[entry->function], entry);
+		if (profile->tree.leaves.items[entry->what.stack].truncated)
+			selection->truncated_samples += entry->amount.samples;
+	}
+	vector_for_each(sum, &selection->by_thread)
+		amount_add(&selection->all, sum->amount);
 }
 
 void selection_make(struct selection *selection, struct profile *profile, uint32_t measure,
 		    struct interval interval)
 {
+	vector_free(&selection->by_thread);
+	vector_free(&selection->by_function);
 	*selection = (struct selection){ profile, measure, interval, .entries = selection->entries,
 					 .runnable = selection->runnable };
 	selection->entries.count = selection->runnable.count = 0;
@@ -46,27 +137,23 @@ void selection_make(struct selection *selection, struct profile *profile, uint32
 
 	selection->interval = interval = coarse_time_widen(&chosen->log.coarse, interval);
 	selection->is_coarse = interval.from < coarse_time_end(&chosen->log.coarse);
-	tally_measure(chosen, interval, &selection->entries);
+	tally_measure(selection, chosen);
 	selection->is_time = chosen->record.is_time;
 	selection->is_span = chosen->record.is_span;
 	selection->is_wait = selection->is_span && is_called(profile, chosen, WAIT_MEASURE);
 	vector_for_each(other, &profile->measures)
-		if (selection->is_wait && is_called(profile, other, RUNNABLE_MEASURE))
+		if (selection->is_wait && other->record.is_span &&
+		    is_called(profile, other, RUNNABLE_MEASURE))
 			tally_runnable(selection, other);
 	selection->time_on = measure_time_on(chosen, interval);
-	vector_for_each(entry, &selection->entries) {
-		const struct call_node *node = profile_node(profile, entry->what.stack);
-
-		entry->function = node->function;
-		amount_add(&selection->all, entry->amount);
-		if (node->truncated)
-			selection->truncated_samples += entry->amount.samples;
-	}
+	sum_groups(selection);
 }
 
 void selection_free(struct selection *selection)
 {
 	vector_free(&selection->entries);
+	vector_free(&selection->by_thread);
+	vector_free(&selection->by_function);
 	vector_free(&selection->runnable);
 }
 
@@ -116,16 +203,12 @@ uint64_t grouping_key(const struct profile *profile, enum grouping grouping, uin
 
 void selection_find_idle(const struct selection *selection, key_vector *threads)
 {
-	const struct profile *profile = selection->profile;
-	AUTO_FREE struct amount *sums = memory_new_array(struct amount, profile->threads.count);
-
-	vector_for_each(entry, &selection->entries)
-		amount_add(&sums[profile->contexts.items[entry->what.context].thread],
-			   entry->amount);
-	for (uint32_t thread = 0; selection->is_wait && thread < profile->threads.count; thread++)
-		if (sums[thread].samples <= 1 && sums[thread].weight &&
-		    sums[thread].weight + IDLE_SLACK >= selection->time_on)
-			vector_push(threads, thread);
+	vector_for_each(sum, &selection->by_thread)
+		if (selection->is_wait && sum->amount.samples <= 1 && sum->amount.weight &&
+		    sum->amount.weight + IDLE_SLACK >= selection->time_on)
+			vector_push(threads, grouping_key(selection->profile, GROUP_THREAD,
+							  sum->what.context));
+	vector_sort_by_leading_key(threads);
 }
 
 static struct map64 set_of(const key_vector *keys)
@@ -148,7 +231,8 @@ struct sieve sieve_make(const struct profile *profile, const struct filter *filt
 	struct sieve sieve = { profile, memory_new_array(bool, profile->contexts.count),
 			       memory_new_array(bool, profile->functions.count) };
 
-	for (uint32_t id = 0; id < profile->contexts.count; id++)
+	memset(sieve.contexts, true, profile->contexts.count);
+	for (uint32_t id = 0; filter_narrows_threads(filter) && id < profile->contexts.count; id++)
 		sieve.contexts[id] =
 			(!picks[AXIS_THREAD] ||
 			 map64_get(&threads, grouping_key(profile, filter->grouping, id)) !=
@@ -175,7 +259,7 @@ bool selection_is_emptied_by_code(const struct selection *selection, const struc
 	AUTO_SIEVE struct sieve sieve = sieve_make(selection->profile, filter);
 	bool threads_have_some = false;
 
-	vector_for_each(entry, &selection->entries) {
+	selection_for_each(entry, selection) {
 		if (sieve_passes(&sieve, entry->what))
 			return false;
 		threads_have_some |= sieve.contexts[entry->what.context];

@@ -12,7 +12,13 @@ struct selection {
 	uint32_t measure;	  /* NO_ID in a profile that has none yet */
 	struct interval interval; /* in coarse time, wider than was asked for */
 	bool is_coarse;
+	/* Read these with selection_for_each(). Where a tally does not pay, the log is read. */
 	tally entries;
+	const struct sample_log *unsummed;
+	struct tally_borders borders;
+	/* The same summed further, for tables that no pick narrows. `what` is that of any member.
+	 */
+	tally by_thread, by_function;
 	struct amount all; /* N: before any filter */
 	uint64_t truncated_samples;
 	bool is_time, is_span;
@@ -22,12 +28,28 @@ struct selection {
 	uint64_t time_on; /* how long the measure was sampled in the interval */
 };
 
-/* Fills a zeroed selection, or replaces an earlier one. */
+/* Fills a zeroed selection, or replaces an earlier one. It holds until the profile changes. */
 void selection_make(struct selection *selection, struct profile *profile, uint32_t measure,
 		    struct interval interval);
 void selection_free(struct selection *selection);
 
 #define AUTO_SELECTION CLEANUP(selection_free)
+
+struct entry_run {
+	const struct selection *selection;
+	size_t done;
+	const struct tally_entry *first, *end;
+	struct tally_entry made[128];
+};
+
+bool selection_next_run(struct entry_run *run);
+
+/* Several entries can have the same context and stack. `break` does not leave it. */
+// NOLINTBEGIN(bugprone-macro-parentheses): entry is a declaration
+#define selection_for_each(entry, selection)                                    \
+	for (struct entry_run run_ = { selection }; selection_next_run(&run_);) \
+		for (const struct tally_entry *entry = run_.first; entry < run_.end; entry++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* A weight as a share of N, as cores kept busy, and in the measure's unit. */
 struct cell selection_share(const struct selection *selection, uint64_t weight);
@@ -74,6 +96,17 @@ struct filter {
 	const key_vector *hidden_threads;    /* left out, picked or not; may be NULL */
 };
 
+static inline bool filter_narrows_threads(const struct filter *filter)
+{
+	return filter->picks[AXIS_THREAD] ||
+	       (filter->hidden_threads && filter->hidden_threads->count);
+}
+
+static inline bool filter_narrows_code(const struct filter *filter)
+{
+	return filter->picks[AXIS_BINARY] || filter->picks[AXIS_FUNCTION];
+}
+
 /* A filter, worked out for each context and function that the profile has at the moment. */
 struct sieve {
 	const struct profile *profile;
@@ -96,5 +129,5 @@ bool selection_is_emptied_by_code(const struct selection *selection, const struc
 static inline bool sieve_passes(const struct sieve *sieve, struct sample_key sample)
 {
 	return sieve->contexts[sample.context] &&
-	       sieve->functions[profile_node(sieve->profile, sample.stack)->function];
+	       sieve->functions[sieve->profile->tree.leaves.items[sample.stack].function];
 }

@@ -21,7 +21,7 @@ static struct table make(const struct selection *selection, const struct filter 
 	AUTO_MAP64 struct map64 index_of = { 0 };
 	struct table table = TABLE_OF(columns);
 
-	vector_for_each(entry, &selection->entries) {
+	selection_for_each(entry, selection) {
 		const struct context_record *context =
 			&selection->profile->contexts.items[entry->what.context];
 

@@ -48,18 +48,19 @@ static void add_totals(struct side *side, const struct call_graph *graph, const 
 	bool any_shared = false;
 
 	for (uint32_t function = 0; function < graph->function_count; function++)
-		if (row_of[function] != NO_ID && graph->functions[function].total.weight)
+		if (row_of[function] != NO_ID && graph->functions[function].total)
 			any_shared |= ++members[row_of[function]] > 1;
 	for (uint32_t function = 0; function < graph->function_count; function++)
 		if (row_of[function] != NO_ID && members[row_of[function]] == 1)
 			side->rows.items[row_of[function]].total +=
-				graph->functions[function].total.weight;
-	for (size_t i = 1; any_shared && i < graph->nodes.count; i++) {
-		const struct call_node *node = &nodes[graph->nodes.items[i].node];
+				graph->functions[function].total;
+	for (size_t i = 1; any_shared && i < graph->node_count; i++) {
+		const struct call_node *node = &nodes[i];
 		uint32_t row = row_of[node->function];
 
-		if (row != NO_ID && members[row] > 1 && !has_caller_in_row(nodes, node, row_of))
-			side->rows.items[row].total += graph->nodes.items[i].total.weight;
+		if (graph->totals[i] && row != NO_ID && members[row] > 1 &&
+		    !has_caller_in_row(nodes, node, row_of))
+			side->rows.items[row].total += graph->totals[i];
 	}
 }
 
@@ -75,9 +76,8 @@ void side_add(struct side *side, const struct selection *selection, const struct
 	    text_to_unsigned(profile_fact(profile, "look_period_ms"), &side->look_period))
 		side->look_period *= NS_PER_MS;
 	vector_extend(&side->rows, map->row_count, 0);
-	vector_for_each(entry, &selection->entries) {
-		uint32_t function = profile_node(profile, entry->what.stack)->function;
-		uint32_t row = map->of_function.items[function];
+	selection_for_each(entry, selection) {
+		uint32_t row = map->of_function.items[entry->function];
 
 		if (row == NO_ID || !graph.sieve.contexts[entry->what.context])
 			continue;

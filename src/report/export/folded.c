@@ -90,7 +90,7 @@ static void write_folded(const struct export_source *source, FILE *out, UNUSED t
 	struct folder folder = { selection->profile };
 
 	vector_extend(&folder.nodes, 1, 0);
-	vector_for_each(entry, &selection->entries)
+	selection_for_each(entry, selection)
 		if (sieve_passes(&sieve, entry->what))
 			add_entry(&folder, entry);
 	for (uint32_t node = 0; node < folder.nodes.count; node++)

@@ -212,7 +212,7 @@ static sum_vector sum_by_thread(const struct export_source *source)
 	AUTO_MAP64 struct map64 places = { 0 };
 	sum_vector sums = { 0 };
 
-	vector_for_each(entry, &source->selection->entries) {
+	selection_for_each(entry, source->selection) {
 		uint32_t thread = source->profile->contexts.items[entry->what.context].thread;
 
 		if (!sieve_passes(&sieve, entry->what))

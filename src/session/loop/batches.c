@@ -51,6 +51,11 @@ bool batches_take_names(struct session *session, bool last)
 	return has_all;
 }
 
+static bool is_watched(const struct session *session)
+{
+	return session->live || session->tape.output.is_stream;
+}
+
 void batches_flush(struct session *session, bool last)
 {
 	struct jit_names *jit = &session->collector.stacks.jit;
@@ -63,7 +68,6 @@ void batches_flush(struct session *session, bool last)
 	tasks_state_unreadable(&session->collector.tasks);
 	struct batch batch = recorder_take(&session->collector.recorder, batches_time(session));
 	bool had_spool = !session->tape.spool_failure;
-	bool is_watched = session->live || session->tape.output.is_stream;
 
 	batch.last = last && session->live;
 	if (session->series)
@@ -72,7 +76,8 @@ void batches_flush(struct session *session, bool last)
 	if (had_spool && session->tape.spool_failure)
 		session_say(session, text_format("What follows cannot be saved: %s",
 						 session->tape.spool_failure->message));
-	session->next_flush = clock_now() + (is_watched ? LIVE_FLUSH_PERIOD : FILE_FLUSH_PERIOD);
+	session->next_flush =
+		clock_now() + (is_watched(session) ? LIVE_FLUSH_PERIOD : FILE_FLUSH_PERIOD);
 
 	pthread_mutex_lock(&session->lock);
 	session->status.samples += batch.samples.count;
@@ -175,7 +180,8 @@ void batches_forget_stacks_if_many(struct session *session)
 	struct recorder *recorder = &session->collector.recorder;
 
 	if (!recorder_has_too_many_stacks(recorder,
-					  session->samplers.settings.general.history_mb << 20))
+					  session->samplers.settings.general.history_mb << 20,
+					  is_watched(session)))
 		return;
 	batches_collect_all(session);
 	struct carried_stacks carried = { 0 };

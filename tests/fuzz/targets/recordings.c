@@ -91,7 +91,8 @@ static void edit(batch_vector *batches, struct fuzz_bytes *input)
 		if (row == section_count(section, batch))
 			section_extend(section, batch, 1);
 		if (field->size)
-			section_set(section, batch, row, field, take_value(input, field));
+			field_set(section_values(section, batch, field), row,
+				  take_value(input, field));
 	}
 }
 

@@ -177,7 +177,7 @@ static void update(struct app *app, struct screen *screen)
 	AUTO_VECTOR place_sums lines = lines_by_line(&app->selection, &filter, function);
 	AUTO_VECTOR place_sums addresses = lines_by_address(&app->selection, &filter, function);
 	AUTO_CALL_GRAPH struct call_graph graph = call_graph_make(&app->selection, &filter);
-	struct source_whole whole = { &app->selection, graph.functions[function].total.weight };
+	struct source_whole whole = { &app->selection, graph.functions[function].total };
 
 	/* A function may be inlined in more places than can be listed, so this interval's go first.
 	 */
