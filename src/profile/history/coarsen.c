@@ -14,15 +14,20 @@ struct entry {
 	struct sample_key what;
 };
 
-/* One try at a level. */
 struct summing {
 	struct profile *profile;
 	struct measure *measure;
 	uint64_t cut;
+	struct amount all;
+	uint64_t *totals; /* by stack, with those of its callees */
+
+	/* Of one try at a level. */
 	size_t most_entries;
 	time_vector borders;
+	uint32_t *folded; /* by stack: the one that it folds into */
 	VECTOR(struct sample_key) keys;
-	id_vector key_of_old;
+	struct map64 key_ids;
+	id_vector key_of_old;	     /* NO_ID until it is needed */
 	struct map64 entry_of_place; /* by stretch and key */
 	VECTOR(struct entry) entries;
 };
@@ -70,34 +75,38 @@ static void choose_borders(struct summing *summing, unsigned int level)
 	vector_push(&summing->borders, summing->cut);
 }
 
-/* By stack: the one that it folds into. */
-static uint32_t *fold_rare_stacks(const struct summing *summing, unsigned int level)
+static void weigh_stacks(struct summing *summing)
 {
 	const struct sample_log *log = &summing->measure->log;
 	const struct stack_record *stacks = summing->profile->stacks.items;
 	size_t count = summing->profile->stacks.count;
-	AUTO_FREE uint64_t *totals = memory_new_array(uint64_t, count);
-	uint32_t *folded = memory_new_array(uint32_t, count);
-	struct amount all = { 0 };
+	uint64_t *totals = summing->totals = memory_new_array(uint64_t, count);
 
 	for (size_t i = 0; i < log->samples.count; i++) {
 		totals[log->keys.items[log->samples.items[i].key].stack] +=
 			sample_log_weight(log, i);
-		amount_add(&all, sample_log_amount(log, i));
+		amount_add(&summing->all, sample_log_amount(log, i));
 	}
 	vector_for_each(span, &summing->measure->index.open)
 		totals[log->keys.items[span->key].stack] +=
 			summing->cut - MIN(span->start, summing->cut);
 	for (size_t id = count; id-- > EMPTY_STACK + 1;)
 		totals[stacks[id].parent] += totals[id];
-	double least = (double)((1ULL << 2 * level) - 1) * (double)all.weight /
-		       (double)MAX(all.samples, 1);
+}
+
+static void fold_rare_stacks(struct summing *summing, unsigned int level)
+{
+	const struct stack_record *stacks = summing->profile->stacks.items;
+	size_t count = summing->profile->stacks.count;
+	uint32_t *folded = summing->folded = memory_new_array(uint32_t, count);
+	double least = (double)((1ULL << 2 * level) - 1) * (double)summing->all.weight /
+		       (double)MAX(summing->all.samples, 1);
 
 	for (size_t id = EMPTY_STACK + 1; id < count; id++)
-		folded[id] = (double)totals[id] >= least || stacks[id].parent == EMPTY_STACK ?
-				     id :
-				     folded[stacks[id].parent];
-	return folded;
+		folded[id] =
+			(double)summing->totals[id] >= least || stacks[id].parent == EMPTY_STACK ?
+				id :
+				folded[stacks[id].parent];
 }
 
 static uint32_t context_without_cpu(struct profile *profile, uint32_t context)
@@ -116,20 +125,20 @@ static uint32_t context_without_cpu(struct profile *profile, uint32_t context)
 	return id;
 }
 
-static void choose_keys(struct summing *summing, unsigned int level)
+static uint32_t coarse_key(struct summing *summing, uint32_t old_key)
 {
-	AUTO_FREE uint32_t *folded = fold_rare_stacks(summing, level);
-	AUTO_MAP64 struct map64 ids = { 0 };
+	uint32_t *key = &summing->key_of_old.items[old_key];
 
-	vector_for_each(old, &summing->measure->log.keys) {
-		struct sample_key what = { context_without_cpu(summing->profile, old->context),
-					   folded[old->stack] };
-		uint32_t id = map64_intern(&ids, sample_key_number(what), summing->keys.count);
+	if (*key != NO_ID)
+		return *key;
+	struct sample_key old = summing->measure->log.keys.items[old_key];
+	struct sample_key what = { context_without_cpu(summing->profile, old.context),
+				   summing->folded[old.stack] };
 
-		if (id == summing->keys.count)
-			vector_push(&summing->keys, what);
-		vector_push(&summing->key_of_old, id);
-	}
+	*key = map64_intern(&summing->key_ids, sample_key_number(what), summing->keys.count);
+	if (*key == summing->keys.count)
+		vector_push(&summing->keys, what);
+	return *key;
 }
 
 static struct interval stretch_at(const struct summing *summing, uint64_t time, size_t *index)
@@ -145,7 +154,7 @@ static uint64_t add(struct summing *summing, uint32_t old_key, uint64_t time, st
 {
 	size_t index;
 	struct interval stretch = stretch_at(summing, time, &index);
-	uint32_t key = summing->key_of_old.items[old_key];
+	uint32_t key = coarse_key(summing, old_key);
 	uint32_t at = map64_intern(&summing->entry_of_place, map64_pair(index, key),
 				   summing->entries.count);
 
@@ -193,7 +202,9 @@ static bool sum_old_samples(struct summing *summing)
 
 static void summing_clear(struct summing *summing)
 {
+	free(summing->folded);
 	vector_free(&summing->keys);
+	map64_free(&summing->key_ids);
 	vector_free(&summing->key_of_old);
 	map64_free(&summing->entry_of_place);
 }
@@ -236,13 +247,16 @@ void coarsen_measure(struct profile *profile, struct measure *measure, uint64_t 
 	if (cut <= coarse_time_end(&measure->log.coarse))
 		return;
 	sample_log_drop_checkpoints(&measure->log, 0);
+	weigh_stacks(&summing);
 	for (bool fits = false; !fits; level += !fits) {
 		summing.most_entries = level < LAST_LEVEL ? most_entries : SIZE_MAX;
 		summing.borders.count = summing.entries.count = 0;
 		choose_borders(&summing, level);
-		choose_keys(&summing, level);
+		fold_rare_stacks(&summing, level);
+		vector_extend(&summing.key_of_old, measure->log.keys.count, 0xff);
 		fits = sum_old_samples(&summing);
 		summing_clear(&summing);
 	}
+	free(summing.totals);
 	replace_log(&summing, level);
 }

@@ -11,6 +11,9 @@
 /* A coarse entry, with its share of keys, checkpoints and stacks. */
 #define BYTES_PER_ENTRY 128
 
+/* The recorder of a live session has an index of them. */
+#define RECORDER_BYTES_PER_CONTEXT 24
+
 static size_t map_size(const struct map64 *map)
 {
 	return map->capacity * sizeof(*map->slots);
@@ -59,7 +62,8 @@ static size_t names_size(const struct profile *profile)
 		      BYTES_OF(&profile->names) + BYTES_OF(&profile->inlines) +
 		      BYTES_OF(&profile->processes) + BYTES_OF(&profile->threads) +
 		      BYTES_OF(&profile->contexts) + BYTES_OF(&profile->own_contexts) +
-		      BYTES_OF(&profile->tracks);
+		      BYTES_OF(&profile->tracks) +
+		      profile->own_contexts.count * RECORDER_BYTES_PER_CONTEXT;
 
 	vector_for_each(measure, &profile->measures)
 		size += BYTES_OF(&measure->log.coarse.shape) + BYTES_OF(&measure->losses);
@@ -122,8 +126,8 @@ static void coarsen_samples(struct profile *profile, size_t room)
 
 bool history_keep_within(struct profile *profile, size_t budget)
 {
-	/* The rest is for the copies that coarsening makes, and for the tables. */
-	size_t room = (budget - MIN(names_size(profile), budget / 2)) / 2;
+	/* The rest is for the collector, the copies that coarsening makes, and the tables. */
+	size_t room = (budget - MIN(names_size(profile), budget / 2)) * 7 / 16;
 	size_t samples = samples_size(profile), points = points_size(profile);
 	/* Where the last time gained little, trying again at once would gain no more. */
 	bool coarsen = samples > MAX(room, profile->samples_size_left * 5 / 4);

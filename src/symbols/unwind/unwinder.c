@@ -7,6 +7,9 @@
 /* Where a system call leaves its result, on either processor. */
 #define REGISTER_RESULT 0
 
+#define CACHE_LINE 64
+#define FETCHED_AHEAD 1024
+
 static bool evaluate(const struct unwind_rule *rule, struct rule_expression expression,
 		     const struct frame_state *frame, uint64_t cfa, uint64_t *result)
 {
@@ -76,6 +79,18 @@ static bool is_root(const struct unwind_rule *rule, const struct frame_state *fr
 	       (rule->kind == RULE_AFTER_CLONE && !frame->registers.value[REGISTER_RESULT]);
 }
 
+/* The copy is cold, and each step would wait for its part of it. `fetched` is how far it got. */
+static void fetch_ahead(const struct frame_state *frame, size_t *fetched)
+{
+	size_t at = frame->registers.value[REGISTER_SP] - frame->stack_start;
+
+	if (at >= frame->stack.size)
+		return;
+	for (*fetched = MAX(*fetched, at); *fetched < MIN(at + FETCHED_AHEAD, frame->stack.size);
+	     *fetched += CACHE_LINE)
+		__builtin_prefetch(frame->stack.bytes + *fetched);
+}
+
 static void follow(struct address_space *space, struct generated_code *generated,
 		   const struct registers *registers, struct stack_copy stack,
 		   struct unwound_stack *result)
@@ -84,6 +99,7 @@ static void follow(struct address_space *space, struct generated_code *generated
 	const uint64_t *pc = &frame.registers.value[REGISTER_PC];
 	const uint64_t *sp = &frame.registers.value[REGISTER_SP];
 	struct unwind_rule by_frame_pointer;
+	size_t fetched = 0;
 
 	architecture_frame_pointer_rule(&by_frame_pointer);
 	result->count = 0;
@@ -93,6 +109,7 @@ static void follow(struct address_space *space, struct generated_code *generated
 		uint64_t address = *pc - frame.in_call, sp_before = *sp;
 		struct binary *binary = address_space_resolve(space, &address);
 
+		fetch_ahead(&frame, &fetched);
 		if (!binary)
 			return;
 		struct code_place *place = &result->frames[result->count++];
