@@ -5,24 +5,39 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/sort.h"
 
-#define DURATION (2 * NS_PER_SECOND)
+/* Long enough for a profiler's rounds. The median leaves out the bursts of a busy host. */
+#define SLICE (200 * NS_PER_MS)
+#define SLICES 15
 /* Shorter gaps are the loop itself. Longer ones are other tasks, or a virtual machine's host. */
 #define SHORTEST_GAP 400
 #define LONGEST_GAP (200 * NS_PER_US)
 
-int main(void)
+static uint64_t taken_in_a_slice(void)
 {
-	/* As much stack in use as a typical program has. */
-	volatile char stack[4096] = { 0 };
 	uint64_t start = clock_now(), last = start, taken = 0;
 
-	while (last < start + DURATION) {
+	while (last < start + SLICE) {
 		uint64_t now = clock_now(), gap = now - last;
 
 		taken += gap >= SHORTEST_GAP && gap < LONGEST_GAP ? gap : 0;
 		last = now;
 	}
-	printf("%f\n", 100.0 * (double)taken / DURATION + stack[0]);
+	return taken;
+}
+
+int main(void)
+{
+	/* As much stack in use as a typical program has. */
+	volatile char stack[4096] = { 0 };
+	uint64_t taken[SLICES];
+
+	array_for_each(slice, taken)
+		*slice = taken_in_a_slice();
+	sort_by_leading_key(taken, SLICES, sizeof(*taken));
+	uint64_t median = taken[SLICES / 2];
+
+	printf("%f\n", 100.0 * (double)median / SLICE + stack[0]);
 	return 0;
 }

@@ -1,13 +1,11 @@
 #include "pipeline.h"
 
-#include <malloc.h>
 #include <stdio.h>
 
 #include "base/file.h"
 #include "profile/history/history.h"
 
 #define FLUSH_PERIOD (500 * NS_PER_MS)
-#define HISTORY_MB 256UL
 
 static void check(struct error *error)
 {
@@ -44,8 +42,7 @@ static void keep(struct pipeline *self, const struct batch *batch)
 	check(profile_apply(self->profile, batch));
 	uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
-	if (history_keep_within(self->profile, HISTORY_MB << 20))
-		malloc_trim(0);
+	history_keep_within(self->profile, self->history);
 	uint64_t pause = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
 
 	self->longest_pause = MAX(self->longest_pause, pause);
@@ -57,7 +54,7 @@ static void flush(struct pipeline *self, bool last)
 
 	tasks_tend(&collector->tasks, self->now);
 	user_names_catch_up(&collector->stacks.user, &collector->recorder, false);
-	if (recorder_has_too_many_stacks(&collector->recorder, HISTORY_MB << 20, self->profile))
+	if (recorder_has_too_many_stacks(&collector->recorder, self->history, self->profile))
 		recorder_forget_stacks(&collector->recorder);
 	AUTO_BATCH struct batch batch =
 		recorder_take(&collector->recorder, collector_time(collector, self->now));
@@ -85,7 +82,10 @@ struct pipeline *pipeline_open(int fd, struct profile *profile)
 {
 	struct pipeline *self = memory_new(struct pipeline);
 	struct recorder *recorder = &self->collector.recorder;
+	AUTO_FREE struct settings *defaults = memory_new(struct settings);
 
+	settings_set_defaults(defaults);
+	self->history = defaults->general.history_mb << 20;
 	self->sink.accept = accept;
 	self->system = (struct recorded_system){ find_binary, find_kernel_name };
 	self->profile = profile;

@@ -1,5 +1,4 @@
-/* The collector, fed with events that are not live, and what a session would do with its batches.
- */
+/* The collector, fed with events that are not live, and what a session does with its batches. */
 #pragma once
 
 #include "profile/file/writer.h"
@@ -16,7 +15,8 @@ struct pipeline {
 
 	struct recording_writer writer;
 	struct profile *profile; /* kept within the default history; or NULL */
-	uint64_t longest_pause;	 /* the CPU time of one coarsening */
+	size_t history;
+	uint64_t longest_pause; /* the CPU time of one coarsening */
 };
 
 /* The batches are written to the descriptor. */

@@ -14,7 +14,7 @@
 struct relay {
 	struct event_sink sink;
 	struct pipeline *pipeline;
-	struct event_queue *next;
+	struct event_queue *next; /* NULL after the first pass */
 	uint64_t shift;
 };
 
@@ -23,20 +23,11 @@ static void relay_event(struct event_sink *sink, const struct event *given)
 	struct relay *relay = container_of(sink, struct relay, sink);
 	struct event event = *given;
 
-	if (event.kind == EVENT_SAMPLE)
+	if (relay->next && event.kind == EVENT_SAMPLE)
 		relay->next->sink.accept(&relay->next->sink, &event);
 	event.time += relay->shift;
 	if (event.kind != EVENT_EXIT)
 		relay->pipeline->sink.accept(&relay->pipeline->sink, &event);
-}
-
-static void pass_event(struct event_sink *sink, const struct event *given)
-{
-	struct relay *relay = container_of(sink, struct relay, sink);
-	struct event event = *given;
-
-	event.time += relay->shift;
-	relay->pipeline->sink.accept(&relay->pipeline->sink, &event);
 }
 
 static struct error *capture(char *const *arguments, struct drain *drain)
@@ -83,7 +74,7 @@ struct error *unwinding_measure(char *const *command, int fd, double *samples_pe
 	uint64_t length = relay.pipeline->now - relay.pipeline->collector.start;
 	uint64_t cold = relay.pipeline->samples, start = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
-	relay.sink.accept = pass_event;
+	relay.next = NULL;
 	for (int pass = 0; pass < PASSES; pass++) {
 		relay.shift += length;
 		event_queue_peek(&samples, &relay.sink);

@@ -1,7 +1,5 @@
 #include "session/run.h"
 
-#include <malloc.h>
-
 #include "base/clock.h"
 #include "profile/file/writer.h"
 #include "profile/history/history.h"
@@ -80,10 +78,8 @@ void run_update(struct run *run)
 
 void run_bound_history(struct run *run, uint64_t history_mb)
 {
-	/* The C library keeps what was freed, unless it is told not to. */
-	if (run->status.phase != SESSION_ENDED &&
-	    history_keep_within(&run->profile, history_mb << 20))
-		malloc_trim(0);
+	if (run->status.phase != SESSION_ENDED)
+		history_keep_within(&run->profile, history_mb << 20);
 }
 
 void run_mark(struct run *run, uint64_t time)

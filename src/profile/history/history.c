@@ -1,5 +1,7 @@
 #include "profile/history/history.h"
 
+#include <malloc.h>
+
 #include "profile/frames.h"
 #include "profile/history/coarsen.h"
 #include "profile/history/stack_sweep.h"
@@ -141,6 +143,9 @@ bool history_keep_within(struct profile *profile, size_t budget)
 		thin_tracks(profile);
 		profile->points_size_left = points_size(profile);
 	}
+	/* The C library keeps what was freed, unless it is told not to. */
+	if (coarsen || thin)
+		malloc_trim(0);
 	profile->revision += coarsen || thin;
 	return coarsen || thin;
 }

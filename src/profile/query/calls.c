@@ -51,6 +51,7 @@ struct table calls_table(const struct call_graph *graph)
 						     graph->functions[id].called.weight,
 						     { .weight = graph->functions[id].total } });
 	vector_sort(&rows, compare_ranks);
+	vector_reserve(&table.cells, rows.count * table.column_count);
 	vector_for_each(row, &rows) {
 		const struct function_sum *sum = &graph->functions[row->function];
 		struct cell *cells = table_add_row(&table, row->function);
@@ -121,6 +122,7 @@ struct table calls_neighbours(const struct call_graph *graph, uint32_t function,
 	uint64_t all_calls = direction == CALLERS ? chosen->called.weight : chosen->caller.weight;
 	AUTO_VECTOR ranking rows = rank_calls(graph, function, direction);
 
+	vector_reserve(&table.cells, rows.count * table.column_count);
 	vector_for_each(row, &rows) {
 		const struct function_sum *other = &graph->functions[row->function];
 		struct cell *cells = table_add_row(&table, row->function);
