@@ -66,9 +66,8 @@ struct table calls_table(const struct call_graph *graph)
 	return table;
 }
 
-/* The nodes that stand for the function's calls. No branch, since none could be predicted. */
-static id_vector find_calls(const struct call_graph *graph, uint32_t function,
-			    enum call_direction direction)
+/* The nodes of the function and of its callees. No branch, since none could be predicted. */
+static id_vector find_calls(const struct call_graph *graph, uint32_t function)
 {
 	const struct call_node *nodes = graph->selection->profile->tree.nodes.items;
 	uint32_t *found = memory_resize(NULL, graph->node_count, sizeof(*found));
@@ -76,63 +75,84 @@ static id_vector find_calls(const struct call_graph *graph, uint32_t function,
 
 	for (uint32_t id = ROOT_NODE + 1; id < graph->node_count; id++) {
 		found[count] = id;
-		count += (direction == CALLERS ? nodes[id].function : nodes[id].caller) == function;
+		count += (nodes[id].function == function) | (nodes[id].caller == function);
 	}
 	return (id_vector){ found, count, graph->node_count };
 }
 
-/* Ranks each call by all that passes through it, then by the samples in the callee itself. */
-static ranking rank_calls(const struct call_graph *graph, uint32_t function,
-			  enum call_direction direction)
+/* Sums each call by all that passes through it, and by the samples in the callee itself. */
+static void sum_calls(const struct call_graph *graph, uint32_t function, struct ranked *callers,
+		      struct ranked *callees)
 {
 	const struct call_node *nodes = graph->selection->profile->tree.nodes.items;
-	AUTO_VECTOR id_vector calls = find_calls(graph, function, direction);
-	AUTO_FREE struct ranked *sums = memory_new_array(struct ranked, graph->function_count);
-	ranking rows = { 0 };
+	AUTO_VECTOR id_vector calls = find_calls(graph, function);
 
 	vector_for_each(id, &calls) {
-		uint32_t other = direction == CALLERS ? nodes[*id].caller : nodes[*id].function;
+		struct call_node node = nodes[*id];
+		uint64_t total = graph->totals[*id] * node.first_of_call;
 
-		if (other != NO_ID)
-			sums[other].first += graph->totals[*id] * nodes[*id].first_of_call;
+		if (node.function == function && node.caller != NO_ID)
+			callers[node.caller].first += total;
+		if (node.caller == function)
+			callees[node.function].first += total;
 	}
-	selection_for_each(entry, graph->selection)
-		if ((direction == CALLERS ? entry->function : entry->caller) == function &&
-		    entry->caller != NO_ID && graph->sieve.contexts[entry->what.context])
-			amount_add(&sums[direction == CALLERS ? entry->caller : entry->function]
-					    .second,
-				   entry->amount);
+	selection_for_each(entry, graph->selection) {
+		bool is_called = entry->function == function && entry->caller != NO_ID;
+
+		if (is_called && graph->sieve.contexts[entry->what.context])
+			amount_add(&callers[entry->caller].second, entry->amount);
+		if (entry->caller == function && graph->sieve.contexts[entry->what.context])
+			amount_add(&callees[entry->function].second, entry->amount);
+	}
+}
+
+/* `sums` is by function, and is reordered. The shares are of these two weights. */
+static void add_neighbours(struct table *table, const struct call_graph *graph, struct ranked *sums,
+			   uint64_t all_calls, uint64_t total)
+{
+	const struct selection *selection = graph->selection;
+	ranking rows = { sums };
+
 	for (uint32_t other = 0; other < graph->function_count; other++)
 		if (sums[other].first || sums[other].second.samples)
-			vector_push(&rows, (struct ranked){ other, sums[other].first,
-							    sums[other].second });
+			sums[rows.count++] =
+				(struct ranked){ other, sums[other].first, sums[other].second };
 	vector_sort(&rows, compare_ranks);
-	return rows;
+	vector_reserve(&table->cells, rows.count * table->column_count);
+	vector_for_each(row, &rows) {
+		const struct function_sum *other = &graph->functions[row->function];
+		struct cell *cells = table_add_row(table, row->function);
+
+		*cells++ = cell_percent(row->second.weight, all_calls);
+		*cells++ = cell_integer((int64_t)row->second.samples);
+		*cells++ = cell_percent(row->first, total);
+		*cells++ = selection_share(selection, other->caller.weight);
+		*cells++ = selection_share(selection, other->called.weight);
+		function_cells(selection->profile, row->function, cells);
+	}
+}
+
+struct neighbours calls_both_neighbours(const struct call_graph *graph, uint32_t function)
+{
+	struct neighbours tables = { { TABLE_OF(neighbour_columns), TABLE_OF(neighbour_columns) } };
+
+	if (function >= graph->function_count)
+		return tables;
+	const struct function_sum *chosen = &graph->functions[function];
+	AUTO_FREE struct ranked *callers = memory_new_array(struct ranked, graph->function_count);
+	AUTO_FREE struct ranked *callees = memory_new_array(struct ranked, graph->function_count);
+
+	sum_calls(graph, function, callers, callees);
+	add_neighbours(&tables.of[CALLERS], graph, callers, chosen->called.weight, chosen->total);
+	add_neighbours(&tables.of[CALLEES], graph, callees, chosen->caller.weight, chosen->total);
+	return tables;
 }
 
 struct table calls_neighbours(const struct call_graph *graph, uint32_t function,
 			      enum call_direction direction)
 {
-	const struct selection *selection = graph->selection;
-	struct table table = TABLE_OF(neighbour_columns);
+	struct neighbours tables = calls_both_neighbours(graph, function);
 
-	if (function >= graph->function_count)
-		return table;
-	const struct function_sum *chosen = &graph->functions[function];
-	uint64_t all_calls = direction == CALLERS ? chosen->called.weight : chosen->caller.weight;
-	AUTO_VECTOR ranking rows = rank_calls(graph, function, direction);
-
-	vector_reserve(&table.cells, rows.count * table.column_count);
-	vector_for_each(row, &rows) {
-		const struct function_sum *other = &graph->functions[row->function];
-		struct cell *cells = table_add_row(&table, row->function);
-
-		*cells++ = cell_percent(row->second.weight, all_calls);
-		*cells++ = cell_integer((int64_t)row->second.samples);
-		*cells++ = cell_percent(row->first, chosen->total);
-		*cells++ = selection_share(selection, other->caller.weight);
-		*cells++ = selection_share(selection, other->called.weight);
-		function_cells(selection->profile, row->function, cells);
-	}
-	return table;
+	table_free(&tables.of[direction == CALLERS ? CALLEES : CALLERS]);
+	return tables.of[direction];
 }

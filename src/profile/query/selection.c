@@ -34,8 +34,6 @@ static void tally_measure(struct selection *selection, struct measure *measure)
 		tally_make(log, &selection->borders, &selection->entries);
 	else
 		selection->unsummed = log;
-	vector_for_each(entry, &selection->entries)
-		name_entry(selection->profile, entry);
 }
 
 /* An entry for each sample. Short loops let the processor overlap their waits for memory. */
@@ -106,19 +104,38 @@ static inline void add_to_group(tally *sums, uint32_t *place, const struct tally
 	trend_add(sum->trend, entry->trend);
 }
 
+/* By id: where each group is among the sums. */
+struct group_places {
+	uint32_t *threads, *functions;
+};
+
+static inline void add_to_groups(struct selection *selection, struct group_places places,
+				 const struct tally_entry *entry)
+{
+	const struct profile *profile = selection->profile;
+	uint32_t thread = profile->contexts.items[entry->what.context].thread;
+
+	add_to_group(&selection->by_thread, &places.threads[thread], entry);
+	add_to_group(&selection->by_function, &places.functions[entry->function], entry);
+	if (profile->tree.leaves.items[entry->what.stack].truncated)
+		selection->truncated_samples += entry->amount.samples;
+}
+
+/* A tally's entries are named in the same pass. */
 static void sum_groups(struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
 	AUTO_FREE uint32_t *threads = memory_new_array(uint32_t, profile->threads.count);
 	AUTO_FREE uint32_t *functions = memory_new_array(uint32_t, profile->functions.count);
+	struct group_places places = { threads, functions };
 
-	selection_for_each(entry, selection) {
-		add_to_group(&selection->by_thread,
-			     &threads[profile->contexts.items[entry->what.context].thread], entry);
-		add_to_group(&selection->by_function, &functions[entry->function], entry);
-		if (profile->tree.leaves.items[entry->what.stack].truncated)
-			selection->truncated_samples += entry->amount.samples;
+	vector_for_each(entry, &selection->entries) {
+		name_entry(profile, entry);
+		add_to_groups(selection, places, entry);
 	}
+	if (selection->unsummed)
+		selection_for_each(entry, selection)
+			add_to_groups(selection, places, entry);
 	vector_for_each(sum, &selection->by_thread)
 		amount_add(&selection->all, sum->amount);
 }

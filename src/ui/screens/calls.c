@@ -70,11 +70,12 @@ static void fill_neighbours(struct app *app, struct calls_screen *calls, uint32_
 	};
 	bool known = function != NO_ID;
 	bool present = known && call_graph_lists(&calls->graph, function);
+	struct neighbours neighbours = calls_both_neighbours(&calls->graph, function);
 
 	for (int direction = CALLERS; direction <= CALLEES; direction++) {
 		struct list *pane = &calls->screen.panes[PANE_CALLERS + direction];
 
-		list_set_table(pane, calls_neighbours(&calls->graph, function, direction));
+		list_set_table(pane, neighbours.of[direction]);
 		list_set_title(pane, "%s%s%s", titles[direction], known ? ": " : "",
 			       known ? profile_function_name(app->profile, function) : "");
 		pane->when_empty = direction == CALLERS ? "None: it is the root" : "None";
