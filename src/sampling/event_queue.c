@@ -4,14 +4,15 @@
 
 /* Holds the largest event twice over, and stays in the processor's cache. */
 #define BLOCK_SIZE (160 * 1024)
+#define SMALLEST_BLOCK 4096
 #define MOST_SPARE_BLOCKS 16
 /* Each waking finds the caches cold, so samples are left to gather. */
 #define BLOCKS_WORTH_WAKING 12
 
 struct event_block {
-	size_t used;
+	size_t size, used;
 	size_t queued_before; /* bytes in use when it was taken */
-	uint8_t bytes[BLOCK_SIZE];
+	uint8_t bytes[];
 };
 
 /* An event and the bytes after it, which its pointers lead to. */
@@ -20,17 +21,32 @@ struct queued_event {
 	struct event event;
 };
 
-static struct event_block *take_block(struct event_queue *queue, size_t limit)
+/*
+ * Each publishing leaves a block partly empty, and a target that forks causes a thousand a second.
+ * So while the taker is behind, a round starts small: else the queue would be full of nothing.
+ */
+static size_t next_block_size(const struct event_queue *queue, size_t needed)
+{
+	size_t last = queue->filling.count ? (*vector_last(&queue->filling))->size : 0;
+
+	if (queue->bytes < MOST_SPARE_BLOCKS * (size_t)BLOCK_SIZE)
+		return BLOCK_SIZE;
+	return MIN(MAX(MAX(2 * last, needed), SMALLEST_BLOCK), BLOCK_SIZE);
+}
+
+static struct event_block *take_block(struct event_queue *queue, size_t needed, size_t limit)
 {
 	struct event_block *block = NULL;
 
 	pthread_mutex_lock(&queue->lock);
 	if (queue->bytes < limit) {
-		block = queue->spare.count ? queue->spare.items[--queue->spare.count] :
-					     memory_resize(NULL, 1, sizeof(*block));
-		block->used = 0;
-		block->queued_before = queue->bytes;
-		queue->bytes += sizeof(*block);
+		size_t size = next_block_size(queue, needed);
+
+		block = size == BLOCK_SIZE && queue->spare.count ?
+				queue->spare.items[--queue->spare.count] :
+				memory_resize(NULL, 1, sizeof(*block) + size);
+		*block = (struct event_block){ size, .queued_before = queue->bytes };
+		queue->bytes += size;
 	}
 	pthread_mutex_unlock(&queue->lock);
 	return block;
@@ -43,8 +59,8 @@ static struct queued_event *reserve(struct event_queue *queue, size_t extra, siz
 
 	if (size > BLOCK_SIZE)
 		return NULL;
-	if (!block || size > BLOCK_SIZE - block->used || block->queued_before >= limit) {
-		block = take_block(queue, limit);
+	if (!block || size > block->size - block->used || block->queued_before >= limit) {
+		block = take_block(queue, size, limit);
 		if (!block)
 			return NULL;
 		vector_push(&queue->filling, block);
@@ -183,8 +199,8 @@ void event_queue_publish(struct event_queue *queue, uint64_t time)
 static void give_back(struct event_queue *queue, struct event_block *block)
 {
 	pthread_mutex_lock(&queue->lock);
-	queue->bytes -= sizeof(*block);
-	if (queue->spare.count < MOST_SPARE_BLOCKS)
+	queue->bytes -= block->size;
+	if (block->size == BLOCK_SIZE && queue->spare.count < MOST_SPARE_BLOCKS)
 		vector_push(&queue->spare, block);
 	else
 		free(block);

@@ -43,6 +43,30 @@ Test(event_queue, drops_and_counts_samples_when_full_but_keeps_mappings)
 	event_queue_free(&queue);
 }
 
+/* As in a build, whose forks wake the drain at every turn, while the collector is held up. */
+Test(event_queue, holds_thousands_of_small_rounds)
+{
+	static uint8_t stack[2000];
+	struct counting_sink counts = { { count } };
+	struct event_queue queue;
+
+	event_queue_init(&queue, 16 << 20);
+	for (int round = 0; round < 2000; round++) {
+		stack[sizeof(stack) - 1] = round;
+		queue.sink.accept(&queue.sink,
+				  &(struct event){ EVENT_MAPPING, .mapping.path = "/lib" });
+		queue.sink.accept(&queue.sink,
+				  &(struct event){ EVENT_SAMPLE, .time = round,
+						   .sample.stack = { stack, sizeof(stack) } });
+		event_queue_publish(&queue, round);
+	}
+	event_queue_take(&queue, &counts.sink);
+	cr_assert_eq(counts.samples, 2000);
+	cr_assert_eq(counts.mappings, 2000);
+	cr_assert_eq(queue.bytes, 0);
+	event_queue_free(&queue);
+}
+
 struct peeker {
 	struct event_sink sink, ahead;
 	struct event_queue *queue;
