@@ -7,7 +7,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/map64.h"
 #include "base/memory_map.h"
 #include "base/text.h"
 
@@ -85,12 +84,18 @@ bool proc_is_alive(uint32_t pid)
 	       (!strchr("ZX", stat.state) || stat.thread_count > 1);
 }
 
-uint32_t proc_process_of(uint32_t tid)
+uint64_t proc_status_number(uint32_t tid, const char *key, int base)
 {
 	AUTO_FREE char *status = file_read_text("/proc/%u/status", tid);
-	const char *line = status ? strstr(status, "\nTgid:") : NULL;
+	AUTO_FREE char *start = text_format("\n%s:", key);
+	const char *line = status ? strstr(status, start) : NULL;
 
-	return line ? strtoul(line + strlen("\nTgid:"), NULL, 10) : 0;
+	return line ? strtoull(line + strlen(start), NULL, base) : 0;
+}
+
+uint32_t proc_process_of(uint32_t tid)
+{
+	return proc_status_number(tid, "Tgid", 10);
 }
 
 char *proc_read_command(uint32_t pid)
@@ -144,31 +149,37 @@ struct error *proc_check_namespace(void)
 			 access("/proc/1", F_OK) ? "not mounted" : "that of another pid namespace");
 }
 
-void proc_add_descendants(id_vector *pids)
+bool proc_add_descendants(id_vector *pids, struct map64 *seen)
 {
-	AUTO_VECTOR id_vector all = { 0 }, parents = { 0 };
+	AUTO_VECTOR id_vector all = { 0 }, unseen = { 0 }, parents = { 0 };
 	AUTO_MAP64 struct map64 chosen = { 0 };
+	size_t given = pids->count;
 	struct proc_stat stat;
 
 	file_list_numbers(&all, "/proc");
-	vector_for_each(pid, &all)
-		vector_push(&parents, proc_read_stat("", (struct task_id){ *pid, *pid }, &stat) ?
-					      stat.parent :
-					      0);
+	vector_for_each(pid, &all) {
+		if (map64_get(seen, *pid) != NO_ID || *pid == (uint32_t)getpid() ||
+		    !proc_read_stat("", (struct task_id){ *pid, *pid }, &stat))
+			continue;
+		map64_set(seen, *pid, 1);
+		vector_push(&unseen, *pid);
+		vector_push(&parents, stat.parent);
+	}
 	vector_for_each(pid, pids)
 		map64_set(&chosen, *pid, 1);
 	for (size_t before = 0; before != pids->count;) {
 		before = pids->count;
 		for (size_t i = 0; i < parents.count; i++) {
-			uint32_t pid = all.items[i];
+			uint32_t pid = unseen.items[i];
 
 			if (map64_get(&chosen, parents.items[i]) == NO_ID ||
-			    map64_get(&chosen, pid) != NO_ID || pid == (uint32_t)getpid())
+			    map64_get(&chosen, pid) != NO_ID)
 				continue;
 			map64_set(&chosen, pid, 1);
 			vector_push(pids, pid);
 		}
 	}
+	return pids->count > given;
 }
 
 int proc_open_run_counts(const char *root, struct task_id thread)

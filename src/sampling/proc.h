@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/machine.h"
+#include "base/map64.h"
 #include "base/vector.h"
 #include "sampling/target.h"
 
@@ -40,6 +41,9 @@ struct error *proc_check_namespace(void);
 /* Whether any of its threads still runs. */
 bool proc_is_alive(uint32_t pid);
 
+/* From the status file, by a key such as "TracerPid"; 0 if it is not there. */
+uint64_t proc_status_number(uint32_t tid, const char *key, int base);
+
 /* The process that a thread belongs to, or 0. */
 uint32_t proc_process_of(uint32_t tid);
 
@@ -50,8 +54,11 @@ char *proc_read_command(uint32_t pid);
 bool proc_read_mappings(uint32_t pid, void (*found)(void *context, const struct code_mapping *),
 			void *context);
 
-/* Adds the descendants of the processes in the list, but never pitop itself. */
-void proc_add_descendants(id_vector *pids);
+/*
+ * Adds the descendants of the processes in the list, but never pitop itself. Returns whether there
+ * were any. `seen` starts empty, and spares a call soon after from reading every process again.
+ */
+bool proc_add_descendants(id_vector *pids, struct map64 *seen);
 
 /* What the scheduler has counted for a thread. */
 struct run_counts {

@@ -2,6 +2,12 @@
 
 #include "base/file.h"
 
+void target_catch_up(const struct target *target)
+{
+	if (target->catch_up && target->kind != TARGET_SYSTEM && !target->held)
+		target->catch_up(target);
+}
+
 void target_list_processes(const struct target *target, const char *root, id_vector *pids)
 {
 	if (target->kind == TARGET_SYSTEM)

@@ -15,6 +15,8 @@ struct target {
 	enum target_kind kind;
 	id_vector processes;   /* those alive, children included; empty for the system */
 	struct tracer *tracer; /* while the ptrace back end is attached */
+	/* Adds to the list the children that were forked a moment ago. May be NULL. */
+	void (*catch_up)(const struct target *self);
 
 	/* For a command. */
 	uint32_t command_pid;
@@ -28,6 +30,12 @@ struct task_id {
 };
 
 typedef VECTOR(struct task_id) task_vector;
+
+/*
+ * For whoever opens events on the processes. One that was forked since the list was last changed
+ * has inherited none, and would be missed for good, with all its children.
+ */
+void target_catch_up(const struct target *target);
 
 /* These add what is alive now. `root` stands before /proc in paths: "" but for tests. */
 void target_list_processes(const struct target *target, const char *root, id_vector *pids);

@@ -1,4 +1,4 @@
-/* The inside of a session, shared by session.c (its callers' side) and loop/. */
+/* The inside of a session, shared by session.c (its callers' side), set_up.c and loop/. */
 #pragma once
 
 #include "profile/standing.h"
@@ -19,6 +19,7 @@ struct session {
 	/* The collecting thread's, once it runs. */
 	struct event_sink sink;
 	struct target target;
+	struct map64 seen_in_proc; /* while it attaches: the processes whose parent is known */
 	struct command command;
 	char *command_line;
 	uint64_t open_limit; /* on descriptors, before the session raised it */
@@ -45,6 +46,9 @@ struct session {
 	VECTOR(struct batch) batches;
 	text_list messages;
 };
+
+/* Takes a session that is empty as far as its running thread. Free it even if this fails. */
+struct error *session_set_up(struct session *session, const struct session_plan *plan);
 
 /* Hands an event to the collector and the samplers. */
 void session_accept(struct event_sink *sink, const struct event *event);

@@ -136,6 +136,7 @@ struct pitop_target module_target(const struct target *target, const id_vector *
 	const id_vector *ids = cpus;
 
 	if (target->kind != TARGET_SYSTEM) {
+		target_catch_up(target);
 		converted.kind = target->held ? PITOP_TARGET_COMMAND : PITOP_TARGET_PROCESSES;
 		ids = &target->processes;
 	}

@@ -125,6 +125,7 @@ static bool has_new_threads(const struct target *target, const task_vector *know
 
 	vector_for_each(thread, known)
 		map64_set(&tids, thread->tid, 1);
+	target_catch_up(target);
 	target_list_threads(target, "", &threads);
 	vector_for_each(thread, &threads)
 		if (map64_get(&tids, thread->tid) == NO_ID)
@@ -148,6 +149,7 @@ struct error *perf_counter_open(struct counter *counter, const struct trace_poin
 
 		*counter = (struct counter){ read_event,
 					     .can_scale = counter_covers_every_core(point) };
+		target_catch_up(target);
 		target_list_threads(target, "", &threads);
 		struct error *error = open_for_threads(counter, point, &threads, target->held);
 

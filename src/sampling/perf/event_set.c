@@ -146,6 +146,7 @@ static struct error *open_for_threads(struct perf_event_set *set, const struct t
 	for (int listing = 0; listing < MOST_LISTINGS && opened.count != before; listing++) {
 		before = opened.count;
 		threads.count = 0;
+		target_catch_up(target);
 		target_list_threads(target, "", &threads);
 		vector_for_each(thread, &threads) {
 			if (map64_get(&opened, thread->tid) != NO_ID)

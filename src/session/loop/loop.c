@@ -116,6 +116,10 @@ static void finish(struct session *session)
 
 	bool waited = wait_for_command(session);
 
+	/* The waits above can be long: a pid that was listed then may be another program's now. */
+	if (session->command.pid && !command_has_ended(&session->command, NULL))
+		batches_collect_all(session);
+	session->collected_until = end;
 	command_end(&session->command, &session->target.processes);
 	drain_remove(&session->drain, session->task_source);
 	session->task_source->operations->close(session->task_source);

@@ -18,6 +18,32 @@ Test(crowding, recordings_that_start_together_each_get_a_number_of_their_own)
 			 "true 1\ntrue 2\ntrue 3\ntrue 4\n");
 }
 
+Test(crowding, children_that_are_forked_while_pitop_attaches_are_followed)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	struct job brood = job_start("exec brood");
+
+	job_await_output(&brood, "ready");
+	struct job pitop = job_start("exec pitop record -o run.pitop --backend perf --disable gfc "
+				     "--set gpp.event=page-faults --set gpp.event_period=1 -p %d",
+				     brood.pid);
+
+	for (uint64_t since = 0; shell("pitop report run.pitop").status;)
+		cr_assert(keep_waiting(&since), "%s", scratch_read(pitop.err_path, NULL));
+	scratch_write("go", "");
+	double children = strtod(job_wait(&brood).out + strlen("ready"), NULL);
+
+	cr_assert_eq(job_wait(&pitop).status, 0);
+	double followed =
+		(double)report("run.pitop --view threads --function wake_up --top 1000").row_count;
+
+	/* The fork that is under way as its parent gets an event escapes: that of tasks, or of
+	 * samples. */
+	cr_assert_geq(followed + summary_number("run.pitop", "lost"), children - 2, "%g of %g",
+		      followed, children);
+	cr_assert_leq(followed, children);
+}
+
 Test(crowding, a_live_screen_is_whole_after_a_storm_of_resizes)
 {
 	char *storm = NULL;

@@ -72,13 +72,14 @@ static bool belongs_to_pitop(uint32_t pid)
 static void seize_descendants(struct tracing *tracing, const id_vector *named)
 {
 	AUTO_VECTOR id_vector family = { 0 };
+	AUTO_MAP64 struct map64 seen = { 0 };
 	size_t refused = 0;
 
 	vector_for_each(pid, named)
 		vector_push(&family, *pid);
 	for (size_t next = family.count, known = SIZE_MAX; known != tracing->tracees.count;) {
 		known = tracing->tracees.count;
-		proc_add_descendants(&family);
+		proc_add_descendants(&family, &seen);
 		for (; next < family.count; next++) {
 			uint32_t pid = family.items[next];
 
