@@ -100,6 +100,8 @@ struct sampler_type {
 	void (*observe)(struct sampler *self, const struct sample_event *sample);
 	/* A switch, or a sample of a measure of spans, as late as that. */
 	void (*follow)(struct sampler *self, const struct event *event);
+	/* A file has rotated, and the sampler was not restarted: it has no series any more. */
+	void (*begin_file)(struct sampler *self);
 	/* Adds the ids of stacks that it keeps, which the host then changes to new ones. */
 	void (*list_stacks)(struct sampler *self, stack_places *places);
 	/* Frees what start() took, even if that failed half-way. Its sources are closed by then. */

@@ -19,7 +19,7 @@ struct switches {
 	struct ring_merge merge;
 	struct tracefs_field woken;
 	bool of_system;
-	struct map64 threads; /* otherwise those that the target has had */
+	struct map64 threads; /* otherwise those of the target */
 	uint32_t measure, serial;
 };
 
@@ -38,7 +38,13 @@ static struct switches *switches_of(struct source *source)
 
 static uint64_t refresh(struct source *source)
 {
-	return ring_merge_refresh(&switches_of(source)->merge);
+	struct switches *self = switches_of(source);
+
+	/* What a CPU did between its return and now is in no record. */
+	if (perf_event_set_follow_cpus(&self->set))
+		self->serial++;
+	source->unwatched = self->set.late_cpus;
+	return ring_merge_refresh(&self->merge);
 }
 
 static void pass_wakeup(struct switches *self, const struct wakeup_record *record,
@@ -74,13 +80,17 @@ static void pass_switch(struct switches *self, const struct perf_event_header *r
 	sink->accept(sink, &event);
 }
 
-static void pass_loss(struct switches *self, const struct perf_event_header *record,
-		      struct event_sink *sink)
+static void take_other(struct switches *self, const struct perf_event_header *record,
+		       struct event_sink *sink)
 {
 	struct event event;
 	uint64_t id;
 
-	if (!perf_decode(&self->set.attributes, record, &event, &id) || event.kind != EVENT_LOSS)
+	if (!perf_decode(&self->set.attributes, record, &event, &id))
+		return;
+	if (event.kind == EVENT_EXIT)
+		map64_remove(&self->threads, event.tid);
+	if (event.kind != EVENT_LOSS)
 		return;
 	self->serial++;
 	event.loss.measure = self->measure;
@@ -97,7 +107,7 @@ static uint64_t take(struct source *source, struct event_sink *sink)
 	else if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 		pass_switch(self, record, sink);
 	else
-		pass_loss(self, record, sink);
+		take_other(self, record, sink);
 	return ring_merge_skip(&self->merge);
 }
 
@@ -129,6 +139,7 @@ static struct error *open_events(struct switches *self, const char *root,
 		.sample_type = PERF_DECODE_BASICS,
 		.sample_id_all = true,
 		.context_switch = true,
+		.task = target->kind != TARGET_SYSTEM,
 	};
 	struct perf_event_attr wakeups = {
 		.type = PERF_TYPE_TRACEPOINT,

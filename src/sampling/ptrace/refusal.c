@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "sampling/proc.h"
 
 /* The values of kernel.yama.ptrace_scope. */
 enum yama_scope {
@@ -17,18 +18,9 @@ enum yama_scope {
 	YAMA_NOBODY,
 };
 
-/* A number from the status file; 0 if it is not there. */
-static uint64_t status_field(uint32_t pid, const char *key, int base)
-{
-	AUTO_FREE char *status = file_read_text("/proc/%u/status", pid);
-	const char *line = status ? strstr(status, key) : NULL;
-
-	return line ? strtoull(line + strlen(key), NULL, base) : 0;
-}
-
 static bool may_trace_anyone(void)
 {
-	return status_field(getpid(), "\nCapEff:", 16) >> CAP_SYS_PTRACE & 1;
+	return proc_status_number(getpid(), "CapEff", 16) >> CAP_SYS_PTRACE & 1;
 }
 
 struct error *refusal_of_attaching(void)
@@ -63,7 +55,7 @@ struct error *refusal_of_attaching(void)
 static struct error *explain_denial(uint32_t pid)
 {
 	AUTO_FREE char *path = text_format("/proc/%u/stat", pid);
-	uint64_t tracer = status_field(pid, "\nTracerPid:", 10);
+	uint64_t tracer = proc_status_number(pid, "TracerPid", 10);
 	struct stat status;
 
 	/* The kernel itself would say that there is no process 0. */

@@ -342,6 +342,9 @@ void sampler_set_after_new_ids(struct sampler_set *set)
 {
 	sampler_mask mask = keepers_of_ids(set);
 
+	array_for_each(hosted, set->samplers)
+		if (hosted->sampler && sampler_type_of(hosted->id)->begin_file)
+			sampler_type_of(hosted->id)->begin_file(hosted->sampler);
 	for_each_in_mask(hosted, set, mask) {
 		start_sampler(hosted);
 		if (hosted->failure)

@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "sampling/ptrace/tracing/tracing.h"
+#include "sampling/scheduling.h"
 
 /* Without "pitop" in it, so that killing pitop by name leaves this process to let go in order. */
 #define PROCESS_NAME "pi-tracer"
@@ -21,15 +22,6 @@
 /* So that a storm of signals holds up neither the samples nor the orders. */
 #define MOST_IN_A_ROUND 64
 #define LEAVING_PATIENCE (500 * NS_PER_MS)
-
-/* The first version of the kernel's struct sched_attr, which not every C library has. */
-struct scheduling {
-	uint32_t size, policy;
-	uint64_t flags;
-	int32_t nice;
-	uint32_t priority;
-	uint64_t slice, deadline, period;
-};
 
 /* A pipe or a terminal that stayed open here would keep its other end waiting. */
 static void close_inherited_files(const struct tracer_link *link)

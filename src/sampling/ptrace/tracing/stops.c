@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "sampling/ptrace/tracing/tracing.h"
 
 #define CALL_STOP (SIGTRAP | 0x80)
@@ -35,10 +34,7 @@ static uint64_t start_of_call(struct tracing *tracing, struct tracee *tracee)
 
 static bool has_handler(struct task_id thread, int signal)
 {
-	AUTO_FREE char *status = file_read_text("/proc/%u/task/%u/status", thread.pid, thread.tid);
-	const char *line = status ? strstr(status, "\nSigCgt:") : NULL;
-
-	return line && strtoull(line + strlen("\nSigCgt:"), NULL, 16) >> (signal - 1) & 1;
+	return proc_status_number(thread.tid, "SigCgt", 16) >> (signal - 1) & 1;
 }
 
 /*

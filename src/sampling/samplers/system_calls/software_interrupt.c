@@ -128,6 +128,11 @@ static struct error *software_interrupt_poll(struct sampler *self, bool last)
 	return NULL;
 }
 
+static void software_interrupt_begin_file(struct sampler *self)
+{
+	map64_clear(&state_of(self)->pairs);
+}
+
 static void software_interrupt_stop(struct sampler *self)
 {
 	struct software_interrupts *state = state_of(self);
@@ -152,5 +157,6 @@ const struct sampler_type software_interrupt_sampler = {
 	.size = sizeof(struct software_interrupts),
 	.start = software_interrupt_start,
 	.poll = software_interrupt_poll,
+	.begin_file = software_interrupt_begin_file,
 	.stop = software_interrupt_stop,
 };

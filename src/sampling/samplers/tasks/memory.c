@@ -131,7 +131,7 @@ static enum look_result look_at_process(struct watch *watch, struct watched *pro
 	const char *root = watch->sampler->host->root;
 	struct proc_stat stat, after;
 
-	if (process->notes[IS_KERNEL_THREAD] && !process->renamed)
+	if (process->notes[IS_KERNEL_THREAD] && !process->renamed && !process->exited)
 		return LOOK_STEADY;
 	if (!proc_read_stat(root, process->id, &stat))
 		return LOOK_GONE;

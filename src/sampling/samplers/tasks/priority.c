@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "sampling/samplers/samplers.h"
 #include "sampling/samplers/tasks/watch.h"
+#include "sampling/scheduling.h"
 
 enum {
 	NICE,
@@ -23,15 +24,6 @@ struct priority {
 	struct sampler sampler;
 	struct watch watch;
 	struct level unusual;
-};
-
-/* The first version of struct sched_attr, which the C library may not declare. */
-struct scheduling {
-	uint32_t size, policy;
-	uint64_t flags;
-	int32_t nice;
-	uint32_t realtime_priority;
-	uint64_t deadline_parameters[3];
 };
 
 static int64_t value_of(const struct watched *thread, size_t level)

@@ -50,7 +50,7 @@ struct watch {
 struct watch watch_make(struct sampler *sampler, enum sampler_id id, bool of_threads,
 			enum look_result (*look)(struct watch *, struct watched *, bool last));
 
-/* Looks at the tasks that are due, and moves next_poll. Returns whether it looked at all. */
+/* Looks at the tasks that are due, and moves next_poll. Returns whether all were. */
 bool watch_poll(struct watch *watch, bool last);
 
 void watch_notice(struct watch *watch, const struct event *event);

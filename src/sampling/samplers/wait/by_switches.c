@@ -1,5 +1,7 @@
 #include "sampling/samplers/wait/by_switches.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -260,6 +262,22 @@ static void tend(struct switch_follower *self, struct waiter *waiter, uint64_t n
 	if (!waiter->has_totals && waiter->stop_asked + LONG_WAIT < now)
 		waiter->has_totals =
 			proc_read_run_counts(host_of(self)->root, waiter->id, &waiter->totals);
+	if (!waiter->has_totals && !waiter->seen_gone &&
+	    tgkill((pid_t)waiter->id.pid, (pid_t)waiter->id.tid, 0) && errno == ESRCH)
+		waiter->seen_gone = clock_now();
+}
+
+/* If the record of its exit was lost, a thread's last switch looks like a wait without end. */
+static void forget_lost_threads(struct switch_follower *self)
+{
+	struct wait_ledger *ledger = self->ledger;
+
+	for (size_t i = ledger->threads.count; i--;) {
+		struct waiter *waiter = &ledger->threads.items[i];
+
+		if (waiter->seen_gone && waiter->seen_gone < self->last_switch)
+			ledger_remove(ledger, waiter, waiter->start);
+	}
 }
 
 void switch_follower_poll(struct switch_follower *self)
@@ -270,6 +288,7 @@ void switch_follower_poll(struct switch_follower *self)
 		check_after_gap(self);
 	vector_for_each(waiter, &self->ledger->threads)
 		tend(self, waiter, now);
+	forget_lost_threads(self);
 	ledger_announce(self->ledger);
 	switch_follower_look_around(self);
 	self->ledger->sampler->next_poll = self->unseen.count ? 0 : now + POLL_PERIOD;

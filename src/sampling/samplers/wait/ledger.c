@@ -62,7 +62,7 @@ void ledger_enter(struct wait_ledger *ledger, struct waiter *waiter, enum thread
 	waiter->start = time;
 	waiter->announced = waiter->found_blocked = false;
 	waiter->asked = QUESTION_NONE;
-	waiter->tag = 0;
+	waiter->tag = waiter->seen_gone = 0;
 }
 
 void ledger_remove(struct wait_ledger *ledger, struct waiter *waiter, uint64_t time)

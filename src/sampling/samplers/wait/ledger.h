@@ -44,6 +44,7 @@ struct waiter {
 	uint32_t stack; /* where it left the CPU, or NO_ID */
 	bool announced;
 	bool found_blocked; /* so its wait is older than `start` */
+	uint64_t seen_gone; /* when the kernel said, during this wait, that it is no more; or 0 */
 
 	enum question asked; /* the last one about this wait */
 	uint64_t tag;	     /* of that question until it is answered, else 0 */
@@ -101,8 +102,6 @@ void ledger_list_stacks(struct wait_ledger *ledger, stack_places *places);
 /* Ends every span. */
 void ledger_finish(struct wait_ledger *ledger, uint64_t time);
 void ledger_free(struct wait_ledger *ledger);
-
-/* Returns false if the thread is gone, or the kernel keeps no such totals. */
 
 /* Whether a state of the stat file is one of waiting. */
 bool state_is_blocked(char state);
