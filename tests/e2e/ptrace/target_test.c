@@ -104,12 +104,12 @@ Test(traced, a_stopped_job_stays_stopped_until_it_is_continued)
 	struct job recording, ticker = start_ticker(&recording);
 
 	kill(ticker.pid, SIGSTOP);
-	/* It can finish one tick. Its parent hears of the stop as usual. */
+	/* Its parent hears of the stop as usual. */
+	await_stop(ticker.pid);
 	off_t before = ticks();
 
-	await_stop(ticker.pid);
 	shell_ok("sleep 0.2");
-	cr_assert_leq(ticks(), before + 1);
+	cr_assert_eq(ticks(), before);
 	kill(ticker.pid, SIGCONT);
 	await_ticks();
 	kill(ticker.pid, SIGSTOP);

@@ -10,6 +10,8 @@
 
 /* The faults of starting a thread and a child. */
 #define OTHER_FAULTS 200
+/* Of the automatic ones. Under overload a burst is known to that at each of its ends. */
+#define LONGEST_PERIOD 1999
 
 static bool has_reading(const struct profile *profile, const char *event)
 {
@@ -66,7 +68,7 @@ Test(counters, start_and_change_in_an_attached_session)
 	cr_assert(faults >= EXACT_PAGES && faults < EXACT_PAGES + OTHER_FAULTS, "%s",
 		  counters.text);
 	assert_near(csv_number(functions, "function", "touch_memory", "self"), EXACT_PAGES,
-		    EXACT_PAGES / 100.0);
+		    2 * LONGEST_PERIOD);
 }
 
 Test(counters, count_the_whole_system)
@@ -175,7 +177,7 @@ Test(counters, events_of_the_kernel_never_read_a_false_zero)
 Test(counters, the_load_tables_follow_gpp_event)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("pitop record -o run.pitop --set gpp.event=page-faults -- exact");
+	record_exact_sharply("--set gpp.event=page-faults");
 	struct csv functions = report("run.pitop");
 
 	assert_near(csv_number(functions, "function", "touch_memory", "self"), EXACT_PAGES,

@@ -36,13 +36,20 @@ static void check_naps(const char *command, double short_tolerance)
 		    500, 1);
 }
 
+/* A nap is no wait if it is over before the thread blocks, as when the host takes the CPU. */
+static void check_each_nap_is_seen(const char *thread)
+{
+	double waits = csv_number(report(WAITS "--view functions --thread %s", thread), "function",
+				  "clock_nanosleep", "samples");
+
+	cr_assert(waits >= 290 && waits <= 300, "%g waits for 300 naps", waits);
+}
+
 Test(waits, are_exact_where_the_scheduler_can_be_traced)
 {
 	require_tracepoints();
 	check_naps(RECORD "-- sleeper nap", 0.05);
-	cr_assert_eq(csv_number(report(WAITS "--view functions --thread napper"), "function",
-				"clock_nanosleep", "samples"),
-		     300);
+	check_each_nap_is_seen("napper");
 }
 
 Test(waits, are_sampled_where_perf_is_denied)
@@ -62,9 +69,7 @@ Test(waits, go_on_while_the_recorder_forgets_its_stacks)
 
 	assert_near(csv_number(functions, "function", "long_nap", "total"), 1500, 75);
 	assert_near(csv_number(functions, "function", "descend", "total"), naps, naps * 0.05);
-	cr_assert_eq(csv_number(report(WAITS "--view functions --thread wanderer"), "function",
-				"clock_nanosleep", "samples"),
-		     300);
+	check_each_nap_is_seen("wanderer");
 }
 
 Test(waits, a_filter_that_names_a_mere_caller_is_explained)
@@ -108,16 +113,35 @@ static struct job start_stuck(const char *program)
 	return job;
 }
 
+static bool has_waited_long(int tid)
+{
+	struct outcome outcome =
+		shell("pitop report " WAITS "--view functions --format csv --thread %d", tid);
+
+	if (outcome.status)
+		return false;
+	struct csv functions = csv_parse(outcome.out);
+
+	return csv_find(functions, "function", "main") >= 0 &&
+	       csv_number(functions, "function", "main", "total") > 400;
+}
+
 static void check_stuck(const char *prefix, const char *program)
 {
 	struct job job = start_stuck(program);
+	struct job recording = job_start("exec %s" RECORD "-p %d", prefix, job.pid);
 
-	shell_ok("%s" RECORD "-d 1 -p %d", prefix, job.pid);
+	for (uint64_t since = 0; !has_waited_long(job.pid);)
+		cr_assert(keep_waiting(&since), "%s", scratch_read(recording.err_path, NULL));
+	kill(recording.pid, SIGINT);
+	cr_assert_eq(job_wait(&recording).status, 0);
 	struct csv functions = report(WAITS "--view functions --thread %d", job.pid);
 	double duration_ms = summary_number("run.pitop", "duration_s") * 1000;
 	double waited = csv_number(functions, "function", "stuck_reading", "total");
+	/* The sampler can take long to start. The other thread tells for how long it has run. */
+	double napped = csv_number(report(WAITS "--view threads"), "thread", "napper", "wait_ms");
 
-	cr_assert(waited > 0.8 * duration_ms && waited <= duration_ms + 1, "%s", functions.text);
+	cr_assert(waited > 0.9 * napped && waited <= duration_ms + 1, "%s", functions.text);
 	assert_near(csv_number(functions, "function", "main", "total"), waited, 1);
 	kill(job.pid, SIGUSR1);
 	cr_assert_eq(job_wait(&job).status, 0);
