@@ -3,6 +3,9 @@
 #include "fuzz/monkey.h"
 #include "fuzz/tour.h"
 #include "profile/file/layout.h"
+#include "profile/frames.h"
+#include "profile/query/span_slices.h"
+#include "sampling/import/format.h"
 #include "support/chunks.h"
 #include "support/errors.h"
 #include "support/made_perf_data.h"
@@ -54,6 +57,51 @@ Test(recording_limits, a_stack_that_inlined_calls_make_too_deep_is_truncated)
 	profile_init(&profile);
 	assert_ok(profile_apply(&profile, &batch));
 	cr_assert_eq(profile.measures.items[0].truncated, 1);
+}
+
+Test(recording_limits, an_address_keeps_127_inlined_calls_and_its_function)
+{
+	AUTO_BATCH struct batch batch = deep_batch(1, 300);
+	AUTO_PROFILE struct profile profile;
+	struct frame_chain chain;
+
+	profile_init(&profile);
+	assert_ok(profile_apply(&profile, &batch));
+	frames_whole_chain(&profile, batch.names.items[0].frame, &chain);
+	cr_assert_eq(chain.count, 128);
+}
+
+Test(recording_limits, a_long_text_is_cut_when_it_is_recorded)
+{
+	struct made_profile made;
+
+	made_profile_init(&made);
+	recorder_string(&made.recorder, scratch_text("%020000d", 0));
+	cr_assert_eq(strlen(*vector_last(&made.recorder.batch.strings)), 16384);
+	made_profile_flush(&made, 1);
+	made_profile_free(&made);
+}
+
+Test(recording_limits, a_run_may_last_36_years)
+{
+	const uint64_t year = 366 * 86400ULL * NS_PER_SECOND;
+	AUTO_PROFILE struct profile profile;
+
+	profile_init(&profile);
+	assert_ok(profile_apply(&profile, &(struct batch){ .end_time = 36 * year }));
+	assert_fails(profile_apply(&profile, &(struct batch){ .end_time = 37 * year }),
+		     "out of range");
+}
+
+Test(recording_limits, a_wait_after_the_first_116_hours_takes_no_room_in_the_timeline)
+{
+	const uint64_t hour = 3600 * NS_PER_SECOND;
+	AUTO_VECTOR span_slices slices = { 0 };
+
+	span_slices_add(&slices, 100 * NS_PER_MS, (struct interval){ 117 * hour, 9000 * hour });
+	cr_assert_eq(slices.count, 0);
+	span_slices_add(&slices, 100 * NS_PER_MS, (struct interval){ 0, hour });
+	cr_assert_geq(slices.count, 36000);
 }
 
 Test(recording_limits, long_texts_and_many_measures_are_refused)
@@ -135,4 +183,23 @@ Test(recording_limits, perfs_file_may_span_a_year_and_have_8192_events)
 	for (int i = 0; i <= 8192; i++)
 		fuzz_put(&file, &event, sizeof(event));
 	cr_assert(strstr(trouble_with(&file), "more than 8192 events"));
+}
+
+Test(recording_limits, perfs_file_may_have_4_million_ids)
+{
+	const uint64_t ids_size = ((4 << 20) + 1) * sizeof(uint64_t);
+	struct made_perf made = { 0 };
+	AUTO_VECTOR byte_vector file = { 0 };
+	size_t size;
+
+	made_perf_event(&made, "cycles", (struct perf_event_attr){ 0 });
+	made_perf_sample(&made, (struct made_perf_sample){ .pid = 1, .time = 1 });
+	char *bytes =
+		scratch_read(made_perf_write(&made, "ids", (struct made_perf_form){ 0 }), &size);
+	const struct perf_data_header *header = (const void *)bytes;
+
+	memcpy(bytes + header->events.offset + header->event_size - sizeof(ids_size), &ids_size,
+	       sizeof(ids_size));
+	fuzz_put(&file, bytes, size);
+	cr_assert(strstr(trouble_with(&file), "more than 4 million ids"));
 }

@@ -113,7 +113,10 @@ static struct error *read_events(struct perf_data *data, const struct perf_data_
 
 		bytes_copy(&list, &ids_at, sizeof(ids_at));
 		id_count += ids_at.size / sizeof(uint64_t);
-		AUTO_FREE uint8_t *ids = id_count > MOST_IDS ? NULL : read_section(data, ids_at);
+		if (id_count > MOST_IDS)
+			return error_new("its events have more than %u million ids",
+					 MOST_IDS >> 20);
+		AUTO_FREE uint8_t *ids = read_section(data, ids_at);
 
 		if (!ids)
 			return error_new("the ids of an event are not all there");

@@ -124,20 +124,28 @@ static void check_nameless(struct csv functions)
 		  "%s", functions.text);
 }
 
-static void take_the_place_of_a_binary(const char *command)
+static void take_the_place_of_a_binary(const char *command, bool root_only)
 {
 	scene_play((struct scene){
-		WAY_COMMAND, .prepare = "cp alpha app",
+		WAY_COMMAND, root_only, .prepare = "cp alpha app",
 		.target = scratch_text("./loader wait sh '" STOP_PITOP
 				       "; ./app work 25; rm app; %s; " CONTINUE_PITOP "' hold",
 				       command),
 		.check = check_nameless });
 }
 
-Test(hostile, a_fifo_a_device_or_a_link_takes_the_place_of_a_binary)
+Test(hostile, a_fifo_or_a_link_takes_the_place_of_a_binary)
 {
-	take_the_place_of_a_binary("mkfifo app");
-	take_the_place_of_a_binary("ln -s /dev/zero app");
-	take_the_place_of_a_binary("ln -s omega app");
-	take_the_place_of_a_binary("ln -s app app");
+	take_the_place_of_a_binary("mkfifo app", false);
+	take_the_place_of_a_binary("ln -s /dev/zero app", false);
+	take_the_place_of_a_binary("ln -s omega app", false);
+	take_the_place_of_a_binary("ln -s app app", false);
+}
+
+/* With the numbers of /dev/zero, which never ends. */
+Test(hostile, a_device_takes_the_place_of_a_binary)
+{
+	if (shell("mknod node c 1 5").status)
+		cr_skip_test("this user may not make device nodes");
+	take_the_place_of_a_binary("mknod app c 1 5", true);
 }
