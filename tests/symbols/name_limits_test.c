@@ -8,9 +8,9 @@
 #include "base/file.h"
 #include "support/made_elf.h"
 #include "support/scratch.h"
-#include "symbols/names/demangle.h"
 #include "symbols/names/go_table.h"
 #include "symbols/names/jit_file.h"
+#include "symbols/names/mangling/demangle.h"
 
 #define MIB (1L << 20)
 

@@ -6,7 +6,6 @@
 #include "support/process.h"
 #include "symbols/disassembler.h"
 #include "symbols/names/code_name.h"
-#include "symbols/names/demangle.h"
 
 static struct binary *open_binary(const char *path)
 {
@@ -41,14 +40,6 @@ Test(names, of_stubs_are_found_in_a_second_plt)
 	if (stub.status)
 		cr_skip_test("only x86-64 has such stubs");
 	cr_assert_str_eq(name_at(program, stub.out), "clock_gettime@plt");
-}
-
-Test(names, lose_the_hashes_that_rust_and_llvm_add)
-{
-	cr_assert_str_eq(scratch_keep(demangle("_ZN4demo4spin17h0123456789abcdefE.llvm.4217")),
-			 "demo::spin");
-	cr_assert_str_eq(scratch_keep(demangle("_RINvCs1234_4demo4spinmEB2_")),
-			 "demo::spin::<u32>");
 }
 
 /* Each round spoils a few other bytes of the file's DWARF, and asks about all of its code. */

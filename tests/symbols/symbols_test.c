@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "support/process.h"
 #include "symbols/address_space.h"
-#include "symbols/names/demangle.h"
 #include "symbols/names/kernel_names.h"
+#include "symbols/names/mangling/demangle.h"
 #include "symbols/unwind/expression.h"
 
 static const char *name_at(const symbol_table *table, uint64_t address)

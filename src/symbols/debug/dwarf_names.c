@@ -3,7 +3,7 @@
 #include <dwarf.h>
 
 #include "base/text.h"
-#include "symbols/names/demangle.h"
+#include "symbols/names/mangling/demangle.h"
 
 /* DWARF can be made to refer to itself, so one name may look at only so many entries. */
 #define MOST_STEPS 200

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "symbols/names/demangle.h"
+#include "symbols/names/mangling/demangle.h"
 #include "symbols/names/plt.h"
 
 static bool name_stub(struct binary *binary, uint64_t address, struct code_name *name)

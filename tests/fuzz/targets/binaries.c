@@ -6,7 +6,7 @@
 #include "support/made_elf.h"
 #include "support/scratch.h"
 #include "symbols/names/code_name.h"
-#include "symbols/names/demangle.h"
+#include "symbols/names/mangling/demangle.h"
 #include "symbols/unwind/unwinder.h"
 
 #define MOST_PROBED 12
@@ -215,6 +215,7 @@ static void seed_symbol(fuzz_seeds *seeds)
 	fuzz_seed_text(seeds, "_ZN4shop4cart3add17h0123456789abcdefE.llvm.1");
 	fuzz_seed_text(seeds, "_RINvCs1_4shop3addTRhAmj4_FG_RL0_hEuEB2_EB2_");
 	fuzz_seed_text(seeds, "_RNvC03add");
+	fuzz_seed_text(seeds, "_ZNH1A1fITkSt1CIiElTnDaLi3EQaasrNT_1aE1bstS3_EEvS2_QrqXclfp_ER1DE");
 }
 
 const struct fuzz_target symbol_target = { "symbol", run_symbol, seed_symbol };

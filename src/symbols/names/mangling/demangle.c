@@ -1,0 +1,106 @@
+#include "symbols/names/mangling/demangle.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+#undef ARRAY_SIZE /* libiberty has its own */
+
+#include "base/text.h"
+#include "symbols/names/mangling/simplify.h"
+
+/* A short mangled name can stand for gigabytes, so demangling is abandoned at this length. */
+#define LONGEST_NAME 8192
+
+/*
+ * libiberty refuses a C++ name of over 1024 characters, since it works on the stack: it takes
+ * room for each character, and for each pair of a template and a reference. Within these limits
+ * that is under 2 MB.
+ */
+#define LONGEST_MANGLED 4096
+#define MOST_PAIRS 16384
+
+struct output {
+	char text[LONGEST_NAME];
+	size_t length;
+	jmp_buf too_long;
+};
+
+typedef int demangler(const char *mangled, int options, demangle_callbackref callback,
+		      void *opaque);
+
+static void add_piece(const char *piece, size_t length, void *opaque)
+{
+	struct output *output = opaque;
+
+	if (length >= sizeof(output->text) - output->length)
+		longjmp(output->too_long, 1);
+	/* An empty name of Rust's comes without a pointer. */
+	if (length)
+		memcpy(output->text + output->length, piece, length);
+	output->length += length;
+}
+
+static bool try_demangler(demangler *attempt, const char *name, int options, struct output *output)
+{
+	output->length = 0;
+	if (setjmp(output->too_long))
+		return false;
+	return attempt(name, DMGL_PARAMS | DMGL_ANSI | options, add_piece, output);
+}
+
+static bool fits_on_stack(const char *name)
+{
+	size_t length = 0, templates = 0, references = 0;
+
+	for (; name[length]; length++) {
+		templates += name[length] == 'I';
+		references += name[length] == 'R' || name[length] == 'O';
+	}
+	return length <= LONGEST_MANGLED && templates * references <= MOST_PAIRS;
+}
+
+static bool try_c_plus_plus(const char *name, struct output *output)
+{
+	return try_demangler(cplus_demangle_v3_callback, name,
+			     fits_on_stack(name) ? DMGL_NO_RECURSE_LIMIT : 0, output);
+}
+
+static bool try_simplified(const char *name, struct output *output)
+{
+	AUTO_FREE char *simple = simplify_mangled_name(name, LONGEST_MANGLED);
+
+	return simple && try_c_plus_plus(simple, output);
+}
+
+/*
+ * Drops the numbers that keep a private function apart from its namesakes, which change from one
+ * build to the next: LLVM's and GCC's at link time, and those of -funique-internal-linkage-names.
+ */
+static void drop_unique_suffixes(char *name)
+{
+	static const char *const suffixes[] = { ".llvm.", ".lto_priv.", ".__uniq." };
+
+	array_for_each(suffix, suffixes) {
+		char *start = strstr(name, *suffix);
+
+		if (!start)
+			continue;
+		const char *rest = strchrnul(start + strlen(*suffix), '.');
+
+		memmove(start, rest, strlen(rest) + 1);
+	}
+}
+
+char *demangle(const char *symbol)
+{
+	char *name = text_format("%.*s", (int)strcspn(symbol, "@"), symbol);
+	struct output output;
+
+	drop_unique_suffixes(name);
+	/* Rust's older mangling is also valid C++, so Rust goes first. */
+	if (name[0] != '_' || (!try_demangler(rust_demangle_callback, name, 0, &output) &&
+			       !try_c_plus_plus(name, &output) && !try_simplified(name, &output)))
+		return name;
+	free(name);
+	return text_format("%.*s", (int)output.length, output.text);
+}

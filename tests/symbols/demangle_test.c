@@ -1,0 +1,82 @@
+/* The symbols are those of Clang 23 and GCC 16; the names are what their sources declare. */
+#include <criterion/criterion.h>
+
+#include "base/text.h"
+#include "support/scratch.h"
+#include "symbols/names/mangling/demangle.h"
+
+static void assert_demangles(const char *symbol, const char *name)
+{
+	cr_assert_str_eq(scratch_keep(demangle(symbol)), name);
+}
+
+Test(demangling, leaves_out_constraints_and_the_kinds_of_parameters)
+{
+	static const char *const cases[][2] = {
+		{ "_Z11constrainedITkSt8integrallElT_", "long constrained<long>(long)" },
+		{ "_Z9autoparamITnDaLi3EEll.isra.0", "long autoparam<3>(long) [clone .isra.0]" },
+		{ "_ZplITkSt8integrallEl1ST_", "long operator+<long>(S, long)" },
+		{ "_ZNH1S4selfERKS_l", "S::self(S const&, long)" },
+		{ "_ZN2v84base4CopyIPKiPiEET0_T_S6_S5_Q16can_use_memcpy_vIS6_S5_E",
+		  "int* v8::base::Copy<int const*, int*>(int const*, int const*, int*)" },
+		{ "_ZSteqIPKNSt8__format6_Arg_tEEbRKSt16reverse_iteratorIT_ES8_QrqXeqcldtfL0p_"
+		  "4baseEcldtfL0p0_4baseERSt14convertible_toIbEE",
+		  "bool std::operator==<std::__format::_Arg_t const*>(std::reverse_iterator<std::"
+		  "__format::_Arg_t const*> const&, std::reverse_iterator<std::__format::_Arg_t "
+		  "const*> const&)" },
+	};
+
+	array_for_each(each, cases)
+		assert_demangles((*each)[0], (*each)[1]);
+}
+
+Test(demangling, keeps_the_types_that_are_first_spelled_in_what_it_leaves_out)
+{
+	assert_demangles("_Z8requiredIlQgtstT_Li2EElS0_", "long required<long>(long)");
+	assert_demangles(
+		"_ZNSt6chronossIlSt5ratioILl1ELl1EElS2_Q20three_way_comparableINSt11common_typeIJT_"
+		"T1_EE4typeEEEEDaRKNS_8durationIS4_T0_EERKNS8_IS5_T2_EE",
+		"auto std::chrono::operator<=><long, std::ratio<1l, 1l>, long, std::ratio<1l, 1l> >"
+		"(std::chrono::duration<long, std::ratio<1l, 1l> > const&, "
+		"std::chrono::duration<long, std::ratio<1l, 1l> > const&)");
+}
+
+Test(demangling, reads_symbols_of_over_1024_characters)
+{
+	const char *word = scratch_text("x%01500d", 0);
+
+	assert_demangles(scratch_text("_Z1501%si", word), scratch_text("%s(int)", word));
+}
+
+Test(demangling, drops_the_numbers_that_change_with_each_build)
+{
+	assert_demangles("x_add.lto_priv.0", "x_add");
+	assert_demangles("x_add.part.0.lto_priv.12", "x_add.part.0");
+	assert_demangles("_ZL4spinl.__uniq.2083741.llvm.77", "spin(long)");
+	assert_demangles("_ZN4demo4spin17h0123456789abcdefE.llvm.4217", "demo::spin");
+	assert_demangles("_RINvCs1234_4demo4spinmEB2_", "demo::spin::<u32>");
+}
+
+static const char *repeated(const char *start, const char *piece, int count, const char *end)
+{
+	char *text = text_copy(start);
+
+	while (count--)
+		text_append(&text, "%s", piece);
+	text_append(&text, "%s", end);
+	return scratch_keep(text);
+}
+
+Test(demangling, leaves_alone_what_is_cut_short_or_out_of_all_measure)
+{
+	const char *symbols[] = {
+		"_Z11constrainedITkSt8integ",
+		"_Z8requiredIlQgtstT_Li2EElS1_",
+		repeated("_Z1fITnDaLi3EEv", "P", 3000, "i"),
+		repeated("_Z1fI", "J", 4000, ""),
+		repeated("_Z1fIiEv", "1AIRT_E", 580, "X"),
+	};
+
+	array_for_each(symbol, symbols)
+		assert_demangles(*symbol, *symbol);
+}
