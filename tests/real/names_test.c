@@ -57,6 +57,17 @@ Test(real_names, of_inlined_c_plus_plus_are_whole_with_clang)
 	check_c_plus_plus("clang++", "-g");
 }
 
+Test(real_names, have_no_parameter_list_where_the_compiler_kept_none)
+{
+	struct csv clang =
+		build_and_record("clang++", "-O2 -gline-tables-only $S/inlining.cc -o app");
+	struct csv gcc = build_and_record("g++", "-O2 -g1 $S/inlining.cc -o app");
+
+	assert_near(share(clang, "slide", "load_pct"), 25, 4);
+	cr_assert_not(strstr(clang.text, "overloaded()"), "%s", clang.text);
+	cr_assert_not(strstr(gcc.text, "overloaded()"), "%s", gcc.text);
+}
+
 Test(real_names, do_not_open_the_files_that_split_dwarf_names)
 {
 	struct csv functions = build_and_record(

@@ -255,10 +255,29 @@ static int language_of(Dwarf_Die *declaration, Dwarf_Die *function)
 
 static bool is_c_plus_plus(int language)
 {
-	/* C++17 and C++20 have numbers that older headers lack. */
+	/* C++17, C++20 and C++23 have numbers that older headers lack. */
 	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
 	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
-	       language == 0x2a || language == 0x2b;
+	       language == 0x2a || language == 0x2b || language == 0x3a;
+}
+
+/* With -g1 or -gline-tables-only a unit has only functions, and none has its parameters. */
+static bool describes_types(struct dwarf_names *names, Dwarf_Die *function)
+{
+	Dwarf_Die unit;
+
+	if (!dwarf_diecu(function, &unit, NULL, NULL))
+		return false;
+	const die_vector *entries = children_of(names, &unit);
+
+	vector_for_each(entry, entries) {
+		int tag = dwarf_tag(entry);
+
+		if (tag == DW_TAG_base_type || tag == DW_TAG_pointer_type ||
+		    tag == DW_TAG_imported_unit)
+			return true;
+	}
+	return false;
 }
 
 /* GCC gives no mangled name to a function that is private to its file, so one is put together. */
@@ -286,7 +305,10 @@ static void spell_function(struct speller *speller, Dwarf_Die function)
 		return;
 	add(speller, "(");
 	spell_parameters(speller, &declaration, &count, &constant);
-	add(speller, constant ? ") const" : ")");
+	if (count || constant || describes_types(speller->names, &declaration))
+		add(speller, constant ? ") const" : ")");
+	else
+		speller->text[strlen(speller->text) - 1] = '\0';
 }
 
 char *dwarf_names_function(struct dwarf_names *names, Dwarf_Die function)
