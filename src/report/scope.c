@@ -189,8 +189,14 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 	if (*profile_fact(profile, "unreadable"))
 		vector_push(caveats,
 			    text_format("some code of %s has no names: the file was gone, "
-					"rewritten or closed to pitop before it could be read",
+					"rewritten or closed to pitop before it could be read, "
+					"or is not valid ELF",
 					profile_fact(profile, "unreadable")));
+	if (*profile_fact(profile, "oversized"))
+		vector_push(caveats,
+			    text_format("some code of %s has no names or lines: the file or its "
+					"debug file has tables that are too large to hold",
+					profile_fact(profile, "oversized")));
 	if (*profile_fact(profile, "unfollowed"))
 		vector_push(caveats,
 			    text_format("the kernel did not let pitop follow %s through the exec "

@@ -130,7 +130,25 @@ static bool should_load(struct binary *binary, enum part part)
 	if (binary->loaded & part)
 		return false;
 	binary->loaded |= part;
-	return binary->file.elf && !binary_was_changed(binary);
+	if (!binary->file.elf)
+		return false;
+	bool changed = binary_was_changed(binary);
+
+	binary->lost_symbols |= changed && part == PART_SYMBOLS;
+	return !changed;
+}
+
+static bool is_missed_for_size(const struct debug_file *debug)
+{
+	return debug->file.elf ? debug->file.too_large : debug->too_large;
+}
+
+enum binary_lack binary_lack(const struct binary *binary)
+{
+	if (binary->file.too_large || is_missed_for_size(&binary->debug) ||
+	    is_missed_for_size(&binary->supplement) || is_missed_for_size(&binary->packed_symbols))
+		return BINARY_TOO_LARGE;
+	return !binary->file.elf || binary->lost_symbols ? BINARY_UNREADABLE : BINARY_LACKS_NOTHING;
 }
 
 static struct debug_client as_client(const struct binary *binary)
@@ -234,7 +252,7 @@ struct debug_info *binary_debug_info(struct binary *binary, struct debug_budget 
 bool binary_adopt_debug_file(struct binary *binary, int fd, int supplement)
 {
 	struct supplement_link link;
-	struct debug_file arrived;
+	struct debug_file arrived = NO_DEBUG_FILE;
 
 	if (!debug_file_adopt(&arrived, fd, binary->file.build_id) || binary->debug_info ||
 	    binary_was_changed(binary)) {

@@ -41,6 +41,7 @@ struct binary {
 
 	/* Loaded on demand. */
 	unsigned int loaded;
+	bool lost_symbols; /* the file was rewritten before they were needed */
 	struct elf_symbols symbols;
 	struct debug_file debug, supplement, packed_symbols;
 	function_ranges ranges;
@@ -61,6 +62,15 @@ void binary_free(struct binary *binary);
 
 /* Whether the file was written to since it was opened, so that it may hold other code now. */
 bool binary_was_changed(struct binary *binary);
+
+/* Why names that its files hold are missing, as far as they have been asked for. */
+enum binary_lack {
+	BINARY_LACKS_NOTHING,
+	BINARY_UNREADABLE,
+	BINARY_TOO_LARGE,
+};
+
+enum binary_lack binary_lack(const struct binary *binary);
 
 uint32_t binary_add_site(struct binary *binary, uint64_t address);
 

@@ -233,8 +233,8 @@ struct binary *binary_store_get(struct binary_store *store, const struct mapper 
 const struct binary *binary_store_take_missed(struct binary_store *store)
 {
 	vector_for_each(file, &store->files) {
-		if (file->identity.origin == ORIGIN_NONE && file->identity.inode && !file->missed &&
-		    file->binary->sites.count) {
+		if (file->identity.inode && !file->missed && file->binary->sites.count &&
+		    binary_lack(file->binary)) {
 			file->missed = true;
 			return file->binary;
 		}

@@ -46,7 +46,7 @@ bool binary_store_is_anonymous(const char *path);
 /* The running kernel's vDSO for 64-bit processes. The caller frees it. */
 struct binary *binary_store_copy_vdso(void);
 
-/* A file that could not be found, although samples have hit it; each only once. Or NULL. */
+/* A file that samples have hit and that has a binary_lack(); each only once. Or NULL. */
 const struct binary *binary_store_take_missed(struct binary_store *store);
 
 /* Frees the binaries that have had no users since the sweep before. */

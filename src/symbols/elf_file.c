@@ -131,6 +131,22 @@ static void find_stubs(struct elf_file *file)
 	}
 }
 
+static bool has_too_many_symbols(const struct elf_file *file)
+{
+	struct elf_section section;
+
+	return (elf_file_section_of_type(file, SHT_SYMTAB, &section) ||
+		elf_file_section_of_type(file, SHT_DYNSYM, &section)) &&
+	       unpacked_size(section.handle) > LARGEST_READ;
+}
+
+static bool refuse_for_size(struct elf_file *file)
+{
+	elf_file_close(file);
+	file->too_large = true;
+	return false;
+}
+
 static bool read_headers(struct elf_file *file, Elf *elf, uint64_t size)
 {
 	size_t count;
@@ -139,11 +155,12 @@ static bool read_headers(struct elf_file *file, Elf *elf, uint64_t size)
 	*file = (struct elf_file){ .elf = elf };
 	if (elf_getshdrstrndx(elf, &file->section_names))
 		file->section_names = SHN_UNDEF;
-	if (!elf || !gelf_getehdr(elf, &file->header) || elf_getphdrnum(elf, &count) ||
-	    count > PN_XNUM || !fits_in_memory(file, size)) {
+	if (!elf || !gelf_getehdr(elf, &file->header) || elf_getphdrnum(elf, &count)) {
 		elf_file_close(file);
 		return false;
 	}
+	if (count > PN_XNUM || !fits_in_memory(file, size))
+		return refuse_for_size(file);
 	for (size_t i = 0; i < count && gelf_getphdr(elf, (int)i, &segment); i++)
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
 			vector_push(&file->segments,
@@ -151,6 +168,7 @@ static bool read_headers(struct elf_file *file, Elf *elf, uint64_t size)
 							   segment.p_filesz });
 	read_build_id(file);
 	find_stubs(file);
+	file->too_large = has_too_many_symbols(file);
 	return true;
 }
 
@@ -160,13 +178,15 @@ bool elf_file_open(struct elf_file *file, int fd)
 
 	*file = (struct elf_file){ 0 };
 	elf_version(EV_CURRENT);
-	if (fstat(fd, &status) || has_too_many_sections(fd, status.st_size) ||
-	    !read_headers(file, elf_begin(fd, ELF_C_READ, NULL), status.st_size))
+	if (fstat(fd, &status))
+		return false;
+	if (has_too_many_sections(fd, status.st_size))
+		return refuse_for_size(file);
+	if (!read_headers(file, elf_begin(fd, ELF_C_READ, NULL), status.st_size))
 		return false;
 	if (!elf_nextscn(file->elf, NULL) || !is_read_whole(file))
 		return true;
-	/* libelf never frees the sections that it read before the whole file, so that goes first.
-	 */
+	/* libelf never frees sections that it read before the whole file, so that goes first. */
 	elf_file_close(file);
 	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
 

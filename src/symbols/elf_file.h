@@ -15,7 +15,8 @@ struct code_segment {
 };
 
 struct elf_file {
-	Elf *elf; /* NULL if this is no ELF file */
+	Elf *elf;	/* NULL if this is no ELF file */
+	bool too_large; /* its symbols cannot be held; without `elf`, nor can the rest */
 	GElf_Ehdr header;
 	size_t section_names;
 	VECTOR(struct code_segment) segments;
@@ -25,7 +26,7 @@ struct elf_file {
 
 /*
  * The descriptor or the image stays the caller's, and must outlive the file. One whose tables are
- * too large to hold counts as no ELF file.
+ * too large to hold counts as no ELF file, but for `too_large`.
  */
 bool elf_file_open(struct elf_file *file, int fd);
 bool elf_file_open_image(struct elf_file *file, char *image, size_t size);

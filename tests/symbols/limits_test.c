@@ -22,6 +22,7 @@ static bool load(byte_vector file)
 	bool is_elf = binary->file.elf;
 
 	cr_assert_eq(binary_symbols(binary)->count + binary_ranges(binary)->count, 0);
+	cr_assert(is_elf || binary_lack(binary) == BINARY_TOO_LARGE);
 	binary_eh_frame(binary);
 	binary_free(binary);
 	getrusage(RUSAGE_SELF, &usage);

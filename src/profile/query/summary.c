@@ -89,11 +89,10 @@ static void add_totals(struct table *table, const struct selection *selection, u
 struct table summary_table(const struct selection *selection)
 {
 	static const char *const facts[] = {
-		"target",	"host",	       "kernel",
-		"perf_denied",	"notice",      "kernel_frames",
-		"names",	"kernel_time", "kernel_names",
-		"task_records", "unfollowed",  "unreadable",
-		"unwatched",	"jit_names",   "ring_bytes_per_sample"
+		"target",	"host",		 "kernel",     "perf_denied",
+		"notice",	"kernel_frames", "names",      "kernel_time",
+		"kernel_names", "task_records",	 "unfollowed", "unreadable",
+		"oversized",	"unwatched",	 "jit_names",  "ring_bytes_per_sample"
 	};
 	const struct profile *profile = selection->profile;
 	uint64_t samples = selection->all.samples;

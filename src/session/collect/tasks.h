@@ -61,7 +61,7 @@ struct tasks {
 	id_vector unread; /* processes that were there before, and have not been read yet */
 	bool exits_unsure;
 	text_list warnings; /* for the owner to take and show */
-	struct shortfall unfollowed, unreadable;
+	struct shortfall unfollowed, unreadable, oversized;
 	uint64_t next_sweep, next_binary_sweep;
 };
 
@@ -83,7 +83,7 @@ bool tasks_read_unread(struct tasks *tasks, uint64_t budget);
  */
 bool tasks_tend(struct tasks *tasks, uint64_t now);
 
-/* Puts in the recording which binaries have samples but could not be read. */
+/* Puts in the recording which binaries have samples but could not be read, or not in full. */
 void tasks_state_unreadable(struct tasks *tasks);
 
 /* For a new recording: no task or binary has a record any more. */

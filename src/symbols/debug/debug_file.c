@@ -31,25 +31,35 @@ void debug_file_close(struct debug_file *file)
 	*file = NO_DEBUG_FILE;
 }
 
-bool debug_file_adopt(struct debug_file *found, int fd, const char *build_id)
+static bool pass_over(struct debug_file *found)
 {
-	*found = (struct debug_file){ .fd = fd };
-	if (fd >= 0 && elf_file_open(&found->file, fd) && !strcmp(found->file.build_id, build_id))
-		return true;
+	bool too_large = found->too_large || (found->file.too_large && !found->file.elf);
+
 	debug_file_close(found);
+	found->too_large = too_large;
 	return false;
 }
 
-static bool has_checksum(int fd, off_t size, uint32_t expected)
+bool debug_file_adopt(struct debug_file *found, int fd, const char *build_id)
+{
+	found->fd = fd;
+	return (fd >= 0 && elf_file_open(&found->file, fd) &&
+		!strcmp(found->file.build_id, build_id)) ||
+	       pass_over(found);
+}
+
+static bool has_checksum(struct debug_file *found, off_t size, uint32_t expected)
 {
 	char buffer[65536];
 	uint32_t checksum = 0;
 	ssize_t got;
 
-	if (size > LARGEST_SUMMED)
+	if (size > LARGEST_SUMMED) {
+		found->too_large = true;
 		return false;
+	}
 	for (off_t at = 0; at < size; at += got) {
-		if ((got = pread(fd, buffer, sizeof(buffer), at)) <= 0)
+		if ((got = pread(found->fd, buffer, sizeof(buffer), at)) <= 0)
 			return false;
 		checksum = libdeflate_crc32(checksum, buffer, got);
 	}
@@ -74,10 +84,9 @@ static bool try_file(struct debug_file *found, int fd, uid_t owner, const struct
 	if (!fstat(fd, &status) &&
 	    (!status.st_uid || status.st_uid == owner || status.st_uid == geteuid()) &&
 	    (identity->is_supplement || has_contents(found)) &&
-	    (*identity->build_id || has_checksum(fd, status.st_size, identity->checksum)))
+	    (*identity->build_id || has_checksum(found, status.st_size, identity->checksum)))
 		return true;
-	debug_file_close(found);
-	return false;
+	return pass_over(found);
 }
 
 static bool try_places(struct debug_file *found, const text_list *places,
@@ -151,8 +160,8 @@ bool debug_file_unpack_symbols(struct debug_file *found, const struct elf_file *
 	if (result == LZMA_STREAM_END &&
 	    elf_file_open_image(&found->file, found->image, image.count))
 		return true;
-	debug_file_close(found);
-	return false;
+	found->too_large = result == LZMA_OK || result == LZMA_MEMLIMIT_ERROR;
+	return pass_over(found);
 }
 
 bool debug_file_supplement_link(const struct elf_file *file, struct supplement_link *link)

@@ -10,6 +10,7 @@ struct debug_file {
 	int fd; /* -1 if there is none, or it is an image */
 	struct elf_file file;
 	char *image;
+	bool too_large; /* a file that might have served was passed over for its size */
 };
 
 #define NO_DEBUG_FILE ((struct debug_file){ .fd = -1 })
@@ -21,6 +22,8 @@ struct debug_client {
 	const struct file_root *root;
 	uid_t owner; /* only this user's files, root's and pitop's own are believed */
 };
+
+/* These fill a NO_DEBUG_FILE. */
 
 /* By build id and then by debug link, in pitop's own root and then in the binary's. */
 bool debug_file_find(struct debug_file *found, const struct debug_client *client);

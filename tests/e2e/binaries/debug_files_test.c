@@ -1,9 +1,12 @@
 /* The places that symbols and DWARF are moved to, and the ways in which they are packed. */
 #include <criterion/criterion.h>
+#include <fcntl.h>
 #include <lzma.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "support/inlining.h"
+#include "symbols/elf_file.h"
 
 /* Leaves `app` stripped, with a link to app.debug. */
 static void split(const char *program, const char *options)
@@ -165,4 +168,57 @@ Test(debug_files, may_be_packed_into_the_binary_as_mini_debug_info)
 	scratch_write_bytes("mini.xz", packed, packed_size);
 	shell_ok("objcopy --add-section .gnu_debugdata=mini.xz app");
 	assert_has_symbols_alone(record());
+}
+
+/* The file grows by a hole. */
+static void inflate_section(const char *name, const char *section_name)
+{
+	AUTO_CLOSE int fd = open(scratch_path(name), O_RDWR | O_CLOEXEC);
+	uint64_t size = 3ULL << 29;
+	struct elf_section section;
+	struct elf_file file;
+
+	cr_assert(elf_file_open(&file, fd));
+	cr_assert(elf_file_section_named(&file, section_name, &section));
+	uint64_t header = file.header.e_shoff + elf_ndxscn(section.handle) * sizeof(Elf64_Shdr);
+
+	cr_assert_gt(
+		pwrite(fd, &size, sizeof(size), (off_t)(header + offsetof(Elf64_Shdr, sh_size))),
+		0);
+	cr_assert_eq(ftruncate(fd, (off_t)(2 * size)), 0);
+	elf_file_close(&file);
+}
+
+static void assert_warns(const char *fact, const char *why)
+{
+	shell_ok("pitop record -o run.pitop -- ./app nested");
+	assert_refused(shell("pitop report run.pitop"), 0, why);
+	cr_assert_str_eq(csv_text(report("run.pitop --view summary"), "key", fact, "value"), "app");
+}
+
+Test(debug_files, that_are_too_large_earn_a_warning)
+{
+	split("inlining", "");
+	inflate_section("app.debug", ".strtab");
+	assert_warns("oversized", "too large to hold");
+	split("inlining_without_id", "");
+	shell_ok("truncate -s 3G app.debug");
+	assert_warns("oversized", "too large to hold");
+}
+
+Test(binaries, that_are_too_large_or_not_valid_earn_a_warning)
+{
+	static const char *const sections[] = { ".strtab", ".symtab" };
+
+	require_right(RIGHT_OWN_PROGRAMS);
+	array_for_each(section, sections) {
+		shell_ok("cp \"$(command -v inlining)\" app");
+		inflate_section("app", *section);
+		assert_warns("oversized", "too large to hold");
+	}
+	/* The kernel does not look at the version of the format. */
+	shell_ok("cp \"$(command -v inlining)\" app && printf x | dd of=app bs=1 seek=%d "
+		 "conv=notrunc",
+		 EI_VERSION);
+	assert_warns("unreadable", "not valid ELF");
 }

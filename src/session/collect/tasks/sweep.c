@@ -105,5 +105,6 @@ void tasks_free(struct tasks *tasks)
 	text_list_free(&tasks->warnings);
 	text_list_free(&tasks->unfollowed.names);
 	text_list_free(&tasks->unreadable.names);
+	text_list_free(&tasks->oversized.names);
 	binary_store_free(&tasks->binaries);
 }

@@ -117,7 +117,12 @@ void task_table_map(struct tasks *tasks, struct process *process, struct mapper 
 
 void tasks_state_unreadable(struct tasks *tasks)
 {
-	for (const struct binary *binary; (binary = binary_store_take_missed(&tasks->binaries));)
-		shortfall_add(&tasks->unreadable, tasks->recorder, "unreadable",
-			      file_base_name(binary->path));
+	for (const struct binary *binary; (binary = binary_store_take_missed(&tasks->binaries));) {
+		const char *name = file_base_name(binary->path);
+
+		if (binary_lack(binary) == BINARY_TOO_LARGE)
+			shortfall_add(&tasks->oversized, tasks->recorder, "oversized", name);
+		else
+			shortfall_add(&tasks->unreadable, tasks->recorder, "unreadable", name);
+	}
 }
