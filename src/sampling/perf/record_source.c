@@ -30,6 +30,22 @@ static uint64_t refresh(struct source *source)
 	return self->deaf_since ?: oldest;
 }
 
+/* A task that has two events tells of all twice running. Only a mapping would then count twice. */
+static bool is_repeated_mapping(struct record_source *self, const struct event *event, uint64_t id)
+{
+	if (!self->set.may_repeat || event->kind != EVENT_MAPPING)
+		return false;
+	const struct code_mapping *mapping = &event->mapping;
+	struct heard_mapping heard = { event->tid, mapping->start, mapping->size,
+				       mapping->file_offset, mapping->inode };
+
+	if (id != self->last_mapping_id && !memcmp(&heard, &self->last_mapping, sizeof(heard)))
+		return true;
+	self->last_mapping = heard;
+	self->last_mapping_id = id;
+	return false;
+}
+
 /* Returns whether the event is to be passed on. */
 static bool complete_event(struct record_source *self, struct event *event, uint64_t id)
 {
@@ -37,7 +53,7 @@ static bool complete_event(struct record_source *self, struct event *event, uint
 		if (event->kind == EVENT_LOSS)
 			event->kind = EVENT_TASKS_LOST;
 		/* Until every CPU was heard, a later record may be missing. /proc has the truth. */
-		return event->time >= self->opened;
+		return event->time >= self->opened && !is_repeated_mapping(self, event, id);
 	}
 	if (event->kind == EVENT_LOSS) {
 		event->loss.measure = self->measure;

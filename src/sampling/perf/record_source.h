@@ -5,6 +5,11 @@
 #include "sampling/perf/ring_merge.h"
 #include "sampling/source.h"
 
+/* What tells one record of a mapping from the next. */
+struct heard_mapping {
+	uint64_t tid, start, size, file_offset, inode;
+};
+
 struct record_source {
 	struct source source;
 	struct perf_event_set set;
@@ -20,6 +25,8 @@ struct record_source {
 	uint64_t opened, refreshed;
 	uint64_t deaf_since; /* when records of tasks began to go unheard, until that is told; or 0
 			      */
+	struct heard_mapping last_mapping;
+	uint64_t last_mapping_id; /* of the event that told of it */
 	struct ring_merge merge;
 };
 
