@@ -156,3 +156,12 @@ struct number_text text_grouped(uint64_t value)
 	*out = '\0';
 	return number;
 }
+
+struct counted_text text_counted(uint64_t count, const char *noun)
+{
+	struct counted_text counted;
+
+	snprintf(counted.text, sizeof(counted.text), "%s %s%s", text_grouped(count).text, noun,
+		 count == 1 ? "" : "s");
+	return counted;
+}

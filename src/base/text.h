@@ -59,3 +59,10 @@ struct number_text {
 	char text[32];
 };
 struct number_text text_grouped(uint64_t value);
+
+/* "1 sample", "1,234 samples". The noun is short, and takes an s. */
+struct counted_text {
+	char text[64];
+};
+
+struct counted_text text_counted(uint64_t count, const char *noun);

@@ -11,6 +11,7 @@
 #define FIRST_FLAG 256
 
 #define SHORTEST_ROTATION (200 * NS_PER_MS)
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%"
 
 const struct flag_description flag_descriptions[FLAG_COUNT] = {
 	[FLAG_ALL] = { "all", 'a', NULL, "profile the whole system" },
@@ -216,6 +217,26 @@ struct error *arguments_expect(const struct arguments *arguments, size_t least, 
 	if (arguments->operands.count > most)
 		return error_usage("unexpected argument \"%s\"", arguments->operands.items[most]);
 	return NULL;
+}
+
+char *arguments_quote(char *const *words)
+{
+	char *text = text_copy("");
+
+	for (; *words; words++) {
+		const char *quote =
+			**words && !(*words)[strspn(*words, PLAIN_CHARACTERS)] ? "" : "'";
+
+		text_append(&text, "%s%s", *text ? " " : "", quote);
+		for (const char *rest = *words; *rest;) {
+			int length = (int)strcspn(rest, "'");
+
+			text_append(&text, "%.*s%s", length, rest, rest[length] ? "'\\''" : "");
+			rest += length + (rest[length] != '\0');
+		}
+		text_append(&text, "%s", quote);
+	}
+	return text;
 }
 
 void arguments_print_help(flag_set accepted, FILE *out)

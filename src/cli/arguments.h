@@ -78,5 +78,8 @@ struct error *arguments_parse(struct arguments *arguments, char **argv, int firs
 struct error *arguments_expect(const struct arguments *arguments, size_t least, size_t most,
 			       const char *what);
 
+/* The words, up to a NULL, as they would be typed in a shell. The caller frees it. */
+char *arguments_quote(char *const *words);
+
 void arguments_print_help(flag_set accepted, FILE *out);
 void arguments_free(struct arguments *arguments);

@@ -25,28 +25,39 @@ static void print_help(const struct cli_command *command)
 		command->more_help(stdout);
 }
 
-/* A first word that is no file may be a mistyped command. */
-static struct error *check_first_word(const char *word)
+/* A first word that is no file may be a mistyped command, a pid or a program. */
+static struct error *check_first_word(char *const *words)
 {
+	const char *word = words[0];
 	struct nearest nearest = { .typed = word };
+	uint64_t pid;
 
 	if (!word || !access(word, F_OK) || strpbrk(word, "./") || word[0] == '-')
 		return NULL;
+	if (text_to_unsigned(word, &pid))
+		return error_usage("no command or file \"%s\"; to profile a process: pitop -p %s",
+				   word, word);
 	array_for_each(command, named_commands)
 		nearest_offer(&nearest, (*command)->name);
 	if (nearest.count)
 		return error_usage("no command or file \"%s\"; did you mean pitop %s?", word,
 				   nearest.best[0].name);
+	AUTO_FREE char *program = arguments_quote(words);
+
 	return error_usage("no command or file \"%s\"; to profile a program: pitop -- %s", word,
-			   word);
+			   program);
 }
 
 static struct error *run(const struct cli_command *command, char **argv, int *status)
 {
 	CLEANUP(arguments_free) struct arguments arguments = { 0 };
 
+	if (argv[1] && !strcmp(argv[1], "help")) {
+		print_help(commands_find(argv[2]));
+		return console_flush(stdout, "standard output");
+	}
 	if (!command->name)
-		TRY(check_first_word(argv[1]));
+		TRY(check_first_word(argv + 1));
 	TRY(arguments_parse(&arguments, argv, command->name ? 2 : 1, command->flags | FLAG(HELP),
 			    command->takes_command));
 	if (arguments.given & FLAG(HELP))

@@ -14,8 +14,6 @@
 #define PATIENCE (3 * NS_PER_SECOND)
 #define WAIT_MS 1000
 
-#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%"
-
 struct reading {
 	struct progress progress;
 	bool spares_interrupt;
@@ -108,27 +106,15 @@ struct error *opening_plan(const struct arguments *arguments, const struct setti
 	return NULL;
 }
 
-static void append_quoted(struct error *error, const char *word)
-{
-	if (*word && !word[strspn(word, PLAIN_CHARACTERS)]) {
-		error_append(error, " %s", word);
-		return;
-	}
-	error_append(error, " '");
-	for (; *word; word++)
-		error_append(error, *word == '\'' ? "'\\'%c" : "%c", *word);
-	error_append(error, "'");
-}
-
 struct error *opening_start(struct run *run, const struct session_plan *plan,
 			    const struct arguments *arguments)
 {
 	struct error *error = run_start(run, plan);
 
 	if (error && geteuid() && (error->system_code == EACCES || error->system_code == EPERM)) {
-		error_append(error, "\nTo profile as root: sudo");
-		for (char **word = arguments->argv; *word; word++)
-			append_quoted(error, *word);
+		AUTO_FREE char *again = arguments_quote(arguments->argv);
+
+		error_append(error, "\nTo profile as root: sudo %s", again);
 	}
 	return error;
 }
@@ -216,9 +202,9 @@ struct error *opening_wait(struct run *run, int signals, bool show_progress)
 	while (run->status.phase != SESSION_ENDED && !signal.ssi_signo) {
 		signal = wait_once(run, signals, &progress);
 		if (show_progress)
-			progress_show(&progress, "sampling for %.0f s, %s samples; Ctrl-C stops",
+			progress_show(&progress, "sampling for %.0f s, %s; Ctrl-C stops",
 				      clock_seconds(clock_now() - start),
-				      text_grouped(run->status.samples).text);
+				      text_counted(run->status.samples, "sample").text);
 	}
 	progress_end(&progress);
 	bool from_terminal = signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;

@@ -4,8 +4,7 @@
 #include "cli/arguments.h"
 #include "session/run.h"
 
-/* Reads a recording or a perf.data file, showing progress. Warnings are left in the run's messages.
- */
+/* Reads a recording or a perf.data file, showing progress. Warnings go to the run's messages. */
 struct error *opening_read(struct run *run, const char *path);
 
 /* The same for the screens, which go on reading a recording that is still being sent. */
@@ -26,12 +25,10 @@ struct error *opening_plan(const struct arguments *arguments, const struct setti
 struct error *opening_start(struct run *run, const struct session_plan *plan,
 			    const struct arguments *arguments);
 
-/* Blocks the signals that end pitop or concern a screen, and gives a descriptor to read them from.
- */
+/* Blocks the signals that end pitop or concern a screen, and gives a descriptor for them. */
 int opening_catch_signals(bool for_screen);
 
-/* Ends the session, and waits for that. If `patient`, a command is ended only at the next signal.
- */
+/* Ends the session, and waits for that. If `patient`, a command runs on until the next signal. */
 struct error *opening_finish(struct run *run, int signals, bool patient);
 
 /* With no screen: waits until the session ends or a signal comes, and finishes it. */

@@ -10,8 +10,8 @@ void overview_write(const struct scope *scope, FILE *out)
 {
 	const struct selection *selection = &scope->selection;
 
-	fprintf(out, "%s: %s %s in %.2f s\n", profile_fact(selection->profile, "target"),
-		text_grouped(selection->all.samples).text, selection->is_wait ? "waits" : "samples",
+	fprintf(out, "%s: %s in %.2f s\n", profile_fact(selection->profile, "target"),
+		text_counted(selection->all.samples, selection->is_wait ? "wait" : "sample").text,
 		clock_seconds(interval_length(selection->interval)));
 	for (int axis = 0; axis < AXIS_COUNT; axis++) {
 		struct load load = load_make(selection, &scope->filter, axis, 0);

@@ -41,10 +41,14 @@ static struct error *unknown_measure(const struct profile *profile, const char *
 					 "with --enable %s",
 					 name, sampler, sampler);
 	}
-	vector_for_each(measure, &profile->measures)
-		text_append(&known, "%s%s (%s)", known ? ", " : "",
-			    profile_string(profile, measure->record.name),
-			    profile_string(profile, measure->record.event));
+	vector_for_each(measure, &profile->measures) {
+		const struct measure_record *record = &measure->record;
+
+		text_append(&known, "%s%s", known ? ", " : "",
+			    profile_string(profile, record->name));
+		if (record->event != record->name && record->event != EMPTY_STRING)
+			text_append(&known, " (%s)", profile_string(profile, record->event));
+	}
 	struct error *error =
 		error_new("no measure \"%s\" in this recording; it has %s", name, known ?: "none");
 
@@ -112,6 +116,29 @@ static void add_missing_time(const struct profile *profile, struct unsampled uns
 						 profile_fact(profile, "kernel_time")));
 }
 
+static void add_losses(const struct selection *selection, const struct measure *measure,
+		       text_list *caveats)
+{
+	struct loss_record losses = measure_losses(measure, selection->interval);
+	bool one = losses.lost == 1;
+
+	/* A wait is put together from several records, and a long one is mended from /proc. */
+	if (losses.lost && selection->is_span)
+		vector_push(
+			caveats,
+			text_format("%s %s lost, so some waits may be missing or lack their stacks",
+				    text_counted(losses.lost, "record").text,
+				    one ? "was" : "were"));
+	else if (losses.lost)
+		vector_push(caveats, text_format("%s %s in no table",
+						 text_counted(losses.lost, "sample").text,
+						 one ? "was lost, and is" : "were lost, and are"));
+	if (losses.throttled)
+		vector_push(caveats,
+			    text_format("the kernel paused the sampling %s, so there are gaps",
+					text_counted(losses.throttled, "time").text));
+}
+
 /* A counter that was changed has stood for several events, which are never summed. */
 static void add_other_events(const struct selection *selection, const struct measure *shown,
 			     text_list *caveats)
@@ -159,7 +186,6 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 	if (selection->measure == NO_ID)
 		return;
 	const struct measure *measure = &profile->measures.items[selection->measure];
-	struct loss_record losses = measure_losses(measure, selection->interval);
 	const char *sampler = profile_string(profile, measure->record.sampler);
 
 	if (!measure->spans.count && !selection->all.samples)
@@ -168,14 +194,7 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 					profile_string(
 						profile,
 						profile_sampler_state(profile, sampler).detail)));
-	if (losses.lost)
-		vector_push(caveats, text_format("%s samples were lost, and are in no table",
-						 text_grouped(losses.lost).text));
-	if (losses.throttled)
-		vector_push(
-			caveats,
-			text_format("the kernel paused the sampling %s times, so there are gaps",
-				    text_grouped(losses.throttled).text));
+	add_losses(selection, measure, caveats);
 	if (measure->record.note != EMPTY_STRING)
 		vector_push(caveats, text_copy(profile_string(profile, measure->record.note)));
 	if (selection->is_coarse)

@@ -1,6 +1,7 @@
 #include "report/views.h"
 
 #include "base/clock.h"
+#include "base/nearest.h"
 #include "profile/query/calls.h"
 #include "profile/query/lines.h"
 #include "profile/query/load.h"
@@ -157,6 +158,9 @@ void view_add_caveats(const struct view *view, const struct scope *scope, text_l
 	const struct profile *profile = scope->selection.profile;
 	bool all_off = true;
 
+	if (scope->filter.rows != GROUP_THREAD &&
+	    (view->make != make_load || view->variant != AXIS_THREAD))
+		vector_push(caveats, text_copy("--group changes only --view threads"));
 	if (view->make == make_lines)
 		add_missing_lines(scope, caveats);
 	if (!view->track) {
@@ -182,4 +186,41 @@ void view_add_caveats(const struct view *view, const struct scope *scope, text_l
 		vector_push(caveats,
 			    text_format("the %s sampler was off; record with --enable %s",
 					view->track->samplers[0], view->track->samplers[0]));
+}
+
+/* A name such as strlen is often that of a resolver, and the work is done in __strlen_avx2. */
+static char *explain_absent_function(const struct scope *scope)
+{
+	const struct profile *profile = scope->selection.profile;
+	struct filter filter = scope->filter;
+
+	filter.picks[AXIS_FUNCTION] = NULL;
+	AUTO_CALL_GRAPH struct call_graph graph = call_graph_make(&scope->selection, &filter);
+	struct nearest nearest = { .typed = profile_function_name(profile, scope->function) };
+
+	if (call_graph_lists(&graph, scope->function))
+		return NULL;
+	for (uint32_t function = 0; function < graph.function_count; function++)
+		if (call_graph_lists(&graph, function))
+			nearest_offer(&nearest, profile_function_name(profile, function));
+	AUTO_FREE char *others = nearest_list(&nearest, 2);
+	char *text = text_format("%s is in none of the chosen samples", nearest.typed);
+
+	if (others)
+		text_append(&text, "; did you mean %s?", others);
+	return text;
+}
+
+char *view_explain_emptiness(const struct view *view, const struct scope *scope)
+{
+	if (view->track)
+		return NULL;
+	if (!scope->selection.all.samples)
+		return text_copy("there are no samples in this interval");
+	char *absence = scope->function == NO_ID ? NULL : explain_absent_function(scope);
+
+	if (!absence && view->make == make_load &&
+	    selection_is_emptied_by_code(&scope->selection, &scope->filter))
+		return text_copy("no samples are left: " PICKS_GO_BY_EXECUTING);
+	return absence;
 }

@@ -20,3 +20,6 @@ bool view_at(size_t index, struct view *view);
 
 /* What a reader of the view should know: why a sampler gave nothing, or what samples lack. */
 void view_add_caveats(const struct view *view, const struct scope *scope, text_list *caveats);
+
+/* Why the view's table has no rows, or NULL if that is the plain answer. The caller frees it. */
+char *view_explain_emptiness(const struct view *view, const struct scope *scope);

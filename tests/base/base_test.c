@@ -59,6 +59,9 @@ Test(text, numbers)
 		      text_to_unsigned("18446744073709551616", &value));
 	cr_assert_str_eq(text_grouped(1234567).text, "1,234,567");
 	cr_assert_str_eq(text_grouped(999).text, "999");
+	cr_assert_str_eq(text_counted(0, "wait").text, "0 waits");
+	cr_assert_str_eq(text_counted(1, "wait").text, "1 wait");
+	cr_assert_str_eq(text_counted(1001, "wait").text, "1,001 waits");
 }
 
 Test(nearest, ranks_typos_before_containing_names)

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/opening.h"
@@ -41,6 +42,13 @@ static struct error *write_export(struct run *run, const struct scope *scope,
 	return error;
 }
 
+/* As flame.svg and run.pprof do, which would else pass for what they are not. */
+static bool promises_another_format(const char *path, const struct export_format *format)
+{
+	return strchr(file_base_name(path), '.') && !text_ends_with(path, format->extension) &&
+	       !text_ends_with(path, ".txt");
+}
+
 static struct error *export(const struct arguments *arguments, UNUSED int *status)
 {
 	const char *path = arguments->text[FLAG_OUTPUT] ?: "-";
@@ -57,6 +65,11 @@ static struct error *export(const struct arguments *arguments, UNUSED int *statu
 	if (selection_is_emptied_by_code(&scope.selection, &scope.filter))
 		vector_push(&run.messages,
 			    text_copy("no samples are left: " PICKS_GO_BY_EXECUTING));
+	if (!arguments->text[FLAG_FORMAT] && promises_another_format(path, format))
+		vector_push(&run.messages,
+			    text_format("%s gets folded stacks, whatever its name says; --format "
+					"takes folded, pprof or firefox",
+					path));
 	console_say_all("warning: ", &run.messages);
 	return write_export(&run, &scope, format, path);
 }

@@ -1,5 +1,6 @@
 /* Plain `pitop`: the screens, on a live session or a file. Without a terminal, the load tables. */
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -76,6 +77,25 @@ static struct error *show_screens(struct run *run, struct settings *settings,
 	return run->session ? opening_finish(run, signals, false) : NULL;
 }
 
+static struct error *open_file(struct run *run, const struct arguments *arguments)
+{
+	const char *path = arguments->operands.items[0];
+	struct error *error =
+		ui_is_possible() ? opening_follow(run, path) : opening_read(run, path);
+	struct stat status;
+
+	if (error && !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK)) {
+		AUTO_FREE char *program = text_format("%s%s", strchr(path, '/') ? "" : "./", path);
+		AUTO_FREE char *quoted = arguments_quote((char *[]){ program, NULL });
+
+		error_append(error, "\nTo run and profile it: pitop -- %s", quoted);
+	}
+	if (!error && arguments->duration)
+		vector_push(&run->messages, text_copy("-d does not apply to a file; `pitop report` "
+						      "takes --from and --to"));
+	return error;
+}
+
 static struct error *live(const struct arguments *arguments, UNUSED int *status)
 {
 	bool has_file = arguments->operands.count && !opening_has_target(arguments);
@@ -91,8 +111,7 @@ static struct error *live(const struct arguments *arguments, UNUSED int *status)
 		TRY(opening_plan(arguments, &settings, &plan));
 	TRY(opening_settings(arguments, &settings, &run.messages));
 	if (has_file)
-		TRY((ui_is_possible() ? opening_follow :
-					opening_read)(&run, arguments->operands.items[0]));
+		TRY(open_file(&run, arguments));
 	if (ui_is_possible())
 		return show_screens(&run, &settings, has_file ? NULL : &plan, arguments);
 	return has_file ? print_tables(&run) : sample_without_screen(&run, &plan, arguments);

@@ -33,10 +33,20 @@ static struct error *open_series(const struct arguments *arguments, const struct
 	return file_series_open_next(series, clock_read(CLOCK_REALTIME), first);
 }
 
-static void say_what_was_written(const struct session_status *status, const char *name,
+/* Their samples are counted with those of CPU time, while a table shows one measure. */
+static bool has_other_measures(const struct settings *settings)
+{
+	return settings->samplers[SAMPLER_WAIT].enabled ||
+	       settings->samplers[SAMPLER_SWI].enabled || settings->samplers[SAMPLER_PEC].enabled;
+}
+
+static void say_what_was_written(const struct session_status *status,
+				 const struct settings *settings, const char *name,
 				 const struct file_series *series)
 {
-	AUTO_FREE char *text = text_format("wrote %s samples", text_grouped(status->samples).text);
+	AUTO_FREE char *text =
+		text_format("wrote %s%s", text_counted(status->samples, "sample").text,
+			    has_other_measures(settings) ? " (of all measures)" : "");
 
 	if (status->reader_has_left)
 		text_append(&text, " and stopped, since %s is no longer read", name);
@@ -46,7 +56,8 @@ static void say_what_was_written(const struct session_status *status, const char
 	else
 		text_append(&text, " to %s", name);
 	if (status->lost)
-		text_append(&text, "; %s more were lost", text_grouped(status->lost).text);
+		text_append(&text, "; %s more %s lost", text_grouped(status->lost).text,
+			    status->lost == 1 ? "was" : "were");
 	console_say("%s", text);
 }
 
@@ -80,7 +91,7 @@ static struct error *record(const struct arguments *arguments, int *status)
 	plan.command_output = output.is_standard_output ? COMMAND_TO_STDERR : COMMAND_SHARES_OUTPUT;
 	TRY(opening_start(&run, &plan, arguments));
 	TRY(opening_wait(&run, signals, show_progress));
-	say_what_was_written(&run.status, name, &series);
+	say_what_was_written(&run.status, &settings, name, &series);
 	*status = run.status.command_status;
 	return NULL;
 }

@@ -22,7 +22,10 @@ static struct error *report(const struct arguments *arguments, UNUSED int *statu
 	view_add_caveats(&view, &scope, &run.messages);
 	console_say_all("warning: ", &run.messages);
 	AUTO_TABLE struct table table = view.make(&view, &scope);
+	AUTO_FREE char *why_empty = table.rows.count ? NULL : view_explain_emptiness(&view, &scope);
 
+	if (why_empty)
+		console_say("warning: %s", why_empty);
 	if (arguments->top)
 		table.rows.count = MIN(table.rows.count, arguments->top);
 	table_write(&table, format, stdout);

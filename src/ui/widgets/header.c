@@ -34,7 +34,7 @@ static const char *phase_name(const struct run *run)
 {
 	if (run->is_remote && run->status.phase != SESSION_ENDED)
 		return "Remote";
-	return run->session || run->is_remote ? session_phase_name(run->status.phase) : "Recording";
+	return run->session || run->is_remote ? session_phase_name(run->status.phase) : "Recorded";
 }
 
 static void add_phase(const struct app *app, piece_vector *pieces)
@@ -63,7 +63,7 @@ static void add_quality(const struct app *app, const struct measure *measure, pi
 	struct unsampled unsampled = unsampled_in(profile, measure, profile_whole_run(profile));
 	uint64_t samples = measure->log.count;
 
-	add(pieces, 4, STYLE_PLAIN, text_format("  %s samples", text_grouped(samples).text));
+	add(pieces, 4, STYLE_PLAIN, text_format("  %s", text_counted(samples, "sample").text));
 	add(pieces, losses.lost ? 1 : 6, losses.lost ? STYLE_HOT : STYLE_DIM,
 	    text_format(", %s lost", text_grouped(losses.lost).text));
 	if (unsampled_matters(unsampled))

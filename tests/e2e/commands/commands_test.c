@@ -6,8 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "support/made_profile.h"
 #include "support/report.h"
 #include "support/terminal.h"
 
@@ -23,13 +25,17 @@ Test(usage, help_and_version)
 	cr_assert(strstr(shell_ok("pitop --help"), "pitop -p PID"));
 	cr_assert(strstr(shell_ok("pitop report --help"), "callers"));
 	cr_assert(strstr(shell_ok("pitop record -h"), "--duration"));
+	cr_assert_str_eq(shell_ok("pitop help"), shell_ok("pitop --help"));
+	cr_assert_str_eq(shell_ok("pitop help diff"), shell_ok("pitop diff --help"));
 }
 
 Test(usage, mistakes_name_their_cause_and_give_status_2)
 {
 	static const char *const cases[][2] = {
 		{ "recrod -a", "did you mean pitop record?" },
-		{ "sleep 1", "pitop -- sleep" },
+		{ "sleep 1", "pitop -- sleep 1" },
+		{ "echo \"it's\" ''", "pitop -- echo 'it'\\''s' ''" },
+		{ "4120", "pitop -p 4120" },
 		{ "record", "say what to record" },
 		{ "record -a -p 1", "only one of" },
 		{ "record --", "command after -- is missing" },
@@ -273,4 +279,44 @@ Test(live, prints_the_load_tables_where_there_is_no_terminal)
 		  "%s", out);
 	job_await_output(&steady, "ready");
 	cr_assert(strstr(shell_ok("pitop -p %d -d 1", steady.pid), "shared_leaf"));
+}
+
+/* main() calls __strlen_avx2() in the first second, and strlen() in the next. */
+static void make_two_samples(void)
+{
+	struct made_profile made;
+
+	made_profile_init(&made);
+	made_profile_sample(&made, 500 * NS_PER_MS, "app", "main __strlen_avx2", NS_PER_MS);
+	made_profile_sample(&made, 1500 * NS_PER_MS, "app", "main strlen", NS_PER_MS);
+	made_profile_save(&made, 3 * NS_PER_SECOND, "run.pitop");
+	made_profile_free(&made);
+}
+
+Test(report, says_why_a_table_is_empty)
+{
+	make_two_samples();
+	assert_refused(shell("pitop report run.pitop --to 1 --view callers --function strlen"), 0,
+		       "strlen is in none of the chosen samples; did you mean __strlen_avx2?");
+	assert_refused(shell("pitop report run.pitop --from 2"), 0, "no samples in this interval");
+	assert_refused(shell("pitop report run.pitop --view threads --function main"), 0,
+		       "not as callers");
+	cr_assert_str_empty(shell("pitop report run.pitop --view callees --function strlen").err);
+}
+
+Test(usage, that_would_pass_unnoticed_earns_a_warning)
+{
+	make_two_samples();
+	assert_refused(shell("pitop report run.pitop --group process"), 0, "only --view threads");
+	cr_assert_str_empty(shell("pitop report run.pitop --group process --view threads").err);
+	assert_refused(shell("pitop -d 1 run.pitop"), 0, "-d does not apply to a file");
+	assert_refused(shell("pitop export run.pitop -o run.svg"), 0, "run.svg gets folded stacks");
+	cr_assert_str_empty(shell("pitop export run.pitop -o run.svg --format folded").err);
+	cr_assert_str_empty(shell("pitop export run.pitop -o run.folded").err);
+}
+
+Test(usage, a_program_in_place_of_a_recording_shows_how_to_run_it)
+{
+	shell_ok("printf '#!/bin/sh\\nexit 0\\n' >'my app' && chmod +x 'my app'");
+	assert_refused(shell("pitop 'my app'"), 1, "pitop -- './my app'");
 }

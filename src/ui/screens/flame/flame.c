@@ -72,8 +72,7 @@ static void describe_cursor(const struct app *app, struct flame_screen *flame, t
 				"%.1f%% of the zoom",
 				percent_of(frame.total.weight,
 					   flame_frame(&flame->tree, flame->zoom)->total.weight)));
-	vector_push(parts, text_format("%s sample%s", text_grouped(frame.total.samples).text,
-				       frame.total.samples == 1 ? "" : "s"));
+	vector_push(parts, text_copy(text_counted(frame.total.samples, "sample").text));
 }
 
 static void draw_status(struct app *app, struct flame_screen *flame, struct pen pen)

@@ -119,7 +119,7 @@ static struct pen pen_of(const struct app *app, const struct flame_screen *flame
 /* As much of them is lit as leads to matches. */
 static void draw_crumbs(const struct flame_screen *flame, struct flame_box box, struct pen pen)
 {
-	AUTO_FREE char *label = text_format(" %s narrow frames ", text_grouped(box.crumbs).text);
+	AUTO_FREE char *label = text_format(" %s ", text_counted(box.crumbs, "narrow frame").text);
 	double matched = 0;
 
 	for (uint32_t i = 0; flame->search && i < box.crumbs; i++)
