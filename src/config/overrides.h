@@ -25,5 +25,3 @@ struct error *overrides_apply(const override_list *overrides, struct settings *s
 			      text_list *warnings);
 
 void overrides_free(override_list *overrides);
-
-#define AUTO_OVERRIDES CLEANUP(overrides_free)

@@ -52,11 +52,6 @@ static void save(struct app *app)
 		app_say(app, "Saved %.1f s in %s", clock_seconds(app->profile->end_time), path);
 }
 
-static uint64_t interval_middle(const struct app *app)
-{
-	return app->window.interval.from + interval_length(app->window.interval) / 2;
-}
-
 static void set_mark(struct app *app)
 {
 	bool now = app->window.mode != TIME_FIXED && app_is_live(app);
@@ -64,7 +59,7 @@ static void set_mark(struct app *app)
 	/* The screen is up to half a second behind the key. */
 	if (now)
 		run_update(app->plan.run);
-	uint64_t time = now ? app->profile->end_time : interval_middle(app);
+	uint64_t time = now ? app->profile->end_time : time_window_middle(&app->window);
 
 	run_mark(app->plan.run, time);
 	app_say(app, "Mark set at %.1f s", clock_seconds(time));

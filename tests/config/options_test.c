@@ -109,7 +109,7 @@ TestSuite(overrides, .init = start_from_defaults);
 
 Test(overrides, apply_in_order)
 {
-	AUTO_OVERRIDES override_list overrides = { 0 };
+	CLEANUP(overrides_free) override_list overrides = { 0 };
 
 	assert_ok(overrides_add_samplers(&overrides, "all", false));
 	assert_ok(overrides_add_samplers(&overrides, "irq,SWI", true));
@@ -123,7 +123,7 @@ Test(overrides, apply_in_order)
 
 Test(overrides, a_wrong_one_is_a_usage_error_and_changes_nothing)
 {
-	AUTO_OVERRIDES override_list overrides = { 0 };
+	CLEANUP(overrides_free) override_list overrides = { 0 };
 
 	assert_fails(overrides_add_assignment(&overrides, "mem.enabled"), "KEY=VALUE");
 	assert_fails(overrides_add_samplers(&overrides, "", true), "unknown sampler ''");

@@ -110,17 +110,6 @@ void trace_point_probe(struct trace_point *point, const char *root)
 				     point->encodings.count, wanted);
 }
 
-struct error *trace_point_of_setting(const struct settings_option *option,
-				     const struct settings *settings, struct trace_point *point)
-{
-	struct trace_point_scope scope = trace_point_scope_of(option, settings);
-	AUTO_FREE char *text = settings_option_format(option, settings);
-
-	TRY(trace_point_parse(text, &scope, point));
-	trace_point_probe(point, scope.root);
-	return NULL;
-}
-
 char *trace_point_caveat(const struct settings_option *option, const struct settings *settings)
 {
 	AUTO_FREE char *text = settings_option_format(option, settings);
@@ -128,7 +117,11 @@ char *trace_point_caveat(const struct settings_option *option, const struct sett
 
 	if (option->type != SETTING_TRACE_POINT || !*text)
 		return NULL;
-	AUTO_ERROR struct error *error = trace_point_of_setting(option, settings, &point);
+	struct trace_point_scope scope = trace_point_scope_of(option, settings);
+	AUTO_ERROR struct error *error = trace_point_parse(text, &scope, &point);
+
+	if (!error)
+		trace_point_probe(&point, scope.root);
 	char *caveat = point.note ? text_copy(point.note) : NULL;
 
 	if (error || point.unavailable)

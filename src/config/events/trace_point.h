@@ -69,10 +69,6 @@ struct error *trace_point_check(const char *text, const struct trace_point_scope
  */
 void trace_point_probe(struct trace_point *point, const char *root);
 
-/* Parses the value of a trace-point option, which must not be empty, and probes it. */
-struct error *trace_point_of_setting(const struct settings_option *option,
-				     const struct settings *settings, struct trace_point *point);
-
 /*
  * What a user should know of the option's value, if it is a trace point: why it cannot be counted
  * here, or what is counted in its place. NULL if there is nothing. The caller frees it.

@@ -71,15 +71,6 @@ static void text_changed(struct setting_field *field, const struct settings *set
 		   caveat ?: text_format("%s takes %s.", field->option->key, range));
 }
 
-static void draw_text(struct app *app, const struct setting_field *field, struct rect area)
-{
-	struct pen pen = canvas_pen(&app->canvas, rect_take_left(&area, 3), 0);
-
-	pen_text(&pen, STYLE_TITLE, " › ");
-	area.width--;
-	line_editor_draw(&field->editor, &app->canvas, area);
-}
-
 static void draw_suggestions(struct app *app, struct setting_field *field, struct rect area)
 {
 	const completion_list *found = &field->suggestions.found;
@@ -146,7 +137,7 @@ static void draw(struct app *app, struct overlay *overlay, struct rect screen)
 	field->room = room;
 	panel_write(app, rect_take_top(&inside, help), STYLE_PLAIN, field->option->help);
 	rect_take_top(&inside, gaps);
-	draw_text(app, field, rect_take_top(&inside, text));
+	panel_field(app, rect_take_top(&inside, text), &field->editor);
 	panel_write(app, rect_take_top(&inside, remark), field->remark_style, field->remark);
 	panel_rule(app, rect_take_top(&inside, gaps && listed));
 	draw_suggestions(app, field, rect_take_top(&inside, suggestions));

@@ -70,3 +70,12 @@ void panel_rule(struct app *app, struct rect area)
 
 	pen_repeat(&pen, STYLE_DIM, "─", area.width);
 }
+
+void panel_field(struct app *app, struct rect area, const struct line_editor *editor)
+{
+	struct pen pen = canvas_pen(&app->canvas, rect_take_left(&area, 3), 0);
+
+	pen_text(&pen, STYLE_TITLE, " › ");
+	area.width--;
+	line_editor_draw(editor, &app->canvas, area, STYLE_STRONG);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ui/app.h"
+#include "ui/widgets/line_editor.h"
 
 /* Of a whole dialog: it fills a usual terminal, and its lines stay readable on a wider one. */
 #define PANEL_WIDTH 80
@@ -31,3 +32,6 @@ int panel_text_rows(const char *text, struct rect inside);
 void panel_write(struct app *app, struct rect area, enum style style, const char *text);
 
 void panel_rule(struct app *app, struct rect area);
+
+/* A prompt, and the text that is being typed after it. */
+void panel_field(struct app *app, struct rect area, const struct line_editor *editor);

@@ -32,12 +32,7 @@ static void draw(struct app *app, struct overlay *overlay, struct rect screen)
 		panel_draw(app, screen, "Run a command", PANEL_WIDTH, room.height - spare);
 
 	panel_write(app, rect_take_top(&inside, help), STYLE_PLAIN, HELP);
-	struct rect line = rect_take_top(&inside, text);
-	struct pen pen = canvas_pen(&app->canvas, rect_take_left(&line, 3), 0);
-
-	pen_text(&pen, STYLE_TITLE, " › ");
-	line.width--;
-	line_editor_draw(&field->editor, &app->canvas, line);
+	panel_field(app, rect_take_top(&inside, text), &field->editor);
 	if (field->refusal)
 		panel_write(app, rect_take_top(&inside, refusal), STYLE_HOT, field->refusal);
 }

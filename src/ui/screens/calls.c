@@ -87,12 +87,26 @@ static void fill_neighbours(struct app *app, struct calls_screen *calls, uint32_
 	calls->selected = function;
 }
 
+/* Once they are folded, inlined functions have no row in any interval. */
+static void forget_inlined(const struct profile *profile, struct calls_screen *calls)
+{
+	struct list *functions = &calls->screen.panes[PANE_FUNCTIONS];
+
+	if (functions->anchored && profile_function_is_inlined(profile, functions->key))
+		list_release(functions);
+	for (size_t i = calls->walk.count; i-- > 0;)
+		if (profile_function_is_inlined(profile, calls->walk.items[i].from))
+			vector_remove(&calls->walk, i);
+}
+
 static void update(struct app *app, struct screen *screen)
 {
 	struct calls_screen *calls = calls_of(screen);
 	struct list *functions = &screen->panes[PANE_FUNCTIONS];
 	struct filter filter = picks_thread_filter(&app->picks);
 
+	if (app->profile->inlines_folded)
+		forget_inlined(app->profile, calls);
 	call_graph_free(&calls->graph);
 	calls->graph = call_graph_make(&app->selection, &filter);
 	list_set_table(functions, calls_table(&calls->graph));

@@ -84,15 +84,14 @@ static struct table named_changes(const struct profile *profile, const struct si
 	for (size_t row = 0; row < table.rows.count; row++) {
 		uint32_t function = table.rows.items[row].key;
 		struct cell *cells = table_cells(&table, row);
-		const char *variant = profile_function_variant(profile, function);
-		const char *name = profile_function_name(profile, function);
-		bool inlined = profile_function_is_inlined(profile, function);
+		/* Few names have a mark, and the others need no copy. */
+		bool marked = profile_function_variant(profile, function) ||
+			      profile_function_is_inlined(profile, function);
+		AUTO_FREE char *name = marked ? screen_function_name(profile, function) : NULL;
 
 		cells[CHANGES_FUNCTION_COLUMN] =
-			variant || inlined ?
-				table_text(&table, "%s%s%s%s", name, variant ? "@" : "",
-					   variant ?: "", inlined ? " [inlined]" : "") :
-				cell_text(name);
+			name ? table_text(&table, "%s", name) :
+			       cell_text(profile_function_name(profile, function));
 		cells[CHANGES_BINARY_COLUMN] = cell_text(
 			profile_binary_name(profile, profile->functions.items[function].binary));
 	}

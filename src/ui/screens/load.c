@@ -8,8 +8,8 @@
 
 struct load_screen {
 	struct screen screen;
-	size_t most_rows; /* that threads or binaries have had: their band grows, and never shrinks
-			   */
+	/* That threads or binaries have had: their band grows, and never shrinks. */
+	size_t most_rows;
 };
 
 /* clang-format off */

@@ -1,5 +1,6 @@
 #include "ui/screens/screens.h"
 
+#include "profile/frames.h"
 #include "profile/query/lookup.h"
 
 void screen_draw_panes(struct app *app, struct screen *screen, struct rect whole,
@@ -23,6 +24,15 @@ void screen_title_pane(const struct app *app, struct list *pane, const char *tit
 	list_set_title(pane, "%s%s%s", title, picks ? " in " : "", picks ?: "");
 }
 
+char *screen_function_name(const struct profile *profile, uint32_t function)
+{
+	const char *variant = profile_function_variant(profile, function);
+
+	return text_format("%s%s%s%s", profile_function_name(profile, function), variant ? "@" : "",
+			   variant ?: "",
+			   profile_function_is_inlined(profile, function) ? " [inlined]" : "");
+}
+
 const char *screen_no_samples_text(const struct app *app)
 {
 	const struct selection *selection = &app->selection;
@@ -43,4 +53,22 @@ const char *screen_no_samples_text(const struct app *app)
 	if (selection->is_span)
 		return "No waits in this interval";
 	return selection->is_time ? "Idle in this interval" : "No events in this interval";
+}
+
+void screens_toggle_inlines(struct app *app)
+{
+	struct profile *profile = app->profile;
+	const key_vector *picked = &app->picks.keys[AXIS_FUNCTION];
+
+	frames_fold_inlines(profile, !profile->inlines_folded);
+	for (size_t i = picked->count; profile->inlines_folded && i-- > 0;)
+		if (profile_function_is_inlined(profile, picked->items[i]))
+			picks_toggle(&app->picks, AXIS_FUNCTION, picked->items[i]);
+	app_filter_changed(app);
+	app_say(app, "Inlined functions %s%s",
+		profile->inlines_folded ? "are folded into their callers" :
+					  "have rows of their own",
+		profile->inlines.count > NOT_INLINED + 1 ?
+			"" :
+			"; none is known, since that takes debug information (-g)");
 }

@@ -12,7 +12,7 @@ static size_t level_of(const struct picks *picks, enum axis axis)
 	return level;
 }
 
-bool picks_has(const struct picks *picks, enum axis axis, uint64_t key)
+static bool is_picked(const struct picks *picks, enum axis axis, uint64_t key)
 {
 	return key_vector_find(&picks->keys[axis], key) < picks->keys[axis].count;
 }
@@ -34,7 +34,7 @@ void picks_toggle(struct picks *picks, enum axis axis, uint64_t key)
 
 	if (!keys->count)
 		picks->order[picks->depth++] = axis;
-	if (!picks_has(picks, axis, key))
+	if (!is_picked(picks, axis, key))
 		vector_push(keys, key);
 	else if (keys->count > 1)
 		vector_remove(keys, key_vector_find(keys, key));
@@ -46,7 +46,7 @@ void picks_choose(struct picks *picks, enum axis axis, uint64_t key)
 {
 	while (picks->depth > level_of(picks, axis) + 1)
 		picks_clear_axis(picks, picks->order[picks->depth - 1]);
-	if (picks_has(picks, axis, key))
+	if (is_picked(picks, axis, key))
 		return;
 	picks_clear_axis(picks, axis);
 	picks_toggle(picks, axis, key);

@@ -16,7 +16,6 @@ struct picks {
 	key_vector hidden_threads; /* those that never ran, while it does */
 };
 
-bool picks_has(const struct picks *picks, enum axis axis, uint64_t key);
 void picks_toggle(struct picks *picks, enum axis axis, uint64_t key);
 
 /* Makes the row the axis's only pick, unless it is one already, and drops the later axes' picks. */

@@ -21,9 +21,9 @@ static struct interval placed(int64_t from, uint64_t length, uint64_t limit)
 	return (struct interval){ start, start + length };
 }
 
-static uint64_t middle(struct interval interval)
+uint64_t time_window_middle(const struct time_window *window)
 {
-	return interval.from + interval_length(interval) / 2;
+	return window->interval.from + interval_length(window->interval) / 2;
 }
 
 static struct interval around(uint64_t time, uint64_t length, uint64_t limit)
@@ -154,7 +154,7 @@ static void set_length(struct time_window *window, uint64_t length)
 	if (window->mode == TIME_FOLLOWING)
 		window->length = length;
 	else
-		fix(window, around(middle(window->interval), length, window->end));
+		fix(window, around(time_window_middle(window), length, window->end));
 }
 
 static void resize(struct time_window *window, bool longer)
@@ -179,7 +179,7 @@ static void zoom(struct time_window *window, bool in)
 		set_length(window, MIN(length, window->end) / 2);
 	settle(window);
 	window->zoom = length;
-	window->view = around(middle(window->interval), length, whole_view_length(window));
+	window->view = around(time_window_middle(window), length, whole_view_length(window));
 }
 
 static void go_live(struct time_window *window)

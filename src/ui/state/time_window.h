@@ -38,3 +38,6 @@ bool time_window_request(struct time_window *window, enum request request);
 /* Fixes the interval, as far as it lies in the run; or moves it to have its middle at the time. */
 void time_window_select(struct time_window *window, struct interval interval);
 void time_window_centre(struct time_window *window, uint64_t time);
+
+/* Of the interval. */
+uint64_t time_window_middle(const struct time_window *window);

@@ -96,7 +96,8 @@ bool line_editor_input(struct line_editor *editor, struct input input)
 	}
 }
 
-void line_editor_draw(const struct line_editor *editor, struct canvas *canvas, struct rect area)
+void line_editor_draw(const struct line_editor *editor, struct canvas *canvas, struct rect area,
+		      enum style style)
 {
 	struct pen pen = canvas_pen(canvas, area, 0);
 	const char *text = editor->text;
@@ -117,5 +118,5 @@ void line_editor_draw(const struct line_editor *editor, struct canvas *canvas, s
 		return;
 	canvas->caret_x = pen.x + before_caret;
 	canvas->caret_y = pen.y;
-	pen_text(&pen, STYLE_STRONG, text + first);
+	pen_text(&pen, style, text + first);
 }

@@ -18,4 +18,5 @@ void line_editor_set(struct line_editor *editor, const char *text);
 bool line_editor_input(struct line_editor *editor, struct input input);
 
 /* Draws the part around the caret on the area's first row, and puts the terminal's cursor there. */
-void line_editor_draw(const struct line_editor *editor, struct canvas *canvas, struct rect area);
+void line_editor_draw(const struct line_editor *editor, struct canvas *canvas, struct rect area,
+		      enum style style);

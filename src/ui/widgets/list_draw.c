@@ -27,7 +27,7 @@ const char *list_cell_text(const struct cell *cell, enum column_type type,
 		*buffer = text_grouped(cell->integer);
 	else if (cell->kind == CELL_REAL)
 		snprintf(buffer->text, sizeof(buffer->text),
-			 type == COLUMN_PERCENT || fabs(cell->real) >= 100 ||
+			 type == COLUMN_PERCENT || fabs(cell->real) >= 10 ||
 					 cell->real == round(cell->real) ?
 				 "%.1f" :
 				 "%.3f",

@@ -2,8 +2,8 @@
 
 static void look(struct app *app, struct search *search, int direction)
 {
-	search->found = !*search->text || search->type->look(app, search, direction);
-	if (!*search->text)
+	search->found = !*search->editor.text || search->type->look(app, search, direction);
+	if (!*search->editor.text)
 		search->type->put_back(app, search);
 }
 
@@ -14,31 +14,14 @@ static void draw(struct app *app, struct overlay *overlay, struct rect area)
 
 	pen_text(&pen, STYLE_CHIP, " Search ");
 	pen_text(&pen, STYLE_PLAIN, " ");
-	pen_shortened(&pen, search->found ? STYLE_STRONG : STYLE_HOT, search->text, area.width);
-	app->canvas.caret_x = pen.x;
-	app->canvas.caret_y = pen.y;
-	pen_fit(&pen, STYLE_DIM, search->found ? "" : "  (no match)", area.width, FIT_LEFT);
-}
+	struct rect line = { pen.x, pen.y, pen.right - pen.x, 1 };
+	/* One more column for the caret, which stands before the verdict. */
+	struct rect text = rect_take_left(&line, text_width(search->editor.text) + 1);
 
-static void edit(struct app *app, struct search *search, struct input input)
-{
-	size_t length = strlen(search->text);
-	mbstate_t state = { 0 };
-
-	if (input.key == KEY_CODE_CONTROL('u')) {
-		length = 0;
-	} else if (input.key == KEY_CODE_BACKSPACE) {
-		while (length && (search->text[--length] & 0xc0) == 0x80)
-			continue;
-	} else if (input_is_character(input) && length < LONGEST_SEARCH) {
-		size_t added = wcrtomb(search->text + length, (wchar_t)input.key, &state);
-
-		length += added == (size_t)-1 ? 0 : added;
-	} else {
-		return;
-	}
-	search->text[length] = '\0';
-	look(app, search, 0);
+	pen_repeat(&pen, STYLE_PLAIN, " ", text.width);
+	line_editor_draw(&search->editor, &app->canvas, text,
+			 search->found ? STYLE_STRONG : STYLE_HOT);
+	pen_fit(&pen, STYLE_DIM, search->found ? "" : " (no match)", line.width, FIT_LEFT);
 }
 
 static void take_input(struct app *app, struct overlay *overlay, struct input input)
@@ -56,10 +39,11 @@ static void take_input(struct app *app, struct overlay *overlay, struct input in
 		if (input.key == KEY_CODE_ESCAPE || !search->found)
 			search->type->put_back(app, search);
 		if (input.key == KEY_CODE_ENTER && !search->found)
-			app_say(app, "No %s matches \"%s\"", search->type->noun, search->text);
+			app_say(app, "No %s matches \"%s\"", search->type->noun,
+				search->editor.text);
 		app_close_overlay(app);
-	} else {
-		edit(app, search, input);
+	} else if (line_editor_input(&search->editor, input)) {
+		look(app, search, 0);
 	}
 }
 
@@ -97,8 +81,8 @@ struct list_search {
 
 static bool look_in_list(UNUSED struct app *app, struct search *search, int direction)
 {
-	return list_search(container_of(search, struct list_search, search)->list, search->text,
-			   direction);
+	return list_search(container_of(search, struct list_search, search)->list,
+			   search->editor.text, direction);
 }
 
 static void put_cursor_back(UNUSED struct app *app, struct search *search)

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "ui/app.h"
-
-#define LONGEST_SEARCH 200
+#include "ui/widgets/line_editor.h"
 
 /* The list must outlive the search. */
 void search_open(struct app *app, struct list *list);
@@ -11,7 +10,7 @@ void search_open(struct app *app, struct list *list);
 struct search {
 	struct overlay overlay;
 	const struct search_type *type;
-	char text[LONGEST_SEARCH + MB_LEN_MAX];
+	struct line_editor editor;
 	bool found;
 };
 

@@ -72,6 +72,25 @@ Test(screens, drill_from_a_thread_to_a_function_and_walk_its_calls)
 	terminal_await("exit status 0");
 }
 
+Test(screens, edit_a_search_as_they_do_a_field)
+{
+	struct made_profile made;
+
+	made_profile_init(&made);
+	made_profile_sample(&made, NS_PER_MS, "app", "main parse", 3 * NS_PER_MS);
+	made_profile_sample(&made, 2 * NS_PER_MS, "app", "main render", NS_PER_MS);
+	made_profile_save(&made, NS_PER_SECOND, "run.pitop");
+	made_profile_free(&made);
+	terminal_start(80, 24, "pitop run.pitop");
+	terminal_await("Recorded 00:01 .* 2 samples");
+	terminal_keys("3 / rnder");
+	terminal_await("Search +rnder +\\(no match\\) *$");
+	terminal_keys("Home Right e");
+	terminal_await("Search +render *$");
+	terminal_keys("End C-w mai Enter");
+	terminal_await_cursor("main");
+}
+
 Test(screens, pick_in_any_order_sort_group_and_merge)
 {
 	open_recording_of("shares", 140, 40);

@@ -139,6 +139,13 @@ Test(inlines, are_marked_on_screen_and_fold_with_a_key)
 	terminal_await_gone("\\[inlined\\]");
 	terminal_keys("f");
 	terminal_await("step@other.c \\[inlined\\]");
+
+	/* A selected function that is folded away gives its place to one that has a row. */
+	terminal_keys("4 / step Enter");
+	terminal_await("calling the selected function: step");
+	terminal_keys("f");
+	terminal_await_gone("calling the selected function: step");
+	cr_assert_null(strstr(terminal_screen(), "It has no samples"));
 }
 
 Test(names, that_are_long_lose_their_middle_on_screen_and_have_it_a_key_away)

@@ -29,13 +29,8 @@ char *flame_name(const struct app *app, const struct flame_screen *flame, uint32
 {
 	uint32_t function = flame_frame(&flame->tree, frame)->function;
 
-	if (frame == FLAME_ROOT)
-		return text_copy("all");
-	const char *variant = profile_function_variant(app->profile, function);
-
-	return text_format("%s%s%s%s", profile_function_name(app->profile, function),
-			   variant ? "@" : "", variant ?: "",
-			   profile_function_is_inlined(app->profile, function) ? " [inlined]" : "");
+	return frame == FLAME_ROOT ? text_copy("all") :
+				     screen_function_name(app->profile, function);
 }
 
 static double percent_of(uint64_t weight, uint64_t whole)

@@ -55,7 +55,7 @@ static bool look(struct app *app, struct search *search, int direction)
 
 	if (!direction) {
 		put_back(app, search);
-		flame_search_set(flame, search->text);
+		flame_search_set(flame, search->editor.text);
 	}
 	uint32_t frame = direction ? flame_matches_next(&flame->matches, &flame->tree,
 							flame->cursor, direction > 0) :

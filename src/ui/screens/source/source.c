@@ -154,12 +154,7 @@ static void add_notes(struct app *app, struct source_screen *source, bool has_sa
 
 static void set_titles(struct app *app, struct source_screen *source, const struct filter *filter)
 {
-	uint32_t function = source->listing.function;
-	const char *variant = profile_function_variant(app->profile, function);
-	AUTO_FREE char *name = text_format(
-		"%s%s%s%s", profile_function_name(app->profile, function), variant ? "@" : "",
-		variant ?: "",
-		profile_function_is_inlined(app->profile, function) ? " [inlined]" : "");
+	AUTO_FREE char *name = screen_function_name(app->profile, source->listing.function);
 	AUTO_FREE char *lines = text_format("Source of %s", name);
 	AUTO_FREE char *instructions = text_format("Instructions of %s", name);
 
@@ -179,8 +174,7 @@ static void update(struct app *app, struct screen *screen)
 	AUTO_CALL_GRAPH struct call_graph graph = call_graph_make(&app->selection, &filter);
 	struct source_whole whole = { &app->selection, graph.functions[function].total };
 
-	/* A function may be inlined in more places than can be listed, so this interval's go first.
-	 */
+	/* It may be inlined in more places than can be listed, so this interval's go first. */
 	listing_cover(listing, &addresses);
 	listing_cover(listing, &known);
 	text_list_free(&source->notes);
@@ -282,6 +276,21 @@ void source_screen_show(struct app *app, uint32_t function)
 	source->of_line.count = 0;
 	source->origin = app->screen;
 	app->screen = SCREEN_SOURCE;
+}
+
+void source_screen_show_current(struct app *app)
+{
+	const struct screen *screen = app_screen(app);
+	uint64_t key = NO_ID;
+
+	for (int i = 0; i < screen->pane_count; i++) {
+		const struct list *pane = &screen->panes[(screen->focus + i) % screen->pane_count];
+
+		if (table_find_column(&pane->content.table, "function") >= 0 &&
+		    list_current(pane, &key))
+			break;
+	}
+	source_screen_show(app, MIN(key, NO_ID));
 }
 
 static void free_screen(struct screen *screen)
