@@ -68,8 +68,8 @@ clean: ## remove everything that was built
 	rm -rf build
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | \
-		awk -F'|' '{ printf "  make %-16s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1@\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | \
+		awk -F@ '{ printf "  make %-16s %s\n", $$1, $$2 }'
 	@echo "Variables: SANITIZE=1 (ASan and UBSan), WERROR=1, ONLY='suite/*' (some tests)"
 	@echo "For guests: KERNEL=6.1|6.12, LOAD=no, ICOUNT=2, VM_CACHE=FOLDER (docs/guests.md)"
 
