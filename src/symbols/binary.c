@@ -1,5 +1,9 @@
 #include "symbols/binary.h"
 
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "symbols/unwind/cfi.h"
@@ -48,6 +52,15 @@ struct binary *binary_from_image(const char *name, char *image, size_t size)
 	if (image)
 		elf_file_open_image(&binary->file, image, size);
 	return binary;
+}
+
+/* The kernel gives every 64-bit process the same vDSO, so pitop's own will do. */
+struct binary *binary_from_own_vdso(void)
+{
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	size_t size = header ? header->e_shoff + header->e_shnum * header->e_shentsize : 0;
+
+	return binary_from_image("[vdso]", header ? memory_copy(header, size) : NULL, size);
 }
 
 struct binary *binary_anonymous(const char *name)
@@ -106,12 +119,11 @@ bool binary_was_changed(struct binary *binary)
 	if (fstat(binary->fd, &now) || now.st_size != binary->status.st_size)
 		return true;
 	/* It may only have been touched. */
-	if (memcmp(&now.st_mtim, &binary->status.st_mtim, sizeof(now.st_mtim)) != 0 &&
-	    !has_same_build_id(binary))
+	if (!clock_is_same(now.st_mtim, binary->status.st_mtim) && !has_same_build_id(binary))
 		return true;
 	/* cp -p puts the old time back. This one also moves when the file is renamed or deleted. */
-	if (memcmp(&now.st_ctim, &binary->status.st_ctim, sizeof(now.st_ctim)) != 0 &&
-	    *binary->file.build_id && !has_same_build_id(binary))
+	if (!clock_is_same(now.st_ctim, binary->status.st_ctim) && *binary->file.build_id &&
+	    !has_same_build_id(binary))
 		return true;
 	binary->status = now;
 	return false;
@@ -122,6 +134,35 @@ uint32_t binary_add_site(struct binary *binary, uint64_t address)
 	map64_set(&binary->site_of_address, address, binary->sites.count);
 	vector_push(&binary->sites, (struct site){ address, NULL, NO_ID });
 	return binary->sites.count - 1;
+}
+
+static size_t read_at(const struct binary *binary, uint64_t offset, void *bytes, size_t size)
+{
+	if (binary->fd >= 0) {
+		ssize_t got = pread(binary->fd, bytes, size, (off_t)offset);
+
+		return MAX(got, 0);
+	}
+	size_t image_size = 0;
+	const char *image = elf_rawfile(binary->file.elf, &image_size);
+
+	if (!image || offset >= image_size)
+		return 0;
+	size = MIN(size, image_size - offset);
+	memcpy(bytes, image + offset, size);
+	return size;
+}
+
+size_t binary_read_code(const struct binary *binary, uint64_t address, void *bytes, size_t size)
+{
+	vector_for_each(segment, &binary->file.segments) {
+		uint64_t inside = address - segment->address;
+
+		if (inside < segment->size)
+			return read_at(binary, segment->file_offset + inside, bytes,
+				       MIN(size, segment->size - inside));
+	}
+	return 0;
 }
 
 /* True once for each part, and only while the file is still the one that was mapped. */

@@ -57,6 +57,9 @@ struct binary *binary_from_file(const char *path, int fd);
 /* Takes the image. */
 struct binary *binary_from_image(const char *name, char *image, size_t size);
 
+/* The running kernel's vDSO for 64-bit processes. */
+struct binary *binary_from_own_vdso(void);
+
 struct binary *binary_anonymous(const char *name);
 void binary_free(struct binary *binary);
 
@@ -81,8 +84,8 @@ static inline uint32_t binary_site(struct binary *binary, uint64_t address)
 	return site != NO_ID ? site : binary_add_site(binary, address);
 }
 
-/* Bytes past the end of the file are left as they were. */
-bool binary_read_code(const struct binary *binary, uint64_t address, void *bytes, size_t size);
+/* Returns how many it read. Bytes past the end of the code are left as they were. */
+size_t binary_read_code(const struct binary *binary, uint64_t address, void *bytes, size_t size);
 
 const struct unwind_rule *binary_find_rule(struct binary *binary, uint32_t site, bool in_call);
 

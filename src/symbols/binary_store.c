@@ -1,9 +1,9 @@
 #include "symbols/binary_store.h"
 
-#include <sys/auxv.h>
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "symbols/files/memory_image.h"
@@ -19,25 +19,11 @@ struct wanted {
 	const char *path; /* without DELETED */
 };
 
-/* The kernel gives every 64-bit process the same vDSO, so pitop's own will do. */
-struct binary *binary_store_copy_vdso(void)
-{
-	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	size_t size = header ? header->e_shoff + header->e_shnum * header->e_shentsize : 0;
-
-	return binary_from_image("[vdso]", header ? memory_copy(header, size) : NULL, size);
-}
-
 static uint64_t key_of(struct binary_identity identity, const char *path)
 {
 	uint64_t numbers[] = { identity.origin, identity.device, identity.inode };
 
 	return XXH3_64bits_withSeed(path, strlen(path), XXH3_64bits(numbers, sizeof(numbers)));
-}
-
-static bool is_same_time(struct timespec one, struct timespec other)
-{
-	return one.tv_sec == other.tv_sec && one.tv_nsec == other.tv_nsec;
 }
 
 /*
@@ -50,8 +36,8 @@ static bool is_stale(const struct stored_binary *known)
 
 	return known->identity.origin == ORIGIN_FILE &&
 	       (fstat(known->binary->fd, &now) || now.st_size != known->status.st_size ||
-		!is_same_time(now.st_mtim, known->status.st_mtim) ||
-		(now.st_nlink && !is_same_time(now.st_ctim, known->status.st_ctim)));
+		!clock_is_same(now.st_mtim, known->status.st_mtim) ||
+		(now.st_nlink && !clock_is_same(now.st_ctim, known->status.st_ctim)));
 }
 
 static struct binary *find(struct binary_store *store, struct binary_identity identity,
@@ -227,7 +213,7 @@ struct binary *binary_store_get(struct binary_store *store, const struct mapper 
 		return get_open_file(store, &wanted) ?: search(store, &wanted);
 	if (mapping->start <= UINT32_MAX)
 		return get_vdso32(store, &wanted);
-	return store->vdso = store->vdso ?: binary_store_copy_vdso();
+	return store->vdso = store->vdso ?: binary_from_own_vdso();
 }
 
 const struct binary *binary_store_take_missed(struct binary_store *store)

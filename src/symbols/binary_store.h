@@ -43,9 +43,6 @@ struct binary *binary_store_get(struct binary_store *store, const struct mapper 
 /* Whether a mapping with this path has no file behind it. */
 bool binary_store_is_anonymous(const char *path);
 
-/* The running kernel's vDSO for 64-bit processes. The caller frees it. */
-struct binary *binary_store_copy_vdso(void);
-
 /* A file that samples have hit and that has a binary_lack(); each only once. Or NULL. */
 const struct binary *binary_store_take_missed(struct binary_store *store);
 

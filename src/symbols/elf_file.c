@@ -105,13 +105,19 @@ static bool has_too_many_sections(int fd, uint64_t size)
 		count > MOST_SECTIONS);
 }
 
+void elf_spell_build_id(char text[BUILD_ID_TEXT_SIZE], const uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < MIN(size, BUILD_ID_TEXT_SIZE / 2); i++)
+		snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+}
+
 static void read_build_id(struct elf_file *file)
 {
 	const void *bytes;
 	ssize_t size = dwelf_elf_gnu_build_id(file->elf, &bytes);
 
-	for (ssize_t i = 0; i < MIN(size, BUILD_ID_TEXT_SIZE / 2); i++)
-		snprintf(file->build_id + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
+	if (size > 0)
+		elf_spell_build_id(file->build_id, bytes, size);
 }
 
 bool elf_section_has_stubs(const struct elf_section *section)

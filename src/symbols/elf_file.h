@@ -32,6 +32,8 @@ bool elf_file_open(struct elf_file *file, int fd);
 bool elf_file_open_image(struct elf_file *file, char *image, size_t size);
 void elf_file_close(struct elf_file *file);
 
+void elf_spell_build_id(char text[BUILD_ID_TEXT_SIZE], const uint8_t *bytes, size_t size);
+
 /* The link-time address of the code at an offset in the file; false if no code is there. */
 bool elf_file_address(const struct elf_file *file, uint64_t file_offset, uint64_t *address);
 

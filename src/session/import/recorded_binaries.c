@@ -39,7 +39,7 @@ static struct recorded_binary find_by_build_id(const char *path, const char *bui
 	struct stat status;
 	int fd = open_code(path, &status);
 	struct binary *binary =
-		!strcmp(path, "[vdso]") ? binary_store_copy_vdso() : binary_from_file(path, fd);
+		!strcmp(path, "[vdso]") ? binary_from_own_vdso() : binary_from_file(path, fd);
 
 	binary = keep_if_build_is(binary, build_id);
 	for (size_t i = 0; i < ARRAY_SIZE(cached) && !binary; i++) {
@@ -74,7 +74,7 @@ static struct recorded_binary find_by_inode(const struct recorded_binaries *set,
 
 	if (!strcmp(path, "[vdso]") && mapping->start > UINT32_MAX && same_host &&
 	    is_same_text(description->release, here.release))
-		return (struct recorded_binary){ binary_store_copy_vdso(), MATCH_BUILD_ID };
+		return (struct recorded_binary){ binary_from_own_vdso(), MATCH_BUILD_ID };
 	int fd = open_code(path, &status);
 
 	if (fd < 0)

@@ -1,7 +1,5 @@
 #include "session/listing/listing.h"
 
-#include <unistd.h>
-
 #include "base/sort.h"
 #include "symbols/names/code_name.h"
 
@@ -62,26 +60,6 @@ static bool find_part(struct binary *binary, uint64_t address, struct part *part
 	return true;
 }
 
-static bool read_part(struct binary *binary, struct part part, uint8_t *bytes)
-{
-	size_t size = part.end - part.start, image_size = 0;
-	const char *image = binary->image ? elf_rawfile(binary->file.elf, &image_size) : NULL;
-
-	vector_for_each(segment, &binary->file.segments) {
-		uint64_t inside = part.start - segment->address,
-			 offset = segment->file_offset + inside;
-
-		if (inside >= segment->size || size > segment->size - inside)
-			continue;
-		if (!image)
-			return pread(binary->fd, bytes, size, (off_t)offset) == (ssize_t)size &&
-			       !binary_was_changed(binary);
-		return offset < image_size && size <= image_size - offset &&
-		       memcpy(bytes, image + offset, size);
-	}
-	return false;
-}
-
 static const char *describe(struct listing *listing, const struct decoded *decoded,
 			    struct part part)
 {
@@ -135,15 +113,16 @@ static bool find_source(struct listing *listing, const place_sums *places,
 
 static void list_part(struct listing *listing, struct part part, const place_sums *places)
 {
-	AUTO_FREE uint8_t *bytes = memory_new_array(uint8_t, part.end - part.start + 1);
+	struct binary *binary = listing->origin.binary;
+	size_t size = part.end - part.start;
+	AUTO_FREE uint8_t *bytes = memory_new_array(uint8_t, size + 1);
 
-	if (!read_part(listing->origin.binary, part, bytes))
+	if (binary_read_code(binary, part.start, bytes, size) != size || binary_was_changed(binary))
 		return;
 	for (uint64_t at = part.start; at < part.end;) {
 		struct decoded decoded = disassembler_decode(
 			listing->disassembler, bytes + (at - part.start), part.end - at, at);
-		/* Past an instruction of unknown size, there is no telling where the next starts.
-		 */
+		/* After an instruction of unknown size, the next could start anywhere. */
 		struct listed_instruction instruction = { at, decoded.size ?: part.end - at };
 
 		if (find_source(listing, places, &instruction)) {

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <linux/magic.h>
-#include <sys/auxv.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 
@@ -35,11 +34,6 @@ static void add_mapped_paths(text_list *places, const char *map, const char *pat
 	}
 }
 
-static uint64_t nanoseconds(struct timespec time)
-{
-	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-}
-
 /* Without a build id, only a file that has lain untouched on the profiled machine will do. */
 static bool is_untouched(const struct profile *profile, const struct binary *binary)
 {
@@ -47,7 +41,7 @@ static bool is_untouched(const struct profile *profile, const struct binary *bin
 
 	gethostname(host, sizeof(host) - 1);
 	return !strcmp(profile_fact(profile, "host"), host) &&
-	       nanoseconds(binary->status.st_ctim) <= profile->started;
+	       clock_nanoseconds(binary->status.st_ctim) <= profile->started;
 }
 
 /* Takes the binary, and keeps it if it is the right one. */
@@ -99,16 +93,6 @@ static bool try_perf_cache(struct origin *origin, const char *build_id)
 	return false;
 }
 
-static bool try_own_vdso(struct origin *origin, const char *build_id)
-{
-	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	size_t size = header ? header->e_shoff + header->e_shnum * header->e_shentsize : 0;
-
-	return header &&
-	       try_binary(origin, binary_from_image("[vdso]", memory_copy(header, size), size),
-			  build_id);
-}
-
 static char *find_file(struct origin *origin, const char *path, const char *build_id)
 {
 	AUTO_TEXT_LIST text_list places = { 0 };
@@ -148,8 +132,8 @@ void origin_open(struct origin *origin, const struct profile *profile, uint32_t 
 		origin->why_not = text_copy("pitop does not read the kernel's code");
 	else if (record->kind == BINARY_USER && *folder)
 		origin->why_not = find_file(origin, path, build_id);
-	else if (!*build_id ||
-		 !(try_own_vdso(origin, build_id) || try_perf_cache(origin, build_id)))
+	else if (!*build_id || !(try_binary(origin, binary_from_own_vdso(), build_id) ||
+				 try_perf_cache(origin, build_id)))
 		origin->why_not = text_copy("this code was in memory only, and has no file");
 }
 
@@ -191,9 +175,10 @@ static struct error *check_source(const struct origin *origin, const char *path,
 	    (!geteuid() || binary->status.st_uid))
 		return error_new("%s is private to another user than the binary's", path);
 	if (binary && binary->fd >= 0 &&
-	    nanoseconds(status.st_mtim) > nanoseconds(binary->status.st_mtim))
+	    clock_nanoseconds(status.st_mtim) > clock_nanoseconds(binary->status.st_mtim))
 		return error_new("%s is newer than the binary, so its lines may have moved", path);
-	if (nanoseconds(status.st_mtim) > origin->profile->started && (!binary || binary->fd < 0))
+	if (clock_nanoseconds(status.st_mtim) > origin->profile->started &&
+	    (!binary || binary->fd < 0))
 		return error_new("%s is newer than the recording, so its lines may have moved",
 				 path);
 	return NULL;
@@ -223,8 +208,7 @@ struct error *origin_read_source(const struct origin *origin, const char *path, 
 	int reason = ENOENT;
 
 	add_mapped_paths(&places, origin->path_map, path);
-	/* Without the binary to compare it with, only a file that the user has pointed to will do.
-	 */
+	/* With no binary to compare it with, only a file that the user pointed to will do. */
 	if (!origin->binary && (origin->differs || !places.count))
 		return error_new("%s", origin->why_not);
 	if (origin->binary)

@@ -4,7 +4,6 @@
 #include <libdeflate.h>
 #include <limits.h>
 #include <lzma.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -174,8 +173,7 @@ bool debug_file_supplement_link(const struct elf_file *file, struct supplement_l
 	size_t size = (const uint8_t *)data->d_buf + data->d_size - (end + 1);
 
 	*link = (struct supplement_link){ data->d_buf };
-	for (size_t i = 0; i < MIN(size, BUILD_ID_TEXT_SIZE / 2); i++)
-		snprintf(link->build_id + 2 * i, 3, "%02x", end[1 + i]);
+	elf_spell_build_id(link->build_id, end + 1, size);
 	return size;
 }
 

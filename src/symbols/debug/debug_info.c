@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/intern.h"
 #include "base/sort.h"
 #include "base/text.h"
@@ -61,7 +62,7 @@ static bool is_unchanged(const struct dwarf_source *source)
 	struct stat now;
 
 	return !fstat(source->fd, &now) && now.st_size == source->status.st_size &&
-	       !memcmp(&now.st_mtim, &source->status.st_mtim, sizeof(now.st_mtim));
+	       clock_is_same(now.st_mtim, source->status.st_mtim);
 }
 
 /* A few compressed bytes can stand for gigabytes, so all that grows with a file is paid for. */

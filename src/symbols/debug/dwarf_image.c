@@ -138,8 +138,7 @@ static bool unpack(int fd, const struct part *part, char *bytes)
 		return false;
 	if (part->compression == ELFCOMPRESS_ZSTD)
 		return ZSTD_decompress(bytes, part->size, stored, part->stored_size) == part->size;
-	/* libdeflate is three times as fast as zlib, and this is most of the cost of debug files.
-	 */
+	/* This is most of the cost of debug files, and zlib would take three times as long. */
 	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
 	bool done = inflater && !libdeflate_zlib_decompress(inflater, stored, part->stored_size,
 							    bytes, part->size, NULL);

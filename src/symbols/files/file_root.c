@@ -79,8 +79,7 @@ static struct file_root *get_root(struct file_roots *roots, int fd, struct root_
 		*root = (struct file_root){ -1, identity };
 		vector_push(&roots->roots, root);
 	}
-	/* The number of a namespace that has ended goes to the next, so the newest handle counts.
-	 */
+	/* An ended namespace's number goes to the next, so the newest handle counts. */
 	file_close(&root->fd);
 	free(root->prefix);
 	root->fd = fd;

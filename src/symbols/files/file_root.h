@@ -33,8 +33,7 @@ int file_root_open(const struct file_root *root, const char *path);
 /* Makes *holder a user of the root, and no longer of the one that it had. */
 void file_root_hold(struct file_root **holder, struct file_root *root);
 
-/* Makes *holder a user of the task's root. Leaves it, and returns false, if that is out of reach.
- */
+/* Makes *holder a user of the task's root; false, with no change, if that is out of reach. */
 bool file_roots_look_up(struct file_roots *roots, uint32_t tid, struct file_root **holder);
 
 /* Closes the roots that have no users. */

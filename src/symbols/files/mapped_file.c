@@ -162,7 +162,7 @@ int mapped_file_open(struct file_roots *roots, const struct mapper *mapper,
 /* A time in the future comes from an archive or from a server's clock, and says nothing. */
 static bool is_since(struct timespec stamp, const struct mapper *mapper)
 {
-	uint64_t time = (uint64_t)stamp.tv_sec * NS_PER_SECOND + stamp.tv_nsec;
+	uint64_t time = clock_nanoseconds(stamp);
 	/* In this order, a delay between the two makes the mapping seem later, never earlier. */
 	uint64_t age = clock_now() - mapper->since, now = clock_read(CLOCK_REALTIME);
 

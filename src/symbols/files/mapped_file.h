@@ -21,8 +21,7 @@ struct mapper {
 int mapped_file_open(struct file_roots *roots, const struct mapper *mapper,
 		     const struct code_mapping *mapping, const char *path, struct stat *status);
 
-/* Whether it has the mapping's inode. `own_way`: it was reached by the path that the process used.
- */
+/* Whether it has the mapping's inode. `own_way`: it was reached by the process's own path. */
 bool mapped_file_has_numbers_of(int fd, const struct code_mapping *mapping, bool own_way);
 
 /* Whether the file's times show that it was at most deleted since it was mapped. */

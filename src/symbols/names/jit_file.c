@@ -73,11 +73,6 @@ static bool read_tail(const struct jit_file *file, char *tail)
 	return pread(file->fd, tail, size, file->offset - size) == size;
 }
 
-static uint64_t time_of_change(const struct stat *status)
-{
-	return status->st_mtim.tv_sec * NS_PER_SECOND + status->st_mtim.tv_nsec;
-}
-
 /* When the file was last written, on the samples' clock. Its owner can set that to anything. */
 static uint64_t written_by(const struct jit_file *file, uint64_t no_earlier)
 {
@@ -85,7 +80,7 @@ static uint64_t written_by(const struct jit_file *file, uint64_t no_earlier)
 	uint64_t age = 0;
 
 	if (!fstat(file->fd, &status))
-		age = clock_read(CLOCK_REALTIME) - time_of_change(&status);
+		age = clock_read(CLOCK_REALTIME) - clock_nanoseconds(status.st_mtim);
 	uint64_t now = clock_now();
 
 	return (int64_t)age <= 0 ? now : now - MIN(age, now - no_earlier);
@@ -137,7 +132,7 @@ bool jit_file_find(struct jit_file *file)
 	file->fd = file_open_regular(path);
 	file->offset = 0;
 	/* An earlier process of this pid left it. This one may yet append to it, or empty it. */
-	if (time_of_change(&status) + STAMP_LAG < file->born) {
+	if (clock_nanoseconds(status.st_mtim) + STAMP_LAG < file->born) {
 		file->offset = status.st_size;
 		read_tail(file, file->tail);
 	}

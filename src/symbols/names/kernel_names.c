@@ -16,8 +16,7 @@ static bool addresses_are_hidden(void)
 	ssize_t size = read(fd, text, sizeof(text) - 1);
 
 	text[MAX(size, 0)] = '\0';
-	/* The list may start with offsets into per-CPU memory, of which only the first few are 0.
-	 */
+	/* The list may start with offsets into per-CPU memory, and only the first few are 0. */
 	for (const char *line = text; line; line = strchr(line + 1, '\n'))
 		if (strtoull(line, NULL, 16))
 			return false;

@@ -1,6 +1,4 @@
 /* Chooses the rule for an address of a binary: from its tables, or failing that from its code. */
-#include <unistd.h>
-
 #include "base/text.h"
 #include "symbols/architecture.h"
 #include "symbols/binary.h"
@@ -28,33 +26,10 @@ static bool is_entry_code(struct binary *binary, uint64_t address)
 	return binary_ranges(binary)->count && (!symbol || symbol->unsized);
 }
 
-/* The vDSO has no file. */
-static bool read_at(const struct binary *binary, uint64_t offset, void *bytes, size_t size)
-{
-	if (binary->fd >= 0)
-		return pread(binary->fd, bytes, size, (off_t)offset) > 0;
-	size_t image_size = 0;
-	const char *image = elf_rawfile(binary->file.elf, &image_size);
-
-	if (!image || offset >= image_size)
-		return false;
-	memcpy(bytes, image + offset, MIN(size, image_size - offset));
-	return true;
-}
-
 struct binary_reader {
 	struct code_reader code;
 	struct binary *binary;
 };
-
-bool binary_read_code(const struct binary *binary, uint64_t address, void *bytes, size_t size)
-{
-	vector_for_each(segment, &binary->file.segments)
-		if (address - segment->address < segment->size)
-			return read_at(binary, address - segment->address + segment->file_offset,
-				       bytes, size);
-	return false;
-}
 
 static bool read_code(const struct code_reader *code, uint64_t address, void *bytes, size_t size)
 {

@@ -53,8 +53,7 @@ struct unwind_rule {
 	uint8_t register_count, operation_count;
 	uint8_t cfa_register;
 	bool was_checked : 1;  /* against the code, after the table had led nowhere */
-	bool stack_unsure : 1; /* generated code may have moved its arguments, and with them the CFA
-				*/
+	bool stack_unsure : 1; /* generated code may have moved its arguments and the CFA */
 	struct rule_expression cfa_expression; /* used instead, if it has operations */
 	int64_t cfa_offset;
 	struct register_rule registers[REGISTER_COUNT];

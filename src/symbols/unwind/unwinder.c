@@ -151,8 +151,7 @@ void unwind_stack(struct address_space *space, struct generated_code *generated,
 		  struct unwound_stack *result)
 {
 	follow(space, generated, registers, stack, result);
-	/* Hand-written leaves can have a table that leaves out their pushes, as some of glibc's do.
-	 */
+	/* The table of a hand-written leaf can leave out its pushes, as some of glibc's do. */
 	if (stack.size && result->count == 1 && !result->complete &&
 	    binary_doubt_rule(result->frames[0].binary, result->frames[0].site))
 		follow(space, generated, registers, stack, result);

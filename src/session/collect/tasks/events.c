@@ -72,8 +72,7 @@ static void apply_rename(struct tasks *tasks, const struct event *event)
 	struct thread *thread = tasks_thread(tasks, event->pid, event->tid);
 	struct process *process = thread->process;
 
-	/* But perf counts each sample under the name at its time, and a file's counts are perf's.
-	 */
+	/* But an imported file keeps perf's counts, which go by the name at each sample. */
 	if (tasks->recorded && strcmp(thread->name, event->name) != 0 &&
 	    strcmp(thread->name, RECORDED_NAMELESS) != 0)
 		thread->record = thread->cpu = NO_ID;

@@ -156,8 +156,7 @@ bool x86_search_to_return(const struct code_reader *code, const struct code_quer
 			break;
 		found = follow(&search, &path, rule);
 	}
-	/* An interpreter never comes to a return, but keeps its variables under its frame pointer.
-	 */
+	/* An interpreter comes to no return, but keeps variables under its frame pointer. */
 	if (!found && past_calls && query->generated && search.uses_frame) {
 		architecture_frame_pointer_rule(rule);
 		found = true;
