@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "symbols/unwind/cfi.h"
+#include "symbols/unwind/frame_check.h"
 
 /* The collector waits while this is unpacked. */
 #define LARGEST_DEBUG_FRAME (128ULL << 20)
@@ -239,7 +240,7 @@ const function_ranges *binary_ranges(struct binary *binary)
 
 Dwarf_CFI *binary_eh_frame(struct binary *binary)
 {
-	if (should_load(binary, PART_EH_FRAME)) {
+	if (should_load(binary, PART_EH_FRAME) && frame_check_passes(binary->file.elf, true)) {
 		cfi_sort_index(&binary->file);
 		binary->eh_frame = dwarf_getcfi_elf(binary->file.elf);
 	}
@@ -269,9 +270,11 @@ Dwarf_CFI *binary_debug_frame(struct binary *binary)
 	int fd;
 
 	if (should_load(binary, PART_DEBUG_FRAME) &&
-	    (file = dwarf_holder(binary, DWARF_FOR_UNWINDING, &fd)))
-		dwarf_image_load(&binary->debug_frame, file, fd, DWARF_FOR_UNWINDING,
-				 LARGEST_DEBUG_FRAME);
+	    (file = dwarf_holder(binary, DWARF_FOR_UNWINDING, &fd)) &&
+	    dwarf_image_load(&binary->debug_frame, file, fd, DWARF_FOR_UNWINDING,
+			     LARGEST_DEBUG_FRAME) &&
+	    !frame_check_passes(binary->debug_frame.elf, false))
+		dwarf_image_free(&binary->debug_frame);
 	return dwarf_getcfi(binary->debug_frame.dwarf);
 }
 
