@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "support/errors.h"
 #include "support/process.h"
+#include "support/scratch.h"
 #include "symbols/disassembler.h"
 #include "symbols/names/code_name.h"
 
@@ -115,4 +116,19 @@ Test(disassembler, knows_branches_and_the_size_of_vector_instructions)
 	cr_assert_eq(decode(EM_X86_64, "\x62\xb2\x76\x20\x26\xc1\x90\x90", 8).size, 6);
 	cr_assert_eq(decode(EM_X86_64, "\x62\xe3\x75\x20\x25\x54\x16\x01\xde\x90", 10).size, 9);
 	cr_assert_eq(decode(EM_X86_64, "\xc5\xfb\x93\xc0\x90", 5).size, 4);
+}
+
+Test(names, of_a_file_that_was_rewritten_before_they_were_needed_are_known_to_be_missing)
+{
+	shell_ok("cp '%s' app", built_path("tests/programs/inlining"));
+	struct binary *early = open_binary(scratch_path("app"));
+	struct binary *late = open_binary(scratch_path("app"));
+
+	cr_assert_gt(binary_symbols(early)->count, 0);
+	shell_ok("echo >>app");
+	cr_assert_eq(binary_symbols(late)->count, 0);
+	cr_assert_eq(binary_lack(early), BINARY_LACKS_NOTHING);
+	cr_assert_eq(binary_lack(late), BINARY_UNREADABLE);
+	binary_free(early);
+	binary_free(late);
 }
