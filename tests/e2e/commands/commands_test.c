@@ -304,6 +304,26 @@ Test(report, says_why_a_table_is_empty)
 	cr_assert_str_empty(shell("pitop report run.pitop --view callees --function strlen").err);
 }
 
+Test(report, tells_a_lost_sample_from_lost_records_of_waits)
+{
+	struct made_profile made;
+
+	made_profile_init(&made);
+	struct batch *batch = &made.recorder.batch;
+	uint32_t wait = recorder_measure(
+		&made.recorder, (struct measure_record){ recorder_string(&made.recorder, "wait"),
+							 .is_time = true, .is_span = true });
+
+	vector_push(&batch->measurings, (struct measuring_record){ 0, wait, true });
+	vector_push(&batch->losses, (struct loss_record){ NS_PER_MS, 1, .measure = made.measure });
+	vector_push(&batch->losses, (struct loss_record){ NS_PER_MS, 1200, .measure = wait });
+	made_profile_save(&made, NS_PER_SECOND, "run.pitop");
+	made_profile_free(&made);
+	assert_refused(shell("pitop report run.pitop"), 0, "1 sample was lost, and is in no table");
+	assert_refused(shell("pitop report run.pitop --measure wait"), 0,
+		       "1,200 records were lost, so some waits may be missing");
+}
+
 Test(usage, that_would_pass_unnoticed_earns_a_warning)
 {
 	make_two_samples();
