@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -57,6 +58,16 @@ int file_open_temporary(void)
 		file_close(&fd);
 	}
 	return memfd_create("pitop", MFD_CLOEXEC);
+}
+
+bool file_temporary_may_grow(int fd, uint64_t size)
+{
+	struct statvfs disk;
+
+	/* A file in memory is on a file system without a size. */
+	if (fstatvfs(fd, &disk) || !disk.f_blocks)
+		return size < (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize() / 8;
+	return size < (uint64_t)disk.f_bavail * disk.f_frsize;
 }
 
 uint64_t file_raise_open_limit(void)

@@ -18,6 +18,11 @@ int file_open_regular(const char *path);
 /* A new file without a name, in $TMPDIR, /var/tmp, /tmp or else memory; or -1 with errno set. */
 int file_open_temporary(void);
 
+/* Whether such a file may grow from that size. It leaves as much room free as it takes. */
+bool file_temporary_may_grow(int fd, uint64_t size);
+
+#define FILE_TEMPORARY_IS_LARGE "it has taken half of the free space; TMPDIR can name another place"
+
 /* Lets the process have as many descriptors as it may. Returns the limit that it had, or 0. */
 uint64_t file_raise_open_limit(void);
 

@@ -84,12 +84,12 @@ static struct error *add(struct playback *playback, const uint8_t *bytes, size_t
 {
 	bool spooling = playback->input.is_stream && !playback->spool_is_full;
 
-	if (spooling && !file_write_all(playback->spool, bytes, size)) {
+	if (spooling && !file_temporary_may_grow(playback->spool, playback->spooled))
+		give_up_spooling(playback, FILE_TEMPORARY_IS_LARGE);
+	else if (spooling && !file_write_all(playback->spool, bytes, size))
 		give_up_spooling(playback, strerror(errno));
-		spooling = false;
-	}
 	TRY(recording_reader_add(&playback->reader, bytes, size));
-	if (spooling || !playback->input.is_stream)
+	if (!playback->spool_is_full)
 		playback->spooled = playback->reader.size;
 	return NULL;
 }

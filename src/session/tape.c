@@ -99,10 +99,17 @@ struct error *tape_add_marks(struct tape *tape, const mark_vector *marks)
 	return save(tape, &(struct batch){ .marks = *marks });
 }
 
+static struct error *add_to_spool(struct tape *tape, const struct batch *batch)
+{
+	if (!file_temporary_may_grow(tape->spool_fd, tape->spool.size))
+		return error_new(FILE_TEMPORARY_IS_LARGE);
+	return recording_writer_add(&tape->spool, batch);
+}
+
 struct error *tape_add(struct tape *tape, const struct batch *batch)
 {
 	if (tape->spool_fd >= 0 && !tape->spool_failure)
-		tape->spool_failure = error_wrap(recording_writer_add(&tape->spool, batch),
+		tape->spool_failure = error_wrap(add_to_spool(tape, batch),
 						 "the session's temporary file cannot grow");
 	return save(tape, batch);
 }

@@ -10,8 +10,10 @@
 
 static void put(byte_vector *table, const void *bytes, size_t size, size_t times)
 {
-	for (size_t i = 0; i < size * times; i++)
-		vector_push(table, ((const uint8_t *)bytes)[i % size]);
+	for (size_t i = 0; i < times; i++) {
+		vector_extend(table, table->count + size, 0);
+		memcpy(table->items + table->count - size, bytes, size);
+	}
 }
 
 /* One function, whose instructions are these so many times over. */

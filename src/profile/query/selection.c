@@ -143,10 +143,14 @@ static void sum_groups(struct selection *selection)
 void selection_make(struct selection *selection, struct profile *profile, uint32_t measure,
 		    struct interval interval)
 {
-	vector_free(&selection->by_thread);
-	vector_free(&selection->by_function);
-	*selection = (struct selection){ profile, measure, interval, .entries = selection->entries,
+	*selection = (struct selection){ profile,
+					 measure,
+					 interval,
+					 .entries = selection->entries,
+					 .by_thread = selection->by_thread,
+					 .by_function = selection->by_function,
 					 .runnable = selection->runnable };
+	selection->by_thread.count = selection->by_function.count = 0;
 	selection->entries.count = selection->runnable.count = 0;
 	if (measure == NO_ID)
 		return;

@@ -123,7 +123,8 @@ static bool kernel_addresses_are_shown(FILE *list)
 static const char *kernel_symbols_fix(int64_t restriction)
 {
 	if (geteuid())
-		return SYSCTL "kernel.kptr_restrict=0 kernel.perf_event_paranoid=1";
+		return restriction ? SYSCTL "kernel.kptr_restrict=0 kernel.perf_event_paranoid=1" :
+				     SYSCTL "kernel.perf_event_paranoid=1";
 	if (restriction > 1)
 		return SYSCTL "kernel.kptr_restrict=1";
 	return "To allow it, start the container with: --cap-add SYSLOG";

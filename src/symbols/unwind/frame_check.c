@@ -86,20 +86,19 @@ static bool check_function(struct check *check, const Dwarf_FDE *entry)
 	struct frame_description function;
 	Dwarf_CFI_Entry common;
 	Dwarf_Off next;
+	bool is_known = map64_get(&check->modest_commons, entry->CIE_pointer) != NO_ID;
 
 	/* libdw can do nothing with it either. */
-	if (map64_get(&check->modest_commons, entry->CIE_pointer) == NO_ID &&
-	    (frame_table_entry(&check->table, entry->CIE_pointer, &next, &common) ||
-	     !dwarf_cfi_cie_p(&common)))
+	if (!is_known && (frame_table_entry(&check->table, entry->CIE_pointer, &next, &common) ||
+			  !dwarf_cfi_cie_p(&common)))
 		return true;
 	if (!frame_table_describe(&check->table, entry, &function))
 		return false;
-	if (map64_get(&check->modest_commons, entry->CIE_pointer) == NO_ID) {
-		if (!check_instructions(check, common.cie.initial_instructions,
-					common.cie.initial_instructions_end, function.address_size))
-			return false;
-		map64_set(&check->modest_commons, entry->CIE_pointer, 1);
-	}
+	if (!is_known &&
+	    !check_instructions(check, common.cie.initial_instructions,
+				common.cie.initial_instructions_end, function.address_size))
+		return false;
+	map64_set(&check->modest_commons, entry->CIE_pointer, 1);
 	return check_instructions(check, function.instructions, entry->end, function.address_size);
 }
 

@@ -1,7 +1,6 @@
 /*
  * libdw makes room for whatever register a table names, and copies all that for each state that it
- * is told to remember. So a few bytes can cost it gigabytes, and a table is checked before it sees
- * it.
+ * is told to remember. A few bytes could cost it gigabytes, so a table is checked first.
  */
 #pragma once
 

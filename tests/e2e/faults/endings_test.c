@@ -150,6 +150,18 @@ Test(endings, a_live_session_goes_on_when_its_temporary_file_cannot_grow)
 	terminal_await("exit status 0");
 }
 
+Test(endings, a_live_session_does_not_fill_the_disk)
+{
+	require_namespaces();
+	require_right(RIGHT_OWN_PROGRAMS);
+	terminal_start(200, 24,
+		       "mkdir disk; unshare -Urm sh -c 'mount -t tmpfs -o size=%d none disk && "
+		       "TMPDIR=disk pitop -- steady'",
+		       4 * getpagesize());
+	terminal_await("cannot be saved.*half of the free space");
+	terminal_await("shared_leaf");
+}
+
 Test(endings, a_closed_pipe_ends_a_stream_and_its_command)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
