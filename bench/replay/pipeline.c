@@ -25,7 +25,7 @@ static struct binary *find_binary(struct recorded_system *system,
 			return *binary;
 	vector_push(&self->binaries,
 		    !strcmp(mapping->path, "[vdso]") ?
-			    binary_store_copy_vdso() :
+			    binary_from_own_vdso() :
 			    binary_from_file(mapping->path, file_open_regular(mapping->path)));
 	return *vector_last(&self->binaries);
 }
