@@ -32,6 +32,9 @@ for round in $(seq "$rounds"); do
 	note long.open "$(field screen 1)"
 	note key.median "$(field screen 3)"
 	note key.longest "$(field screen 4)"
+	"$tools/screen" Functions 1 '5-h-l-h+lc-h-l+h' "$pitop" "$work/long.pitop" >"$work/screen"
+	note other.median "$(field screen 3)"
+	note other.longest "$(field screen 4)"
 	quietly "$tools/measure" "$work/perf" sh -c \
 		"perf report -i - --stdio --no-inline -g none --time 31,91 <'$work/long.data'"
 	note perf.key "$(field perf 1)"
@@ -43,5 +46,7 @@ row "own CPU in 10 s live, ms" pitop.cpu 1000 perf.cpu "below perf top" "a < b"
 row "first rows, ms" pitop.first 1000 perf.first "300 ms" "a <= 300"
 row "key to redraw, median, ms" key.median 1000 perf.key
 row "key to redraw, longest, ms" key.longest 1000 perf.key "16 ms" "a <= 16"
+row "  Flame and Compare, median" other.median 1000
+row "  Flame and Compare, longest" other.longest 1000 "" "16 ms" "a <= 16"
 row "opening those 10 million, ms" long.open 1000
 row "unwinding, 1000 samples/s" unwinding 0.001 "" "250,000/s" "a >= 250"
