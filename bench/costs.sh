@@ -66,6 +66,7 @@ measure_program() {
 	note_slowdown perf
 }
 
+# What the host takes drifts within seconds, so the runs are short and many.
 measure_interruptions() {
 	alone=$("$tools/interruptions")
 	for tool in pitop perf; do
@@ -87,7 +88,9 @@ for round in $(seq "$rounds"); do
 		note_round $tool
 	done
 	[ "$round" != 1 ] || note_round perf
-	measure_interruptions
+	for _ in $(seq 10); do
+		measure_interruptions
+	done
 done
 
 costs() {

@@ -9,7 +9,7 @@
 
 /* Long enough for a profiler's rounds. The median leaves out the bursts of a busy host. */
 #define SLICE (200 * NS_PER_MS)
-#define SLICES 15
+#define SLICES 3
 /* Shorter gaps are the loop itself. Longer ones are other tasks, or a virtual machine's host. */
 #define SHORTEST_GAP 400
 #define LONGEST_GAP (200 * NS_PER_US)
