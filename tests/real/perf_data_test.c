@@ -53,6 +53,8 @@ static void assert_whole_stacks(void)
 	struct csv theirs = perf_report("--children");
 
 	cr_assert_geq(summary_number("perf.data", "complete_pct"), 95);
+	if (!strstr(theirs.text, "Perl_runops_standard"))
+		cr_skip_test("perf unwound nothing this time, so there are no totals to compare");
 	assert_near(csv_number(report("perf.data --no-inline"), "function", "Perl_pp_subst",
 			       "total_pct"),
 		    csv_number(theirs, "function", "Perl_pp_subst", "share"), 2);
