@@ -8,17 +8,18 @@
 	"%h'"
 #define TOP 5
 
-/* perf mounts tracefs where it can, and copies binaries into its user's home. */
+/* perf mounts tracefs where it can, and reads its user's home. */
 static const char *perf(void)
 {
 	return shell("unshare --mount true").status ? "HOME=$PWD perf" :
 						      "HOME=$PWD unshare --mount perf";
 }
 
+/* A link in perf's cache would change the time of perl, which a file without build ids goes by. */
 static void record(const char *options, const char *output)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("%s record -e cpu-clock:u -F 999 %s %s -- %s", perf(), options, output, WORK);
+	shell_ok("%s record -N -e cpu-clock:u -F 999 %s %s -- %s", perf(), options, output, WORK);
 }
 
 /* perf's rows as CSV. It gives code without a symbol a row for each address. */

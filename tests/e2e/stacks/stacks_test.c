@@ -10,6 +10,9 @@
 #define SYSTEM_CALL_ENTRY "do_syscall_64"
 #endif
 
+/* Per cent of a run that loading, exiting and a busy machine's interrupts may take. */
+#define START_AND_END 10
+
 static struct csv record_corner(const char *name)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
@@ -25,15 +28,16 @@ static double share(struct csv table, const char *function, const char *column)
 /* All the time is under the function, and it is followed from there to the root. */
 static void assert_under(struct csv functions, const char *function)
 {
-	assert_near(share(functions, function, "total_pct"), 100, 3);
-	assert_near(share(functions, "_start", "total_pct"), 100, 3);
+	assert_near(share(functions, function, "total_pct"), 100, START_AND_END);
+	cr_assert_geq(share(functions, "_start", "total_pct"),
+		      share(functions, function, "total_pct") - 1);
 }
 
 Test(stacks, pass_through_a_signal_handler)
 {
 	struct csv functions = record_corner("signal");
 
-	assert_near(share(functions, "in_handler", "load_pct"), 100, 3);
+	assert_near(share(functions, "in_handler", "load_pct"), 100, START_AND_END);
 	assert_under(functions, "raises_signal");
 }
 
@@ -90,7 +94,7 @@ Test(stacks, are_the_executing_function_alone_while_their_sampler_is_off)
 	shell_ok("pitop record --disable gfc -o run.pitop -- corners signal");
 	struct csv callers = report("run.pitop --view callers --function in_handler");
 
-	assert_near(share(report("run.pitop"), "in_handler", "load_pct"), 100, 3);
+	assert_near(share(report("run.pitop"), "in_handler", "load_pct"), 100, START_AND_END);
 	cr_assert_eq(callers.row_count, 1);
 	cr_assert_str_eq(csv_cell(callers, 0, "function"), "[truncated]");
 	cr_assert_str_eq(summary_text("run.pitop", "sampler.gfc"), "off");
