@@ -11,6 +11,9 @@
 /* A file of another program's would otherwise fill the screen. */
 #define MOST_WARNINGS 20
 
+#define COMMENT_HINT \
+	"the # and what follows are part of the value; a comment after a value starts with ;"
+
 struct loader {
 	const char *path;
 	struct settings *settings;
@@ -71,7 +74,10 @@ static struct error *load_entry(struct loader *loader, const struct document_ent
 	unsigned int *line = &loader->lines[option - settings_options];
 	struct error *error =
 		settings_option_parse(option, entry->value, loader->settings, &warnings);
+	bool has_comment = strstr(entry->value, " # ");
 
+	if (error && has_comment)
+		error_append(error, "; " COMMENT_HINT);
 	if (error && !settings_option_stops_gpp(option, entry->value))
 		return error_wrap(error, "%s:%u: %s", loader->path, entry->line, option->key);
 	if (error)
@@ -81,11 +87,8 @@ static struct error *load_entry(struct loader *loader, const struct document_ent
 		warn(loader, entry->line, "%s is also set on line %u; the later value is used",
 		     option->key, *line);
 	*line = entry->line;
-	if (strstr(entry->value, " # "))
-		warn(loader, entry->line,
-		     "%s: the # and what follows are part of the value; a comment after a value "
-		     "starts with ;",
-		     option->key);
+	if (has_comment)
+		warn(loader, entry->line, "%s: " COMMENT_HINT, option->key);
 	vector_for_each(warning, &warnings)
 		warn(loader, entry->line, "%s", *warning);
 	return NULL;

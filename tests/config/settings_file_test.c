@@ -105,6 +105,7 @@ Test(settings_file, a_wrong_value_names_file_line_and_range)
 		     "s.ini:5: mem.sampling_period_ms: '100' is not allowed; expected a whole "
 		     "number from 250 to 999999 ms");
 	cr_assert_not(settings.samplers[SAMPLER_IRQ].enabled);
+	assert_fails(load("[mem]\nenabled=0 # for now\n"), "a comment after a value starts with ;");
 	assert_fails(load("[mem]\nenabled\n"), "s.ini:2: expected [section], key=value");
 	assert_fails(load("\n[mem\nenabled=1\n"), "s.ini:2: expected");
 	assert_fails(load("[mem] enabled=0\n"), "s.ini:1: expected");

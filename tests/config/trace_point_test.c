@@ -128,12 +128,28 @@ Test(trace_point, an_uncore_event_is_on_every_box_and_its_own_cpus)
 	assert_contains(machine_parse("cpu/event=0x3c/")->unavailable, "no hardware counters");
 }
 
-Test(trace_point, two_kinds_of_core_get_an_encoding_each)
+static void write_two_kinds_of_core(void)
 {
 	machine_write_pmu("cpu_atom/type", "10");
 	machine_write_pmu("cpu_atom/cpus", "16-23");
 	machine_write_pmu("cpu_core/type", "4");
 	machine_write_pmu("cpu_core/cpus", "0-15");
+}
+
+Test(trace_point, an_event_that_one_kind_of_core_lacks_says_so)
+{
+	write_two_kinds_of_core();
+	machine_write_pmu("cpu_core/events/mem-stores", "config=0x2cd");
+	assert_contains(assert_encoding("mem-stores", 4, 0x2cd)->note,
+			"only on the cpu_core cores");
+	cr_assert_null(machine_parse("cpu_core/mem-stores/")->note);
+	machine_write_pmu("cpu_atom/events/mem-stores", "config=0x6d0");
+	cr_assert_null(machine_parse("mem-stores")->note);
+}
+
+Test(trace_point, two_kinds_of_core_get_an_encoding_each)
+{
+	write_two_kinds_of_core();
 	struct trace_point *point = machine_parse("instructions");
 	const struct trace_point_encoding *each = point->encodings.items;
 
@@ -153,6 +169,13 @@ Test(trace_point, tracepoints)
 	scratch_write("sys/kernel/tracing/available_events", "sched:sched_switch\n");
 	cr_assert(assert_encoding("sched:sched_switch", 2, 316)->kernel_only);
 	assert_fails(machine_reject("sched:sched_swich"), "did you mean sched:sched_switch");
+}
+
+Test(trace_point, a_catalog_hides_no_tracepoints_of_its_name)
+{
+	scratch_write("sys/kernel/tracing/events/interconnect/icc_set_bw/id", "1200\n");
+	assert_encoding("interconnect:icc_set_bw", 2, 1200);
+	assert_fails(machine_reject("interconnect:icc"), "interconnect has no event");
 }
 
 Test(trace_point, a_tracepoint_that_cannot_be_checked_is_unavailable)

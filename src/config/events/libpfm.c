@@ -167,7 +167,7 @@ static struct error *resolve_in(const struct library *library, const char *root,
 	return suggest_nearest(error_new("libpfm4 has no PMU '%s'", name), &nearest);
 }
 
-/* On each kind of core that has the event; or else on each box of the first unit that has it. */
+/* On each kind of core that has the event; or else on each uncore box that has it. */
 static struct error *resolve_anywhere(const struct library *library, const char *root,
 				      const char *text, struct trace_point *point)
 {
@@ -186,8 +186,10 @@ static struct error *resolve_anywhere(const struct library *library, const char 
 				objector = pmu;
 			}
 		}
-		if (point->encodings.count)
+		if (point->encodings.count) {
+			pmu_note_missing_cores(root, point);
 			return NULL;
+		}
 	}
 	return conclude(library, &objector, text, objection, point);
 }

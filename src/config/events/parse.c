@@ -79,6 +79,40 @@ static struct error *apply_modifiers(const char *letters, struct trace_point *po
 	return NULL;
 }
 
+/* The kernel's groups are in small letters, which sets them apart from EVENT:MASK. */
+static bool may_be_tracepoint(const struct parser *parser)
+{
+	return *parser->head && *parser->tail && !strpbrk(parser->tail, ":=*?[ ") &&
+	       !parser->head[strspn(parser->head, "abcdefghijklmnopqrstuvwxyz0123456789_-")];
+}
+
+/* Returns why tracefs could not say, if it could not. */
+static struct error *find_tracepoint(struct parser *parser)
+{
+	struct trace_point_encoding encoding = { PERF_TYPE_TRACEPOINT };
+	AUTO_CLOSE int fd = -1;
+
+	TRY(tracefs_open(parser->scope->root, &fd));
+	struct error *error = tracefs_read_id(fd, parser->text, &encoding.config);
+
+	if (error && error->system_code != ENOENT)
+		return error;
+	if (!error) {
+		vector_push(&parser->point->encodings, encoding);
+		parser->point->kernel_only = true;
+	}
+	error_free(error);
+	return NULL;
+}
+
+/* A catalog may share its name with a group of tracepoints, as interconnect does. */
+static bool is_tracepoint_instead(struct parser *parser)
+{
+	if (may_be_tracepoint(parser))
+		error_free(find_tracepoint(parser));
+	return is_resolved(parser->point);
+}
+
 static struct error *not_in_catalog(const struct catalog *catalog, const char *word)
 {
 	struct error *error = error_new("%s has no event '%s'", catalog->name, word);
@@ -115,7 +149,7 @@ static struct error *parse_entry(struct parser *parser, const struct catalog *ca
 					 *colon ? colon + 1 : "", label };
 
 	if (!choice.event)
-		return not_in_catalog(catalog, word);
+		return is_tracepoint_instead(parser) ? NULL : not_in_catalog(catalog, word);
 	struct processor_match own = processor_find(
 		parser->scope->root, parser->check_only ? NULL : catalog->processors);
 	struct error *error = catalog_resolve(&choice, &own, parser->scope, parser->point);
@@ -199,32 +233,6 @@ static struct error *parse_section_entry(struct parser *parser)
 static struct error *parse_bare_pmu_event(struct parser *parser)
 {
 	return pmu_resolve_bare_name(parser->scope->root, parser->text, parser->point);
-}
-
-/* The kernel's groups are in small letters, which sets them apart from EVENT:MASK. */
-static bool may_be_tracepoint(const struct parser *parser)
-{
-	return *parser->head && *parser->tail && !strpbrk(parser->tail, ":=*?[ ") &&
-	       !parser->head[strspn(parser->head, "abcdefghijklmnopqrstuvwxyz0123456789_-")];
-}
-
-/* Returns why tracefs could not say, if it could not. */
-static struct error *find_tracepoint(struct parser *parser)
-{
-	struct trace_point_encoding encoding = { PERF_TYPE_TRACEPOINT };
-	AUTO_CLOSE int fd = -1;
-
-	TRY(tracefs_open(parser->scope->root, &fd));
-	struct error *error = tracefs_read_id(fd, parser->text, &encoding.config);
-
-	if (error && error->system_code != ENOENT)
-		return error;
-	if (!error) {
-		vector_push(&parser->point->encodings, encoding);
-		parser->point->kernel_only = true;
-	}
-	error_free(error);
-	return NULL;
 }
 
 static struct error *parse_tracepoint_or_libpfm(struct parser *parser)

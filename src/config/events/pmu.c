@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-
 #include "config/events/pmu_terms.h"
 #include "config/events/suggest.h"
 
@@ -106,6 +105,26 @@ void pmu_add_core_encodings(const char *root, uint32_t type, uint64_t config,
 		vector_push(&point->encodings, (struct trace_point_encoding){ type, config });
 }
 
+void pmu_note_missing_cores(const char *root, struct trace_point *point)
+{
+	AUTO_TEXT_LIST text_list cores = { 0 };
+	AUTO_FREE char *counted = NULL;
+	size_t found = 0;
+	uint32_t type;
+
+	list_core_pmus(root, &cores);
+	vector_for_each(core, &cores) {
+		if (!read_type(*core, &type))
+			continue;
+		vector_for_each(encoding, &point->encodings)
+			if (encoding->type == type)
+				text_append(&counted, "%s%s", found++ ? " and " : "",
+					    file_base_name(*core));
+	}
+	if (found && found < cores.count)
+		trace_point_add_note(point, "counted only on the %s cores", counted);
+}
+
 void pmu_add_encoding(const char *root, struct trace_point_encoding encoding,
 		      struct trace_point *point)
 {
@@ -198,6 +217,8 @@ struct error *pmu_resolve_bare_name(const char *root, const char *event, struct 
 			first_unit = text_copy(unit);
 		TRY(add_terms(*folder, event, point));
 	}
+	if (first_unit)
+		pmu_note_missing_cores(root, point);
 	return NULL;
 }
 

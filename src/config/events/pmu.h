@@ -13,6 +13,9 @@ bool pmu_has_core_counters(const char *root);
 void pmu_add_core_encodings(const char *root, uint32_t type, uint64_t config,
 			    struct trace_point *point);
 
+/* For a name without a PMU: adds a note if it was found on some kinds of core, but not on all. */
+void pmu_note_missing_cores(const char *root, struct trace_point *point);
+
 /* Adds an encoding whose type is known, with the CPUs of that type's PMU. */
 void pmu_add_encoding(const char *root, struct trace_point_encoding encoding,
 		      struct trace_point *point);

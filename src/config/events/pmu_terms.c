@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <dirent.h>
-#include <locale.h>
 
 #include "base/file.h"
 #include "config/events/suggest.h"
@@ -100,12 +99,7 @@ static void read_unit(const char *folder, const char *event, struct trace_point 
 	if (!point->unit)
 		return;
 	text_make_safe(point->unit);
-	/* Not strtod(), which in the user's locale may want a decimal comma. */
-	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-
-	point->scale = scale && plain ? strtod_l(scale, NULL, plain) : 1;
-	if (plain)
-		freelocale(plain);
+	point->scale = scale ? strtod(scale, NULL) : 1;
 }
 
 /* An event may leave a field to the user, as in "core=?"; the user's terms must then set it. */
