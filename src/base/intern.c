@@ -7,7 +7,7 @@
 /* Different runs with one hash take the following keys. Leaves the first free key in *key. */
 static uint32_t find(const struct intern_pool *pool, const void *bytes, size_t size, uint64_t *key)
 {
-	for (*key = XXH3_64bits(bytes, size);; ++*key) {
+	for (*key = XXH3_64bits_withSeed(bytes, size, hash_secret);; ++*key) {
 		uint32_t id = map64_get(&pool->by_hash, *key);
 
 		if (id == NO_ID)

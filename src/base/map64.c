@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/memory.h"
-
 static void make_room(struct map64 *map)
 {
 	struct map64 old = *map;

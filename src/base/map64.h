@@ -1,7 +1,10 @@
 /* A hash table from 64-bit keys to ids. A zeroed map is empty. NO_ID is not a value. */
 #pragma once
 
-#include "base/common.h"
+#include "base/hash_secret.h"
+#include "base/memory.h"
+
+#define MAP64_MULTIPLIER 0x9e3779b97f4a7c15ULL /* 2^64 divided by the golden ratio */
 
 struct map64_slot {
 	uint64_t key;
@@ -19,9 +22,10 @@ static inline uint64_t map64_pair(uint32_t high, uint32_t low)
 	return (uint64_t)high << 32 | low;
 }
 
+/* The product's highest bits, which spread evenly spaced keys best. */
 static inline size_t map64_home(const struct map64 *map, uint64_t key)
 {
-	return (((key ^ key >> 29) * 0x9e3779b97f4a7c15ULL) >> 32) & (map->capacity - 1);
+	return (key ^ hash_secret) * MAP64_MULTIPLIER >> (__builtin_clzll(map->capacity) + 1);
 }
 
 /* The slot that holds the key, or the free one where it would go. */
@@ -38,6 +42,13 @@ static inline struct map64_slot *map64_probe(const struct map64 *map, uint64_t k
 static inline uint32_t map64_get(const struct map64 *map, uint64_t key)
 {
 	return map->capacity ? map64_probe(map, key)->value : NO_ID;
+}
+
+/* Makes a call with this key faster, if it comes a little later. */
+static inline void map64_prefetch(const struct map64 *map, uint64_t key)
+{
+	if (map->capacity)
+		memory_prefetch(&map->slots[map64_home(map, key)]);
 }
 
 void map64_set(struct map64 *map, uint64_t key, uint32_t value);

@@ -19,6 +19,56 @@ uint32_t tree_index_child(struct tree_index *index, uint32_t parent, uint32_t la
 	return node;
 }
 
+/* Returns whether it has come to a node whose other children must be looked at. */
+static bool follow_first_children(const struct tree_index *index, struct tree_walk *walk)
+{
+	for (; walk->next < walk->end; walk->next++) {
+		struct first_child first = index->nodes.items[walk->node];
+
+		if (!first.node)
+			return false;
+		if (first.label != *walk->next) {
+			map64_prefetch(&index->other_children, map64_pair(walk->node, *walk->next));
+			return true;
+		}
+		walk->node = first.node;
+	}
+	return false;
+}
+
+/* Returns whether it can go on. */
+static bool follow_other_child(const struct tree_index *index, struct tree_walk *walk)
+{
+	uint32_t child = map64_get(&index->other_children, map64_pair(walk->node, *walk->next));
+
+	if (child == NO_ID)
+		return false;
+	memory_prefetch(&index->nodes.items[child]);
+	walk->node = child;
+	return ++walk->next < walk->end;
+}
+
+void tree_index_walk(const struct tree_index *index, struct tree_walk *walks, size_t count)
+{
+	struct tree_walk *going[TREE_WALKS_AT_ONCE] = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		going[i] = &walks[i];
+	while (count && index->nodes.count) {
+		size_t waiting = 0;
+
+		for (size_t i = 0; i < count; i++) {
+			going[waiting] = going[i];
+			waiting += follow_first_children(index, going[i]);
+		}
+		count = 0;
+		for (size_t i = 0; i < waiting; i++) {
+			going[count] = going[i];
+			count += follow_other_child(index, going[i]);
+		}
+	}
+}
+
 struct tree_link *tree_index_links(const struct tree_index *index)
 {
 	struct tree_link *links = memory_new_array(struct tree_link, tree_index_next(index));

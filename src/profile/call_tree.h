@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <limits.h>
+
 #include "base/tree_index.h"
 
 #define ROOT_NODE 0
@@ -20,19 +22,21 @@ struct call_node {
 	bool truncated : 1;	    /* the stack's root is [truncated] */
 };
 
-/* What every query asks of a stack's node, kept apart so that it stays in the cache. */
+/* A stack's node, with what every query asks of it, so that one read of memory will do. */
 struct stack_leaf {
+	uint32_t node;
 	uint32_t function : 31;
 	uint32_t truncated : 1;
-	uint32_t caller;
+	uint32_t caller; /* or NO_ID */
 };
 
 struct call_tree {
 	VECTOR(struct call_node) nodes;
-	struct tree_index children; /* by function */
-	id_vector node_of_stack;
+	struct tree_index children;	  /* by function */
 	VECTOR(struct stack_leaf) leaves; /* by stack */
-	size_t redone_stacks; /* were given other nodes, because a frame got a new name */
+	VECTOR(uint8_t) truncated; /* a bit by stack, which stays in the cache as samples come */
+	size_t marked;		   /* the nodes before this one have their `first_of` flags */
+	size_t redone_stacks;	   /* were given other nodes, because a frame got a new name */
 };
 
 /*
@@ -41,8 +45,24 @@ struct call_tree {
  */
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function);
 
+/* Makes call_tree_child() faster, if it comes a little later. */
+static inline void call_tree_prefetch(const struct call_tree *tree, uint32_t parent,
+				      uint32_t function)
+{
+	memory_prefetch(&tree->nodes.items[parent]);
+	tree_index_prefetch(&tree->children, parent, function);
+}
+
+/* Sets the `first_of` flags of the nodes that were added. */
+void call_tree_mark_recursion(struct call_tree *tree);
+
 /* Gives the next stack its node. */
 void call_tree_add_stack(struct call_tree *tree, uint32_t node);
+
+static inline bool call_tree_is_truncated(const struct call_tree *tree, uint32_t stack)
+{
+	return tree->truncated.items[stack / CHAR_BIT] >> stack % CHAR_BIT & 1;
+}
 
 /* Leaves the tree with the empty stack alone. Also prepares a zeroed tree. */
 void call_tree_reset(struct call_tree *tree);

@@ -30,6 +30,23 @@ void frames_chain(const struct profile *profile, uint32_t frame, struct frame_ch
 	}
 }
 
+/* In two steps, since the second needs what the first has fetched. */
+static void prefetch_for_stacks(const struct profile *profile, size_t next)
+{
+	const struct call_tree *tree = &profile->tree;
+
+	if (next + 2 * LOOK_AHEAD >= profile->stacks.count)
+		return;
+	struct stack_record far = profile->stacks.items[next + 2 * LOOK_AHEAD];
+	struct stack_record near = profile->stacks.items[next + LOOK_AHEAD];
+
+	memory_prefetch(&profile->names.items[far.frame]);
+	memory_prefetch(&tree->leaves.items[MIN(far.parent, next - 1)]);
+	if (near.parent < next)
+		call_tree_prefetch(tree, tree->leaves.items[near.parent].node,
+				   profile->names.items[near.frame].function);
+}
+
 /*
  * Works out the nodes of the stacks from `first` on. A few are redone in place, which leaves
  * their old nodes without samples; for many, it costs little more to start afresh.
@@ -39,22 +56,24 @@ static void grow_tree(struct profile *profile, size_t first)
 	struct call_tree *tree = &profile->tree;
 	struct frame_chain chain;
 
-	if (first < tree->node_of_stack.count) {
-		tree->redone_stacks += tree->node_of_stack.count - first;
-		tree->node_of_stack.count = tree->leaves.count = first;
+	if (first < tree->leaves.count) {
+		tree->redone_stacks += tree->leaves.count - first;
+		tree->leaves.count = first;
 		if (tree->redone_stacks > first)
 			call_tree_reset(tree);
 	}
-	for (size_t i = tree->node_of_stack.count; i < profile->stacks.count; i++) {
+	for (size_t i = tree->leaves.count; i < profile->stacks.count; i++) {
 		struct stack_record stack = profile->stacks.items[i];
-		uint32_t node = tree->node_of_stack.items[stack.parent];
+		uint32_t node = tree->leaves.items[stack.parent].node;
 
+		prefetch_for_stacks(profile, i);
 		frames_chain(profile, stack.frame, &chain);
 		do
 			node = call_tree_child(tree, node, chain.links[--chain.count].function);
 		while (chain.count && tree->nodes.count < MOST_NODES(profile->stacks.count));
 		call_tree_add_stack(tree, node);
 	}
+	call_tree_mark_recursion(tree);
 }
 
 void frames_fold_inlines(struct profile *profile, bool fold)

@@ -5,8 +5,6 @@
 /* Twice the events that a perf.data file may have. */
 #define MOST_MEASURES 16384
 
-#define LOOK_AHEAD 12
-
 // NOLINTBEGIN(bugprone-macro-parentheses): kind is a member's name
 #define APPEND_ALL(profile, batch, kind)        \
 	vector_for_each(record, &(batch)->kind) \
@@ -114,7 +112,8 @@ void measure_add_sample(struct measure *measure, uint64_t time, struct sample_ke
 
 static struct sample_key own_key(const struct profile *profile, uint32_t context, uint32_t stack)
 {
-	return (struct sample_key){ profile->own_contexts.items[context],
+	return (struct sample_key){ profile->is_renumbered ? profile->own_contexts.items[context] :
+							     context,
 				    profile_own_stack(profile, stack) };
 }
 
@@ -128,7 +127,7 @@ static struct sample_key *find_keys(struct profile *profile, const struct batch 
 		keys[i] = own_key(profile, samples[i].context, samples[i].stack);
 	for (size_t i = 0; i < batch->samples.count; i++)
 		profile->measures.items[samples[i].measure].truncated +=
-			profile->tree.leaves.items[keys[i].stack].truncated;
+			call_tree_is_truncated(&profile->tree, keys[i].stack);
 	return keys;
 }
 

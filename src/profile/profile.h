@@ -66,9 +66,9 @@ struct profile {
 	bool inlines_folded; /* see frames_fold_inlines() */
 	struct id_counts counts;
 
-	/* Coarsening renumbers stacks and adds contexts, so these lead from a batch's ids to ours.
-	 */
-	id_vector own_stacks;	       /* of those that have not been forgotten */
+	/* Coarsening renumbers stacks and adds contexts; these lead from a batch's ids to ours. */
+	bool is_renumbered;   /* until then the ids are the same, which saves reading these */
+	id_vector own_stacks; /* of those that have not been forgotten */
 	VECTOR(uint16_t) stack_depths; /* of the same */
 	uint64_t forgotten_stacks;
 	id_vector own_contexts;
@@ -87,9 +87,15 @@ struct error *profile_apply(struct profile *profile, const struct batch *batch);
 
 static inline uint32_t profile_own_stack(const struct profile *profile, uint32_t stack)
 {
-	return stack == EMPTY_STACK ?
+	return stack == EMPTY_STACK || !profile->is_renumbered ?
 		       stack :
 		       profile->own_stacks.items[stack - profile->forgotten_stacks - 1];
+}
+
+/* Whether that entry of its log is one span, and not a sample or a sum of coarse time. */
+static inline bool measure_is_span_at(const struct measure *measure, size_t position)
+{
+	return measure->record.is_span && position >= measure->log.coarse.amounts.count;
 }
 
 /* Adds to the measure's log. What reaches back into coarse time is moved or cut. */
@@ -126,7 +132,7 @@ static inline const char *profile_binary_name(const struct profile *profile, uin
 
 static inline const struct call_node *profile_node(const struct profile *profile, uint32_t stack)
 {
-	return &profile->tree.nodes.items[profile->tree.node_of_stack.items[stack]];
+	return &profile->tree.nodes.items[profile->tree.leaves.items[stack].node];
 }
 
 static inline struct interval profile_whole_run(const struct profile *profile)

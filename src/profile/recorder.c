@@ -4,6 +4,7 @@
 
 #define FULL_STRINGS 3000
 #define FULL_RECORDS 100000
+#define MOST_PENDING_FRAMES 8192
 
 /* Interns the record, and adds it to the batch's vector of the same name if it is new. */
 #define DEFINE(recorder, kind, record)                                                     \
@@ -39,10 +40,39 @@ void recorder_free(struct recorder *recorder)
 	intern_free(&recorder->measures);
 	intern_free(&recorder->series);
 	tree_index_free(&recorder->stacks);
+	vector_free(&recorder->pending);
+	vector_free(&recorder->pending_frames);
+}
+
+/* Defines what the walk has not found. */
+static uint32_t finish_walk(struct recorder *recorder, struct tree_walk walk)
+{
+	uint32_t stack = walk.node ? recorder->forgotten_stacks + walk.node : EMPTY_STACK;
+
+	while (walk.next < walk.end)
+		stack = recorder_stack(recorder, stack, *walk.next++);
+	return stack;
+}
+
+static void look_up_pending(struct recorder *recorder)
+{
+	const struct pending_sample *pending = recorder->pending.items;
+	const uint32_t *frames = recorder->pending_frames.items;
+	struct tree_walk walks[TREE_WALKS_AT_ONCE];
+	size_t count = recorder->pending.count;
+
+	for (size_t i = 0; i < count; frames += pending[i++].frame_count)
+		walks[i] = (struct tree_walk){ 0, frames, frames + pending[i].frame_count };
+	tree_index_walk(&recorder->stacks, walks, count);
+	for (size_t i = 0; i < count; i++)
+		recorder->batch.samples.items[pending[i].row].stack =
+			finish_walk(recorder, walks[i]);
+	recorder->pending.count = recorder->pending_frames.count = 0;
 }
 
 struct batch recorder_take(struct recorder *recorder, uint64_t end_time)
 {
+	look_up_pending(recorder);
 	struct batch batch = recorder->batch;
 
 	batch.end_time = end_time;
@@ -116,8 +146,30 @@ uint32_t recorder_stack(struct recorder *recorder, uint32_t parent, uint32_t fra
 	return recorder->forgotten_stacks + id;
 }
 
+uint32_t recorder_stack_of(struct recorder *recorder, const id_vector *frames)
+{
+	return finish_walk(recorder,
+			   (struct tree_walk){ 0, frames->items, frames->items + frames->count });
+}
+
+void recorder_sample(struct recorder *recorder, struct sample_record sample,
+		     const id_vector *frames)
+{
+	id_vector *all = &recorder->pending_frames;
+
+	vector_push(&recorder->pending,
+		    (struct pending_sample){ recorder->batch.samples.count, frames->count });
+	vector_push(&recorder->batch.samples, sample);
+	vector_reserve(all, all->count + frames->count);
+	memcpy(all->items + all->count, frames->items, frames->count * sizeof(*frames->items));
+	all->count += frames->count;
+	if (recorder->pending.count == TREE_WALKS_AT_ONCE || all->count > MOST_PENDING_FRAMES)
+		look_up_pending(recorder);
+}
+
 void recorder_forget_stacks(struct recorder *recorder)
 {
+	look_up_pending(recorder);
 	recorder->forgotten_stacks += tree_index_next(&recorder->stacks) - 1;
 	recorder->batch.forgets_stacks = true;
 	tree_index_free(&recorder->stacks);

@@ -9,13 +9,20 @@
 #include "base/tree_index.h"
 #include "profile/records.h"
 
+/* A sample of the batch whose stack is yet to be looked up. */
+struct pending_sample {
+	uint32_t row, frame_count;
+};
+
 struct recorder {
 	struct batch batch;
 	struct intern_pool strings, binaries, functions, inlines, measures, series;
 	/* By thread and CPU; for a native task, by that context and the task. */
 	struct map64 contexts[TASK_STATE_COUNT];
 	struct tree_index stacks;
-	uint32_t forgotten_stacks;	       /* the ids of those in the index come after these */
+	uint32_t forgotten_stacks; /* the ids of those in the index come after these */
+	VECTOR(struct pending_sample) pending;
+	id_vector pending_frames;
 	struct map64 name_rows, inlining_rows; /* in the batch, by frame */
 	uint32_t frame_count, process_count, thread_count, context_count;
 };
@@ -55,6 +62,23 @@ uint32_t recorder_context(struct recorder *recorder, struct context_record conte
 uint32_t recorder_measure(struct recorder *recorder, struct measure_record measure);
 uint32_t recorder_series(struct recorder *recorder, const char *sampler,
 			 const struct series_description *description);
+
+/* The stack of these frames, of which the root is first. */
+uint32_t recorder_stack_of(struct recorder *recorder, const id_vector *frames);
+
+/* Makes recorder_context() faster for this thread and CPU, if it comes a little later. */
+static inline void recorder_expect_context(const struct recorder *recorder, uint32_t thread,
+					   uint32_t cpu)
+{
+	map64_prefetch(&recorder->contexts[TASK_OUTSIDE], map64_pair(thread, cpu));
+}
+
+/*
+ * Adds a sample with the stack of these frames. Stacks are looked up many at a time, so its `stack`
+ * in the batch is set only by the time that the batch is taken.
+ */
+void recorder_sample(struct recorder *recorder, struct sample_record sample,
+		     const id_vector *frames);
 
 /* Each call makes a new frame, with the given name; name.frame is ignored. */
 uint32_t recorder_frame(struct recorder *recorder, struct frame_record frame,

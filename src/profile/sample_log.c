@@ -13,16 +13,6 @@ static void judge_index(struct sample_log *log)
 	log->count_at_trial = log->count;
 }
 
-/* GCC takes a function that only prefetches for one without effect, and drops its calls. */
-void sample_log_prefetch(const struct sample_log *log, struct sample_key what)
-{
-	const struct map64 *ids = &log->key_ids;
-
-	if (ids->capacity)
-		__builtin_prefetch(&ids->slots[map64_home(ids, sample_key_number(what))]);
-	__asm__ volatile("");
-}
-
 uint32_t sample_log_key(struct sample_log *log, struct sample_key what)
 {
 	uint32_t key = map64_intern(&log->key_ids, sample_key_number(what), log->keys.count);
@@ -111,12 +101,12 @@ void sample_log_renumber_stacks(struct sample_log *log, const uint32_t *ids)
 	size_t first_indexed = log->keys.count - log->key_ids.count;
 
 	map64_clear(&log->key_ids);
-	for (size_t id = 0; id < log->keys.count; id++) {
-		struct sample_key *key = &log->keys.items[id];
-
+	vector_for_each(key, &log->keys)
 		key->stack = ids[key->stack];
-		if (id >= first_indexed)
-			map64_set(&log->key_ids, sample_key_number(*key), id);
+	for (size_t id = first_indexed; id < log->keys.count; id++) {
+		sample_log_prefetch(log,
+				    log->keys.items[MIN(id + LOOK_AHEAD, log->keys.count - 1)]);
+		map64_set(&log->key_ids, sample_key_number(log->keys.items[id]), id);
 	}
 }
 

@@ -45,7 +45,10 @@ struct sample_log {
 };
 
 /* Makes a call with this key faster, if it comes a few calls later. */
-void sample_log_prefetch(const struct sample_log *log, struct sample_key what);
+static inline void sample_log_prefetch(const struct sample_log *log, struct sample_key what)
+{
+	map64_prefetch(&log->key_ids, sample_key_number(what));
+}
 
 uint32_t sample_log_key(struct sample_log *log, struct sample_key what);
 void sample_log_add(struct sample_log *log, uint64_t time, struct sample_key what, uint64_t weight);

@@ -113,7 +113,7 @@ static void correct_at_border(struct tally_entry *entry, size_t border,
 		amount_add(&entry->amount, (struct amount){ 1, span->elapsed });
 }
 
-static void drop_empty_entries(tally *result)
+static void drop_empty_entries(tally_entries *result)
 {
 	size_t kept = 0;
 
@@ -127,44 +127,48 @@ static void drop_empty_entries(tally *result)
 	result->count = kept;
 }
 
-/* Leaves one entry for each context and stack, and notes where it is. */
-static void join_equal_entries(tally *entries, struct map64 *places)
+static struct tally_entry *entry_for(tally_entries *entries, struct map64 *places,
+				     struct sample_key what)
 {
-	size_t kept = 0;
+	uint32_t at = map64_intern(places, sample_key_number(what), entries->count);
 
-	vector_for_each(entry, entries) {
-		uint32_t at = map64_intern(places, sample_key_number(entry->what), kept);
+	if (at == entries->count)
+		vector_push(entries, (struct tally_entry){ what });
+	return &entries->items[at];
+}
 
-		if (at == kept) {
-			entries->items[kept++] = *entry;
-		} else {
-			amount_add(&entries->items[at].amount, entry->amount);
-			trend_add(entries->items[at].trend, entry->trend);
+/* One entry for each context and stack, of the spans that end in the interval. */
+static void sum_ended_spans(struct sample_log *log, struct interval interval,
+			    tally_entries *entries, struct map64 *places)
+{
+	AUTO_TALLY struct tally tally = { 0 };
+	struct tally_run run = { TALLY_TRENDS };
+
+	tally_make(&tally, log, interval, true);
+	for (size_t count; (count = tally_read(&tally, log, &run));) {
+		for (size_t i = 0; i < count; i++) {
+			struct tally_entry *sum = entry_for(entries, places, run.entries[i].what);
+
+			amount_add(&sum->amount, run.entries[i].amount);
+			trend_add(sum->trend, run.entries[i].trend);
 		}
 	}
-	entries->count = kept;
 }
 
 void span_index_tally(struct span_index *index, struct sample_log *log, struct interval interval,
-		      tally *result)
+		      tally_entries *result)
 {
 	AUTO_MAP64 struct map64 places = { 0 };
 	AUTO_VECTOR spans_under_way found = { 0 };
-	struct tally_borders borders = tally_borders_of(log, interval);
 
-	tally_make(log, &borders, result);
-	join_equal_entries(result, &places);
+	result->count = 0;
+	sum_ended_spans(log, interval, result, &places);
 	for (size_t border = 0; border <= TREND_PARTS; border++) {
 		span_index_under_way(index, log, interval_part(interval, border, TREND_PARTS).from,
 				     &found);
-		vector_for_each(span, &found) {
-			struct sample_key what = log->keys.items[span->key];
-			uint32_t at = map64_intern(&places, sample_key_number(what), result->count);
-
-			if (at == result->count)
-				vector_push(result, (struct tally_entry){ what });
-			correct_at_border(&result->items[at], border, span);
-		}
+		vector_for_each(span, &found)
+			correct_at_border(entry_for(result, &places, log->keys.items[span->key]),
+					  border, span);
 	}
 	drop_empty_entries(result);
 }

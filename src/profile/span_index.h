@@ -32,7 +32,8 @@ struct span_index {
 	struct map64 open_of_context;
 };
 
-/* Adds a span that has ended to the log. It ends its context's open one, unless that began later.
+/*
+ * Adds a span that has ended to the log. It ends its context's open one, unless that began later.
  */
 void span_index_add(struct span_index *index, struct sample_log *log, struct interval span,
 		    struct sample_key what);
@@ -53,8 +54,8 @@ typedef VECTOR(struct span_under_way) spans_under_way;
 void span_index_under_way(struct span_index *index, struct sample_log *log, uint64_t time,
 			  spans_under_way *found);
 
-/* As tally_make(), with each span clipped to the interval. */
+/* Replaces the entries with one for each context and stack, its spans clipped to the interval. */
 void span_index_tally(struct span_index *index, struct sample_log *log, struct interval interval,
-		      tally *result);
+		      tally_entries *result);
 
 void span_index_free(struct span_index *index);

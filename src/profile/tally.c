@@ -1,7 +1,6 @@
 #include "profile/tally.h"
 
 #define SHORTEST_STRETCH 16384
-#define SMALL_TALLY 262144
 
 /* The samples from one checkpoint to the next. */
 static size_t stretch(const struct sample_log *log)
@@ -9,34 +8,48 @@ static size_t stretch(const struct sample_log *log)
 	return MAX(SHORTEST_STRETCH, log->keys.count * (sample_log_is_uniform(log) ? 1 : 2));
 }
 
-/* The totals before a position, from those before another. The caller frees their arrays. */
-static struct checkpoint move_totals(const struct sample_log *log, struct checkpoint from,
-				     size_t position)
+/* Copies totals to an array for more keys. The first may be NULL; the other is resized. */
+static void *extend_totals(const void *from, size_t from_count, void *to, size_t count, size_t size)
 {
-	struct checkpoint to = { position, log->keys.count,
-				 memory_new_array(uint32_t, log->keys.count) };
+	size_t copied = from ? from_count * size : 0;
+
+	to = memory_resize(to, count, size);
+	if (copied)
+		memcpy(to, from, copied);
+	memset((char *)to + copied, 0, count * size - copied);
+	return to;
+}
+
+/* Gives `to` the totals before a position, from those before another. It keeps its arrays. */
+static void move_totals(const struct sample_log *log, struct checkpoint from, size_t position,
+			struct checkpoint *to)
+{
 	const struct logged_sample *samples = log->samples.items;
 	size_t first = MIN(from.position, position), end = MAX(from.position, position);
 	/* Unsigned arithmetic wraps, so adding the negative takes a sample away. */
 	uint64_t sign = position < from.position ? -1 : 1;
 
-	if (from.counts)
-		memcpy(to.counts, from.counts, from.key_count * sizeof(*to.counts));
+	to->position = position;
+	to->key_count = log->keys.count;
+	uint32_t *counts = to->counts = extend_totals(from.counts, from.key_count, to->counts,
+						      to->key_count, sizeof(*counts));
+
 	if (sample_log_is_uniform(log)) {
+		free(to->weights);
+		to->weights = NULL;
 		for (size_t i = first; i < end; i++)
-			to.counts[samples[i].key] += sign;
-		return to;
+			counts[samples[i].key] += sign;
+		return;
 	}
-	to.weights = memory_new_array(uint64_t, to.key_count);
-	if (from.weights)
-		memcpy(to.weights, from.weights, from.key_count * sizeof(*to.weights));
+	uint64_t *weights = to->weights = extend_totals(from.weights, from.key_count, to->weights,
+							to->key_count, sizeof(*weights));
+
 	for (size_t i = first; i < end; i++) {
 		struct amount amount = sample_log_amount(log, i);
 
-		to.counts[samples[i].key] += sign * amount.samples;
-		to.weights[samples[i].key] += sign * amount.weight;
+		counts[samples[i].key] += sign * amount.samples;
+		weights[samples[i].key] += sign * amount.weight;
 	}
-	return to;
 }
 
 static void add_checkpoints(struct sample_log *log)
@@ -49,8 +62,11 @@ static void add_checkpoints(struct sample_log *log)
 	if (log->checkpoints.count)
 		last = *vector_last(&log->checkpoints);
 	while (last.position + stretch(log) <= log->samples.count) {
-		last = move_totals(log, last, last.position + stretch(log));
-		vector_push(&log->checkpoints, last);
+		struct checkpoint next = { 0 };
+
+		move_totals(log, last, last.position + stretch(log), &next);
+		vector_push(&log->checkpoints, next);
+		last = next;
 	}
 }
 
@@ -67,94 +83,123 @@ static struct checkpoint nearest_checkpoint(const struct sample_log *log, size_t
 	return before;
 }
 
-static uint64_t weight_between(const struct sample_log *log, const struct checkpoint *from,
-			       const struct checkpoint *to, uint32_t key)
+void tally_make(struct tally *tally, struct sample_log *log, struct interval interval,
+		bool has_trends)
 {
-	return to->weights ? to->weights[key] - from->weights[key] :
-			     (to->counts[key] - from->counts[key]) * log->common_weight;
+	size_t *borders = tally->borders;
+
+	sample_log_settle(log);
+	borders[0] = sample_log_position(log, interval.from);
+	for (size_t part = 0; part < TREND_PARTS; part++)
+		borders[part + 1] =
+			sample_log_position(log, interval_part(interval, part, TREND_PARTS).to);
+	size_t samples = borders[TREND_PARTS] - borders[0];
+
+	/* The counts of checkpoints have 32 bits. */
+	tally->is_by_key = samples > MAX(SHORTEST_STRETCH / 2, log->keys.count * 5 / 4) &&
+			   log->count <= UINT32_MAX;
+	if (!tally->is_by_key)
+		return;
+	add_checkpoints(log);
+	for (size_t border = 0; border <= TREND_PARTS; border += has_trends ? 1 : TREND_PARTS)
+		move_totals(log, nearest_checkpoint(log, borders[border]), borders[border],
+			    &tally->totals[border]);
 }
 
-/* Key by key, which is nearly the order of the stacks: later passes then read memory in order. */
-static void tally_by_checkpoints(struct sample_log *log, const size_t *borders, tally *result)
+void tally_free(struct tally *tally)
 {
-	struct checkpoint at[TREND_PARTS + 1], *last = &at[TREND_PARTS];
-
-	add_checkpoints(log);
-	for (size_t border = 0; border <= TREND_PARTS; border++)
-		at[border] =
-			move_totals(log, nearest_checkpoint(log, borders[border]), borders[border]);
-	vector_reserve(result, log->keys.count);
-	for (uint32_t key = 0; key < log->keys.count; key++) {
-		struct amount amount = { last->counts[key] - at->counts[key],
-					 weight_between(log, at, last, key) };
-
-		if (!amount.samples && !amount.weight)
-			continue;
-		struct tally_entry *entry = &result->items[result->count++];
-
-		entry->what = log->keys.items[key];
-		entry->amount = amount;
-		for (size_t part = 0; part < TREND_PARTS; part++)
-			entry->trend[part] =
-				(float)(int64_t)weight_between(log, &at[part], &at[part + 1], key);
-	}
-	array_for_each(totals, at) {
+	array_for_each(totals, tally->totals) {
 		free(totals->counts);
 		free(totals->weights);
 	}
+	*tally = (struct tally){ 0 };
 }
 
-static void tally_by_samples(const struct sample_log *log, const size_t *borders, tally *result)
+/* The totals of a stretch, by key. A copy, which no store to an entry can alias. */
+struct difference {
+	const uint32_t *counts_before, *counts;
+	const uint64_t *weights_before, *weights;
+	bool is_uniform; /* then there are no weights but the common one */
+	uint64_t common_weight;
+};
+
+static struct difference difference_of(const struct tally *tally, const struct sample_log *log,
+				       size_t first_border, size_t last_border)
 {
-	AUTO_FREE uint32_t *place_of_key = memory_new_array(uint32_t, log->keys.count); /* from 1 */
+	const struct checkpoint *from = &tally->totals[first_border];
+	const struct checkpoint *to = &tally->totals[last_border];
 
-	for (size_t part = 0; part < TREND_PARTS; part++) {
-		for (size_t i = borders[part]; i < borders[part + 1]; i++) {
-			uint32_t key = log->samples.items[i].key;
-			struct amount amount = sample_log_amount(log, i);
+	return (struct difference){ .counts_before = from->counts,
+				    .counts = to->counts,
+				    .weights_before = from->weights,
+				    .weights = to->weights,
+				    .is_uniform = !from->weights || !to->weights,
+				    .common_weight = log->common_weight };
+}
 
-			if (!place_of_key[key]) {
-				vector_push(result, (struct tally_entry){ log->keys.items[key] });
-				place_of_key[key] = result->count;
-			}
-			struct tally_entry *entry = &result->items[place_of_key[key] - 1];
+static inline struct amount amount_of(struct difference totals, uint32_t key)
+{
+	uint32_t samples = totals.counts[key] - totals.counts_before[key];
 
-			amount_add(&entry->amount, amount);
-			entry->trend[part] += (float)amount.weight;
-		}
+	if (totals.is_uniform)
+		return (struct amount){ samples, samples * totals.common_weight };
+	return (struct amount){ samples, totals.weights[key] - totals.weights_before[key] };
+}
+
+/* Key by key, which is nearly the order of the stacks: the readers then read memory in order. */
+static size_t read_keys(const struct tally *tally, const struct sample_log *log,
+			struct tally_run *run)
+{
+	struct difference whole = difference_of(tally, log, 0, TREND_PARTS);
+	const struct sample_key *what = log->keys.items;
+	size_t key = run->done, key_count = tally->totals->key_count, count = 0;
+	uint32_t keys[TALLY_RUN] = { 0 };
+
+	/* No branch, since none could be predicted. */
+	for (; key < key_count && count < TALLY_RUN; key++) {
+		struct amount amount = amount_of(whole, key);
+
+		keys[count] = key;
+		run->entries[count].what = what[key];
+		run->entries[count].amount = amount;
+		count += (amount.samples | amount.weight) != 0;
 	}
+	run->done = key;
+	for (size_t part = 0; run->detail == TALLY_TRENDS && part < TREND_PARTS; part++) {
+		struct difference totals = difference_of(tally, log, part, part + 1);
+
+		for (size_t i = 0; i < count; i++)
+			run->entries[i].trend[part] =
+				(float)(int64_t)amount_of(totals, keys[i]).weight;
+	}
+	return count;
 }
 
-struct tally_borders tally_borders_of(struct sample_log *log, struct interval interval)
+static size_t read_samples(const struct tally *tally, const struct sample_log *log,
+			   struct tally_run *run)
 {
-	struct tally_borders borders;
+	size_t first = tally->borders[0] + run->done, part = 0;
 
-	sample_log_settle(log);
-	borders.at[0] = sample_log_position(log, interval.from);
-	for (size_t part = 0; part < TREND_PARTS; part++)
-		borders.at[part + 1] =
-			sample_log_position(log, interval_part(interval, part, TREND_PARTS).to);
-	return borders;
+	while (part + 1 < TREND_PARTS && tally->borders[part + 1] <= first)
+		part++;
+	size_t count = MIN(TALLY_RUN, tally->borders[part + 1] - first);
+
+	for (size_t i = 0; i < count; i++) {
+		run->entries[i].what = log->keys.items[log->samples.items[first + i].key];
+		run->entries[i].amount = sample_log_amount(log, first + i);
+	}
+	for (size_t i = 0; run->detail == TALLY_TRENDS && i < count; i++) {
+		memset(run->entries[i].trend, 0, sizeof(run->entries[i].trend));
+		run->entries[i].trend[part] = (float)run->entries[i].amount.weight;
+	}
+	run->done += count;
+	return count;
 }
 
-static size_t samples_between(const struct tally_borders *borders)
+size_t tally_read(const struct tally *tally, const struct sample_log *log, struct tally_run *run)
 {
-	return borders->at[TREND_PARTS] - borders->at[0];
-}
+	bool keeps_apart = run->detail == TALLY_EQUAL_WEIGHTS && log->weights.count;
 
-bool tally_pays(const struct sample_log *log, const struct tally_borders *borders)
-{
-	size_t samples = samples_between(borders);
-
-	return MIN(samples, log->keys.count) <= SMALL_TALLY || log->keys.count <= samples / 8;
-}
-
-void tally_make(struct sample_log *log, const struct tally_borders *borders, tally *result)
-{
-	result->count = 0;
-	/* The counts of checkpoints have 32 bits. */
-	if (samples_between(borders) > stretch(log) / 2 && log->count <= UINT32_MAX)
-		tally_by_checkpoints(log, borders->at, result);
-	else
-		tally_by_samples(log, borders->at, result);
+	return tally->is_by_key && !keeps_apart ? read_keys(tally, log, run) :
+						  read_samples(tally, log, run);
 }

@@ -1,26 +1,29 @@
 /*
- * Sums an interval of a log by key. Running totals per key are kept at checkpoints, so that this
- * costs by the number of keys, not by the length of the interval.
+ * Reads an interval of a log, summed by key where that is less to read. Running totals per key are
+ * kept at checkpoints, so the cost goes by the number of keys, not by the length of the interval.
  */
 #pragma once
 
+#include "profile/call_tree.h"
 #include "profile/sample_log.h"
 
-/* A tally also divides its interval into this many parts, for the Trend columns. */
+/* A tally can also divide its interval into this many parts, for the Trend columns. */
 #define TREND_PARTS 8
 
 /* What the checkpoints take at most. */
 #define TALLY_BYTES_PER_SAMPLE 6
 
+/* Entries are made this many at a time, so that they stay in the processor's first cache. */
+#define TALLY_RUN 128
+
 struct tally_entry {
 	struct sample_key what;
-	/* The one that was executing, and its caller or NO_ID. A selection fills these in. */
-	uint32_t function, caller;
 	struct amount amount;
 	float trend[TREND_PARTS];
+	struct stack_leaf leaf; /* a selection fills this in */
 };
 
-typedef VECTOR(struct tally_entry) tally;
+typedef VECTOR(struct tally_entry) tally_entries;
 
 static inline void trend_add(float *restrict sum, const float *restrict more)
 {
@@ -28,16 +31,32 @@ static inline void trend_add(float *restrict sum, const float *restrict more)
 		sum[part] += more[part];
 }
 
-/* Where an interval's parts start in a log, and where the last one ends. */
-struct tally_borders {
-	size_t at[TREND_PARTS + 1];
+struct tally {
+	/* Where the parts start in the log, and the last one ends. */
+	size_t borders[TREND_PARTS + 1];
+	bool is_by_key;				   /* or else each sample is an entry */
+	struct checkpoint totals[TREND_PARTS + 1]; /* at the borders; the inner ones for trends */
 };
 
-/* Settles the log. */
-struct tally_borders tally_borders_of(struct sample_log *log, struct interval interval);
+/* Fills a zeroed tally, or replaces an earlier one. It holds until the log is coarsened. */
+void tally_make(struct tally *tally, struct sample_log *log, struct interval interval,
+		bool has_trends);
+void tally_free(struct tally *tally);
 
-/* Whether a tally would be small, or at least far smaller than the samples that it sums. */
-bool tally_pays(const struct sample_log *log, const struct tally_borders *borders);
+#define AUTO_TALLY CLEANUP(tally_free)
 
-/* Replaces the tally with one entry for each key that has samples between the borders. */
-void tally_make(struct sample_log *log, const struct tally_borders *borders, tally *result);
+enum tally_detail {
+	TALLY_SUMS,
+	TALLY_TRENDS,	     /* only if the tally has them; with the others, trends stay 0 */
+	TALLY_EQUAL_WEIGHTS, /* an entry joins only samples that weigh the same */
+};
+
+/* Set `detail` in a zeroed one. */
+struct tally_run {
+	enum tally_detail detail;
+	size_t done;
+	struct tally_entry entries[TALLY_RUN];
+};
+
+/* Makes the next entries, and returns how many: 0 at the end. */
+size_t tally_read(const struct tally *tally, const struct sample_log *log, struct tally_run *run);

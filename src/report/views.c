@@ -12,7 +12,6 @@ static struct table make_load(const struct view *view, const struct scope *scope
 {
 	struct load load = load_make(&scope->selection, &scope->filter, view->variant, 0);
 
-	vector_free(&load.trends);
 	return load.table;
 }
 

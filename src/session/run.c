@@ -78,8 +78,16 @@ void run_update(struct run *run)
 
 void run_bound_history(struct run *run, uint64_t history_mb)
 {
-	if (run->status.phase != SESSION_ENDED)
-		history_keep_within(&run->profile, history_mb << 20);
+	if (run->status.phase == SESSION_ENDED)
+		return;
+	history_keep_within(&run->profile, history_mb << 20);
+	if (history_mb <= run->outgrown_mb ||
+	    !history_has_too_many_names(&run->profile, history_mb << 20))
+		return;
+	run->outgrown_mb = history_mb;
+	vector_push(&run->messages, text_format("pitop will outgrow general.history_mb (%s MB): it "
+						"has seen too many threads, processes or functions",
+						text_grouped(history_mb).text));
 }
 
 void run_mark(struct run *run, uint64_t time)

@@ -1,5 +1,4 @@
-/* A profile with what stands behind it: a live session, or the file or stream that it is read from.
- */
+/* A profile with what stands behind it: a live session, or a file or stream that it reads. */
 #pragma once
 
 #include "session/playback.h"
@@ -11,9 +10,10 @@ struct run {
 	struct session_status status;
 	text_list messages; /* for the user; the caller takes them */
 	struct playback playback;
-	uint64_t history_mb; /* as the session was started with */
-	bool is_remote;	     /* it has followed another pitop's session */
-	mark_vector marks;   /* set here, so that only a save puts them in a recording */
+	uint64_t history_mb;  /* as the session was started with */
+	uint64_t outgrown_mb; /* the largest history of which the user has been warned */
+	bool is_remote;	      /* it has followed another pitop's session */
+	mark_vector marks;    /* set here, so that only a save puts them in a recording */
 };
 
 void run_init(struct run *run);

@@ -103,12 +103,15 @@ static void update_selection(struct app *app)
 {
 	struct interval interval = app->window.interval, before = app->selected;
 	uint32_t measure = lookup_measure(app->profile, app->measure_name, interval);
+	bool needs_trends = app->screen == SCREEN_LOAD;
 
 	if (measure != app->selection.measure)
 		timeline_free(&app->timeline);
 	else if (interval.from == before.from && interval.to == before.to &&
-		 app->selection.profile && app->revision == app->profile->revision)
+		 app->selection.profile && app->revision == app->profile->revision &&
+		 (app->selection.has_trends || !needs_trends))
 		return;
+	app->selection.has_trends = needs_trends;
 	selection_make(&app->selection, app->profile, measure, interval);
 	update_hidden_threads(app);
 	app->selected = interval;

@@ -29,6 +29,33 @@ Test(map64, agrees_with_an_array_through_adds_and_removes)
 		cr_assert_eq(map64_get(&map, map64_pair(key, 7)), plain[key]);
 }
 
+/* How far 4,000 keys lie from their homes, on average. */
+static size_t mean_displacement(uint64_t step)
+{
+	AUTO_MAP64 struct map64 map = { 0 };
+	size_t sum = 0;
+
+	for (uint64_t i = 0; i < 4000; i++)
+		map64_set(&map, i * step, 0);
+	for (uint64_t i = 0; i < 4000; i++)
+		sum += (map64_probe(&map, i * step) - map.slots - map64_home(&map, i * step)) %
+		       map.capacity;
+	return sum / 4000;
+}
+
+Test(map64, spreads_evenly_spaced_keys_and_those_that_were_chosen_to_collide)
+{
+	uint64_t inverse = 0xf1de83e19937733dULL;
+
+	cr_assert_eq(inverse * MAP64_MULTIPLIER, 1);
+	cr_assert_lt(mean_displacement(inverse), 100);
+	hash_secret = 0;
+	cr_assert_eq(mean_displacement(inverse), 1999);
+	cr_assert_eq(mean_displacement(1), 0);
+	cr_assert_eq(mean_displacement(16), 0);
+	cr_assert_eq(mean_displacement(1ULL << 32), 0);
+}
+
 Test(intern, numbers_distinct_texts_and_never_moves_them)
 {
 	struct intern_pool pool = { 0 };

@@ -86,7 +86,8 @@ static void check_functions(struct plan plan, const struct selection *selection,
 		cr_assert_eq(cells[table_find_column(&load.table, "samples")].integer, samples);
 		cr_assert_float_eq(cells[table_find_column(&load.table, "total")].real * 1e6,
 				   (double)weight, 0.01);
-		cr_assert_eq(load_trend(&load, row)->parts[0], (float)first_part);
+		if (selection->has_trends)
+			cr_assert_eq(load_trend(&load, row)->parts[0], (float)first_part);
 	}
 	load_free(&load);
 }
@@ -95,11 +96,15 @@ static void check(struct plan plan, struct interval interval, bool is_summed)
 {
 	AUTO_SELECTION struct selection selection = { 0 };
 
-	selection_make(&selection, &made.profile, made.measure, interval);
-	cr_assert_eq(!selection.unsummed, is_summed);
-	cr_assert_eq(selection.all.samples, interval_length(interval));
-	check_functions(plan, &selection, false);
-	check_functions(plan, &selection, true);
+	/* One selection, as the screens have, of which only some want trends. */
+	for (int turn = 0; turn < 3; turn++, interval.from += 1111) {
+		selection.has_trends = turn != 1;
+		selection_make(&selection, &made.profile, made.measure, interval);
+		cr_assert_eq(selection.tally.is_by_key, is_summed);
+		cr_assert_eq(selection.all.samples, interval_length(interval));
+		check_functions(plan, &selection, false);
+		check_functions(plan, &selection, true);
+	}
 }
 
 Test(large_log, equals_a_plain_count_before_and_after_its_weights_begin_to_differ)
@@ -118,5 +123,5 @@ Test(large_log, equals_a_plain_count_where_hardly_two_samples_are_alike)
 
 	add(plan, (struct interval){ 0, 700000 });
 	check(plan, (struct interval){ 12345, 698765 }, false);
-	check(plan, (struct interval){ 400000, 650000 }, true);
+	check(plan, (struct interval){ 400000, 650000 }, false);
 }

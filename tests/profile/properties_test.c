@@ -122,7 +122,6 @@ static void check_tables(struct trial *trial, const struct filter *filter)
 	struct load load = load_make(&selection, filter, AXIS_FUNCTION, 0);
 	AUTO_TABLE struct table table = load.table;
 
-	vector_free(&load.trends);
 	for (size_t row = 0; row < table.rows.count; row++) {
 		const char name[] = { letter_of(&table, row, "function"), 0 };
 

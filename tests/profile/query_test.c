@@ -53,7 +53,6 @@ static const char *functions(double threshold)
 {
 	struct load load = load_make(&selection, &(struct filter){ 0 }, AXIS_FUNCTION, threshold);
 
-	vector_free(&load.trends);
 	return rows_of(load.table, 2);
 }
 

@@ -11,7 +11,7 @@ void made_profile_init(struct made_profile *made)
 {
 	struct recorder *recorder = &made->recorder;
 
-	*made = (struct made_profile){ 0 };
+	*made = (struct made_profile){ .binary = "/opt/app" };
 	recorder_init(recorder);
 	profile_init(&made->profile);
 	intern_text(&made->frames, "?");
@@ -38,7 +38,7 @@ static uint32_t frame_named(struct made_profile *made, const char *name)
 
 	if (id < recorder->frame_count)
 		return id;
-	uint32_t binary = recorder_binary(recorder, "/opt/app", "abcd", BINARY_USER);
+	uint32_t binary = recorder_binary(recorder, made->binary, "abcd", BINARY_USER);
 	uint32_t function = recorder_function(recorder, binary, name, id * 16, FUNCTION_BY_SYMBOL);
 
 	return recorder_frame(recorder, (struct frame_record){ id * 16, binary },

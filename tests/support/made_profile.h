@@ -9,6 +9,7 @@ struct made_profile {
 	struct profile profile;
 	struct intern_pool frames, threads; /* by name */
 	uint32_t measure;
+	const char *binary; /* of the functions that are new from now on; /opt/app at first */
 };
 
 /* With one measure, of CPU time, that is on from time 0. */

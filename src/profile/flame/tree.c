@@ -41,9 +41,10 @@ static void sum_upwards(struct flame_tree *tree)
 	const struct call_node *nodes = tree->profile->tree.nodes.items;
 	struct amount *totals = tree->totals.items;
 
-	for (size_t node = tree->totals.count - 1; node > ROOT_NODE; node--)
-		if (totals[node].weight)
-			amount_add(&totals[nodes[node].parent], totals[node]);
+	for (size_t node = tree->totals.count - 1; node > ROOT_NODE; node--) {
+		memory_prefetch(&totals[nodes[node - MIN(node, 2 * LOOK_AHEAD)].parent]);
+		amount_add(&totals[nodes[node].parent], totals[node]);
+	}
 }
 
 void flame_tree_make(struct flame_tree *tree, const struct selection *selection,
@@ -61,7 +62,7 @@ void flame_tree_make(struct flame_tree *tree, const struct selection *selection,
 	vector_extend(&tree->totals, from_roots ? profile->tree.nodes.count : 0, 0);
 	vector_extend(&tree->group_of_function, profile->functions.count, 0xff);
 	selection_for_each(entry, selection) {
-		uint32_t node = profile->tree.node_of_stack.items[entry->what.stack];
+		uint32_t node = entry->leaf.node;
 
 		if (!entry->amount.weight || !sieve.contexts[entry->what.context] ||
 		    (by_code && !sieve_passes(&sieve, entry->what)))

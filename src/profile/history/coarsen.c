@@ -1,10 +1,10 @@
 #include "profile/history/coarsen.h"
 
-#include "base/machine.h"
 #include "base/sort.h"
+#include "profile/history/key_folder.h"
 #include "profile/query/timeline.h"
 
-/* Each level halves the stretches, and asks four times as many samples of a stack that stays. */
+/* Each level halves the stretches, and folds more stacks. */
 #define MOST_STRETCHES 2048
 #define LAST_LEVEL 24
 
@@ -15,19 +15,13 @@ struct entry {
 };
 
 struct summing {
-	struct profile *profile;
 	struct measure *measure;
 	uint64_t cut;
-	struct amount all;
-	uint64_t *totals; /* by stack, with those of its callees */
+	struct key_folder folder;
 
 	/* Of one try at a level. */
 	size_t most_entries;
 	time_vector borders;
-	uint32_t *folded; /* by stack: the one that it folds into */
-	VECTOR(struct sample_key) keys;
-	struct map64 key_ids;
-	id_vector key_of_old;	     /* NO_ID until it is needed */
 	struct map64 entry_of_place; /* by stretch and key */
 	VECTOR(struct entry) entries;
 };
@@ -75,72 +69,6 @@ static void choose_borders(struct summing *summing, unsigned int level)
 	vector_push(&summing->borders, summing->cut);
 }
 
-static void weigh_stacks(struct summing *summing)
-{
-	const struct sample_log *log = &summing->measure->log;
-	const struct stack_record *stacks = summing->profile->stacks.items;
-	size_t count = summing->profile->stacks.count;
-	uint64_t *totals = summing->totals = memory_new_array(uint64_t, count);
-
-	for (size_t i = 0; i < log->samples.count; i++) {
-		totals[log->keys.items[log->samples.items[i].key].stack] +=
-			sample_log_weight(log, i);
-		amount_add(&summing->all, sample_log_amount(log, i));
-	}
-	vector_for_each(span, &summing->measure->index.open)
-		totals[log->keys.items[span->key].stack] +=
-			summing->cut - MIN(span->start, summing->cut);
-	for (size_t id = count; id-- > EMPTY_STACK + 1;)
-		totals[stacks[id].parent] += totals[id];
-}
-
-static void fold_rare_stacks(struct summing *summing, unsigned int level)
-{
-	const struct stack_record *stacks = summing->profile->stacks.items;
-	size_t count = summing->profile->stacks.count;
-	uint32_t *folded = summing->folded = memory_new_array(uint32_t, count);
-	double least = (double)((1ULL << 2 * level) - 1) * (double)summing->all.weight /
-		       (double)MAX(summing->all.samples, 1);
-
-	for (size_t id = EMPTY_STACK + 1; id < count; id++)
-		folded[id] =
-			(double)summing->totals[id] >= least || stacks[id].parent == EMPTY_STACK ?
-				id :
-				folded[stacks[id].parent];
-}
-
-static uint32_t context_without_cpu(struct profile *profile, uint32_t context)
-{
-	struct context_record where = profile->contexts.items[context];
-
-	/* A native task's contexts are few, and stay as they are. */
-	if (where.cpu == CPU_NOT_RECORDED || where.task_state != TASK_OUTSIDE)
-		return context;
-	uint32_t id =
-		map64_intern(&profile->coarse_contexts, where.thread, profile->contexts.count);
-
-	where.cpu = CPU_NOT_RECORDED;
-	if (id == profile->contexts.count)
-		vector_push(&profile->contexts, where);
-	return id;
-}
-
-static uint32_t coarse_key(struct summing *summing, uint32_t old_key)
-{
-	uint32_t *key = &summing->key_of_old.items[old_key];
-
-	if (*key != NO_ID)
-		return *key;
-	struct sample_key old = summing->measure->log.keys.items[old_key];
-	struct sample_key what = { context_without_cpu(summing->profile, old.context),
-				   summing->folded[old.stack] };
-
-	*key = map64_intern(&summing->key_ids, sample_key_number(what), summing->keys.count);
-	if (*key == summing->keys.count)
-		vector_push(&summing->keys, what);
-	return *key;
-}
-
 static struct interval stretch_at(const struct summing *summing, uint64_t time, size_t *index)
 {
 	*index = vector_partition_point(&summing->borders, *it <= time);
@@ -154,13 +82,14 @@ static uint64_t add(struct summing *summing, uint32_t old_key, uint64_t time, st
 {
 	size_t index;
 	struct interval stretch = stretch_at(summing, time, &index);
-	uint32_t key = coarse_key(summing, old_key);
+	uint32_t key = summing->folder.key_of_old.items[old_key];
 	uint32_t at = map64_intern(&summing->entry_of_place, map64_pair(index, key),
 				   summing->entries.count);
 
 	if (at == summing->entries.count)
-		vector_push(&summing->entries,
-			    (struct entry){ stretch.from, .what = summing->keys.items[key] });
+		vector_push(
+			&summing->entries,
+			(struct entry){ stretch.from, .what = summing->folder.keys.items[key] });
 	if (span_end)
 		amount = (struct amount){ amount.samples && span_end <= stretch.to,
 					  MIN(span_end, stretch.to) - time };
@@ -187,7 +116,10 @@ static bool sum_old_samples(struct summing *summing)
 		struct logged_sample sample = log->samples.items[i];
 		struct amount amount = sample_log_amount(log, i);
 
-		if (summing->measure->record.is_span && i >= log->coarse.amounts.count)
+		if (i + LOOK_AHEAD < log->samples.count)
+			memory_prefetch(&summing->folder.key_of_old
+						 .items[log->samples.items[i + LOOK_AHEAD].key]);
+		if (measure_is_span_at(summing->measure, i))
 			add_span(summing, sample.key,
 				 (struct interval){ sample.time - amount.weight, sample.time });
 		else if (sample.time < summing->cut)
@@ -198,15 +130,6 @@ static bool sum_old_samples(struct summing *summing)
 	vector_for_each(span, &summing->measure->index.open)
 		add_span(summing, span->key, (struct interval){ span->start, TIME_NEVER });
 	return summing->entries.count <= summing->most_entries;
-}
-
-static void summing_clear(struct summing *summing)
-{
-	free(summing->folded);
-	vector_free(&summing->keys);
-	map64_free(&summing->key_ids);
-	vector_free(&summing->key_of_old);
-	map64_free(&summing->entry_of_place);
 }
 
 static void replace_log(struct summing *summing, unsigned int level)
@@ -241,22 +164,21 @@ static void replace_log(struct summing *summing, unsigned int level)
 void coarsen_measure(struct profile *profile, struct measure *measure, uint64_t cut,
 		     size_t most_entries)
 {
-	struct summing summing = { profile, measure, cut };
+	struct summing summing = { measure, cut };
 	unsigned int level = MAX(measure->log.coarse.level, 1) - 1;
 
 	if (cut <= coarse_time_end(&measure->log.coarse))
 		return;
 	sample_log_drop_checkpoints(&measure->log, 0);
-	weigh_stacks(&summing);
+	summing.folder = key_folder_make(profile, measure, cut);
 	for (bool fits = false; !fits; level += !fits) {
 		summing.most_entries = level < LAST_LEVEL ? most_entries : SIZE_MAX;
 		summing.borders.count = summing.entries.count = 0;
 		choose_borders(&summing, level);
-		fold_rare_stacks(&summing, level);
-		vector_extend(&summing.key_of_old, measure->log.keys.count, 0xff);
-		fits = sum_old_samples(&summing);
-		summing_clear(&summing);
+		fits = key_folder_fold(&summing.folder, level, summing.most_entries) &&
+		       sum_old_samples(&summing);
+		map64_free(&summing.entry_of_place);
 	}
-	free(summing.totals);
+	key_folder_free(&summing.folder);
 	replace_log(&summing, level);
 }

@@ -39,8 +39,8 @@ static size_t samples_size(const struct profile *profile)
 	const struct call_tree *tree = &profile->tree;
 	size_t size = BYTES_OF(&profile->stacks) + BYTES_OF(&profile->own_stacks) +
 		      BYTES_OF(&profile->stack_depths) + BYTES_OF(&tree->nodes) +
-		      BYTES_OF(&tree->node_of_stack) + BYTES_OF(&tree->leaves) +
-		      BYTES_OF(&tree->children.nodes) + map_size(&tree->children.other_children);
+		      BYTES_OF(&tree->leaves) + BYTES_OF(&tree->children.nodes) +
+		      map_size(&tree->children.other_children);
 
 	vector_for_each(measure, &profile->measures)
 		size += measure_size(measure);
@@ -75,6 +75,11 @@ static size_t names_size(const struct profile *profile)
 size_t history_size(const struct profile *profile)
 {
 	return samples_size(profile) + points_size(profile) + names_size(profile);
+}
+
+bool history_has_too_many_names(const struct profile *profile, size_t budget)
+{
+	return names_size(profile) > budget / 2;
 }
 
 static size_t exact_samples_from(const struct profile *profile, uint64_t time)
@@ -117,7 +122,8 @@ static void coarsen_samples(struct profile *profile, size_t room)
 		sampled += measure->log.samples.count > 0;
 		coarsen_keep_shape(profile, measure, cut);
 	}
-	stack_sweep(profile);
+	profile->is_renumbered = true;
+	stack_sweep_and_join(profile);
 	vector_for_each(measure, &profile->measures)
 		coarsen_measure(profile, measure, cut,
 				room / 3 / BYTES_PER_ENTRY / MAX(sampled, 1));

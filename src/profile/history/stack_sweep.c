@@ -16,32 +16,65 @@ static uint32_t *mark(const struct profile *profile)
 	return marks;
 }
 
-/* Turns the marks into the new ids. No stack gets a higher one, so they can move in place. */
-static void move_stacks(struct profile *profile, uint32_t *ids)
+/* These turn the marks into the new ids. No stack gets a higher one, so they can move in place. */
+static void join_stacks(struct profile *profile, uint32_t *ids)
 {
+	struct stack_record *stacks = profile->stacks.items;
+	size_t count = profile->stacks.count;
 	struct tree_index index = { 0 };
 
-	for (size_t id = EMPTY_STACK + 1; id < profile->stacks.count; id++) {
-		struct stack_record stack = profile->stacks.items[id];
+	for (size_t id = EMPTY_STACK + 1; id < count; id++) {
+		struct stack_record stack = stacks[id],
+				    near = stacks[MIN(id + LOOK_AHEAD, count - 1)];
 
+		memory_prefetch(&ids[stacks[MIN(id + 2 * LOOK_AHEAD, count - 1)].parent]);
+		if (near.parent < id)
+			tree_index_prefetch(&index, ids[near.parent], near.frame);
 		if (!ids[id])
 			continue;
 		stack.parent = ids[stack.parent];
+		uint32_t next = tree_index_next(&index);
+
 		ids[id] = tree_index_child(&index, stack.parent, stack.frame);
-		profile->stacks.items[ids[id]] = stack;
+		if (ids[id] == next)
+			stacks[next] = stack;
 	}
 	profile->stacks.count = tree_index_next(&index);
 	tree_index_free(&index);
 }
 
-void stack_sweep(struct profile *profile)
+static void pack_stacks(struct profile *profile, uint32_t *ids)
+{
+	struct stack_record *stacks = profile->stacks.items;
+	size_t kept = EMPTY_STACK + 1;
+
+	for (size_t id = kept; id < profile->stacks.count; id++) {
+		if (!ids[id])
+			continue;
+		stacks[kept] = (struct stack_record){ ids[stacks[id].parent], stacks[id].frame };
+		ids[id] = kept++;
+	}
+	profile->stacks.count = kept;
+}
+
+static void sweep(struct profile *profile, void (*move)(struct profile *profile, uint32_t *ids))
 {
 	call_tree_reset(&profile->tree);
 	AUTO_FREE uint32_t *ids = mark(profile);
 
-	move_stacks(profile, ids);
+	move(profile, ids);
 	vector_for_each(stack, &profile->own_stacks)
 		*stack = ids[*stack];
 	vector_for_each(measure, &profile->measures)
 		sample_log_renumber_stacks(&measure->log, ids);
+}
+
+void stack_sweep(struct profile *profile)
+{
+	sweep(profile, pack_stacks);
+}
+
+void stack_sweep_and_join(struct profile *profile)
+{
+	sweep(profile, join_stacks);
 }

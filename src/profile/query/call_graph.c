@@ -1,20 +1,23 @@
 #include "profile/query/call_graph.h"
 
-#define LOOK_AHEAD 32
+static void add_leaf(struct call_graph *graph, const struct tally_entry *entry)
+{
+	graph->totals[entry->leaf.node] += entry->amount.weight;
+	amount_add(&graph->functions[entry->leaf.function].called, entry->amount);
+	if (entry->leaf.caller != NO_ID)
+		amount_add(&graph->functions[entry->leaf.caller].caller, entry->amount);
+}
 
 static void add_leaves(struct call_graph *graph)
 {
-	const struct call_tree *tree = &graph->selection->profile->tree;
-
-	selection_for_each(entry, graph->selection) {
-		uint32_t node = tree->node_of_stack.items[entry->what.stack];
-
-		if (!graph->sieve.contexts[entry->what.context])
-			continue;
-		graph->totals[node] += entry->amount.weight;
-		amount_add(&graph->functions[entry->function].called, entry->amount);
-		if (entry->caller != NO_ID)
-			amount_add(&graph->functions[entry->caller].caller, entry->amount);
+	for (struct entry_run run = selection_start_run(graph->selection, TALLY_SUMS);
+	     selection_next_run(&run);) {
+		for (const struct tally_entry *entry = run.first; entry < run.end; entry++) {
+			if (run.end - entry > LOOK_AHEAD)
+				memory_prefetch(&graph->totals[entry[LOOK_AHEAD].leaf.node]);
+			if (graph->sieve.contexts[entry->what.context])
+				add_leaf(graph, entry);
+		}
 	}
 }
 
@@ -22,14 +25,16 @@ static void add_leaves(struct call_graph *graph)
 static void add_upwards(struct call_graph *graph)
 {
 	const struct call_node *nodes = graph->selection->profile->tree.nodes.items;
-	struct function_sum *functions = graph->functions;
+	AUTO_FREE uint64_t *of_function = memory_new_array(uint64_t, graph->function_count);
 	uint64_t *totals = graph->totals;
 
 	for (size_t id = graph->node_count - 1; id > ROOT_NODE; id--) {
-		__builtin_prefetch(&totals[nodes[id - MIN(id, LOOK_AHEAD)].parent]);
+		memory_prefetch(&totals[nodes[id - MIN(id, 2 * LOOK_AHEAD)].parent]);
 		totals[nodes[id].parent] += totals[id];
-		functions[nodes[id].function].total += totals[id] * nodes[id].first_of_function;
+		of_function[nodes[id].function] += totals[id] * nodes[id].first_of_function;
 	}
+	for (size_t function = 0; function < graph->function_count; function++)
+		graph->functions[function].total = of_function[function];
 }
 
 struct call_graph call_graph_make(const struct selection *selection, const struct filter *filter)

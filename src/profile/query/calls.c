@@ -97,12 +97,12 @@ static void sum_calls(const struct call_graph *graph, uint32_t function, struct 
 			callees[node.function].first += total;
 	}
 	selection_for_each(entry, graph->selection) {
-		bool is_called = entry->function == function && entry->caller != NO_ID;
+		bool is_called = entry->leaf.function == function && entry->leaf.caller != NO_ID;
 
 		if (is_called && graph->sieve.contexts[entry->what.context])
-			amount_add(&callers[entry->caller].second, entry->amount);
-		if (entry->caller == function && graph->sieve.contexts[entry->what.context])
-			amount_add(&callees[entry->function].second, entry->amount);
+			amount_add(&callers[entry->leaf.caller].second, entry->amount);
+		if (entry->leaf.caller == function && graph->sieve.contexts[entry->what.context])
+			amount_add(&callees[entry->leaf.function].second, entry->amount);
 	}
 }
 

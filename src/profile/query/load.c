@@ -113,16 +113,17 @@ static void add_to_row(struct load_row *row, struct amount amount, const float *
 }
 
 /* The selection's sums by thread or by function will do where the filter asks nothing finer. */
-static struct selection fewest_entries(const struct builder *builder, const struct filter *filter)
+static struct entry_run fewest_entries(const struct builder *builder, const struct filter *filter)
 {
-	const struct selection *whole = builder->selection;
+	const struct selection *selection = builder->selection;
+	struct entry_run run = selection_start_run(selection, TALLY_TRENDS);
 	bool tells_cpus = filter->rows == GROUP_CPU || filter->grouping == GROUP_CPU;
 
 	if (builder->axis == AXIS_THREAD && !filter_narrows_code(filter) && !tells_cpus)
-		return (struct selection){ .entries = whole->by_thread };
+		run.stored = &selection->by_thread;
 	if (builder->axis != AXIS_THREAD && !filter_narrows_threads(filter))
-		return (struct selection){ .entries = whole->by_function };
-	return *whole;
+		run.stored = &selection->by_function;
+	return run;
 }
 
 static void sum_samples(struct builder *builder, const struct filter *filter)
@@ -131,12 +132,11 @@ static void sum_samples(struct builder *builder, const struct filter *filter)
 	bool by_thread = builder->axis == AXIS_THREAD;
 	AUTO_SIEVE struct sieve sieve = sieve_make(profile, filter);
 	AUTO_VECTOR id_vector row_of_member = { 0 };
-	struct selection fewest = fewest_entries(builder, filter);
 
 	vector_extend(&row_of_member,
 		      by_thread ? profile->contexts.count : profile->functions.count, 0xff);
-	selection_for_each(entry, &fewest) {
-		uint32_t function = entry->function;
+	entry_run_for_each(entry, fewest_entries(builder, filter)) {
+		uint32_t function = entry->leaf.function;
 		uint32_t member = by_thread ? entry->what.context : function;
 
 		if (!sieve.contexts[entry->what.context] || !sieve.functions[function])
@@ -310,7 +310,8 @@ struct load load_make(const struct selection *selection, const struct filter *fi
 			*names = table_text(&load.table, "(%zu under %g%%)", merged, threshold);
 		else
 			name_cells(&builder, row, &load.table, names);
-		vector_push(&load.trends, row->trend);
+		if (selection->has_trends)
+			vector_push(&load.trends, row->trend);
 	}
 	vector_free(&builder.rows);
 	map64_free(&builder.row_of_key);

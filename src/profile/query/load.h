@@ -12,7 +12,7 @@ struct trend {
 
 struct load {
 	struct table table;	     /* largest first */
-	VECTOR(struct trend) trends; /* see load_trend() */
+	VECTOR(struct trend) trends; /* if the selection has them; see load_trend() */
 };
 
 /* Rows with less than `threshold` percent of N become one row; 0 merges none. */

@@ -15,67 +15,55 @@ static bool is_called(const struct profile *profile, const struct measure *measu
 	return !strcmp(profile_string(profile, measure->record.name), name);
 }
 
-static void name_entry(const struct profile *profile, struct tally_entry *entry)
+/* In a loop of its own, so that the processor can overlap the waits for memory. */
+static void find_leaves(const struct profile *profile, struct tally_entry *entries, size_t count)
 {
-	struct stack_leaf leaf = profile->tree.leaves.items[entry->what.stack];
+	const struct stack_leaf *leaves = profile->tree.leaves.items;
 
-	entry->function = leaf.function;
-	entry->caller = leaf.caller;
+	for (size_t i = 0; i < count; i++)
+		entries[i].leaf = leaves[entries[i].what.stack];
 }
 
 static void tally_measure(struct selection *selection, struct measure *measure)
 {
-	struct sample_log *log = &measure->log;
-
-	selection->borders = tally_borders_of(log, selection->interval);
-	if (measure->record.is_span)
-		span_index_tally(&measure->index, log, selection->interval, &selection->entries);
-	else if (tally_pays(log, &selection->borders))
-		tally_make(log, &selection->borders, &selection->entries);
-	else
-		selection->unsummed = log;
+	if (!measure->record.is_span) {
+		tally_make(&selection->tally, &measure->log, selection->interval,
+			   selection->has_trends);
+		return;
+	}
+	span_index_tally(&measure->index, &measure->log, selection->interval, &selection->entries);
+	find_leaves(selection->profile, selection->entries.items, selection->entries.count);
 }
 
-/* An entry for each sample. Short loops let the processor overlap their waits for memory. */
-static size_t make_entries(struct entry_run *run)
+struct entry_run selection_start_run(const struct selection *selection, enum tally_detail detail)
 {
-	const struct selection *selection = run->selection;
-	const struct profile *profile = selection->profile;
-	const struct sample_log *log = selection->unsummed;
-	const size_t *borders = selection->borders.at;
-	size_t first = borders[0] + run->done, part = 0;
+	bool is_stored = selection->is_span || selection->measure == NO_ID;
 
-	while (part + 1 < TREND_PARTS && borders[part + 1] <= first)
-		part++;
-	size_t count = MIN(ARRAY_SIZE(run->made), borders[part + 1] - first);
-
-	for (size_t i = 0; i < count; i++) {
-		uint32_t key = log->samples.items[first + i].key;
-
-		run->made[i] = (struct tally_entry){ log->keys.items[key],
-						     .amount = sample_log_amount(log, first + i) };
-		run->made[i].trend[part] = (float)run->made[i].amount.weight;
-	}
-	for (size_t i = 0; i < count; i++) {
-		__builtin_prefetch(&profile->contexts.items[run->made[i].what.context]);
-		__builtin_prefetch(&profile->tree.node_of_stack.items[run->made[i].what.stack]);
-		name_entry(profile, &run->made[i]);
-	}
-	return count;
+	if (detail == TALLY_TRENDS && !selection->has_trends)
+		detail = TALLY_SUMS;
+	return (struct entry_run){ selection, is_stored ? &selection->entries : NULL,
+				   .made.detail = detail };
 }
 
 bool selection_next_run(struct entry_run *run)
 {
 	const struct selection *selection = run->selection;
-	size_t count =
-		selection->unsummed ? make_entries(run) : selection->entries.count - run->done;
 
-	if (!count)
-		return false;
-	run->first = selection->unsummed ? run->made : selection->entries.items;
+	if (run->stored) {
+		if (run->first || !run->stored->count)
+			return false;
+		run->first = run->stored->items;
+		run->end = run->first + run->stored->count;
+		return true;
+	}
+	size_t count =
+		tally_read(&selection->tally,
+			   &selection->profile->measures.items[selection->measure].log, &run->made);
+
+	find_leaves(selection->profile, run->made.entries, count);
+	run->first = run->made.entries;
 	run->end = run->first + count;
-	run->done += count;
-	return true;
+	return count;
 }
 
 /* Its old time has other stretches, which this interval may divide. */
@@ -91,7 +79,8 @@ static void tally_runnable(struct selection *selection, struct measure *runnable
 }
 
 /* `place` is where the entry's group is among the sums, from 1; or 0. */
-static inline void add_to_group(tally *sums, uint32_t *place, const struct tally_entry *entry)
+static inline void add_to_group(tally_entries *sums, uint32_t *place,
+				const struct tally_entry *entry, bool has_trend)
 {
 	if (!*place) {
 		vector_push(sums, *entry);
@@ -101,41 +90,33 @@ static inline void add_to_group(tally *sums, uint32_t *place, const struct tally
 	struct tally_entry *restrict sum = &sums->items[*place - 1];
 
 	amount_add(&sum->amount, entry->amount);
-	trend_add(sum->trend, entry->trend);
+	if (has_trend)
+		trend_add(sum->trend, entry->trend);
 }
 
-/* By id: where each group is among the sums. */
-struct group_places {
-	uint32_t *threads, *functions;
-};
-
-static inline void add_to_groups(struct selection *selection, struct group_places places,
-				 const struct tally_entry *entry)
-{
-	const struct profile *profile = selection->profile;
-	uint32_t thread = profile->contexts.items[entry->what.context].thread;
-
-	add_to_group(&selection->by_thread, &places.threads[thread], entry);
-	add_to_group(&selection->by_function, &places.functions[entry->function], entry);
-	if (profile->tree.leaves.items[entry->what.stack].truncated)
-		selection->truncated_samples += entry->amount.samples;
-}
-
-/* A tally's entries are named in the same pass. */
 static void sum_groups(struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
+	const struct context_record *contexts = profile->contexts.items;
 	AUTO_FREE uint32_t *threads = memory_new_array(uint32_t, profile->threads.count);
 	AUTO_FREE uint32_t *functions = memory_new_array(uint32_t, profile->functions.count);
-	struct group_places places = { threads, functions };
+	bool has_trends = selection->has_trends;
+	uint64_t truncated = 0;
 
-	vector_for_each(entry, &selection->entries) {
-		name_entry(profile, entry);
-		add_to_groups(selection, places, entry);
+	for (struct entry_run run = selection_start_run(selection, TALLY_TRENDS);
+	     selection_next_run(&run);) {
+		for (const struct tally_entry *entry = run.first; entry < run.end; entry++)
+			memory_prefetch(&contexts[entry->what.context]);
+		for (const struct tally_entry *entry = run.first; entry < run.end; entry++) {
+			add_to_group(&selection->by_thread,
+				     &threads[contexts[entry->what.context].thread], entry,
+				     has_trends);
+			add_to_group(&selection->by_function, &functions[entry->leaf.function],
+				     entry, has_trends);
+			truncated += entry->amount.samples * entry->leaf.truncated;
+		}
 	}
-	if (selection->unsummed)
-		selection_for_each(entry, selection)
-			add_to_groups(selection, places, entry);
+	selection->truncated_samples = truncated;
 	vector_for_each(sum, &selection->by_thread)
 		amount_add(&selection->all, sum->amount);
 }
@@ -146,6 +127,8 @@ void selection_make(struct selection *selection, struct profile *profile, uint32
 	*selection = (struct selection){ profile,
 					 measure,
 					 interval,
+					 .has_trends = selection->has_trends,
+					 .tally = selection->tally,
 					 .entries = selection->entries,
 					 .by_thread = selection->by_thread,
 					 .by_function = selection->by_function,
@@ -172,6 +155,7 @@ void selection_make(struct selection *selection, struct profile *profile, uint32
 
 void selection_free(struct selection *selection)
 {
+	tally_free(&selection->tally);
 	vector_free(&selection->entries);
 	vector_free(&selection->by_thread);
 	vector_free(&selection->by_function);

@@ -12,18 +12,17 @@ struct selection {
 	uint32_t measure;	  /* NO_ID in a profile that has none yet */
 	struct interval interval; /* in coarse time, wider than was asked for */
 	bool is_coarse;
-	/* Read these with selection_for_each(). Where a tally does not pay, the log is read. */
-	tally entries;
-	const struct sample_log *unsummed;
-	struct tally_borders borders;
-	/* The same summed further, for tables that no pick narrows. `what` is that of any member.
-	 */
-	tally by_thread, by_function;
+	bool has_trends; /* the owner sets it before selection_make(); they take time */
+	/* Read these with selection_for_each(). Spans have entries, and other samples a tally. */
+	struct tally tally;
+	tally_entries entries;
+	/* The same summed further, for tables that no pick narrows. `what` is any member's. */
+	tally_entries by_thread, by_function;
 	struct amount all; /* N: before any filter */
 	uint64_t truncated_samples;
 	bool is_time, is_span;
-	bool is_wait;	/* the wait sampler's measure, beside which stands... */
-	tally runnable; /* ...the time that threads were ready to run, and did not */
+	bool is_wait;		/* the wait sampler's measure, beside which stands... */
+	tally_entries runnable; /* ...the time that threads were ready to run, and did not */
 	bool has_runnable;
 	uint64_t time_on; /* how long the measure was sampled in the interval */
 };
@@ -37,19 +36,24 @@ void selection_free(struct selection *selection);
 
 struct entry_run {
 	const struct selection *selection;
-	size_t done;
+	const tally_entries *stored; /* or NULL, where they are made as they are read */
 	const struct tally_entry *first, *end;
-	struct tally_entry made[128];
+	struct tally_run made;
 };
 
+/* Entries have trends only if the selection has them. Spans are summed whatever the detail. */
+struct entry_run selection_start_run(const struct selection *selection, enum tally_detail detail);
 bool selection_next_run(struct entry_run *run);
 
-/* Several entries can have the same context and stack. `break` does not leave it. */
+/* Several entries can have the same context and stack. `break` does not leave these. */
 // NOLINTBEGIN(bugprone-macro-parentheses): entry is a declaration
-#define selection_for_each(entry, selection)                                    \
-	for (struct entry_run run_ = { selection }; selection_next_run(&run_);) \
+#define entry_run_for_each(entry, start)                                  \
+	for (struct entry_run run_ = (start); selection_next_run(&run_);) \
 		for (const struct tally_entry *entry = run_.first; entry < run_.end; entry++)
 // NOLINTEND(bugprone-macro-parentheses)
+
+#define selection_for_each(entry, selection) \
+	entry_run_for_each(entry, selection_start_run(selection, TALLY_SUMS))
 
 /* A weight as a share of N, as cores kept busy, and in the measure's unit. */
 struct cell selection_share(const struct selection *selection, uint64_t weight);

@@ -1,6 +1,6 @@
 /*
  * CPU time that the kernel counted for the target and that no sample stands for: threads that end
- * within one period, and for an ordinary user time in the kernel.
+ * within one period, switches between threads, and for an ordinary user time in the kernel.
  */
 #pragma once
 

@@ -76,8 +76,8 @@ void side_add(struct side *side, const struct selection *selection, const struct
 	    text_to_unsigned(profile_fact(profile, "look_period_ms"), &side->look_period))
 		side->look_period *= NS_PER_MS;
 	vector_extend(&side->rows, map->row_count, 0);
-	selection_for_each(entry, selection) {
-		uint32_t row = map->of_function.items[entry->function];
+	entry_run_for_each(entry, selection_start_run(selection, TALLY_EQUAL_WEIGHTS)) {
+		uint32_t row = map->of_function.items[entry->leaf.function];
 
 		if (row == NO_ID || !graph.sieve.contexts[entry->what.context])
 			continue;

@@ -53,6 +53,7 @@ char *changes_describe(const struct side *before, const struct side *after);
 #define CHANGES_FUNCTION_COLUMN 8
 #define CHANGES_BINARY_COLUMN 9
 
-/* A row for each that is on a stack of either side, with its number as key; largest change first.
+/*
+ * A row for each that is on a stack of either side, with its number as key; largest change first.
  */
 struct table changes_table(const struct side *before, const struct side *after);

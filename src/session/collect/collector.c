@@ -83,9 +83,11 @@ static void add_sample(struct collector *collector, const struct event *event)
 					sample->measure };
 
 	collector->stacks.jit.now = event->time;
+	recorder_expect_context(&collector->recorder, thread->record, sample->cpu);
+	const id_vector *frames = stacks_frames(&collector->stacks, thread->process, sample);
+
 	record.context = tasks_context(&collector->tasks, thread, place_of(collector, sample));
-	record.stack = stacks_of_sample(&collector->stacks, thread->process, sample);
-	vector_push(&collector->recorder.batch.samples, record);
+	recorder_sample(&collector->recorder, record, frames);
 }
 
 static void accept(struct event_sink *sink, const struct event *event)

@@ -15,7 +15,8 @@ struct stack_label spans_stack(struct collector *collector, const struct event *
 {
 	struct process *process =
 		tasks_thread(&collector->tasks, sample->pid, sample->tid)->process;
-	uint32_t id = stacks_of_sample(&collector->stacks, process, &sample->sample);
+	uint32_t id = recorder_stack_of(
+		&collector->recorder, stacks_frames(&collector->stacks, process, &sample->sample));
 
 	return (struct stack_label){ id, sample->sample.user != USER_NONE &&
 						 collector->stacks.unwound.complete };

@@ -35,14 +35,15 @@ static uint32_t add_frame(struct stacks *stacks, struct map64 *frames, uint64_t 
 	return frame;
 }
 
-static uint32_t stray_frame(struct stacks *stacks, uint64_t address)
+static uint32_t nameless_frame(struct stacks *stacks, struct map64 *frames, uint64_t address,
+			       const char *path)
 {
-	uint32_t frame = map64_get(&stacks->stray_frames, address);
+	uint32_t frame = map64_get(frames, address);
 
-	return frame != NO_ID ?
-		       frame :
-		       add_frame(stacks, &stacks->stray_frames, address, "[unknown]",
-				 BINARY_ANONYMOUS, (struct code_name){ CODE_UNKNOWN, address });
+	if (frame != NO_ID)
+		return frame;
+	return add_frame(stacks, frames, address, path, BINARY_ANONYMOUS,
+			 (struct code_name){ CODE_UNKNOWN, address });
 }
 
 static uint32_t kernel_frame(struct stacks *stacks, uint64_t address)
@@ -64,18 +65,17 @@ static uint32_t kernel_frame(struct stacks *stacks, uint64_t address)
 			 name);
 }
 
-static uint32_t truncated_root(struct stacks *stacks)
-{
-	return recorder_stack(stacks->recorder, EMPTY_STACK, TRUNCATED_FRAME);
-}
-
-static uint32_t user_stack(struct stacks *stacks, struct process *process,
-			   const struct sample_event *sample)
+static void add_user_frames(struct stacks *stacks, struct process *process,
+			    const struct sample_event *sample)
 {
 	struct unwound_stack *unwound = &stacks->unwound;
+	id_vector *frames = &stacks->frames;
 
-	if (sample->user == USER_NONE)
-		return sample->kernel_frame_count ? EMPTY_STACK : truncated_root(stacks);
+	if (sample->user == USER_NONE) {
+		if (!sample->kernel_frame_count)
+			vector_push(frames, TRUNCATED_FRAME);
+		return;
+	}
 	if (sample->user_frame_count)
 		call_chain_resolve(&process->space, sample->user_frames, sample->user_frame_count,
 				   unwound);
@@ -84,44 +84,41 @@ static uint32_t user_stack(struct stacks *stacks, struct process *process,
 			     &sample->registers, sample->stack, unwound);
 	/* The program that called exec is gone, so the kernel's entry is all the root there is. */
 	if (process->in_exec && !unwound->count && sample->kernel_frame_count)
-		return EMPTY_STACK;
+		return;
 	process->in_exec = false;
-	uint32_t stack = unwound->complete ? EMPTY_STACK : truncated_root(stacks);
-
+	if (!unwound->complete)
+		vector_push(frames, TRUNCATED_FRAME);
 	if (!unwound->count)
-		return recorder_stack(stacks->recorder, stack,
-				      stray_frame(stacks, sample->registers.value[REGISTER_PC]));
+		vector_push(frames,
+			    nameless_frame(stacks, &stacks->stray_frames,
+					   sample->registers.value[REGISTER_PC], "[unknown]"));
 	for (size_t i = unwound->count; i-- > 0;)
-		stack = recorder_stack(stacks->recorder, stack,
-				       user_frame(stacks, process, unwound->frames[i]));
-	return stack;
+		vector_push(frames, user_frame(stacks, process, unwound->frames[i]));
 }
 
-static uint32_t guest_stack(struct stacks *stacks, uint64_t address)
+const id_vector *stacks_frames(struct stacks *stacks, struct process *process,
+			       const struct sample_event *sample)
 {
-	uint32_t frame = map64_get(&stacks->guest_frames, address);
-
-	if (frame == NO_ID)
-		frame = add_frame(stacks, &stacks->guest_frames, address, "[guest]",
-				  BINARY_ANONYMOUS, (struct code_name){ CODE_UNKNOWN, address });
-	return recorder_stack(stacks->recorder, truncated_root(stacks), frame);
-}
-
-uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,
-			  const struct sample_event *sample)
-{
-	if (sample->in_guest)
-		return guest_stack(stacks, sample->registers.value[REGISTER_PC]);
 	bool charge_user = sample->charge_user && sample->user != USER_NONE;
-	uint32_t stack = sample->kernel_cut && !charge_user ? truncated_root(stacks) :
-							      user_stack(stacks, process, sample);
+	id_vector *frames = &stacks->frames;
 
-	if (charge_user && stack != EMPTY_STACK)
-		return stack;
+	frames->count = 0;
+	if (sample->in_guest) {
+		vector_push(frames, TRUNCATED_FRAME);
+		vector_push(frames,
+			    nameless_frame(stacks, &stacks->guest_frames,
+					   sample->registers.value[REGISTER_PC], "[guest]"));
+		return frames;
+	}
+	if (sample->kernel_cut && !charge_user)
+		vector_push(frames, TRUNCATED_FRAME);
+	else
+		add_user_frames(stacks, process, sample);
+	if (charge_user && frames->count)
+		return frames;
 	for (size_t i = sample->kernel_frame_count; i-- > 0;)
-		stack = recorder_stack(stacks->recorder, stack,
-				       kernel_frame(stacks, sample->kernel_frames[i] - (i > 0)));
-	return stack;
+		vector_push(frames, kernel_frame(stacks, sample->kernel_frames[i] - (i > 0)));
+	return frames;
 }
 
 void stacks_forget_ids(struct stacks *stacks)
@@ -139,4 +136,5 @@ void stacks_free(struct stacks *stacks)
 	user_names_free(&stacks->user);
 	jit_names_free(&stacks->jit);
 	kernel_names_free(&stacks->kernel);
+	vector_free(&stacks->frames);
 }

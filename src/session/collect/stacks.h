@@ -6,19 +6,21 @@
 #include "symbols/names/kernel_names.h"
 #include "symbols/unwind/unwinder.h"
 
-/* Set `recorder` and `jit.recorder` in a zeroed one. */
+/* Set `recorder`, `jit.recorder` and `jit.tasks` in a zeroed one. */
 struct stacks {
 	struct recorder *recorder;
 	struct recorded_system *recorded; /* names the kernel of a file's events; else NULL */
 	struct unwound_stack unwound;
+	id_vector frames;
 	struct kernel_names kernel;
 	struct map64 kernel_frames, stray_frames, guest_frames; /* by address */
 	struct jit_names jit;
 	struct user_names user;
 };
 
-uint32_t stacks_of_sample(struct stacks *stacks, struct process *process,
-			  const struct sample_event *sample);
+/* The root is first. They last until the next call. */
+const id_vector *stacks_frames(struct stacks *stacks, struct process *process,
+			       const struct sample_event *sample);
 
 /* For a new recording: frames get new ids when they are next hit. */
 void stacks_forget_ids(struct stacks *stacks);

@@ -96,7 +96,9 @@ static bool wait_for_command(struct session *session)
 		poll(&(struct pollfd){ session->command.ended, POLLIN }, 1, PATIENT_WAIT_MS);
 		/* This keeps the list of its processes true. */
 		batches_collect(session);
-		batch_free(&session->collector.recorder.batch);
+		struct batch unwanted = recorder_take(&session->collector.recorder, 0);
+
+		batch_free(&unwanted);
 	}
 }
 

@@ -1,0 +1,131 @@
+#include "profile/history/key_folder.h"
+
+#include "base/machine.h"
+
+static void weigh_stacks(struct key_folder *folder, const struct measure *measure, uint64_t cut)
+{
+	const struct sample_log *log = &measure->log;
+	const struct stack_record *stacks = folder->profile->stacks.items;
+	size_t count = folder->profile->stacks.count;
+	uint64_t *totals = folder->totals = memory_new_array(uint64_t, count);
+
+	for (size_t i = 0; i < log->samples.count; i++) {
+		totals[log->keys.items[log->samples.items[i].key].stack] +=
+			sample_log_weight(log, i);
+		amount_add(&folder->all, sample_log_amount(log, i));
+	}
+	vector_for_each(span, &measure->index.open)
+		totals[log->keys.items[span->key].stack] += cut - MIN(span->start, cut);
+	for (size_t id = count; id-- > EMPTY_STACK + 1;)
+		totals[stacks[id].parent] += totals[id];
+}
+
+/* By key: whether it has any time before the cut. The caller frees it. */
+static bool *find_old_keys(const struct measure *measure, uint64_t cut)
+{
+	const struct sample_log *log = &measure->log;
+	bool *is_old = memory_new_array(bool, log->keys.count);
+
+	for (size_t i = 0; i < log->samples.count; i++) {
+		struct logged_sample sample = log->samples.items[i];
+		uint64_t length = measure_is_span_at(measure, i) ? sample_log_weight(log, i) : 0;
+
+		is_old[sample.key] |= sample.time - length < cut;
+	}
+	vector_for_each(span, &measure->index.open)
+		is_old[span->key] |= span->start < cut;
+	return is_old;
+}
+
+static uint32_t context_without_cpu(struct profile *profile, uint32_t context)
+{
+	struct context_record where = profile->contexts.items[context];
+
+	/* A native task's contexts are few, and stay as they are. */
+	if (where.cpu == CPU_NOT_RECORDED || where.task_state != TASK_OUTSIDE)
+		return context;
+	uint32_t id =
+		map64_intern(&profile->coarse_contexts, where.thread, profile->contexts.count);
+
+	where.cpu = CPU_NOT_RECORDED;
+	if (id == profile->contexts.count)
+		vector_push(&profile->contexts, where);
+	return id;
+}
+
+struct key_folder key_folder_make(struct profile *profile, const struct measure *measure,
+				  uint64_t cut)
+{
+	struct key_folder folder = { profile };
+	size_t count = measure->log.keys.count;
+	AUTO_FREE bool *is_old = find_old_keys(measure, cut);
+
+	weigh_stacks(&folder, measure, cut);
+	vector_extend(&folder.key_of_old, count, 0);
+	for (uint32_t id = 0; id < count; id++) {
+		const struct sample_key *key = &measure->log.keys.items[id];
+
+		if (id + LOOK_AHEAD < count)
+			memory_prefetch(&profile->contexts.items[key[LOOK_AHEAD].context]);
+		if (is_old[id])
+			vector_push(&folder.old_keys,
+				    (struct old_key){ id,
+						      { context_without_cpu(profile, key->context),
+							key->stack } });
+	}
+	return folder;
+}
+
+/* By stack: the one that it folds into. The caller frees it. */
+static uint32_t *fold_rare_stacks(const struct key_folder *folder, unsigned int level)
+{
+	const struct stack_record *stacks = folder->profile->stacks.items;
+	size_t count = folder->profile->stacks.count;
+	uint32_t *folded = memory_new_array(uint32_t, count);
+	double least = (double)((1ULL << 2 * level) - 1) * (double)folder->all.weight /
+		       (double)MAX(folder->all.samples, 1);
+
+	for (size_t id = EMPTY_STACK + 1; id < count; id++)
+		folded[id] =
+			(double)folder->totals[id] >= least || stacks[id].parent == EMPTY_STACK ?
+				id :
+				folded[stacks[id].parent];
+	return folded;
+}
+
+static struct sample_key folded_key(const struct old_key *old, const uint32_t *folded)
+{
+	return (struct sample_key){ old->what.context, folded[old->what.stack] };
+}
+
+bool key_folder_fold(struct key_folder *folder, unsigned int level, size_t most_keys)
+{
+	AUTO_FREE uint32_t *folded = fold_rare_stacks(folder, level);
+	AUTO_MAP64 struct map64 ids = { 0 };
+
+	folder->keys.count = 0;
+	vector_for_each(old, &folder->old_keys) {
+		size_t left = vector_last(&folder->old_keys) - old;
+		struct sample_key what = folded_key(old, folded);
+
+		memory_prefetch(&folded[old[MIN(left, 2 * LOOK_AHEAD)].what.stack]);
+		map64_prefetch(&ids,
+			       sample_key_number(folded_key(old + MIN(left, LOOK_AHEAD), folded)));
+		uint32_t key = map64_intern(&ids, sample_key_number(what), folder->keys.count);
+
+		if (key >= most_keys)
+			return false;
+		if (key == folder->keys.count)
+			vector_push(&folder->keys, what);
+		folder->key_of_old.items[old->id] = key;
+	}
+	return true;
+}
+
+void key_folder_free(struct key_folder *folder)
+{
+	free(folder->totals);
+	vector_free(&folder->old_keys);
+	vector_free(&folder->keys);
+	vector_free(&folder->key_of_old);
+}

@@ -1,0 +1,34 @@
+/*
+ * Gives the samples before a cut coarser keys: they forget their CPU, and rare stacks fold into
+ * their callers.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+struct old_key {
+	uint32_t id;
+	struct sample_key what; /* without the CPU */
+};
+
+struct key_folder {
+	const struct profile *profile;
+	struct amount all;
+	uint64_t *totals; /* by stack, with those of its callees */
+	VECTOR(struct old_key) old_keys;
+
+	/* What key_folder_fold() has made. */
+	VECTOR(struct sample_key) keys;
+	id_vector key_of_old;
+};
+
+struct key_folder key_folder_make(struct profile *profile, const struct measure *measure,
+				  uint64_t cut);
+
+/*
+ * Each level asks four times as many samples of a stack that stays. Returns false as soon as there
+ * are more than `most_keys`.
+ */
+bool key_folder_fold(struct key_folder *folder, unsigned int level, size_t most_keys);
+
+void key_folder_free(struct key_folder *folder);

@@ -1,0 +1,20 @@
+#include <criterion/criterion.h>
+
+#include "session/run.h"
+
+/* A thread's record has 16 bytes, so 65,536 of them fill a megabyte. */
+Test(run, warns_once_when_what_cannot_be_folded_fills_half_of_its_history)
+{
+	AUTO_RUN struct run run;
+
+	run_init(&run);
+	run.status.phase = SESSION_PROFILING;
+	vector_extend(&run.profile.threads, 60000, 0);
+	run_bound_history(&run, 2);
+	cr_assert_eq(run.messages.count, 0);
+	vector_extend(&run.profile.threads, 66000, 0);
+	run_bound_history(&run, 2);
+	run_bound_history(&run, 2);
+	cr_assert_eq(run.messages.count, 1);
+	cr_assert(strstr(run.messages.items[0], "will outgrow general.history_mb (2 MB)"));
+}
