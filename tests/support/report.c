@@ -58,6 +58,12 @@ struct csv report(const char *arguments_format, ...)
 	return csv_parse(shell_ok("pitop report --format csv %s", arguments));
 }
 
+void await_report(const struct job *recording, const char *arguments)
+{
+	for (uint64_t since = 0; shell("pitop report %s", arguments).status;)
+		cr_assert(keep_waiting(&since), "%s", scratch_read(recording->err_path, NULL));
+}
+
 const char *csv_cell(struct csv table, size_t row, const char *column)
 {
 	cr_assert_lt(row, table.row_count, "no row %zu in:\n%.3000s", row, table.text);
@@ -107,6 +113,17 @@ const char *summary_text(const char *file, const char *key)
 double summary_number(const char *file, const char *key)
 {
 	return strtod(summary_text(file, key), NULL);
+}
+
+double less_kernel(double share)
+{
+	struct csv binaries = report("run.pitop --view binaries");
+	double kernel = csv_find(binaries, "binary", "[kernel]") < 0 ?
+				0 :
+				csv_number(binaries, "binary", "[kernel]", "load_pct");
+
+	cr_assert_lt(kernel, 20, "%s", binaries.text);
+	return share * (1 - kernel / 100);
 }
 
 /* In ticks of 10 ms: the time that a virtual machine's host has taken from all CPUs. */

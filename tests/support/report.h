@@ -16,6 +16,9 @@ struct csv csv_parse(const char *text);
 /* Runs `pitop report --format csv ARGUMENTS`, which must succeed. */
 struct csv report(const char *arguments_format, ...) PRINTF_LIKE(1);
 
+/* Waits until `pitop report ARGUMENTS` succeeds on what the job is recording. */
+void await_report(const struct job *recording, const char *arguments);
+
 /* Rows count from 0. An unknown column fails the test. */
 const char *csv_cell(struct csv table, size_t row, const char *column);
 
@@ -31,6 +34,12 @@ double csv_sum(struct csv table, const char *column);
 /* A value of the summary view of a recording. */
 const char *summary_text(const char *file, const char *key);
 double summary_number(const char *file, const char *key);
+
+/*
+ * The share in which code that burns this share of run.pitop's time is itself executing. The rest
+ * is the kernel's, for interrupts and switches, which take a few per cent on a busy machine.
+ */
+double less_kernel(double share);
 
 #define assert_near(value, expected, tolerance) \
 	check_near(value, expected, tolerance, #value, __LINE__)
