@@ -96,8 +96,9 @@ static void add_missing_time(const struct profile *profile, struct unsampled uns
 	const char *why = no_kernel ?
 				  "time in the kernel, which needs root, or threads that end "
 				  "within one period" :
-				  "threads that end within one period, which only -a samples, or "
-				  "time that a virtual machine's host took";
+				  "threads that end within one period, which only -a samples; the "
+				  "switches of threads that sleep very often; or time that a "
+				  "virtual machine's host took";
 
 	if (*profile_fact(profile, "kernel_frames")) {
 		why = "what threads used after their last sample, which is all of it for a very "
@@ -173,6 +174,7 @@ static void add_naming_caveats(const struct scope *scope, text_list *caveats)
 		vector_push(caveats, text_format("this leaves out the function's inlined copies, "
 						 "which --function '%s' shows",
 						 spelling));
+	/* In place of this fact, newer files name the binary in "oversized". */
 	if (*profile_fact(profile, "debug_info"))
 		vector_push(caveats, text_copy("some binaries have no lines or inlined functions: "
 					       "their debug information was too large to hold"));
@@ -212,10 +214,8 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 					"or is not valid ELF",
 					profile_fact(profile, "unreadable")));
 	if (*profile_fact(profile, "oversized"))
-		vector_push(caveats,
-			    text_format("some code of %s has no names or lines: the file or its "
-					"debug file has tables that are too large to hold",
-					profile_fact(profile, "oversized")));
+		vector_push(caveats, text_format("pitop could not use all of %s",
+						 profile_fact(profile, "oversized")));
 	if (*profile_fact(profile, "unfollowed"))
 		vector_push(caveats,
 			    text_format("the kernel did not let pitop follow %s through the exec "

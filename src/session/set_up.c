@@ -145,7 +145,8 @@ static void catch_up_by_proc(const struct target *target)
 	proc_add_descendants(&session->target.processes, &session->seen_in_proc);
 }
 
-/* No record tells of a child that is forked before its parent is heard, so until then /proc must.
+/*
+ * No record tells of a child that is forked before its parent is heard, so until then /proc must.
  */
 static struct error *open_tasks(struct session *session)
 {

@@ -11,12 +11,11 @@
 #define WORD 8
 #define PAGE_BITS 12
 
-#define SAVE_X16_AND_X30 0xa9bf7bf0 /* stp x16, x30, [sp, #-16]! */
 #define NO_OPERATION 0xd503201f
 #define PLT_HEADER_SIZE 32
 #define PLAIN_STUB_SIZE 16
-#define GUARDED_STUB_SIZE \
-	24 /* with room for a landing pad, a check of the slot's signature, or both */
+/* With room for a landing pad, a check of the slot's signature, or both. */
+#define GUARDED_STUB_SIZE 24
 
 #define CHOOSE_SIGRETURN (0xd2800008 | SYS_rt_sigreturn << 5) /* mov x8, #NUMBER */
 #define SYSTEM_CALL 0xd4000001				      /* svc #0 */
@@ -62,8 +61,8 @@ static bool is_page_of_slot(uint32_t instruction)
 
 struct stub_layout architecture_stub_layout(const uint8_t *section, size_t size)
 {
-	bool has_header = instruction_at(section, size, 0) == SAVE_X16_AND_X30 ||
-			  instruction_at(section, size, ARM64_INSTRUCTION_SIZE) == SAVE_X16_AND_X30;
+	bool has_header = instruction_at(section, size, 0) == ARM64_PLT_PUSH ||
+			  instruction_at(section, size, ARM64_INSTRUCTION_SIZE) == ARM64_PLT_PUSH;
 	size_t first = has_header ? PLT_HEADER_SIZE : 0;
 	size_t end = first + PLAIN_STUB_SIZE;
 	bool plain =
@@ -140,13 +139,12 @@ void architecture_rule_from_code(const struct code_reader *code, const struct co
 		arm64_return_rule(code, address, rule);
 }
 
-/* bl, or blr with or without a signature */
 bool architecture_may_follow_call(const struct code_reader *code, uint64_t address)
 {
 	uint32_t before = 0;
 
 	return !code->read(code, address - sizeof(before), &before, sizeof(before)) ||
-	       (before & 0xfc000000) == 0x94000000 || (before & 0xfeff0000) == 0xd63f0000;
+	       arm64_is_call(before);
 }
 
 #endif

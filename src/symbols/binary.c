@@ -6,11 +6,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "symbols/unwind/cfi.h"
-#include "symbols/unwind/frame_check.h"
-
-/* The collector waits while this is unpacked. */
-#define LARGEST_DEBUG_FRAME (128ULL << 20)
+#include "symbols/unwind/dwarf/frame_check.h"
+#include "symbols/unwind/dwarf/frame_index.h"
 
 enum part {
 	PART_SYMBOLS = 1,
@@ -180,17 +177,16 @@ static bool should_load(struct binary *binary, enum part part)
 	return !changed;
 }
 
-static bool is_missed_for_size(const struct debug_file *debug)
+limit_set binary_limits(const struct binary *binary)
 {
-	return debug->file.elf ? debug->file.too_large : debug->too_large;
+	return binary->limits | binary->file.limits | debug_file_limits(&binary->debug) |
+	       debug_file_limits(&binary->supplement) | debug_file_limits(&binary->packed_symbols) |
+	       debug_info_limits(binary->debug_info);
 }
 
-enum binary_lack binary_lack(const struct binary *binary)
+bool binary_is_unreadable(const struct binary *binary)
 {
-	if (binary->file.too_large || is_missed_for_size(&binary->debug) ||
-	    is_missed_for_size(&binary->supplement) || is_missed_for_size(&binary->packed_symbols))
-		return BINARY_TOO_LARGE;
-	return !binary->file.elf || binary->lost_symbols ? BINARY_UNREADABLE : BINARY_LACKS_NOTHING;
+	return binary->file.elf ? binary->lost_symbols : !binary_limits(binary);
 }
 
 static struct debug_client as_client(const struct binary *binary)
@@ -213,7 +209,7 @@ static const struct debug_file *separate_debug_file(struct binary *binary)
 static void add_remaining_symbols(struct binary *binary)
 {
 	elf_symbols_add(&binary->symbols, &binary->file, SHT_DYNSYM);
-	elf_symbols_add_go(&binary->symbols, &binary->file);
+	elf_symbols_add_go(&binary->symbols, binary_go_table(binary));
 	if (debug_file_unpack_symbols(&binary->packed_symbols, &binary->file))
 		elf_symbols_add(&binary->symbols, &binary->packed_symbols.file, SHT_SYMTAB);
 }
@@ -234,14 +230,22 @@ const symbol_table *binary_symbols(struct binary *binary)
 const function_ranges *binary_ranges(struct binary *binary)
 {
 	if (should_load(binary, PART_RANGES))
-		function_ranges_load(&binary->ranges, &binary->file);
+		binary->limits |= function_ranges_load(&binary->ranges, &binary->file);
 	return &binary->ranges;
+}
+
+static bool passes_check(struct binary *binary, Elf *elf, bool is_eh_frame)
+{
+	enum limit limit = frame_check(elf, is_eh_frame);
+
+	binary->limits |= limit;
+	return !limit;
 }
 
 Dwarf_CFI *binary_eh_frame(struct binary *binary)
 {
-	if (should_load(binary, PART_EH_FRAME) && frame_check_passes(binary->file.elf, true)) {
-		cfi_sort_index(&binary->file);
+	if (should_load(binary, PART_EH_FRAME) && passes_check(binary, binary->file.elf, true)) {
+		frame_index_sort(&binary->file);
 		binary->eh_frame = dwarf_getcfi_elf(binary->file.elf);
 	}
 	return binary->eh_frame;
@@ -249,8 +253,9 @@ Dwarf_CFI *binary_eh_frame(struct binary *binary)
 
 const struct go_table *binary_go_table(struct binary *binary)
 {
-	if (should_load(binary, PART_GO_TABLE))
-		go_table_open(&binary->go_table, &binary->file);
+	if (should_load(binary, PART_GO_TABLE) &&
+	    !go_table_open(&binary->go_table, &binary->file) && binary->go_table.too_large)
+		binary->limits |= LIMIT_GO_TABLE;
 	return &binary->go_table;
 }
 
@@ -264,17 +269,24 @@ static const struct elf_file *dwarf_holder(struct binary *binary, enum dwarf_use
 	return dwarf_image_is_possible(&binary->debug.file, *fd, use) ? &binary->debug.file : NULL;
 }
 
+static void load_debug_frame(struct binary *binary)
+{
+	int fd;
+	const struct elf_file *file = dwarf_holder(binary, DWARF_FOR_UNWINDING, &fd);
+	uint64_t size = file ? dwarf_image_size(file, fd, DWARF_FOR_UNWINDING) : 0;
+
+	if (size > MIB(LIMIT_DEBUG_FRAME_MIB))
+		binary->limits |= LIMIT_DEBUG_FRAME;
+	else if (size &&
+		 dwarf_image_load(&binary->debug_frame, file, fd, DWARF_FOR_UNWINDING, size) &&
+		 !passes_check(binary, binary->debug_frame.elf, false))
+		dwarf_image_free(&binary->debug_frame);
+}
+
 Dwarf_CFI *binary_debug_frame(struct binary *binary)
 {
-	const struct elf_file *file;
-	int fd;
-
-	if (should_load(binary, PART_DEBUG_FRAME) &&
-	    (file = dwarf_holder(binary, DWARF_FOR_UNWINDING, &fd)) &&
-	    dwarf_image_load(&binary->debug_frame, file, fd, DWARF_FOR_UNWINDING,
-			     LARGEST_DEBUG_FRAME) &&
-	    !frame_check_passes(binary->debug_frame.elf, false))
-		dwarf_image_free(&binary->debug_frame);
+	if (should_load(binary, PART_DEBUG_FRAME))
+		load_debug_frame(binary);
 	return dwarf_getcfi(binary->debug_frame.dwarf);
 }
 

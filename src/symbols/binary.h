@@ -41,6 +41,7 @@ struct binary {
 
 	/* Loaded on demand. */
 	unsigned int loaded;
+	limit_set limits;  /* but for those that its parts keep */
 	bool lost_symbols; /* the file was rewritten before they were needed */
 	struct elf_symbols symbols;
 	struct debug_file debug, supplement, packed_symbols;
@@ -66,14 +67,11 @@ void binary_free(struct binary *binary);
 /* Whether the file was written to since it was opened, so that it may hold other code now. */
 bool binary_was_changed(struct binary *binary);
 
-/* Why names that its files hold are missing, as far as they have been asked for. */
-enum binary_lack {
-	BINARY_LACKS_NOTHING,
-	BINARY_UNREADABLE,
-	BINARY_TOO_LARGE,
-};
+/* The limits that have cost it names or callers, as far as those have been asked for. */
+limit_set binary_limits(const struct binary *binary);
 
-enum binary_lack binary_lack(const struct binary *binary);
+/* Whether it gives no names for another reason: its file was gone or rewritten, or is not ELF. */
+bool binary_is_unreadable(const struct binary *binary);
 
 uint32_t binary_add_site(struct binary *binary, uint64_t address);
 

@@ -10,7 +10,7 @@
 
 #define DELETED " (deleted)"
 #define SPARE_DESCRIPTORS 16
-#define MOST_IMAGE_BYTES (512UL << 20)
+#define MOST_IMAGE_BYTES MIB(LIMIT_IMAGES_MIB)
 
 /* A mapping whose binary is being looked for. */
 struct wanted {
@@ -114,6 +114,24 @@ static struct binary *get_file(struct binary_store *store, const struct wanted *
 	return known;
 }
 
+static struct binary *get_empty(struct binary_store *store, const struct wanted *wanted)
+{
+	struct binary_identity identity = { ORIGIN_NONE, wanted->mapping->device,
+					    wanted->mapping->inode };
+	struct binary *known = find(store, identity, wanted->path);
+
+	if (known)
+		return known;
+	return add(store, wanted,
+		   (struct stored_binary){ identity, binary_from_file(wanted->path, -1) });
+}
+
+static struct binary *blame(struct binary *binary, enum limit limit)
+{
+	binary->limits |= limit;
+	return binary;
+}
+
 static struct binary *get_from_memory(struct binary_store *store, const struct wanted *wanted)
 {
 	AUTO_MEMORY_IMAGE struct memory_image image = NO_MEMORY_IMAGE;
@@ -126,25 +144,16 @@ static struct binary *get_from_memory(struct binary_store *store, const struct w
 							      wanted->mapping->inode) } };
 	struct binary *known = find(store, added.identity, wanted->path);
 
-	if (known || store->image_bytes >= MOST_IMAGE_BYTES)
+	if (known)
 		return known;
-	char *bytes = memory_image_rebuild(&image, MOST_IMAGE_BYTES - store->image_bytes,
-					   &added.image_size);
+	size_t room = MOST_IMAGE_BYTES - MIN(store->image_bytes, MOST_IMAGE_BYTES);
+	char *bytes = memory_image_rebuild(&image, room, &added.image_size);
 
 	if (!bytes)
-		return NULL;
+		return added.image_size > room ? blame(get_empty(store, wanted), LIMIT_IMAGES) :
+						 NULL;
 	added.binary = binary_from_image(wanted->path, bytes, added.image_size);
 	return add(store, wanted, added);
-}
-
-static struct binary *get_empty(struct binary_store *store, const struct wanted *wanted)
-{
-	struct binary_identity identity = { ORIGIN_NONE, wanted->mapping->device,
-					    wanted->mapping->inode };
-
-	return find(store, identity, wanted->path) ?:
-						     add(store, wanted,
-							 (struct stored_binary){ identity, binary_from_file(wanted->path, -1) });
 }
 
 /* A process can map more files than pitop may have open, and /proc must still be read. */
@@ -159,16 +168,19 @@ static struct binary *search(struct binary_store *store, const struct wanted *wa
 	struct stat status;
 	int fd = mapped_file_open(&store->roots, mapper, wanted->mapping, wanted->path, &status);
 
-	if (takes_a_spare_descriptor(fd))
-		file_close(&fd);
+	if (fd >= 0 && holds_generated_code(fd)) {
+		close(fd);
+		return get_anonymous(store);
+	}
+	if (takes_a_spare_descriptor(fd)) {
+		close(fd);
+		return blame(get_from_memory(store, wanted) ?: get_empty(store, wanted),
+			     LIMIT_OPEN_FILES);
+	}
 	if (fd < 0)
 		return get_from_memory(store, wanted)	      ?:
 			       is_shared_memory(wanted->path) ? get_anonymous(store) :
 								get_empty(store, wanted);
-	if (holds_generated_code(fd)) {
-		close(fd);
-		return get_anonymous(store);
-	}
 	if (mapped_file_is_untouched(&status, mapper) ||
 	    mapped_file_is_intact(fd, &status, mapper, wanted->mapping))
 		return get_file(store, wanted, fd, &status);
@@ -192,6 +204,15 @@ static struct binary *get_vdso32(struct binary_store *store, const struct wanted
 	return store->vdso32 ?: get_empty(store, wanted);
 }
 
+char *binary_store_path_of(const struct code_mapping *mapping)
+{
+	char *path = text_copy(mapping->path);
+
+	if (text_ends_with(path, DELETED))
+		path[strlen(path) - strlen(DELETED)] = '\0';
+	return path;
+}
+
 bool binary_store_is_anonymous(const char *path)
 {
 	return !*path || !strcmp(path, "//anon") || !strcmp(path, "[heap]") ||
@@ -204,11 +225,9 @@ struct binary *binary_store_get(struct binary_store *store, const struct mapper 
 {
 	if (binary_store_is_anonymous(mapping->path))
 		return get_anonymous(store);
-	AUTO_FREE char *path = text_copy(mapping->path);
+	AUTO_FREE char *path = binary_store_path_of(mapping);
 	struct wanted wanted = { mapper, mapping, path };
 
-	if (text_ends_with(path, DELETED))
-		path[strlen(path) - strlen(DELETED)] = '\0';
 	if (strcmp(path, "[vdso]") != 0)
 		return get_open_file(store, &wanted) ?: search(store, &wanted);
 	if (mapping->start <= UINT32_MAX)
@@ -216,16 +235,20 @@ struct binary *binary_store_get(struct binary_store *store, const struct mapper 
 	return store->vdso = store->vdso ?: binary_from_own_vdso();
 }
 
-const struct binary *binary_store_take_missed(struct binary_store *store)
+bool binary_store_take_lack(struct binary_store *store, struct binary_lack *lack)
 {
 	vector_for_each(file, &store->files) {
-		if (file->identity.inode && !file->missed && file->binary->sites.count &&
-		    binary_lack(file->binary)) {
-			file->missed = true;
-			return file->binary;
-		}
+		if (!file->identity.inode || !file->binary->sites.count)
+			continue;
+		*lack = (struct binary_lack){ file->binary,
+					      binary_limits(file->binary) & ~file->told_limits };
+		file->told_limits |= lack->limits;
+		if (lack->limits)
+			return true;
+		if (!file->told_unreadable && binary_is_unreadable(file->binary))
+			return file->told_unreadable = true;
 	}
-	return NULL;
+	return false;
 }
 
 static void free_stored(struct binary_store *store, struct stored_binary *file)

@@ -19,8 +19,10 @@ struct stored_binary {
 	struct binary *binary;
 	struct stat status; /* of a file, when it was opened */
 	size_t image_size;
-	bool missed; /* binary_store_take_missed() has given it */
-	bool idle;   /* it had no users at the last sweep */
+	/* What binary_store_take_lack() has said of it. */
+	limit_set told_limits;
+	bool told_unreadable;
+	bool idle; /* it had no users at the last sweep */
 };
 
 /* A zeroed store is empty. */
@@ -40,11 +42,19 @@ struct binary_store {
 struct binary *binary_store_get(struct binary_store *store, const struct mapper *mapper,
 				const struct code_mapping *mapping);
 
+/* A mapping's path, without the " (deleted)" that the kernel may add. The caller frees it. */
+char *binary_store_path_of(const struct code_mapping *mapping);
+
 /* Whether a mapping with this path has no file behind it. */
 bool binary_store_is_anonymous(const char *path);
 
-/* A file that samples have hit and that has a binary_lack(); each only once. Or NULL. */
-const struct binary *binary_store_take_missed(struct binary_store *store);
+struct binary_lack {
+	const struct binary *binary;
+	limit_set limits; /* without any, it is unreadable */
+};
+
+/* Something that a file which samples have hit lacks; each only once. False if nothing is new. */
+bool binary_store_take_lack(struct binary_store *store, struct binary_lack *lack);
 
 /* Frees the binaries that have had no users since the sweep before. */
 void binary_store_sweep(struct binary_store *store);

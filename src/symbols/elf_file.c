@@ -7,9 +7,7 @@
 
 #include "base/text.h"
 
-/* A file with holes can claim any size at no cost, and libelf allocates what is claimed. */
-#define LARGEST_READ (1ULL << 30)
-#define MOST_SECTIONS (1 << 18)
+#define LARGEST_READ GIB(LIMIT_ELF_GIB)
 
 static uint64_t unpacked_size(Elf_Scn *section)
 {
@@ -24,11 +22,16 @@ static uint64_t unpacked_size(Elf_Scn *section)
 	return header.sh_size;
 }
 
+bool elf_section_is_too_large(Elf_Scn *section)
+{
+	return unpacked_size(section) > LARGEST_READ;
+}
+
 Elf_Data *elf_section_read(Elf_Scn *section)
 {
 	GElf_Shdr header;
 
-	if (!gelf_getshdr(section, &header) || unpacked_size(section) > LARGEST_READ ||
+	if (!gelf_getshdr(section, &header) || elf_section_is_too_large(section) ||
 	    (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
 		return NULL;
 	Elf_Data *data = elf_getdata(section, NULL);
@@ -90,7 +93,8 @@ static bool has_too_many_sections(int fd, uint64_t size)
 	Elf32_Ehdr narrow;
 	uint64_t count = 0;
 
-	if (pread(fd, start, sizeof(start), 0) != sizeof(start))
+	if (pread(fd, start, sizeof(start), 0) != sizeof(start) ||
+	    memcmp(start, ELFMAG, SELFMAG) != 0)
 		return false;
 	memcpy(&wide, start, sizeof(wide));
 	memcpy(&narrow, start, sizeof(narrow));
@@ -102,7 +106,7 @@ static bool has_too_many_sections(int fd, uint64_t size)
 		return false;
 	return start[EI_DATA] != ELFDATA2LSB ||
 	       (pread(fd, &count, is_wide ? 8 : 4, (off_t)(table + field)) > 0 &&
-		count > MOST_SECTIONS);
+		count > LIMIT_SECTIONS_COUNT);
 }
 
 void elf_spell_build_id(char text[BUILD_ID_TEXT_SIZE], const uint8_t *bytes, size_t size)
@@ -137,19 +141,25 @@ static void find_stubs(struct elf_file *file)
 	}
 }
 
-static bool has_too_many_symbols(const struct elf_file *file)
+static bool has_too_large_a_table(const struct elf_file *file)
 {
-	struct elf_section section;
+	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
+		uint32_t type = section.header.sh_type;
+		/* The relocations of debug sections are never read. */
+		bool gives_names = type == SHT_SYMTAB || type == SHT_DYNSYM ||
+				   (type == SHT_RELA && section.header.sh_flags & SHF_ALLOC) ||
+				   elf_section_has_stubs(&section);
 
-	return (elf_file_section_of_type(file, SHT_SYMTAB, &section) ||
-		elf_file_section_of_type(file, SHT_DYNSYM, &section)) &&
-	       unpacked_size(section.handle) > LARGEST_READ;
+		if (gives_names && elf_section_is_too_large(section.handle))
+			return true;
+	}
+	return false;
 }
 
-static bool refuse_for_size(struct elf_file *file)
+static bool refuse(struct elf_file *file, enum limit limit)
 {
 	elf_file_close(file);
-	file->too_large = true;
+	file->limits = limit;
 	return false;
 }
 
@@ -165,8 +175,10 @@ static bool read_headers(struct elf_file *file, Elf *elf, uint64_t size)
 		elf_file_close(file);
 		return false;
 	}
-	if (count > PN_XNUM || !fits_in_memory(file, size))
-		return refuse_for_size(file);
+	if (count > PN_XNUM)
+		return refuse(file, LIMIT_SECTIONS);
+	if (!fits_in_memory(file, size))
+		return refuse(file, LIMIT_ELF);
 	for (size_t i = 0; i < count && gelf_getphdr(elf, (int)i, &segment); i++)
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
 			vector_push(&file->segments,
@@ -174,7 +186,7 @@ static bool read_headers(struct elf_file *file, Elf *elf, uint64_t size)
 							   segment.p_filesz });
 	read_build_id(file);
 	find_stubs(file);
-	file->too_large = has_too_many_symbols(file);
+	file->limits = has_too_large_a_table(file) ? LIMIT_TABLE : LIMIT_NONE;
 	return true;
 }
 
@@ -187,7 +199,7 @@ bool elf_file_open(struct elf_file *file, int fd)
 	if (fstat(fd, &status))
 		return false;
 	if (has_too_many_sections(fd, status.st_size))
-		return refuse_for_size(file);
+		return refuse(file, LIMIT_SECTIONS);
 	if (!read_headers(file, elf_begin(fd, ELF_C_READ, NULL), status.st_size))
 		return false;
 	if (!elf_nextscn(file->elf, NULL) || !is_read_whole(file))

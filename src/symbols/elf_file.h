@@ -7,6 +7,7 @@
 #include <gelf.h>
 
 #include "base/vector.h"
+#include "symbols/limit.h"
 
 #define BUILD_ID_TEXT_SIZE 129
 
@@ -15,8 +16,8 @@ struct code_segment {
 };
 
 struct elf_file {
-	Elf *elf;	/* NULL if this is no ELF file */
-	bool too_large; /* its symbols cannot be held; without `elf`, nor can the rest */
+	Elf *elf;	  /* NULL if this is no ELF file */
+	limit_set limits; /* that it has passed, even without `elf` */
 	GElf_Ehdr header;
 	size_t section_names;
 	VECTOR(struct code_segment) segments;
@@ -26,7 +27,7 @@ struct elf_file {
 
 /*
  * The descriptor or the image stays the caller's, and must outlive the file. One whose tables are
- * too large to hold counts as no ELF file, but for `too_large`.
+ * too large to hold counts as no ELF file, but for its `limits`.
  */
 bool elf_file_open(struct elf_file *file, int fd);
 bool elf_file_open_image(struct elf_file *file, char *image, size_t size);
@@ -48,6 +49,9 @@ bool elf_file_next_section(const struct elf_file *file, struct elf_section *sect
 
 /* The contents, unpacked; NULL if there are none, or too much. They live as long as the file. */
 Elf_Data *elf_section_read(Elf_Scn *section);
+
+/* Whether elf_section_read() refuses it for its size. */
+bool elf_section_is_too_large(Elf_Scn *section);
 
 bool elf_section_has_stubs(const struct elf_section *section);
 

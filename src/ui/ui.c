@@ -154,6 +154,10 @@ struct error *ui_run(const struct ui_plan *plan)
 
 	app_init(&loop.app, plan);
 	canvas_init(&loop.app.canvas);
+	/* A live session gives this advice itself. */
+	if (!plan->run->session && *profile_fact(&plan->run->profile, "jit_names"))
+		vector_push(&plan->run->messages,
+			    text_copy(profile_fact(&plan->run->profile, "jit_names")));
 	refresh_run(&loop);
 	app_draw(&loop.app);
 	while (!loop.app.quitting)

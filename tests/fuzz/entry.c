@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/hash_secret.h"
 #include "fuzz/fuzz.h"
 
 int LLVMFuzzerInitialize(int *count, char ***arguments);
@@ -39,6 +40,7 @@ int LLVMFuzzerInitialize(UNUSED int *count, UNUSED char ***arguments)
 	}
 	if (!chosen)
 		exit(name ? EXIT_FAILURE : EXIT_SUCCESS);
+	hash_secret = 0; /* so that a seed of the fuzzer's repeats its run */
 	fuzz_prepare();
 	if (corpus)
 		write_seeds(corpus);

@@ -39,3 +39,19 @@ Test(tasks, take_nothing_from_proc_that_an_event_has_yet_to_bring)
 	cr_assert(knows(&collector, own_code));
 	collector_free(&collector);
 }
+
+Test(tasks, warn_of_the_first_few_files_that_pass_a_limit_and_of_each_other_limit)
+{
+	struct target target = { TARGET_SYSTEM };
+	struct collector collector;
+	const text_list *warnings = &collector.tasks.warnings;
+
+	collector_init(&collector, &target);
+	for (char name[] = "a"; *name <= 'z'; (*name)++)
+		tasks_state_limits(&collector.tasks, name, LIMIT_DWARF);
+	cr_assert_eq(warnings->count, 4);
+	tasks_state_limits(&collector.tasks, "perf-1.map", LIMIT_JIT_MAP);
+	cr_assert_eq(warnings->count, 5);
+	cr_assert(strstr(warnings->items[4], "perf-1.map (it is over 128 MiB"));
+	collector_free(&collector);
+}

@@ -80,3 +80,21 @@ Test(demangling, leaves_alone_what_is_cut_short_or_out_of_all_measure)
 	array_for_each(symbol, symbols)
 		assert_demangles(*symbol, *symbol);
 }
+
+/* A function with 81 parameters of one class, which take 8,100 bytes once demangled. */
+static const char *mangled_to_give(int length)
+{
+	char *name = text_format("_Z%df%0*d98C%097d", length - 8100, length - 8101, 0, 0);
+
+	for (int i = 0; i < 80; i++)
+		text_append(&name, "S_");
+	return scratch_keep(name);
+}
+
+Test(demangle, leaves_a_name_that_would_be_over_8191_bytes)
+{
+	const char *longer = mangled_to_give(8192);
+
+	cr_assert_eq(strlen(scratch_keep(demangle(mangled_to_give(8191)))), 8191);
+	cr_assert_str_eq(scratch_keep(demangle(longer)), longer);
+}

@@ -6,7 +6,8 @@
 #include "support/made_elf.h"
 #include "support/scratch.h"
 #include "symbols/binary.h"
-#include "symbols/unwind/cfi.h"
+#include "symbols/unwind/dwarf/cfi.h"
+#include "symbols/unwind/dwarf/frame_index.h"
 
 static void put(byte_vector *table, const void *bytes, size_t size, size_t times)
 {
@@ -17,7 +18,7 @@ static void put(byte_vector *table, const void *bytes, size_t size, size_t times
 }
 
 /* One function, whose instructions are these so many times over. */
-static bool is_used_in(const char *section, const char *instructions, size_t times)
+static limit_set refusal_in(const char *section, const char *instructions, size_t times)
 {
 	static const uint8_t common[] = { 1,
 					  'z',
@@ -46,31 +47,50 @@ static bool is_used_in(const char *section, const char *instructions, size_t tim
 	struct binary *binary = binary_from_file(path, file_open_regular(path));
 	bool found = cfi_find_rule(is_debug ? binary_debug_frame(binary) : binary_eh_frame(binary),
 				   MADE_ELF_TEXT, &rule);
+	limit_set limits = binary_limits(binary);
 
+	cr_assert_eq(found, !limits);
 	binary_free(binary);
-	return found;
+	return limits;
 }
 
-static bool is_used(const char *instructions, size_t times)
+static limit_set refusal(const char *instructions, size_t times)
 {
-	bool used = is_used_in(".eh_frame", instructions, times);
+	limit_set limits = refusal_in(".eh_frame", instructions, times);
 
-	cr_assert_eq(is_used_in(".debug_frame", instructions, times), used);
-	return used;
+	cr_assert_eq(refusal_in(".debug_frame", instructions, times), limits);
+	return limits;
 }
 
 Test(frame_check, refuses_a_register_that_no_processor_has)
 {
-	cr_assert(is_used("\x07\xff\x03", 1)); /* undefined: 511 */
-	cr_assert_not(is_used("\x07\x80\x04", 1));
-	cr_assert_not(is_used("\x0e\x10\x05\xfe\xfd\x80\x3c\x01", 1)); /* offset_extended */
+	cr_assert_not(refusal("\x07\xff\x03", 1)); /* undefined: 511 */
+	cr_assert_eq(refusal("\x07\x80\x04", 1), LIMIT_REGISTERS);
+	/* offset_extended */
+	cr_assert_eq(refusal("\x0e\x10\x05\xfe\xfd\x80\x3c\x01", 1), LIMIT_REGISTERS);
 	/* The same bytes inside an expression, and as an offset. */
-	cr_assert(is_used("\x10\x03\x03\x07\x80\x04\x0e\x80\x80\x04", 1));
+	cr_assert_not(refusal("\x10\x03\x03\x07\x80\x04\x0e\x80\x80\x04", 1));
 }
 
 Test(frame_check, refuses_states_that_are_remembered_and_never_restored)
 {
-	cr_assert(is_used("\x0a\x0b", 5000));
-	cr_assert(is_used("\x0a", 1024));
-	cr_assert_not(is_used("\x0a", 1025));
+	cr_assert_not(refusal("\x0a\x0b", 5000));
+	cr_assert_not(refusal("\x0a", 1024));
+	cr_assert_eq(refusal("\x0a", 1025), LIMIT_REMEMBERED);
+}
+
+Test(frame_index, never_has_more_entries_than_bytes_and_knows_one_form)
+{
+	int32_t words[] = { 0x3b031b01, 0x100, 3, -64, 16, -32, 48 };
+	struct frame_index index = frame_index_read(words, sizeof(words), 0x2000);
+
+	cr_assert(index.has_table && !index.is_unusual);
+	cr_assert_eq(index.table, 0x2104);
+	cr_assert(index.count == 2 && index.entries[1].description == 48);
+	words[0] = 0x3c031b01; /* entries of eight bytes */
+	index = frame_index_read(words, sizeof(words), 0x2000);
+	cr_assert(index.has_table && index.is_unusual && !index.count);
+	words[0] = (int32_t)0xffff1b01; /* no list */
+	index = frame_index_read(words, 8, 0x2000);
+	cr_assert(index.has_table && !index.is_unusual && !index.count);
 }

@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -127,4 +128,57 @@ Test(jit_map, reads_no_file_of_another_user)
 	if (chown(path, 12345, 12345))
 		cr_skip_test("only root can give a file away");
 	cr_assert_str_eq(name_at(0x1000), "");
+}
+
+Test(jit_map, opens_no_device)
+{
+	/* The numbers of /dev/zero, which never ends. */
+	if (mknod(path, S_IFCHR | 0600, makedev(1, 5)))
+		cr_skip_test("this user may not make device nodes");
+	cr_assert_str_eq(name_at(0x1000), "");
+	cr_assert(file.fd < 0 && !file.bytes_read);
+	cr_assert_eq(unlink(path), 0);
+	write_map("w", "1000 10 real\n");
+	cr_assert_str_eq(name_at(0x1000), "real");
+}
+
+Test(jit_map, a_function_has_64_mib_and_a_line_1024_bytes)
+{
+	feed(scratch_text("10000000 4000000 largest\n1000 10 %02000d\n", 0));
+	cr_assert_str_eq(name_at(0x13ffffff), "largest");
+	cr_assert_eq(strlen(name_at(0x1000)), 1024 - strlen("1000 10 "));
+	cr_assert_not(map.limits);
+	feed("20000000 4000001 larger\n");
+	cr_assert_str_eq(name_at(0x20000000), "");
+	cr_assert_str_eq(name_at(0x13ffffff), "largest");
+	cr_assert_eq(map.limits, LIMIT_JIT_FUNCTION);
+}
+
+Test(jit_map, of_over_128_mib_names_nothing_since_the_rest_may_overrule_it)
+{
+	write_map("w", "1000 10 early\n");
+	cr_assert_eq(truncate(path, MIB(128)), 0);
+	cr_assert_str_eq(name_at(0x1000), "early");
+	cr_assert_not(map.limits);
+	write_map("a", "\n");
+	cr_assert_str_eq(name_at(0x1000), "");
+	cr_assert_eq(map.limits, LIMIT_JIT_MAP);
+}
+
+Test(jit_map, that_is_given_up_in_the_middle_of_a_line_makes_no_name_of_it)
+{
+	feed("2000 10 Compiler::opti");
+	jit_map_give_up(&map, LIMIT_JIT_MAP);
+	jit_map_end_text(&map);
+	cr_assert_eq(jit_map_find(&map, 0x2000, UINT64_MAX), NO_ID);
+}
+
+Test(jit_map, of_over_2_million_blocks_names_nothing)
+{
+	for (int i = 0; i < 32; i++)
+		feed("0 4000000 wide\n");
+	cr_assert_str_eq(name_at(0x1000), "wide");
+	feed("1000 10 one more\n2000 10 and another\n");
+	cr_assert_eq(map.entries.count, 0);
+	cr_assert_eq(map.limits, LIMIT_JIT_BLOCKS);
 }

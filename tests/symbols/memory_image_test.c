@@ -37,6 +37,7 @@ Test(memory_image, of_the_c_library_has_the_tables_of_its_file)
 
 	cr_assert(memory_image_find(&image, getpid(), code) && memory_image_starts_as(&image, fd));
 	cr_assert_null(memory_image_rebuild(&image, 1 << 16, &size), "it is over the limit");
+	cr_assert_gt(size, 1 << 16);
 	char *bytes = scratch_keep(memory_image_rebuild(&image, 1 << 30, &size));
 
 	cr_assert(elf_file_open(&original, fd) && elf_file_open_image(&rebuilt, bytes, size));

@@ -88,7 +88,7 @@ Test(debug_info, is_not_loaded_beyond_its_budget)
 
 	cr_assert_eq(debug_info_find(binary_debug_info(binary, &budget), address, &inlined).line,
 		     0);
-	cr_assert(budget.exceeded);
+	cr_assert_eq(binary_limits(binary), LIMIT_DWARF);
 	binary_free(binary);
 }
 
@@ -127,8 +127,8 @@ Test(names, of_a_file_that_was_rewritten_before_they_were_needed_are_known_to_be
 	cr_assert_gt(binary_symbols(early)->count, 0);
 	shell_ok("echo >>app");
 	cr_assert_eq(binary_symbols(late)->count, 0);
-	cr_assert_eq(binary_lack(early), BINARY_LACKS_NOTHING);
-	cr_assert_eq(binary_lack(late), BINARY_UNREADABLE);
+	cr_assert_not(binary_is_unreadable(early));
+	cr_assert(binary_is_unreadable(late));
 	binary_free(early);
 	binary_free(late);
 }

@@ -11,8 +11,9 @@
 #include "base/file.h"
 #include "support/scratch.h"
 #include "symbols/binary.h"
-#include "symbols/unwind/cfi.h"
+#include "symbols/unwind/dwarf/cfi.h"
 #include "symbols/unwind/x86/path.h"
+#include "symbols/unwind/x86/search.h"
 
 #define EVERY_NTH_INSTRUCTION 17
 
@@ -203,6 +204,42 @@ Test(x86_code, that_is_noise_gives_a_rule_on_the_stack_or_none)
 		    rule.cfa_register != REGISTER_FP)
 			cr_assert_fail("at 0x%lx", address);
 	}
+}
+
+struct slide {
+	struct code_reader code;
+	uint64_t end; /* no-ops from 0, and here a return */
+};
+
+static bool read_slide(const struct code_reader *code, uint64_t address, void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		((uint8_t *)bytes)[i] =
+			address + i < container_of(code, struct slide, code)->end ? 0x90 : 0xc3;
+	return true;
+}
+
+Test(x86_code, is_followed_for_8192_instructions_to_a_return)
+{
+	struct slide slide = { { read_slide }, 8192 };
+	struct unwind_rule rule;
+
+	cr_assert(x86_search_to_return(&slide.code, &(struct code_query){ 1, .function_end = 9000 },
+				       true, &rule));
+	cr_assert_not(x86_search_to_return(
+		&slide.code, &(struct code_query){ 0, .function_end = 9000 }, true, &rule));
+}
+
+Test(x86_code, is_followed_for_16384_instructions_from_its_entry)
+{
+	struct slide slide = { { read_slide }, 30000 };
+	struct code_query query = { 16383, .function_end = slide.end };
+	struct unwind_rule rule;
+
+	cr_assert(x86_search_from_entry(&slide.code, &query, &rule));
+	cr_assert(rule.cfa_register == REGISTER_SP && rule.cfa_offset == X86_WORD);
+	query.address++;
+	cr_assert_not(x86_search_from_entry(&slide.code, &query, &rule));
 }
 
 #endif

@@ -22,8 +22,8 @@ struct perf_data_header {
 	uint64_t size;
 	uint64_t event_size; /* its attributes, and then the section of its ids */
 	struct perf_data_section events, records, unused;
-	uint64_t
-		features[PERF_DATA_FEATURE_WORDS]; /* their sections are listed after the records */
+	/* Their sections are listed after the records. */
+	uint64_t features[PERF_DATA_FEATURE_WORDS];
 };
 
 enum perf_data_feature {

@@ -193,11 +193,16 @@ static struct error *skip_trace_formats(struct reading *reading, struct bytes re
 	return NULL;
 }
 
+static bool is_stopped(const struct perf_data *data)
+{
+	return data->failure || data->excess;
+}
+
 static struct error *read_records(struct reading *reading)
 {
 	struct perf_event_header header;
 
-	while (!reading->data->failure) {
+	while (!is_stopped(reading->data)) {
 		reading->position = reading->read_until - reading->unread.size;
 		TRY(fill_window(reading, sizeof(header)));
 		if (!reading->unread.size)
@@ -222,7 +227,7 @@ static void pass_on(struct event_sink *sink, const struct event *event)
 {
 	struct reading *reading = container_of(sink, struct reading, sink);
 
-	if (reading->data->failure)
+	if (is_stopped(reading->data))
 		return;
 	reading->samples += event->kind == EVENT_SAMPLE;
 	reading->first_time = reading->first_time ?: event->time;
@@ -234,8 +239,8 @@ static void warn_of_samples(struct perf_data *data, uint64_t count, const char *
 {
 	if (count)
 		vector_push(&data->warnings,
-			    text_format("%s samples of %s %s", text_grouped(count).text, data->name,
-					trouble));
+			    text_format("%s has %s %s", data->name,
+					text_counted(count, "sample").text, trouble));
 }
 
 static void add_warnings(struct reading *reading, const struct error *damage)
@@ -254,12 +259,12 @@ static void add_warnings(struct reading *reading, const struct error *damage)
 					"and the names of events",
 					data->name));
 	warn_of_samples(data, samples->without_event,
-			"belong to none of its events, and are in no table");
+			"of none of its events, which no table counts");
 	warn_of_samples(data, samples->foreign_stacks,
-			"have no callers: their DWARF stacks are of 32-bit programs or of another "
-			"processor");
+			"without callers: pitop does not unwind where DWARF stacks are of 32-bit "
+			"programs or of another processor");
 	warn_of_samples(data, samples->deferred,
-			"have no user callers: pitop does not read deferred call chains");
+			"without user callers: pitop does not read deferred call chains");
 }
 
 static struct error *read_body(struct reading *reading, bool unfinished)
@@ -272,12 +277,16 @@ static struct error *read_body(struct reading *reading, bool unfinished)
 	damage = error_first(damage, perf_data_stream_finish(&reading->stream));
 	if (data->failure)
 		return error_new("%s: %s", data->name, data->failure->message);
-	if (damage && damage->system_code)
+	if (data->excess) {
+		error_free(damage);
+		damage = error_new("was read only in part: %s", data->excess->message);
+	} else if (damage && damage->system_code) {
 		error_wrap(damage, "was read only up to byte %" PRIu64, reading->position);
-	else if (damage)
+	} else if (damage) {
 		error_wrap(damage, "is cut short or damaged at byte %" PRIu64, reading->position);
-	else if (unfinished)
+	} else if (unfinished) {
 		damage = error_new("is cut short: perf did not finish it");
+	}
 	if (damage && !reading->samples)
 		return error_new("%s holds no samples: it %s", data->name, damage->message);
 	if (!data->description.events.count)
@@ -323,6 +332,7 @@ struct error *perf_data_read(struct perf_data *data)
 void perf_data_free(struct perf_data *data)
 {
 	error_free(data->failure);
+	error_free(data->excess);
 	perf_data_description_free(&data->description);
 	text_list_free(&data->warnings);
 }

@@ -21,6 +21,7 @@ struct perf_data {
 	struct event_sink *sink;
 
 	struct error *failure; /* the sink sets this to end the reading */
+	struct error *excess;  /* or this, at a limit: what came before it counts */
 	struct perf_data_description description;
 	text_list warnings;
 };

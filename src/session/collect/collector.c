@@ -113,6 +113,7 @@ void collector_init(struct collector *collector, struct target *target)
 	collector->tasks = (struct tasks){ &collector->recorder, target, .mapped = list_binary,
 					   .forgetting = forget_process };
 	collector->stacks.recorder = collector->stacks.jit.recorder = &collector->recorder;
+	collector->stacks.jit.tasks = &collector->tasks;
 }
 
 void collector_restart(struct collector *collector, uint64_t start)

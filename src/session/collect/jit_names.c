@@ -22,6 +22,7 @@ struct jit_process {
 	struct process *process;
 	struct jit_file file;
 	struct jit_map map;
+	limit_set told_limits;
 	uint64_t last_reading;
 	enum jit_runtime advised; /* what it counts as, while it has no map */
 	VECTOR(struct jit_site) sites;
@@ -90,6 +91,8 @@ static void look_up(struct recorder *recorder, const struct jit_map *map, struct
 	uint32_t index = jit_map_find(map, site->address, time);
 
 	site->entries_seen = time >= map->written ? map->entries.count : NO_ID;
+	if (map->is_given_up)
+		site->entry = site->function = NO_ID;
 	if (index == NO_ID || index == site->entry)
 		return;
 	const struct jit_entry *entry = &map->entries.items[index];
@@ -122,10 +125,16 @@ static void read_map(struct jit_names *names, struct jit_process *jit, bool has_
 	size_t before = jit->map.entries.count;
 
 	jit->last_reading = clock_now();
+	if (jit->map.is_given_up)
+		return;
 	jit_file_read(&jit->file, &jit->map);
 	if (has_ended)
 		jit_map_end_text(&jit->map);
-	if (jit->map.entries.count == before)
+	if (jit->map.limits != jit->told_limits)
+		tasks_state_limits(names->tasks, jit->file.name,
+				   jit->map.limits & ~jit->told_limits);
+	jit->told_limits = jit->map.limits;
+	if (jit->map.entries.count == before && !jit->map.is_given_up)
 		return;
 	name_the_nameless(names->recorder, jit);
 	jit_advice_withdraw(&names->advice, names->recorder, jit->advised);
@@ -184,7 +193,7 @@ uint32_t jit_names_frame(struct jit_names *names, const struct process *process,
 	struct jit_process *jit = get_process(names, process);
 
 	read_up_to_sample(names, jit);
-	if (!jit->sites.count && !jit->map.entries.count)
+	if (!jit->sites.count && !jit->map.entries.count && !jit->map.is_given_up)
 		jit->advised = jit_advice_add(&names->advice, names->recorder, process);
 	uint32_t index = map64_intern(&jit->site_of_address, address, jit->sites.count);
 

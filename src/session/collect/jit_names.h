@@ -4,9 +4,10 @@
 #include "session/collect/jit_advice.h"
 #include "symbols/unwind/generated_code.h"
 
-/* Set `recorder` in a zeroed one. */
+/* Set the first two members of a zeroed one. */
 struct jit_names {
 	struct recorder *recorder;
+	struct tasks *tasks; /* is told of limits */
 	bool enabled;
 	uint64_t now; /* the time of the sample at hand */
 	struct jit_advice advice;

@@ -62,6 +62,7 @@ struct tasks {
 	bool exits_unsure;
 	text_list warnings; /* for the owner to take and show */
 	struct shortfall unfollowed, unreadable, oversized;
+	limit_set passed_limits;
 	uint64_t next_sweep, next_binary_sweep;
 };
 
@@ -85,6 +86,9 @@ bool tasks_tend(struct tasks *tasks, uint64_t now);
 
 /* Puts in the recording which binaries have samples but could not be read, or not in full. */
 void tasks_state_unreadable(struct tasks *tasks);
+
+/* Tells the user and the recording that a file has passed these limits. */
+void tasks_state_limits(struct tasks *tasks, const char *path, limit_set limits);
 
 /* For a new recording: no task or binary has a record any more. */
 void tasks_forget_ids(struct tasks *tasks);

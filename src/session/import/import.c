@@ -14,7 +14,8 @@
 #include "session/import/recorded_measures.h"
 
 /* Each fork copies its parent's mappings, so a few bytes of a file can ask for any memory. */
-#define MOST_MAPPINGS (16U << 20)
+#define MOST_MAPPINGS_MILLIONS 8
+#define MAPPINGS_BETWEEN_COUNTS MILLIONS(1)
 
 struct import {
 	struct import_plan *plan;
@@ -28,7 +29,7 @@ struct import {
 	struct target target;
 	struct collector collector;
 	uint64_t last_time;
-	uint64_t mappings; /* no fewer than the processes hold */
+	uint64_t copied_mappings; /* since they were last counted */
 };
 
 static ssize_t read_input(struct perf_data *data, void *bytes, size_t size, uint64_t offset)
@@ -72,17 +73,18 @@ static void count_mappings(struct import *import, const struct event *fork)
 
 	if (fork->pid == fork->parent.pid)
 		return;
-	import->mappings +=
+	import->copied_mappings +=
 		tasks_thread(tasks, fork->pid, fork->tid)->process->space.mappings.count;
-	if (import->mappings <= MOST_MAPPINGS)
+	if (import->copied_mappings < MAPPINGS_BETWEEN_COUNTS)
 		return;
-	import->mappings = 0;
+	uint64_t count = import->copied_mappings = 0;
+
 	vector_for_each(process, &tasks->processes)
-		import->mappings += (*process)->space.mappings.count;
-	if (import->mappings > MOST_MAPPINGS / 2)
-		import->data.failure =
-			error_new("its processes have more than %u million mappings at once",
-				  MOST_MAPPINGS >> 21);
+		count += (*process)->space.mappings.count;
+	if (count > MILLIONS(MOST_MAPPINGS_MILLIONS))
+		import->data.excess =
+			error_new("its processes have more than %d million mappings at once",
+				  MOST_MAPPINGS_MILLIONS);
 }
 
 static void accept(struct event_sink *sink, const struct event *given)
@@ -156,6 +158,7 @@ static struct error *finish(struct import *import)
 
 	TRY(error_wrap(await_names(import), "%s", import->data.name));
 	recorded_binaries_explain(&import->binaries, &lacking);
+	recorded_jit_explain(&import->jit, &lacking);
 	recorded_kernel_explain(&import->kernel, &lacking);
 	record_facts(import, &lacking);
 	vector_for_each(warning, &import->data.warnings)

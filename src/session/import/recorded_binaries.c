@@ -7,7 +7,6 @@
 #include "session/import/build_id_cache.h"
 #include "symbols/binary_store.h"
 
-#define DELETED " (deleted)"
 #define MOST_LISTED 3
 
 static bool is_same_text(const char *recorded, const char *actual)
@@ -60,8 +59,18 @@ static bool is_later(struct timespec a, struct timespec b)
 	return (COMPARE(a.tv_sec, b.tv_sec) ?: COMPARE(a.tv_nsec, b.tv_nsec)) > 0;
 }
 
-/* The pipe format has no build ids, and the file format only those of binaries that were running.
+/*
+ * A new link moves a file's ctime, and leaves its mtime. So does `cp -p` of an older build onto it,
+ * and nothing tells the two apart afterwards.
  */
+static enum binary_match match_by_times(const struct stat *status, struct timespec written)
+{
+	if (!is_later(status->st_ctim, written))
+		return MATCH_INODE;
+	return is_later(status->st_mtim, written) ? MATCH_UNPROVEN : MATCH_TOUCHED;
+}
+
+/* The pipe format has no build ids, and the file format only those of binaries with samples. */
 static struct recorded_binary find_by_inode(const struct recorded_binaries *set, const char *path,
 					    const struct code_mapping *mapping)
 {
@@ -79,12 +88,14 @@ static struct recorded_binary find_by_inode(const struct recorded_binaries *set,
 
 	if (fd < 0)
 		return (struct recorded_binary){ binary_from_file(path, -1), MATCH_NOT_HERE };
-	if ((description->host && !same_host) ||
-	    !mapped_file_has_numbers_of(fd, mapping, same_host) ||
-	    is_later(status.st_ctim, set->written))
+	bool is_same_file = (same_host || !description->host) &&
+			    mapped_file_has_numbers_of(fd, mapping, same_host);
+	enum binary_match match =
+		is_same_file ? match_by_times(&status, set->written) : MATCH_UNPROVEN;
+
+	if (match != MATCH_INODE)
 		file_close(&fd);
-	return (struct recorded_binary){ binary_from_file(path, fd),
-					 fd < 0 ? MATCH_UNPROVEN : MATCH_INODE };
+	return (struct recorded_binary){ binary_from_file(path, fd), match };
 }
 
 struct binary *recorded_binaries_get(struct recorded_binaries *set,
@@ -92,10 +103,7 @@ struct binary *recorded_binaries_get(struct recorded_binaries *set,
 {
 	if (binary_store_is_anonymous(mapping->path))
 		return set->anonymous = set->anonymous ?: binary_anonymous("[anonymous]");
-	AUTO_FREE char *path = text_copy(mapping->path);
-
-	if (text_ends_with(path, DELETED))
-		path[strlen(path) - strlen(DELETED)] = '\0';
+	AUTO_FREE char *path = binary_store_path_of(mapping);
 	/* A 32-bit process has a vDSO of its own under the same name. */
 	bool is_low_vdso = !strcmp(path, "[vdso]") && mapping->start <= UINT32_MAX;
 	const char *build_id = is_low_vdso ? NULL : mapping->build_id;
@@ -139,6 +147,10 @@ static const char *reason_of(enum binary_match match)
 	case MATCH_UNPROVEN:
 		return "no build id was recorded, and the file here is not known to be the one "
 		       "that ran; record with --buildid-mmap";
+	case MATCH_TOUCHED:
+		return "no build id was recorded, and since then the file was either overwritten "
+		       "or only linked, as `perf record` does for its cache; if it is still the "
+		       "same, `touch` the recording, or else record with --buildid-mmap";
 	default:
 		return NULL;
 	}
@@ -154,6 +166,31 @@ static bool has_nameless_code(const struct binary *anonymous)
 	return false;
 }
 
+/* Of the files that were found. One that is mapped in several ways is several binaries. */
+static void explain_contents(const struct recorded_binaries *set, text_list *warnings)
+{
+	struct intern_pool told = { 0 };
+
+	vector_for_each(entry, &set->binaries) {
+		const struct binary *binary = entry->binary;
+		limit_set limits = binary_limits(binary);
+		uint32_t count = intern_count(&told);
+
+		if (!binary->sites.count || reason_of(entry->match) ||
+		    (!limits && !binary_is_unreadable(binary)) ||
+		    intern_text(&told, binary->path) < count || count >= MOST_LISTED)
+			continue;
+		vector_push(warnings, limits ? limit_warning(binary->path, limits) :
+					       text_format("no names in %s: it is not valid ELF, "
+							   "or was rewritten while pitop read it",
+							   file_base_name(binary->path)));
+	}
+	if (intern_count(&told) > MOST_LISTED)
+		vector_push(warnings, text_format("pitop could not use all of %u more binaries",
+						  intern_count(&told) - MOST_LISTED));
+	intern_free(&told);
+}
+
 void recorded_binaries_explain(const struct recorded_binaries *set, text_list *warnings)
 {
 	AUTO_FREE char *by_inode = list_sampled(set, MATCH_INODE);
@@ -165,13 +202,13 @@ void recorded_binaries_explain(const struct recorded_binaries *set, text_list *w
 			vector_push(warnings,
 				    text_format("no names in %s: %s", list, reason_of(match)));
 	}
+	explain_contents(set, warnings);
 	if (has_nameless_code(set->anonymous))
 		vector_push(warnings,
 			    text_copy("no names in some generated code: a JIT's map counts only if "
 				      "it was last written during the recording, and gives an "
 				      "address one name; use `perf inject --jit`"));
-	/* A pipe does not say when it was recorded, so a file that was overwritten goes unnoticed.
-	 */
+	/* A pipe does not say when it was recorded, so an overwritten file goes unnoticed. */
 	if (by_inode && set->written.tv_sec == RECORDED_TIME_UNKNOWN)
 		vector_push(warnings, text_format("no build id was recorded for %s; the names are "
 						  "right unless the file was overwritten since",

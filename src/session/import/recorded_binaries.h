@@ -14,6 +14,7 @@ enum binary_match {
 	MATCH_NOT_HERE,
 	MATCH_OTHER_BUILD,
 	MATCH_UNPROVEN,
+	MATCH_TOUCHED, /* only its ctime speaks against it */
 	MATCH_COUNT,
 };
 
@@ -27,8 +28,8 @@ struct recorded_binary {
 /* Set the first two members of a zeroed one. */
 struct recorded_binaries {
 	const struct perf_data_description *description;
-	struct timespec
-		written; /* the recording was over by then; or RECORDED_TIME_UNKNOWN seconds */
+	/* The recording was over by then; or RECORDED_TIME_UNKNOWN seconds. */
+	struct timespec written;
 	struct intern_pool identities;
 	VECTOR(struct recorded_binary) binaries; /* by identity */
 	struct binary *anonymous;

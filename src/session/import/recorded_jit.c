@@ -6,9 +6,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "symbols/names/jit_file.h"
 
-/* For all maps together. */
-#define MOST_BYTES (128 << 20)
+#define MAP_PATH "/tmp/perf-%u.map"
+#define MOST_EXPLAINED 3
 
 static uint64_t nanoseconds(struct statx_timestamp time)
 {
@@ -39,14 +40,13 @@ static bool is_from_here(const struct recorded_jit *jit)
 /* Anyone can put a file in /tmp, so the checks are made on a handle before it is opened. */
 static int open_map(const struct recorded_jit *jit, uint32_t pid)
 {
-	AUTO_FREE char *name = text_format("/tmp/perf-%u.map", pid);
+	AUTO_FREE char *name = text_format(MAP_PATH, pid);
 	AUTO_CLOSE int handle = open(name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	struct statx status;
+	struct stat status;
 
-	if (handle < 0 || statx(handle, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &status) ||
-	    !S_ISREG(status.stx_mode) || status.stx_nlink != 1 ||
-	    (status.stx_uid && status.stx_uid != jit->owner) ||
-	    nanoseconds(status.stx_mtime) < jit->from || nanoseconds(status.stx_mtime) > jit->to)
+	if (handle < 0 || fstat(handle, &status) || !jit_file_is_trusted(&status, jit->owner) ||
+	    clock_nanoseconds(status.st_mtim) < jit->from ||
+	    clock_nanoseconds(status.st_mtim) > jit->to)
 		return -1;
 	AUTO_FREE char *path = text_format("/proc/self/fd/%d", handle);
 
@@ -57,19 +57,16 @@ static void read_map(struct recorded_jit *jit, uint32_t pid, struct jit_map *map
 {
 	AUTO_CLOSE int fd = jit->to && is_from_here(jit) ? open_map(jit, pid) : -1;
 	char buffer[32768];
-	ssize_t got = -1;
+	ssize_t got = 0;
 
-	while (fd >= 0 && jit->bytes_read < MOST_BYTES &&
-	       (got = read(fd, buffer, sizeof(buffer))) > 0) {
-		jit_map_feed(map, buffer, got);
+	while (fd >= 0 && !map->is_given_up && (got = read(fd, buffer, sizeof(buffer))) > 0) {
 		jit->bytes_read += got;
+		if (jit->bytes_read > MIB(LIMIT_JIT_MAP_MIB))
+			jit_map_give_up(map, LIMIT_JIT_MAPS);
+		jit_map_feed(map, buffer, got);
 	}
-	if (got) {
-		/* What is unread may give an address a second name. */
-		jit_map_free(map);
-		*map = (struct jit_map){ 0 };
-		return;
-	}
+	if (got < 0)
+		jit_map_give_up(map, LIMIT_NONE);
 	jit_map_end_text(map);
 	/* The order of the lines stands for their times. */
 	vector_for_each(entry, &map->entries)
@@ -100,7 +97,7 @@ uint32_t recorded_jit_frame(struct recorded_jit *jit, uint32_t pid, uint64_t add
 	uint32_t index = map64_intern(&jit->map_of_pid, pid, jit->maps.count);
 
 	if (index == jit->maps.count) {
-		vector_push(&jit->maps, (struct recorded_map){ 0 });
+		vector_push(&jit->maps, (struct recorded_map){ pid });
 		read_map(jit, pid, &jit->maps.items[index].map);
 	}
 	struct recorded_map *known = &jit->maps.items[index];
@@ -109,6 +106,22 @@ uint32_t recorded_jit_frame(struct recorded_jit *jit, uint32_t pid, uint64_t add
 	if (frame == NO_ID && (frame = new_frame(jit->recorder, &known->map, address)) != NO_ID)
 		map64_set(&known->frame_of_address, address, frame);
 	return frame;
+}
+
+void recorded_jit_explain(const struct recorded_jit *jit, text_list *warnings)
+{
+	unsigned int count = 0;
+
+	vector_for_each(known, &jit->maps) {
+		if (!known->map.limits || ++count > MOST_EXPLAINED)
+			continue;
+		AUTO_FREE char *path = text_format(MAP_PATH, known->pid);
+
+		vector_push(warnings, limit_warning(path, known->map.limits));
+	}
+	if (count > MOST_EXPLAINED)
+		vector_push(warnings, text_format("pitop could not use all of %u more JIT maps",
+						  count - MOST_EXPLAINED));
 }
 
 void recorded_jit_free(struct recorded_jit *jit)

@@ -7,11 +7,13 @@
 
 #include <sys/stat.h>
 
+#include "base/text.h"
 #include "profile/recorder.h"
 #include "sampling/import/description.h"
 #include "symbols/names/jit_map.h"
 
 struct recorded_map {
+	uint32_t pid;
 	struct jit_map map;
 	struct map64 frame_of_address;
 };
@@ -25,7 +27,7 @@ struct recorded_jit {
 	uid_t owner;
 	VECTOR(struct recorded_map) maps;
 	struct map64 map_of_pid;
-	size_t bytes_read;
+	size_t bytes_read; /* of all maps together */
 };
 
 /* Takes the recording's time and owner from its file. Without this call, no map counts. */
@@ -33,5 +35,8 @@ void recorded_jit_date(struct recorded_jit *jit, int fd);
 
 /* NO_ID if the address has no name. */
 uint32_t recorded_jit_frame(struct recorded_jit *jit, uint32_t pid, uint64_t address);
+
+/* Says which maps have passed a limit. */
+void recorded_jit_explain(const struct recorded_jit *jit, text_list *warnings);
 
 void recorded_jit_free(struct recorded_jit *jit);

@@ -3,10 +3,10 @@
 #include "base/sort.h"
 #include "symbols/names/code_name.h"
 
-#define MOST_CODE (1 << 20) /* bytes, of all parts together */
+#define MOST_CODE_MIB 1 /* of all parts together */
 
 /* The screen waits while this is read. Beyond it, only the sampled instructions get a line. */
-#define LARGEST_DEBUG_INFO (96ULL << 20)
+#define MOST_DWARF_MIB 96
 
 #define UNKNOWN_INSTRUCTION "(not decoded)"
 
@@ -138,13 +138,16 @@ static void cover_address(struct listing *listing, uint64_t address, const place
 {
 	struct part part;
 
-	if (find_part(listing->origin.binary, address, &part) &&
-	    map64_get(&listing->listed_parts, part.start) == NO_ID &&
-	    part.end - part.start <= MOST_CODE - listing->code_size) {
-		listing->code_size += part.end - part.start;
-		map64_set(&listing->listed_parts, part.start, true);
-		list_part(listing, part, places);
+	if (!find_part(listing->origin.binary, address, &part) ||
+	    map64_get(&listing->listed_parts, part.start) != NO_ID)
+		return;
+	if (part.end - part.start > MIB(MOST_CODE_MIB) - listing->code_size) {
+		listing->left_out_code = true;
+		return;
 	}
+	listing->code_size += part.end - part.start;
+	map64_set(&listing->listed_parts, part.start, true);
+	list_part(listing, part, places);
 }
 
 void listing_cover(struct listing *listing, const place_sums *places)
@@ -162,10 +165,34 @@ void listing_cover(struct listing *listing, const place_sums *places)
 	if (listing->instructions.count > before)
 		vector_sort_by_leading_key(&listing->instructions);
 	free(listing->why_not);
-	listing->why_not = listing->instructions.count ?
-				   NULL :
-				   text_copy("the binary does not show where this code starts and "
-					     "ends, or it is over 1 MB");
+	if (listing->instructions.count)
+		listing->why_not = NULL;
+	else if (listing->left_out_code)
+		listing->why_not = text_format("this code is over %d MiB", MOST_CODE_MIB);
+	else
+		listing->why_not =
+			text_copy("the binary does not show where this code starts and ends");
+}
+
+void listing_explain_limits(const struct listing *listing, text_list *notes)
+{
+	if (!listing->instructions.count)
+		return;
+	if (listing->left_out_code)
+		vector_push(notes,
+			    text_format("Some instructions are left out: the code that holds "
+					"them is over %d MiB.",
+					MOST_CODE_MIB));
+	limit_set limits = debug_info_limits(listing->origin.binary->debug_info);
+
+	if (limits & LIMIT_RANGES)
+		vector_push(notes, text_format("Some instructions lack lines: the binary's DWARF "
+					       "has over %d million address ranges.",
+					       LIMIT_RANGES_MILLIONS));
+	if (limits & LIMIT_DWARF)
+		vector_push(notes, text_format("Only sampled instructions have lines: the binary's "
+					       "DWARF takes over %d MiB.",
+					       MOST_DWARF_MIB));
 }
 
 const struct listed_instruction *listing_instruction_at(const struct listing *listing,
@@ -182,7 +209,7 @@ void listing_open(struct listing *listing, const struct profile *profile, uint32
 		  const char *path_map)
 {
 	*listing = (struct listing){ .function = function,
-				     .budget.spent = DEBUG_INFO_MOST_BYTES - LARGEST_DEBUG_INFO };
+				     .budget.spent = DEBUG_INFO_MOST_BYTES - MIB(MOST_DWARF_MIB) };
 	origin_open(&listing->origin, profile, profile->functions.items[function].binary, path_map);
 	const struct binary *binary = listing->origin.binary;
 	AUTO_ERROR struct error *error =

@@ -34,6 +34,7 @@ struct listing {
 	struct intern_pool texts;
 	struct map64 listed_parts; /* by their start */
 	size_t code_size;
+	bool left_out_code;
 };
 
 void listing_open(struct listing *listing, const struct profile *profile, uint32_t function,
@@ -41,6 +42,9 @@ void listing_open(struct listing *listing, const struct profile *profile, uint32
 
 /* Adds the parts of the function that hold these places: cold ones, or more inlined copies. */
 void listing_cover(struct listing *listing, const place_sums *places);
+
+/* Adds a sentence for each limit that has left out some of its instructions, or their lines. */
+void listing_explain_limits(const struct listing *listing, text_list *notes);
 
 /* The instruction that holds an address, or NULL. */
 const struct listed_instruction *listing_instruction_at(const struct listing *listing,

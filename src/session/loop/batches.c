@@ -18,6 +18,13 @@ void session_say(struct session *session, char *message)
 	pthread_mutex_unlock(&session->lock);
 }
 
+static void say_all(struct session *session, text_list *messages)
+{
+	vector_for_each(message, messages)
+		session_say(session, *message);
+	messages->count = 0;
+}
+
 void batches_check_saving(struct session *session, struct error *error)
 {
 	if (error && session->live) {
@@ -62,10 +69,9 @@ void batches_flush(struct session *session, bool last)
 
 	batches_take_names(session, false);
 	jit_names_catch_up(jit, last);
-	vector_for_each(advice, &jit->advice.news)
-		session_say(session, *advice);
-	jit->advice.news.count = 0;
+	say_all(session, &jit->advice.news);
 	tasks_state_unreadable(&session->collector.tasks);
+	say_all(session, &session->collector.tasks.warnings);
 	struct batch batch = recorder_take(&session->collector.recorder, batches_time(session));
 	bool had_spool = !session->tape.spool_failure;
 
@@ -120,9 +126,7 @@ void batches_collect(struct session *session)
 	uint64_t until = event_queue_take(&session->drain.queue, &session->sink);
 
 	session->collected_until = MAX(session->collected_until, until);
-	vector_for_each(warning, &session->collector.tasks.warnings)
-		session_say(session, *warning);
-	session->collector.tasks.warnings.count = 0;
+	say_all(session, &session->collector.tasks.warnings);
 }
 
 bool session_is_asked_to_finish(struct session *session)

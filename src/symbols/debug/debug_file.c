@@ -12,8 +12,7 @@
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 #define SHORTEST_BUILD_ID 4
-#define LARGEST_SUMMED (2LL << 30)
-#define LARGEST_MINI_DEBUG_INFO (64 << 20)
+#define LARGEST_PACKED MIB(LIMIT_PACKED_SYMBOLS_MIB)
 
 /* What a file must be. The checksum of the whole file counts only where there is no build id. */
 struct identity {
@@ -30,12 +29,21 @@ void debug_file_close(struct debug_file *file)
 	*file = NO_DEBUG_FILE;
 }
 
+limit_set debug_file_limits(const struct debug_file *file)
+{
+	if (!file->file.elf)
+		return file->passed_over;
+	return file->file.limits ? LIMIT_DEBUG_FILE : LIMIT_NONE;
+}
+
 static bool pass_over(struct debug_file *found)
 {
-	bool too_large = found->too_large || (found->file.too_large && !found->file.elf);
+	limit_set limits = found->passed_over;
 
+	if (!found->file.elf && found->file.limits)
+		limits |= LIMIT_DEBUG_FILE;
 	debug_file_close(found);
-	found->too_large = too_large;
+	found->passed_over = limits;
 	return false;
 }
 
@@ -53,8 +61,8 @@ static bool has_checksum(struct debug_file *found, off_t size, uint32_t expected
 	uint32_t checksum = 0;
 	ssize_t got;
 
-	if (size > LARGEST_SUMMED) {
-		found->too_large = true;
+	if ((uint64_t)size > GIB(LIMIT_SUMMED_GIB)) {
+		found->passed_over |= LIMIT_SUMMED;
 		return false;
 	}
 	for (off_t at = 0; at < size; at += got) {
@@ -124,48 +132,55 @@ bool debug_file_find(struct debug_file *found, const struct debug_client *client
 	return try_places(found, &places, client, &identity);
 }
 
-static Elf_Data *small_section(const struct elf_file *file, const char *name, size_t most)
+static Elf_Data *small_section(const struct elf_section *section, size_t most)
 {
-	struct elf_section section;
 	Elf_Data *data =
-		elf_file_section_named(file, name, &section) && section.header.sh_size <= most ?
-			elf_rawdata(section.handle, NULL) :
-			NULL;
+		section->header.sh_size <= most ? elf_rawdata(section->handle, NULL) : NULL;
 
 	return data && data->d_buf ? data : NULL;
 }
 
 bool debug_file_unpack_symbols(struct debug_file *found, const struct elf_file *binary)
 {
-	const Elf_Data *packed = small_section(binary, ".gnu_debugdata", LARGEST_MINI_DEBUG_INFO);
+	struct elf_section section;
+
+	if (!elf_file_section_named(binary, ".gnu_debugdata", &section))
+		return false;
+	if (section.header.sh_size > LARGEST_PACKED)
+		found->passed_over = LIMIT_PACKED_SYMBOLS;
+	const Elf_Data *packed = small_section(&section, LARGEST_PACKED);
 	lzma_stream stream = LZMA_STREAM_INIT;
 	lzma_ret result = LZMA_OK;
 	VECTOR(uint8_t) image = { 0 };
 
 	/* xz -9 needs a little more than its dictionary of 64 MB. */
-	if (!packed || lzma_stream_decoder(&stream, 2ULL * LARGEST_MINI_DEBUG_INFO, 0) != LZMA_OK)
+	if (!packed || lzma_stream_decoder(&stream, 2 * LARGEST_PACKED, 0) != LZMA_OK)
 		return false;
 	stream.next_in = packed->d_buf;
 	stream.avail_in = packed->d_size;
-	while (result == LZMA_OK && image.count < LARGEST_MINI_DEBUG_INFO) {
+	while (result == LZMA_OK && image.count <= LARGEST_PACKED) {
 		vector_reserve(&image, image.count + packed->d_size + 1);
 		stream.next_out = image.items + image.count;
-		stream.avail_out = image.capacity - image.count;
+		stream.avail_out = MIN(image.capacity, LARGEST_PACKED + 1) - image.count;
 		result = lzma_code(&stream, LZMA_FINISH);
 		image.count = stream.total_out;
 	}
 	lzma_end(&stream);
 	*found = (struct debug_file){ .fd = -1, .image = (char *)image.items };
-	if (result == LZMA_STREAM_END &&
-	    elf_file_open_image(&found->file, found->image, image.count))
+	if (image.count > LARGEST_PACKED || result == LZMA_MEMLIMIT_ERROR)
+		found->passed_over = LIMIT_PACKED_SYMBOLS;
+	else if (result == LZMA_STREAM_END &&
+		 elf_file_open_image(&found->file, found->image, image.count))
 		return true;
-	found->too_large = result == LZMA_OK || result == LZMA_MEMLIMIT_ERROR;
 	return pass_over(found);
 }
 
 bool debug_file_supplement_link(const struct elf_file *file, struct supplement_link *link)
 {
-	const Elf_Data *data = small_section(file, ".gnu_debugaltlink", PATH_MAX);
+	struct elf_section section;
+	const Elf_Data *data = elf_file_section_named(file, ".gnu_debugaltlink", &section) ?
+				       small_section(&section, PATH_MAX) :
+				       NULL;
 	const uint8_t *end = data ? memchr(data->d_buf, '\0', data->d_size) : NULL;
 
 	if (!end)

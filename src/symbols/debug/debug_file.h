@@ -10,7 +10,7 @@ struct debug_file {
 	int fd; /* -1 if there is none, or it is an image */
 	struct elf_file file;
 	char *image;
-	bool too_large; /* a file that might have served was passed over for its size */
+	limit_set passed_over; /* why files that might have served were not used */
 };
 
 #define NO_DEBUG_FILE ((struct debug_file){ .fd = -1 })
@@ -45,5 +45,8 @@ bool debug_file_supplement_link(const struct elf_file *file, struct supplement_l
 /* `fd` is that of `file`, which holds the client's DWARF. */
 bool debug_file_find_supplement(struct debug_file *found, const struct elf_file *file, int fd,
 				const struct debug_client *client);
+
+/* Why it lacks what a file would have given, in the terms of its binary. */
+limit_set debug_file_limits(const struct debug_file *file);
 
 void debug_file_close(struct debug_file *file);

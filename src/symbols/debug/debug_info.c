@@ -12,7 +12,7 @@
 #include "symbols/debug/dwarf_names.h"
 #include "symbols/debug/inline_index.h"
 
-#define MOST_UNIT_RANGES (8 << 20)
+#define MOST_UNIT_RANGES MILLIONS(LIMIT_RANGES_MILLIONS)
 
 /* About what libdw keeps for a unit, and for each byte of a line program. */
 #define COST_OF_UNIT 1500
@@ -34,6 +34,7 @@ struct debug_info {
 	struct debug_budget *budget;
 	uint64_t spent;
 	bool tried;
+	_Atomic limit_set limits;
 
 	VECTOR(struct unit_range) units;
 	struct map64 index_of_unit;
@@ -71,7 +72,7 @@ static bool afford(struct debug_info *info, uint64_t bytes)
 	uint64_t spent = info->budget->spent;
 
 	if (bytes > DEBUG_INFO_MOST_BYTES - MIN(spent, DEBUG_INFO_MOST_BYTES)) {
-		info->budget->exceeded = true;
+		info->limits |= LIMIT_DWARF;
 		return false;
 	}
 	info->budget->spent += bytes;
@@ -139,6 +140,8 @@ static void index_units(struct debug_info *info, Dwarf *dwarf)
 				       (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
 			add_range(info, start, end, dwarf_dieoffset(&die));
 	}
+	if (ranges_read > MOST_UNIT_RANGES)
+		info->limits |= LIMIT_RANGES;
 	vector_sort_by_leading_key(&info->units);
 }
 
@@ -261,7 +264,7 @@ static const struct inline_index *open_unit(struct debug_info *info, Dwarf_Die *
 		return &info->indexes.items[id];
 	if (!afford(info, size_of_lines(info, unit) * COST_OF_LINE_BYTE + 1))
 		return NULL;
-	inline_index_build(&index, unit, DEBUG_INFO_DEEPEST);
+	info->limits |= inline_index_build(&index, unit, DEBUG_INFO_DEEPEST);
 	if (!afford(info, index.ranges.capacity * sizeof(*index.ranges.items) +
 				  index.calls.capacity * sizeof(*index.calls.items)))
 		inline_index_free(&index);
@@ -309,6 +312,11 @@ struct source_line debug_info_find(struct debug_info *info, uint64_t address,
 		}
 	}
 	return found;
+}
+
+limit_set debug_info_limits(const struct debug_info *info)
+{
+	return info ? info->limits : LIMIT_NONE;
 }
 
 void debug_info_free(struct debug_info *info)

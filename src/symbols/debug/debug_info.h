@@ -8,16 +8,16 @@
 #include <stdatomic.h>
 
 #include "base/vector.h"
+#include "symbols/limit.h"
 
 #define DEBUG_INFO_DEEPEST 127
 
 /* DWARF and its tables take at most about so much memory, among all who share a budget. */
-#define DEBUG_INFO_MOST_BYTES (1ULL << 30)
+#define DEBUG_INFO_MOST_BYTES GIB(LIMIT_DWARF_GIB)
 
 /* A zeroed one is unspent. It must outlive those who share it. */
 struct debug_budget {
 	atomic_ullong spent;
-	atomic_bool exceeded; /* some binary has gone without, for lack of it */
 };
 
 /* Texts live as long as the debug_info, and never move. Without a line, the file is NULL. */
@@ -42,5 +42,8 @@ struct debug_info *debug_info_new(int fd, int supplement, struct debug_budget *b
 /* Returns the line of the innermost function, and adds those inlined there, innermost first. */
 struct source_line debug_info_find(struct debug_info *info, uint64_t address,
 				   inlined_functions *inlined);
+
+/* The limits that have cost it answers so far. Any thread may ask. */
+limit_set debug_info_limits(const struct debug_info *info);
 
 void debug_info_free(struct debug_info *info);

@@ -6,9 +6,7 @@
 
 #define DEEPEST_ENTRY 400
 #define MOST_ENCLOSING 1000
-
-/* Many entries can name one list of ranges, so the size of a file is no bound on these. */
-#define MOST_RANGES (8 << 20)
+#define MOST_RANGES MILLIONS(LIMIT_RANGES_MILLIONS)
 
 struct walk {
 	struct inline_index *index;
@@ -75,9 +73,11 @@ static void visit_children(struct walk *walk, Dwarf_Die *parent, uint32_t call, 
 	}
 }
 
-void inline_index_build(struct inline_index *index, Dwarf_Die *unit, uint32_t deepest)
+enum limit inline_index_build(struct inline_index *index, Dwarf_Die *unit, uint32_t deepest)
 {
-	visit_children(&(struct walk){ index, deepest }, unit, NO_ID, false, 0);
+	struct walk walk = { index, deepest };
+
+	visit_children(&walk, unit, NO_ID, false, 0);
 	vector_sort_by_leading_key(&index->ranges);
 	struct inlined_range *ranges = index->ranges.items;
 
@@ -88,6 +88,7 @@ void inline_index_build(struct inline_index *index, Dwarf_Die *unit, uint32_t de
 			open = ranges[open].enclosing;
 		ranges[i].enclosing = open;
 	}
+	return walk.ranges_read >= MOST_RANGES ? LIMIT_RANGES : LIMIT_NONE;
 }
 
 uint32_t inline_index_find(const struct inline_index *index, uint64_t address)

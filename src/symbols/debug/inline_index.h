@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "base/vector.h"
+#include "symbols/limit.h"
 
 struct inlined_call {
 	Dwarf_Off die;
@@ -22,8 +23,9 @@ struct inline_index {
 	VECTOR(struct inlined_range) ranges; /* by start */
 };
 
-/* Fills a zeroed index. Calls that nest deeper than `deepest` are left out. */
-void inline_index_build(struct inline_index *index, Dwarf_Die *unit, uint32_t deepest);
+/* Fills a zeroed index. Calls that nest deeper than `deepest` are left out. Returns the limit that
+ * left out others. */
+enum limit inline_index_build(struct inline_index *index, Dwarf_Die *unit, uint32_t deepest);
 
 /* The innermost call that holds the address, or NO_ID. */
 uint32_t inline_index_find(const struct inline_index *index, uint64_t address);

@@ -1,10 +1,6 @@
 #include "symbols/files/loaded_sections.h"
 
-#include <dwarf.h>
-
-/* What every linker writes at the start of .eh_frame_hdr, before the table's address. */
-#define FRAME_INDEX_VERSION 1
-#define FRAME_INDEX_ENCODING (DW_EH_PE_pcrel | DW_EH_PE_sdata4)
+#include "symbols/unwind/dwarf/frame_index.h"
 
 struct builder {
 	struct loaded_file *file;
@@ -64,19 +60,15 @@ static uint32_t add_section(struct builder *builder, const char *name, Elf64_Shd
 	return builder->sections.count - 1;
 }
 
-static void add_frame_table(struct builder *builder, uint64_t index_address)
+static void add_frame_table(struct builder *builder, const Elf64_Phdr *segment)
 {
-	struct {
-		uint8_t version, encodings[3];
-		int32_t distance;
-	} index;
+	struct frame_index index =
+		frame_index_read(bytes_at(builder->file, segment->p_vaddr, segment->p_filesz),
+				 segment->p_filesz, segment->p_vaddr);
+	uint64_t start = index.table, end = start;
 
-	if (!READ(builder->file, index_address, &index) || index.version != FRAME_INDEX_VERSION ||
-	    index.encodings[0] != FRAME_INDEX_ENCODING)
+	if (!index.has_table)
 		return;
-	uint64_t start = index_address + offsetof(typeof(index), distance) + index.distance;
-	uint64_t end = start;
-
 	for (uint32_t length;
 	     READ(builder->file, end, &length) && length &&
 	     bytes_at(builder->file, start, end - start + sizeof(length) + length);)
@@ -178,7 +170,7 @@ static void add_segment(struct builder *builder, const Elf64_Phdr *segment)
 		add_section(builder, ".note", section);
 	} else if (segment->p_type == PT_GNU_EH_FRAME) {
 		add_section(builder, ".eh_frame_hdr", section);
-		add_frame_table(builder, segment->p_vaddr);
+		add_frame_table(builder, segment);
 	}
 }
 

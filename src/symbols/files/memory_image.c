@@ -101,20 +101,25 @@ static bool is_wanted(const Elf64_Phdr *segment)
 		(segment->p_flags & PF_X || !(segment->p_flags & PF_W)));
 }
 
-static bool copy_segments(const struct memory_image *image, struct loaded_file *file, size_t limit)
+/* In `size`, that of the file. Returns that, or the bytes to copy if segments overlap. */
+static uint64_t measure(const struct loaded_file *file, size_t *size)
 {
-	size_t size = sizeof(Elf64_Ehdr), copied = 0;
+	uint64_t copied = 0;
 
+	*size = sizeof(Elf64_Ehdr);
 	vector_for_each(segment, &file->segments) {
 		if (!is_wanted(segment))
 			continue;
-		if (segment->p_offset > limit || segment->p_filesz > limit - segment->p_offset)
-			return false;
-		size = MAX(size, segment->p_offset + segment->p_filesz);
+		if (MAX(segment->p_offset, segment->p_filesz) > UINT32_MAX)
+			return UINT64_MAX;
+		*size = MAX(*size, segment->p_offset + segment->p_filesz);
 		copied += segment->p_filesz;
 	}
-	if (copied > limit)
-		return false;
+	return MAX(*size, copied);
+}
+
+static bool copy_segments(const struct memory_image *image, struct loaded_file *file, size_t size)
+{
 	vector_extend(&file->bytes, size, 0);
 	vector_for_each(segment, &file->segments)
 		if (is_wanted(segment) &&
@@ -128,12 +133,13 @@ static bool copy_segments(const struct memory_image *image, struct loaded_file *
 char *memory_image_rebuild(const struct memory_image *image, size_t limit, size_t *size)
 {
 	struct loaded_file file = { 0 };
-	bool copied = read_segments(image, &file) && copy_segments(image, &file, limit);
+	uint64_t needed = read_segments(image, &file) ? measure(&file, size) : 0;
+	bool copied = needed && needed <= limit && copy_segments(image, &file, *size);
 
 	if (copied)
 		loaded_sections_add(&file);
 	vector_free(&file.segments);
-	*size = file.bytes.count;
+	*size = copied ? file.bytes.count : needed;
 	if (copied)
 		return file.bytes.items;
 	vector_free(&file.bytes);

@@ -25,7 +25,10 @@ bool memory_image_find(struct memory_image *image, uint32_t pid,
 /* Whether the file has the same headers and build id. */
 bool memory_image_starts_as(const struct memory_image *image, int fd);
 
-/* A 64-bit ELF file of about `limit` bytes at most, or NULL. The caller frees it. */
+/*
+ * A 64-bit ELF file of about `limit` bytes at most, or NULL; `size` is then above the limit if that
+ * was why. The caller frees it.
+ */
 char *memory_image_rebuild(const struct memory_image *image, size_t limit, size_t *size);
 
 /* Bytes as they are, or NULL: the vDSO is mapped whole. The caller frees them. */

@@ -3,7 +3,6 @@
 #include <xxhash.h>
 
 #include "symbols/architecture.h"
-#include "symbols/names/go_table.h"
 
 #define COLD ".cold"
 #define VERSION_HIDDEN 0x8000
@@ -93,14 +92,12 @@ bool elf_symbols_add(struct elf_symbols *symbols, const struct elf_file *file,
 	return true;
 }
 
-void elf_symbols_add_go(struct elf_symbols *symbols, const struct elf_file *file)
+void elf_symbols_add_go(struct elf_symbols *symbols, const struct go_table *table)
 {
 	struct go_function function;
-	struct go_table table;
 
-	go_table_open(&table, file);
-	for (size_t i = 0; i < table.count; i++)
-		if (go_table_function(&table, i, &function) && *function.name)
+	for (size_t i = 0; i < table->count; i++)
+		if (go_table_function(table, i, &function) && *function.name)
 			vector_push(
 				&symbols->table,
 				(struct symbol){ function.start, function.name,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map64.h"
-#include "symbols/elf_file.h"
+#include "symbols/names/go_table.h"
 #include "symbols/names/symbol_table.h"
 
 /* A zeroed one is empty. Names live as long as the files that they came from are open. */
@@ -19,7 +19,7 @@ bool elf_symbols_add(struct elf_symbols *symbols, const struct elf_file *file,
 		     uint32_t section_type);
 
 /* Adds the functions of a Go program, from its runtime's own table. */
-void elf_symbols_add_go(struct elf_symbols *symbols, const struct elf_file *file);
+void elf_symbols_add_go(struct elf_symbols *symbols, const struct go_table *table);
 
 /* Call it once, after adding. */
 void elf_symbols_finish(struct elf_symbols *symbols);

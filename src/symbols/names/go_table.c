@@ -1,7 +1,6 @@
 #include "symbols/names/go_table.h"
 
 #define HEADER_SIZE 8
-#define LARGEST_SECTION (512 << 20)
 #define MODULE_TEXT 22 /* in words of the runtime's moduledata, whose first is the header */
 
 static struct go_bytes from(struct go_bytes whole, uint64_t offset)
@@ -73,33 +72,49 @@ static bool read_header(struct go_table *table, struct go_bytes bytes)
 	return table->count && table->count < table->entries.size / entry_size(table) / 2;
 }
 
-static struct go_bytes contents(const struct elf_file *file, const char *name, uint64_t *address)
+struct found_section {
+	struct go_bytes contents;
+	uint64_t address;
+	bool too_large;
+};
+
+static struct found_section find_section(const struct elf_file *file, const char *name)
 {
 	struct elf_section section;
-	Elf_Data *data;
 
-	if (!elf_file_section_named(file, name, &section) ||
-	    section.header.sh_size > LARGEST_SECTION || !(data = elf_section_read(section.handle)))
-		return (struct go_bytes){ 0 };
-	*address = section.header.sh_addr;
-	return (struct go_bytes){ data->d_buf, data->d_size };
+	if (!elf_file_section_named(file, name, &section))
+		return (struct found_section){ 0 };
+	if (section.header.sh_size > MIB(LIMIT_GO_TABLE_MIB) ||
+	    elf_section_is_too_large(section.handle))
+		return (struct found_section){ .too_large = true };
+	Elf_Data *data = elf_section_read(section.handle);
+
+	return data ? (struct found_section){ { data->d_buf, data->d_size },
+					      section.header.sh_addr } :
+		      (struct found_section){ 0 };
 }
 
 /* A C linker puts the table of a position-independent program among other data. */
-static bool find_header(struct go_table *table, const struct elf_file *file, uint64_t *address)
+static bool find_header(struct go_table *table, const struct elf_file *file,
+			struct found_section *found)
 {
+	static const char *const own_sections[] = { ".gopclntab", ".data.rel.ro.gopclntab" };
 	struct elf_section section;
 
-	if (read_header(table, contents(file, ".gopclntab", address)) ||
-	    read_header(table, contents(file, ".data.rel.ro.gopclntab", address)))
-		return true;
+	array_for_each(name, own_sections) {
+		*found = find_section(file, *name);
+		if (found->too_large || read_header(table, found->contents))
+			return !found->too_large;
+	}
 	if (!elf_file_section_named(file, ".go.buildinfo", &section))
 		return false;
-	struct go_bytes data = contents(file, ".data.rel.ro", address);
-
-	for (size_t at = 0; at < data.size; at += HEADER_SIZE, *address += HEADER_SIZE)
-		if (read_header(table, from(data, at)))
+	*found = find_section(file, ".data.rel.ro");
+	for (size_t at = 0; at < found->contents.size; at += HEADER_SIZE) {
+		if (read_header(table, from(found->contents, at))) {
+			found->address += at;
 			return true;
+		}
+	}
 	return false;
 }
 
@@ -123,27 +138,28 @@ static uint64_t relocated(const struct elf_file *file, uint64_t place, uint64_t 
 static uint64_t find_text(const struct go_table *table, const struct elf_file *file,
 			  uint64_t header)
 {
-	uint64_t size = table->pointer_size, address = 0;
-	struct go_bytes module = contents(file, ".go.module", &address);
+	struct found_section module = find_section(file, ".go.module");
+	uint64_t size = table->pointer_size;
 
-	if (module.size && relocated(file, address, number(module, size, 0)) == header)
-		return relocated(file, address + MODULE_TEXT * size,
-				 number(module, size, MODULE_TEXT));
+	if (module.contents.size &&
+	    relocated(file, module.address, number(module.contents, size, 0)) == header)
+		return relocated(file, module.address + MODULE_TEXT * size,
+				 number(module.contents, size, MODULE_TEXT));
 	return relocated(file, header + HEADER_SIZE + 2 * size, 0);
 }
 
 bool go_table_open(struct go_table *table, const struct elf_file *file)
 {
 	struct elf_section code;
-	uint64_t header = 0;
+	struct found_section header = { 0 };
 
 	if (file->elf && find_header(table, file, &header)) {
 		if (table->format >= GO_1_18 && !table->text)
-			table->text = find_text(table, file, header);
+			table->text = find_text(table, file, header.address);
 		if (elf_file_code_section_at(file, entry_address(table, 0), &code))
 			return true;
 	}
-	*table = (struct go_table){ GO_NONE };
+	*table = (struct go_table){ GO_NONE, .too_large = header.too_large };
 	return false;
 }
 

@@ -25,6 +25,7 @@ struct go_table {
 	uint64_t text; /* what entries count from */
 	struct go_bytes names, entries, records;
 	struct go_bytes values; /* the runtime's pctab */
+	bool too_large;		/* the file has one, but this is empty */
 };
 
 struct go_function {

@@ -2,15 +2,11 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-
-/* For all the versions of one process's file together. */
-#define MOST_BYTES (128 << 20)
 
 /* Files are stamped by a clock that lags by up to one tick. */
 #define STAMP_LAG (10 * NS_PER_MS)
@@ -92,18 +88,20 @@ static void read_new_text(struct jit_file *file, struct jit_map *map)
 	uint64_t written = 0;
 	ssize_t got;
 
-	if (file->fd < 0)
+	if (file->fd < 0 || map->is_given_up)
 		return;
 	if (!read_tail(file, buffer) || memcmp(buffer, file->tail, tail_size(file)) != 0)
 		file->offset = 0;
 	if (!file->offset)
 		map->line.count = 0;
-	while (file->bytes_read < MOST_BYTES &&
+	while (!map->is_given_up &&
 	       (got = pread(file->fd, buffer, sizeof(buffer), file->offset)) > 0) {
 		map->written = written = written ?: written_by(file, map->written);
-		jit_map_feed(map, buffer, got);
 		file->offset += got;
 		file->bytes_read += got;
+		if (file->bytes_read > MIB(LIMIT_JIT_MAP_MIB))
+			jit_map_give_up(map, LIMIT_JIT_MAP);
+		jit_map_feed(map, buffer, got);
 	}
 	read_tail(file, file->tail);
 }
@@ -116,14 +114,19 @@ static bool is_open(const struct jit_file *file, const struct stat *named)
 	       held.st_ino == named->st_ino;
 }
 
+bool jit_file_is_trusted(const struct stat *status, uid_t owner)
+{
+	return S_ISREG(status->st_mode) && status->st_nlink == 1 &&
+	       (!status->st_uid || status->st_uid == owner);
+}
+
 bool jit_file_find(struct jit_file *file)
 {
 	/* The checks are made on a handle, so that the file cannot be swapped after them. */
 	AUTO_CLOSE int handle = openat(file->folder, file->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	struct stat status;
 
-	if (handle < 0 || fstat(handle, &status) || !S_ISREG(status.st_mode) ||
-	    status.st_nlink != 1 || (status.st_uid && status.st_uid != file->owner) ||
+	if (handle < 0 || fstat(handle, &status) || !jit_file_is_trusted(&status, file->owner) ||
 	    is_open(file, &status))
 		return false;
 	AUTO_FREE char *path = text_format("/proc/self/fd/%d", handle);

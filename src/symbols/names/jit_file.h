@@ -1,7 +1,7 @@
 /* Follows the /tmp/perf-PID.map of one process as it appears, grows, or is written anew. */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "symbols/names/jit_map.h"
 
@@ -16,16 +16,18 @@ struct jit_file {
 	int fd;
 	off_t offset;
 	char tail[JIT_FILE_TAIL]; /* what lies before the offset, to notice a rewrite */
-	size_t bytes_read;
+	size_t bytes_read;	  /* of all versions of the file together */
 };
 
 /* Call it while the process runs: its /tmp then stays within reach after it has ended. */
 void jit_file_open(struct jit_file *file, uint32_t pid);
 
+/* Only a regular file with one name counts, which belongs to that user or to root. */
+bool jit_file_is_trusted(const struct stat *status, uid_t owner);
+
 /*
- * Opens the file if it is new, and returns whether it was. Only a regular file with one name
- * counts, which belongs to the process's user or to root. What it holds from before the process
- * started is passed over.
+ * Opens the file if it is new and trusted, and returns whether it was. What it holds from before
+ * the process started is passed over.
  */
 bool jit_file_find(struct jit_file *file);
 

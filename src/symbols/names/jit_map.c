@@ -4,8 +4,6 @@
 
 #define BLOCK_BITS 10
 #define LONGEST_LINE 1024 /* a longer name is cut */
-#define LARGEST_FUNCTION (64 << 20)
-#define MOST_LINKS (2 << 20)
 #define LONGEST_SEARCH 4096
 
 static bool parse_hexadecimal(char **text, uint64_t *value)
@@ -25,8 +23,16 @@ static void add_line(struct jit_map *map, char *line)
 
 	line[strcspn(line, "\r")] = '\0';
 	if (!parse_hexadecimal(&line, &start) || !parse_hexadecimal(&line, &size) || !*line ||
-	    size > LARGEST_FUNCTION || start + size <= start || map->links.count >= MOST_LINKS)
+	    start + size <= start)
 		return;
+	if (size > MIB(LIMIT_JIT_FUNCTION_MIB)) {
+		map->limits |= LIMIT_JIT_FUNCTION;
+		return;
+	}
+	if (map->links.count >= MILLIONS(LIMIT_JIT_BLOCKS_MILLIONS)) {
+		jit_map_give_up(map, LIMIT_JIT_BLOCKS);
+		return;
+	}
 	for (uint64_t block = start >> BLOCK_BITS; block <= (start + size - 1) >> BLOCK_BITS;
 	     block++) {
 		vector_push(&map->links, (struct jit_link){ map->entries.count,
@@ -40,18 +46,34 @@ static void add_line(struct jit_map *map, char *line)
 void jit_map_end_text(struct jit_map *map)
 {
 	vector_push(&map->line, '\0');
-	add_line(map, map->line.items);
+	if (!map->is_given_up)
+		add_line(map, map->line.items);
 	map->line.count = 0;
 }
 
 void jit_map_feed(struct jit_map *map, const char *bytes, size_t size)
 {
-	for (size_t i = 0; i < size; i++) {
+	for (size_t i = 0; i < size && !map->is_given_up; i++) {
 		if (bytes[i] == '\n')
 			jit_map_end_text(map);
 		else if (map->line.count < LONGEST_LINE)
 			vector_push(&map->line, bytes[i]);
 	}
+}
+
+static void free_entries(struct jit_map *map)
+{
+	vector_free(&map->entries);
+	intern_free(&map->names);
+	map64_free(&map->newest_link);
+	vector_free(&map->links);
+}
+
+void jit_map_give_up(struct jit_map *map, enum limit limit)
+{
+	free_entries(map);
+	map->limits |= limit;
+	map->is_given_up = true;
 }
 
 uint32_t jit_map_find(const struct jit_map *map, uint64_t address, uint64_t time)
@@ -75,9 +97,6 @@ uint32_t jit_map_find(const struct jit_map *map, uint64_t address, uint64_t time
 
 void jit_map_free(struct jit_map *map)
 {
-	vector_free(&map->entries);
-	intern_free(&map->names);
-	map64_free(&map->newest_link);
-	vector_free(&map->links);
+	free_entries(map);
 	vector_free(&map->line);
 }

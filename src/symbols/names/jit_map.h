@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "symbols/limit.h"
 
 /* The binary in which such code is shown. */
 #define JIT_BINARY "[jit]"
@@ -28,6 +29,8 @@ struct jit_map {
 	VECTOR(struct jit_link) links;
 	VECTOR(char) line; /* the last one, until its end arrives */
 	uint64_t written;  /* of the text that is being fed; set by whoever feeds it */
+	limit_set limits;  /* that the text has passed */
+	bool is_given_up;
 };
 
 /* Takes the next piece of the text, which may end anywhere. */
@@ -35,6 +38,12 @@ void jit_map_feed(struct jit_map *map, const char *bytes, size_t size);
 
 /* The text will not go on: takes a last line that has no line end. */
 void jit_map_end_text(struct jit_map *map);
+
+/*
+ * The rest of the text will not be read, and may give any address to other code. So the map names
+ * nothing from now on.
+ */
+void jit_map_give_up(struct jit_map *map, enum limit limit);
 
 /*
  * The index of the entry that held the address at that time, or NO_ID. Code that ran before any

@@ -6,6 +6,7 @@
 
 #define WORD 8
 #define MOST_INSTRUCTIONS 1024
+#define PLT_PUSH_TO_JUMP 16 /* bytes */
 
 #define RETURN 0xd65f03c0
 #define RETURN_SIGNED_A 0xd65f0bff
@@ -178,8 +179,7 @@ static enum progress run(struct search *search, struct path *path, uint32_t inst
 		return PATH_RETURNS;
 	if ((instruction & 0xfc000000) == 0x14000000) /* b */
 		distance = arm64_signed_field(instruction, 0, 26);
-	else if ((instruction & 0xfc000000) == 0x94000000 || /* bl */
-		 (instruction & 0xfeff0000) == 0xd63f0000)   /* blr */
+	else if (arm64_is_call(instruction))
 		set(path, REGISTER_RETURN, unknown);
 	else if ((instruction & 0xff000000) == 0x54000000 || /* b.cond */
 		 (instruction & 0x7e000000) == 0x34000000)   /* cbz, cbnz */
@@ -207,6 +207,16 @@ static bool visit(struct search *search, uint64_t address)
 	return true;
 }
 
+/* The jump that ends the head of a lazy PLT is no tail call: the binder pops what that pushed. */
+static void pop_for_binder(const struct code_reader *code, struct path *path)
+{
+	uint32_t before = 0;
+
+	if (code->read(code, path->address - PLT_PUSH_TO_JUMP, &before, sizeof(before)) &&
+	    before == ARM64_PLT_PUSH)
+		set(path, REGISTER_SP, plus(get(path, REGISTER_SP), 2L * WORD));
+}
+
 static bool reaches_return(struct search *search, const struct code_reader *code, struct path *path)
 {
 	enum progress progress = PATH_GOES_ON;
@@ -217,6 +227,8 @@ static bool reaches_return(struct search *search, const struct code_reader *code
 		if (!visit(search, path->address) ||
 		    !code->read(code, path->address, &instruction, sizeof(instruction)))
 			return false;
+		if (instruction == ARM64_JUMP_X17)
+			pop_for_binder(code, path);
 		progress = run(search, path, instruction);
 	}
 	return progress == PATH_RETURNS;

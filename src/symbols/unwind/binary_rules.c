@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "symbols/architecture.h"
 #include "symbols/binary.h"
-#include "symbols/unwind/cfi.h"
+#include "symbols/unwind/dwarf/cfi.h"
 #include "symbols/unwind/go_rules.h"
 
 /* The dynamic loader's entry code is well within this. */

@@ -9,7 +9,8 @@ struct function_range {
 
 typedef VECTOR(struct function_range) function_ranges;
 
-void function_ranges_load(function_ranges *ranges, const struct elf_file *file);
+/* Returns the limit that has left some out. */
+enum limit function_ranges_load(function_ranges *ranges, const struct elf_file *file);
 
 /* The range that holds the address, or NULL. */
 const struct function_range *function_ranges_find(const function_ranges *ranges, uint64_t address);

@@ -1,11 +1,13 @@
 /* The places that symbols and DWARF are moved to, and the ways in which they are packed. */
 #include <criterion/criterion.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <lzma.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "support/inlining.h"
+#include "support/terminal.h"
 #include "symbols/elf_file.h"
 
 /* Leaves `app` stripped, with a link to app.debug. */
@@ -171,10 +173,9 @@ Test(debug_files, may_be_packed_into_the_binary_as_mini_debug_info)
 }
 
 /* The file grows by a hole. */
-static void inflate_section(const char *name, const char *section_name)
+static void inflate_section(const char *name, const char *section_name, uint64_t size)
 {
 	AUTO_CLOSE int fd = open(scratch_path(name), O_RDWR | O_CLOEXEC);
-	uint64_t size = 3ULL << 29;
 	struct elf_section section;
 	struct elf_file file;
 
@@ -189,36 +190,64 @@ static void inflate_section(const char *name, const char *section_name)
 	elf_file_close(&file);
 }
 
-static void assert_warns(const char *fact, const char *why)
+/* While it records, and in a report. */
+static void assert_warns_once(const char *why)
 {
-	shell_ok("pitop record -o run.pitop -- ./app nested");
-	assert_refused(shell("pitop report run.pitop"), 0, why);
-	cr_assert_str_eq(csv_text(report("run.pitop --view summary"), "key", fact, "value"), "app");
+	const char *warning = scratch_text("pitop could not use all of app (%s", why);
+	struct outcome outcomes[] = { shell("pitop record -o run.pitop -- ./app nested"),
+				      shell("pitop report run.pitop") };
+
+	array_for_each(outcome, outcomes) {
+		assert_refused(*outcome, 0, warning);
+		cr_assert_null(strstr(strstr(outcome->err, warning) + 1, warning), "%s",
+			       outcome->err);
+	}
+	cr_assert(strstr(summary_text("run.pitop", "oversized"), why));
 }
 
 Test(debug_files, that_are_too_large_earn_a_warning)
 {
 	split("inlining", "");
-	inflate_section("app.debug", ".strtab");
-	assert_warns("oversized", "too large to hold");
+	inflate_section("app.debug", ".strtab", GIB(1) + 1);
+	assert_warns_once("its debug file has too many sections or tables of over 1 GiB");
 	split("inlining_without_id", "");
-	shell_ok("truncate -s 3G app.debug");
-	assert_warns("oversized", "too large to hold");
+	shell_ok("truncate -s %" PRIu64 " app.debug", GIB(2) + 1);
+	assert_warns_once("its debug file has no build id and is over 2 GiB");
+}
+
+Test(debug_files, with_too_much_dwarf_earn_a_warning)
+{
+	split("inlining_debug_frame", "");
+	inflate_section("app.debug", ".debug_frame", MIB(128) + 1);
+	assert_warns_once("its .debug_frame is over 128 MiB");
+	split("inlining", "");
+	inflate_section("app.debug", ".debug_str", GIB(1));
+	assert_warns_once("its DWARF and that of the binaries before it take over 1 GiB");
+}
+
+Test(debug_files, that_are_too_large_for_the_source_screen_earn_a_note)
+{
+	split("inlining", "");
+	record();
+	inflate_section("app.debug", ".debug_str", MIB(96));
+	terminal_start(140, 44, "pitop run.pitop");
+	terminal_await("inner");
+	terminal_keys("a");
+	terminal_await("Only sampled instructions have lines: .* over 96 MiB");
 }
 
 Test(binaries, that_are_too_large_or_not_valid_earn_a_warning)
 {
-	static const char *const sections[] = { ".strtab", ".symtab" };
-
 	require_right(RIGHT_OWN_PROGRAMS);
-	array_for_each(section, sections) {
-		shell_ok("cp \"$(command -v inlining)\" app");
-		inflate_section("app", *section);
-		assert_warns("oversized", "too large to hold");
-	}
+	shell_ok("cp \"$(command -v inlining)\" app");
+	inflate_section("app", ".symtab", GIB(1) + 1);
+	assert_warns_once("a table of its symbols, relocations or frames is over 1 GiB");
+	inflate_section("app", ".strtab", GIB(1) + 1);
+	assert_warns_once("its strings, notes and .eh_frame are over 1 GiB");
 	/* The kernel does not look at the version of the format. */
 	shell_ok("cp \"$(command -v inlining)\" app && printf x | dd of=app bs=1 seek=%d "
-		 "conv=notrunc",
+		 "conv=notrunc && pitop record -o run.pitop -- ./app nested",
 		 EI_VERSION);
-	assert_warns("unreadable", "not valid ELF");
+	assert_refused(shell("pitop report run.pitop"), 0, "not valid ELF");
+	cr_assert_str_eq(summary_text("run.pitop", "unreadable"), "app");
 }

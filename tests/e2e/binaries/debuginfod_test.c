@@ -33,11 +33,18 @@ static struct server start_server(void)
 	return server;
 }
 
-Test(debuginfod, names_that_come_after_the_program_has_ended_are_in_the_recording)
+/* It answers once the file `hold` is gone. */
+static struct server start_held_server(void)
 {
 	struct server server = start_server();
 
 	scratch_write("hold", "");
+	return server;
+}
+
+Test(debuginfod, names_that_come_after_the_program_has_ended_are_in_the_recording)
+{
+	struct server server = start_held_server();
 	struct job recording = job_start("exec env %s pitop record -o run.pitop -- "
 					 "sh -c './app nested; echo ended'",
 					 server.environment);
@@ -51,9 +58,8 @@ Test(debuginfod, names_that_come_after_the_program_has_ended_are_in_the_recordin
 
 Test(debuginfod, never_holds_up_the_screen_and_renames_its_rows)
 {
-	struct server server = start_server();
+	struct server server = start_held_server();
 
-	scratch_write("hold", "");
 	terminal_start(120, 30, "env %s pitop -- ./app forever", server.environment);
 	terminal_await("app\\+0x");
 	shell_ok("rm hold");
@@ -63,9 +69,8 @@ Test(debuginfod, never_holds_up_the_screen_and_renames_its_rows)
 
 Test(debuginfod, still_renames_a_live_run_that_has_ended)
 {
-	struct server server = start_server();
+	struct server server = start_held_server();
 
-	scratch_write("hold", "");
 	terminal_start(120, 30, "env %s pitop -- ./app nested", server.environment);
 	terminal_await("Whole run +0");
 	shell_ok("rm hold");
@@ -77,9 +82,7 @@ Test(debuginfod, still_renames_a_live_run_that_has_ended)
 
 Test(debuginfod, is_given_up_when_the_user_ends_the_recording)
 {
-	struct server server = start_server();
-
-	scratch_write("hold", "");
+	struct server server = start_held_server();
 	struct job recording = job_start("exec env %s pitop record -o run.pitop -- ./app forever",
 					 server.environment);
 

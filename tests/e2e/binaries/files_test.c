@@ -131,8 +131,10 @@ Test(binaries, a_pid_is_used_again_in_the_namespace_that_pitop_runs_in)
 	require_namespaces();
 	if (shell("unshare -Urpf --mount-proc sh -c 'echo 9 >/proc/sys/kernel/ns_last_pid'").status)
 		cr_skip_test("this kernel does not let a test choose a pid");
+	/* pitop's thread for lines starts when it is first needed, and could take the pid. */
 	scene_play((struct scene){
 		WAY_COMMAND, .around = "unshare -Urpf --mount-proc",
+		.options = "--set general.debug_info=false",
 		.target = "./loader wait sh 'for run in \"alpha work 60\" \"omega work 30\"; do "
 			  "echo 499 >/proc/sys/kernel/ns_last_pid; ./$run; done' hold",
 		.check = check_one_pid_has_both });

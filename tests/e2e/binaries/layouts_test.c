@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "e2e/binaries/twins.h"
 #include "symbols/binary.h"
-#include "symbols/unwind/cfi.h"
+#include "symbols/unwind/dwarf/cfi.h"
 
 static const struct layout {
 	const char *name, *flags;

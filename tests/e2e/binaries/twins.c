@@ -32,13 +32,12 @@ static struct job start_on_stage(const char *user, const char *command)
 /* The first chunk is written once the sampling has started. */
 static struct job start_pitop(const struct scene *scene, const char *user, const char *target)
 {
-	struct job job =
-		start_on_stage(user, scratch_text("%s sh -c 'echo $$ >pitop.pid && exec \"$@\"' - "
-						  "./pitop record -o run.pitop %s",
-						  scene->around ?: "", target));
+	struct job job = start_on_stage(
+		user, scratch_text("%s sh -c 'echo $$ >pitop.pid && exec \"$@\"' - "
+				   "./pitop record -o run.pitop %s %s",
+				   scene->around ?: "", scene->options ?: "", target));
 
-	for (uint64_t since = 0; shell("pitop report stage/run.pitop").status;)
-		cr_assert(keep_waiting(&since), "%s", scratch_read(job.err_path, NULL));
+	await_report(&job, "stage/run.pitop");
 	return job;
 }
 

@@ -10,15 +10,17 @@ enum way {
 	WAY_EVERY = 7,
 };
 
-/* Its commands run in a folder that has the twins, `loader` and pitop, and is fresh for each way.
+/*
+ * Its commands run in a folder that has the twins, `loader` and pitop, and is fresh for each way.
  */
 struct scene {
 	enum way ways;
 	bool root_only;	     /* else, where the tests run as root, also as an ordinary user */
 	const char *prepare; /* may be NULL */
 	const char *around;  /* goes before pitop's command line; may be NULL */
-	const char
-		*target; /* one command, which ends in `hold`; to be attached to, `wait`s first */
+	const char *options; /* for pitop; may be NULL */
+	/* One command, which ends in `hold`; to be attached to, `wait`s first. */
+	const char *target;
 	void (*check)(struct csv functions);
 };
 

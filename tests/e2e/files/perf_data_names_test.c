@@ -100,10 +100,34 @@ Test(perf_data_names, need_the_same_untouched_inode_where_there_is_no_build_id)
 	write_sample_in_main((struct made_perf){ 0 }, mapping);
 	assert_named();
 	shell_ok("touch -d '1 minute ago' perf.data");
-	assert_nameless("no build id was recorded");
+	assert_nameless("no build id was recorded, and the file here is not known to be the one");
 	mapping.inode++;
 	write_sample_in_main((struct made_perf){ 0 }, mapping);
 	assert_nameless("no build id was recorded");
+}
+
+Test(perf_data_names, are_absent_for_a_stated_reason_once_the_file_has_a_new_link)
+{
+	write_sample_in_main((struct made_perf){ 0 }, copy_program());
+	shell_ok("touch -d '1 hour ago' program; touch -d '1 minute ago' perf.data; ln program "
+		 "cached");
+	assert_nameless("no build id was recorded, and since then the file was either overwritten "
+			"or only linked");
+	shell_ok("touch perf.data");
+	assert_named();
+}
+
+Test(perf_data_names, that_a_limit_has_cost_earn_a_warning)
+{
+	struct code_mapping mapping = copy_program();
+
+	shell_ok("truncate -s 65M packed; objcopy -S --add-section .gnu_debugdata=packed program "
+		 "stripped");
+	mapping.build_id = build_id_of("program");
+	write_sample_in_main((struct made_perf){ 0 }, mapping);
+	shell_ok("mv stripped program");
+	assert_refused(shell("pitop report perf.data"), 0,
+		       "could not use all of program (its MiniDebugInfo is over 64 MiB");
 }
 
 Test(perf_data_names, are_absent_where_one_path_has_had_two_builds)
@@ -176,7 +200,7 @@ Test(perf_data_names, come_with_callers_from_a_copy_of_the_stack)
 
 	cr_assert(strstr(outcome.out, ";sampled_caller;sampled_leaf 1\n"), "%s", outcome.out);
 	cr_assert(strstr(outcome.out, "[truncated];sampled_leaf 1\n"), "%s", outcome.out);
-	assert_refused(outcome, 0, "DWARF stacks are of 32-bit programs");
+	assert_refused(outcome, 0, "perf.data has 1 sample without callers");
 }
 
 #endif
@@ -207,8 +231,11 @@ Test(perf_data_names, come_from_a_map_that_a_jit_wrote_during_the_recording)
 	const char *during = generated_stacks(map, "1 minute");
 	const char *before = generated_stacks(map, "1 hour ago");
 	const char *after = generated_stacks(map, "2 hours");
+	struct outcome large = shell("truncate -s 129M %s; pitop report perf.data", map);
 
 	unlink(map);
+	assert_refused(large, 0, ".map (it and the maps before it are over 128 MiB");
+	cr_assert_null(strstr(large.out, "kept"));
 	cr_assert(strstr(during, "kept 1") && strstr(during, "0x1104 not found"), "%s", during);
 	cr_assert(!strstr(before, "kept") && !strstr(after, "kept"), "%s%s", before, after);
 }

@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "base/clock.h"
+#include "sampling/perf/decode.h"
 #include "support/made_perf_data.h"
 #include "support/report.h"
 #include "support/terminal.h"
@@ -239,6 +240,36 @@ Test(perf_data, tells_lost_mappings_from_lost_samples)
 	made_perf_write(&made, "perf.data", FILE_FORM);
 	cr_assert_eq(summary_number("perf.data", "lost"), 0);
 	cr_assert_str_eq(summary_text("perf.data", "task_records"), "some were lost");
+}
+
+static void fork_children(struct made_perf *made, int millisecond, uint32_t first, uint32_t end)
+{
+	struct perf_event_header header = { PERF_RECORD_FORK, 0, sizeof(struct perf_task_record) };
+
+	for (uint32_t pid = first; pid < end; pid++)
+		made_perf_record(made, header, T(millisecond),
+				 &(struct perf_task_record){
+					 .pid = pid, .parent_pid = 1, .tid = pid, .parent_tid = 1 },
+				 NULL);
+}
+
+Test(perf_data, is_read_until_its_processes_have_8_million_mappings)
+{
+	struct made_perf made = { 0 };
+
+	made_perf_event(&made, "cycles", cycles);
+	for (uint64_t i = 0; i < 4096; i++)
+		made_perf_mapping(&made, T(0), 1,
+				  (struct code_mapping){ CODE + 16 * i, 16, .path = "//anon" });
+	fork_children(&made, 1, 2, 2049);
+	sample(&made, 2, 1, 1);
+	fork_children(&made, 3, 2049, 2049 + 256);
+	sample(&made, 4, 1, 1);
+	made_perf_write(&made, "perf.data", FILE_FORM);
+	struct outcome outcome = shell("pitop report perf.data --view summary --format csv");
+
+	assert_refused(outcome, 0, "only in part: its processes have more than 8 million mappings");
+	cr_assert_eq(csv_number(csv_parse(outcome.out), "key", "samples", "value"), 1);
 }
 
 Test(perf_data, refuses_by_name_what_it_does_not_read)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "profile/schema.h"
 #include "support/chunks.h"
+#include "support/made_profile.h"
 #include "support/released.h"
 #include "support/report.h"
 
@@ -74,6 +75,18 @@ Test(released, a_recording_of_0_1_0_keeps_its_figures)
 			 "front;main;copy_page 150\nfront;main;draw;blend 500\n"
 			 "back;main;hang 500\nback;main;nap 400\n"
 			 "front;main;parse 6000\n");
+}
+
+Test(released, a_fact_that_is_no_longer_written_keeps_its_warning)
+{
+	struct made_profile made;
+
+	made_profile_init(&made);
+	made_profile_sample(&made, 0, "app", "main", 1);
+	recorder_fact(&made.recorder, "debug_info", "too large");
+	made_profile_save(&made, 1, "run.pitop");
+	made_profile_free(&made);
+	assert_refused(shell("pitop report run.pitop"), 0, "no lines or inlined functions");
 }
 
 Test(released, a_settings_file_of_0_1_0_keeps_its_values)

@@ -66,11 +66,26 @@ static void free_job(struct job *job)
 	free(self);
 }
 
+static void note_problem(struct downloads *downloads, const struct binary *binary, const char *why)
+{
+	if (!downloads->has_failed)
+		downloads->problem =
+			text_format("No debug file for %s: %s", file_base_name(binary->path), why);
+	downloads->has_failed = true;
+}
+
 void downloads_ask(struct downloads *downloads, struct binary *binary)
 {
 	if (!binary->file.elf || !*binary->file.build_id || downloads->abandoned ||
-	    downloads->thread.jobs.count >= MOST_WAITING || !download_is_wanted())
+	    !download_is_wanted())
 		return;
+	if (downloads->thread.jobs.count >= MOST_WAITING) {
+		AUTO_FREE char *why = text_format("%s others are waiting for debuginfod",
+						  text_grouped(MOST_WAITING).text);
+
+		note_problem(downloads, binary, why);
+		return;
+	}
 	struct download_job *self = memory_new(struct download_job);
 
 	*self = (struct download_job){ { fetch }, downloads, binary, .fd = -1, .supplement = -1 };
@@ -79,14 +94,6 @@ void downloads_ask(struct downloads *downloads, struct binary *binary)
 	if (job_thread_is_empty(&downloads->thread))
 		downloads->last_progress = clock_now();
 	job_thread_submit(&downloads->thread, "pitop-download", &self->job);
-}
-
-static void note_problem(struct downloads *downloads, const struct binary *binary, const char *why)
-{
-	if (!downloads->has_failed)
-		downloads->problem =
-			text_format("No debug file for %s: %s", file_base_name(binary->path), why);
-	downloads->has_failed = true;
 }
 
 struct binary *downloads_take(struct downloads *downloads, uint64_t deadline)

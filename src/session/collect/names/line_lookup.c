@@ -109,10 +109,6 @@ bool line_lookup_take(struct line_lookup *lookup, struct recorder *recorder, uin
 		job_thread_drop_oldest(&lookup->thread);
 		free_job(job);
 	}
-	if (lookup->budget.exceeded && !lookup->has_warned) {
-		recorder_fact(recorder, "debug_info", "too large");
-		lookup->has_warned = true;
-	}
 	return job_thread_is_empty(&lookup->thread);
 }
 
@@ -121,6 +117,5 @@ void line_lookup_free(struct line_lookup *lookup)
 	if (lookup->gathering)
 		free_job(&lookup->gathering->job);
 	lookup->gathering = NULL;
-	lookup->has_warned = false;
 	job_thread_free(&lookup->thread, free_job);
 }

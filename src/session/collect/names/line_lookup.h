@@ -13,7 +13,6 @@ struct line_lookup {
 	struct job_thread thread;
 	struct lookup_job *gathering;
 	struct debug_budget budget;
-	bool has_warned;
 };
 
 /* Returns false if the binary has no debug information. It is kept in use until the answer. */

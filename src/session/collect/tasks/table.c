@@ -115,14 +115,24 @@ void task_table_map(struct tasks *tasks, struct process *process, struct mapper 
 	tasks->mapped(tasks, process, mapping, binary);
 }
 
+void tasks_state_limits(struct tasks *tasks, const char *path, limit_set limits)
+{
+	AUTO_FREE char *explained = limit_explain(path, limits);
+	size_t known = tasks->oversized.names.count;
+
+	shortfall_add(&tasks->oversized, tasks->recorder, "oversized", explained);
+	if (tasks->oversized.names.count > known || limits & ~tasks->passed_limits)
+		vector_push(&tasks->warnings, limit_warning(path, limits));
+	tasks->passed_limits |= limits;
+}
+
 void tasks_state_unreadable(struct tasks *tasks)
 {
-	for (const struct binary *binary; (binary = binary_store_take_missed(&tasks->binaries));) {
-		const char *name = file_base_name(binary->path);
-
-		if (binary_lack(binary) == BINARY_TOO_LARGE)
-			shortfall_add(&tasks->oversized, tasks->recorder, "oversized", name);
+	for (struct binary_lack lack; binary_store_take_lack(&tasks->binaries, &lack);) {
+		if (lack.limits)
+			tasks_state_limits(tasks, lack.binary->path, lack.limits);
 		else
-			shortfall_add(&tasks->unreadable, tasks->recorder, "unreadable", name);
+			shortfall_add(&tasks->unreadable, tasks->recorder, "unreadable",
+				      file_base_name(lack.binary->path));
 	}
 }

@@ -49,7 +49,7 @@ static bool is_new_ground(struct search *search, const struct x86_path *path)
 		map64_set(&search->depths, path->address, depth_of(stack));
 	else if (before != depth_of(stack) && !has_frame(path))
 		search->unsteady = true;
-	return before == NO_ID && search->depths.count < MOST_INSTRUCTIONS;
+	return before == NO_ID && search->depths.count <= MOST_INSTRUCTIONS;
 }
 
 static void follow(struct search *search, struct x86_path *path)

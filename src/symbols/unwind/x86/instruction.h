@@ -1,7 +1,7 @@
 /*
  * What an x86-64 instruction does to the stack, the general registers and the flow of control.
- * This is no disassembler: it knows the length and the target of every instruction, AVX-512 among
- * them, and the meaning of the few that move a stack.
+ * This is no disassembler: it knows the length and the target of nearly every instruction, AVX-512
+ * among them, and the meaning of the few that move a stack. The rest stop a search.
  */
 #pragma once
 
@@ -48,8 +48,8 @@ struct x86_instruction {
 	uint8_t target, source;
 	uint8_t base; /* of an operand in memory that has no index */
 	int32_t displacement, amount;
-	uint16_t
-		spoiled; /* a bit for each register that gets a value which the effect leaves out */
+	/* A bit for each register that gets a value which the effect leaves out. */
+	uint16_t spoiled;
 };
 
 /* A run of prefixes can make it read up to twice the longest instruction. */

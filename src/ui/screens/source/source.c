@@ -140,6 +140,7 @@ static void add_notes(struct app *app, struct source_screen *source, bool has_sa
 	} else if (!has_lines(&source->screen)) {
 		vector_push(notes, text_copy("No source: this code has no debug information."));
 	}
+	listing_explain_limits(&source->listing, notes);
 	if (has_samples)
 		return;
 	if (app->profile->inlines_folded &&

@@ -5,7 +5,8 @@
 #pragma once
 
 #include <libelf.h>
-#include <stdbool.h>
 
-/* For what dwarf_getcfi_elf() would read, or else dwarf_getcfi(). */
-bool frame_check_passes(Elf *elf, bool is_eh_frame);
+#include "symbols/limit.h"
+
+/* Why what dwarf_getcfi_elf() would read, or else dwarf_getcfi(), must not be used. */
+enum limit frame_check(Elf *elf, bool is_eh_frame);

@@ -1,7 +1,6 @@
-#include "symbols/unwind/cfi.h"
+#include "symbols/unwind/dwarf/cfi.h"
 
 #include <dwarf.h>
-#include <string.h>
 
 #include "base/memory.h"
 
@@ -104,42 +103,4 @@ bool cfi_find_rule(Dwarf_CFI *table, uint64_t address, struct unwind_rule *rule)
 	if (!understood)
 		unwind_rule_clear(rule);
 	return true;
-}
-
-struct index_entry {
-	int32_t code, description; /* both count from the start of the section */
-};
-
-static int compare_entries(const void *left, const void *right)
-{
-	const struct index_entry *a = left, *b = right;
-
-	return (a->code > b->code) - (a->code < b->code);
-}
-
-void cfi_sort_index(const struct elf_file *file)
-{
-	static const uint8_t usual_format[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4,
-						DW_EH_PE_udata4,
-						DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	struct elf_section section;
-	struct {
-		uint8_t format[sizeof(usual_format)];
-		uint32_t frames, count;
-		struct index_entry entries[];
-	} * index;
-
-	if (file->header.e_ident[EI_DATA] != ELFDATA2LSB ||
-	    !elf_file_section_named(file, ".eh_frame_hdr", &section))
-		return;
-	Elf_Data *data = elf_rawdata(section.handle, NULL);
-
-	if (!data || !data->d_buf || data->d_size < sizeof(*index) ||
-	    (uintptr_t)data->d_buf % sizeof(uint32_t))
-		return;
-	index = data->d_buf;
-	if (!memcmp(index->format, usual_format, sizeof(usual_format)) && index->count &&
-	    index->count <= (data->d_size - sizeof(*index)) / sizeof(*index->entries) &&
-	    index->entries[0].code > index->entries[index->count - 1].code)
-		qsort(index->entries, index->count, sizeof(*index->entries), compare_entries);
 }

@@ -1,4 +1,5 @@
-/* libdw splits an unwind table into its entries, but leaves their encoded addresses to the caller.
+/*
+ * libdw splits an unwind table into its entries, but leaves their encoded addresses to the caller.
  */
 #pragma once
 

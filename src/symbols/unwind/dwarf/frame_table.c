@@ -1,4 +1,4 @@
-#include "symbols/unwind/frame_table.h"
+#include "symbols/unwind/dwarf/frame_table.h"
 
 #include <dwarf.h>
 #include <string.h>
