@@ -1,6 +1,7 @@
 #include "sampling/target.h"
 
 #include "base/file.h"
+#include "sampling/proc.h"
 
 void target_catch_up(const struct target *target)
 {
@@ -27,4 +28,12 @@ void target_list_threads(const struct target *target, const char *root, task_vec
 		vector_for_each(tid, &tids)
 			vector_push(threads, (struct task_id){ *pid, *tid });
 	}
+}
+
+bool target_is_alive(const struct target *target)
+{
+	vector_for_each(pid, &target->processes)
+		if (proc_is_alive(*pid))
+			return true;
+	return target->kind == TARGET_SYSTEM;
 }

@@ -37,6 +37,9 @@ typedef VECTOR(struct task_id) task_vector;
  */
 void target_catch_up(const struct target *target);
 
+/* Asks the kernel, since the list learns of an exit only later. */
+bool target_is_alive(const struct target *target);
+
 /* These add what is alive now. `root` stands before /proc in paths: "" but for tests. */
 void target_list_processes(const struct target *target, const char *root, id_vector *pids);
 void target_list_threads(const struct target *target, const char *root, task_vector *threads);

@@ -4,6 +4,7 @@
  *   sleeper stuck   blocks in stuck_reading until SIGUSR1, beside a thread that wakes often
  *   sleeper wander  the same as nap, but each short nap is at the end of a new chain of calls
  *   sleeper crowd   two threads burn 300 ms each on one CPU
+ *   sleeper fidget  sleeps 5,000 times for a moment, and prints its CPU time
  */
 #include <pthread.h>
 #include <sched.h>
@@ -109,6 +110,13 @@ SEPARATE static void *burner(void *name)
 	return NULL;
 }
 
+static void fidget(void)
+{
+	for (int i = 0; i < 5000; i++)
+		usleep(100);
+	printf("fidget %.1f\n", (double)thread_cpu_ns() / 1e6);
+}
+
 static void keep_to_one_cpu(void)
 {
 	cpu_set_t cpus;
@@ -125,6 +133,8 @@ int main(int count, char **arguments)
 
 	if (!strcmp(mode, "stuck")) {
 		stuck_reading();
+	} else if (!strcmp(mode, "fidget")) {
+		fidget();
 	} else if (!strcmp(mode, "crowd")) {
 		keep_to_one_cpu();
 		pthread_create(&first, NULL, burner, "first");

@@ -50,6 +50,17 @@ static void keep_detail(struct sampler_host *host, const char *detail)
 	fake_of(host)->detail = scratch_text("%s", detail);
 }
 
+static uint32_t context_of(UNUSED struct sampler_host *host, struct task_id thread,
+			   UNUSED uint32_t cpu)
+{
+	return thread.tid;
+}
+
+static void keep_span(struct sampler_host *host, const struct span_reading *span)
+{
+	vector_push(&fake_of(host)->spans, *span);
+}
+
 struct fake_host *fake_host_new(enum sampler_id id, const char *root)
 {
 	static const struct sampler_host_operations operations = {
@@ -58,6 +69,8 @@ struct fake_host *fake_host_new(enum sampler_id id, const char *root)
 		.measure = keep_measure,
 		.add_source = keep_source,
 		.describe = keep_detail,
+		.context = context_of,
+		.span = keep_span,
 	};
 	struct fake_host *fake = scratch_keep(memory_new(struct fake_host));
 

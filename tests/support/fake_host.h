@@ -16,10 +16,11 @@ struct fake_host {
 	struct target target;
 
 	enum sampler_id id;
-	struct sampler *sampler;	 /* NULL while it is stopped */
-	const char *detail;		 /* what it last described itself as, or "" */
-	VECTOR(struct source *) sources; /* nobody drains them */
-	uint64_t start;			 /* the time that is 0 in the profile */
+	struct sampler *sampler;	   /* NULL while it is stopped */
+	const char *detail;		   /* what it last described itself as, or "" */
+	VECTOR(struct source *) sources;   /* nobody drains them */
+	VECTOR(struct span_reading) spans; /* whose contexts are the threads' own numbers */
+	uint64_t start;			   /* the time that is 0 in the profile */
 	struct recorder recorder;
 	struct profile profile;
 };

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "sampling/event_sampling.h"
+#include "sampling/process_clocks.h"
 #include "sampling/samplers/samplers.h"
 
 #define COUNTING_PERIOD (500 * NS_PER_MS)
@@ -10,6 +11,7 @@
 struct cpu_load {
 	struct sampler sampler;
 	struct counter cpu_time;
+	struct process_clocks clocks;
 	bool counting;
 	uint64_t counted_until;
 };
@@ -39,6 +41,18 @@ static void count_cpu_time(struct cpu_load *self)
 		self->sampler.host->backend->open_counter(&self->cpu_time, &point, target);
 
 	self->counting = !error;
+	process_clocks_advance(&self->clocks, &target->processes);
+}
+
+/* The tracer's count is the scheduler's already. */
+static uint64_t time_used(struct cpu_load *self, uint64_t counted)
+{
+	const struct target *target = self->sampler.host->target;
+
+	if (target->tracer)
+		return counted;
+	return process_clocks_reconcile(
+		&self->clocks, process_clocks_advance(&self->clocks, &target->processes), counted);
 }
 
 static struct error *cpu_load_poll(struct sampler *sampler, UNUSED bool last)
@@ -51,7 +65,7 @@ static struct error *cpu_load_poll(struct sampler *sampler, UNUSED bool last)
 	sampler->next_poll = self->counting ? now + COUNTING_PERIOD : TIME_NEVER;
 	if (self->counting && counter_advance(&self->cpu_time, &step)) {
 		sampler_point(sampler, sampler_series(sampler, &cpu_time), now,
-			      now - self->counted_until, (int64_t)step.count);
+			      now - self->counted_until, (int64_t)time_used(self, step.count));
 		self->counted_until = now;
 	}
 	return NULL;
@@ -60,6 +74,7 @@ static struct error *cpu_load_poll(struct sampler *sampler, UNUSED bool last)
 static void cpu_load_stop(struct sampler *sampler)
 {
 	counter_close(&cpu_load_of(sampler)->cpu_time);
+	process_clocks_free(&cpu_load_of(sampler)->clocks);
 }
 
 static struct error *sample_on_time(struct sampler *self)
@@ -111,8 +126,7 @@ const struct sampler_type cpu_load_sampler = {
 	.cost = "One interrupt for each period of CPU time that the target uses; with ptrace, one "
 		"brief stop.",
 	.needs = "The right to use perf_event_open or ptrace. The whole system, and time spent in "
-		 "the "
-		 "kernel, need root as a rule.",
+		 "the kernel, need root as a rule.",
 	.takes_stacks = true,
 	.size = sizeof(struct cpu_load),
 	.start = cpu_load_start,

@@ -11,8 +11,7 @@ static struct job start_recording(const char *target)
 {
 	struct job job = job_start("exec pitop record -o run.pitop %s", target);
 
-	for (uint64_t since = 0; shell("pitop report run.pitop").status;)
-		cr_assert(keep_waiting(&since), "%s", scratch_read(job.err_path, NULL));
+	await_report(&job, "run.pitop");
 	return job;
 }
 
@@ -144,6 +143,18 @@ Test(losses, of_threads_that_end_within_a_period_are_stated)
 
 	cr_assert_geq(unsampled + summary_number("run.pitop", "samples"), 595);
 	assert_refused(shell("pitop report run.pitop"), 0, "CPU time is in no sample");
+}
+
+Test(losses, of_the_time_that_switches_take_are_stated)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	const char *said = shell_ok("pitop record --backend perf -o run.pitop -- sleeper fidget");
+	double used = strtod(said + strlen("fidget"), NULL);
+
+	cr_assert_gt(used, 0);
+	cr_assert_geq(summary_number("run.pitop", "unsampled_ms") +
+			      summary_number("run.pitop", "samples"),
+		      used - 5);
 }
 
 Test(losses, of_mappings_are_stated_and_made_good_from_proc)

@@ -26,8 +26,7 @@ static struct job start_recording(const char *backend, const char *options)
 				   "%s -o run.pitop",
 				   backend, options);
 
-	for (uint64_t since = 0; shell("pitop report run.pitop --view summary").status;)
-		cr_assert(keep_waiting(&since), "%s", scratch_read(job.err_path, NULL));
+	await_report(&job, "run.pitop --view summary");
 	return job;
 }
 
@@ -103,6 +102,22 @@ Test(system, an_ordinary_users_command_starts_without_a_cpu_and_is_followed_onto
 	cr_assert_eq(job_wait(&recording).status, 0);
 	cr_assert_str_eq(summary_text("run.pitop", "backend"), "perf");
 	cr_assert_gt(csv_number(report("run.pitop"), "function", "in_handler", "samples"), 0);
+}
+
+Test(system, waits_are_followed_on_a_cpu_that_was_away)
+{
+	guest_run_once();
+	struct job recording = start_recording("perf", "--enable wait --disable gfc");
+
+	guest_set_second_cpu(false);
+	guest_set_second_cpu(true);
+	await_words("threads", "records of mappings, forks and execs were lost");
+	run_on_cpu(1);
+	shell_ok("sleep 1");
+	finish(&recording);
+	cr_assert_gt(csv_number(report("run.pitop --measure wait --view threads"), "thread",
+				"sleep", "wait_ms"),
+		     900);
 }
 
 /* Each sleep ends with a switch away from the idle task. */

@@ -67,6 +67,8 @@ static struct error *wait_start(struct sampler *sampler)
 	AUTO_ERROR struct error *refusal = start_exact(self);
 
 	self->exact = !refusal;
+	if (refusal && !target_is_alive(host->target))
+		return error_new("the target has ended");
 	if (refusal)
 		TRY(start_sampled(self, refusal));
 	TRY(blocked_stacks_open(host->target, self->ledger.wait_measure, stack_bytes,
