@@ -67,6 +67,11 @@ static struct error *compare(const struct arguments *arguments, UNUSED int *stat
 	if (exceeds(changes_in_all(&diff.sides[BEFORE], &diff.sides[AFTER]), limit))
 		return error_new("the total grew by more than %g%%: from %s", limit, total);
 	console_say("the total went from %s", total);
+	array_for_each(input, inputs)
+		if (isfinite(limit) && !input->profile->finished)
+			return error_new(
+				"--fail-above cannot pass %s, which is not a whole recording",
+				input->name);
 	return NULL;
 }
 

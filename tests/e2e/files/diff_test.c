@@ -146,6 +146,14 @@ Test(diff, fails_when_the_total_grew_by_more_than_the_limit)
 	assert_refused(shell("pitop diff before absent"), 1, "absent");
 }
 
+Test(diff, passes_no_recording_that_was_cut_short)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("pitop record -o whole -- phases 0 && head -c -1 whole >cut");
+	shell_ok("pitop diff whole cut");
+	assert_refused(shell("pitop diff whole cut --fail-above 5"), 1, "cannot pass cut");
+}
+
 Test(diff, reads_doubled_work_as_a_hundred_percent)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
@@ -183,6 +191,32 @@ static const char *verdict_on_waits(const char *function)
 	struct csv table = diff("--measure wait");
 
 	return csv_cell(table, csv_find(table, "function", function), "verdict");
+}
+
+/* Every twentieth sample of `work` weighs a hundred times as much as the rest. */
+static void save_uneven(const char *file, uint64_t of_work, uint64_t of_other)
+{
+	struct made_profile made;
+
+	made_profile_init(&made);
+	for (uint64_t i = 0; i < of_work + of_other; i++)
+		made_profile_sample(&made, i * NS_PER_MS, "app", i < of_work ? "work" : "other",
+				    (i < of_work && i % 20 == 0 ? 100 : 1) * NS_PER_MS);
+	made_profile_save(&made, 100 * NS_PER_SECOND, file);
+	made_profile_free(&made);
+}
+
+/* By (Σw)² / Σw², 1,000 and 1,400 count as 71 and 99, where G is 4.7. Four times that is 19. */
+Test(diff, counts_uneven_samples_as_fewer_however_many_others_there_are)
+{
+	for (uint64_t others = 100; others < 50000; others *= 20) {
+		save_uneven("before", 1000, others);
+		save_uneven("after", 1400, others);
+		assert_row(diff(""), "work", "5950 8330 2380 40% noise app");
+		save_uneven("before", 4000, others);
+		save_uneven("after", 5600, others);
+		assert_row(diff(""), "work", "23800 33320 9520 40% grew app");
+	}
 }
 
 Test(diff, finds_noise_in_sampled_waits_alone)
