@@ -1,5 +1,7 @@
-/* pprof's profile.proto, gzipped. Its repeated fields may come in any order, so strings are added
- * as they are met. */
+/*
+ * pprof's profile.proto, gzipped. Its repeated fields may come in any order, so strings are added
+ * as they are met.
+ */
 #include <libdeflate.h>
 
 #include "profile/frames.h"
@@ -231,9 +233,11 @@ static sum_vector sum_by_thread(const struct export_source *source)
 
 static bool is_program(const struct profile *profile, uint32_t binary)
 {
-	return binary != NO_BINARY && profile->binaries.items[binary].kind == BINARY_USER &&
-	       *profile_binary_name(profile, binary) != '[' &&
-	       !strstr(profile_binary_name(profile, binary), ".so");
+	if (binary == NO_BINARY || profile->binaries.items[binary].kind != BINARY_USER)
+		return false;
+	const char *name = profile_binary_name(profile, binary);
+
+	return *name != '[' && !text_ends_with(name, ".so") && !strstr(name, ".so.");
 }
 
 /* pprof takes the first mapping for the program's: here, the one on the weightiest stacks. */

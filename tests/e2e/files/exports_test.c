@@ -137,6 +137,24 @@ Test(exports, pprof_follows_the_filters_and_the_measure)
 			 "back 2 1 150 nap(:0) main(app.c:7)\n");
 }
 
+Test(exports, pprof_has_the_program_first_whatever_its_name)
+{
+	static const char *const paths[] = { "/lib/libc.so.6", "/lib/libfast.so",
+					     "/opt/my.solver" };
+	struct made_profile made;
+
+	made_profile_init(&made);
+	array_for_each(path, paths) {
+		made.binary = *path;
+		made_profile_sample(&made, 0, "front", *path, NS_PER_MS);
+	}
+	made_profile_save(&made, NS_PER_SECOND, "run.pitop");
+	made_profile_free(&made);
+	struct field_value profile = export_pprof("");
+
+	cr_assert_str_eq(pprof_text(profile, field(profile, 3, 0), 5), "/opt/my.solver");
+}
+
 static yajl_val member(yajl_val object, const char *key)
 {
 	yajl_val found = yajl_tree_get(object, (const char *[]){ key, NULL }, yajl_t_any);
