@@ -1,0 +1,10 @@
+/* The text of a list's cells, and from that, which columns fit and where they go. */
+#pragma once
+
+#include "ui/widgets/list.h"
+
+/* What follows a function's name where that alone does not say which it is; else NULL. Free it. */
+char *list_cell_mark(const struct table *table, size_t row, int column);
+
+/* Sets `placed` for the list's `rows` and `top`. */
+void list_place_columns(struct list *list);
