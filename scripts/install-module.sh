@@ -15,6 +15,11 @@ fail() {
 
 [ "$(id -u)" = 0 ] || fail "Only root can $action a module. Run: sudo make $action-module"
 
+# Its sources lie in the same place, and are not this script's to remove.
+if dpkg-query -W -f '${db:Status-Status}' pitop-dkms 2>/dev/null | grep -qx installed; then
+	fail "The module is installed by a package. Remove that with: apt-get remove pitop-dkms"
+fi
+
 # Every version goes, since a kernel has room for only one pitop.ko.
 uninstall() {
 	dkms status -m pitop | sed -n 's|^pitop[/,] *\([^,:]*\).*|\1|p' | sort -u |
