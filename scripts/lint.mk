@@ -34,6 +34,6 @@ build/lint/%.ok: %.c .clang-tidy
 	@mv $@.log $@
 
 format: ## lay the C files out as lint wants them
-	@clang-format -i $(C_FILES) $(wildcard kmod/*.[ch])
+	@clang-format -i $(C_FILES) $(filter %.c %.h,$(MODULE_FILES))
 
 -include $(wildcard $(TIDY_STAMPS:.ok=.d))

@@ -1,35 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
 /* For the guests' tests alone: while it is loaded, a softirq takes a quarter of one CPU. */
+#include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/timekeeping.h>
-#include <linux/timer.h>
 
-#define PERIOD_MS 20
-#define WORK_MS 5
+/*
+ * At whole milliseconds, every turn would meet the samples at the same phase, and all would get one
+ * too many or too few. The golden ratio's fraction spreads the phases most evenly.
+ */
+#define PERIOD_NS 20618034
+#define WORK_NS (PERIOD_NS / 4)
 
-static struct timer_list timer;
+static struct hrtimer timer;
 
-static void work_in_softirq(struct timer_list *self)
+static enum hrtimer_restart work_in_softirq(struct hrtimer *self)
 {
-	u64 end = ktime_get_ns() + WORK_MS * NSEC_PER_MSEC;
+	u64 end = ktime_get_ns() + WORK_NS;
 	int turn;
 
 	while (ktime_get_ns() < end)
 		for (turn = 0; turn < 10000; turn++)
 			barrier();
-	mod_timer(self, self->expires + msecs_to_jiffies(PERIOD_MS));
+	hrtimer_forward_now(self, ns_to_ktime(PERIOD_NS));
+	return HRTIMER_RESTART;
 }
 
 static int __init softirq_load_init(void)
 {
-	timer_setup(&timer, work_in_softirq, 0);
-	mod_timer(&timer, jiffies + msecs_to_jiffies(PERIOD_MS));
+	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
+	timer.function = work_in_softirq;
+	hrtimer_start(&timer, ns_to_ktime(PERIOD_NS), HRTIMER_MODE_REL_SOFT);
 	return 0;
 }
 
 static void __exit softirq_load_exit(void)
 {
-	del_timer_sync(&timer);
+	hrtimer_cancel(&timer);
 }
 
 module_init(softirq_load_init);

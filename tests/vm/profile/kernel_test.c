@@ -1,11 +1,11 @@
 /* The kernel's own time and names, on the known load of kmod/test/softirq_load.c. */
 #include <criterion/criterion.h>
-#include <math.h>
 
 #include "support/report.h"
 #include "vm/support/guest.h"
 
 #define LOAD_PCT 25
+#define TIMERS "__hrtimer_run_queues"
 #define QUICKLY "--set general.debug_info=false "
 
 static void start_load(void)
@@ -25,42 +25,28 @@ TestSuite(kernel, .timeout = 600, .fini = end_load);
 /* From the second second, when pitop has settled and the CPU has nothing else to do. */
 #define SETTLED "run.pitop --from 1 --to 2"
 
-#define PHASES 4
-
-static bool is_true_load(struct csv threads, struct csv functions)
-{
-	return fabs(csv_number(threads, "thread", "[interrupts]", "cpu_pct") - (LOAD_PCT - 1)) <=
-		       3 &&
-	       fabs(csv_number(functions, "function", "work_in_softirq", "cpu_pct") - LOAD_PCT) <=
-		       2;
-}
-
-/* The load and the samples both run on timers, and can fall in step. Each recording starts anew. */
 static void check_softirq_load(const char *options)
 {
-	struct csv threads, functions;
-	int tries = 0;
-
 	start_load();
-	do {
-		shell_ok("pitop record " QUICKLY "-a -d 2 %s -o run.pitop", options);
-		threads = report(SETTLED " --view threads");
-		functions = report(SETTLED);
-	} while (++tries < PHASES && !is_true_load(threads, functions));
-	/* A little of it breaks into pitop's own threads. */
-	assert_near(csv_number(threads, "thread", "[interrupts]", "cpu_pct"), LOAD_PCT - 1, 3);
+	shell_ok("pitop record " QUICKLY "-a -d 2 %s -o run.pitop", options);
+	struct csv threads = report(SETTLED " --view threads"), functions = report(SETTLED);
+	double idle_pct = 100 - csv_sum(threads, "cpu_pct");
+
+	/* What breaks into pitop's own threads is theirs. The rest falls on the idle time. */
+	assert_near(csv_number(threads, "thread", "[interrupts]", "cpu_pct"),
+		    LOAD_PCT * idle_pct / (100 - LOAD_PCT), 3);
 	assert_near(csv_number(functions, "function", "work_in_softirq", "cpu_pct"), LOAD_PCT, 2);
 	cr_assert_str_eq(csv_text(functions, "function", "work_in_softirq", "binary"),
 			 "[softirq_load]");
-	cr_assert_lt(csv_sum(threads, "cpu_pct"), 50, "idle time is load: %s", threads.text);
+	cr_assert_gt(idle_pct, 50, "idle time is load: %s", threads.text);
 }
 
 static void check_callers(void)
 {
 	struct csv callers = report("run.pitop --view callers --function work_in_softirq");
 
-	assert_near(csv_number(callers, "function", "call_timer_fn", "total_pct"), 100, 0);
-	cr_assert_str_eq(csv_text(callers, "function", "call_timer_fn", "binary"), "[kernel]");
+	assert_near(csv_number(callers, "function", TIMERS, "total_pct"), 100, 0);
+	cr_assert_str_eq(csv_text(callers, "function", TIMERS, "binary"), "[kernel]");
 }
 
 Test(kernel, softirqs_on_an_idle_cpu_are_load_through_the_module)
