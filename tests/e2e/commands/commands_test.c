@@ -182,8 +182,7 @@ Test(recording, opens_with_a_warning_after_a_kill)
 	require_right(RIGHT_OWN_PROGRAMS);
 	struct job job = job_start("exec pitop record -o run.pitop -- steady");
 
-	for (uint64_t since = 0; shell("pitop report run.pitop --function back_work").status;)
-		cr_assert(keep_waiting(&since));
+	await_report(&job, "run.pitop --function back_work");
 	kill(job.pid, SIGKILL);
 	job_wait(&job);
 	struct outcome outcome = shell("pitop report run.pitop");

@@ -70,8 +70,7 @@ static void record_crowd(const char *options)
 					 "-p %d -o run.pitop",
 					 128 * sysconf(_SC_NPROCESSORS_CONF), options, crowd.pid);
 
-	for (uint64_t since = 0; shell("pitop report run.pitop").status;)
-		cr_assert(keep_waiting(&since), "%s", scratch_read(recording.err_path, NULL));
+	await_report(&recording, "run.pitop");
 	kill(crowd.pid, SIGUSR1);
 	cr_assert_eq(job_wait(&crowd).status, 0);
 	cr_assert_eq(job_wait(&recording).status, 0);

@@ -28,8 +28,7 @@ Test(crowding, children_that_are_forked_while_pitop_attaches_are_followed)
 				     "--set gpp.event=page-faults --set gpp.event_period=1 -p %d",
 				     brood.pid);
 
-	for (uint64_t since = 0; shell("pitop report run.pitop").status;)
-		cr_assert(keep_waiting(&since), "%s", scratch_read(pitop.err_path, NULL));
+	await_report(&pitop, "run.pitop");
 	scratch_write("go", "");
 	double children = strtod(job_wait(&brood).out + strlen("ready"), NULL);
 

@@ -2,7 +2,8 @@
 
 #include "support/report.h"
 
-/* It takes what was built as it is, and whatever the make that runs the tests was told is dropped.
+/*
+ * It takes what was built as it is, and whatever the make that runs the tests was told is dropped.
  */
 static void make(const char *target)
 {

@@ -55,10 +55,11 @@ static struct sleeper *start_sleeper(void)
 {
 	struct sleeper *sleeper = mmap(NULL, sizeof(*sleeper), PROT_READ | PROT_WRITE,
 				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	uint32_t pid = fork();
+	pid_t pid = fork();
 
 	if (!pid)
 		sleep_in_epoll(sleeper);
+	cr_assert_gt(pid, 0);
 	sleeper->pid = pid;
 	for (uint64_t since = 0; !sleeper->waits;)
 		cr_assert(keep_waiting(&since));

@@ -132,6 +132,7 @@ Test(traced, ctrl_z_and_fg_take_the_command_along)
 	await_ticks();
 	int pid = (int)strtol(shell_ok("cat pid"), NULL, 10);
 
+	cr_assert_gt(pid, 1);
 	terminal_keys("C-z");
 	terminal_await("Stopped");
 	off_t before = ticks();
@@ -162,6 +163,7 @@ Test(traced, the_target_runs_on_when_the_tracing_process_is_killed)
 	struct job recording, ticker = start_ticker(&recording);
 	int tracer = tracer_of(ticker.pid);
 
+	cr_assert_gt(tracer, 1);
 	kill(tracer, SIGKILL);
 	await_ticks();
 	kill(recording.pid, SIGINT);

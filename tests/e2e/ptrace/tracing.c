@@ -12,6 +12,7 @@ void require_tracing(void)
 
 	if (!child)
 		_exit(pause());
+	cr_assert_gt(child, 0);
 	bool allowed = !ptrace(PTRACE_SEIZE, child, 0, 0);
 
 	kill(child, SIGKILL);
@@ -26,8 +27,7 @@ struct job start_tracing(const char *target)
 {
 	struct job job = job_start("exec " RECORD_DENIED "%s", target);
 
-	for (uint64_t since = 0; shell("pitop report run.pitop").status;)
-		cr_assert(keep_waiting(&since), "%s", scratch_read(job.err_path, NULL));
+	await_report(&job, "run.pitop");
 	return job;
 }
 

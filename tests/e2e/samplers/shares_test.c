@@ -21,8 +21,9 @@ static void check_threads_and_binaries(void)
 	cr_assert_str_eq(csv_text(threads, "thread", "library", "command"), "shares an argument");
 	cr_assert_str_eq(csv_text(threads, "thread", "library", "pid"),
 			 csv_text(threads, "thread", "shares", "tid"));
-	assert_near(csv_number(binaries, "binary", "shares", "load_pct"), 75, POINTS);
-	assert_near(csv_number(binaries, "binary", "libshared.so", "load_pct"), 25, POINTS);
+	assert_near(csv_number(binaries, "binary", "shares", "load_pct"), less_kernel(75), POINTS);
+	assert_near(csv_number(binaries, "binary", "libshared.so", "load_pct"), less_kernel(25),
+		    POINTS);
 	cr_assert_str_eq(csv_text(binaries, "binary", "shares", "path"),
 			 built_path("tests/programs"));
 }
@@ -33,23 +34,23 @@ static void check_functions(void)
 	struct csv calls = report("run.pitop --view calls");
 
 	cr_assert_str_eq(csv_cell(functions, 0, "function"), "leaf");
-	assert_share(functions, "leaf", "load_pct", 40);
-	assert_share(functions, "library_work", "load_pct", 25);
-	assert_share(functions, "use_library", "load_pct", 15);
+	assert_share(functions, "leaf", "load_pct", less_kernel(40));
+	assert_share(functions, "library_work", "load_pct", less_kernel(25));
+	assert_share(functions, "use_library", "load_pct", less_kernel(15));
 	assert_share(functions, "use_library", "total_pct", 40);
 	assert_share(functions, "big_caller", "total_pct", 30);
-	assert_share(functions, "recurse", "load_pct", 20);
+	assert_share(functions, "recurse", "load_pct", less_kernel(20));
 	assert_share(functions, "recurse", "total_pct", 20);
 	assert_share(functions, "main", "total_pct", 20);
 	cr_assert_eq(strtoull(csv_text(functions, "function", "leaf", "start"), NULL, 16),
 		     strtoull(shell_ok("nm \"$(command -v shares)\" | grep ' leaf$'"), NULL, 16));
 
-	assert_share(calls, "leaf", "is_called_pct", 40);
+	assert_share(calls, "leaf", "is_called_pct", less_kernel(40));
 	assert_share(calls, "leaf", "is_caller_pct", 0);
-	assert_share(calls, "big_caller", "is_caller_pct", 30);
-	assert_share(calls, "small_caller", "is_caller_pct", 10);
-	assert_share(calls, "use_library", "is_caller_pct", 25);
-	assert_share(calls, "recurse", "is_caller_pct", 17.5);
+	assert_share(calls, "big_caller", "is_caller_pct", less_kernel(30));
+	assert_share(calls, "small_caller", "is_caller_pct", less_kernel(10));
+	assert_share(calls, "use_library", "is_caller_pct", less_kernel(25));
+	assert_share(calls, "recurse", "is_caller_pct", less_kernel(17.5));
 }
 
 static void check_callers_and_callees(void)
@@ -62,7 +63,7 @@ static void check_callers_and_callees(void)
 	assert_share(of_leaf, "big_caller", "calls_pct", 75);
 	assert_share(of_leaf, "small_caller", "calls_pct", 25);
 	assert_share(of_leaf, "big_caller", "total_pct", 75);
-	assert_share(of_leaf, "big_caller", "is_caller_pct", 30);
+	assert_share(of_leaf, "big_caller", "is_caller_pct", less_kernel(30));
 	assert_share(of_recurse, "recurse", "calls_pct", 87.5);
 	assert_share(of_recurse, "recurse", "total_pct", 87.5);
 	assert_share(of_recurse, "main", "calls_pct", 12.5);
@@ -82,12 +83,14 @@ static void check_filters(void)
 	struct csv rows = report("run.pitop --view functions --binary shares");
 
 	/* Shares stay shares of all samples. */
-	assert_share(in_thread, "library_work", "load_pct", 25);
+	assert_share(in_thread, "library_work", "load_pct", less_kernel(25));
 	cr_assert_eq(csv_find(in_thread, "function", "leaf"), -1);
 	cr_assert_eq(in_binary.row_count, 1);
-	assert_near(csv_number(in_binary, "thread", "library", "load_pct"), 25, POINTS);
+	assert_near(csv_number(in_binary, "thread", "library", "load_pct"), less_kernel(25),
+		    POINTS);
 	cr_assert_eq(in_function.row_count, 1);
-	assert_near(csv_number(in_function, "thread", "callers", "load_pct"), 40, POINTS);
+	assert_near(csv_number(in_function, "thread", "callers", "load_pct"), less_kernel(40),
+		    POINTS);
 	cr_assert_eq(csv_find(rows, "function", "library_work"), -1);
 	assert_share(rows, "use_library", "total_pct", 40);
 	cr_assert_eq(report("run.pitop --top 2").row_count, 2);
@@ -121,6 +124,8 @@ Test(shares, are_right_in_every_table)
 	check_functions();
 	check_callers_and_callees();
 	check_filters();
-	assert_near(folded_share("callers;", ";run_callers;big_caller;leaf"), 30, POINTS);
-	assert_near(folded_share("shares;_start;", ";main;recurse;recurse;recurse"), 2.5, POINTS);
+	assert_near(folded_share("callers;", ";run_callers;big_caller;leaf"), less_kernel(30),
+		    POINTS);
+	assert_near(folded_share("shares;_start;", ";main;recurse;recurse;recurse"),
+		    less_kernel(2.5), POINTS);
 }

@@ -34,7 +34,8 @@ static double leading_number(const char *row)
 Test(screens, drill_from_a_thread_to_a_function_and_walk_its_calls)
 {
 	open_recording_of("shares", 100, 40);
-	assert_near(leading_number(terminal_await("^│.* leaf +(0x[0-9a-f]+ +)?shares")), 40, 2);
+	assert_near(leading_number(terminal_await("^│.* leaf +(0x[0-9a-f]+ +)?shares")),
+		    less_kernel(40), 2);
 	search("callers");
 	terminal_keys("Enter");
 	terminal_await("Binaries in callers");
@@ -91,6 +92,19 @@ Test(screens, edit_a_search_as_they_do_a_field)
 	terminal_await_cursor("main");
 }
 
+Test(screens, pass_on_a_recordings_advice_on_nameless_code)
+{
+	struct made_profile made;
+
+	made_profile_init(&made);
+	made_profile_sample(&made, 0, "node", "main", NS_PER_MS);
+	recorder_fact(&made.recorder, "jit_names", "start node with --perf-basic-prof");
+	made_profile_save(&made, NS_PER_SECOND, "run.pitop");
+	made_profile_free(&made);
+	terminal_start(80, 24, "pitop run.pitop");
+	terminal_await("start node with --perf-basic-prof");
+}
+
 Test(screens, pick_in_any_order_sort_group_and_merge)
 {
 	open_recording_of("shares", 140, 40);
@@ -98,7 +112,7 @@ Test(screens, pick_in_any_order_sort_group_and_merge)
 	search("library_work");
 	terminal_keys("t");
 	terminal_await("Threads in library_work");
-	assert_near(leading_number(terminal_await("^│.* library +[0-9]+ ")), 25, 2);
+	assert_near(leading_number(terminal_await("^│.* library +[0-9]+ ")), less_kernel(25), 2);
 	terminal_await_gone(" callers +[0-9]+ ");
 	search("recurse");
 	terminal_keys("t");
@@ -181,6 +195,17 @@ Test(screens, rewind_to_a_spike_zoom_and_mark_it)
 	cr_assert_eq(summary_number("pitop_1.pitop", "samples"), 5500);
 }
 
+/* Of eight parts, the first spike fills some of the second. In 4 to 5 s it fills them all. */
+Test(screens, draw_the_trends_of_an_interval_that_was_chosen_on_another_screen)
+{
+	open_recording_with_spikes();
+	terminal_await(" 1,000  +▆ {7,}first_spike");
+	terminal_keys("5 n");
+	terminal_await(" 4.0–5.0 s");
+	terminal_keys("3");
+	terminal_await(" 1,000  +(▆){8} +first_spike");
+}
+
 Test(screens, follow_the_mouse)
 {
 	open_recording_with_spikes();
@@ -249,7 +274,12 @@ Test(screens, keep_the_whole_run_when_the_target_ends)
 	terminal_start(120, 30, "pitop -- sh -c 'phases; exit 3'");
 	terminal_await("Ended .*status 3");
 	terminal_await("Whole run 0\\.0–");
-	assert_near(leading_number(terminal_await("first_phase")), 66.7, 2);
+	const char *load = terminal_await("first_phase");
+	char *total;
+
+	/* Its Load% lacks what interrupts and switches took, and its Total% does not. */
+	cr_assert_gt(strtod(load + strcspn(load, "0123456789"), &total), 50);
+	assert_near(leading_number(total), 66.7, 2);
 	terminal_keys("q");
 	terminal_await("exit status 0");
 }

@@ -22,10 +22,11 @@ Test(jit, code_gets_the_name_that_it_had_when_it_ran)
 	record("-- jit 'JS:*first /app/main.js:3'");
 	struct csv functions = report("run.pitop --view functions");
 
-	assert_near(csv_number(functions, "function", "JS:*first /app/main.js:3", "load_pct"), 50,
+	assert_near(csv_number(functions, "function", "JS:*first /app/main.js:3", "load_pct"),
+		    less_kernel(50), POINTS);
+	assert_near(csv_number(functions, "function", "replaced", "load_pct"), less_kernel(30),
 		    POINTS);
-	assert_near(csv_number(functions, "function", "replaced", "load_pct"), 30, POINTS);
-	assert_near(csv_number(functions, "function", "late", "load_pct"), 20, POINTS);
+	assert_near(csv_number(functions, "function", "late", "load_pct"), less_kernel(20), POINTS);
 	assert_near(csv_number(functions, "function", "outer", "total_pct"), 100, POINTS);
 	assert_near(csv_number(functions, "function", "main", "total_pct"), 100, POINTS);
 	cr_assert_str_eq(csv_text(functions, "function", "late", "binary"), "[jit]");
@@ -37,8 +38,9 @@ Test(jit, names_belong_to_their_process)
 	record("-- sh -c 'jit left & jit right; wait'");
 	struct csv functions = report("run.pitop --view functions");
 
-	assert_near(csv_number(functions, "function", "left", "load_pct"), 25, POINTS);
-	assert_near(csv_number(functions, "function", "right", "load_pct"), 25, POINTS);
+	assert_near(csv_number(functions, "function", "left", "load_pct"), less_kernel(25), POINTS);
+	assert_near(csv_number(functions, "function", "right", "load_pct"), less_kernel(25),
+		    POINTS);
 	cr_assert_eq(report("run.pitop --view threads --function left").row_count, 1);
 }
 
@@ -50,6 +52,17 @@ Test(jit, code_has_no_names_without_the_dynamic_binary_sampler)
 	cr_assert_eq(csv_find(functions, "function", "first"), -1);
 	cr_assert(text_starts_with(csv_cell(functions, 0, "function"), "Function at 0x100000"));
 	cr_assert_str_eq(csv_cell(functions, 0, "binary"), "[anonymous]");
+}
+
+Test(jit, a_map_that_is_too_large_earns_a_warning)
+{
+	static const char warning[] = ".map (it is over 128 MiB, so the JIT's code has no names";
+
+	record("-- sh -c 'jit begun & until grep -qs begun /tmp/perf-$!.map; do sleep 0.01; done; "
+	       "truncate -s 129M /tmp/perf-$!.map; wait' 2>said");
+	cr_assert(strstr(scratch_read(scratch_path("said"), NULL), warning));
+	assert_refused(shell("pitop report run.pitop"), 0, warning);
+	cr_assert_eq(csv_find(report("run.pitop"), "function", "late"), -1);
 }
 
 #define CALLS "*;main;run;outer;middle;inner"

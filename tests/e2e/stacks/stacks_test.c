@@ -104,9 +104,10 @@ Test(names, are_demangled_and_overloads_must_be_told_apart)
 {
 	struct csv functions = record_corner("mangled");
 
-	assert_near(share(functions, "shapes::area(int, char const*)", "load_pct"), 50, 2);
-	assert_near(share(functions, "shapes::area(double)", "load_pct"), 25, 2);
-	assert_near(share(functions, "demo::spin", "load_pct"), 25, 2);
+	assert_near(share(functions, "shapes::area(int, char const*)", "load_pct"), less_kernel(50),
+		    2);
+	assert_near(share(functions, "shapes::area(double)", "load_pct"), less_kernel(25), 2);
+	assert_near(share(functions, "demo::spin", "load_pct"), less_kernel(25), 2);
 
 	struct outcome ambiguous =
 		shell("pitop report run.pitop --view callers --function shapes::area");
@@ -131,7 +132,7 @@ Test(names, of_stripped_code_are_its_function_ranges)
 	const char *leaf = shell_ok(symbols, "_ZN6shapes4areaEiPKc");
 	struct csv callers = report("run.pitop --view callers --function %s", leaf);
 
-	assert_near(share(report("run.pitop"), leaf, "load_pct"), 50, 2);
+	assert_near(share(report("run.pitop"), leaf, "load_pct"), less_kernel(50), 2);
 	cr_assert_str_eq(csv_cell(callers, 0, "function"),
 			 shell_ok(symbols, "has_mangled_callees"));
 	cr_assert_geq(summary_number("run.pitop", "complete_pct"), 98);
