@@ -22,15 +22,17 @@ static void record(const char *options, const char *output)
 	shell_ok("%s record -N -e cpu-clock:u -F 999 %s %s -- %s", perf(), options, output, WORK);
 }
 
-/* perf's rows as CSV. It gives code without a symbol a row for each address. */
+/*
+ * perf's rows for perl's functions, as CSV. It gives code without a symbol a row for each address.
+ * --dsos would drop every caller whose first sample was taken in another binary.
+ */
 static struct csv perf_report(const char *options)
 {
-	return csv_parse(
-		shell_ok("echo share,samples,function; %s report -i perf.data --stdio -q -n -g "
-			 "none --no-inline --dsos perl --sort symbol --percentage absolute %s | "
-			 "awk '/ Perl_/ { for (i = 1; $i != \"[.]\"; i++); print $1 + 0 \",\" $(i "
-			 "- 1) \",\" $(i + 1) }'",
-			 perf(), options));
+	return csv_parse(shell_ok(
+		"echo share,samples,function; %s report -i perf.data --stdio -q -n -g none "
+		"--no-inline --sort symbol %s | awk '/ Perl_/ { for (i = 1; $i != \"[.]\"; i++); "
+		"print $1 + 0 \",\" $(i - 1) \",\" $(i + 1) }'",
+		perf(), options));
 }
 
 static void assert_same_top_functions(void)
@@ -54,8 +56,6 @@ static void assert_whole_stacks(void)
 	struct csv theirs = perf_report("--children");
 
 	cr_assert_geq(summary_number("perf.data", "complete_pct"), 95);
-	if (!strstr(theirs.text, "Perl_runops_standard"))
-		cr_skip_test("perf unwound nothing this time, so there are no totals to compare");
 	assert_near(csv_number(report("perf.data --no-inline"), "function", "Perl_pp_subst",
 			       "total_pct"),
 		    csv_number(theirs, "function", "Perl_pp_subst", "share"), 2);
