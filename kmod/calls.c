@@ -13,8 +13,7 @@
 
 struct calls {
 	struct pitop_source source;
-	/* Of processes, the threads that are watched. Of the system, those that have made a call.
-	 */
+	/* Of processes, the threads that are watched. Of the system, those that made a call. */
 	struct pitop_thread_table *threads;
 	u32 target_kind;
 	struct pid_namespace *namespace;

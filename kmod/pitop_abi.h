@@ -18,7 +18,10 @@
  *
  * Errors: ENOTTY for an unknown request; EINVAL for a wrong argument, or a request that this kind
  * of session does not take; EBUSY for a second start; ESRCH if none of the target's processes is
- * alive; ENOMEM for rings that are too large; and whatever perf_event_open() says of a trigger.
+ * alive; EAGAIN if they start threads faster than those can be attached; ENOSPC if they have too
+ * many for the table of calls; ENODEV if none of the CPUs to be sampled is online; ENOMEM for rings
+ * that are too large; and whatever perf_event_open() says of a trigger.
+ *
  * After a start has failed, the file can be started again.
  */
 #ifndef PITOP_ABI_H
@@ -145,7 +148,7 @@ struct pitop_origin {
 #define PITOP_SAMPLE_FREQUENCY (1U << 0)
 /*
  * For software events and tracepoints at a period of 1: keeps every sample while they are rare,
- * and about 1,500 a second on each CPU while they are not. Each bears the weight of those left out
+ * and about 1,300 a second on each CPU while they are not. Each bears the weight of those left out
  * before it, which is under 0.5 % of that CPU's recent events. The last of a burst are in no
  * sample.
  */

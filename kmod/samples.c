@@ -245,8 +245,7 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 	struct pitop_writer writer;
 
 	if (owner == PITOP_OWNER_IDLE && is_clock(&self->request.trigger)) {
-		/* perf pauses an event that fires often without a tick, and an idle CPU has none.
-		 */
+		/* perf pauses an event that fires often between ticks, and idle CPUs have none. */
 		if (event->hw.interrupts != THROTTLED)
 			event->hw.interrupts = 0;
 		return;

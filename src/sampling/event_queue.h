@@ -42,6 +42,7 @@ void event_queue_publish(struct event_queue *queue, uint64_t time);
 /* Hands over what was published. Returns the time up to which that is everything. */
 uint64_t event_queue_take(struct event_queue *queue, struct event_sink *sink);
 
-/* For the taking thread, also while it is handed an event: shows it those that are still to come.
+/*
+ * For the taking thread, also while it is handed an event: shows it those that are still to come.
  */
 void event_queue_peek(struct event_queue *queue, struct event_sink *sink);

@@ -1,4 +1,5 @@
-/* What could stand in the word that is being typed at a shell. The values are pitop's own tables.
+/*
+ * What could stand in the word that is being typed at a shell. The values are pitop's own tables.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* The source of the module's samples. They are laid out as perf's, so the one decoder reads them.
+/*
+ * The source of the module's samples. They are laid out as perf's, so the one decoder reads them.
  */
 #include <errno.h>
 #include <sys/ioctl.h>

@@ -24,7 +24,7 @@ static void fill(struct app *app, struct menu *menu)
 
 	menu->status = text_format("%s%s%s", interval, picks ? " of " : "", picks ?: "");
 	menu->status_style = STYLE_STRONG;
-	menu->status_detail = text_copy("goes to a new file; 0 before x takes the whole run");
+	menu->status_detail = text_copy("to a new file; 0 before x takes it all");
 	for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
 		menu_add(menu,
 			 (struct menu_row){ i, export_formats[i]->name, export_formats[i]->about,

@@ -1,4 +1,5 @@
-/* Attaches to the target, whose threads go on starting others meanwhile. This stops none of them.
+/*
+ * Attaches to the target, whose threads go on starting others meanwhile. This stops none of them.
  */
 #include <errno.h>
 #include <sys/ptrace.h>

@@ -119,7 +119,8 @@ static bool may_leave(const struct tracing *tracing, bool patient)
 	return true;
 }
 
-/* The kernel lets go of every tracee when this process ends. None may be in the middle of a stop.
+/*
+ * The kernel lets go of every tracee when this process ends. None may be in the middle of a stop.
  */
 static void prepare_to_leave(struct tracing *tracing, int stops)
 {
