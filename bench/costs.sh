@@ -69,10 +69,13 @@ measure_program() {
 # What the host takes drifts within seconds, so the runs are short and many.
 measure_interruptions() {
 	alone=$("$tools/interruptions")
-	for tool in pitop perf; do
+	for tool in pitop perf timer; do
 		rm -f "$work/data"
-		record="$perf_record dwarf,32768"
-		[ $tool = perf ] || record="$pitop record --backend perf"
+		case $tool in
+		pitop) record="$pitop record --backend perf" ;;
+		perf) record="$perf_record dwarf,32768" ;;
+		timer) record=${perf_record% --call-graph} ;;
+		esac
 		note "$tool.taken" "$($record -o "$work/data" -- "$tools/interruptions" 2>/dev/null |
 			awk -v alone="$alone" '{ print $1 - alone }')"
 	done
@@ -115,6 +118,7 @@ costs "Own peak memory, MB" memory 0.001 4
 costs "File size, MB" file 0.000001 100
 heading "Slowdown at a 32 kB stack copy"
 row "time taken from a loop, %" pitop.taken 1 perf.taken "2 %, and perf's" "a <= 2 && a <= b"
+row "  perf with no stack at all" pitop.taken 1 timer.taken
 for program in $programs; do
 	row "$program, CPU s" "pitop.$program.run" 1 "perf.$program.run"
 	row "  the same alone" "alone.$program.run" 1

@@ -10,31 +10,42 @@ cost() {
 	name=$1
 	shift
 	"$tools/measure" "$work/cost" "$@" >"$work/said"
-	note "$name.cpu.$size" "$(field cost 2)"
-	note "$name.memory.$size" "$(field cost 3)"
+	note "$name.cpu.$run" "$(field cost 2)"
+	note "$name.memory.$run" "$(field cost 3)"
 }
 
+# A run is a size and its minutes.
 for round in $(seq "$rounds"); do
-	for size in 1 10; do
-		echo "round $round of $rounds: size $size" >&2
-		cost record "$tools/replay" record "$size" "$work/data"
-		note "file.$size" "$(wc -c <"$work/data")"
+	for run in 1:6 10:6 10:60; do
+		size=${run%:*} minutes=${run#*:}
+		echo "round $round of $rounds: size $size for $minutes minutes" >&2
+		cost record "$tools/replay" record "$size" "$work/data" "$minutes"
+		note "file.$run" "$(wc -c <"$work/data")"
 		cost open "$pitop" report "$work/data" --view functions
-		cost live "$tools/replay" live "$size" /dev/null
-		note "samples.$size" "$(field said 1)"
-		note "pause.$size" "$(field said 2)"
+		cost live "$tools/replay" live "$size" /dev/null "$minutes"
+		note "samples.$run" "$(field said 1)"
+		note "pause.$run" "$(field said 2)"
 	done
 done
 
-both() { row "$1" "$2.10" "$3" "$2.1" "${4:-}" "${5:-}"; }
+both() { row "$1" "$2.10:60" "$3" "$2.$small" "${4:-}" "${5:-}"; }
+growth() { both "$@" "x10 at most" "a <= 10 * b"; }
 
-heading "128 CPUs, replayed" "size 10" "size 1"
-both "samples, millions" samples 0.000001
-both "recording: CPU, s" record.cpu 1
-both "recording: peak memory, MB" record.memory 0.001
-both "recording: file, MB" file 0.000001
-both "report: CPU, s" open.cpu 1
-both "report: peak memory, MB" open.memory 0.001
-both "live: CPU, s" live.cpu 1
-both "live: peak memory, MB" live.memory 0.001 "history_mb" "a <= 256 * 1.024"
-both "live: longest coarsening, s" pause 1
+compare() {
+	both "samples, millions" samples 0.000001
+	growth "recording: CPU, s" record.cpu 1
+	growth "recording: peak memory, MB" record.memory 0.001
+	both "recording: file, MB" file 0.000001
+	growth "report: CPU, s" open.cpu 1
+	growth "report: peak memory, MB" open.memory 0.001
+	growth "live: CPU, s" live.cpu 1
+	both "live: peak memory, MB" live.memory 0.001 "history_mb" "a <= 256 * 1.024"
+	both "live: longest coarsening, s" pause 1
+}
+
+heading "128 CPUs, ten times the time" "1 h" "6 min"
+small=10:6
+compare
+heading "and the threads and stacks" "size 10" "size 1"
+small=1:6
+compare

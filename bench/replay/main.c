@@ -1,10 +1,10 @@
 /*
  * Replays events through pitop's collector, for what two cores cannot make happen.
- *   replay record SIZE FILE   a large machine, to a recording; SIZE 10 is an hour of it
- *   replay live SIZE FILE     the same, and into a profile that is kept within its history
- *   replay long COUNT FILE    COUNT million samples in 100,000 stacks, to a recording
- *   replay perf COUNT FILE    the same, to a perf.data file
- *   replay unwind FILE CMD... the samples of a real command, over and over
+ *   replay record SIZE FILE MINUTES  a large machine, to a recording
+ *   replay live SIZE FILE MINUTES    the same, and into a profile that is kept within its history
+ *   replay long COUNT FILE           COUNT million samples in 100,000 stacks, to a recording
+ *   replay perf COUNT FILE           the same, to a perf.data file
+ *   replay unwind FILE CMD...        the samples of a real command, over and over
  */
 #include <fcntl.h>
 
@@ -13,13 +13,13 @@
 #include "unwinding.h"
 #include "world.h"
 
-static struct world large_machine(uint32_t size)
+static struct world large_machine(uint32_t size, uint32_t minutes)
 {
 	return (struct world){ .cpus = 128,
 			       .threads = 1000 * size,
-			       .short_processes = 500 * size,
+			       .short_processes = 500 * minutes / 6,
 			       .stacks = 100000 * size,
-			       .duration = 360 * NS_PER_SECOND * size,
+			       .duration = 60 * NS_PER_SECOND * minutes,
 			       .period = 20 * NS_PER_MS };
 }
 
@@ -76,9 +76,13 @@ int main(int argc, char **argv)
 
 		perf_file_start(&file, out, world.period);
 		world_play(&world, &file.sink);
-	} else {
-		replay(!strcmp(argv[1], "long") ? long_run(size) : large_machine(size), out,
+	} else if (!strcmp(argv[1], "long")) {
+		replay(long_run(size), out, false);
+	} else if (argc > 4) {
+		replay(large_machine(size, strtoul(argv[4], NULL, 10)), out,
 		       !strcmp(argv[1], "live"));
+	} else {
+		return 2;
 	}
 	return fclose(out) != 0;
 }

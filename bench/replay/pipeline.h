@@ -14,9 +14,9 @@ struct pipeline {
 	uint64_t now, next_flush, samples;
 
 	struct recording_writer writer;
-	struct profile *profile; /* kept within the default history; or NULL */
-	size_t history;
-	uint64_t longest_pause; /* the CPU time of one coarsening */
+	struct profile *profile; /* kept within the history; or NULL */
+	size_t history;		 /* in bytes; that of the default settings */
+	uint64_t longest_pause;	 /* the CPU time of one coarsening */
 };
 
 /* The batches are written to the descriptor. */

@@ -1,4 +1,5 @@
-/* How fast the collector unwinds, names and stores the samples of a real program, once it is warm.
+/*
+ * How fast the collector unwinds, names and stores the samples of a real program, once it is warm.
  */
 #pragma once
 

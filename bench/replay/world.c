@@ -9,10 +9,9 @@
 #define FIRST_PID 1000
 #define THREADS_PER_PROCESS 50
 #define SHORT_LIFE (200 * NS_PER_MS)
-#define TRUNK 6	   /* frames that all stacks share */
-#define BRANCHES 8 /* at each further level, which is two frames deep */
+#define DEPTH 20   /* at every size, so that ten times the samples are ten times the input */
+#define BRANCHES 8 /* at each level after the trunk, which is two frames deep */
 #define CALL_SITES 20011
-#define DEEPEST 32
 
 struct play {
 	const struct world *world;
@@ -20,6 +19,7 @@ struct play {
 	struct code_mapping code;
 	char path[PATH_MAX];
 	uint64_t time, random;
+	uint32_t trunk; /* frames that all stacks share */
 };
 
 static uint64_t mix(uint64_t value)
@@ -69,47 +69,54 @@ static void start_workers(struct play *play)
 	}
 }
 
-/* The digits of a stack's number choose its branches. Returns the depth; the leaf comes first. */
-static uint32_t make_stack(const struct play *play, uint32_t number, uint64_t *frames)
+static uint32_t trunk_of(const struct world *world)
 {
-	uint64_t path[DEEPEST], place = 0;
+	uint32_t trunk = DEPTH;
+
+	for (uint64_t told_apart = 1; told_apart < world->stacks && trunk; told_apart *= BRANCHES)
+		trunk -= 2;
+	return trunk;
+}
+
+/* The digits of a stack's number choose its branches. The leaf comes first. */
+static void make_stack(const struct play *play, uint32_t number, uint64_t *frames)
+{
+	uint64_t path[DEPTH], place = 0;
 	uint32_t depth = 0;
 
-	while (depth < TRUNK)
+	while (depth < play->trunk)
 		path[depth++] = place = mix(place + 1);
-	for (uint32_t left = play->world->stacks; left > 1;
-	     left = (left + BRANCHES - 1) / BRANCHES) {
+	for (; depth < DEPTH; number /= BRANCHES) {
 		path[depth++] = place = mix(place + 1 + number % BRANCHES);
 		path[depth++] = place = mix(place);
-		number /= BRANCHES;
 	}
-	for (uint32_t i = 0; i < depth; i++)
-		frames[depth - 1 - i] =
+	for (uint32_t i = 0; i < DEPTH; i++)
+		frames[DEPTH - 1 - i] =
 			play->code.start + mix(path[i] % CALL_SITES) % play->code.size;
-	return depth;
 }
 
 /* Half of the samples spread evenly over the stacks, and half crowd into the first of them. */
 static void sample(struct play *play, struct task_id id, uint32_t cpu)
 {
 	const struct world *world = play->world;
-	uint64_t choice = mix(++play->random), frames[DEEPEST];
+	uint64_t choice = mix(++play->random), frames[DEPTH];
 	uint32_t stack = choice / 2 % world->stacks >> (choice % 2 ? mix(choice) % 16 : 0);
 	struct event event = { EVENT_SAMPLE, id.pid, id.tid };
 
 	if (world->pinned)
 		stack = (stack - stack % world->cpus + cpu) % world->stacks;
+	make_stack(play, stack, frames);
 	event.sample = (struct sample_event){ .cpu = cpu,
 					      .weight = world->period,
 					      .user = USER_NATIVE,
 					      .user_frames = frames,
-					      .user_frame_count = make_stack(play, stack, frames) };
+					      .user_frame_count = DEPTH };
 	tell(play, event);
 }
 
 void world_play(const struct world *world, struct event_sink *sink)
 {
-	struct play play = { world, sink, .time = START };
+	struct play play = { world, sink, .time = START, .trunk = trunk_of(world) };
 	uint32_t started = 0, short_pid = 0;
 	uint64_t short_end = 0;
 
