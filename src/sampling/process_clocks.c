@@ -49,8 +49,7 @@ uint64_t process_clocks_advance(struct process_clocks *clocks, const id_vector *
 	return used;
 }
 
-/* Simply the larger of the two would take every tick that the scheduler catches up for more time.
- */
+/* The larger of the two would count again each tick that the scheduler catches up. */
 uint64_t process_clocks_reconcile(struct process_clocks *clocks, uint64_t by_scheduler,
 				  uint64_t by_perf)
 {
