@@ -37,6 +37,17 @@ void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size
 		(vector)->items[(vector)->count++] = pushed_;     \
 	} while (0)
 
+/* Copies so many items from elsewhere to its end. If there are none, `from` may be NULL. */
+#define vector_append(vector, from, how_many)                                                      \
+	do {                                                                                       \
+		const typeof(*(vector)->items) *from_ = (from);                                    \
+		size_t added_ = (how_many);                                                        \
+		vector_reserve(vector, (vector)->count + added_);                                  \
+		if (added_)                                                                        \
+			memcpy((vector)->items + (vector)->count, from_, added_ * sizeof(*from_)); \
+		(vector)->count += added_;                                                         \
+	} while (0)
+
 /* Grows to at least the given count, with every byte of the new items set to fill. */
 #define vector_extend(vector, wanted, fill)                                             \
 	do {                                                                            \

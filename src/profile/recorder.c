@@ -160,9 +160,7 @@ void recorder_sample(struct recorder *recorder, struct sample_record sample,
 	vector_push(&recorder->pending,
 		    (struct pending_sample){ recorder->batch.samples.count, frames->count });
 	vector_push(&recorder->batch.samples, sample);
-	vector_reserve(all, all->count + frames->count);
-	memcpy(all->items + all->count, frames->items, frames->count * sizeof(*frames->items));
-	all->count += frames->count;
+	vector_append(all, frames->items, frames->count);
 	if (recorder->pending.count == TREE_WALKS_AT_ONCE || all->count > MOST_PENDING_FRAMES)
 		look_up_pending(recorder);
 }

@@ -25,9 +25,7 @@ void fuzz_prepare(void)
 
 void fuzz_put(byte_vector *bytes, const void *more, size_t size)
 {
-	vector_extend(bytes, bytes->count + size, 0);
-	if (size)
-		memcpy(bytes->items + bytes->count - size, more, size);
+	vector_append(bytes, more, size);
 }
 
 void fuzz_seed(fuzz_seeds *seeds, const void *bytes, size_t size)

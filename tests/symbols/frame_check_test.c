@@ -11,10 +11,8 @@
 
 static void put(byte_vector *table, const void *bytes, size_t size, size_t times)
 {
-	for (size_t i = 0; i < times; i++) {
-		vector_extend(table, table->count + size, 0);
-		memcpy(table->items + table->count - size, bytes, size);
-	}
+	for (size_t i = 0; i < times; i++)
+		vector_append(table, bytes, size);
 }
 
 /* One function, whose instructions are these so many times over. */

@@ -17,13 +17,6 @@ static inline void put_number(byte_vector *bytes, uint64_t value)
 	bytes->count = at - bytes->items;
 }
 
-static void put_bytes(byte_vector *bytes, const void *more, size_t size)
-{
-	vector_reserve(bytes, bytes->count + size);
-	memcpy(bytes->items + bytes->count, more, size);
-	bytes->count += size;
-}
-
 /* Small differences of either sign become small numbers. */
 static uint64_t zigzag(uint64_t difference)
 {
@@ -59,7 +52,7 @@ static void put_section(byte_vector *bytes, enum section_id id, size_t rows, byt
 	put_number(bytes, id);
 	put_number(bytes, rows);
 	put_number(bytes, body->count);
-	put_bytes(bytes, body->items, body->count);
+	vector_append(bytes, body->items, body->count);
 	body->count = 0;
 }
 
@@ -72,7 +65,7 @@ void codec_encode(const struct batch *batch, byte_vector *bytes)
 	put_number(bytes, (batch->last ? FLAG_LAST : 0) |
 				  (batch->forgets_stacks ? FLAG_FORGETS_STACKS : 0));
 	vector_for_each(string, &batch->strings)
-		put_bytes(&body, *string, strlen(*string) + 1);
+		vector_append(&body, (const uint8_t *)*string, strlen(*string) + 1);
 	put_section(bytes, SECTION_STRINGS, batch->strings.count, &body);
 	for (int id = FIRST_RECORD_SECTION; id < SECTION_COUNT; id++) {
 		size_t rows = section_count(&schema[id], batch);

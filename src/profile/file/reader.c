@@ -76,9 +76,7 @@ struct error *recording_reader_add(struct recording_reader *reader, const void *
 
 	if (reader->damage || !size)
 		return NULL;
-	vector_reserve(pending, pending->count + size);
-	memcpy(pending->items + pending->count, bytes, size);
-	pending->count += size;
+	vector_append(pending, bytes, size);
 	if (!reader->size && pending->count < sizeof(struct recording_header))
 		return NULL;
 	if (!reader->size)

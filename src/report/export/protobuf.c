@@ -24,10 +24,7 @@ void protobuf_bytes(protobuf *message, unsigned int field, const void *bytes, si
 {
 	protobuf_varint(message, field << 3 | WIRE_BYTES);
 	protobuf_varint(message, size);
-	vector_reserve(message, message->count + size);
-	if (size)
-		memcpy(message->items + message->count, bytes, size);
-	message->count += size;
+	vector_append(message, bytes, size);
 }
 
 void protobuf_nest(protobuf *message, unsigned int field, protobuf *inner)

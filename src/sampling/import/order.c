@@ -35,9 +35,7 @@ struct error *perf_data_order_add(struct perf_data_order *order, uint64_t time, 
 	vector_push(&order->waiting,
 		    (struct waiting_record){ time, round->on_file + round->held.count, record.size,
 					     order->round });
-	vector_reserve(&round->held, round->held.count + record.size);
-	memcpy(round->held.items + round->held.count, record.at, record.size);
-	round->held.count += record.size;
+	vector_append(&round->held, record.at, record.size);
 	order->latest = MAX(order->latest, time);
 	return NULL;
 }

@@ -41,8 +41,7 @@ static uint32_t add_name(struct builder *builder, const char *name)
 {
 	size_t at = builder->names.count;
 
-	vector_extend(&builder->names, at + strlen(name) + 1, 0);
-	memcpy(builder->names.items + at, name, strlen(name) + 1);
+	vector_append(&builder->names, name, strlen(name) + 1);
 	return at;
 }
 

@@ -42,9 +42,7 @@ static void add_line(struct kernel_symbols *symbols, name_bytes *names, char *li
 	symbol.size = is_end_marker(name) ? 0 : LARGEST_FUNCTION;
 	symbol.binding = rest[1] == 't' ? SYMBOL_LOCAL : SYMBOL_GLOBAL;
 	vector_push(&symbols->table, symbol);
-	vector_reserve(names, names->count + (end - name));
-	memcpy(names->items + names->count, name, end - name);
-	names->count += end - name;
+	vector_append(names, name, end - name);
 }
 
 void kernel_symbols_load(struct kernel_symbols *symbols, const char *path)

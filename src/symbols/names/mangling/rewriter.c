@@ -32,9 +32,7 @@ static void append(struct rewriter *rewriter, rewriter_text *text, const char *f
 		rewriter_fail(rewriter);
 	if (rewriter->failed || !count)
 		return;
-	vector_reserve(text, text->count + count);
-	memcpy(text->items + text->count, from, count);
-	text->count += count;
+	vector_append(text, from, count);
 }
 
 void rewriter_put(struct rewriter *rewriter, const char *text)
