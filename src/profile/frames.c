@@ -104,8 +104,7 @@ void frames_apply(struct profile *profile, const struct batch *batch)
 		vector_push(&profile->frames, *frame);
 		vector_push(&profile->names, (struct frame_name){ .first_stack = first_changed });
 	}
-	vector_for_each(call, &batch->inlines)
-		vector_push(&profile->inlines, *call);
+	vector_append(&profile->inlines, batch->inlines.items, batch->inlines.count);
 	vector_for_each(record, &batch->names) {
 		struct frame_name *name = &profile->names.items[record->frame];
 

@@ -184,8 +184,7 @@ void event_queue_publish(struct event_queue *queue, uint64_t time)
 {
 	put_losses(queue, time);
 	pthread_mutex_lock(&queue->lock);
-	vector_for_each(block, &queue->filling)
-		vector_push(&queue->published, *block);
+	vector_append(&queue->published, queue->filling.items, queue->filling.count);
 	queue->published_until = time;
 	bool wake = queue->urgent || queue->published.count >= BLOCKS_WORTH_WAKING;
 
@@ -245,8 +244,7 @@ void event_queue_peek(struct event_queue *queue, struct event_sink *sink)
 		hand_over(queue->taken.items[i],
 			  &(size_t){ i == queue->next_block ? queue->next_byte : 0 }, sink);
 	pthread_mutex_lock(&queue->lock);
-	vector_for_each(block, &queue->published)
-		vector_push(&published, *block);
+	vector_append(&published, queue->published.items, queue->published.count);
 	pthread_mutex_unlock(&queue->lock);
 	vector_for_each(block, &published)
 		hand_over(*block, &(size_t){ 0 }, sink);

@@ -13,8 +13,7 @@ void target_list_processes(const struct target *target, const char *root, id_vec
 {
 	if (target->kind == TARGET_SYSTEM)
 		file_list_numbers(pids, "%s/proc", root);
-	vector_for_each(pid, &target->processes)
-		vector_push(pids, *pid);
+	vector_append(pids, target->processes.items, target->processes.count);
 }
 
 void target_list_threads(const struct target *target, const char *root, task_vector *threads)

@@ -51,8 +51,7 @@ struct session_status session_update(struct session *session, struct profile *pr
 	typeof(session->batches) batches = session->batches;
 
 	memset(&session->batches, 0, sizeof(session->batches));
-	vector_for_each(message, &session->messages)
-		vector_push(messages, *message);
+	vector_append(messages, session->messages.items, session->messages.count);
 	session->messages.count = 0;
 	pthread_mutex_unlock(&session->lock);
 

@@ -40,9 +40,7 @@ byte_vector made_elf(const char *name, uint32_t type, const void *contents, size
 	byte_vector file = { 0 };
 
 	text_set(start.names + 7, sizeof(start.names) - 7, name);
-	vector_extend(&file, sizeof(start) + size, 0);
-	memcpy(file.items, &start, sizeof(start));
-	if (size)
-		memcpy(file.items + sizeof(start), contents, size);
+	vector_append(&file, (const uint8_t *)&start, sizeof(start));
+	vector_append(&file, contents, size);
 	return file;
 }

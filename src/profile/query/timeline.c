@@ -58,8 +58,7 @@ static void slice_spans(struct timeline *timeline, const struct measure *measure
 	AUTO_VECTOR span_slices all = { 0 };
 	int64_t under_way = 0;
 
-	vector_for_each(slice, &timeline->ended_spans)
-		vector_push(&all, *slice);
+	vector_append(&all, timeline->ended_spans.items, timeline->ended_spans.count);
 	vector_for_each(span, &measure->index.open)
 		if (sieve_passes(sieve, measure->log.keys.items[span->key]))
 			span_slices_add(&all, TIMELINE_SLICE,

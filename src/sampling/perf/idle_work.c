@@ -112,10 +112,8 @@ struct error *idle_work_add(const struct sample_request *request, struct source 
 
 	*self = (struct idle_work){ { &operations }, *source, idle, .sieve = { sift } };
 	idle->only_interrupts = true;
-	vector_for_each(fd, &self->threads->fds)
-		vector_push(&self->source.fds, *fd);
-	vector_for_each(fd, &idle->source.fds)
-		vector_push(&self->source.fds, *fd);
+	vector_append(&self->source.fds, self->threads->fds.items, self->threads->fds.count);
+	vector_append(&self->source.fds, idle->source.fds.items, idle->source.fds.count);
 	*source = &self->source;
 	return NULL;
 }

@@ -258,8 +258,8 @@ struct error *ladder_open(const struct target *target, const struct sample_reque
 			close_ladder(&self->source);
 			return error;
 		}
-		vector_for_each(fd, &source_of(rung)->fds)
-			vector_push(&self->source.fds, *fd);
+		vector_append(&self->source.fds, source_of(rung)->fds.items,
+			      source_of(rung)->fds.count);
 	}
 	self->source.operations = &operations;
 	self->sieve.accept = sift;

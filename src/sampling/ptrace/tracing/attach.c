@@ -76,8 +76,7 @@ static void seize_descendants(struct tracing *tracing, const id_vector *named)
 	AUTO_MAP64 struct map64 seen = { 0 };
 	size_t refused = 0;
 
-	vector_for_each(pid, named)
-		vector_push(&family, *pid);
+	vector_append(&family, named->items, named->count);
 	for (size_t next = family.count, known = SIZE_MAX; known != tracing->tracees.count;) {
 		known = tracing->tracees.count;
 		proc_add_descendants(&family, &seen);

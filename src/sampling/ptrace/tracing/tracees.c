@@ -168,8 +168,7 @@ static struct traced_process *copy_process(const struct traced_process *original
 	process->pid = pid;
 	process->thread_count = 0;
 	process->mappings = (known_mappings){ 0 };
-	vector_for_each(mapping, &original->mappings)
-		vector_push(&process->mappings, *mapping);
+	vector_append(&process->mappings, original->mappings.items, original->mappings.count);
 	return process;
 }
 

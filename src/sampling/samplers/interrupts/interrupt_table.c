@@ -105,8 +105,7 @@ struct error *interrupt_table_read(struct interrupt_table *table, const char *ro
 		}
 	}
 	table->cpus.count = 0;
-	vector_for_each(cpu, &cpus)
-		vector_push(&table->cpus, *cpu);
+	vector_append(&table->cpus, cpus.items, cpus.count);
 	return NULL;
 }
 

@@ -13,8 +13,7 @@ struct flame_search {
 static void copy_ids(id_vector *to, const id_vector *from)
 {
 	to->count = 0;
-	vector_for_each(id, from)
-		vector_push(to, *id);
+	vector_append(to, from->items, from->count);
 }
 
 void flame_search_set(struct flame_screen *flame, const char *text)
