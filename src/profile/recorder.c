@@ -242,6 +242,15 @@ uint32_t recorder_frame(struct recorder *recorder, struct frame_record frame,
 }
 
 /* A name that has not left yet is replaced where it is, so that the file holds only the last. */
+uint32_t recorder_unsampled_frame(struct recorder *recorder)
+{
+	uint32_t binary = recorder_binary(recorder, UNSAMPLED, NULL, BINARY_ANONYMOUS);
+	uint32_t function = recorder_function(recorder, binary, UNSAMPLED, 0, FUNCTION_UNSAMPLED);
+
+	return recorder_frame(recorder, (struct frame_record){ 0, binary },
+			      (struct name_record){ .function = function });
+}
+
 void recorder_rename(struct recorder *recorder, struct name_record name, uint32_t innermost)
 {
 	struct batch *batch = &recorder->batch;

@@ -84,6 +84,8 @@ void recorder_sample(struct recorder *recorder, struct sample_record sample,
 uint32_t recorder_frame(struct recorder *recorder, struct frame_record frame,
 			struct name_record name);
 
+/* Makes a frame of the function [unsampled]. A stack has that frame alone. */
+uint32_t recorder_unsampled_frame(struct recorder *recorder);
 /* Gives a frame a better name. `innermost` is the inlined call that it is in, or NOT_INLINED. */
 void recorder_rename(struct recorder *recorder, struct name_record name, uint32_t innermost);
 

@@ -31,6 +31,8 @@
 /* The back end of an imported file, and the sampler of its measures. */
 #define IMPORTED "perf.data"
 
+/* The name of the function, and of its binary, that stands for time that no sample saw. */
+#define UNSAMPLED "[unsampled]"
 /* The fact "target" of a run on every process. */
 #define WHOLE_SYSTEM "whole system"
 
@@ -54,7 +56,8 @@ enum function_naming {
 	FUNCTION_BY_SYMBOL,
 	FUNCTION_BY_RANGE, /* binary+0xSTART */
 	FUNCTION_NOT_FOUND,
-	FUNCTION_INLINED, /* all inlined copies of a function in one binary; it has no start */
+	FUNCTION_INLINED,   /* all inlined copies of a function in one binary; it has no start */
+	FUNCTION_UNSAMPLED, /* no code: it stands for time that no sample saw */
 	FUNCTION_NAMING_COUNT,
 };
 
