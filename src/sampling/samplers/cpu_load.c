@@ -1,8 +1,9 @@
 /* Who runs where: a sample at each period of CPU time, or of the trace point in gpp.event. */
-#include <inttypes.h>
+#include <math.h>
 
 #include "base/clock.h"
 #include "sampling/event_sampling.h"
+#include "sampling/period.h"
 #include "sampling/process_clocks.h"
 #include "sampling/samplers/samplers.h"
 
@@ -82,16 +83,19 @@ static struct error *sample_on_time(struct sampler *self)
 	static const struct measure_description cpu = { "cpu", "cpu-clock", .is_time = true };
 	uint64_t period_ms = MAX(self->host->settings->samplers[SAMPLER_GPP].period_ms,
 				 self->host->backend->shortest_period_ms);
+	/* The tracer's ticks come at random, so they need no odd period. */
+	uint64_t period = self->host->target->tracer ? period_ms * NS_PER_MS :
+						       period_draw_time(period_ms * NS_PER_MS, 0);
 	struct perf_event_attr trigger = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = period_ms * NS_PER_MS,
+		.sample_period = period,
 		.exclude_idle = true,
 	};
 
 	TRY(sampler_sample(self, &cpu, (struct sample_request){ trigger }));
 	count_cpu_time(cpu_load_of(self));
-	sampler_describe(self, "%" PRIu64 " ms", period_ms);
+	sampler_describe(self, "%g ms", round((double)period / (10 * NS_PER_US)) / 100);
 	return NULL;
 }
 
