@@ -10,6 +10,12 @@
 #include "profile/schema.h"
 #include "profile/span_index.h"
 
+/* How much of a measure's weight was seen, and how well. */
+struct measure_totals {
+	uint64_t sampled, unsampled;
+	struct amount truncated; /* the samples whose stack is not whole */
+};
+
 struct measure {
 	struct measure_record record;
 	struct sample_log log;
@@ -117,6 +123,11 @@ static inline const char *profile_function_name(const struct profile *profile, u
 static inline bool profile_function_is_inlined(const struct profile *profile, uint32_t function)
 {
 	return profile->functions.items[function].naming == FUNCTION_INLINED;
+}
+
+static inline bool profile_function_is_unsampled(const struct profile *profile, uint32_t function)
+{
+	return profile->functions.items[function].naming == FUNCTION_UNSAMPLED;
 }
 
 /* What tells it from others of its name in its binary: "util.c", "0x1a40"; or NULL. */

@@ -1,9 +1,9 @@
 #include "report/scope.h"
 
 #include "base/clock.h"
+#include "profile/blind_spots.h"
 #include "profile/frames.h"
 #include "profile/query/lookup.h"
-#include "profile/query/unsampled.h"
 
 static struct error *resolve_interval(const struct profile *profile,
 				      const struct scope_words *words, struct interval *interval)
@@ -89,32 +89,19 @@ struct error *scope_resolve(struct scope *scope, struct profile *profile,
 	return NULL;
 }
 
-static void add_missing_time(const struct profile *profile, struct unsampled unsampled,
-			     text_list *caveats)
+static void add_blind_spots(const struct selection *selection, text_list *caveats)
 {
-	bool no_kernel = *profile_fact(profile, "kernel_time");
-	const char *why = no_kernel ?
-				  "time in the kernel, which needs root, or threads that end "
-				  "within one period" :
-				  "threads that end within one period, which only -a samples; the "
-				  "switches of threads that sleep very often; or time that a "
-				  "virtual machine's host took";
+	struct blind_spots spots = blind_spots_of_selection(selection);
+	struct blind_spot_facts facts = blind_spot_facts_of(selection->profile);
 
-	if (*profile_fact(profile, "kernel_frames")) {
-		why = "what threads used after their last sample, which is all of it for a very "
-		      "short process";
+	if (!selection->is_span && *facts.of[FACT_KERNEL_FRAMES])
 		vector_push(caveats, text_format("the kernel's frames were %s",
-						 profile_fact(profile, "kernel_frames")));
-	}
-	if (unsampled_matters(unsampled))
+						 facts.of[FACT_KERNEL_FRAMES]));
+	if (!selection->is_span && *facts.of[FACT_KERNEL_TIME] &&
+	    !blind_spots_much_unsampled(&spots))
 		vector_push(caveats,
-			    text_format("%s ms (%.0f%%) of the CPU time is in no sample: %s",
-					text_grouped(unsampled.missing / NS_PER_MS).text,
-					cell_percent(unsampled.missing, unsampled.counted).real,
-					why));
-	else if (no_kernel)
-		vector_push(caveats, text_format("time in the kernel was %s",
-						 profile_fact(profile, "kernel_time")));
+			    text_format("time in the kernel was %s", facts.of[FACT_KERNEL_TIME]));
+	blind_spots_add_warnings(&spots, &facts, caveats);
 }
 
 static void add_losses(const struct selection *selection, const struct measure *measure,
@@ -204,9 +191,7 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 					       "stacks are counted for their callers"));
 	add_other_events(selection, measure, caveats);
 	add_naming_caveats(scope, caveats);
-	if (!selection->is_span)
-		add_missing_time(profile, unsampled_in(profile, measure, selection->interval),
-				 caveats);
+	add_blind_spots(selection, caveats);
 	if (*profile_fact(profile, "unreadable"))
 		vector_push(caveats,
 			    text_format("some code of %s has no names: the file was gone, "

@@ -86,7 +86,7 @@ Test(query, weighs_samples_and_counts_recursion_once)
 			 "main 0.00 0 87.50; b 80.00 1 50.00; [truncated] 20.00 1 12.50; ");
 	cr_assert_str_eq(neighbours("a", CALLEES), "b 100.00 1 87.50; ");
 	cr_assert_str_eq(neighbours("main", CALLEES), "a 0.00 0 77.78; c 100.00 1 22.22; ");
-	cr_assert_eq(selection.truncated_samples, 1);
+	cr_assert_eq(selection.totals.truncated.samples, 1);
 }
 
 Test(query, leaves_a_share_of_nothing_empty)

@@ -101,7 +101,7 @@ static void sum_groups(struct selection *selection)
 	AUTO_FREE uint32_t *threads = memory_new_array(uint32_t, profile->threads.count);
 	AUTO_FREE uint32_t *functions = memory_new_array(uint32_t, profile->functions.count);
 	bool has_trends = selection->has_trends;
-	uint64_t truncated = 0;
+	struct amount truncated = { 0 };
 
 	for (struct entry_run run = selection_start_run(selection, TALLY_TRENDS);
 	     selection_next_run(&run);) {
@@ -113,12 +113,17 @@ static void sum_groups(struct selection *selection)
 				     has_trends);
 			add_to_group(&selection->by_function, &functions[entry->leaf.function],
 				     entry, has_trends);
-			truncated += entry->amount.samples * entry->leaf.truncated;
+			truncated.samples += entry->amount.samples * entry->leaf.truncated;
+			truncated.weight += entry->amount.weight * entry->leaf.truncated;
 		}
 	}
-	selection->truncated_samples = truncated;
-	vector_for_each(sum, &selection->by_thread)
+	selection->totals.truncated = truncated;
+	vector_for_each(sum, &selection->by_function) {
 		amount_add(&selection->all, sum->amount);
+		if (profile_function_is_unsampled(profile, sum->leaf.function))
+			selection->totals.unsampled += sum->amount.weight;
+	}
+	selection->totals.sampled = selection->all.weight - selection->totals.unsampled;
 }
 
 void selection_make(struct selection *selection, struct profile *profile, uint32_t measure,

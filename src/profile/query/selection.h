@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "profile/profile.h"
 
+#define CPU_MEASURE "cpu"
 #define WAIT_MEASURE "wait"
 #define RUNNABLE_MEASURE "runnable"
 
@@ -19,7 +20,7 @@ struct selection {
 	/* The same summed further, for tables that no pick narrows. `what` is any member's. */
 	tally_entries by_thread, by_function;
 	struct amount all; /* N: before any filter */
-	uint64_t truncated_samples;
+	struct measure_totals totals;
 	bool is_time, is_span;
 	bool is_wait;		/* the wait sampler's measure, beside which stands... */
 	tally_entries runnable; /* ...the time that threads were ready to run, and did not */

@@ -1,7 +1,7 @@
 #include "profile/query/summary.h"
 
 #include "base/clock.h"
-#include "profile/query/unsampled.h"
+#include "profile/blind_spots.h"
 
 static const struct column columns[] = {
 	{ "key", "Key", COLUMN_TEXT },
@@ -95,27 +95,23 @@ struct table summary_table(const struct selection *selection)
 		"oversized",	"unwatched",	 "jit_names",  "ring_bytes_per_sample"
 	};
 	const struct profile *profile = selection->profile;
-	uint64_t samples = selection->all.samples;
 	struct table table = TABLE_OF(columns);
 	struct loss_record losses = { 0 };
-	struct unsampled unsampled = { 0 };
+	struct blind_spots spots = blind_spots_of_selection(selection);
 
-	if (selection->measure != NO_ID) {
-		const struct measure *measure = &profile->measures.items[selection->measure];
-
-		losses = measure_losses(measure, selection->interval);
-		unsampled = unsampled_in(profile, measure, selection->interval);
-	}
+	if (selection->measure != NO_ID)
+		losses = measure_losses(&profile->measures.items[selection->measure],
+					selection->interval);
 	add(&table, cell_text("backend"), cell_text(profile_fact(profile, "backend")));
 	add(&table, cell_text("duration_s"),
 	    cell_real(clock_seconds(interval_length(selection->interval))));
 	add_totals(&table, selection, losses.lost);
 	add(&table, cell_text("complete_pct"),
-	    cell_percent(samples - selection->truncated_samples, samples));
-	add_count(&table, "truncated", selection->truncated_samples);
+	    cell_percent(spots.sampled - spots.truncated.weight, spots.sampled));
+	add_count(&table, "truncated", spots.truncated.samples);
 	add_count(&table, "throttled", losses.throttled);
-	if (unsampled.counted)
-		add_count(&table, "unsampled_ms", unsampled.missing / NS_PER_MS);
+	if (spots.is_counted)
+		add_count(&table, "unsampled_ms", spots.unsampled / NS_PER_MS);
 	add_start(&table, profile);
 	array_for_each(key, facts)
 		if (*profile_fact(profile, *key))

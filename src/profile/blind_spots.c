@@ -1,0 +1,176 @@
+#include "profile/blind_spots.h"
+
+#include "base/clock.h"
+#include "profile/query/unsampled.h"
+
+#define MOST_PERCENT 2.0
+#define LEAST_TIME (20 * NS_PER_MS)
+#define LEAST_SAMPLES 20 /* of a measure that is not time */
+
+const char *const blind_spot_fact_keys[BLIND_SPOT_FACT_COUNT] = {
+	[FACT_UNSAMPLED] = "unsampled",
+	[FACT_STACKS_CUT] = "stacks_cut",
+	[FACT_BACKEND] = "backend",
+	[FACT_KERNEL_TIME] = "kernel_time",
+	[FACT_KERNEL_FRAMES] = "kernel_frames",
+};
+
+static bool is_large_share(uint64_t part, uint64_t whole)
+{
+	return 100 * (double)part > MOST_PERCENT * (double)whole;
+}
+
+/* How long the measure was sampled in the interval while the function call sampler was off. */
+static uint64_t time_without_stacks(const struct profile *profile, const struct measure *measure,
+				    struct interval interval)
+{
+	uint64_t time = 0, off_since = interval.from;
+	bool is_on = false;
+
+	vector_for_each(state, &profile->states) {
+		if (strcmp(profile_string(profile, state->sampler), "gfc") != 0)
+			continue;
+		uint64_t now = MIN(MAX(state->time, off_since), interval.to);
+
+		if (!is_on)
+			time += measure_time_on(measure, (struct interval){ off_since, now });
+		is_on = state->state == STATE_ON;
+		off_since = now;
+	}
+	return is_on ? time :
+		       time + measure_time_on(measure, (struct interval){ off_since, interval.to });
+}
+
+static struct blind_spots spots_of(const struct profile *profile, const struct measure *measure,
+				   struct interval interval, struct measure_totals totals)
+{
+	struct unsampled of_series = unsampled_in(profile, measure, interval);
+
+	return (struct blind_spots){
+		.measure = profile_string(profile, measure->record.name),
+		.is_time = measure->record.is_time,
+		.is_span = measure->record.is_span,
+		.is_counted = of_series.counted || totals.unsampled,
+		.all = of_series.counted ?: totals.sampled + totals.unsampled,
+		.unsampled = of_series.counted ? of_series.missing : totals.unsampled,
+		.sampled = totals.sampled,
+		.truncated = totals.truncated,
+		.has_stacks = profile_sampler_state_in(profile, "gfc", interval).state == STATE_ON,
+		.stacks_were_off = is_large_share(time_without_stacks(profile, measure, interval),
+						  measure_time_on(measure, interval)),
+	};
+}
+
+struct blind_spots blind_spots_of_selection(const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+
+	if (selection->measure == NO_ID)
+		return (struct blind_spots){ "" };
+	return spots_of(profile, &profile->measures.items[selection->measure], selection->interval,
+			selection->totals);
+}
+
+bool blind_spots_much_unsampled(const struct blind_spots *spots)
+{
+	return spots->is_time && spots->unsampled >= LEAST_TIME &&
+	       is_large_share(spots->unsampled, spots->all);
+}
+
+bool blind_spots_much_truncated(const struct blind_spots *spots)
+{
+	return spots->has_stacks && is_large_share(spots->truncated.weight, spots->sampled) &&
+	       (spots->is_time ? spots->truncated.weight >= LEAST_TIME :
+				 spots->truncated.samples >= LEAST_SAMPLES);
+}
+
+struct blind_spot_facts blind_spot_facts_of(const struct profile *profile)
+{
+	struct blind_spot_facts facts;
+
+	for (size_t i = 0; i < BLIND_SPOT_FACT_COUNT; i++)
+		facts.of[i] = profile_fact(profile, blind_spot_fact_keys[i]);
+	return facts;
+}
+
+static const char *why_unsampled(const struct blind_spot_facts *facts)
+{
+	if (*facts->of[FACT_UNSAMPLED])
+		return facts->of[FACT_UNSAMPLED];
+	if (*facts->of[FACT_KERNEL_FRAMES])
+		return "what threads used after their last sample, which is all of it for a very "
+		       "short process; record with perf, as root, to see more of it";
+	if (*facts->of[FACT_KERNEL_TIME])
+		return "time in the kernel, which needs root, or threads that end within one "
+		       "period";
+	return "threads that end within one period, which only -a samples; the switches of threads "
+	       "that sleep very often; or time that a virtual machine's host took";
+}
+
+static const char *why_truncated(const struct blind_spots *spots,
+				 const struct blind_spot_facts *facts)
+{
+	if (spots->stacks_were_off)
+		return "the gfc sampler was off for part of the time; choose an interval in which "
+		       "it was on";
+	if (!strcmp(facts->of[FACT_BACKEND], IMPORTED))
+		return "perf recorded too little of each stack, or a binary is missing here; "
+		       "record "
+		       "with perf record --call-graph dwarf,65528";
+	if (*facts->of[FACT_STACKS_CUT])
+		return facts->of[FACT_STACKS_CUT];
+	if (spots->is_span)
+		return "a wait that began before the recording has only what could be read of a "
+		       "blocked thread, and a deep stack outgrows its copy; start the program "
+		       "under "
+		       "pitop, with --set gfc.stack_copy_kb=63";
+	return "a stack is deeper than its copy, or passes through code that cannot be unwound; "
+	       "record with --set gfc.stack_copy_kb=63, or build with -fno-omit-frame-pointer";
+}
+
+/* A share just over the limit does not read as the limit itself. */
+static int decimals_of(double percent)
+{
+	return percent < 10;
+}
+
+char *blind_spots_unsampled_warning(const struct blind_spots *spots,
+				    const struct blind_spot_facts *facts)
+{
+	double percent = cell_percent(spots->unsampled, spots->all).real;
+
+	if (!blind_spots_much_unsampled(spots))
+		return NULL;
+	return text_format("%s ms (%.*f%%) of the CPU time is in no sample: %s",
+			   text_grouped(spots->unsampled / NS_PER_MS).text, decimals_of(percent),
+			   percent, why_unsampled(facts));
+}
+
+char *blind_spots_truncated_warning(const struct blind_spots *spots,
+				    const struct blind_spot_facts *facts)
+{
+	double percent = cell_percent(spots->truncated.weight, spots->sampled).real;
+
+	if (!blind_spots_much_truncated(spots))
+		return NULL;
+	AUTO_FREE char *what = !strcmp(spots->measure, CPU_MEASURE) ?
+				       text_copy("the sampled CPU time") :
+			       !strcmp(spots->measure, WAIT_MEASURE) ?
+				       text_copy("the blocked time") :
+				       text_format("the measure %s", spots->measure);
+
+	return text_format(
+		"%.*f%% of %s has [truncated] stacks, so callers' totals are too low: %s",
+		decimals_of(percent), percent, what, why_truncated(spots, facts));
+}
+
+void blind_spots_add_warnings(const struct blind_spots *spots, const struct blind_spot_facts *facts,
+			      text_list *warnings)
+{
+	char *found[] = { blind_spots_unsampled_warning(spots, facts),
+			  blind_spots_truncated_warning(spots, facts) };
+
+	array_for_each(warning, found)
+		if (*warning)
+			vector_push(warnings, *warning);
+}

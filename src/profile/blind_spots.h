@@ -1,0 +1,56 @@
+/*
+ * What a profile did not see: the CPU time that no sample stands for, which is the function
+ * [unsampled], and the callers of the stacks that start with [truncated].
+ */
+#pragma once
+
+#include "profile/query/selection.h"
+
+/* Weights are in the unit of one measure. */
+struct blind_spots {
+	const char *measure;
+	bool is_time, is_span;
+	bool is_counted; /* the run compared its samples with the kernel's count of CPU time */
+	uint64_t all;	 /* what the unsampled time is a part of */
+	uint64_t unsampled;
+	uint64_t sampled; /* what the truncated stacks are a part of */
+	struct amount truncated;
+	bool has_stacks;      /* false where no caller was ever looked for */
+	bool stacks_were_off; /* for a part of the time */
+};
+
+/* Before any filter. They hold as long as the profile does. */
+struct blind_spots blind_spots_of_selection(const struct selection *selection);
+
+/* Whether it is over 2 %, and more than the few milliseconds that any run has. */
+bool blind_spots_much_unsampled(const struct blind_spots *spots);
+bool blind_spots_much_truncated(const struct blind_spots *spots);
+
+/* The facts of a run that explain its blind spots. */
+enum blind_spot_fact {
+	FACT_UNSAMPLED,
+	FACT_STACKS_CUT,
+	FACT_BACKEND,
+	FACT_KERNEL_TIME,
+	FACT_KERNEL_FRAMES,
+	BLIND_SPOT_FACT_COUNT
+};
+
+extern const char *const blind_spot_fact_keys[BLIND_SPOT_FACT_COUNT];
+
+struct blind_spot_facts {
+	const char *of[BLIND_SPOT_FACT_COUNT]; /* "" where the run lacks one */
+};
+
+struct blind_spot_facts blind_spot_facts_of(const struct profile *profile);
+
+/* A warning with the cause and the way out, or NULL where there is not much. The caller frees it.
+ */
+char *blind_spots_unsampled_warning(const struct blind_spots *spots,
+				    const struct blind_spot_facts *facts);
+char *blind_spots_truncated_warning(const struct blind_spots *spots,
+				    const struct blind_spot_facts *facts);
+
+/* Adds whichever of the two there is. */
+void blind_spots_add_warnings(const struct blind_spots *spots, const struct blind_spot_facts *facts,
+			      text_list *warnings);
