@@ -20,6 +20,7 @@ void fuzz_prepare(void)
 	unsetenv("DEBUGINFOD_URLS");
 	setenv("HOME", scratch_folder(), true);
 	setenv("XDG_CONFIG_HOME", scratch_folder(), true);
+	setenv("XDG_STATE_HOME", scratch_folder(), true);
 	setlocale(LC_CTYPE, "C.UTF-8");
 }
 

@@ -1,9 +1,9 @@
 /* The shared library of `shares`. */
-#include "burn.h"
+#include "truth.h"
 
 void library_work(int milliseconds);
 
 SEPARATE void library_work(int milliseconds)
 {
-	burn_ms(milliseconds);
+	stretch_burn_ms("library_work", milliseconds);
 }

@@ -4,26 +4,29 @@
  *   shares (main)  20 %  recurse(), eight calls deep, 75 ms at each depth
  *   callers        40 %  leaf(): 30 % from big_caller(), 10 % from small_caller()
  *   library        40 %  use_library() 15 %, and under it library_work() of libshared.so 25 %
+ *
+ * Its stretches are recurse1 (the outermost) to recurse8, big_leaf, small_leaf, use_library and
+ * library_work.
  */
 #include <pthread.h>
 
-#include "burn.h"
+#include "truth.h"
 
 void library_work(int milliseconds);
 
-SEPARATE static void leaf(int milliseconds)
+SEPARATE static void leaf(const char *name, int milliseconds)
 {
-	burn_ms(milliseconds);
+	stretch_burn_ms(name, milliseconds);
 }
 
 SEPARATE static void big_caller(void)
 {
-	leaf(900);
+	leaf("big_leaf", 900);
 }
 
 SEPARATE static void small_caller(void)
 {
-	leaf(300);
+	leaf("small_leaf", 300);
 }
 
 SEPARATE static void *run_callers(void *name)
@@ -37,14 +40,17 @@ SEPARATE static void *run_callers(void *name)
 SEPARATE static void *use_library(void *name)
 {
 	pthread_setname_np(pthread_self(), name);
-	burn_ms(450);
+	stretch_burn_ms("use_library", 450);
 	library_work(750);
 	return NULL;
 }
 
 SEPARATE static void recurse(int depth)
 {
-	burn_ms(75);
+	char name[] = "recurse0";
+
+	name[7] = (char)('9' - depth);
+	stretch_burn_ms(name, 75);
 	if (depth > 1)
 		recurse(depth - 1);
 	__asm__ volatile("");
@@ -58,5 +64,8 @@ int main(void)
 	    pthread_create(&library, NULL, use_library, "library"))
 		return 1;
 	recurse(8);
-	return pthread_join(callers, NULL) || pthread_join(library, NULL);
+	if (pthread_join(callers, NULL) || pthread_join(library, NULL))
+		return 1;
+	truth_print_usage();
+	return 0;
 }

@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +15,8 @@
 
 /* Only a test that is failing waits this long. */
 #define PATIENCE (90 * NS_PER_SECOND)
+
+#define NOBODY 65534
 
 bool keep_waiting(uint64_t *start)
 {
@@ -39,15 +42,27 @@ static _Noreturn void become_shell(const struct job *job, const char *command)
 	_exit(127);
 }
 
+/* A program that runs as another user writes to it too. */
+static const char *truth_file(void)
+{
+	const char *path = scratch_path(TRUTH_FILE);
+
+	if (access(path, F_OK))
+		chmod(scratch_write(TRUTH_FILE, ""), 0666);
+	return path;
+}
+
 static struct job start(const char *command)
 {
 	static int count;
 	struct job job = { .out_path = scratch_write(scratch_text(".jobs/%d.out", ++count), "") };
 	const char *whole = scratch_text(
-		"cd '%s' && export XDG_CONFIG_HOME=\"$PWD/.config\" LC_ALL=C.UTF-8 "
+		"cd '%s' && export XDG_CONFIG_HOME=\"$PWD/.config\" XDG_STATE_HOME=\"$PWD/.state\" "
+		"TRUTH_FILE='%s' LC_ALL=C.UTF-8 "
 		"PATH='%s:%s':\"$PATH\" && unset TMUX NO_COLOR LINES COLUMNS "
 		"DEBUGINFOD_URLS\n%s",
-		scratch_folder(), built_path(""), built_path("tests/programs"), command);
+		scratch_folder(), truth_file(), built_path(""), built_path("tests/programs"),
+		command);
 
 	job.err_path = scratch_write(scratch_text(".jobs/%d.err", count), "");
 	job.pid = fork();
@@ -120,6 +135,18 @@ void check_refused(struct outcome outcome, int status, const char *words, int li
 	cr_assert(outcome.status == status && strstr(outcome.err, words),
 		  "line %d: expected status %d and \"%s\", got %d and: %s", line, status, words,
 		  outcome.status, outcome.err);
+}
+
+const char *as_ordinary_user(void)
+{
+	/* The root of a user namespace may have no other user to become. */
+	if (geteuid() ||
+	    shell("chmod a+rwx . && install -d -o %d -g %d .nobody", NOBODY, NOBODY).status)
+		return "";
+	return scratch_text("setpriv --reuid %d --regid %d --clear-groups --pdeathsig keep "
+			    "env XDG_CONFIG_HOME=%s XDG_STATE_HOME=%s",
+			    NOBODY, NOBODY, scratch_path(".nobody/config"),
+			    scratch_path(".nobody/state"));
 }
 
 bool has_right(enum right right)

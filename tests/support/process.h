@@ -1,7 +1,13 @@
-/* Runs the built pitop, and other programs, in the test's scratch folder with no settings file. */
+/*
+ * Runs the built pitop, and other programs, in the test's scratch folder. pitop finds no settings
+ * file there, and keeps its state in .state/.
+ */
 #pragma once
 
 #include "support/scratch.h"
+
+/* The file in the scratch folder where programs print what they measured. See truth.h. */
+#define TRUTH_FILE ".truth"
 
 struct outcome {
 	int status; /* as a shell gives it */
@@ -38,6 +44,13 @@ bool keep_waiting(uint64_t *start);
 /* The command fails with this status, and says these words on standard error. */
 #define assert_refused(outcome, status, words) check_refused(outcome, status, words, __LINE__)
 void check_refused(struct outcome outcome, int status, const char *words, int line);
+
+/*
+ * Words to put before a command so that it runs as `nobody`, who is let into the scratch folder and
+ * has settings and state in .nobody/. They are empty if the tests cannot change their user.
+ * That user may not reach the build folder, so copy the programs first.
+ */
+const char *as_ordinary_user(void);
 
 enum right {
 	RIGHT_OWN_PROGRAMS,

@@ -3,11 +3,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "base/file.h"
 #include "base/text.h"
-
-#define STEAL_FIELD 8
-#define NEAR_MISS 5 /* tolerances */
 
 /* Unquotes a field in place, and moves past its end. Returns what ended it. */
 static char take_field(char **at)
@@ -126,34 +122,8 @@ double less_kernel(double share)
 	return share * (1 - kernel / 100);
 }
 
-/* In ticks of 10 ms: the time that a virtual machine's host has taken from all CPUs. */
-static long stolen_ticks(void)
-{
-	AUTO_FREE char *text = file_read_text("/proc/stat");
-	char *at = text ? strchr(text, ' ') : NULL;
-	long ticks = 0;
-
-	for (int field = 0; at && field < STEAL_FIELD; field++)
-		ticks = strtol(at, &at, 10);
-	return ticks;
-}
-
-/* Each test has a process of its own. */
-static long stolen_before;
-
-__attribute__((constructor)) static void note_stolen_ticks(void)
-{
-	stolen_before = stolen_ticks();
-}
-
 void check_near(double value, double expected, double tolerance, const char *what, int line)
 {
-	double miss = fabs(value - expected);
-
-	/* Such time is sampled, but is not in the programs' CPU clocks, so the truth has moved. */
-	if (miss > tolerance && miss <= NEAR_MISS * tolerance && stolen_ticks() > stolen_before + 1)
-		cr_skip_test("line %d: %s is %g, not %g, but the host took %ld ms meanwhile", line,
-			     what, value, expected, 10 * (stolen_ticks() - stolen_before));
-	cr_assert(miss <= tolerance, "line %d: %s is %g, not within %g of %g", line, what, value,
-		  tolerance, expected);
+	cr_assert(fabs(value - expected) <= tolerance, "line %d: %s is %g, not within %g of %g",
+		  line, what, value, tolerance, expected);
 }

@@ -4,13 +4,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#define ORDINARY "setpriv --reuid 65534 --regid 65534 --clear-groups --pdeathsig keep"
-
-const char *as_ordinary_user(void)
-{
-	return geteuid() || shell(ORDINARY " true").status ? "" : ORDINARY;
-}
-
 void require_namespaces(void)
 {
 	if (shell("%s unshare -Urmpf --mount-proc mount -t tmpfs none /tmp", as_ordinary_user())
@@ -25,8 +18,8 @@ const char *scene_recording(void)
 
 static struct job start_on_stage(const char *user, const char *command)
 {
-	return job_start("cd stage && export TWIN_NAME=twin%d XDG_CONFIG_HOME=$PWD && exec %s %s",
-			 getpid(), user, command);
+	return job_start("cd stage && export TWIN_NAME=twin%d && exec %s %s", getpid(), user,
+			 command);
 }
 
 /* The first chunk is written once the sampling has started. */
@@ -75,7 +68,7 @@ static void play_as(const struct scene *scene, const char *user)
 		    (way == WAY_SYSTEM && (*user || !has_right(RIGHT_SYSTEM))))
 			continue;
 		cr_log_info("way %d%s", way, *user ? ", as an ordinary user" : "");
-		shell_ok("rm -rf stage && mkdir -m 777 stage && chmod 755 . && "
+		shell_ok("rm -rf stage && mkdir -m 777 stage && "
 			 "{ ln '%1$s' stage || cp '%1$s' stage; } && cp '%2$s'/* stage",
 			 built_path("pitop"), built_path("tests/programs/twins"));
 		if (scene->prepare) {

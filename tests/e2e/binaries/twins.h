@@ -29,9 +29,6 @@ void scene_play(struct scene scene);
 /* Skips the test unless this user, and an ordinary one, may make namespaces and mount in them. */
 void require_namespaces(void);
 
-/* "setpriv ..." where the tests run as root and can become an ordinary user, else "". */
-const char *as_ordinary_user(void);
-
 /* For a step `sh`, under WAY_COMMAND: what happens between these reaches pitop late. */
 #define STOP_PITOP "sh ../stop"
 #define CONTINUE_PITOP "kill -CONT $(cat pitop.pid)"

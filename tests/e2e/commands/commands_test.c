@@ -75,13 +75,13 @@ Test(record, that_cannot_start_loses_nothing_and_leaves_nothing)
 
 Test(record, without_permission_gives_the_fix)
 {
-	const char *user = geteuid() ? "" : "setpriv --reuid 65534 --regid 65534 --clear-groups";
+	const char *user = as_ordinary_user();
 
 	if (strtol(shell_ok("cat /proc/sys/kernel/perf_event_paranoid"), NULL, 10) < 1 ||
 	    shell("%s true", user).status || (geteuid() && has_right(RIGHT_SYSTEM)))
 		cr_skip_test("there is no user here who lacks the right");
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("chmod 777 . && cp \"$(command -v pitop)\" .");
+	shell_ok("cp \"$(command -v pitop)\" .");
 	struct outcome system = shell("%s ./pitop record -a -o 'my file'", user);
 
 	assert_refused(system, 1, "sudo sysctl kernel.perf_event_paranoid=0");

@@ -10,11 +10,11 @@
 #define RECORD "./pitop record --backend perf -o run.pitop "
 
 /* The words that go before a command. The checkout may be where only root may enter. */
-static const char *as_ordinary_user(const char *program)
+static const char *prepare_ordinary_user(const char *program)
 {
-	const char *user = geteuid() ? "" : "setpriv --reuid 65534 --regid 65534 --clear-groups";
+	const char *user = as_ordinary_user();
 
-	shell_ok("chmod 777 . && cp \"$(command -v pitop)\" \"$(command -v %s)\" .", program);
+	shell_ok("cp \"$(command -v pitop)\" \"$(command -v %s)\" .", program);
 	int64_t paranoia = 0;
 
 	file_read_number(&paranoia, "/proc/sys/kernel/perf_event_paranoid");
@@ -26,7 +26,7 @@ static const char *as_ordinary_user(const char *program)
 
 Test(limits, the_kernels_time_that_an_ordinary_user_cannot_see_is_stated)
 {
-	const char *user = as_ordinary_user("corners");
+	const char *user = prepare_ordinary_user("corners");
 
 	if (!*user && has_right(RIGHT_KERNEL))
 		cr_skip_test("this user may see the kernel");
@@ -44,7 +44,7 @@ Test(limits, the_kernels_time_that_an_ordinary_user_cannot_see_is_stated)
 Test(limits, rings_shrink_to_the_locked_memory_that_is_allowed)
 {
 	const char *command = scratch_text("prlimit --memlock=0 %s " RECORD "-- ./corners signal",
-					   as_ordinary_user("corners"));
+					   prepare_ordinary_user("corners"));
 	struct outcome outcome;
 
 	/* All of a user's programs share that allowance, other tests among them. */

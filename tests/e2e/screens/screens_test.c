@@ -382,14 +382,14 @@ Test(screens, show_all_their_keys_on_one_small_screen)
 
 Test(screens, offer_own_processes_to_a_user_who_may_not_see_the_system)
 {
-	const char *user = geteuid() ? "" : "setpriv --reuid 65534 --regid 65534 --clear-groups";
+	const char *user = as_ordinary_user();
 	long paranoid = strtol(shell_ok("cat /proc/sys/kernel/perf_event_paranoid"), NULL, 10);
 
 	require_right(RIGHT_OWN_PROGRAMS);
 	if (paranoid < 1 || paranoid > 2 || shell("%s true", user).status ||
 	    (geteuid() && has_right(RIGHT_SYSTEM)))
 		cr_skip_test("there is no user here with that right alone");
-	shell_ok("chmod 755 . && cp \"$(command -v pitop)\" \"$(command -v steady)\" .");
+	shell_ok("cp \"$(command -v pitop)\" \"$(command -v steady)\" .");
 	struct job steady = job_start("exec %s ./steady", user);
 
 	job_await_output(&steady, "ready");
