@@ -96,8 +96,8 @@ const struct settings_option settings_options[] = {
 	SWITCHES("gfc", SAMPLER_GFC, "true", "Follows each sample's stack to find its callers."),
 	{ "gfc.stack_copy_kb", SAMPLER_GFC, SETTING_NUMBER, FIELD(gfc.stack_copy_kb), "32",
 	  "Stack copy size",
-	  "How much of the stack a sample copies. Deeper stacks are shown as truncated.",
-	  1, 63, "kB" },
+	  "How much of the stack a sample copies. At 32, the copy grows where stacks need more.",
+	  1, LARGEST_STACK_COPY_KB, "kB" },
 
 	SWITCHES("itt", SAMPLER_ITT, "true", "Lists binaries as they load, and names JIT code."),
 

@@ -8,6 +8,10 @@
 
 #include "base/common.h"
 
+/* While gfc.stack_copy_kb is at its default, the copy grows where stacks need more. */
+#define DEFAULT_STACK_COPY_KB 32
+#define LARGEST_STACK_COPY_KB 63 /* a perf record has less than 64 kB */
+
 enum sampler_id {
 	SAMPLER_GPP,
 	SAMPLER_GFC,

@@ -14,6 +14,8 @@ enum event_kind {
 	EVENT_TASKS_LOST, /* some of the five above were lost: look at /proc again */
 	EVENT_NOTICE,	  /* something that the user must be told */
 	EVENT_SWITCH,
+	EVENT_CPU_TIME, /* of a thread that ends, since it was first watched; several add up */
+	EVENT_BARRIER,	/* says only that all events before its time have come */
 };
 
 /* The pid and tid of a task that has already given up its numbers. */
@@ -45,6 +47,7 @@ struct sample_event {
 	bool only_interrupts;	  /* it is dropped unless that turns out to be its owner */
 	bool leaf_only;		  /* the kernel's stack was taken only to tell the owner */
 	uint64_t precise_address; /* in the kernel, if its stack is of a moment later; or 0 */
+	bool in_guest;		  /* a virtual machine was running, at the program counter */
 	enum user_state user;
 	struct registers registers;
 	struct stack_copy stack; /* empty where stacks are not taken */
@@ -52,7 +55,6 @@ struct sample_event {
 	/* Only in imported files. */
 	const uint64_t *user_frames; /* as kernel_frames; they stand in for the stack's copy */
 	uint32_t user_frame_count;
-	bool in_guest; /* a virtual machine was running, at the program counter */
 };
 
 struct loss_event {
@@ -82,6 +84,7 @@ struct event {
 		struct loss_event loss;
 		struct switch_event switched;
 		struct code_mapping mapping;
+		uint64_t cpu_time;
 		struct {
 			uint32_t pid, tid;
 		} parent;

@@ -31,6 +31,7 @@ struct error *sampler_sample(struct sampler *self, const struct measure_descript
 
 	request.measure = host->operations->measure(host, measure);
 	request.stack_bytes = sampler_stack_bytes(self);
+	request.stack_may_grow = request.stack_bytes == DEFAULT_STACK_COPY_KB * 1024;
 	if (host->settings->samplers[SAMPLER_NOS].enabled)
 		request.task_address = host->settings->nos.task_address;
 	TRY(host->backend->open_samples(host->target, &request, &source));

@@ -48,6 +48,7 @@ struct sample_request {
 	struct perf_event_attr trigger;
 	uint32_t measure;
 	uint32_t stack_bytes;  /* 0: the executing function only */
+	bool stack_may_grow;   /* stack_bytes is where the copy starts, and is no limit */
 	const id_vector *cpus; /* the only CPUs that have the event; NULL or empty for all */
 	bool charge_user;      /* as in a sample_event */
 	bool in_bursts;	       /* the event can come far faster than a timer */

@@ -148,6 +148,14 @@ static const struct perf_basics *decode_sample(const struct perf_event_attr *att
 	    !decode_registers(cursor, attributes->sample_regs_user, sample) ||
 	    (fields & PERF_SAMPLE_STACK_USER && !decode_stack(cursor, sample)))
 		return NULL;
+	/* The address is the guest's. The registers and stacks are of the host thread that runs it.
+	 */
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER) {
+		*sample = (struct sample_event){ .cpu = sample->cpu,
+						 .weight = sample->weight,
+						 .in_guest = true };
+		sample->registers.value[REGISTER_PC] = *address;
+	}
 	if (attributes->precise_ip && sample->kernel_frame_count &&
 	    sample->kernel_frames[0] != *address)
 		sample->precise_address = *address;
