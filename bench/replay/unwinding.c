@@ -53,7 +53,6 @@ static struct error *capture(char *const *arguments, struct drain *drain)
 		ended = command_has_ended(&command, NULL);
 		drain_step(drain);
 	}
-	command_end(&command, &target.processes);
 	command_free(&command);
 	vector_free(&target.processes);
 	return NULL;

@@ -1,18 +1,12 @@
 #include "cli/opening.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "cli/console.h"
 #include "config/settings_file.h"
-
-/* `timeout` and `sudo` can send one signal twice, so a second one counts only after this. */
-#define PATIENCE (3 * NS_PER_SECOND)
-#define WAIT_MS 1000
 
 struct reading {
 	struct progress progress;
@@ -126,8 +120,8 @@ int opening_catch_signals(bool for_screen)
 	sigemptyset(&caught);
 	sigaddset(&caught, SIGINT);
 	sigaddset(&caught, SIGTERM);
+	sigaddset(&caught, SIGQUIT);
 	if (for_screen) {
-		sigaddset(&caught, SIGQUIT);
 		sigaddset(&caught, SIGTSTP);
 		sigaddset(&caught, SIGWINCH);
 	}
@@ -142,72 +136,4 @@ int opening_catch_signals(bool for_screen)
 	sigaddset(&blocked, SIGXFSZ);
 	sigprocmask(SIG_BLOCK, &blocked, NULL);
 	return signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
-/* Waits for news of the session, and says its messages. Returns a signal, if one came. */
-static struct signalfd_siginfo wait_once(struct run *run, int signals, struct progress *progress)
-{
-	struct pollfd waits[] = { { session_wakeup(run->session), POLLIN }, { signals, POLLIN } };
-	struct signalfd_siginfo signal;
-
-	poll(waits, ARRAY_SIZE(waits), WAIT_MS);
-	run_update(run);
-	run_bound_history(run, run->history_mb);
-	if (run->messages.count)
-		progress_end(progress);
-	console_say_all("", &run->messages);
-	if (read(signals, &signal, sizeof(signal)) < 0 || signal.ssi_signo == SIGWINCH ||
-	    signal.ssi_signo == SIGTSTP)
-		signal.ssi_signo = 0;
-	return signal;
-}
-
-struct error *opening_finish(struct run *run, int signals, bool patient)
-{
-	uint64_t overdue = clock_now() + PATIENCE;
-	struct progress progress = progress_begin();
-
-	session_ask_to_end(run->session, patient);
-	while (run->status.phase != SESSION_ENDED) {
-		bool signalled = wait_once(run, signals, &progress).ssi_signo;
-
-		if (signalled && patient) {
-			patient = false;
-			overdue = clock_now() + PATIENCE;
-			session_ask_to_end(run->session, patient);
-		} else if (signalled && clock_now() > overdue) {
-			/* The session hangs in a write to a pipe or a port that nobody reads. */
-			progress_end(&progress);
-			console_say("gave up waiting to write the end of the recording");
-			_exit(EXIT_FAILURE);
-		}
-		if (patient)
-			progress_show(&progress, "waiting for the command; Ctrl-C again ends it");
-		else
-			progress_show(&progress, "finishing%s",
-				      clock_now() > overdue ? "; Ctrl-C gives up" : "");
-	}
-	progress_end(&progress);
-	if (run->status.command_was_ended)
-		console_say("the command was still running, and has been ended");
-	return session_finish(run->session);
-}
-
-struct error *opening_wait(struct run *run, int signals, bool show_progress)
-{
-	struct progress progress = progress_begin();
-	struct signalfd_siginfo signal = { 0 };
-	uint64_t start = clock_now();
-
-	while (run->status.phase != SESSION_ENDED && !signal.ssi_signo) {
-		signal = wait_once(run, signals, &progress);
-		if (show_progress)
-			progress_show(&progress, "sampling for %.0f s, %s; Ctrl-C stops",
-				      clock_seconds(clock_now() - start),
-				      text_counted(run->status.samples, "sample").text);
-	}
-	progress_end(&progress);
-	bool from_terminal = signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
-
-	return opening_finish(run, signals, from_terminal && run->status.command_running);
 }

@@ -27,9 +27,3 @@ struct error *opening_start(struct run *run, const struct session_plan *plan,
 
 /* Blocks the signals that end pitop or concern a screen, and gives a descriptor for them. */
 int opening_catch_signals(bool for_screen);
-
-/* Ends the session, and waits for that. If `patient`, a command runs on until the next signal. */
-struct error *opening_finish(struct run *run, int signals, bool patient);
-
-/* With no screen: waits until the session ends or a signal comes, and finishes it. */
-struct error *opening_wait(struct run *run, int signals, bool show_progress);

@@ -10,15 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "sampling/proc.h"
 
-#define PATIENCE (2 * NS_PER_SECOND)
-#define CHECK_PERIOD_US 5000
 #define EXEC_FAILED 127
-#define SIGNAL_STATUS 128
 
 /* A terminal, so that its output comes line by line and /dev/tty does not reach pitop's screen. */
 static void take_terminal(int terminal)
@@ -83,13 +78,14 @@ struct error *command_fork(struct command *command, char *const *arguments,
 
 	command->gate = gates[0];
 	/* If whoever started pitop ignored this signal, the command's status would be lost. */
-	signal(SIGCHLD, SIG_DFL);
+	sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
 	int pid = fork();
 
 	if (pid < 0)
 		return error_system(errno, "cannot start %s", command->name);
 	if (!pid) {
 		close(command->gate);
+		signal(SIGCHLD, on_child);
 		run_child(arguments, output, child_gate, terminal);
 	}
 	command->pid = pid;
@@ -114,6 +110,14 @@ static bool is_in_path(const char *name)
 	return false;
 }
 
+/* For a child that has not become the command, and never will. */
+static void abandon(struct command *command)
+{
+	kill(command->pid, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(command->pid, NULL, 0));
+	command->pid = 0;
+}
+
 struct error *command_release(struct command *command)
 {
 	int code = 0;
@@ -124,6 +128,7 @@ struct error *command_release(struct command *command)
 	file_close(&command->gate);
 	if (!failed)
 		return NULL;
+	abandon(command);
 	if (!strchr(command->name, '/') && !is_in_path(command->name))
 		return error_new("cannot run %s: no such command in PATH%s%s", command->name,
 				 access(command->name, X_OK) ? "" : "; for the one here, write ./",
@@ -141,69 +146,50 @@ bool command_has_ended(const struct command *command, struct rusage *usage)
 	       state.si_pid;
 }
 
-static bool ends_within(const struct command *command, uint64_t time)
+struct ending command_ending(const struct command *command)
 {
-	for (uint64_t deadline = clock_now() + time; !command_has_ended(command, NULL);) {
-		if (clock_now() >= deadline)
-			return false;
-		usleep(CHECK_PERIOD_US);
+	siginfo_t state = { 0 };
+
+	if (waitid(P_PID, command->pid, &state, WEXITED | WNOHANG | WNOWAIT) || !state.si_pid)
+		return (struct ending){ ENDING_NONE };
+	return (struct ending){ state.si_code == CLD_EXITED ? ENDING_EXIT : ENDING_SIGNAL,
+				state.si_status };
+}
+
+static void signal_and_wake(int pid, int signal)
+{
+	kill(pid, signal);
+	kill(pid, SIGCONT);
+}
+
+/* Many programs take a second SIGTERM as the order to skip their clean-up. */
+void command_signal(const struct command *command, const id_vector *family, int signal)
+{
+	/* The command first, or a script would go on to its next step when a child dies. */
+	signal_and_wake(command->own_session ? -command->pid : command->pid, signal);
+	vector_for_each(member, family) {
+		int pid = (int)*member;
+
+		if (pid != command->pid && !(command->own_session && getpgid(pid) == command->pid))
+			signal_and_wake(pid, signal);
 	}
-	return true;
 }
 
-static void signal_command(const struct command *command, int signal)
+struct ending command_reap(struct command *command)
 {
-	kill(command->pid, signal);
-	if (command->own_session)
-		kill(-command->pid, signal);
-}
+	struct ending ending = command_ending(command);
 
-static bool any_is_alive(id_vector *pids)
-{
-	while (pids->count && !proc_is_alive(*vector_last(pids)))
-		pids->count--;
-	return pids->count;
-}
-
-static void terminate(struct command *command, const id_vector *family)
-{
-	AUTO_VECTOR id_vector left = { 0 };
-
-	vector_for_each(pid, family)
-		if (*pid != (uint32_t)command->pid && !kill((int)*pid, SIGTERM))
-			vector_push(&left, *pid);
-	signal_command(command, SIGTERM);
-	signal_command(command, SIGCONT);
-	for (uint64_t deadline = clock_now() + PATIENCE; clock_now() < deadline;
-	     usleep(CHECK_PERIOD_US))
-		if (!any_is_alive(&left) && command_has_ended(command, NULL))
-			return;
-	vector_for_each(pid, &left)
-		if (proc_is_alive(*pid))
-			kill((int)*pid, SIGKILL);
-	signal_command(command, SIGKILL);
-}
-
-void command_end(struct command *command, const id_vector *family)
-{
-	int status = 0;
-
-	if (!command->pid)
-		return;
-	command->stopped_by_pitop = !command_has_ended(command, NULL);
-	if (command->stopped_by_pitop)
-		terminate(command, family);
-	/* One that has become another user's cannot be killed, and is not waited for. */
-	if (ends_within(command, PATIENCE))
-		waitpid(command->pid, &status, WNOHANG);
-	command->status =
-		WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+	waitpid(command->pid, NULL, WNOHANG);
 	command->pid = 0;
+	return ending;
 }
 
 void command_free(struct command *command)
 {
-	command_end(command, &(id_vector){ 0 });
+	if (command->pid && command->gate >= 0)
+		abandon(command);
+	else if (command->pid)
+		command_reap(command);
 	file_close(&command->gate);
 	file_close(&command->ended);
 	file_close(&command->output);

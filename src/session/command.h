@@ -5,11 +5,19 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "session/ending.h"
 
 enum command_output {
 	COMMAND_SHARES_OUTPUT,
 	COMMAND_TO_STDERR, /* standard output carries the recording */
 	COMMAND_CAPTURED,  /* through a terminal of its own, whose other end is `output` */
+};
+
+/* What becomes of a command that outlasts its run, from the mildest to the harshest. */
+enum command_fate {
+	COMMAND_AWAITED,    /* it runs to its own end */
+	COMMAND_TERMINATED, /* it gets SIGTERM, and time to clean up */
+	COMMAND_KILLED,
 };
 
 struct command {
@@ -20,8 +28,6 @@ struct command {
 	int ended;  /* readable once it has ended; -1 before Linux 5.3 */
 	int output; /* does not block */
 	bool own_session;
-	bool stopped_by_pitop;
-	int status; /* as a shell gives it, once it has been reaped */
 };
 
 #define NO_COMMAND ((struct command){ .gate = -1, .ended = -1, .output = -1 })
@@ -33,13 +39,17 @@ struct error *command_fork(struct command *command, char *const *arguments,
 /* Lets it exec, and waits to hear whether that worked. */
 struct error *command_release(struct command *command);
 
-/* Whether it has ended. It stays a zombie until command_end(). */
+/* Whether it has ended. It stays a zombie until command_reap(). `usage` may be NULL. */
 bool command_has_ended(const struct command *command, struct rusage *usage);
 
-/*
- * Reaps it. If it still runs, it and the processes listed are asked to end first, and those that
- * have not two seconds later are killed.
- */
-void command_end(struct command *command, const id_vector *family);
+/* How it has ended; ENDING_NONE while it runs. */
+struct ending command_ending(const struct command *command);
 
+/* Sends the signal once to it and to each process listed, and wakes those that are stopped. */
+void command_signal(const struct command *command, const id_vector *family, int signal);
+
+/* Reaps it if it has ended, and says how. Either way it is forgotten. */
+struct ending command_reap(struct command *command);
+
+/* One that is still held never starts. One that has been released runs on. */
 void command_free(struct command *command);

@@ -37,7 +37,7 @@ struct error *run_start(struct run *run, const struct session_plan *plan);
 /* Whether this pitop has a target, so that settings and orders have an effect. */
 static inline bool run_has_target(const struct run *run)
 {
-	return run->session && run->status.phase != SESSION_ENDED;
+	return run->session && !run->status.is_complete;
 }
 
 /* Takes in what a live session or a stream has brought since the last call. */

@@ -1,3 +1,5 @@
+#include <signal.h>
+
 #include "base/clock.h"
 #include "base/file.h"
 #include "session/session_state.h"
@@ -99,7 +101,7 @@ void session_order(struct session *session, enum sampling_order order)
 
 	requests->has_order = true;
 	requests->order = order;
-	if (session->status.phase != SESSION_ENDED)
+	if (!session->status.is_complete)
 		session->status.phase =
 			order == SAMPLING_STOP ? SESSION_STOPPING : SESSION_INITIALIZING;
 	send_request(session);
@@ -113,19 +115,21 @@ void session_mark(struct session *session, uint64_t time)
 	send_request(session);
 }
 
-void session_ask_to_end(struct session *session, bool patient)
+void session_ask_to_end(struct session *session, struct ending reason, enum command_fate fate)
 {
 	struct session_requests *requests = begin_request(session);
 
-	requests->finish = true;
-	requests->patient = patient;
+	if (requests->ending.cause == ENDING_NONE)
+		requests->ending = reason;
+	requests->command_fate = MAX(requests->command_fate, fate);
 	send_request(session);
 }
 
 struct error *session_finish(struct session *session)
 {
 	if (session->running) {
-		session_ask_to_end(session, false);
+		session_ask_to_end(session, (struct ending){ ENDING_SIGNAL, SIGTERM },
+				   COMMAND_TERMINATED);
 		pthread_join(session->thread, NULL);
 		session->running = false;
 	}

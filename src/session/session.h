@@ -31,7 +31,7 @@ enum session_phase {
 	SESSION_INITIALIZING,
 	SESSION_PROFILING,
 	SESSION_STOPPING,
-	SESSION_ENDED, /* the target has ended or the time is up; all batches have been made */
+	SESSION_ENDED, /* all batches have been made, and a launched command has ended */
 };
 
 /* "Idle", "Profiling" and so on. */
@@ -41,11 +41,15 @@ struct session_status {
 	enum session_phase phase;
 	uint64_t samples, lost; /* so far, of all measures */
 	bool saving;		/* a run that was started by hand is being saved */
-	bool reader_has_left;	/* which has ended a recording to a pipe */
+	bool reader_has_left;	/* which has ended a recording of -a or -p to a pipe */
 	uint64_t stops_at;	/* in the profile's time, for a timed run; else TIME_NEVER */
-	bool command_running, command_was_ended; /* the latter: by pitop */
-	int command_status; /* as a shell gives it; 0 if pitop ended the command unasked */
-	int spool_fd;	    /* a recording of every batch that was delivered, up to this size */
+	bool is_complete;	/* the last batch has been made, though a command may run on */
+	struct ending ending;	/* of the run, once it is complete */
+	bool has_command, command_running;
+	enum command_fate command_fate; /* what pitop has done to it so far */
+	struct ending command_ending;	/* once the session has ended */
+	int command_status;		/* the same as a shell gives it, but 0 if the time was up */
+	int spool_fd; /* a recording of every batch that was delivered, up to this size */
 	uint64_t spool_size;
 };
 
@@ -79,12 +83,15 @@ void session_order(struct session *session, enum sampling_order order);
 void session_mark(struct session *session, uint64_t time);
 
 /*
- * Ends the sampling. A command that still runs is ended too; or, if `patient`, waited for until
- * this is called again without.
+ * Ends the sampling, and says what becomes of a command that still runs. Of several calls, the
+ * first reason and the harshest fate hold.
  */
-void session_ask_to_end(struct session *session, bool patient);
+void session_ask_to_end(struct session *session, struct ending reason, enum command_fate fate);
 
-/* Ends the session, and waits for that. Returns the error that ended it early, if one did. */
+/*
+ * Ends the session as SIGTERM would, unless it has ended, and waits for that. Returns the error
+ * that ended it early, if one did.
+ */
 struct error *session_finish(struct session *session);
 
 void session_free(struct session *session);

@@ -12,7 +12,9 @@ struct session_requests {
 	bool has_order;
 	enum sampling_order order;
 	mark_vector marks;
-	bool finish, patient;
+	/* These two stay set. */
+	struct ending ending;
+	enum command_fate command_fate;
 };
 
 struct session {

@@ -214,14 +214,20 @@ struct error *session_set_up(struct session *session, const struct session_plan 
 	if (session->live)
 		TRY(tape_open_spool(&session->tape));
 	TRY(start_sampling(session, plan));
+	/* A command is running by now, so the session must see it to its end whatever fails. */
 	if (plan->output)
-		TRY(tape_start_saving(&session->tape, plan->output, 0));
+		session->failure = tape_start_saving(&session->tape, plan->output, 0);
 	if (plan->duration)
 		session->deadline = session->collector.start + plan->duration;
-	session->status.command_running = plan->kind == TARGET_COMMAND;
+	session->status.has_command = session->status.command_running =
+		plan->kind == TARGET_COMMAND;
 	session->status.spool_fd = session->tape.spool_fd;
 	int code = pthread_create(&session->thread, NULL, collect_promptly, session);
 
 	session->running = !code;
-	return code ? error_system(code, "cannot start a thread") : NULL;
+	struct error *error = code ? error_system(code, "cannot start a thread") : NULL;
+
+	if (session->command.pid)
+		error_append(error, "\nThe command runs on, as process %d.", session->command.pid);
+	return error;
 }

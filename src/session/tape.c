@@ -80,6 +80,7 @@ static struct error *copy_definitions(struct tape *tape)
 struct error *tape_start_saving(struct tape *tape, struct output_file *output, uint64_t from)
 {
 	TRY(output_file_begin(output));
+	close_output(tape);
 	tape->output = *output;
 	tape->from = from;
 	*output = NO_OUTPUT_FILE;
@@ -114,9 +115,14 @@ struct error *tape_add(struct tape *tape, const struct batch *batch)
 	return save(tape, batch);
 }
 
+struct error *tape_end_run(struct tape *tape, uint64_t end_time)
+{
+	return save(tape, &(struct batch){ .end_time = end_time, .last = true });
+}
+
 struct error *tape_stop_saving(struct tape *tape, uint64_t end_time)
 {
-	TRY(save(tape, &(struct batch){ .end_time = end_time, .last = true }));
+	TRY(tape_end_run(tape, end_time));
 	close_output(tape);
 	return NULL;
 }

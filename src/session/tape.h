@@ -27,7 +27,7 @@ static inline bool tape_is_saving(const struct tape *tape)
 	return tape->output.fd >= 0;
 }
 
-/* Takes the file, and saves the session in it from the given time on. */
+/* Takes the file in place of any before it, and saves the session in it from the given time on. */
 struct error *tape_start_saving(struct tape *tape, struct output_file *output, uint64_t from);
 
 /* Saves marks that the screens keep to themselves. */
@@ -35,6 +35,9 @@ struct error *tape_add_marks(struct tape *tape, const mark_vector *marks);
 
 /* An error is the output file's, and ends the saving. */
 struct error *tape_add(struct tape *tape, const struct batch *batch);
+
+/* Makes the saved run whole up to the time. Its file stays open, and more may follow. */
+struct error *tape_end_run(struct tape *tape, uint64_t end_time);
 
 /* Ends the saved run at the time, and closes its file. */
 struct error *tape_stop_saving(struct tape *tape, uint64_t end_time);

@@ -31,6 +31,7 @@ struct loop {
 	struct app app;
 	struct pollfd waits[WAIT_COUNT];
 	bool output_ended;
+	int stop_signal;
 	uint64_t next_refresh, repaint_until;
 };
 
@@ -39,8 +40,15 @@ bool ui_is_possible(void)
 	return terminal_is_present();
 }
 
-static void take_signals(struct app *app)
+static void stop(struct loop *loop, int signal)
 {
+	loop->app.quitting = true;
+	loop->stop_signal = loop->stop_signal ?: signal;
+}
+
+static void take_signals(struct loop *loop)
+{
+	struct app *app = &loop->app;
 	struct signalfd_siginfo signal;
 
 	while (read(app->plan.signals, &signal, sizeof(signal)) == sizeof(signal)) {
@@ -51,7 +59,7 @@ static void take_signals(struct app *app)
 		else if (signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL)
 			app_request(app, REQUEST_QUIT);
 		else
-			app->quitting = true;
+			stop(loop, (int)signal.ssi_signo);
 	}
 }
 
@@ -79,7 +87,7 @@ static void take_keys(struct loop *loop)
 			loop->next_refresh = MIN(loop->next_refresh, clock_now() + AFTER_KEY);
 	}
 	if (loop->waits[WAIT_KEYBOARD].revents & (POLLHUP | POLLERR | POLLNVAL))
-		app->quitting = true;
+		stop(loop, SIGHUP);
 }
 
 static void refresh_run(struct loop *loop)
@@ -126,7 +134,7 @@ static void turn(struct loop *loop)
 	bool redraw = app->timeline_behind || loop->waits[WAIT_SIGNALS].revents;
 
 	if (loop->waits[WAIT_SIGNALS].revents)
-		take_signals(app);
+		take_signals(loop);
 	if (loop->waits[WAIT_KEYBOARD].revents)
 		take_keys(loop);
 	if (loop->waits[WAIT_OUTPUT].revents)
@@ -141,7 +149,7 @@ static void turn(struct loop *loop)
 		app_draw(app);
 }
 
-struct error *ui_run(const struct ui_plan *plan)
+struct error *ui_run(const struct ui_plan *plan, int *signal)
 {
 	struct terminal terminal;
 
@@ -162,6 +170,7 @@ struct error *ui_run(const struct ui_plan *plan)
 	app_draw(&loop.app);
 	while (!loop.app.quitting)
 		turn(&loop);
+	*signal = loop.stop_signal;
 	app_free(&loop.app);
 	terminal_close(&terminal);
 	return NULL;

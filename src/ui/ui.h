@@ -19,5 +19,8 @@ struct ui_plan {
 /* Whether there is a terminal to show them on. */
 bool ui_is_possible(void);
 
-/* Returns when the user quits, a signal comes or the terminal closes. */
-struct error *ui_run(const struct ui_plan *plan);
+/*
+ * Returns when the user quits, a signal comes or the terminal closes. Sets `signal` to 0, to that
+ * signal or to SIGHUP.
+ */
+struct error *ui_run(const struct ui_plan *plan, int *signal);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "cli/closing.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/opening.h"
@@ -45,21 +46,26 @@ static struct error *print_tables(struct run *run)
 }
 
 static struct error *sample_without_screen(struct run *run, struct session_plan *plan,
-					   const struct arguments *arguments)
+					   const struct arguments *arguments, int *status)
 {
 	AUTO_CLOSE int signals = opening_catch_signals(false);
+	struct closing closing = { run, signals };
 
 	console_say_all("warning: ", &run->messages);
 	if (!plan->duration && plan->kind != TARGET_COMMAND)
 		plan->duration = DURATION_WITHOUT_SCREEN;
 	TRY(opening_start(run, plan, arguments));
-	TRY(opening_wait(run, signals, plan->kind != TARGET_COMMAND));
+	closing_await_recording(&closing, plan->kind != TARGET_COMMAND);
+	TRY(closing_finish(&closing));
+	if (run->status.ending.cause == ENDING_SIGNAL || closing.first_signal)
+		*status = closing_exit_status(&closing);
 	return print_tables(run);
 }
 
 /* `plan` is NULL where the run is a file's. */
 static struct error *show_screens(struct run *run, struct settings *settings,
-				  struct session_plan *plan, const struct arguments *arguments)
+				  struct session_plan *plan, const struct arguments *arguments,
+				  int *status)
 {
 	AUTO_CLOSE int signals = opening_catch_signals(true);
 	struct ui_plan screens = { run, settings, arguments->text[FLAG_SETTINGS], signals };
@@ -73,8 +79,18 @@ static struct error *show_screens(struct run *run, struct settings *settings,
 		screens.attach = error ? plan : NULL;
 		error_free(error);
 	}
-	TRY(ui_run(&screens));
-	return run->session ? opening_finish(run, signals, false) : NULL;
+	struct closing closing = { run, signals };
+	int signal = 0;
+
+	TRY(ui_run(&screens, &signal));
+	if (!run->session)
+		return NULL;
+	closing_after_screens(&closing, signal);
+	closing_await_recording(&closing, false);
+	TRY(closing_finish(&closing));
+	if (signal && run->status.ending.cause == ENDING_SIGNAL)
+		*status = closing_exit_status(&closing);
+	return NULL;
 }
 
 static struct error *open_file(struct run *run, const struct arguments *arguments)
@@ -96,7 +112,7 @@ static struct error *open_file(struct run *run, const struct arguments *argument
 	return error;
 }
 
-static struct error *live(const struct arguments *arguments, UNUSED int *status)
+static struct error *live(const struct arguments *arguments, int *status)
 {
 	bool has_file = arguments->operands.count && !opening_has_target(arguments);
 	struct settings settings;
@@ -113,8 +129,9 @@ static struct error *live(const struct arguments *arguments, UNUSED int *status)
 	if (has_file)
 		TRY(open_file(&run, arguments));
 	if (ui_is_possible())
-		return show_screens(&run, &settings, has_file ? NULL : &plan, arguments);
-	return has_file ? print_tables(&run) : sample_without_screen(&run, &plan, arguments);
+		return show_screens(&run, &settings, has_file ? NULL : &plan, arguments, status);
+	return has_file ? print_tables(&run) :
+			  sample_without_screen(&run, &plan, arguments, status);
 }
 
 const struct cli_command live_command = {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "cli/closing.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/opening.h"
@@ -90,9 +91,12 @@ static struct error *record(const struct arguments *arguments, int *status)
 	plan.series = series.period ? &series : NULL;
 	plan.command_output = output.is_standard_output ? COMMAND_TO_STDERR : COMMAND_SHARES_OUTPUT;
 	TRY(opening_start(&run, &plan, arguments));
-	TRY(opening_wait(&run, signals, show_progress));
+	struct closing closing = { &run, signals };
+
+	closing_await_recording(&closing, show_progress);
+	TRY(closing_finish(&closing));
 	say_what_was_written(&run.status, &settings, name, &series);
-	*status = run.status.command_status;
+	*status = closing_exit_status(&closing);
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "session/loop/batches.h"
 
 #include <errno.h>
+#include <signal.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -16,6 +17,7 @@ void session_say(struct session *session, char *message)
 	pthread_mutex_lock(&session->lock);
 	vector_push(&session->messages, text_make_safe(message));
 	pthread_mutex_unlock(&session->lock);
+	wakeup_signal(session->to_caller);
 }
 
 static void say_all(struct session *session, text_list *messages)
@@ -30,16 +32,24 @@ void batches_check_saving(struct session *session, struct error *error)
 	if (error && session->live) {
 		session_say(session, error_on_one_line(error));
 		error_free(error);
-	} else if (error && error->system_code == EPIPE) {
-		/* That is how a viewer says that it has seen enough. */
+	} else if (error && error->system_code == EPIPE && session->target.kind != TARGET_COMMAND) {
+		/* A run that has no end of its own is over when its viewer has seen enough. */
 		pthread_mutex_lock(&session->lock);
-		session->status.reader_has_left = session->requests.finish = true;
+		session->status.reader_has_left = true;
 		pthread_mutex_unlock(&session->lock);
-		wakeup_signal(session->to_collector);
+		session_ask_to_end(session, (struct ending){ ENDING_SIGNAL, SIGPIPE },
+				   COMMAND_AWAITED);
 		error_free(error);
 	} else {
 		session->failure = error_first(session->failure, error);
 	}
+}
+
+void batches_record_ending(struct session *session, struct ending ending)
+{
+	AUTO_FREE char *fact = ending_fact(ending);
+
+	recorder_fact(&session->collector.recorder, "ending", fact);
 }
 
 uint64_t batches_time(const struct session *session)
@@ -132,7 +142,7 @@ void batches_collect(struct session *session)
 bool session_is_asked_to_finish(struct session *session)
 {
 	pthread_mutex_lock(&session->lock);
-	bool asked = session->requests.finish;
+	bool asked = session->requests.ending.cause != ENDING_NONE;
 
 	pthread_mutex_unlock(&session->lock);
 	return asked;

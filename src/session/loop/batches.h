@@ -9,6 +9,9 @@ void session_say(struct session *session, char *message);
 /* A recording ends where it cannot be written. A live session says so, and goes on. */
 void batches_check_saving(struct session *session, struct error *error);
 
+/* Puts the fact "ending" in the next batch. */
+void batches_record_ending(struct session *session, struct ending ending);
+
 /* In the recording, up to which all events have been collected. */
 uint64_t batches_time(const struct session *session);
 

@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "session/loop/batches.h"
+#include "session/loop/command_end.h"
 #include "session/loop/saving.h"
 
-#define PATIENT_WAIT_MS 50
 #define JIT_PERIOD (50 * NS_PER_MS)
 
 /* The CPU load sampler is always on: where its event cannot be sampled, it goes back to time. */
@@ -34,8 +34,8 @@ static bool serve_requests(struct session *session)
 	pthread_mutex_lock(&session->lock);
 	struct session_requests requests = session->requests;
 
-	session->requests =
-		(struct session_requests){ .finish = requests.finish, .patient = requests.patient };
+	session->requests = (struct session_requests){ .ending = requests.ending,
+						       .command_fate = requests.command_fate };
 	pthread_mutex_unlock(&session->lock);
 
 	if (requests.marks.count)
@@ -46,7 +46,7 @@ static bool serve_requests(struct session *session)
 		saving_obey(session, requests.order);
 	free(requests.settings);
 	vector_free(&requests.marks);
-	return requests.finish;
+	return requests.ending.cause != ENDING_NONE;
 }
 
 static bool target_has_ended(struct session *session)
@@ -83,26 +83,39 @@ static uint64_t step(struct session *session)
 	return more_to_read ? 0 : next;
 }
 
-/* Ctrl-C has reached the command too, which may want to clean up. Returns whether that was so. */
-static bool wait_for_command(struct session *session)
+/*
+ * A signal to a process group reaches the command and pitop at once, and the command may be gone
+ * before the caller has taken it. So a signal that is still pending counts as a request to end.
+ */
+static struct ending requested_ending(struct session *session)
 {
-	for (bool waited = false;; waited = true) {
-		pthread_mutex_lock(&session->lock);
-		bool patient = session->requests.patient;
+	int pending = session->command.own_session ? 0 : ending_pending_signal();
 
-		pthread_mutex_unlock(&session->lock);
-		if (!patient || !session->command.pid || command_has_ended(&session->command, NULL))
-			return waited;
-		poll(&(struct pollfd){ session->command.ended, POLLIN }, 1, PATIENT_WAIT_MS);
-		/* This keeps the list of its processes true. */
-		batches_collect(session);
-		struct batch unwanted = recorder_take(&session->collector.recorder, 0);
+	pthread_mutex_lock(&session->lock);
+	struct ending ending = session->requests.ending;
 
-		batch_free(&unwanted);
-	}
+	pthread_mutex_unlock(&session->lock);
+	return ending.cause == ENDING_NONE && pending ? (struct ending){ ENDING_SIGNAL, pending } :
+							ending;
 }
 
-static void finish(struct session *session)
+static struct ending find_ending(struct session *session)
+{
+	bool has_ended = target_has_ended(session);
+	struct ending requested = requested_ending(session);
+
+	if (session->failure)
+		return (struct ending){ ENDING_FAILURE };
+	/* A command in a session of its own gets none of pitop's signals, so it ended by itself. */
+	if (requested.cause != ENDING_NONE && !(has_ended && session->command.own_session))
+		return requested;
+	if (!has_ended)
+		return (struct ending){ ENDING_DURATION };
+	return session->command.pid ? command_ending(&session->command) :
+				      (struct ending){ ENDING_TARGET };
+}
+
+static void complete_recording(struct session *session, struct ending ending)
 {
 	batches_collect_all(session);
 	uint64_t end = clock_now();
@@ -110,29 +123,36 @@ static void finish(struct session *session)
 	sampler_set_finish(&session->samplers);
 	batches_collect_all(session);
 	session->collected_until = end;
-	batches_await_lines(session);
+	if (!session->failure)
+		batches_await_lines(session);
 	if (tape_is_saving(&session->tape))
 		batches_await_downloads(session, false);
+	batches_record_ending(session, ending);
 	batches_flush(session, true);
 	saving_stop(session);
 
-	bool waited = wait_for_command(session);
+	pthread_mutex_lock(&session->lock);
+	session->status.phase = SESSION_STOPPING;
+	session->status.is_complete = true;
+	session->status.saving = false;
+	session->status.ending = ending;
+	pthread_mutex_unlock(&session->lock);
+	wakeup_signal(session->to_caller);
+}
 
-	/* The waits above can be long: a pid that was listed then may be another program's now. */
-	if (session->command.pid && !command_has_ended(&session->command, NULL))
-		batches_collect_all(session);
-	session->collected_until = end;
-	command_end(&session->command, &session->target.processes);
+static void finish(struct session *session)
+{
+	struct ending ending = find_ending(session);
+
+	complete_recording(session, ending);
+	command_end_await(session, ending.cause);
 	drain_remove(&session->drain, session->task_source);
 	session->task_source->operations->close(session->task_source);
 	backend_detach(session->samplers.backend, &session->target);
 
 	pthread_mutex_lock(&session->lock);
 	session->status.phase = SESSION_ENDED;
-	session->status.saving = session->status.command_running = false;
-	session->status.command_was_ended = session->command.stopped_by_pitop;
-	session->status.command_status =
-		session->command.stopped_by_pitop && !waited ? 0 : session->command.status;
+	session->status.command_running = false;
 	pthread_mutex_unlock(&session->lock);
 	wakeup_signal(session->to_caller);
 	drain_stop(&session->drain);

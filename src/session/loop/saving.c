@@ -69,14 +69,19 @@ static void rotate(struct session *session)
 	batches_collect_all(session);
 	sampler_set_before_new_ids(&session->samplers);
 	batches_catch_up(session);
-	saving_stop(session);
+	batches_check_saving(session, tape_end_run(&session->tape, batches_time(session)));
 	if (session->failure)
 		return;
 	uint64_t start = session->collected_until;
 	uint64_t time_of_day = clock_read(CLOCK_REALTIME) - (clock_now() - start);
 
-	session->failure = file_series_open_next(session->series, time_of_day, &output) ?:
-				   tape_start_saving(&session->tape, &output, 0);
+	/* Without a next file the run ends in this one, which then says why. */
+	session->failure = file_series_open_next(session->series, time_of_day, &output);
+	if (session->failure) {
+		sampler_set_after_new_ids(&session->samplers);
+		return;
+	}
+	session->failure = tape_start_saving(&session->tape, &output, 0);
 	standing_restart(&session->standing, &session->collector.recorder);
 	vector_push(&session->collector.recorder.batch.origins,
 		    (struct origin_record){ time_of_day });

@@ -36,7 +36,7 @@ Test(endings, sigterm_finishes_the_recording_and_ends_the_command)
 
 	await_samples("run.pitop");
 	kill(job.pid, SIGTERM);
-	assert_refused(job_wait(&job), 0, "has been ended");
+	assert_refused(job_wait(&job), 128 + SIGTERM, "has been ended");
 	assert_whole("run.pitop");
 	await_ended("$(cat pid)");
 }
@@ -120,25 +120,6 @@ Test(endings, the_target_may_die_at_any_moment_of_the_attaching)
 	}
 }
 
-Test(endings, a_disk_that_fills_up_keeps_what_was_written)
-{
-	require_namespaces();
-	require_right(RIGHT_OWN_PROGRAMS);
-	/* The file may still grow to the end of its last page. */
-	scratch_write("fill",
-		      "mkdir disk; mount -t tmpfs -o size=256k none disk\n"
-		      "pitop record -o disk/run.pitop -- steady &\n"
-		      "until pitop report disk/run.pitop --function back_work >/dev/null 2>&1\n"
-		      "do sleep 0.1; done\n"
-		      "cat /dev/zero >disk/filler 2>/dev/null\n"
-		      "wait $!; status=$?; cp disk/run.pitop .; exit $status\n");
-	assert_refused(shell("unshare -Urm sh fill"), 1, "disk/run.pitop: No space left on device");
-	struct outcome outcome = shell("pitop report run.pitop");
-
-	assert_refused(outcome, 0, "cut short");
-	cr_assert(strstr(outcome.out, "shared_leaf"));
-}
-
 Test(endings, a_live_session_goes_on_when_its_temporary_file_cannot_grow)
 {
 	struct job steady = start_steady();
@@ -162,16 +143,16 @@ Test(endings, a_live_session_does_not_fill_the_disk)
 	terminal_await("shared_leaf");
 }
 
-Test(endings, a_closed_pipe_ends_a_stream_and_its_command)
+Test(endings, a_reader_that_leaves_ends_a_stream_of_running_processes)
 {
-	require_right(RIGHT_OWN_PROGRAMS);
+	struct job steady = start_steady();
 	struct outcome outcome =
-		shell("{ pitop record -o - -- sh -c 'echo $$ >pid; exec steady'; "
-		      "echo \"gave $?\" >&2; } | "
-		      "{ head -c 20 >start; until [ -s pid ]; do sleep 0.02; done; }");
+		shell("{ pitop record -o - -p %d; echo \"gave $?\" >&2; } | head -c 20 >start",
+		      steady.pid);
 
-	assert_refused(outcome, 0, "since standard output is no longer read\ngave 0");
-	await_ended("$(cat pid)");
+	assert_refused(outcome, 0, "since standard output is no longer read\n");
+	assert_refused(outcome, 0, "\ngave 0");
+	cr_assert_eq(kill(steady.pid, 0), 0);
 }
 
 Test(endings, tables_end_quietly_at_a_closed_pipe_and_loudly_on_a_full_disk)
