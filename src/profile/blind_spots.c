@@ -44,13 +44,15 @@ static uint64_t time_without_stacks(const struct profile *profile, const struct 
 static struct blind_spots spots_of(const struct profile *profile, const struct measure *measure,
 				   struct interval interval, struct measure_totals totals)
 {
+	const char *name = profile_string(profile, measure->record.name);
 	struct unsampled of_series = unsampled_in(profile, measure, interval);
 
 	return (struct blind_spots){
-		.measure = profile_string(profile, measure->record.name),
+		.measure = name,
 		.is_time = measure->record.is_time,
 		.is_span = measure->record.is_span,
-		.is_counted = of_series.counted || totals.unsampled,
+		.is_counted = of_series.counted || totals.unsampled ||
+			      (profile->counts_unsampled && !strcmp(name, CPU_MEASURE)),
 		.all = of_series.counted ?: totals.sampled + totals.unsampled,
 		.unsampled = of_series.counted ? of_series.missing : totals.unsampled,
 		.sampled = totals.sampled,
@@ -69,6 +71,21 @@ struct blind_spots blind_spots_of_selection(const struct selection *selection)
 		return (struct blind_spots){ "" };
 	return spots_of(profile, &profile->measures.items[selection->measure], selection->interval,
 			selection->totals);
+}
+
+struct blind_spots blind_spots_of_run(const struct profile *profile, const struct measure *measure)
+{
+	struct measure_totals totals = measure->totals;
+
+	vector_for_each(span, &measure->index.open) {
+		uint64_t elapsed = profile->end_time - MIN(span->start, profile->end_time);
+		uint32_t stack = measure->log.keys.items[span->key].stack;
+
+		totals.sampled += elapsed;
+		if (call_tree_stack_kind(&profile->tree, stack) == STACK_TRUNCATED)
+			amount_add(&totals.truncated, (struct amount){ 1, elapsed });
+	}
+	return spots_of(profile, measure, profile_whole_run(profile), totals);
 }
 
 bool blind_spots_much_unsampled(const struct blind_spots *spots)
@@ -93,7 +110,7 @@ struct blind_spot_facts blind_spot_facts_of(const struct profile *profile)
 	return facts;
 }
 
-static const char *why_unsampled(const struct blind_spot_facts *facts)
+const char *blind_spots_why_unsampled(const struct blind_spot_facts *facts)
 {
 	if (*facts->of[FACT_UNSAMPLED])
 		return facts->of[FACT_UNSAMPLED];
@@ -107,8 +124,8 @@ static const char *why_unsampled(const struct blind_spot_facts *facts)
 	       "that sleep very often; or time that a virtual machine's host took";
 }
 
-static const char *why_truncated(const struct blind_spots *spots,
-				 const struct blind_spot_facts *facts)
+const char *blind_spots_why_truncated(const struct blind_spots *spots,
+				      const struct blind_spot_facts *facts)
 {
 	if (spots->stacks_were_off)
 		return "the gfc sampler was off for part of the time; choose an interval in which "
@@ -143,7 +160,7 @@ char *blind_spots_unsampled_warning(const struct blind_spots *spots,
 		return NULL;
 	return text_format("%s ms (%.*f%%) of the CPU time is in no sample: %s",
 			   text_grouped(spots->unsampled / NS_PER_MS).text, decimals_of(percent),
-			   percent, why_unsampled(facts));
+			   percent, blind_spots_why_unsampled(facts));
 }
 
 char *blind_spots_truncated_warning(const struct blind_spots *spots,
@@ -161,7 +178,7 @@ char *blind_spots_truncated_warning(const struct blind_spots *spots,
 
 	return text_format(
 		"%.*f%% of %s has [truncated] stacks, so callers' totals are too low: %s",
-		decimals_of(percent), percent, what, why_truncated(spots, facts));
+		decimals_of(percent), percent, what, blind_spots_why_truncated(spots, facts));
 }
 
 void blind_spots_add_warnings(const struct blind_spots *spots, const struct blind_spot_facts *facts,

@@ -22,6 +22,9 @@ struct blind_spots {
 /* Before any filter. They hold as long as the profile does. */
 struct blind_spots blind_spots_of_selection(const struct selection *selection);
 
+/* The same for the whole run, at little cost. The measure's log must be settled. */
+struct blind_spots blind_spots_of_run(const struct profile *profile, const struct measure *measure);
+
 /* Whether it is over 2 %, and more than the few milliseconds that any run has. */
 bool blind_spots_much_unsampled(const struct blind_spots *spots);
 bool blind_spots_much_truncated(const struct blind_spots *spots);
@@ -44,7 +47,12 @@ struct blind_spot_facts {
 
 struct blind_spot_facts blind_spot_facts_of(const struct profile *profile);
 
-/* A warning with the cause and the way out, or NULL where there is not much. The caller frees it.
+/* The cause and the way out, without a full stop. */
+const char *blind_spots_why_unsampled(const struct blind_spot_facts *facts);
+const char *blind_spots_why_truncated(const struct blind_spots *spots,
+				      const struct blind_spot_facts *facts);
+
+/* A warning with the share and that cause, or NULL where there is not much. The caller frees it.
  */
 char *blind_spots_unsampled_warning(const struct blind_spots *spots,
 				    const struct blind_spot_facts *facts);

@@ -28,16 +28,20 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t funct
 	return child_of(tree, parent, function);
 }
 
-void call_tree_add_stack(struct call_tree *tree, uint32_t node)
+void call_tree_add_stack(struct call_tree *tree, uint32_t node, bool is_unsampled)
 {
 	const struct call_node *leaf = &tree->nodes.items[node];
-	size_t byte = tree->leaves.count / CHAR_BIT, bit = tree->leaves.count % CHAR_BIT;
+	size_t byte = tree->leaves.count / STACK_KINDS_PER_BYTE;
+	unsigned int shift = tree->leaves.count % STACK_KINDS_PER_BYTE * STACK_KIND_BITS;
+	enum stack_kind kind = leaf->truncated ? STACK_TRUNCATED :
+			       is_unsampled    ? STACK_UNSAMPLED :
+						 STACK_WHOLE;
 
-	vector_extend(&tree->truncated, byte + 1, 0);
-	tree->truncated.items[byte] &= ~(1U << bit);
-	tree->truncated.items[byte] |= leaf->truncated << bit;
-	vector_push(&tree->leaves,
-		    (struct stack_leaf){ node, leaf->function, leaf->truncated, leaf->caller });
+	vector_extend(&tree->kinds, byte + 1, 0);
+	tree->kinds.items[byte] &= (1U << shift) - 1;
+	tree->kinds.items[byte] |= kind << shift;
+	vector_push(&tree->leaves, (struct stack_leaf){ node, leaf->function, leaf->truncated,
+							kind == STACK_UNSAMPLED, leaf->caller });
 }
 
 /* `at` is the nearest ancestor with the same function, or the root. */
@@ -91,7 +95,7 @@ void call_tree_reset(struct call_tree *tree)
 	tree->redone_stacks = 0;
 	tree->marked = ROOT_NODE + 1;
 	vector_push(&tree->nodes, (struct call_node){ .function = NO_ID, .caller = NO_ID });
-	call_tree_add_stack(tree, ROOT_NODE);
+	call_tree_add_stack(tree, ROOT_NODE, false);
 }
 
 void call_tree_free(struct call_tree *tree)
@@ -99,5 +103,5 @@ void call_tree_free(struct call_tree *tree)
 	vector_free(&tree->nodes);
 	tree_index_free(&tree->children);
 	vector_free(&tree->leaves);
-	vector_free(&tree->truncated);
+	vector_free(&tree->kinds);
 }

@@ -25,18 +25,28 @@ struct call_node {
 /* A stack's node, with what every query asks of it, so that one read of memory will do. */
 struct stack_leaf {
 	uint32_t node;
-	uint32_t function : 31;
+	uint32_t function : 30;
 	uint32_t truncated : 1;
+	uint32_t unsampled : 1;
 	uint32_t caller; /* or NO_ID */
 };
+
+enum stack_kind {
+	STACK_WHOLE,
+	STACK_TRUNCATED,
+	STACK_UNSAMPLED, /* the function [unsampled] alone */
+};
+
+#define STACK_KIND_BITS 2
+#define STACK_KINDS_PER_BYTE (CHAR_BIT / STACK_KIND_BITS)
 
 struct call_tree {
 	VECTOR(struct call_node) nodes;
 	struct tree_index children;	  /* by function */
 	VECTOR(struct stack_leaf) leaves; /* by stack */
-	VECTOR(uint8_t) truncated; /* a bit by stack, which stays in the cache as samples come */
-	size_t marked;		   /* the nodes before this one have their `first_of` flags */
-	size_t redone_stacks;	   /* were given other nodes, because a frame got a new name */
+	VECTOR(uint8_t) kinds; /* by stack, packed so that they stay in the cache as samples come */
+	size_t marked;	       /* the nodes before this one have their `first_of` flags */
+	size_t redone_stacks;  /* were given other nodes, because a frame got a new name */
 };
 
 /*
@@ -57,11 +67,14 @@ static inline void call_tree_prefetch(const struct call_tree *tree, uint32_t par
 void call_tree_mark_recursion(struct call_tree *tree);
 
 /* Gives the next stack its node. */
-void call_tree_add_stack(struct call_tree *tree, uint32_t node);
+void call_tree_add_stack(struct call_tree *tree, uint32_t node, bool is_unsampled);
 
-static inline bool call_tree_is_truncated(const struct call_tree *tree, uint32_t stack)
+static inline enum stack_kind call_tree_stack_kind(const struct call_tree *tree, uint32_t stack)
 {
-	return tree->truncated.items[stack / CHAR_BIT] >> stack % CHAR_BIT & 1;
+	unsigned int shift = stack % STACK_KINDS_PER_BYTE * STACK_KIND_BITS;
+
+	return tree->kinds.items[stack / STACK_KINDS_PER_BYTE] >> shift &
+	       ((1U << STACK_KIND_BITS) - 1);
 }
 
 /* Leaves the tree with the empty stack alone. Also prepares a zeroed tree. */

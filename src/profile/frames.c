@@ -71,7 +71,10 @@ static void grow_tree(struct profile *profile, size_t first)
 		do
 			node = call_tree_child(tree, node, chain.links[--chain.count].function);
 		while (chain.count && tree->nodes.count < MOST_NODES(profile->stacks.count));
-		call_tree_add_stack(tree, node);
+		call_tree_add_stack(tree, node,
+				    stack.parent == EMPTY_STACK &&
+					    profile_function_is_unsampled(
+						    profile, tree->nodes.items[node].function));
 	}
 	call_tree_mark_recursion(tree);
 }

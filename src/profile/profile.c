@@ -79,6 +79,8 @@ static void apply_code(struct profile *profile, const struct batch *batch)
 {
 	APPEND_ALL(profile, batch, binaries);
 	APPEND_ALL(profile, batch, functions);
+	vector_for_each(function, &batch->functions)
+		profile->counts_unsampled |= function->naming == FUNCTION_UNSAMPLED;
 	namesakes_update(profile);
 	frames_apply(profile, batch);
 }
@@ -117,7 +119,7 @@ static struct sample_key own_key(const struct profile *profile, uint32_t context
 				    profile_own_stack(profile, stack) };
 }
 
-/* In loops of their own, whose waits for memory the processor can overlap. */
+/* In a loop of its own, whose waits for memory the processor can overlap. */
 static struct sample_key *find_keys(struct profile *profile, const struct batch *batch)
 {
 	const struct sample_record *samples = batch->samples.items;
@@ -125,10 +127,27 @@ static struct sample_key *find_keys(struct profile *profile, const struct batch 
 
 	for (size_t i = 0; i < batch->samples.count; i++)
 		keys[i] = own_key(profile, samples[i].context, samples[i].stack);
-	for (size_t i = 0; i < batch->samples.count; i++)
-		profile->measures.items[samples[i].measure].truncated +=
-			call_tree_is_truncated(&profile->tree, keys[i].stack);
 	return keys;
+}
+
+static void apply_sample(struct measure *measure, const struct sample_record *sample,
+			 struct sample_key what, enum stack_kind kind)
+{
+	bool is_span = measure->record.is_span;
+	/* In an excerpt, a span may have begun before the run. */
+	uint64_t weight = is_span ? MIN(sample->weight, sample->time) : sample->weight;
+
+	if (kind == STACK_UNSAMPLED && !is_span) {
+		measure->totals.unsampled += weight;
+		sample_log_add_unsampled(&measure->log,
+					 MAX(sample->time, coarse_time_end(&measure->log.coarse)),
+					 what, weight);
+		return;
+	}
+	measure->totals.sampled += weight;
+	if (kind == STACK_TRUNCATED)
+		amount_add(&measure->totals.truncated, (struct amount){ 1, weight });
+	measure_add_sample(measure, sample->time, what, weight);
 }
 
 static void apply_samples(struct profile *profile, const struct batch *batch)
@@ -151,7 +170,8 @@ static void apply_samples(struct profile *profile, const struct batch *batch)
 
 		if (at + LOOK_AHEAD < batch->samples.count)
 			sample_log_prefetch(&measure->log, keys[at + LOOK_AHEAD]);
-		measure_add_sample(measure, sample->time, keys[at], sample->weight);
+		apply_sample(measure, sample, keys[at],
+			     call_tree_stack_kind(&profile->tree, keys[at].stack));
 		profile->end_time = MAX(profile->end_time, sample->time + 1);
 	}
 	vector_for_each(loss, &batch->losses) {
@@ -264,6 +284,27 @@ struct error *profile_apply(struct profile *profile, const struct batch *batch)
 	profile->finished = batch->last;
 	profile->revision++;
 	return NULL;
+}
+
+/* Time that is known only by its process is under a thread that has no number. */
+const char *profile_thread_name(const struct profile *profile, uint32_t thread)
+{
+	const struct thread_record *record = &profile->threads.items[thread];
+	const char *name = profile_string(profile, record->name);
+
+	if (*name)
+		return name;
+	return record->tid ? "[unnamed]" : "[unknown thread]";
+}
+
+const char *profile_process_name(const struct profile *profile, uint32_t process)
+{
+	const struct process_record *record = &profile->processes.items[process];
+	const char *name = profile_string(profile, record->name);
+
+	if (*name)
+		return name;
+	return record->pid ? "[unnamed]" : "[unknown]";
 }
 
 const char *profile_fact(const struct profile *profile, const char *key)

@@ -10,6 +10,9 @@
 #include "profile/schema.h"
 #include "profile/span_index.h"
 
+/* The name of the function TRUNCATED_FUNCTION, and of its binary. */
+#define TRUNCATED "[truncated]"
+
 /* How much of a measure's weight was seen, and how well. */
 struct measure_totals {
 	uint64_t sampled, unsampled;
@@ -20,7 +23,7 @@ struct measure {
 	struct measure_record record;
 	struct sample_log log;
 	struct span_index index;       /* where the samples are spans */
-	uint64_t truncated;	       /* samples whose stack is not whole */
+	struct measure_totals totals;  /* of the whole run, without the spans that are still open */
 	VECTOR(struct interval) spans; /* when it was sampled; one still open ends at LONGEST_RUN */
 	VECTOR(struct loss_record) losses;
 };
@@ -69,7 +72,8 @@ struct profile {
 	VECTOR(struct track) tracks;
 	mark_vector marks;
 	struct call_tree tree;
-	bool inlines_folded; /* see frames_fold_inlines() */
+	bool counts_unsampled; /* it defines the function [unsampled] */
+	bool inlines_folded;   /* see frames_fold_inlines() */
 	struct id_counts counts;
 
 	/* Coarsening renumbers stacks and adds contexts; these lead from a batch's ids to ours. */
@@ -116,7 +120,7 @@ static inline const char *profile_string(const struct profile *profile, uint32_t
 static inline const char *profile_function_name(const struct profile *profile, uint32_t function)
 {
 	if (function == TRUNCATED_FUNCTION)
-		return "[truncated]";
+		return TRUNCATED;
 	return profile_string(profile, profile->functions.items[function].name);
 }
 
@@ -130,6 +134,12 @@ static inline bool profile_function_is_unsampled(const struct profile *profile, 
 	return profile->functions.items[function].naming == FUNCTION_UNSAMPLED;
 }
 
+/* False for [truncated] and [unsampled], which have no address and no source. */
+static inline bool profile_function_is_code(const struct profile *profile, uint32_t function)
+{
+	return function != TRUNCATED_FUNCTION && !profile_function_is_unsampled(profile, function);
+}
+
 /* What tells it from others of its name in its binary: "util.c", "0x1a40"; or NULL. */
 static inline const char *profile_function_variant(const struct profile *profile, uint32_t function)
 {
@@ -138,8 +148,14 @@ static inline const char *profile_function_variant(const struct profile *profile
 
 static inline const char *profile_binary_name(const struct profile *profile, uint32_t binary)
 {
+	if (binary == NO_BINARY)
+		return TRUNCATED;
 	return profile_string(profile, profile->binaries.items[binary].name);
 }
+
+/* What tables call a thread and a process. Never "", although a task's own name can be. */
+const char *profile_thread_name(const struct profile *profile, uint32_t thread);
+const char *profile_process_name(const struct profile *profile, uint32_t process);
 
 static inline const struct call_node *profile_node(const struct profile *profile, uint32_t stack)
 {

@@ -25,22 +25,54 @@ uint32_t sample_log_key(struct sample_log *log, struct sample_key what)
 	return key;
 }
 
+static void append(struct sample_log *log, struct logged_sample sample)
+{
+	size_t count = log->samples.count;
+
+	if (log->ordered == count && (!count || vector_last(&log->samples)->time <= sample.time))
+		log->ordered++;
+	vector_push(&log->samples, sample);
+}
+
 void sample_log_add(struct sample_log *log, uint64_t time, struct sample_key what, uint64_t weight)
 {
 	size_t count = log->samples.count;
 	uint32_t key = sample_log_key(log, what);
 
 	log->count++;
-	if (count == log->coarse.amounts.count)
+	if (count == log->coarse.amounts.count + log->unsampled.count)
 		log->common_weight = weight;
 	if (weight != log->common_weight || log->weights.count) {
 		while (log->weights.count < count)
 			vector_push(&log->weights, log->common_weight);
 		vector_push(&log->weights, weight);
 	}
-	if (log->ordered == count && (!count || vector_last(&log->samples)->time <= time))
-		log->ordered++;
-	vector_push(&log->samples, (struct logged_sample){ time, key });
+	append(log, (struct logged_sample){ time, key });
+}
+
+static void keep_aside(struct sample_log *log, size_t position, uint32_t key, uint64_t weight)
+{
+	uint32_t slot = map64_intern(&log->slot_of_key, key, log->unsampled_keys.count);
+
+	if (slot == log->unsampled_keys.count)
+		vector_push(&log->unsampled_keys, key);
+	vector_push(&log->unsampled, (struct unsampled_record){ position, weight, slot });
+}
+
+void sample_log_add_unsampled(struct sample_log *log, uint64_t time, struct sample_key what,
+			      uint64_t weight)
+{
+	uint32_t key = sample_log_key(log, what);
+
+	keep_aside(log, log->samples.count, key, weight);
+	if (log->weights.count)
+		vector_push(&log->weights, weight);
+	append(log, (struct logged_sample){ time, key, .is_unsampled = true });
+}
+
+size_t sample_log_unsampled_from(const struct sample_log *log, size_t position)
+{
+	return vector_partition_point(&log->unsampled, it->position < position);
 }
 
 void sample_log_add_sum(struct sample_log *log, uint64_t time, struct sample_key what,
@@ -66,10 +98,13 @@ static void sort_from(struct sample_log *log, size_t first)
 		moving[i] = (struct moving_sample){ log->samples.items[first + i],
 						    sample_log_weight(log, first + i) };
 	sort_by_leading_key(moving, count, sizeof(*moving));
+	log->unsampled.count = sample_log_unsampled_from(log, first);
 	for (size_t i = 0; i < count; i++) {
 		log->samples.items[first + i] = moving[i].sample;
 		if (log->weights.count)
 			log->weights.items[first + i] = moving[i].weight;
+		if (moving[i].sample.is_unsampled)
+			keep_aside(log, first + i, moving[i].sample.key, moving[i].weight);
 	}
 }
 
@@ -113,10 +148,8 @@ void sample_log_renumber_stacks(struct sample_log *log, const uint32_t *ids)
 void sample_log_drop_checkpoints(struct sample_log *log, size_t position)
 {
 	for (; log->checkpoints.count && vector_last(&log->checkpoints)->position >= position;
-	     log->checkpoints.count--) {
-		free(vector_last(&log->checkpoints)->counts);
-		free(vector_last(&log->checkpoints)->weights);
-	}
+	     log->checkpoints.count--)
+		checkpoint_free(vector_last(&log->checkpoints));
 }
 
 void sample_log_free(struct sample_log *log)
@@ -130,4 +163,7 @@ void sample_log_free(struct sample_log *log)
 	map64_free(&log->key_ids);
 	vector_free(&log->samples);
 	vector_free(&log->weights);
+	vector_free(&log->unsampled);
+	vector_free(&log->unsampled_keys);
+	map64_free(&log->slot_of_key);
 }

@@ -1,6 +1,9 @@
 /*
  * The samples of one measure, in order of time. A sample is a time, a weight and a key, which
  * stands for its context and stack. Equal ones share a key as a rule, but need not.
+ *
+ * A record of [unsampled] time lies among them, with a weight but as no sample. Its weight is kept
+ * aside, so that a timer's samples, which all weigh the same, still need no weights of their own.
  */
 #pragma once
 
@@ -18,7 +21,14 @@ static inline uint64_t sample_key_number(struct sample_key key)
 
 struct logged_sample {
 	uint64_t time;
-	uint32_t key;
+	uint32_t key : 31;
+	uint32_t is_unsampled : 1;
+} __attribute__((packed, aligned(4)));
+
+/* What the log keeps aside for a record of [unsampled] time. */
+struct unsampled_record {
+	uint64_t position, weight;
+	uint32_t slot; /* its key's place in `unsampled_keys` */
 } __attribute__((packed, aligned(4)));
 
 /* The totals, by key, of the first `position` samples. */
@@ -27,7 +37,17 @@ struct checkpoint {
 	size_t key_count;
 	uint32_t *counts;
 	uint64_t *weights; /* NULL while all samples weigh the same */
+	/* While there are no `weights`, the [unsampled] time is summed here, by slot. */
+	size_t slot_count;
+	uint64_t *unsampled;
 };
+
+static inline void checkpoint_free(struct checkpoint *checkpoint)
+{
+	free(checkpoint->counts);
+	free(checkpoint->weights);
+	free(checkpoint->unsampled);
+}
 
 struct sample_log {
 	VECTOR(struct sample_key) keys;
@@ -36,6 +56,9 @@ struct sample_log {
 	VECTOR(struct logged_sample) samples;
 	VECTOR(uint64_t) weights; /* empty while every sample weighs `common_weight` */
 	uint64_t common_weight;
+	VECTOR(struct unsampled_record) unsampled; /* in order of position */
+	id_vector unsampled_keys;
+	struct map64 slot_of_key;
 	struct coarse_time coarse;
 	uint64_t count;		 /* of the samples, those that were summed included */
 	size_t ordered;		 /* the samples before this one are in order */
@@ -52,6 +75,8 @@ static inline void sample_log_prefetch(const struct sample_log *log, struct samp
 
 uint32_t sample_log_key(struct sample_log *log, struct sample_key what);
 void sample_log_add(struct sample_log *log, uint64_t time, struct sample_key what, uint64_t weight);
+void sample_log_add_unsampled(struct sample_log *log, uint64_t time, struct sample_key what,
+			      uint64_t weight);
 
 /* Adds an entry that stands for many samples. These come first, and in order. */
 void sample_log_add_sum(struct sample_log *log, uint64_t time, struct sample_key what,
@@ -68,10 +93,17 @@ static inline bool sample_log_is_uniform(const struct sample_log *log)
 	return !log->weights.count && !log->coarse.amounts.count;
 }
 
+/* The index in `unsampled` of the first record at or after the position. */
+size_t sample_log_unsampled_from(const struct sample_log *log, size_t position);
+
 static inline struct amount sample_log_amount(const struct sample_log *log, size_t position)
 {
 	if (position < log->coarse.amounts.count)
 		return log->coarse.amounts.items[position];
+	if (log->samples.items[position].is_unsampled)
+		return (struct amount){
+			0, log->unsampled.items[sample_log_unsampled_from(log, position)].weight
+		};
 	return (struct amount){ 1, log->weights.count ? log->weights.items[position] :
 							log->common_weight };
 }

@@ -20,6 +20,27 @@ static void *extend_totals(const void *from, size_t from_count, void *to, size_t
 	return to;
 }
 
+/* For a uniform log, whose counts have taken each record of [unsampled] time for a sample. */
+static void move_unsampled(const struct sample_log *log, struct checkpoint from,
+			   struct checkpoint *to)
+{
+	size_t first = sample_log_unsampled_from(log, MIN(from.position, to->position));
+	size_t end = sample_log_unsampled_from(log, MAX(from.position, to->position));
+	uint64_t sign = to->position < from.position ? -1 : 1;
+
+	to->slot_count = log->unsampled_keys.count;
+	if (!to->slot_count)
+		return;
+	to->unsampled = extend_totals(from.unsampled, from.slot_count, to->unsampled,
+				      to->slot_count, sizeof(*to->unsampled));
+	for (size_t i = first; i < end; i++) {
+		struct unsampled_record record = log->unsampled.items[i];
+
+		to->counts[log->unsampled_keys.items[record.slot]] -= sign;
+		to->unsampled[record.slot] += sign * record.weight;
+	}
+}
+
 /* Gives `to` the totals before a position, from those before another. It keeps its arrays. */
 static void move_totals(const struct sample_log *log, struct checkpoint from, size_t position,
 			struct checkpoint *to)
@@ -39,8 +60,10 @@ static void move_totals(const struct sample_log *log, struct checkpoint from, si
 		to->weights = NULL;
 		for (size_t i = first; i < end; i++)
 			counts[samples[i].key] += sign;
+		move_unsampled(log, from, to);
 		return;
 	}
+	to->slot_count = 0;
 	uint64_t *weights = to->weights = extend_totals(from.weights, from.key_count, to->weights,
 							to->key_count, sizeof(*weights));
 
@@ -108,10 +131,8 @@ void tally_make(struct tally *tally, struct sample_log *log, struct interval int
 
 void tally_free(struct tally *tally)
 {
-	array_for_each(totals, tally->totals) {
-		free(totals->counts);
-		free(totals->weights);
-	}
+	array_for_each(totals, tally->totals)
+		checkpoint_free(totals);
 	*tally = (struct tally){ 0 };
 }
 
@@ -175,6 +196,32 @@ static size_t read_keys(const struct tally *tally, const struct sample_log *log,
 	return count;
 }
 
+static uint64_t unsampled_between(const struct tally *tally, size_t first_border,
+				  size_t last_border, size_t slot)
+{
+	return tally->totals[last_border].unsampled[slot] -
+	       tally->totals[first_border].unsampled[slot];
+}
+
+/* They come after the keys, and `done` counts on through them. */
+static size_t read_unsampled(const struct tally *tally, const struct sample_log *log,
+			     struct tally_run *run)
+{
+	size_t slot = run->done - tally->totals->key_count, count = 0;
+
+	for (; slot < tally->totals->slot_count && count < TALLY_RUN; slot++, run->done++) {
+		struct tally_entry *entry = &run->entries[count];
+
+		entry->what = log->keys.items[log->unsampled_keys.items[slot]];
+		entry->amount =
+			(struct amount){ 0, unsampled_between(tally, 0, TREND_PARTS, slot) };
+		for (size_t part = 0; run->detail == TALLY_TRENDS && part < TREND_PARTS; part++)
+			entry->trend[part] = (float)unsampled_between(tally, part, part + 1, slot);
+		count += entry->amount.weight != 0;
+	}
+	return count;
+}
+
 static size_t read_samples(const struct tally *tally, const struct sample_log *log,
 			   struct tally_run *run)
 {
@@ -200,6 +247,7 @@ size_t tally_read(const struct tally *tally, const struct sample_log *log, struc
 {
 	bool keeps_apart = run->detail == TALLY_EQUAL_WEIGHTS && log->weights.count;
 
-	return tally->is_by_key && !keeps_apart ? read_keys(tally, log, run) :
-						  read_samples(tally, log, run);
+	if (!tally->is_by_key || keeps_apart)
+		return read_samples(tally, log, run);
+	return read_keys(tally, log, run) ?: read_unsampled(tally, log, run);
 }

@@ -48,7 +48,8 @@ void tally_free(struct tally *tally);
 enum tally_detail {
 	TALLY_SUMS,
 	TALLY_TRENDS,	     /* only if the tally has them; with the others, trends stay 0 */
-	TALLY_EQUAL_WEIGHTS, /* an entry joins only samples that weigh the same */
+	TALLY_EQUAL_WEIGHTS, /* an entry joins only samples that weigh the same, or [unsampled] time
+			      */
 };
 
 /* Set `detail` in a zeroed one. */

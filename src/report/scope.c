@@ -177,7 +177,7 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 	const struct measure *measure = &profile->measures.items[selection->measure];
 	const char *sampler = profile_string(profile, measure->record.sampler);
 
-	if (!measure->spans.count && !selection->all.samples)
+	if (!measure->spans.count && selection_is_empty(selection))
 		vector_push(caveats,
 			    text_format("the %s sampler could not start this measure: %s", sampler,
 					profile_string(

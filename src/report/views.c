@@ -37,8 +37,8 @@ static void add_missing_lines(const struct scope *scope, text_list *caveats)
 		if (place->line)
 			return;
 	vector_push(caveats,
-		    text_copy("this function has no lines: its binary was recorded without "
-			      "debug information; build with -g, or install its debug file"));
+		    text_format("this function has no lines: %s",
+				lines_why_none(scope->selection.profile, scope->function)));
 }
 
 static struct table make_summary(UNUSED const struct view *view, const struct scope *scope)
@@ -214,7 +214,7 @@ char *view_explain_emptiness(const struct view *view, const struct scope *scope)
 {
 	if (view->track)
 		return NULL;
-	if (!scope->selection.all.samples)
+	if (selection_is_empty(&scope->selection))
 		return text_copy("there are no samples in this interval");
 	char *absence = scope->function == NO_ID ? NULL : explain_absent_function(scope);
 

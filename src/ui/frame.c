@@ -1,5 +1,6 @@
 /* Lays out and draws one frame: header, timeline, tabs, the screen, output, footer, overlays. */
 #include "base/wrap.h"
+#include "ui/widgets/blind_spot_band.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/header.h"
 #include "ui/widgets/timeline_band.h"
@@ -217,6 +218,9 @@ void app_draw(struct app *app)
 	if (!app->plan.attach)
 		draw_time(app, &area, whole.height);
 	draw_output_tail(app, &area, whole.height);
+	if (app->screen == SCREEN_LOAD || app->screen == SCREEN_CALLS ||
+	    app->screen == SCREEN_FLAME)
+		blind_spot_band_draw(app, &area);
 	screen->type->draw(app, screen, area);
 	whole.height -= footer.height;
 	vector_for_each(overlay, &app->overlays) {

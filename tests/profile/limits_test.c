@@ -44,7 +44,7 @@ Test(recording_limits, the_deepest_stack_is_in_every_table_and_screen_and_a_deep
 	run_init(&run);
 	assert_fails(profile_apply(&run.profile, &deeper), "more than 20,000 frames");
 	assert_ok(profile_apply(&run.profile, &deepest));
-	cr_assert_eq(run.profile.measures.items[0].truncated, 0);
+	cr_assert_eq(run.profile.measures.items[0].totals.truncated.samples, 0);
 	tour_profile(&run.profile, 1);
 	monkey_play(&run, NULL, (struct fuzz_bytes){ (const uint8_t *)"45GIG/f\nvGI3a", 13 });
 }
@@ -56,7 +56,7 @@ Test(recording_limits, a_stack_that_inlined_calls_make_too_deep_is_truncated)
 
 	profile_init(&profile);
 	assert_ok(profile_apply(&profile, &batch));
-	cr_assert_eq(profile.measures.items[0].truncated, 1);
+	cr_assert_eq(profile.measures.items[0].totals.truncated.samples, 1);
 }
 
 Test(recording_limits, an_address_keeps_127_inlined_calls_and_its_function)

@@ -80,7 +80,9 @@ static void check_neighbours(const struct trial *trial, const struct call_graph 
 			     uint32_t function, enum call_direction direction)
 {
 	AUTO_TABLE struct table table = calls_neighbours(graph, function, direction);
-	const char *own = profile_function_name(&trial->made.profile, function);
+	const char *own = function == TRUNCATED_FUNCTION ?
+				  "?" :
+				  profile_function_name(&trial->made.profile, function);
 	struct amount all_calls = { 0 };
 	size_t expected_rows = 0;
 	double shares = 0;

@@ -76,9 +76,9 @@ Test(query, weighs_samples_and_counts_recursion_once)
 	AUTO_CALL_GRAPH struct call_graph graph =
 		call_graph_make(&selection, &(struct filter){ 0 });
 
-	cr_assert_str_eq(functions(0),
-			 "a 50.00 80.00; b 30.00 70.00; c 20.00 20.00; main 0.00 90.00; ");
-	cr_assert_str_eq(functions(25), "a 50.00 80.00; b 30.00 70.00; (2 under 25%) 20.00 ; ");
+	cr_assert_str_eq(functions(0), "a 50.00 80.00; b 30.00 70.00; c 20.00 20.00; main 0.00 "
+				       "90.00; [truncated] 0.00 10.00; ");
+	cr_assert_str_eq(functions(25), "a 50.00 80.00; b 30.00 70.00; (3 under 25%) 20.00 ; ");
 	cr_assert_str_eq(
 		rows_of(calls_table(&graph), 4),
 		"a 50.00 30.00 2 1; b 30.00 40.00 1 1; c 20.00 0.00 1 0; main 0.00 20.00 0 1; ");

@@ -151,9 +151,13 @@ static void replace_log(struct summing *summing, unsigned int level)
 
 	for (size_t i = sample_log_position(&old, summing->cut); i < old.samples.count; i++) {
 		struct logged_sample sample = old.samples.items[i];
+		struct sample_key what = old.keys.items[sample.key];
 
-		measure_add_sample(measure, sample.time, old.keys.items[sample.key],
-				   sample_log_weight(&old, i));
+		if (sample.is_unsampled)
+			sample_log_add_unsampled(log, sample.time, what,
+						 sample_log_weight(&old, i));
+		else
+			measure_add_sample(measure, sample.time, what, sample_log_weight(&old, i));
 	}
 	vector_for_each(span, &old_index.open)
 		span_index_open(&measure->index, log, span->start, old.keys.items[span->key]);

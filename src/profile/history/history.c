@@ -25,7 +25,9 @@ static size_t measure_size(const struct measure *measure)
 {
 	const struct sample_log *log = &measure->log;
 	size_t size = BYTES_OF(&log->keys) + map_size(&log->key_ids) + BYTES_OF(&log->samples) +
-		      BYTES_OF(&log->weights) + BYTES_OF(&log->coarse.amounts);
+		      BYTES_OF(&log->weights) + BYTES_OF(&log->coarse.amounts) +
+		      BYTES_OF(&log->unsampled) + BYTES_OF(&log->unsampled_keys) +
+		      map_size(&log->slot_of_key);
 
 	/* Checkpoints are made by the first long query, so their room is counted beforehand. */
 	size += log->samples.count * TALLY_BYTES_PER_SAMPLE;

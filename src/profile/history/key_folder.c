@@ -10,9 +10,13 @@ static void weigh_stacks(struct key_folder *folder, const struct measure *measur
 	uint64_t *totals = folder->totals = memory_new_array(uint64_t, count);
 
 	for (size_t i = 0; i < log->samples.count; i++) {
-		totals[log->keys.items[log->samples.items[i].key].stack] +=
-			sample_log_weight(log, i);
-		amount_add(&folder->all, sample_log_amount(log, i));
+		struct amount amount = sample_log_amount(log, i);
+
+		totals[log->keys.items[log->samples.items[i].key].stack] += amount.weight;
+		/* Stacks are rare by the weight of a sample, which [unsampled] time is no part of.
+		 */
+		if (amount.samples || measure->record.is_span)
+			amount_add(&folder->all, amount);
 	}
 	vector_for_each(span, &measure->index.open)
 		totals[log->keys.items[span->key].stack] += cut - MIN(span->start, cut);

@@ -64,8 +64,7 @@ void call_graph_free(struct call_graph *graph)
 
 bool call_graph_lists(const struct call_graph *graph, uint32_t function)
 {
-	return function != TRUNCATED_FUNCTION &&
-	       (graph->functions[function].total || graph->functions[function].called.samples) &&
+	return (graph->functions[function].total || graph->functions[function].called.samples) &&
 	       graph->sieve.functions[function];
 }
 
@@ -74,12 +73,12 @@ void function_cells(const struct profile *profile, uint32_t function, struct cel
 	const struct function_record *record = &profile->functions.items[function];
 	const struct binary_record *binary = &profile->binaries.items[record->binary];
 	bool inlined = profile_function_is_inlined(profile, function);
-	bool has_start =
-		function != TRUNCATED_FUNCTION && record->naming != FUNCTION_NOT_FOUND && !inlined;
+	bool has_start = profile_function_is_code(profile, function) &&
+			 record->naming != FUNCTION_NOT_FOUND && !inlined;
 
 	cells[0] = cell_text(profile_function_name(profile, function));
 	cells[1] = has_start ? cell_integer((int64_t)record->start) : cell_empty();
-	cells[2] = cell_text(profile_string(profile, binary->name));
+	cells[2] = cell_text(profile_binary_name(profile, record->binary));
 	cells[3] = cell_text(profile_string(profile, binary->folder));
 	cells[4] = cell_text(inlined ? "yes" : NULL);
 	cells[5] = cell_text(profile_function_variant(profile, function));

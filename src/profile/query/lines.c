@@ -29,10 +29,13 @@ static void find_visits(struct summing *summing, uint32_t function, bool by_addr
 	struct frame_chain chain;
 
 	vector_extend(&summing->first_visit, profile->frames.count, 0xff);
-	for (uint32_t frame = TRUNCATED_FRAME + 1; frame < profile->frames.count; frame++) {
+	for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
 		uint64_t address = profile->frames.items[frame].address;
 
-		if (profile->frames.items[frame].binary != binary)
+		/* Generated code lies in anonymous memory, while its functions belong to the JIT.
+		 */
+		if (profile->frames.items[frame].binary != binary &&
+		    profile->names.items[frame].function != function)
 			continue;
 		frames_chain(profile, frame, &chain);
 		for (const struct frame_link *link = chain.links; link < chain.links + chain.count;
@@ -173,6 +176,28 @@ place_sums lines_by_address(const struct selection *selection, const struct filt
 place_sums lines_all_places(const struct profile *profile, uint32_t function)
 {
 	return sum_places(profile, NULL, NULL, function, true);
+}
+
+const char *lines_why_none(const struct profile *profile, uint32_t function)
+{
+	uint32_t binary = profile->functions.items[function].binary;
+
+	if (function == TRUNCATED_FUNCTION)
+		return TRUNCATED " is not code: it stands for the unknown callers of the stacks "
+				 "that could not be followed to their root";
+	if (profile_function_is_unsampled(profile, function))
+		return UNSAMPLED " is not code: it stands for CPU time that the kernel counted and "
+				 "no sample saw";
+	switch (profile->binaries.items[binary].kind) {
+	case BINARY_KERNEL:
+		return "pitop does not read the kernel's code or its debug information";
+	case BINARY_ANONYMOUS:
+		return "this code was in memory only, as a JIT's is, so no file holds its "
+		       "instructions or its lines";
+	default:
+		return "its binary was recorded without debug information; build with -g, or "
+		       "install its debug file";
+	}
 }
 
 struct table lines_table(const struct selection *selection, const struct filter *filter,

@@ -28,3 +28,6 @@ struct table lines_table(const struct selection *selection, const struct filter 
 
 /* Every address of the function that the run has seen, in order, and with no amounts. */
 place_sums lines_all_places(const struct profile *profile, uint32_t function);
+
+/* For a function none of whose places has a line: the reason, without a full stop. */
+const char *lines_why_none(const struct profile *profile, uint32_t function);

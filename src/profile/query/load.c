@@ -50,7 +50,7 @@ struct load_row {
 	struct trend trend;
 	/* Threads only: one member, and how the others differ from it. */
 	uint32_t context, thread_count;
-	bool several_processes;
+	bool has_member, several_processes;
 };
 
 struct builder {
@@ -84,15 +84,18 @@ static uint32_t thread_row_index(struct builder *builder, uint32_t context)
 	uint32_t index =
 		row_index(builder, grouping_key(builder->profile, builder->grouping, context));
 	struct load_row *row = &builder->rows.items[index];
-
-	if (!row->thread_count)
-		row->context = context;
 	size_t counted = builder->counted_threads.count;
 
-	map64_set(&builder->counted_threads, map64_pair(index, thread->id), 1);
+	if (row->has_member)
+		row->several_processes |=
+			thread->process != thread_of(builder->profile, row->context)->process;
+	if (!row->thread_count)
+		row->context = context;
+	row->has_member = true;
+	/* The number 0 stands for any threads of a process, so it is not one more of them. */
+	if (thread->tid)
+		map64_set(&builder->counted_threads, map64_pair(index, thread->id), 1);
 	row->thread_count += builder->counted_threads.count - counted;
-	row->several_processes |=
-		thread->process != thread_of(builder->profile, row->context)->process;
 	return index;
 }
 
@@ -228,7 +231,7 @@ static void thread_cells(const struct builder *builder, const struct load_row *r
 		cells[1] = task_number(thread->tid);
 	}
 	if (!row->several_processes) {
-		cells[2] = cell_text(profile_string(profile, process->name));
+		cells[2] = cell_text(profile_process_name(profile, thread->process));
 		cells[3] = task_number(process->pid);
 		cells[4] = cell_text(profile_string(profile, process->command));
 	}
@@ -339,8 +342,10 @@ const char *load_row_name(const struct profile *profile, enum axis axis, enum gr
 	if (axis == AXIS_BINARY)
 		return profile_binary_name(profile, key);
 	if (grouping == GROUP_PROCESS)
-		return profile_string(profile, profile->processes.items[key].name);
+		return profile_process_name(profile, key);
 	if (grouping == GROUP_NAME)
-		return intern_get(&profile->texts, key);
-	return profile_string(profile, profile->threads.items[(uint32_t)key].name);
+		return *(const char *)intern_get(&profile->texts, key) ?
+			       intern_get(&profile->texts, key) :
+			       "[unnamed]";
+	return profile_thread_name(profile, (uint32_t)key);
 }

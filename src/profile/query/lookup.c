@@ -39,7 +39,7 @@ struct error *lookup_threads(const struct profile *profile, const char *text, ke
 	if (!text_to_unsigned(text, &number))
 		number = UINT64_MAX;
 	vector_for_each(thread, &profile->threads) {
-		const char *name = profile_string(profile, thread->name);
+		const char *name = profile_thread_name(profile, thread->id);
 
 		nearest_offer(&nearest, name);
 		if (thread->tid == number || is_task_name(name, text))
@@ -52,7 +52,7 @@ struct error *lookup_threads(const struct profile *profile, const char *text, ke
 		const struct process_record *process = &profile->processes.items[thread->process];
 
 		if (process->pid == number ||
-		    is_task_name(profile_string(profile, process->name), text))
+		    is_task_name(profile_process_name(profile, thread->process), text))
 			vector_push(threads, thread->id);
 	}
 	return threads->count > before ? NULL : unknown("thread", "threads", &nearest);
@@ -76,7 +76,7 @@ struct error *lookup_binaries(const struct profile *profile, const char *text, k
 	struct nearest nearest = { .typed = text };
 	size_t before = binaries->count;
 
-	for (uint32_t id = NO_BINARY + 1; id < profile->binaries.count; id++) {
+	for (uint32_t id = 0; id < profile->binaries.count; id++) {
 		AUTO_FREE char *path = lookup_binary_path(profile, id);
 
 		nearest_offer(&nearest, profile_binary_name(profile, id));
@@ -125,7 +125,8 @@ static bool names(const struct profile *profile, uint32_t function, const char *
 	if (strncmp(name, text, length) != 0)
 		return false;
 	if (text_starts_with(variant, "0x") && text_to_unsigned(variant, &start))
-		return start == record->start && record->naming != FUNCTION_INLINED;
+		return start == record->start && record->naming != FUNCTION_INLINED &&
+		       profile_function_is_code(profile, function);
 	return length && (!name[length] || name[length] == '(') && *variant &&
 	       (!strcmp(variant, file) || !strcmp(variant, file_base_name(file)));
 }

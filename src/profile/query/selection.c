@@ -102,6 +102,7 @@ static void sum_groups(struct selection *selection)
 	AUTO_FREE uint32_t *functions = memory_new_array(uint32_t, profile->functions.count);
 	bool has_trends = selection->has_trends;
 	struct amount truncated = { 0 };
+	uint64_t unsampled = 0;
 
 	for (struct entry_run run = selection_start_run(selection, TALLY_TRENDS);
 	     selection_next_run(&run);) {
@@ -115,15 +116,13 @@ static void sum_groups(struct selection *selection)
 				     entry, has_trends);
 			truncated.samples += entry->amount.samples * entry->leaf.truncated;
 			truncated.weight += entry->amount.weight * entry->leaf.truncated;
+			unsampled += entry->amount.weight * entry->leaf.unsampled;
 		}
 	}
-	selection->totals.truncated = truncated;
-	vector_for_each(sum, &selection->by_function) {
+	vector_for_each(sum, &selection->by_thread)
 		amount_add(&selection->all, sum->amount);
-		if (profile_function_is_unsampled(profile, sum->leaf.function))
-			selection->totals.unsampled += sum->amount.weight;
-	}
-	selection->totals.sampled = selection->all.weight - selection->totals.unsampled;
+	selection->totals =
+		(struct measure_totals){ selection->all.weight - unsampled, unsampled, truncated };
 }
 
 void selection_make(struct selection *selection, struct profile *profile, uint32_t measure,
@@ -170,6 +169,15 @@ void selection_free(struct selection *selection)
 struct cell selection_share(const struct selection *selection, uint64_t weight)
 {
 	return cell_percent(weight, selection->all.weight);
+}
+
+const char *selection_share_title(const struct selection *selection)
+{
+	if (selection->measure == NO_ID)
+		return "Load%";
+	if (selection->is_span)
+		return selection->is_wait ? "Wait%" : "Ready%";
+	return selection->is_time ? "Load%" : "Event%";
 }
 
 struct cell selection_cpu_share(const struct selection *selection, uint64_t weight)

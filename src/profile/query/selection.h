@@ -19,7 +19,7 @@ struct selection {
 	tally_entries entries;
 	/* The same summed further, for tables that no pick narrows. `what` is any member's. */
 	tally_entries by_thread, by_function;
-	struct amount all; /* N: before any filter */
+	struct amount all; /* N: before any filter, and with the [unsampled] time */
 	struct measure_totals totals;
 	bool is_time, is_span;
 	bool is_wait;		/* the wait sampler's measure, beside which stands... */
@@ -34,6 +34,12 @@ void selection_make(struct selection *selection, struct profile *profile, uint32
 void selection_free(struct selection *selection);
 
 #define AUTO_SELECTION CLEANUP(selection_free)
+
+/* A selection without samples may still have [unsampled] time. */
+static inline bool selection_is_empty(const struct selection *selection)
+{
+	return !selection->all.samples && !selection->all.weight;
+}
 
 struct entry_run {
 	const struct selection *selection;
@@ -60,6 +66,9 @@ bool selection_next_run(struct entry_run *run);
 struct cell selection_share(const struct selection *selection, uint64_t weight);
 struct cell selection_cpu_share(const struct selection *selection, uint64_t weight);
 struct cell selection_in_unit(const struct selection *selection, uint64_t weight);
+
+/* What screens put above the column load_pct. */
+const char *selection_share_title(const struct selection *selection);
 
 /* The three ways to divide the load. A sample belongs to the code that was executing. */
 enum axis {

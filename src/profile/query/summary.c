@@ -92,7 +92,8 @@ struct table summary_table(const struct selection *selection)
 		"target",	"host",		 "kernel",     "perf_denied",
 		"notice",	"kernel_frames", "names",      "kernel_time",
 		"kernel_names", "task_records",	 "unfollowed", "unreadable",
-		"oversized",	"unwatched",	 "jit_names",  "ring_bytes_per_sample"
+		"oversized",	"unwatched",	 "jit_names",  "ring_bytes_per_sample",
+		"unsampled",	"stacks_cut",	 "ending"
 	};
 	const struct profile *profile = selection->profile;
 	struct table table = TABLE_OF(columns);

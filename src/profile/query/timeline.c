@@ -151,6 +151,24 @@ static uint64_t elapsed_at(struct measure *measure, const struct sieve *sieve, u
 	return elapsed;
 }
 
+/* A record of [unsampled] time tells only of its slice as a whole, and not of one moment in it. */
+static double rate_of_unsampled(const struct sample_log *log, const struct sieve *sieve,
+				uint64_t time)
+{
+	uint64_t from = time - time % TIMELINE_SLICE, weight = 0;
+	size_t end =
+		sample_log_unsampled_from(log, sample_log_position(log, from + TIMELINE_SLICE));
+
+	for (size_t i = sample_log_unsampled_from(log, sample_log_position(log, from)); i < end;
+	     i++) {
+		struct unsampled_record record = log->unsampled.items[i];
+
+		if (sieve_passes(sieve, log->keys.items[log->unsampled_keys.items[record.slot]]))
+			weight += record.weight;
+	}
+	return (double)weight / TIMELINE_SLICE;
+}
+
 static double rate_of_samples(struct measure *measure, const struct sieve *sieve,
 			      struct interval column)
 {
@@ -160,9 +178,11 @@ static double rate_of_samples(struct measure *measure, const struct sieve *sieve
 	size_t end = sample_log_position(log, column.to);
 
 	for (size_t i = sample_log_position(log, column.from); i < end; i++)
-		if (sieve_passes(sieve, log->keys.items[log->samples.items[i].key]))
+		if (!log->samples.items[i].is_unsampled &&
+		    sieve_passes(sieve, log->keys.items[log->samples.items[i].key]))
 			weight += sample_log_weight(log, i);
-	return (double)weight / (double)interval_length(column);
+	return (double)weight / (double)interval_length(column) +
+	       rate_of_unsampled(log, sieve, column.from);
 }
 
 /* A slice belongs to the column that holds its start. */

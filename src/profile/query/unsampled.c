@@ -1,10 +1,6 @@
 #include "profile/query/unsampled.h"
 
-#include "base/clock.h"
 #include "profile/tracks/readings.h"
-
-#define LEAST_SHARE 0.05
-#define LEAST_TIME (50 * NS_PER_MS)
 
 static uint64_t sampled_weight(const struct sample_log *log, struct interval interval)
 {
@@ -44,10 +40,4 @@ struct unsampled unsampled_in(const struct profile *profile, const struct measur
 		return (struct unsampled){ counted, counted - MIN(explained, counted) };
 	}
 	return (struct unsampled){ 0 };
-}
-
-bool unsampled_matters(struct unsampled unsampled)
-{
-	return unsampled.missing >= LEAST_TIME &&
-	       (double)unsampled.missing >= LEAST_SHARE * (double)unsampled.counted;
 }

@@ -1,6 +1,6 @@
 /*
- * CPU time that the kernel counted for the target and that no sample stands for: threads that end
- * within one period, switches between threads, and for an ordinary user time in the kernel.
+ * Recordings of version 0.1.0 have no function [unsampled]. They hold the kernel's count of the
+ * target's CPU time as the series gpp/cpu_time, from which this finds what no sample stands for.
  */
 #pragma once
 
@@ -11,9 +11,6 @@ struct unsampled {
 	uint64_t counted, missing;
 };
 
-/* All zero for any measure but CPU time, and for the whole system. The log must be settled. */
+/* All zero for any measure but CPU time, and without that series. The log must be settled. */
 struct unsampled unsampled_in(const struct profile *profile, const struct measure *measure,
 			      struct interval interval);
-
-/* Whether it is more than the last part of each thread's period accounts for as a rule. */
-bool unsampled_matters(struct unsampled unsampled);

@@ -43,6 +43,7 @@ const struct track_view loaded_view = {
 	.about = "binaries loaded over time",
 	.samplers = { "itt" },
 	.make = make,
-	.graphs = { { "Binaries loaded", "loaded", .short_title = "Binaries" } },
+	.graphs = { { "Binaries loaded", "loaded", .short_title = "Binaries",
+		      .counted = "binaries" } },
 	.ignores_threads = true,
 };

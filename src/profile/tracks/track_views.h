@@ -18,6 +18,7 @@ struct graph_description {
 	double scale;		 /* from a level, or an amount per second, to that unit; 0 is 1 */
 	const char *split_by;	 /* a label: each of its values has a graph, and is its title */
 	const char *short_title; /* where the title has more than nine letters */
+	const char *counted;	 /* what a plain number counts, for the scale: "threads" */
 };
 
 struct track_view {

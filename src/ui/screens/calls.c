@@ -62,6 +62,15 @@ static uint32_t function_at_cursor(const struct screen *screen)
 	return functions->anchored || list_current(functions, &key) ? key : NO_ID;
 }
 
+static const char *why_no_callers(const struct profile *profile, uint32_t function)
+{
+	if (function == TRUNCATED_FUNCTION)
+		return "Unknown: these stacks could not be followed further";
+	if (profile_function_is_unsampled(profile, function))
+		return "Unknown: no sample saw this time";
+	return "None: it is the root";
+}
+
 static void fill_neighbours(struct app *app, struct calls_screen *calls, uint32_t function)
 {
 	static const char *const titles[] = {
@@ -78,7 +87,9 @@ static void fill_neighbours(struct app *app, struct calls_screen *calls, uint32_
 		list_set_table(pane, neighbours.of[direction]);
 		list_set_title(pane, "%s%s%s", titles[direction], known ? ": " : "",
 			       known ? profile_function_name(app->profile, function) : "");
-		pane->when_empty = direction == CALLERS ? "None: it is the root" : "None";
+		pane->when_empty = direction == CALLERS && known ?
+					   why_no_callers(app->profile, function) :
+					   "None";
 		if (!present)
 			pane->when_empty = known ? "It has no samples in this interval" : NULL;
 		if (function != calls->selected)
@@ -140,7 +151,7 @@ static void hold_selection(struct calls_screen *calls)
 		list_anchor(&calls->screen.panes[PANE_FUNCTIONS], calls->selected);
 }
 
-static void walk_on(struct app *app, struct calls_screen *calls)
+static void walk_on(struct calls_screen *calls)
 {
 	struct screen *screen = &calls->screen;
 	uint64_t key;
@@ -151,11 +162,6 @@ static void walk_on(struct app *app, struct calls_screen *calls)
 	}
 	if (!list_current(&screen->panes[screen->focus], &key))
 		return;
-	if (key == TRUNCATED_FUNCTION) {
-		app_say(app,
-			"These stacks could not be followed further, so the caller is unknown");
-		return;
-	}
 	vector_push(&calls->walk, (struct step){ calls->selected, key, screen->focus });
 	list_anchor(&screen->panes[PANE_FUNCTIONS], key);
 }
@@ -187,7 +193,7 @@ static bool take_request(struct app *app, struct screen *screen, enum request re
 	if (request >= REQUEST_THREADS && request <= REQUEST_OUTPUT)
 		calls->origin = SCREEN_LOAD;
 	if (request == REQUEST_ENTER)
-		walk_on(app, calls);
+		walk_on(calls);
 	else if (request == REQUEST_BACK && calls->walk.count)
 		walk_back(app, calls);
 	else if (request == REQUEST_BACK)

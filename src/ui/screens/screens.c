@@ -3,6 +3,12 @@
 #include "profile/frames.h"
 #include "profile/query/lookup.h"
 
+void screen_draw_pane(const struct app *app, struct list *pane, struct rect area, bool focused)
+{
+	list_set_column_title(pane, "load_pct", selection_share_title(&app->selection));
+	list_draw(pane, &app->canvas, area, focused);
+}
+
 void screen_draw_panes(struct app *app, struct screen *screen, struct rect whole,
 		       const struct rect *areas)
 {
@@ -11,8 +17,8 @@ void screen_draw_panes(struct app *app, struct screen *screen, struct rect whole
 	for (int i = 0; i < screen->pane_count; i++) {
 		struct rect alone = i == screen->focus ? whole : (struct rect){ 0 };
 
-		list_draw(&screen->panes[i], &app->canvas, several ? areas[i] : alone,
-			  i == screen->focus);
+		screen_draw_pane(app, &screen->panes[i], several ? areas[i] : alone,
+				 i == screen->focus);
 	}
 }
 
@@ -40,9 +46,10 @@ const char *screen_no_samples_text(const struct app *app)
 	struct state_record state = profile_sampler_state(app->profile, sampler ?: "gpp");
 	struct filter filter = app_filter(app);
 
-	if (selection->all.samples && (filter.picks[AXIS_FUNCTION] || filter.picks[AXIS_BINARY]))
+	if (!selection_is_empty(selection) &&
+	    (filter.picks[AXIS_FUNCTION] || filter.picks[AXIS_BINARY]))
 		return "None: " PICKS_GO_BY_EXECUTING;
-	if (selection->all.samples)
+	if (!selection_is_empty(selection))
 		return "None in this interval";
 	if (!selection->time_on && state.state == STATE_UNAVAILABLE)
 		return profile_string(app->profile, state.detail);

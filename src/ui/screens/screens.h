@@ -45,3 +45,6 @@ char *screen_function_name(const struct profile *profile, uint32_t function);
 
 /* Why a table of samples is empty. */
 const char *screen_no_samples_text(const struct app *app);
+
+/* Draws a table of the selection, with its share headed by what the measure is. */
+void screen_draw_pane(const struct app *app, struct list *pane, struct rect area, bool focused);

@@ -176,7 +176,7 @@ static void draw(struct app *app, struct screen *screen, struct rect area)
 	else if (on_table)
 		graphs.height = 0;
 	rect_take_top(&area, draw_lanes(app, tracks, graphs));
-	list_draw(&screen->panes[PANE_TABLE], &app->canvas, area, on_table);
+	screen_draw_pane(app, &screen->panes[PANE_TABLE], area, on_table);
 }
 
 static bool take_request(UNUSED struct app *app, struct screen *screen, enum request request)

@@ -74,3 +74,16 @@ struct number_text chart_short_number(double value)
 		 prefixes[prefix]);
 	return number;
 }
+
+int chart_draw_scale(const struct canvas *canvas, struct rect gutter, const char *number,
+		     const char *unit)
+{
+	bool stacks = gutter.height > 1 && text_width(number) + 1 + text_width(unit) > gutter.width;
+	AUTO_FREE char *both = text_format("%s%s%s", number, *unit ? " " : "", unit);
+	struct pen first = canvas_pen(canvas, gutter, 0), second = canvas_pen(canvas, gutter, 1);
+
+	pen_fit(&first, STYLE_DIM, stacks ? number : both, gutter.width, FIT_RIGHT);
+	if (stacks)
+		pen_fit(&second, STYLE_DIM, unit, gutter.width, FIT_RIGHT);
+	return 1 + stacks;
+}

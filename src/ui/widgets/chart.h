@@ -22,3 +22,10 @@ void chart_draw(const struct canvas *canvas, struct rect columns, const struct t
 /* A round number at or above the value; and a number in at most four columns: 950, 12k, 3.4M. */
 double chart_round_up(double value);
 struct number_text chart_short_number(double value);
+
+/*
+ * Writes the top of a chart's scale into its gutter: "3 threads". Where the two do not fit side by
+ * side, the unit goes under the number, or is cut short. Returns how many rows it took.
+ */
+int chart_draw_scale(const struct canvas *canvas, struct rect gutter, const char *number,
+		     const char *unit);

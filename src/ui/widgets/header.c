@@ -2,10 +2,9 @@
 
 #include <math.h>
 
-#include "profile/query/unsampled.h"
+#include "profile/blind_spots.h"
 
 #define LEAST_TARGET_WIDTH 8
-#define GOOD_COMPLETENESS 95
 
 /* Where the line is short, the pieces of the highest rank go first. */
 struct piece {
@@ -60,16 +59,16 @@ static void add_quality(const struct app *app, const struct measure *measure, pi
 {
 	const struct profile *profile = app->profile;
 	struct loss_record losses = measure_losses(measure, profile_whole_run(profile));
-	struct unsampled unsampled = unsampled_in(profile, measure, profile_whole_run(profile));
+	struct blind_spots spots = blind_spots_of_run(profile, measure);
 	uint64_t samples = measure->log.count;
 
 	add(pieces, 4, STYLE_PLAIN, text_format("  %s", text_counted(samples, "sample").text));
 	add(pieces, losses.lost ? 1 : 6, losses.lost ? STYLE_HOT : STYLE_DIM,
 	    text_format(", %s lost", text_grouped(losses.lost).text));
-	if (unsampled_matters(unsampled))
+	if (blind_spots_much_unsampled(&spots))
 		add(pieces, 2, STYLE_WARM,
 		    text_format(", %.0f%% unsampled",
-				cell_percent(unsampled.missing, unsampled.counted).real));
+				cell_percent(spots.unsampled, spots.all).real));
 	if (*profile_fact(profile, "task_records"))
 		add(pieces, 2, STYLE_HOT, text_copy(", mappings lost"));
 	if (*profile_fact(profile, "unfollowed"))
@@ -77,15 +76,14 @@ static void add_quality(const struct app *app, const struct measure *measure, pi
 	if (losses.throttled)
 		add(pieces, 1, STYLE_HOT,
 		    text_format(", %s throttled", text_grouped(losses.throttled).text));
-	if (profile_sampler_state_in(profile, "gfc", profile_whole_run(profile)).state !=
-	    STATE_ON) {
+	if (!spots.has_stacks) {
 		add(pieces, 5, STYLE_WARM, text_copy(", no stacks"));
-	} else if (samples) {
+	} else if (spots.sampled) {
 		/* Rounded down, so that 100 means all. */
-		double complete =
-			floor(1000.0 * (double)(samples - measure->truncated) / (double)samples) /
-			10;
-		bool good = complete >= GOOD_COMPLETENESS;
+		double complete = floor(1000.0 * (double)(spots.sampled - spots.truncated.weight) /
+					(double)spots.sampled) /
+				  10;
+		bool good = !blind_spots_much_truncated(&spots);
 
 		add(pieces, good ? 5 : 2, good ? STYLE_DIM : STYLE_WARM,
 		    text_format(", %g%% complete", complete));

@@ -154,5 +154,6 @@ void lane_draw(const struct lane *lane, const struct app *app, enum style name_s
 	else if (!headed)
 		pen_shortened(&gutter, name_style, name, area.width / 2);
 	else if (top > 0 && gutter_width > 0)
-		pen_fit(&gutter, STYLE_DIM, graph_format(graph, top).text, gutter_width, FIT_RIGHT);
+		chart_draw_scale(&app->canvas, rect_take_left(&area, gutter_width),
+				 graph_format(graph, top).text, graph->description->counted ?: "");
 }

@@ -57,6 +57,22 @@ void list_set_table(struct list *list, struct table table)
 	list_set_load(list, (struct load){ table });
 }
 
+void list_set_column_title(struct list *list, const char *column, const char *title)
+{
+	struct table *table = &list->content.table;
+	int index = table_find_column(table, column);
+
+	if (index < 0)
+		return;
+	if (table->columns != list->retitled) {
+		list->retitled =
+			memory_resize(list->retitled, table->column_count, sizeof(*list->retitled));
+		table->columns = memcpy(list->retitled, table->columns,
+					table->column_count * sizeof(*list->retitled));
+	}
+	list->retitled[index].title = title;
+}
+
 void list_set_title(struct list *list, const char *format, ...)
 {
 	free(list->title);
@@ -66,6 +82,8 @@ void list_set_title(struct list *list, const char *format, ...)
 void list_free(struct list *list)
 {
 	load_free(&list->content);
+	free(list->retitled);
+	list->retitled = NULL;
 	free(list->title);
 	list->title = NULL;
 }

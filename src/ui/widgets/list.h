@@ -31,6 +31,7 @@ struct placed_column {
 struct list {
 	const struct list_column *layout;
 	struct load content;
+	struct column *retitled; /* the table's columns, once one has been given another title */
 	char *title;
 	const char *when_empty;
 	const key_vector *ticked; /* or NULL */
@@ -52,6 +53,9 @@ struct list {
 /* These take the table. */
 void list_set_load(struct list *list, struct load load);
 void list_set_table(struct list *list, struct table table);
+
+/* Until the next table. The title must outlive it. Does nothing if there is no such column. */
+void list_set_column_title(struct list *list, const char *column, const char *title);
 
 void list_set_title(struct list *list, const char *format, ...) PRINTF_LIKE(2);
 void list_free(struct list *list);

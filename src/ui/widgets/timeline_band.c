@@ -37,19 +37,31 @@ static double scale_of_cores(double peak)
 	return MAX(ceil(peak - SCALE_SLACK * MAX(peak / 2, 1)), 1);
 }
 
-/* Returns the gutter's text, and sets the rate at the top of the chart. */
-static char *choose_scale(const struct measure *measure, double peak, double *top)
+/* Writes the scale into the gutter, and returns the rate at the top of the chart. */
+static double draw_scale(const struct app *app, struct rect gutter, double peak)
 {
-	if (measure->record.is_span) {
-		*top = chart_round_up(MAX(peak - SCALE_SLACK, 1));
-		return text_format("Wait %s", chart_short_number(*top).text);
+	const struct selection *selection = &app->selection;
+	double top;
+
+	if (selection->is_span) {
+		top = chart_round_up(ceil(MAX(peak - SCALE_SLACK, 1)));
+		int rows = chart_draw_scale(&app->canvas, gutter, chart_short_number(top).text,
+					    top > 1 ? "threads" : "thread");
+		struct pen pen = canvas_pen(&app->canvas, gutter, rows);
+
+		pen_fit(&pen, STYLE_DIM, selection->is_wait ? "blocked" : "ready", gutter.width,
+			FIT_RIGHT);
+	} else if (selection->is_time) {
+		top = scale_of_cores(peak);
+		AUTO_FREE char *percent = text_format("CPU %.0f%%", 100 * top);
+
+		chart_draw_scale(&app->canvas, gutter, percent, "");
+	} else {
+		top = chart_round_up(peak * NS_PER_SECOND) / NS_PER_SECOND;
+		chart_draw_scale(&app->canvas, gutter, chart_short_number(top * NS_PER_SECOND).text,
+				 "events/s");
 	}
-	if (measure->record.is_time) {
-		*top = scale_of_cores(peak);
-		return text_format("CPU %.0f%%", 100 * *top);
-	}
-	*top = chart_round_up(peak * NS_PER_SECOND) / NS_PER_SECOND;
-	return text_format("%s/s", chart_short_number(*top * NS_PER_SECOND).text);
+	return top;
 }
 
 void timeline_band_draw_load(struct app *app, struct rect area)
@@ -60,15 +72,12 @@ void timeline_band_draw_load(struct app *app, struct rect area)
 	if (!measure || !area.height)
 		return;
 	AUTO_FREE double *rates = load_by_column(app);
-	double peak = 0, top;
+	double peak = 0;
 
 	for (int i = 0; i < app->window.columns; i++)
 		peak = MAX(peak, rates[i]);
-	struct rect gutter = rect_take_left(&area, columns.x - area.x - 1);
-	struct pen pen = canvas_pen(&app->canvas, gutter, 0);
-	AUTO_FREE char *scale = choose_scale(measure, peak, &top);
+	double top = draw_scale(app, rect_take_left(&area, columns.x - area.x - 1), peak);
 
-	pen_fit(&pen, STYLE_DIM, scale, gutter.width, FIT_RIGHT);
 	chart_draw(&app->canvas, columns, &app->window, rates, top, STYLE_ACCENT);
 }
 

@@ -38,6 +38,6 @@ const struct track_view input_view = {
 	.about = "when keys, buttons and touches came",
 	.samplers = { "bup" },
 	.make = make,
-	.graphs = { { "Presses", "press" } },
+	.graphs = { { "Presses", "press", .counted = "presses" } },
 	.ignores_threads = true,
 };

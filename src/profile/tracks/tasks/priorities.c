@@ -57,5 +57,6 @@ const struct track_view priorities_view = {
 	.about = "each thread's scheduling policy and priority",
 	.samplers = { "pri" },
 	.make = make,
-	.graphs = { { "Threads with a priority set", "unusual", .short_title = "Priority" } },
+	.graphs = { { "Threads with a priority set", "unusual", .short_title = "Priority",
+		      .counted = "threads" } },
 };

@@ -56,7 +56,7 @@ static void describe_cursor(const struct app *app, struct flame_screen *flame, t
 				    text_format("self %.1f%%",
 						percent_of(flame_self(&flame->tree, flame->cursor),
 							   selection->all.weight)));
-		if (binary != NO_BINARY)
+		if (profile_function_is_code(app->profile, frame.function))
 			vector_push(parts, text_copy(profile_binary_name(app->profile, binary)));
 	}
 	if (flame->zoom != FLAME_ROOT &&
@@ -184,7 +184,7 @@ static bool take_request(struct app *app, struct screen *screen, enum request re
 {
 	struct flame_screen *flame = flame_of(screen);
 	uint32_t function = flame_frame(&flame->tree, flame->cursor)->function;
-	bool on_function = function != NO_ID && function != TRUNCATED_FUNCTION;
+	bool on_function = function != NO_ID;
 
 	if (request == REQUEST_VIEW) {
 		flame->view =

@@ -191,11 +191,11 @@ static void draw_row(struct app *app, struct flame_screen *flame, const struct l
 			layout->binary);
 }
 
-static void draw_heading(const struct layout *layout, struct pen pen)
+static void draw_heading(const struct app *app, const struct layout *layout, struct pen pen)
 {
 	pen_fit(&pen, STYLE_DIM, "Total%", PERCENT_WIDTH, FIT_RIGHT);
 	pen.x += layout->bar;
-	pen_fit(&pen, STYLE_DIM, "Load%", layout->self, FIT_RIGHT);
+	pen_fit(&pen, STYLE_DIM, selection_share_title(&app->selection), layout->self, FIT_RIGHT);
 	pen_fit(&pen, STYLE_DIM, "  Function", layout->name + 2, FIT_LEFT);
 	pen_fit(&pen, STYLE_DIM, "In Binary", layout->binary, FIT_LEFT);
 }
@@ -217,7 +217,7 @@ static void draw(struct app *app, struct flame_screen *flame, struct rect area, 
 	AUTO_FREE char *position =
 		text_format(" %zu/%zu ", outline->cursor + 1, outline->rows.count);
 
-	draw_heading(&layout, canvas_pen(&app->canvas, heading, 0));
+	draw_heading(app, &layout, canvas_pen(&app->canvas, heading, 0));
 	for (size_t i = 0; i < height && outline->top + i < outline->rows.count; i++)
 		draw_row(app, flame, &layout, outline->rows.items[outline->top + i],
 			 canvas_pen(&app->canvas, area, (int)i));

@@ -127,12 +127,23 @@ static void follow_cursor(struct source_screen *source)
 	}
 }
 
+static bool is_in_memory_only(const struct profile *profile, uint32_t function)
+{
+	return profile->binaries.items[profile->functions.items[function].binary].kind ==
+	       BINARY_ANONYMOUS;
+}
+
 static void add_notes(struct app *app, struct source_screen *source, bool has_samples)
 {
 	const char *why_not = source->listing.why_not;
 	text_list *notes = &source->notes;
 
-	if (why_not && notes->count && strstr(notes->items[0], why_not)) {
+	if (why_not && !has_lines(&source->screen) &&
+	    is_in_memory_only(app->profile, source->listing.function)) {
+		vector_push(notes,
+			    text_format("No source: %s. These are its sampled addresses.",
+					lines_why_none(app->profile, source->listing.function)));
+	} else if (why_not && notes->count && strstr(notes->items[0], why_not)) {
 		text_list_free(notes);
 		vector_push(notes, text_format("No source or instructions: %s.", why_not));
 	} else if (why_not) {
@@ -183,7 +194,7 @@ static void update(struct app *app, struct screen *screen)
 		       source_table_of_lines(listing, whole, &lines, &source->notes));
 	list_set_table(&screen->panes[PANE_INSTRUCTIONS],
 		       source_table_of_instructions(listing, whole, &addresses));
-	add_notes(app, source, addresses.count);
+	add_notes(app, source, whole.function || addresses.count);
 	set_titles(app, source, &filter);
 }
 
@@ -264,8 +275,12 @@ void source_screen_show(struct app *app, uint32_t function)
 {
 	struct source_screen *source = source_of(app->screens[SCREEN_SOURCE]);
 
-	if (function == TRUNCATED_FUNCTION || function >= app->profile->functions.count) {
+	if (function >= app->profile->functions.count) {
 		app_say(app, "Put the cursor on a function to see its source and instructions");
+		return;
+	}
+	if (!profile_function_is_code(app->profile, function)) {
+		app_say(app, "%s", lines_why_none(app->profile, function));
 		return;
 	}
 	open_listing(app, source, function);
