@@ -79,9 +79,9 @@ Test(query, weighs_samples_and_counts_recursion_once)
 	cr_assert_str_eq(functions(0), "a 50.00 80.00; b 30.00 70.00; c 20.00 20.00; main 0.00 "
 				       "90.00; [truncated] 0.00 10.00; ");
 	cr_assert_str_eq(functions(25), "a 50.00 80.00; b 30.00 70.00; (3 under 25%) 20.00 ; ");
-	cr_assert_str_eq(
-		rows_of(calls_table(&graph), 4),
-		"a 50.00 30.00 2 1; b 30.00 40.00 1 1; c 20.00 0.00 1 0; main 0.00 20.00 0 1; ");
+	cr_assert_str_eq(rows_of(calls_table(&graph), 4),
+			 "a 50.00 30.00 2 1; b 30.00 40.00 1 1; c 20.00 0.00 1 0; main 0.00 20.00 "
+			 "0 1; [truncated] 0.00 10.00 0 1; ");
 	cr_assert_str_eq(neighbours("a", CALLERS),
 			 "main 0.00 0 87.50; b 80.00 1 50.00; [truncated] 20.00 1 12.50; ");
 	cr_assert_str_eq(neighbours("a", CALLEES), "b 100.00 1 87.50; ");
