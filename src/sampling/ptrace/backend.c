@@ -144,7 +144,8 @@ struct error *ptrace_samples_open(const struct target *target, const struct samp
 	const struct perf_event_attr *trigger = &request->trigger;
 	struct tracer *tracer = target->tracer;
 	struct order order = { ORDER_SAMPLE,
-			       { request->measure, request->stack_bytes, request->task_address },
+			       { request->measure, request->stack_bytes, request->stack_may_grow,
+				 request->task_address },
 			       MAX(trigger->sample_period, PTRACE_SHORTEST_PERIOD_MS * NS_PER_MS) };
 	uint64_t now = clock_now();
 

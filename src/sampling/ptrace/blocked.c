@@ -2,11 +2,12 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "config/settings.h"
 #include "sampling/ptrace/capture.h"
 #include "sampling/ptrace/refusal.h"
 #include "sampling/ptrace/tracer.h"
 
-#define LOOKS_BUFFER (4 << 20)
+#define LOOKS_BUFFER (8 * MOST_STACK_BYTES)
 
 struct blocked_stacks {
 	struct source source;
@@ -80,7 +81,8 @@ struct error *blocked_stacks_open(const struct target *target, uint32_t measure,
 	struct blocked_stacks *self = memory_new(struct blocked_stacks);
 
 	self->source.operations = &operations;
-	self->content = (struct sample_content){ measure, stack_bytes };
+	self->content = (struct sample_content){ measure, stack_bytes,
+						 stack_bytes == DEFAULT_STACK_COPY_KB * 1024 };
 	self->tracer = target->tracer;
 	self->owns_tracer = !target->tracer;
 	struct error *error = channel_open(&self->looks, LOOKS_BUFFER);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -132,14 +133,26 @@ static void follow_links(struct capture *capture, uint32_t tid, struct stack_end
 	sample->stack.link_count = count;
 }
 
+static size_t stack_size(const struct sample_content *content, struct task_id thread,
+			 struct stack_ends ends, uint64_t sp)
+{
+	/* An end that lies below wraps around, to a distance that is never the nearer. */
+	uint64_t in_use = MIN(ends.of_process - sp, ends.thread_pointer - sp);
+	/* What lies below the main thread's control block is any mapping, such as a coroutine's. */
+	bool end_is_sure = thread.tid != thread.pid || in_use == ends.of_process - sp;
+
+	if (content->stack_may_grow && end_is_sure && in_use <= MOST_STACK_BYTES)
+		return in_use;
+	return MIN(in_use, content->stack_bytes);
+}
+
 /* Reading brings in a page that was never touched, so a large unused array does not end a copy. */
-void capture_stack(struct capture *capture, const struct sample_content *content, uint32_t tid,
-		   struct stack_ends ends, struct sample_event *sample)
+void capture_stack(struct capture *capture, const struct sample_content *content,
+		   struct task_id thread, struct stack_ends ends, struct sample_event *sample)
 {
 	uint64_t sp = sample->registers.value[REGISTER_SP];
-	/* An end that lies below wraps around, to a distance that is never the nearer. */
-	size_t size =
-		MIN(MIN(ends.of_process - sp, ends.thread_pointer - sp), content->stack_bytes);
+	size_t size = stack_size(content, thread, ends, sp);
+	uint32_t tid = thread.tid;
 
 	if (content->task_address)
 		sample->has_task = capture_exactly(tid, content->task_address, &sample->task,
@@ -164,6 +177,16 @@ struct event capture_empty_answer(const struct sample_content *content,
 			       .sample = { content->measure, .weight = question->tag } };
 }
 
+/* Only a stop shows the thread pointer, but glibc keeps its list of robust mutexes beside it. */
+static uint64_t find_control_block(uint32_t tid)
+{
+	uint64_t list = 0;
+	size_t size;
+
+	syscall(SYS_get_robust_list, tid, &list, &size);
+	return list;
+}
+
 int capture_look(struct capture *capture, const struct sample_content *content,
 		 const struct blocked_question *question, struct event *answer)
 {
@@ -186,7 +209,8 @@ int capture_look(struct capture *capture, const struct sample_content *content,
 		sample.registers.value[argument_registers[i]] = place.call.arguments[i];
 	sample.registers.value[REGISTER_SP] = place.sp;
 	sample.registers.value[REGISTER_PC] = place.pc;
-	capture_stack(capture, content, thread.tid, (struct stack_ends){ stat.stack_start },
+	capture_stack(capture, content, thread,
+		      (struct stack_ends){ stat.stack_start, find_control_block(thread.tid) },
 		      &sample);
 	/* If it has run meanwhile, the copy may be of two different stacks. */
 	if (capture_counts(thread, -1, &after) && after.arrivals == before.arrivals)

@@ -43,8 +43,8 @@ int capture_place(struct task_id thread, struct blocked_place *place);
 bool capture_counts(struct task_id thread, int fd, struct run_counts *counts);
 
 /* Completes a sample that has its registers: the stack in use, and the native OS's task id. */
-void capture_stack(struct capture *capture, const struct sample_content *content, uint32_t tid,
-		   struct stack_ends ends, struct sample_event *sample);
+void capture_stack(struct capture *capture, const struct sample_content *content,
+		   struct task_id thread, struct stack_ends ends, struct sample_event *sample);
 
 /* An answer that says: no stack. */
 struct event capture_empty_answer(const struct sample_content *content,

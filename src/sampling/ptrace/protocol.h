@@ -4,10 +4,14 @@
 #include "sampling/ptrace/blocked.h"
 #include "sampling/ptrace/channel.h"
 
+/* As far as a copy of the stack grows by itself. */
+#define MOST_STACK_BYTES (1UL << 20)
+
 /* What samples bring. */
 struct sample_content {
 	uint32_t measure;
 	uint32_t stack_bytes;  /* 0: the executing function only */
+	bool stack_may_grow;   /* beyond stack_bytes, to hold all of a stack whose end is known */
 	uint64_t task_address; /* or 0 */
 };
 

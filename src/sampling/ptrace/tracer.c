@@ -13,7 +13,7 @@
 #include "sampling/ptrace/tracing/serve.h"
 
 #define TASKS_BUFFER (8 << 20) /* every mapping of some hundred processes */
-#define SAMPLES_BUFFER (4 << 20)
+#define SAMPLES_BUFFER (16 * MOST_STACK_BYTES)
 #define ORDERS_BUFFER (4 << 20) /* as far as the system allows */
 #define LEAVING_PATIENCE_MS 3000
 

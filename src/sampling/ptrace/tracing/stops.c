@@ -18,7 +18,7 @@ void stops_capture(struct tracing *tracing, const struct stop *stop,
 				   processor_thread_pointer(tracee->id.tid, &stop->state) };
 
 	sample->user = processor_registers(&stop->state, &sample->registers);
-	capture_stack(&tracing->capture, content, tracee->id.tid, ends, sample);
+	capture_stack(&tracing->capture, content, tracee->id, ends, sample);
 }
 
 /* When the call that this stop has cut short began, as far as is known. Never too early. */

@@ -228,6 +228,16 @@ static void tell_of_privilege(struct tracing *tracing, const struct tracee *trac
 	tracing->told_of_privilege = true;
 }
 
+/* Tells pitop of the CPU time that the thread has used, as last read, and counts anew from there.
+ */
+static void tell_cpu_time(struct tracing *tracing, struct tracee *tracee)
+{
+	uint64_t used = tracee->counts.cpu_time - tracee->watched_from;
+
+	tracee->watched_from = tracee->counts.cpu_time;
+	tracee_tell(tracing, tracee, (struct event){ EVENT_CPU_TIME, .cpu_time = used });
+}
+
 /* A thread that is not the main one takes the main one's number, and that one ends unreported. */
 void tracees_exec(struct tracing *tracing, struct tracee *leader, uint32_t former_tid)
 {
@@ -238,7 +248,10 @@ void tracees_exec(struct tracing *tracing, struct tracee *leader, uint32_t forme
 	if (former && former != leader) {
 		if (former->questioned)
 			questions_answer(tracing, former, NULL);
+		tell_cpu_time(tracing, leader);
+		tell_cpu_time(tracing, former);
 		leader->counts = former->counts;
+		leader->watched_from = former->watched_from;
 		tracee_tell(tracing, former, (struct event){ EVENT_EXIT });
 		forget(tracing, former);
 		file_close(&leader->counts_fd);
@@ -247,6 +260,8 @@ void tracees_exec(struct tracing *tracing, struct tracee *leader, uint32_t forme
 	tracee_read_counts(tracing, leader);
 	/* What the last program used after its last sample is not this one's. */
 	leader->charged = leader->counts.cpu_time;
+	if (leader->process->held)
+		leader->watched_from = leader->counts.cpu_time;
 	leader->process->held = leader->attempt.under_way = false;
 	leader->mending = (struct mending){ 0 };
 	tell_of_program(tracing, leader);
@@ -259,6 +274,7 @@ void tracees_remove(struct tracing *tracing, struct tracee *tracee)
 		questions_answer(tracing, tracee, NULL);
 	if (tracee->process) {
 		tracee_read_counts(tracing, tracee);
+		tell_cpu_time(tracing, tracee);
 		tracee_tell(tracing, tracee, (struct event){ EVENT_EXIT });
 	}
 	forget(tracing, tracee);

@@ -50,6 +50,7 @@ struct tracee {
 
 	int counts_fd;
 	struct run_counts counts; /* as last read */
+	uint64_t watched_from;	  /* its CPU time when pitop began to watch it */
 	uint64_t charged;	  /* its CPU time up to here is in samples, or never will be */
 	uint64_t active_at;	  /* when its counts last changed */
 	uint64_t asleep_since;	  /* no earlier than the truth; 0 if it was last seen awake */
