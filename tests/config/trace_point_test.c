@@ -8,6 +8,7 @@
 #include "config/events/tracefs.h"
 #include "config/machine.h"
 #include "support/errors.h"
+#include "support/process.h"
 #include "support/scratch.h"
 
 /* The numbers in these tests are those of perf_event_open(2) and the processors' manuals. */
@@ -180,12 +181,17 @@ Test(trace_point, a_catalog_hides_no_tracepoints_of_its_name)
 
 Test(trace_point, a_tracepoint_that_cannot_be_checked_is_unavailable)
 {
-	if (!geteuid())
-		cr_skip_test("root may read any folder");
+	uid_t user = geteuid();
+
 	scratch_write("sys/kernel/tracing/events/x", "");
 	chmod(scratch_path("sys/kernel/tracing"), 0);
+	chmod(scratch_folder(), 0755);
+	/* Root may read any folder. */
+	if (!user && seteuid(NOBODY))
+		cr_skip_test("root cannot become another user here");
 	struct trace_point *point = machine_parse("sched:anything");
 
+	cr_assert_eq(seteuid(user), 0);
 	chmod(scratch_path("sys/kernel/tracing"), 0700);
 	assert_contains(point->unavailable, "sudo");
 }
@@ -195,17 +201,17 @@ Test(tracefs, is_reached_without_changing_the_mounts)
 	AUTO_FREE char *before = file_read_text("/proc/self/mounts");
 	struct tracefs_field field;
 	AUTO_CLOSE int fd = -1;
-	AUTO_ERROR struct error *error = tracefs_open("", &fd);
 	uint64_t id;
 
-	if (error)
-		cr_skip_test("%s", error->message);
+	if (shell("test -r /sys/kernel/tracing/events/sched/sched_switch/id || unshare -m mount -t "
+		  "tracefs none /sys/kernel/tracing")
+		    .status)
+		cr_skip_test("this user may not read the kernel's tracepoints");
+	assert_ok(tracefs_open("", &fd));
 	AUTO_FREE char *after = file_read_text("/proc/self/mounts");
-	AUTO_ERROR struct error *denied = tracefs_read_id(fd, "sched:sched_switch", &id);
 
 	cr_assert_str_eq(before, after);
-	if (denied && denied->system_code == EACCES)
-		cr_skip_test("%s", denied->message);
+	assert_ok(tracefs_read_id(fd, "sched:sched_switch", &id));
 	assert_ok(tracefs_find_number(fd, "sched:sched_switch", "common_pid", &field));
 	cr_assert(field.offset == 4 && field.size == 4);
 	assert_fails(tracefs_find_number(fd, "sched:sched_switch", "color", &field),
@@ -265,9 +271,9 @@ Test(probe, a_probed_trace_point_counts)
 	struct perf_event_attr attributes = { 0 };
 	uint64_t count = 0;
 
+	require_right(RIGHT_OWN_PROGRAMS);
 	trace_point_probe(point, "");
-	if (point->unavailable)
-		cr_skip_test("%s", point->unavailable);
+	cr_assert_null(point->unavailable, "%s", point->unavailable);
 	volatile char *memory = mmap(NULL, pages * page_size, PROT_READ | PROT_WRITE,
 				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 

@@ -2,7 +2,7 @@
 # position-independent, to have the same addresses. The tests of linkers link alpha.o themselves.
 
 TWINS := $(BUILD)/tests/programs/twins
-TWIN_SOURCES := tests/programs/twins/twin.c tests/programs/twins/steps.h tests/programs/burn.h
+TWIN_SOURCES := tests/programs/twins/twin.c tests/programs/twins/steps.h $(wildcard tests/programs/*.h)
 
 $(TWINS)/alpha.o $(TWINS)/omega.o: $(TWINS)/%.o: $(TWIN_SOURCES)
 	@mkdir -p $(@D)

@@ -65,15 +65,12 @@ Test(fuzz, nor_of_a_live_session)
 	struct settings settings;
 	AUTO_RUN struct run run;
 
+	run_init(&run);
+	require_right(RIGHT_OWN_PROGRAMS);
 	settings_set_defaults(&settings);
 	settings.samplers[SAMPLER_WAIT].enabled = true;
-	run_init(&run);
-	AUTO_ERROR struct error *error =
-		run_start(&run, &(struct session_plan){ TARGET_COMMAND, .arguments = command,
-							COMMAND_CAPTURED, "auto", &settings });
-
-	if (error)
-		cr_skip_test("%s", error->message);
+	assert_ok(run_start(&run, &(struct session_plan){ TARGET_COMMAND, .arguments = command,
+							  COMMAND_CAPTURED, "auto", &settings }));
 	for (uint64_t since = 0; !run.status.samples; run_update(&run))
 		cr_assert(keep_waiting(&since));
 	cr_assert_geq(__builtin_popcount(play(&run, NULL, 30, "s\n").screens), 5);

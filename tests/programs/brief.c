@@ -1,7 +1,7 @@
 /* 1,000 threads of 0.4 ms each, one after another, and then 200 ms in one go. */
 #include <pthread.h>
 
-#include "burn.h"
+#include "truth.h"
 
 SEPARATE static void *briefly(void *nothing)
 {
@@ -17,6 +17,7 @@ int main(void)
 	for (int i = 0; i < 1000; i++)
 		if (pthread_create(&thread, NULL, briefly, NULL) || pthread_join(thread, NULL))
 			return 1;
-	burn_ms(200);
+	stretch_burn_ms("main", 200);
+	truth_print_usage();
 	return 0;
 }

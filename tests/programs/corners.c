@@ -6,14 +6,14 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "burn.h"
+#include "truth.h"
 
 #define MS 400
 #define for_a_while() for (int64_t end = thread_cpu_ns() + MS * 1000000LL; thread_cpu_ns() < end;)
 
 SEPARATE static void in_handler(int signal)
 {
-	burn_ms(signal ? MS : 0);
+	stretch_burn_ms("in_handler", signal ? MS : 0);
 }
 
 SEPARATE static void raises_signal(void)
@@ -33,9 +33,12 @@ SEPARATE static void reads_clock(void)
 
 SEPARATE static void enters_kernel(void)
 {
+	struct stretch stretch = stretch_begin();
+
 	for_a_while()
 		for (int i = 0; i < 1000; i++)
 			getppid();
+	stretch_end(stretch, "enters_kernel");
 }
 
 /* Its caller ends with the call, so the return address is already in the next function. */
@@ -81,17 +84,17 @@ void cxx_overload(void) __asm__("_ZN6shapes4areaEd");
 
 SEPARATE void cxx_function(void)
 {
-	burn_ms(MS / 2);
+	stretch_burn_ms("cxx_function", MS / 2);
 }
 
 SEPARATE void rust_function(void)
 {
-	burn_ms(MS / 4);
+	stretch_burn_ms("rust_function", MS / 4);
 }
 
 SEPARATE void cxx_overload(void)
 {
-	burn_ms(MS / 4);
+	stretch_burn_ms("cxx_overload", MS / 4);
 }
 
 SEPARATE static void has_mangled_callees(void)
@@ -148,6 +151,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; argc > 1 && i < sizeof(corners) / sizeof(corners[0]); i++) {
 		if (!strcmp(argv[1], corners[i].name)) {
 			corners[i].run();
+			truth_print_usage();
 			return 0;
 		}
 	}

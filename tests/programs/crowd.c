@@ -8,7 +8,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "burn.h"
+#include "truth.h"
 
 #define THREADS 400
 #define CALLS 10
@@ -17,9 +17,9 @@
 
 static pthread_barrier_t start;
 
-SEPARATE static void work(void)
+SEPARATE static void work(const char *name)
 {
-	burn_ms(WORK_MS);
+	stretch_burn_ms(name, WORK_MS);
 }
 
 static void *run(void *name)
@@ -30,7 +30,7 @@ static void *run(void *name)
 	for (int i = 0; i < CALLS; i++)
 		getppid();
 	if (name)
-		work();
+		work(name);
 	return NULL;
 }
 
@@ -60,5 +60,6 @@ int main(void)
 	pthread_barrier_wait(&start);
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
+	truth_print_usage();
 	return 0;
 }

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "burn.h"
+#include "truth.h"
 
 #define SHARE_MS 300
 
@@ -21,9 +21,12 @@ static void wait_for_go(void)
 SEPARATE static void *work_in_thread(void *name)
 {
 	wait_for_go();
+	struct stretch stretch = stretch_begin();
+
 	burn_ms(SHARE_MS / 2);
 	pthread_setname_np(pthread_self(), name);
 	burn_ms(SHARE_MS / 2);
+	stretch_end(stretch, name);
 	return NULL;
 }
 
@@ -37,7 +40,7 @@ SEPARATE static void work_in_child(char *name)
 
 SEPARATE static void work_after_exec(void)
 {
-	burn_ms(SHARE_MS);
+	stretch_burn_ms("exe", SHARE_MS);
 }
 
 int main(int argc, char **argv)

@@ -7,6 +7,8 @@
 
 #include "inlining/spin.h"
 
+struct stretch whole_run;
+
 INLINED void inner(void)
 {
 	SPIN(100); /* inner spins */
@@ -60,10 +62,22 @@ static SEPARATE void has_cold_part(int unlikely)
 	}
 }
 
+static SEPARATE void begin_measuring(void)
+{
+	whole_run = stretch_begin();
+}
+
+static SEPARATE void end_measuring(void)
+{
+	stretch_end(whole_run, "main");
+	truth_print_usage();
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "nested";
 
+	begin_measuring();
 	if (!strcmp(mode, "twins")) {
 		helper();
 		step();
@@ -76,5 +90,6 @@ int main(int argc, char **argv)
 			both(10);
 		} while (!strcmp(mode, "forever"));
 	}
+	end_measuring();
 	return 0;
 }

@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "burn.h"
+#include "truth.h"
 
 #define SLOT 64L
 
@@ -22,10 +22,13 @@ static const char call_second[] = "\x55\x48\x89\xe5\xff\xd6\x5d\xc3";
 
 typedef void caller(long turns, const void *callee);
 
-SEPARATE static void run(void *outer, const void *callee, int milliseconds)
+SEPARATE static void run(void *outer, const void *callee, const char *name, int milliseconds)
 {
+	struct stretch stretch = stretch_begin();
+
 	for (int64_t end = thread_cpu_ns() + milliseconds * 1000000LL; thread_cpu_ns() < end;)
 		((caller *)outer)(1000000, callee);
+	stretch_end(stretch, name);
 }
 
 static void publish(FILE *map, const void *code, const char *name)
@@ -54,13 +57,14 @@ int main(int argc, char **argv)
 	memcpy(late, count_down, sizeof(count_down));
 	publish(map, outer, "outer");
 	publish(map, hot, argv[1]);
-	run(outer, hot, 500);
+	run(outer, hot, argv[1], 500);
 	/* The pauses keep each function's samples well apart from the change of its name. */
 	usleep(500000);
 	publish(map, hot, "replaced");
 	usleep(200000);
-	run(outer, hot, 300);
-	run(outer, late, 200);
+	run(outer, hot, "replaced", 300);
+	run(outer, late, "late", 200);
 	publish(map, late, "late");
+	truth_print_usage();
 	return fclose(map);
 }

@@ -6,16 +6,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "burn.h"
+#include "truth.h"
 
 SEPARATE static void first_phase(void)
 {
-	burn_ms(800);
+	stretch_burn_ms("first_phase", 800);
 }
 
 SEPARATE static void second_phase(void)
 {
-	burn_ms(400);
+	stretch_burn_ms("second_phase", 400);
 }
 
 int main(int argc, char **argv)
@@ -31,5 +31,6 @@ int main(int argc, char **argv)
 	printf("%s.%03ld\n", text, now.tv_nsec / 1000000);
 	usleep(half_sleep);
 	second_phase();
+	truth_print_usage();
 	return 0;
 }

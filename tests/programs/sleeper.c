@@ -4,7 +4,7 @@
  *   sleeper stuck   blocks in stuck_reading until SIGUSR1, beside a thread that wakes often
  *   sleeper wander  the same as nap, but each short nap is at the end of a new chain of calls
  *   sleeper crowd   two threads burn 300 ms each on one CPU
- *   sleeper fidget  sleeps 5,000 times for a moment, and prints its CPU time
+ *   sleeper fidget  sleeps 5,000 times for a moment, and prints its usage as truth.h does
  */
 #include <pthread.h>
 #include <sched.h>
@@ -15,7 +15,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "burn.h"
+#include "truth.h"
 
 static double now_ms(void)
 {
@@ -114,7 +114,7 @@ static void fidget(void)
 {
 	for (int i = 0; i < 5000; i++)
 		usleep(100);
-	printf("fidget %.1f\n", (double)thread_cpu_ns() / 1e6);
+	truth_print_usage();
 }
 
 static void keep_to_one_cpu(void)

@@ -18,9 +18,9 @@
 
 /* A stretch of one thread's work, in which it does not sleep. */
 struct stretch {
-	int64_t cpu_ns;	   /* by the thread's CPU clock */
-	int64_t on_cpu_ns; /* by the wall clock, less the time spent waiting for a CPU */
-	int64_t self_ns;   /* spent executing the loop of stretch_burn_ms(), and nothing else */
+	int64_t cpu_ns, on_cpu_ns, wall_ns; /* the clocks when it began */
+	uint64_t ticks;
+	uint64_t own_ticks; /* that went to SPIN_COUNTING() itself */
 };
 
 INLINED int64_t wall_ns(void)
@@ -55,17 +55,16 @@ INLINED int64_t on_cpu_ns(void)
 }
 
 /* A counter of wall time that is read by one instruction. */
-INLINED uint64_t cheap_ticks(void)
-{
-#if defined(__x86_64__)
-	return __builtin_ia32_rdtsc();
+#ifdef __x86_64__
+#define CHEAP_TICKS() __builtin_ia32_rdtsc()
 #else
-	uint64_t ticks;
-
-	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
-	return ticks;
+#define CHEAP_TICKS()                                                 \
+	({                                                            \
+		uint64_t ticks;                                       \
+		__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks)); \
+		ticks;                                                \
+	})
 #endif
-}
 
 INLINED void truth_print(const char *figure, const char *name, int64_t nanoseconds)
 {
@@ -77,51 +76,53 @@ INLINED void truth_print(const char *figure, const char *name, int64_t nanosecon
 
 INLINED struct stretch stretch_begin(void)
 {
-	return (struct stretch){ .on_cpu_ns = -on_cpu_ns(), .cpu_ns = -thread_cpu_ns() };
+	struct stretch stretch = { .on_cpu_ns = on_cpu_ns() };
+
+	stretch.cpu_ns = thread_cpu_ns();
+	stretch.wall_ns = wall_ns();
+	stretch.ticks = CHEAP_TICKS();
+	return stretch;
 }
 
-/* The name has no spaces. Stretches with the same name are added up. */
-INLINED void stretch_end(struct stretch stretch, const char *name)
+/* Stretches with the same name are added up. */
+INLINED void stretch_end(struct stretch began, const char *name)
 {
-	stretch.cpu_ns += thread_cpu_ns();
-	stretch.on_cpu_ns += on_cpu_ns();
-	truth_print("cpu", name, stretch.cpu_ns);
-	truth_print("on_cpu", name, stretch.on_cpu_ns);
-	truth_print("self", name, stretch.self_ns);
+	int64_t cpu = thread_cpu_ns() - began.cpu_ns, on_cpu = on_cpu_ns() - began.on_cpu_ns;
+	double wall = (double)(wall_ns() - began.wall_ns);
+	double own_share = (double)began.own_ticks / (double)(CHEAP_TICKS() - began.ticks + 1);
+
+	truth_print("cpu", name, cpu);
+	truth_print("on_cpu", name, on_cpu);
+	truth_print("self", name, (int64_t)(own_share * wall));
 }
 
 /*
- * Spins, and returns the ticks that went to the spinning. A step that took several times as long as
- * the shortest was interrupted, and is left out.
+ * Spins for that much CPU time, in steps of a fraction of a microsecond, and adds the steps' ticks
+ * to `own_ticks`. A step that took several times as long as the shortest was interrupted, and is
+ * left out. As a macro, it gives its time to the very line that it is written on.
  */
-INLINED uint64_t spin_steps(int64_t steps)
-{
-	uint64_t own = 0, shortest = UINT32_MAX;
-
-	for (uint64_t before = cheap_ticks(); steps; steps--) {
-		for (int turns = 256; turns; turns--)
-			__asm__ volatile("");
-		uint64_t step = cheap_ticks() - before;
-
-		shortest = step < shortest ? step : shortest;
-		own += step <= 8 * (shortest + 1) ? step : 0;
-		before += step;
+#define SPIN_COUNTING(milliseconds, own_ticks)                                \
+	for (int64_t end = thread_cpu_ns() + (milliseconds)*1000000LL, left;  \
+	     (left = end - thread_cpu_ns()) > 0;) {                           \
+		uint64_t before = CHEAP_TICKS(), shortest = UINT32_MAX;       \
+                                                                              \
+		for (int64_t steps = left / 4096 + 80; steps; steps--) {      \
+			for (int turns = 256; turns; turns--)                 \
+				__asm__ volatile("");                         \
+			uint64_t step = CHEAP_TICKS() - before;               \
+                                                                              \
+			shortest = step < shortest ? step : shortest;         \
+			(own_ticks) += step <= 8 * (shortest + 1) ? step : 0; \
+			before += step;                                       \
+		}                                                             \
 	}
-	return own;
-}
 
 /* Like burn_ms(), as a stretch with that name. */
 INLINED void stretch_burn_ms(const char *name, int milliseconds)
 {
 	struct stretch stretch = stretch_begin();
-	int64_t end = thread_cpu_ns() + milliseconds * 1000000LL, began_ns = wall_ns();
-	uint64_t began_ticks = cheap_ticks(), own_ticks = 0;
 
-	for (int64_t left; (left = end - thread_cpu_ns()) > 0;)
-		own_ticks += spin_steps(left / 4096 + 80);
-	double own_share = (double)own_ticks / (double)(cheap_ticks() - began_ticks);
-
-	stretch.self_ns = (int64_t)(own_share * (double)(wall_ns() - began_ns));
+	SPIN_COUNTING(milliseconds, stretch.own_ticks);
 	stretch_end(stretch, name);
 }
 

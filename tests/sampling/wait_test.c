@@ -113,8 +113,7 @@ Test(wait, sleeping_threads_are_found_even_if_no_poll_comes)
 	struct job job = start_sleeper("");
 
 	assert_ok(fake_host_start(fake));
-	if (strcmp(fake->detail, "every switch") != 0)
-		cr_skip_test("the scheduler cannot be traced here");
+	cr_assert_str_eq(fake->detail, "every switch");
 	assert_ok(fake_host_finish(fake));
 	cr_assert_gt(waited(job.pid), 0);
 }
@@ -190,11 +189,7 @@ Test(wait, threads_that_have_ended_take_no_memory)
 	struct source *switches;
 
 	vector_push(&self, getpid());
-	AUTO_ERROR struct error *error =
-		perf_switches_open("", &(struct target){ TARGET_PROCESSES, self }, &switches);
-
-	if (error)
-		cr_skip_test("%s", error->message);
+	assert_ok(perf_switches_open("", &(struct target){ TARGET_PROCESSES, self }, &switches));
 	size_t before = run_threads(switches, 10), after = run_threads(switches, 1000);
 
 	switches->operations->close(switches);

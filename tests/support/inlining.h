@@ -2,12 +2,23 @@
 #pragma once
 
 #include "support/report.h"
+#include "support/truth.h"
 
 /* The number of the line that has these words in its comment. */
 const char *inlining_line(const char *words);
 
-/* A share of all samples as one of those under main, which leaves out starting the program. */
-double inlining_share(double share, const char *recording);
+/*
+ * The true share of code that spins for that long in the last run of the program, with what fell
+ * on it and without. The program knows what interrupts and the host took only for the run as a
+ * whole, so the ranges allow for all of it. Only `inlining_timed` knows its own spinning.
+ */
+struct range inlining_total_pct(double milliseconds);
+struct range inlining_self_pct(double milliseconds);
+
+/* Six samples of the 200, where a timer misses a stretch by about one at each end. */
+#define INLINING_POINTS 3.0
+
+#define assert_spun(share, range) assert_within(share, range, INLINING_POINTS)
 
 /* A recording of `inlining nested`, under any name, has its inlined functions and their lines. */
 void assert_has_inlines(const char *recording);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <signal.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -15,8 +16,6 @@
 
 /* Only a test that is failing waits this long. */
 #define PATIENCE (90 * NS_PER_SECOND)
-
-#define NOBODY 65534
 
 bool keep_waiting(uint64_t *start)
 {
@@ -42,6 +41,22 @@ static _Noreturn void become_shell(const struct job *job, const char *command)
 	_exit(127);
 }
 
+/* The runner's own file is the lock, which a test holds until its process ends. */
+static void lock_runner(int operation)
+{
+	static int runner = -1;
+
+	if (runner >= 0 && operation == LOCK_SH)
+		return;
+	runner = runner < 0 ? open("/proc/self/exe", O_RDONLY | O_CLOEXEC) : runner;
+	cr_assert_eq(flock(runner, operation), 0);
+}
+
+void run_alone(void)
+{
+	lock_runner(LOCK_EX);
+}
+
 /* A program that runs as another user writes to it too. */
 static const char *truth_file(void)
 {
@@ -65,6 +80,7 @@ static struct job start(const char *command)
 		command);
 
 	job.err_path = scratch_write(scratch_text(".jobs/%d.err", count), "");
+	lock_runner(LOCK_SH);
 	job.pid = fork();
 	if (!job.pid)
 		become_shell(&job, whole);
@@ -128,6 +144,14 @@ void await_ended(const char *pids)
 	for (uint64_t since = 0;
 	     !shell("for p in %s; do grep -v ') Z' /proc/$p/stat && exit; done", pids).status;)
 		cr_assert(keep_waiting(&since), "a process was left running");
+}
+
+double process_cpu_ms(int pid)
+{
+	clockid_t clock;
+
+	cr_assert_eq(clock_getcpuclockid(pid, &clock), 0);
+	return (double)clock_read(clock) / NS_PER_MS;
 }
 
 void check_refused(struct outcome outcome, int status, const char *words, int line)

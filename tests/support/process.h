@@ -7,7 +7,9 @@
 #include "support/scratch.h"
 
 /* The file in the scratch folder where programs print what they measured. See truth.h. */
-#define TRUTH_FILE ".truth"
+#define TRUTH_FILE ".jobs/truth"
+
+#define NOBODY 65534
 
 struct outcome {
 	int status; /* as a shell gives it */
@@ -37,6 +39,15 @@ void job_await_output(const struct job *job, const char *text);
 
 /* Waits until none of the processes runs. The list is expanded by the shell. */
 void await_ended(const char *pids);
+
+/* The CPU time of a running process, by the kernel's clock. */
+double process_cpu_ms(int pid);
+
+/*
+ * Waits until the other tests that run commands have ended, and holds new ones back until this one
+ * has. It is for a test that needs what all of a user's programs share.
+ */
+void run_alone(void);
 
 /* Sleeps a moment. Returns false once it has been called for too long since *start was 0. */
 bool keep_waiting(uint64_t *start);

@@ -111,17 +111,6 @@ double summary_number(const char *file, const char *key)
 	return strtod(summary_text(file, key), NULL);
 }
 
-double less_kernel(double share)
-{
-	struct csv binaries = report("run.pitop --view binaries");
-	double kernel = csv_find(binaries, "binary", "[kernel]") < 0 ?
-				0 :
-				csv_number(binaries, "binary", "[kernel]", "load_pct");
-
-	cr_assert_lt(kernel, 20, "%s", binaries.text);
-	return share * (1 - kernel / 100);
-}
-
 void check_near(double value, double expected, double tolerance, const char *what, int line)
 {
 	cr_assert(fabs(value - expected) <= tolerance, "line %d: %s is %g, not within %g of %g",

@@ -35,12 +35,6 @@ double csv_sum(struct csv table, const char *column);
 const char *summary_text(const char *file, const char *key);
 double summary_number(const char *file, const char *key);
 
-/*
- * The share in which code that burns this share of run.pitop's time is itself executing. The rest
- * is the kernel's, for interrupts and switches, which take a few per cent on a busy machine.
- */
-double less_kernel(double share);
-
 #define assert_near(value, expected, tolerance) \
 	check_near(value, expected, tolerance, #value, __LINE__)
 void check_near(double value, double expected, double tolerance, const char *what, int line);

@@ -132,6 +132,11 @@ double count_tolerance(double samples)
 	return binomial_distance(round(samples / POISSON_SHARE), POISSON_SHARE);
 }
 
+double spin_tolerance(double samples)
+{
+	return binomial_distance(round(samples), 0.5);
+}
+
 void check_within(double value, struct range range, double tolerance, const char *what, int line)
 {
 	cr_assert(value >= range.least - tolerance && value <= range.most + tolerance,

@@ -54,13 +54,22 @@ struct range range_pct(struct range part, struct range whole);
  * a chance of one in a million, so a run of a thousand such checks gives one false alarm in a
  * thousand runs. That is about 4.9 sqrt(n p (1 - p)) samples, and more where they are few.
  *
- * Take `samples` from the truth (time over period), not from pitop. A timer's samples do not fall
- * at random on one long stretch, but miss by about one at each end. Give that a tighter tolerance.
+ * Take `samples` from the truth (time over period), not from pitop.
  */
 double share_tolerance(double share_pct, double samples); /* in points of per cent */
 
 /* The same for a count that has no fixed whole, and so is Poisson. In samples. */
 double count_tolerance(double samples);
+
+/*
+ * A timer does better than chance on a thread that spins. The thread runs in slices of about a
+ * period or more, and each slice gets its share of samples, rounded up or down. So the count varies
+ * no more than the heads among that many tosses of a coin, by about 2.5 sqrt(n). In samples.
+ *
+ * A timer of the thread's own carries the remainder to the next slice, and so misses by a few
+ * samples in all. A test of that may well be tighter.
+ */
+double spin_tolerance(double samples);
 
 #define assert_within(value, range, tolerance) \
 	check_within(value, range, tolerance, #value, __LINE__)

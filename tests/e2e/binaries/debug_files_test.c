@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <lzma.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -27,9 +28,7 @@ static struct csv record(void)
 
 static void assert_has_symbols_alone(struct csv functions)
 {
-	assert_near(
-		inlining_share(csv_number(functions, "function", "outer", "load_pct"), "run.pitop"),
-		85, 10);
+	assert_spun(csv_number(functions, "function", "outer", "load_pct"), inlining_self_pct(170));
 }
 
 static void assert_has_no_names(struct csv functions)
@@ -90,12 +89,17 @@ Test(debug_files, are_found_by_build_id_in_the_root_of_the_process)
 
 	for (uint64_t start = 0; shell("grep -qx app /proc/%d/comm", inside.pid).status;)
 		cr_assert(keep_waiting(&start));
-	for (uint64_t start = 0;;) {
-		shell_ok("pitop record -d 0.3 -p %d -o run.pitop", inside.pid);
-		if (csv_find(report("run.pitop"), "function", "inner") >= 0)
-			break;
+	struct job recording = job_start("exec pitop record -p %d -o run.pitop", inside.pid);
+
+	await_report(&recording, "run.pitop");
+	/* Two rounds, of which inner has one half. */
+	double end_ms = process_cpu_ms(inside.pid) + 400;
+
+	for (uint64_t start = 0; process_cpu_ms(inside.pid) < end_ms;)
 		cr_assert(keep_waiting(&start));
-	}
+	kill(recording.pid, SIGINT);
+	cr_assert_eq(job_wait(&recording).status, 0);
+	cr_assert_geq(csv_number(report("run.pitop"), "function", "inner", "total"), 190);
 }
 
 static void check_compression(const char *method)
@@ -123,7 +127,7 @@ Test(debug_files, may_be_compressed_with_zstd)
 static void share_with_dwz(void)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	if (shell("cp \"$(command -v inlining)\" app && cp app twin && mkdir shared && "
+	if (shell("cp \"$(command -v inlining_timed)\" app && cp app twin && mkdir shared && "
 		  "dwz -r -m shared/common app twin && test -s shared/common")
 		    .status)
 		cr_skip_test("dwz cannot read what this compiler writes");
@@ -158,7 +162,7 @@ Test(debug_files, may_be_packed_into_the_binary_as_mini_debug_info)
 {
 	size_t size, packed_size = 0;
 
-	split("inlining", "");
+	split("inlining_timed", "");
 	shell_ok("objcopy --strip-debug app.debug mini && rm app.debug");
 	const char *symbols = scratch_read(scratch_path("mini"), &size);
 	uint8_t *packed = scratch_keep(malloc(lzma_stream_buffer_bound(size)));

@@ -1,5 +1,8 @@
 /* Files that go or change after they were mapped, and addresses that hold different code. */
 #include <criterion/criterion.h>
+#include <sys/prctl.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "e2e/binaries/twins.h"
 
@@ -161,9 +164,21 @@ Test(binaries, processes_live_for_milliseconds_and_their_files_no_longer)
 		.check = check_brief_ones });
 }
 
+static void require_exec_that_ends_sampling(void)
+{
+	struct statvfs mount;
+
+	require_right(RIGHT_OWN_PROGRAMS);
+	if (!strcmp(shell_ok("cat /proc/sys/fs/suid_dumpable"), "1\n"))
+		cr_skip_test("fs.suid_dumpable lets setuid programs be sampled");
+	cr_assert_eq(statvfs(scratch_folder(), &mount), 0);
+	if (!geteuid() && (mount.f_flag & ST_NOSUID || prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0)))
+		cr_skip_test("setuid programs gain nothing here");
+}
+
 Test(binaries, a_setuid_exec_that_ends_the_sampling_is_reported)
 {
-	require_right(RIGHT_OWN_PROGRAMS);
+	require_exec_that_ends_sampling();
 	/* The kernel treats a program that its user cannot read alike. */
 	shell_ok("cp '%s' secret && chmod 111 secret && { [ $(id -u) != 0 ] || "
 		 "{ chown 65534 secret && chmod 4755 secret; }; }",
@@ -171,8 +186,7 @@ Test(binaries, a_setuid_exec_that_ends_the_sampling_is_reported)
 	struct outcome outcome =
 		shell("pitop record --backend perf -o run.pitop -- env ./secret work 60");
 
-	if (samples_of(report("run.pitop"), "alpha_work"))
-		cr_skip_test("setuid has no effect here");
+	cr_assert_eq(samples_of(report("run.pitop"), "alpha_work"), 0);
 	assert_refused(outcome, 0, "is setuid, setgid or unreadable");
 	cr_assert(strstr(summary_text("run.pitop", "unfollowed"), "secret (pid "));
 	assert_refused(shell("pitop report run.pitop"), 0, "did not let pitop follow secret (pid ");

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "e2e/binaries/twins.h"
+#include "support/truth.h"
 #include "symbols/binary.h"
 #include "symbols/unwind/dwarf/cfi.h"
 
@@ -119,7 +120,7 @@ static void check_old_program(UNUSED struct csv functions)
 {
 	struct csv all = report("stage/run.pitop --thread old");
 
-	assert_near(samples_of(all, "old_work"), 60, 20);
+	assert_near(csv_number(all, "function", "old_work", "total"), 60, spin_tolerance(60));
 	cr_assert_str_eq(csv_text(all, "function", "__kernel_vsyscall", "binary"), "[vdso]");
 }
 

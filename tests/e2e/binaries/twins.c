@@ -4,6 +4,11 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "support/truth.h"
+
+/* What the twins measured in the way that is being checked. */
+static struct truth truth;
+
 void require_namespaces(void)
 {
 	if (shell("%s unshare -Urmpf --mount-proc mount -t tmpfs none /tmp", as_ordinary_user())
@@ -16,10 +21,12 @@ const char *scene_recording(void)
 	return scratch_text("stage/run.pitop --thread twin%d", getpid());
 }
 
+/* A twin whose root has changed still finds the truth file from its current folder. */
 static struct job start_on_stage(const char *user, const char *command)
 {
-	return job_start("cd stage && export TWIN_NAME=twin%d && exec %s %s", getpid(), user,
-			 command);
+	return job_start("cd stage && export TWIN_NAME=twin%d TRUTH_FILE=../" TRUTH_FILE
+			 " && exec %s %s",
+			 getpid(), user, command);
 }
 
 /* The first chunk is written once the sampling has started. */
@@ -76,9 +83,7 @@ static void play_as(const struct scene *scene, const char *user)
 			shell_ok("cd stage && %s sh -e prepare", user);
 		}
 		record(scene, way, user);
-		/* The rest of a crowded machine can overrun pitop, and then no count is known. */
-		if (way == WAY_SYSTEM && summary_number("stage/run.pitop", "lost"))
-			continue;
+		truth = truth_take();
 		scene->check(report("%s", scene_recording()));
 	}
 }
@@ -99,23 +104,35 @@ void scene_play(struct scene scene)
 		play_as(&scene, user);
 }
 
-double samples_of(struct csv functions, const char *function)
+/* A function that two binaries have has a row for each. */
+static double sum_of(struct csv functions, const char *function, const char *column)
 {
 	double sum = 0;
 
 	for (size_t row = 0; row < functions.row_count; row++)
 		if (!strcmp(csv_cell(functions, row, "function"), function))
-			sum += strtod(csv_cell(functions, row, "samples"), NULL);
+			sum += strtod(csv_cell(functions, row, column), NULL);
 	return sum;
+}
+
+double samples_of(struct csv functions, const char *function)
+{
+	return sum_of(functions, function, "samples");
 }
 
 void assert_worked(struct csv functions, const char *function, double milliseconds)
 {
-	double samples = samples_of(functions, function);
+	/* The table may hold only some of the function's runs, which then lost no more to the host.
+	 */
+	struct range all_runs = truth_total_ms(truth, function);
+	double most = milliseconds + all_runs.most - all_runs.least;
+	double total = sum_of(functions, function, "total"),
+	       tolerance = spin_tolerance(milliseconds);
 
-	/* Time that a virtual machine's host takes is sampled too, and comes in bursts. */
-	cr_assert(samples > 0.5 * milliseconds && samples < 1.5 * milliseconds + 40,
-		  "%s should have about %g samples:\n%s", function, milliseconds, functions.text);
+	cr_assert(total >= milliseconds - tolerance && total <= most + tolerance,
+		  "%s has %g ms, not within %g of %g to %g, and %s samples were lost:\n%.700s",
+		  function, total, tolerance, milliseconds, most,
+		  summary_text("stage/run.pitop", "lost"), functions.text);
 	const char *cut = shell_ok("pitop export %s --format folded -o - | grep -F '[truncated]' | "
 				   "grep -c ';%s ' || :",
 				   scene_recording(), function);

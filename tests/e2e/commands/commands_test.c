@@ -263,7 +263,7 @@ Test(export, never_overwrites_its_own_recording_or_a_file_on_an_error)
 	cr_assert_str_eq(shell_ok("cat out"), "keep me");
 	shell_ok("pitop export run.pitop --format folded --function demo::spin -o out");
 	cr_assert_str_eq(
-		shell_ok("grep -c . out; grep -c ';has_mangled_callees;demo::spin [0-9]*$' out"),
+		shell_ok("grep -c . out; grep -c ';has_mangled_callees;demo::spin [0-9.]*$' out"),
 		"1\n1\n");
 }
 

@@ -5,8 +5,8 @@
 
 #include "base/file.h"
 #include "support/sampling.h"
+#include "support/truth.h"
 
-#define MOST_TRIES 20
 #define RECORD "./pitop record --backend perf -o run.pitop "
 
 /* The words that go before a command. The checkout may be where only root may enter. */
@@ -40,19 +40,23 @@ Test(limits, the_kernels_time_that_an_ordinary_user_cannot_see_is_stated)
 	assert_refused(shell("pitop report run.pitop"), 0, "time in the kernel, which needs root");
 }
 
+/* All of a user's programs share it, and a test's programs may outlast the test by a moment. */
+static void require_unused_ring_allowance(const char *user)
+{
+	run_alone();
+	shell_ok("cp \"$(command -v ring_allowance)\" .");
+	for (uint64_t since = 0; shell("%s ./ring_allowance", user).status;)
+		if (!keep_waiting(&since))
+			cr_skip_test("other programs of this user hold its locked memory");
+}
+
 /* What is left is perf_event_mlock_kb: by default an eighth of what the rings would like. */
 Test(limits, rings_shrink_to_the_locked_memory_that_is_allowed)
 {
-	const char *command = scratch_text("prlimit --memlock=0 %s " RECORD "-- ./corners signal",
-					   prepare_ordinary_user("corners"));
-	struct outcome outcome;
+	const char *user = prepare_ordinary_user("corners");
 
-	/* All of a user's programs share that allowance, other tests among them. */
-	for (uint64_t since = 0, tries = 1; (outcome = shell("%s", command)).status; tries++) {
-		assert_refused(outcome, 1, "too little locked memory");
-		if (tries == MOST_TRIES || !keep_waiting(&since))
-			cr_skip_test("other programs of this user hold its locked memory");
-	}
+	require_unused_ring_allowance(user);
+	shell_ok("prlimit --memlock=0 %s " RECORD "-- ./corners signal", user);
 	assert_near(csv_number(report("run.pitop"), "function", "raises_signal", "total_pct"), 100,
 		    5);
 	cr_assert_geq(summary_number("run.pitop", "samples") + summary_number("run.pitop", "lost") +

@@ -2,9 +2,11 @@
 #include <criterion/criterion.h>
 #include <signal.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "support/report.h"
+#include "support/truth.h"
 
 /* The first chunk is written once the sampling has started. */
 static struct job start_recording(const char *target)
@@ -21,13 +23,18 @@ static void check_family(int pid)
 	static const char *const members[] = { "early-thread", "early-child", "late-thread",
 					       "late-child", "exe" };
 	struct csv threads = report("run.pitop --view threads");
+	struct truth truth = truth_take();
 	double all = 0;
 
 	array_for_each(member, members)
 		all += csv_number(threads, "thread", *member, "samples");
-	array_for_each(member, members)
-		assert_near(100 * csv_number(threads, "thread", *member, "samples") / all, 20, 2);
-	cr_assert_gt(all, 1000);
+	array_for_each(member, members) {
+		struct range own = truth_total_ms(truth, *member);
+
+		assert_within(100 * csv_number(threads, "thread", *member, "samples") / all,
+			      range_pct(own, truth_total_ms(truth, "*")), 2);
+		assert_within(csv_sum(report("run.pitop --thread %s", *member), "self"), own, 30);
+	}
 	if (pid) {
 		cr_assert_eq(csv_number(threads, "thread", "late-thread", "pid"), pid);
 		cr_assert_neq(csv_number(threads, "thread", "late-child", "pid"), pid);
@@ -65,18 +72,19 @@ Test(targets, a_running_process_with_its_old_and_new_family)
 Test(targets, the_whole_system_without_its_idle_time)
 {
 	require_right(RIGHT_SYSTEM);
-	struct job job = job_start("cp \"$(command -v corners)\" mine$$ && exec ./mine$$ mangled");
-	struct job recording;
+	/* Other tests run corners too. */
+	shell_ok("cp \"$(command -v corners)\" mine%d", getpid());
+	struct job recording = start_recording("-a");
 
-	job_wait(&job);
-	recording = start_recording("-a");
-	shell_ok("./mine%d mangled", job.pid);
+	shell_ok("./mine%d mangled", getpid());
 	kill(recording.pid, SIGINT);
 	cr_assert_eq(job_wait(&recording).status, 0);
-	struct csv functions = report("run.pitop --thread mine%d", job.pid);
-	double all = csv_sum(functions, "samples");
+	struct csv functions = report("run.pitop --thread mine%d", getpid());
+	struct truth truth = truth_take();
 
-	assert_near(100 * csv_number(functions, "function", "demo::spin", "samples") / all, 25, 2);
+	assert_within(csv_number(functions, "function", "demo::spin", "total"),
+		      truth_total_ms(truth, "rust_function"), spin_tolerance(100));
+	assert_within(csv_sum(functions, "self"), truth_process_ms(truth), spin_tolerance(400));
 	cr_assert_null(strstr(report("run.pitop --view threads").text, "swapper"));
 }
 
@@ -106,8 +114,10 @@ Test(time, an_interval_holds_its_own_phase_alone)
 	between[strcspn(between, "\n")] = '\0';
 	struct csv whole = report("run.pitop"), before = report("run.pitop --to %s", between);
 	struct csv after = report("run.pitop --from %s", between);
+	struct truth truth = truth_take();
 
-	assert_near(csv_number(whole, "function", "first_phase", "total_pct"), 66.7, 2);
+	assert_within(csv_number(whole, "function", "first_phase", "total_pct"),
+		      truth_total_pct(truth, "first_phase"), 2);
 	assert_near(csv_number(before, "function", "first_phase", "total_pct"), 100, 2);
 	assert_near(csv_number(after, "function", "second_phase", "total_pct"), 100, 2);
 	cr_assert_eq(csv_find(before, "function", "second_phase"), -1);
@@ -120,7 +130,7 @@ Test(time, an_interval_holds_its_own_phase_alone)
 
 	double milliseconds = csv_number(whole, "function", "first_phase", "self");
 
-	assert_near(milliseconds, 800, 80);
+	assert_within(milliseconds, truth_self_ms(truth, "first_phase"), 24);
 	assert_near(csv_number(whole, "function", "first_phase", "cpu_pct"),
 		    milliseconds / 10 / summary_number("run.pitop", "duration_s"), 1);
 }
@@ -130,9 +140,11 @@ Test(time, a_longer_period_gives_fewer_samples_and_the_same_time)
 	require_right(RIGHT_OWN_PROGRAMS);
 	shell_ok("pitop record --set gpp.sampling_period_ms=10 -o run.pitop -- phases 0");
 	struct csv functions = report("run.pitop");
+	struct range self = truth_self_ms(truth_take(), "first_phase");
 
-	assert_near(csv_number(functions, "function", "first_phase", "samples"), 80, 8);
-	assert_near(csv_number(functions, "function", "first_phase", "self"), 800, 80);
+	/* The period is a few per cent shorter than was asked for. */
+	assert_within(10 * csv_number(functions, "function", "first_phase", "samples"), self, 80);
+	assert_within(csv_number(functions, "function", "first_phase", "self"), self, 80);
 }
 
 Test(losses, of_threads_that_end_within_a_period_are_stated)
@@ -148,10 +160,9 @@ Test(losses, of_threads_that_end_within_a_period_are_stated)
 Test(losses, of_the_time_that_switches_take_are_stated)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	const char *said = shell_ok("pitop record --backend perf -o run.pitop -- sleeper fidget");
-	double used = strtod(said + strlen("fidget"), NULL);
+	shell_ok("pitop record --backend perf -o run.pitop -- sleeper fidget");
+	double used = truth_process_ms(truth_take()).least;
 
-	cr_assert_gt(used, 0);
 	cr_assert_geq(summary_number("run.pitop", "unsampled_ms") +
 			      summary_number("run.pitop", "samples"),
 		      used - 5);

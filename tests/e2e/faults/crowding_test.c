@@ -38,8 +38,9 @@ Test(crowding, children_that_are_forked_while_pitop_attaches_are_followed)
 
 	/* The fork that is under way as its parent gets an event escapes: that of tasks, or of
 	 * samples. */
-	cr_assert_geq(followed + summary_number("run.pitop", "lost"), children - 2, "%g of %g",
-		      followed, children);
+	cr_assert(followed >= children - 2 && followed <= children,
+		  "%g of %g, with %s samples lost", followed, children,
+		  summary_text("run.pitop", "lost"));
 }
 
 Test(crowding, a_live_screen_is_whole_after_a_storm_of_resizes)

@@ -85,7 +85,7 @@ Test(rotation, leaves_files_that_stand_alone_and_follow_on_in_time)
 /* At a period of 1, each page that the program touches is a sample. */
 Test(rotation, has_each_sample_in_exactly_one_file)
 {
-	double samples = 0, lost = 0;
+	double samples = 0;
 
 	require_right(RIGHT_OWN_PROGRAMS);
 	shell_ok("pitop record --rotate 0.2 --set gpp.event=page-faults --set gpp.event_period=1 "
@@ -96,11 +96,10 @@ Test(rotation, has_each_sample_in_exactly_one_file)
 	vector_for_each(file, &files) {
 		struct csv functions = report("%s", *file);
 
-		lost += summary_number(*file, "lost");
 		if (csv_find(functions, "function", "touch_page") >= 0)
 			samples += csv_number(functions, "function", "touch_page", "samples");
 	}
-	cr_assert(samples <= 1000 && samples + lost >= 1000, "%.0f and %.0f lost", samples, lost);
+	assert_near(samples, 1000, 0);
 }
 
 Test(rotation, carries_a_wait_into_the_next_file)
@@ -116,7 +115,7 @@ Test(rotation, carries_a_wait_into_the_next_file)
 	double waited = csv_sum(report("%s --measure wait", second), "self") / 1000;
 
 	cr_assert_leq(waited, summary_number(second, "duration_s") + 0.001);
-	cr_assert_gt(waited, 0);
+	cr_assert_geq(waited, 0.9 * summary_number(second, "duration_s"));
 }
 
 Test(rotation, removes_only_its_own_oldest_files)

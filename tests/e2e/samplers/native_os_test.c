@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "support/report.h"
+#include "support/truth.h"
 
 /* With its layout fixed, a program is loaded from here on, and its libraries far above. */
 #define PROGRAM_RANGE \
@@ -15,12 +16,15 @@ Test(native_os, has_the_load_of_its_range_as_one_row)
 	shell_ok("pitop record -o run.pitop --enable nos " PROGRAM_RANGE " -- setarch -R shares");
 	struct outcome outcome = shell("pitop report run.pitop --view tasks --format csv");
 	struct csv tasks = csv_parse(outcome.out);
+	struct truth truth = truth_take();
 
 	cr_assert_eq(tasks.row_count, 1, "%s", tasks.text);
 	cr_assert_str_eq(csv_cell(tasks, 0, "task"), "");
 	/* A quarter of the time is in the program's library. */
-	assert_near(csv_sum(tasks, "load_pct"), 75, 3);
-	assert_near(csv_sum(report("run.pitop --view tasks --thread library"), "load_pct"), 15, 3);
+	assert_within(csv_sum(tasks, "load_pct"),
+		      truth_self_pct(truth, "*_leaf use_library recurse?"), 2);
+	assert_within(csv_sum(report("run.pitop --view tasks --thread library"), "load_pct"),
+		      truth_self_pct(truth, "use_library"), 2);
 	cr_assert(strstr(outcome.err, "not split by task"), "%s", outcome.err);
 }
 

@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <sys/resource.h>
 
+#include "e2e/ptrace/tracing.h"
 #include "support/report.h"
 #include "support/terminal.h"
 
@@ -94,11 +95,10 @@ Test(tracks, have_a_screen_with_graphs_and_the_table_of_the_chosen_one)
 
 Test(tracks, show_why_a_sampler_is_unavailable_in_its_place)
 {
-	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("pitop record -o run.pitop --disable itt,mem,pri,bup,pwr --enable pec "
-		 "--set pec.perfcounter1=p5:0x16 --set pec.perfcounter2= -- true");
-	if (strncmp(summary_text("run.pitop", "sampler.pec"), "unavailable", 11) != 0)
-		cr_skip_test("this machine has hardware counters");
+	require_tracing();
+	/* No machine has counters where perf is denied. */
+	shell_ok("without_perf pitop record -o run.pitop --disable itt,mem,pri,bup,pwr --enable "
+		 "pec -- true");
 	terminal_start(80, 24, "LC_ALL=C NO_COLOR=1 pitop run.pitop");
 	terminal_await("Whole run");
 	terminal_keys("6");

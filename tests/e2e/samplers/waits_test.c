@@ -1,11 +1,14 @@
 /* The wait sampler, on tests/programs/sleeper.c, whose waits are known. */
 #include <criterion/criterion.h>
 #include <signal.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "support/sampling.h"
 #include "support/terminal.h"
 
 #define RECORD "pitop record -o run.pitop --enable wait "
+#define LONG_WAIT_MS 400
 #define WAITS "run.pitop --measure wait --no-inline "
 
 /* What the program measured for itself. */
@@ -123,25 +126,26 @@ static bool has_waited_long(int tid)
 	struct csv functions = csv_parse(outcome.out);
 
 	return csv_find(functions, "function", "main") >= 0 &&
-	       csv_number(functions, "function", "main", "total") > 400;
+	       csv_number(functions, "function", "main", "total") > LONG_WAIT_MS;
 }
 
 static void check_stuck(const char *prefix, const char *program)
 {
 	struct job job = start_stuck(program);
+	uint64_t started = clock_now();
 	struct job recording = job_start("exec %s" RECORD "-p %d", prefix, job.pid);
 
 	for (uint64_t since = 0; !has_waited_long(job.pid);)
 		cr_assert(keep_waiting(&since), "%s", scratch_read(recording.err_path, NULL));
+	/* The wait goes on, and all of the rest of it belongs in the recording too. */
+	usleep(LONG_WAIT_MS * 1000);
 	kill(recording.pid, SIGINT);
 	cr_assert_eq(job_wait(&recording).status, 0);
+	double elapsed_ms = (double)(clock_now() - started) / NS_PER_MS;
 	struct csv functions = report(WAITS "--view functions --thread %d", job.pid);
-	double duration_ms = summary_number("run.pitop", "duration_s") * 1000;
 	double waited = csv_number(functions, "function", "stuck_reading", "total");
-	/* The sampler can take long to start. The other thread tells for how long it has run. */
-	double napped = csv_number(report(WAITS "--view threads"), "thread", "napper", "wait_ms");
 
-	cr_assert(waited > 0.9 * napped && waited <= duration_ms + 1, "%s", functions.text);
+	cr_assert(waited > 0.9 * 2 * LONG_WAIT_MS && waited <= elapsed_ms, "%s", functions.text);
 	assert_near(csv_number(functions, "function", "main", "total"), waited, 1);
 	kill(job.pid, SIGUSR1);
 	cr_assert_eq(job_wait(&job).status, 0);

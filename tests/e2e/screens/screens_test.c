@@ -8,6 +8,7 @@
 #include "support/made_profile.h"
 #include "support/report.h"
 #include "support/terminal.h"
+#include "support/truth.h"
 
 static void open_recording_of(const char *command, int width, int height)
 {
@@ -34,8 +35,11 @@ static double leading_number(const char *row)
 Test(screens, drill_from_a_thread_to_a_function_and_walk_its_calls)
 {
 	open_recording_of("shares", 100, 40);
-	assert_near(leading_number(terminal_await("^│.* leaf +(0x[0-9a-f]+ +)?shares")),
-		    less_kernel(40), 2);
+	struct truth truth = truth_take();
+	struct range leaf = truth_self_ms(truth, "*_leaf");
+
+	assert_within(leading_number(terminal_await("^│.* leaf +(0x[0-9a-f]+ +)?shares")),
+		      truth_self_pct(truth, "*_leaf"), 2);
 	search("callers");
 	terminal_keys("Enter");
 	terminal_await("Binaries in callers");
@@ -49,9 +53,11 @@ Test(screens, drill_from_a_thread_to_a_function_and_walk_its_calls)
 	terminal_await("Is Called %% +Is Caller %%");
 	terminal_await("Functions calling the selected function: leaf");
 	terminal_keys("Tab");
-	assert_near(leading_number(terminal_await_cursor("big_caller")), 75, 2);
+	assert_within(leading_number(terminal_await_cursor("big_caller")),
+		      range_pct(truth_self_ms(truth, "big_leaf"), leaf), 2);
 	terminal_keys("j");
-	assert_near(leading_number(terminal_await_cursor("small_caller")), 25, 2);
+	assert_within(leading_number(terminal_await_cursor("small_caller")),
+		      range_pct(truth_self_ms(truth, "small_leaf"), leaf), 2);
 	terminal_keys("Enter");
 	terminal_await("Functions called by the selected function: small_caller");
 	terminal_await_cursor("run_callers");
@@ -112,7 +118,8 @@ Test(screens, pick_in_any_order_sort_group_and_merge)
 	search("library_work");
 	terminal_keys("t");
 	terminal_await("Threads in library_work");
-	assert_near(leading_number(terminal_await("^│.* library +[0-9]+ ")), less_kernel(25), 2);
+	assert_within(leading_number(terminal_await("^│.* library +[0-9]+ ")),
+		      truth_self_pct(truth_take(), "library_work"), 2);
 	terminal_await_gone(" callers +[0-9]+ ");
 	search("recurse");
 	terminal_keys("t");
@@ -275,11 +282,12 @@ Test(screens, keep_the_whole_run_when_the_target_ends)
 	terminal_await("Ended .*status 3");
 	terminal_await("Whole run 0\\.0–");
 	const char *load = terminal_await("first_phase");
+	struct truth truth = truth_take();
 	char *total;
 
-	/* Its Load% lacks what interrupts and switches took, and its Total% does not. */
-	cr_assert_gt(strtod(load + strcspn(load, "0123456789"), &total), 50);
-	assert_near(leading_number(total), 66.7, 2);
+	assert_within(strtod(load + strcspn(load, "0123456789"), &total),
+		      truth_self_pct(truth, "first_phase"), 2);
+	assert_within(leading_number(total), truth_total_pct(truth, "first_phase"), 2);
 	terminal_keys("q");
 	terminal_await("exit status 0");
 }

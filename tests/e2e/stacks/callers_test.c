@@ -88,8 +88,6 @@ Test(stacks, of_a_coroutine_start_where_makecontext_began_them)
 
 Test(stacks, go_on_past_the_copy_through_code_that_keeps_frame_pointers)
 {
-	if (shell("pitop record --backend perf -o run.pitop -- true").status)
-		cr_skip_test("this user may not use perf events");
 	record("callers-frame-pointers too_deep");
 	assert_truncated(recursion("too_deep", 9000));
 	shell_ok("pitop record --backend perf --set gfc.stack_copy_kb=16 -o run.pitop -- "

@@ -8,7 +8,8 @@ static struct csv record(const char *mode)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
 	/* The recording must stand without the binary. */
-	shell_ok("cp \"$(command -v inlining)\" app && pitop record -o run.pitop -- ./app %s && rm "
+	shell_ok("cp \"$(command -v inlining_timed)\" app && pitop record -o run.pitop -- ./app %s "
+		 "&& rm "
 		 "app",
 		 mode);
 	return report("run.pitop");
@@ -16,7 +17,7 @@ static struct csv record(const char *mode)
 
 static double share(struct csv table, const char *function, const char *column)
 {
-	return inlining_share(csv_number(table, "function", function, column), "run.pitop");
+	return csv_number(table, "function", function, column);
 }
 
 Test(inlines, are_frames_of_their_own_with_one_row_for_all_copies)
@@ -25,15 +26,15 @@ Test(inlines, are_frames_of_their_own_with_one_row_for_all_copies)
 	struct csv callers = report("run.pitop --view callers --function both");
 
 	assert_has_inlines("run.pitop");
-	assert_near(share(functions, "middle", "load_pct"), 20, 5);
-	assert_near(share(functions, "middle", "total_pct"), 70, 10);
-	assert_near(share(functions, "outer", "load_pct"), 10, 5);
-	assert_near(share(functions, "both", "load_pct"), 10, 5);
+	assert_spun(share(functions, "middle", "load_pct"), inlining_self_pct(40));
+	assert_spun(share(functions, "middle", "total_pct"), inlining_total_pct(140));
+	assert_spun(share(functions, "outer", "load_pct"), inlining_self_pct(20));
+	assert_spun(share(functions, "both", "load_pct"), inlining_self_pct(20));
 	cr_assert_str_empty(
 		csv_cell(functions, csv_find(functions, "function", "outer"), "inlined"));
 	cr_assert_str_empty(csv_cell(functions, csv_find(functions, "function", "inner"), "start"));
-	assert_near(csv_number(callers, "function", "main", "total_pct"), 50, 30);
-	assert_near(csv_number(callers, "function", "outer", "total_pct"), 50, 30);
+	assert_near(csv_number(callers, "function", "main", "total_pct"), 50, 15);
+	assert_near(csv_number(callers, "function", "outer", "total_pct"), 50, 15);
 	cr_assert(strstr(shell_ok("pitop export run.pitop"), ";main;outer;middle;inner "));
 }
 
@@ -43,7 +44,7 @@ Test(inlines, fold_into_the_function_that_holds_them)
 	struct csv functions = report("run.pitop --no-inline");
 	const char *folded = shell_ok("pitop export run.pitop --no-inline");
 
-	assert_near(share(functions, "outer", "load_pct"), 85, 10);
+	assert_spun(share(functions, "outer", "load_pct"), inlining_self_pct(170));
 	cr_assert_eq(csv_find(functions, "inlined", "yes"), -1);
 	cr_assert(strstr(folded, ";main;outer ") && !strstr(folded, "middle"));
 	assert_refused(shell("pitop report run.pitop --no-inline --view callers --function inner"),
@@ -53,13 +54,14 @@ Test(inlines, fold_into_the_function_that_holds_them)
 Test(inlines, are_not_looked_for_when_the_setting_is_off)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("pitop record --set general.debug_info=false -o run.pitop -- inlining nested");
-	assert_near(share(report("run.pitop"), "outer", "load_pct"), 85, 10);
+	shell_ok("pitop record --set general.debug_info=false -o run.pitop -- inlining_timed "
+		 "nested");
+	assert_spun(share(report("run.pitop"), "outer", "load_pct"), inlining_self_pct(170));
 }
 
 static double line_share(struct csv lines, const char *words, const char *column)
 {
-	return inlining_share(csv_number(lines, "line", inlining_line(words), column), "run.pitop");
+	return csv_number(lines, "line", inlining_line(words), column);
 }
 
 Test(lines, have_their_own_time_and_that_of_their_calls)
@@ -73,14 +75,14 @@ Test(lines, have_their_own_time_and_that_of_their_calls)
 	cr_assert_str_eq(csv_cell(lines, 0, "line"), inlining_line("outer spins"));
 	cr_assert_eq(csv_sum(lines, "samples"),
 		     csv_number(functions, "function", "outer", "samples"));
-	assert_near(line_share(lines, "outer spins", "load_pct"), 10, 5);
+	assert_spun(line_share(lines, "outer spins", "load_pct"), inlining_self_pct(20));
 	cr_assert_eq(line_share(lines, "outer calls middle", "load_pct"), 0);
-	assert_near(line_share(lines, "outer calls middle", "total_pct"), 70, 10);
-	assert_near(line_share(lines, "outer calls leaf", "total_pct"), 10, 5);
-	assert_near(line_share(folded, "outer calls middle", "load_pct"), 70, 10);
-	assert_near(line_share(report("run.pitop --view lines --function middle"), "middle calls",
+	assert_spun(line_share(lines, "outer calls middle", "total_pct"), inlining_total_pct(140));
+	assert_spun(line_share(lines, "outer calls leaf", "total_pct"), inlining_total_pct(20));
+	assert_spun(line_share(folded, "outer calls middle", "load_pct"), inlining_self_pct(140));
+	assert_spun(line_share(report("run.pitop --view lines --function middle"), "middle calls",
 			       "total_pct"),
-		    50, 10);
+		    inlining_total_pct(100));
 }
 
 Test(lines, are_said_to_be_missing_without_debug_information)
@@ -97,12 +99,12 @@ Test(lines, are_said_to_be_missing_without_debug_information)
 	cr_assert_str_empty(csv_cell(lines, 0, "line"));
 }
 
-static double load_of(const char *function)
+static double total_of(const char *function)
 {
 	struct csv rows = report("run.pitop --function %s", function);
 
 	cr_assert_eq(rows.row_count, 1);
-	return inlining_share(strtod(csv_cell(rows, 0, "total_pct"), NULL), "run.pitop");
+	return strtod(csv_cell(rows, 0, "total_pct"), NULL);
 }
 
 Test(namesakes, are_told_apart_by_their_source_files)
@@ -112,19 +114,19 @@ Test(namesakes, are_told_apart_by_their_source_files)
 	cr_assert_str_eq(csv_text(functions, "function", "helper", "variant"), "inlining.c");
 	assert_refused(shell("pitop report run.pitop --function helper"), 1, "helper@other.c");
 	assert_refused(shell("pitop report run.pitop --function step"), 1, "step@other.c@inlined");
-	assert_near(load_of("helper@inlining.c"), 40, 5);
-	assert_near(load_of("helper@other.c"), 30, 5);
-	assert_near(load_of("step@inlining.c"), 20, 5);
-	assert_near(load_of("step@other.c@inlined"), 10, 5);
+	assert_spun(total_of("helper@inlining.c"), inlining_total_pct(80));
+	assert_spun(total_of("helper@other.c"), inlining_total_pct(60));
+	assert_spun(total_of("step@inlining.c"), inlining_total_pct(40));
+	assert_spun(total_of("step@other.c@inlined"), inlining_total_pct(20));
 }
 
 Test(names, of_cold_parts_are_their_function_s)
 {
-	if (shell("nm \"$(command -v inlining)\" | grep has_cold_part.cold").status)
+	if (shell("nm \"$(command -v inlining_timed)\" | grep has_cold_part.cold").status)
 		cr_skip_test("this compiler makes no cold parts");
 	struct csv functions = record("cold");
 
-	cr_assert_geq(share(functions, "has_cold_part", "load_pct"), 80);
+	assert_spun(share(functions, "has_cold_part", "load_pct"), inlining_self_pct(200));
 	cr_assert_null(strstr(functions.text, ".cold"));
 	cr_assert_str_eq(csv_cell(report("run.pitop --view callers --function has_cold_part"), 0,
 				  "function"),

@@ -3,8 +3,13 @@
 
 #include "base/text.h"
 #include "support/folded.h"
+#include "support/truth.h"
 
 #define POINTS 3.0
+
+/* The generated functions call nothing, so their totals are their own time and interrupts'. */
+#define assert_total(functions, function, range) \
+	assert_within(csv_number(functions, "function", function, "total_pct"), range, POINTS)
 
 static void record(const char *arguments)
 {
@@ -21,12 +26,12 @@ Test(jit, code_gets_the_name_that_it_had_when_it_ran)
 {
 	record("-- jit 'JS:*first /app/main.js:3'");
 	struct csv functions = report("run.pitop --view functions");
+	struct truth truth = truth_take();
 
-	assert_near(csv_number(functions, "function", "JS:*first /app/main.js:3", "load_pct"),
-		    less_kernel(50), POINTS);
-	assert_near(csv_number(functions, "function", "replaced", "load_pct"), less_kernel(30),
-		    POINTS);
-	assert_near(csv_number(functions, "function", "late", "load_pct"), less_kernel(20), POINTS);
+	cr_assert_str_eq(csv_cell(functions, 0, "function"), "JS:*first /app/main.js:3");
+	assert_total(functions, "JS:*first /app/main.js:3", truth_total_pct(truth, "JS:*"));
+	assert_total(functions, "replaced", truth_total_pct(truth, "replaced"));
+	assert_total(functions, "late", truth_total_pct(truth, "late"));
 	assert_near(csv_number(functions, "function", "outer", "total_pct"), 100, POINTS);
 	assert_near(csv_number(functions, "function", "main", "total_pct"), 100, POINTS);
 	cr_assert_str_eq(csv_text(functions, "function", "late", "binary"), "[jit]");
@@ -37,10 +42,10 @@ Test(jit, names_belong_to_their_process)
 {
 	record("-- sh -c 'jit left & jit right; wait'");
 	struct csv functions = report("run.pitop --view functions");
+	struct truth truth = truth_take();
 
-	assert_near(csv_number(functions, "function", "left", "load_pct"), less_kernel(25), POINTS);
-	assert_near(csv_number(functions, "function", "right", "load_pct"), less_kernel(25),
-		    POINTS);
+	assert_total(functions, "left", truth_total_pct(truth, "left"));
+	assert_total(functions, "right", truth_total_pct(truth, "right"));
 	cr_assert_eq(report("run.pitop --view threads --function left").row_count, 1);
 }
 

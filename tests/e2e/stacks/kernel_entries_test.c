@@ -3,8 +3,12 @@
 #include <signal.h>
 
 #include "support/sampling.h"
+#include "support/truth.h"
 
 #define COPIED_BYTES 100000
+
+/* dd reads and writes once for each byte. Starting it, and a shell, takes a few hundred more. */
+static const struct range calls_of_dd = { 2 * COPIED_BYTES, 2 * COPIED_BYTES + 600 };
 
 Test(system_calls, are_exact_or_the_loss_is_shown)
 {
@@ -17,8 +21,11 @@ Test(system_calls, are_exact_or_the_loss_is_shown)
 
 	cr_assert_eq(csv_sum(calls, "count"), csv_number(report("run.pitop --view counters"),
 							 "counter", "perfcounter1", "sum"));
-	if (csv_find(calls, "syscall", "[lost]") < 0)
-		cr_assert_eq(csv_number(calls, "syscall", "write", "count"), COPIED_BYTES);
+	assert_within(csv_sum(calls, "count"), calls_of_dd, 0);
+	double writes = csv_number(calls, "syscall", "write", "count");
+	bool has_loss = csv_find(calls, "syscall", "[lost]") >= 0;
+
+	cr_assert(writes == COPIED_BYTES || (writes < COPIED_BYTES && has_loss), "%s", calls.text);
 	struct csv sampled = report("run.pitop --measure syscalls");
 
 	/* A very frequent event is sampled at a bounded rate, and still adds up. */
@@ -40,6 +47,7 @@ Test(system_calls, that_overrun_the_ring_are_counted_as_lost)
 	struct csv calls = csv_parse(outcome.out);
 
 	cr_assert_gt(csv_number(calls, "syscall", "[lost]", "count"), COPIED_BYTES);
+	assert_within(csv_sum(calls, "count"), calls_of_dd, 0);
 	cr_assert_eq(csv_sum(calls, "count"), csv_number(report("run.pitop --view counters"),
 							 "counter", "perfcounter1", "sum"));
 	cr_assert(strstr(outcome.err, "too low"), "%s", outcome.err);
@@ -115,18 +123,17 @@ Test(interrupts, agree_with_the_kernel_and_are_timed_where_allowed)
 	require_right(RIGHT_OWN_PROGRAMS);
 	double before = timer_interrupts();
 
+	if (!before)
+		cr_skip_test("/proc/interrupts shows no local timer here");
 	shell_ok("pitop record -o run.pitop --enable irq -- shares");
 	double all = timer_interrupts() - before;
-
-	if (!all)
-		cr_skip_test("/proc/interrupts shows no local timer here");
 	struct outcome outcome = shell("pitop report run.pitop --view interrupts --format csv");
 	struct csv lines = csv_parse(outcome.out);
 	double count = csv_number(lines, "irq", "LOC", "count");
 	const char *time = csv_cell(lines, csv_find(lines, "irq", "LOC"), "time_ms");
 
-	/* Each sample of the CPU load was taken in a timer interrupt. */
-	cr_assert(count <= all && count >= summary_number("run.pitop", "samples") / 2, "%s",
+	/* The sampling timer interrupts the program in each millisecond of its CPU time. */
+	cr_assert(count <= all && count >= 0.9 * truth_process_ms(truth_take()).least, "%s",
 		  lines.text);
 	if (has_tracepoints())
 		cr_assert(strtod(time, NULL) > count * 50e-6 && strtod(time, NULL) < count, "%s",

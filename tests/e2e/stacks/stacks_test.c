@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "support/report.h"
+#include "support/truth.h"
 
 #ifdef __aarch64__
 #define SYSTEM_CALL_ENTRY "do_el0_svc"
@@ -25,6 +26,10 @@ static double share(struct csv table, const char *function, const char *column)
 	return csv_number(table, "function", function, column);
 }
 
+/* Eight samples of the 400. The thread's timer misses a stretch by about one at each end. */
+#define assert_load(table, function, truth, stretch) \
+	assert_within(share(table, function, "load_pct"), truth_self_pct(truth, stretch), 2)
+
 /* All the time is under the function, and it is followed from there to the root. */
 static void assert_under(struct csv functions, const char *function)
 {
@@ -37,7 +42,7 @@ Test(stacks, pass_through_a_signal_handler)
 {
 	struct csv functions = record_corner("signal");
 
-	assert_near(share(functions, "in_handler", "load_pct"), 100, START_AND_END);
+	assert_load(functions, "in_handler", truth_take(), "in_handler");
 	assert_under(functions, "raises_signal");
 }
 
@@ -52,11 +57,11 @@ Test(stacks, pass_through_the_vdso)
 Test(stacks, go_from_the_kernel_into_the_program)
 {
 	require_right(RIGHT_KERNEL);
+	if (shell("grep -m1 ' T ' /proc/kallsyms | grep -v '^0000000000000000'").status)
+		cr_skip_test("the kernel hides its symbols from this user");
 	struct csv functions = record_corner("kernel");
 
 	assert_under(functions, "enters_kernel");
-	if (shell("grep -m1 ' T ' /proc/kallsyms | grep -v '^0000000000000000'").status)
-		cr_skip_test("the kernel hides its symbols from this user");
 	cr_assert_str_eq(csv_text(functions, "function", SYSTEM_CALL_ENTRY, "binary"), "[kernel]");
 	assert_near(share(report("run.pitop --view callers --function getppid"), "enters_kernel",
 			  "total_pct"),
@@ -94,7 +99,7 @@ Test(stacks, are_the_executing_function_alone_while_their_sampler_is_off)
 	shell_ok("pitop record --disable gfc -o run.pitop -- corners signal");
 	struct csv callers = report("run.pitop --view callers --function in_handler");
 
-	assert_near(share(report("run.pitop"), "in_handler", "load_pct"), 100, START_AND_END);
+	assert_load(report("run.pitop"), "in_handler", truth_take(), "in_handler");
 	cr_assert_eq(callers.row_count, 1);
 	cr_assert_str_eq(csv_cell(callers, 0, "function"), "[truncated]");
 	cr_assert_str_eq(summary_text("run.pitop", "sampler.gfc"), "off");
@@ -103,11 +108,11 @@ Test(stacks, are_the_executing_function_alone_while_their_sampler_is_off)
 Test(names, are_demangled_and_overloads_must_be_told_apart)
 {
 	struct csv functions = record_corner("mangled");
+	struct truth truth = truth_take();
 
-	assert_near(share(functions, "shapes::area(int, char const*)", "load_pct"), less_kernel(50),
-		    2);
-	assert_near(share(functions, "shapes::area(double)", "load_pct"), less_kernel(25), 2);
-	assert_near(share(functions, "demo::spin", "load_pct"), less_kernel(25), 2);
+	assert_load(functions, "shapes::area(int, char const*)", truth, "cxx_function");
+	assert_load(functions, "shapes::area(double)", truth, "cxx_overload");
+	assert_load(functions, "demo::spin", truth, "rust_function");
 
 	struct outcome ambiguous =
 		shell("pitop report run.pitop --view callers --function shapes::area");
@@ -132,7 +137,7 @@ Test(names, of_stripped_code_are_its_function_ranges)
 	const char *leaf = shell_ok(symbols, "_ZN6shapes4areaEiPKc");
 	struct csv callers = report("run.pitop --view callers --function %s", leaf);
 
-	assert_near(share(report("run.pitop"), leaf, "load_pct"), less_kernel(50), 2);
+	assert_load(report("run.pitop"), leaf, truth_take(), "cxx_function");
 	cr_assert_str_eq(csv_cell(callers, 0, "function"),
 			 shell_ok(symbols, "has_mangled_callees"));
 	cr_assert_geq(summary_number("run.pitop", "complete_pct"), 98);
@@ -157,6 +162,7 @@ Test(stacks, do_not_skip_the_caller_of_generated_code_without_a_frame)
 	struct csv callers = report("run.pitop --view callers --function '%s'",
 				    csv_cell(functions, 0, "function"));
 
+	cr_assert_gt(callers.row_count, 0);
 	for (size_t row = 0; row < callers.row_count; row++)
 		cr_assert(strstr("calls_generated_leaf [truncated]",
 				 csv_cell(callers, row, "function")));

@@ -25,7 +25,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../burn.h"
+#include "../truth.h"
 
 #define UNUSED_ARGUMENT __attribute__((unused))
 

@@ -11,6 +11,9 @@
 #define WORK alpha_work
 #endif
 
+#define QUOTED(word) #word
+#define NAME_OF(macro) QUOTED(macro)
+
 void WORK(int milliseconds);
 void twin_entry(int milliseconds);
 
@@ -22,7 +25,10 @@ SEPARATE __attribute__((section(".far"))) void WORK(int milliseconds)
 
 SEPARATE void twin_entry(int milliseconds)
 {
+	struct stretch stretch = stretch_begin();
+
 	WORK(milliseconds);
+	stretch_end(stretch, NAME_OF(WORK));
 }
 
 int main(UNUSED_ARGUMENT int argc, char **argv)
