@@ -2,14 +2,21 @@
 
 #include "config/settings_file.h"
 
+static struct error *apply(struct app *app, const struct settings_option *option, const char *text,
+			   text_list *warnings)
+{
+	TRY(settings_option_set(option, text, app->plan.settings, warnings));
+	if (run_has_target(app->plan.run))
+		session_change_settings(app->plan.run->session, app->plan.settings);
+	return NULL;
+}
+
 struct error *change_setting(struct app *app, const struct settings_option *option,
 			     const char *text)
 {
 	AUTO_TEXT_LIST text_list warnings = { 0 };
 
-	TRY(settings_option_set(option, text, app->plan.settings, &warnings));
-	if (run_has_target(app->plan.run))
-		session_change_settings(app->plan.run->session, app->plan.settings);
+	TRY(apply(app, option, text, &warnings));
 	AUTO_ERROR struct error *unsaved =
 		settings_save_value(app->plan.settings_path, option, text, NULL);
 
@@ -24,14 +31,31 @@ struct error *change_setting(struct app *app, const struct settings_option *opti
 	return NULL;
 }
 
-bool change_sampler(struct app *app, enum sampler_id sampler, bool enabled)
+static const struct settings_option *switch_of(enum sampler_id sampler)
 {
 	AUTO_FREE char *key = text_format("%s.enabled", sampler_id_name(sampler));
+
+	return settings_option_lookup(key);
+}
+
+void change_sampler(struct app *app, enum sampler_id sampler, bool enabled)
+{
 	AUTO_ERROR struct error *error =
-		change_setting(app, settings_option_lookup(key), enabled ? "true" : "false");
+		change_setting(app, switch_of(sampler), enabled ? "true" : "false");
 
 	if (error)
 		app_say(app, "Not changed: %s", error->message);
+}
+
+bool change_enable_for_session(struct app *app, enum sampler_id sampler)
+{
+	AUTO_TEXT_LIST text_list warnings = { 0 };
+	AUTO_ERROR struct error *error = apply(app, switch_of(sampler), "true", &warnings);
+
+	if (error)
+		app_say(app, "Not enabled: %s", error->message);
+	else if (warnings.count)
+		app_say(app, "%s", warnings.items[0]);
 	return !error;
 }
 

@@ -11,8 +11,11 @@
 struct error *change_setting(struct app *app, const struct settings_option *option,
 			     const char *text);
 
-/* The same for a sampler's switch. A refusal is told too, and gives false. */
-bool change_sampler(struct app *app, enum sampler_id sampler, bool enabled);
+/* The same for a sampler's switch. A refusal is told too. */
+void change_sampler(struct app *app, enum sampler_id sampler, bool enabled);
+
+/* Switches a sampler on until pitop ends, and saves nothing. A refusal is told, and gives false. */
+bool change_enable_for_session(struct app *app, enum sampler_id sampler);
 
 /* The sampler's state in this session. A file's states are not this machine's, so they are off. */
 struct state_record change_sampler_state(const struct app *app, enum sampler_id sampler);

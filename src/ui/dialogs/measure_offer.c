@@ -28,7 +28,8 @@ static struct offer *offer_of(struct menu *menu)
 
 static void fill(UNUSED struct app *app, struct menu *menu)
 {
-	AUTO_FREE char *enable = text_format("Enable the %s", sampler_type_of(menu->sampler)->name);
+	AUTO_FREE char *enable =
+		text_format("Enable the %s for this session", sampler_type_of(menu->sampler)->name);
 
 	menu_add(menu, (struct menu_row){ ANSWER_ENABLE, enable });
 	menu_add(menu, (struct menu_row){ ANSWER_SKIP, "Next measure (e)" });
@@ -42,7 +43,7 @@ static void choose(struct app *app, struct menu *menu, uint64_t answer)
 	app_close_overlay(app);
 	if (answer == ANSWER_SKIP)
 		step_after(app, measure);
-	else if (change_sampler(app, sampler, true))
+	else if (change_enable_for_session(app, sampler))
 		app->measure_name = measure;
 }
 

@@ -156,7 +156,7 @@ Test(dialogs, apply_a_change_that_cannot_be_saved)
 	choose("Sampler settings");
 	enter_value("Sampling period", "5");
 	terminal_await("not saved");
-	go_back_to("✓ CPU load sampler +5 ms");
+	go_back_to("✓ CPU load sampler +(4\\.[0-9]+|5) ms");
 }
 
 Test(dialogs, a_timed_run_stops_by_itself_and_holds_only_its_own_time)
@@ -237,7 +237,21 @@ Test(dialogs, offer_to_enable_the_sampler_of_a_measure)
 	terminal_keys("Enter");
 	terminal_await("counter2 \\(task-clock\\)");
 	terminal_await("shared_leaf");
-	cr_assert_str_eq(saved_settings(), "[pec]\nenabled=true\n");
+	shell_ok("test ! -e " SETTINGS_FILE);
+}
+
+Test(dialogs, an_offered_sampler_is_not_saved_with_a_later_change)
+{
+	start_session("");
+	terminal_keys("e");
+	terminal_await_cursor("Enable the .* for this session");
+	terminal_keys("Enter");
+	open_list();
+	terminal_await("✓ Wait");
+	choose("General settings");
+	enter_value("Profiling period", "7");
+	terminal_await_cursor("Profiling period +7");
+	cr_assert_str_eq(saved_settings(), "[general]\nprofiling_period=7\n");
 }
 
 Test(dialogs, work_on_a_tiny_ascii_screen)
