@@ -63,6 +63,9 @@ static const char *mask(struct masker *masker, const char *from, const char *to)
 {
 	if (from == to)
 		return to;
+	/* In a line that was masked before it was joined, the words that follow are not secret. */
+	if (text_starts_with(from, MASK " "))
+		return from + strlen(MASK);
 	vector_append(&masker->line, masker->copied, from - masker->copied);
 	vector_append(&masker->line, MASK, strlen(MASK));
 	return masker->copied = to;
