@@ -2,10 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/file.h"
 #include "config/output_name.h"
 
 #define MOST_TRIES 1000
@@ -61,20 +62,30 @@ static struct error *create(const struct file_series *series, uint64_t time_of_d
 
 		if (fd >= 0) {
 			*file = (struct output_file){ fd, text_copy(path), .created = true };
-			return NULL;
+			return output_file_lock(file);
 		}
 		if (errno != EEXIST || attempt == MOST_TRIES)
 			return error_new("cannot create %s: %s", path, strerror(errno));
 	}
 }
 
+/* A recorder that was given this name holds the lock before it has changed anything. */
+static struct error *remove_unless_taken(const struct series_file *file)
+{
+	if (!is_as_it_was_left(file))
+		return NULL;
+	AUTO_CLOSE int fd = file_open_regular(file->path);
+
+	if (flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK)
+		return NULL;
+	return unlink(file->path) ? error_system(errno, "cannot remove %s", file->path) : NULL;
+}
+
 static struct error *drop_oldest(struct file_series *series)
 {
 	struct series_file oldest = series->files.items[0];
-	struct error *error = NULL;
+	struct error *error = series->keep ? remove_unless_taken(&oldest) : NULL;
 
-	if (series->keep && is_as_it_was_left(&oldest) && unlink(oldest.path))
-		error = error_system(errno, "cannot remove %s", oldest.path);
 	free(oldest.path);
 	vector_remove(&series->files, 0);
 	return error;

@@ -1,7 +1,7 @@
 /*
  * The files of a rotating recording. Each is named after the local time at which it starts, and is
- * always a new file. Only those that this series has made, and that are still as it left them, are
- * ever removed.
+ * always a new file. Only those that this series has made, that are still as it left them and
+ * that nobody is writing are ever removed.
  */
 #pragma once
 

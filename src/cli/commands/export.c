@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -8,31 +7,20 @@
 #include "cli/opening.h"
 #include "report/export/formats.h"
 
-static bool is_same_file(int a, int b)
-{
-	struct stat left, right;
-
-	return !fstat(a, &left) && !fstat(b, &right) && S_ISREG(left.st_mode) &&
-	       left.st_dev == right.st_dev && left.st_ino == right.st_ino;
-}
-
 static struct error *write_export(struct run *run, const struct scope *scope,
 				  const struct export_format *format, const char *path)
 {
 	AUTO_OUTPUT_FILE struct output_file output = NO_OUTPUT_FILE;
 
-	TRY(output_file_open(&output, path));
-	if (is_same_file(output.fd, run->playback.input.fd))
-		return error_new("%s is the recording itself; give -o another name", output.name);
+	TRY(output_file_open_export(&output, path, &run->playback.input));
 	if (format->is_binary && isatty(output.fd))
 		return error_usage("%s is not for a terminal; name a file, as in -o profile%s",
 				   format->name, format->extension);
 	TRY(output_file_begin(&output));
-	FILE *stream = fdopen(output.fd, "w");
+	FILE *stream = fdopen(dup(output.fd), "w");
 
 	if (!stream)
 		return error_system(errno, "cannot write %s", output.name);
-	output.fd = -1;
 	format->write(&(struct export_source){ &run->profile, &scope->selection, &scope->filter },
 		      stream, &run->messages);
 	console_say_all("", &run->messages);
