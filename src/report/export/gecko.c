@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "profile/frames.h"
 #include "report/export/ticks.h"
+#include "report/export/title.h"
 
 /* Readers upgrade from any version. This is the first with today's counters. */
 #define GECKO_VERSION 29
@@ -116,6 +117,13 @@ static void write_stacks(yajl_gen json, const struct thread_tables *tables)
 	gecko_close_table(json);
 }
 
+/* Unlike [truncated] and [unsampled]. */
+static bool is_code(const struct profile *profile, uint32_t function)
+{
+	return profile->functions.items[function].binary != NO_BINARY &&
+	       !profile_function_is_unsampled(profile, function);
+}
+
 /* "NAME (in BINARY)", where the reader ends the binary at the first closing bracket. */
 static uint32_t location_of(struct thread_tables *tables, uint32_t function)
 {
@@ -128,7 +136,7 @@ static uint32_t location_of(struct thread_tables *tables, uint32_t function)
 
 	for (char *bracket = binary; (bracket = strpbrk(bracket, "()"));)
 		*bracket = *bracket == '(' ? '[' : ']';
-	if (*binary)
+	if (is_code(profile, function))
 		text_append(&location, " (in %s)", binary);
 	return intern_text(&tables->strings, location);
 }
@@ -137,7 +145,7 @@ static enum gecko_category category_of(const struct profile *profile, uint32_t f
 {
 	uint32_t binary = profile->functions.items[function].binary;
 
-	if (binary == NO_BINARY)
+	if (!is_code(profile, function))
 		return GECKO_OTHER;
 	if (profile->binaries.items[binary].kind == BINARY_KERNEL)
 		return GECKO_KERNEL;
@@ -262,8 +270,8 @@ static void write_meta(yajl_gen json, const struct export_source *source, uint64
 		       const char *meaning)
 {
 	const struct profile *profile = source->profile;
-	AUTO_FREE char *product = text_format("%s%s%s", profile_fact(profile, "target"),
-					      meaning ? ": " : "", meaning ?: "");
+	AUTO_FREE char *title = export_title(source);
+	AUTO_FREE char *product = text_format("%s%s%s", title, meaning ? ": " : "", meaning ?: "");
 
 	json_open_object(json, "meta");
 	json_integer_member(json, "version", GECKO_VERSION);

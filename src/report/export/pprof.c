@@ -4,10 +4,12 @@
  */
 #include <libdeflate.h>
 
+#include "base/clock.h"
 #include "profile/frames.h"
 #include "profile/query/lookup.h"
 #include "report/export/formats.h"
 #include "report/export/protobuf.h"
+#include "report/export/title.h"
 
 #define GZIP_LEVEL 6
 
@@ -51,6 +53,8 @@ struct pprof {
 	VECTOR(struct mapping) mappings;
 	struct map64 mapping_ids, function_ids;
 	bool *used_frames;
+	uint64_t period;    /* what a sample weighs */
+	uint64_t uncounted; /* unsampled time that has not made up a period yet */
 };
 
 static uint32_t string_id(struct pprof *self, const char *text)
@@ -70,9 +74,11 @@ static void write_value_type(struct pprof *self, unsigned int field, const char 
 	protobuf_nest(&self->whole, field, &self->message);
 }
 
-static void write_heading(struct pprof *self, const struct selection *selection)
+static void write_heading(struct pprof *self, const struct export_source *source)
 {
+	const struct selection *selection = source->selection;
 	const struct profile *profile = self->profile;
+	AUTO_FREE char *title = export_title(source);
 	const char *type = "cpu", *unit = "nanoseconds";
 
 	if (selection->measure != NO_ID) {
@@ -88,15 +94,13 @@ static void write_heading(struct pprof *self, const struct selection *selection)
 	write_value_type(self, PROFILE_SAMPLE_TYPE, type, unit);
 	write_value_type(self, PROFILE_PERIOD_TYPE, type, unit);
 	protobuf_number(&self->whole, PROFILE_DEFAULT_SAMPLE_TYPE, string_id(self, type));
-	protobuf_number(&self->whole, PROFILE_COMMENT,
-			string_id(self, profile_fact(profile, "target")));
+	protobuf_number(&self->whole, PROFILE_COMMENT, string_id(self, title));
 	protobuf_number(&self->whole, PROFILE_DURATION, interval_length(selection->interval));
 	if (profile->started)
 		protobuf_number(&self->whole, PROFILE_TIME,
 				profile->started + selection->interval.from);
 	if (selection->all.samples && !selection->is_span)
-		protobuf_number(&self->whole, PROFILE_PERIOD,
-				selection->all.weight / selection->all.samples);
+		protobuf_number(&self->whole, PROFILE_PERIOD, self->period);
 }
 
 static void add_label(struct pprof *self, const char *key, unsigned int field, uint64_t value)
@@ -106,6 +110,27 @@ static void add_label(struct pprof *self, const char *key, unsigned int field, u
 	protobuf_number(&self->part, LABEL_KEY, string_id(self, key));
 	protobuf_number(&self->part, field, value);
 	protobuf_nest(&self->message, SAMPLE_LABEL, &self->part);
+}
+
+static uint64_t mean_sample_weight(const struct selection *selection)
+{
+	uint64_t count = selection->all.samples;
+
+	return count ? MAX(selection->totals.sampled / count, 1) : NS_PER_MS;
+}
+
+/*
+ * Unsampled time counts as the samples that it would have had, so that both sample types give the
+ * same shares. What is left over goes to the next thread, since most have less than one period.
+ */
+static uint64_t sample_count(struct pprof *self, const struct sum *sum)
+{
+	if (!export_is_unsampled(self->profile, sum->stack))
+		return sum->amount.samples;
+	uint64_t time = self->uncounted + sum->amount.weight;
+
+	self->uncounted = time % self->period;
+	return time / self->period;
 }
 
 /* A location's id is one more than its frame's. */
@@ -123,7 +148,7 @@ static void write_sample(struct pprof *self, const struct sum *sum)
 		protobuf_varint(&self->part, frame + 1ULL);
 	}
 	protobuf_nest(&self->message, SAMPLE_LOCATIONS, &self->part);
-	protobuf_varint(&self->part, sum->amount.samples);
+	protobuf_varint(&self->part, sample_count(self, sum));
 	protobuf_varint(&self->part, sum->amount.weight);
 	protobuf_nest(&self->message, SAMPLE_VALUES, &self->part);
 	add_label(self, "thread", LABEL_TEXT,
@@ -170,7 +195,9 @@ static uint32_t function_id(struct pprof *self, struct frame_link link)
 static void write_location(struct pprof *self, uint32_t frame)
 {
 	struct frame_record place = self->profile->frames.items[frame];
-	uint32_t mapping = mapping_id(self, place.binary);
+	bool is_code = !profile_function_is_unsampled(self->profile,
+						      self->profile->names.items[frame].function);
+	uint32_t mapping = is_code ? mapping_id(self, place.binary) : 0;
 	struct frame_chain chain;
 
 	frames_chain(self->profile, frame, &chain);
@@ -283,9 +310,10 @@ static void write_pprof(const struct export_source *source, FILE *out, UNUSED te
 	const struct profile *profile = source->profile;
 	AUTO_FREE bool *used_frames = memory_new_array(bool, profile->frames.count);
 	AUTO_VECTOR sum_vector sums = sum_by_thread(source);
-	struct pprof self = { profile, .used_frames = used_frames };
+	uint64_t period = mean_sample_weight(source->selection);
+	struct pprof self = { profile, .used_frames = used_frames, period, period / 2 };
 
-	write_heading(&self, source->selection);
+	write_heading(&self, source);
 	mapping_id(&self, main_binary(profile, &sums));
 	vector_for_each(sum, &sums)
 		write_sample(&self, sum);

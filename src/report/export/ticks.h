@@ -1,15 +1,15 @@
 /*
  * Samples one by one, for a format in which all of them weigh the same. Where pitop's differ,
  * each thread gets a tick whenever its running total passes another multiple of one weight.
+ * Unsampled time becomes as many ticks as it is long, which lead up to the time of its record.
  */
 #pragma once
 
 #include "report/export/formats.h"
 
 struct tick {
-	uint64_t thread; /* first, to sort by */
 	uint64_t time;
-	uint32_t stack;
+	uint32_t thread, stack;
 };
 
 struct ticks {

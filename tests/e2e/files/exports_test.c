@@ -266,6 +266,97 @@ Test(exports, firefox_keeps_the_shares_of_unequal_samples)
 	yajl_tree_free(profile);
 }
 
+/*
+ * 100 samples of 2 ms in "main", whose arguments are not for exports. No sample saw 600 ms more of
+ * it, nor any of 400 threads of 0.5 ms.
+ */
+static void save_mostly_unsampled(void)
+{
+	struct made_profile made;
+	struct recorder *recorder = &made.recorder;
+
+	made_profile_init(&made);
+	recorder_fact(recorder, "target", "main --customer ann (pid 1)");
+	for (uint64_t ms = 0; ms < 1000; ms += 10)
+		made_profile_sample(&made, ms * NS_PER_MS, "main", "work", 2 * NS_PER_MS);
+	recorder->batch.processes.items[0].command =
+		recorder_string(recorder, "main --customer ann");
+	uint32_t stack = recorder_stack(recorder, EMPTY_STACK, recorder_unsampled_frame(recorder));
+
+	for (uint32_t tid = 1; tid <= 401; tid++) {
+		struct thread_record brief = { NO_ID, 0, tid, recorder_string(recorder, "brief") };
+		struct context_record context = { tid > 1 ? recorder_thread(recorder, brief) : 0 };
+
+		vector_push(&recorder->batch.samples,
+			    (struct sample_record){
+				    995 * NS_PER_MS, tid > 1 ? NS_PER_MS / 2 : 600 * NS_PER_MS,
+				    made.measure, recorder_context(recorder, context), stack });
+	}
+	made_profile_save(&made, NS_PER_SECOND, "run.pitop");
+	made_profile_free(&made);
+}
+
+Test(exports, folded_and_pprof_carry_unsampled_time_at_its_weight)
+{
+	uint64_t count = 0, time = 0;
+
+	save_mostly_unsampled();
+	cr_assert_str_eq(shell_ok("pitop export run.pitop | LC_ALL=C sort"),
+			 "brief;[unsampled] 200\nmain;[unsampled] 600\nmain;work 200\n");
+	struct field_value profile = export_pprof(""), sample;
+
+	for (int i = 0; (sample = field(profile, 2, i)).at; i++) {
+		struct field_value values = field(sample, 2, 0);
+
+		count += take_varint(&values);
+		time += take_varint(&values);
+	}
+	cr_assert_eq(count, 500);
+	cr_assert_eq(time, NS_PER_SECOND);
+	cr_assert_eq(field(profile, 12, 0).number, 2 * NS_PER_MS);
+	cr_assert_null(field(profile, 3, 1).at, "only the program is a mapping");
+}
+
+Test(exports, firefox_has_as_many_samples_as_unsampled_time_is_long)
+{
+	size_t unsampled = 0, all = 0;
+
+	save_mostly_unsampled();
+	yajl_val profile = export_firefox("run.pitop"), threads = member(profile, "threads");
+
+	for (size_t i = 0; i < threads->u.array.len; i++) {
+		yajl_val thread = item(threads, i);
+		double last = -1;
+
+		for (size_t row = 0; row < row_count(thread, "samples"); row++, all++) {
+			unsampled += strstr(gecko_sample(thread, row), ", [unsampled]:") != NULL;
+			cr_assert_geq(cell_of(thread, "samples", row, "time")->u.number.d, last);
+			last = cell_of(thread, "samples", row, "time")->u.number.d;
+		}
+	}
+	cr_assert_eq(all, 500);
+	cr_assert_eq(unsampled, 400);
+	cr_assert_eq(member(member(profile, "meta"), "interval")->u.number.d, 2);
+	yajl_val category =
+		item(member(member(profile, "meta"), "categories"),
+		     cell_of(item(threads, 1), "frameTable", 0, "category")->u.number.i);
+
+	cr_assert_str_eq(member(category, "name")->u.string, "Other");
+	yajl_tree_free(profile);
+}
+
+Test(exports, name_programs_and_not_their_arguments)
+{
+	save_mostly_unsampled();
+	struct field_value pprof = export_pprof("");
+	yajl_val firefox = export_firefox("run.pitop | tee firefox");
+
+	cr_assert_str_eq(pprof_text(pprof, pprof, 13), "main");
+	cr_assert_str_eq(member(member(firefox, "meta"), "product")->u.string, "main");
+	shell_ok("! pitop export run.pitop | grep -a customer - plain firefox");
+	yajl_tree_free(firefox);
+}
+
 Test(exports, take_their_format_from_the_name_and_say_what_is_wrong)
 {
 	shell_ok("pitop export run.pitop -o a.pb.gz && gzip -t a.pb.gz");
