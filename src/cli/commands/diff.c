@@ -1,14 +1,10 @@
-#include "report/diff/diff.h"
-
 #include <math.h>
 
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/opening.h"
+#include "report/diff/gate.h"
 #include "report/writer.h"
-
-/* Growth that is exactly the limit must not fail by a rounding. */
-#define ROUNDING 1e-9
 
 static struct error *parse_limit(const char *text, double *limit)
 {
@@ -20,19 +16,24 @@ static struct error *parse_limit(const char *text, double *limit)
 	return NULL;
 }
 
-static bool exceeds(struct change change, double limit)
-{
-	if (change.before > 0)
-		return 100 * (change.after / change.before - 1) > limit + ROUNDING;
-	return change.after > 0 && isfinite(limit);
-}
-
 static struct error *read_input(struct run *run, const char *path, struct diff_input *input)
 {
 	*input = (struct diff_input){ &run->profile, strcmp(path, "-") ? path : "standard input" };
 	TRY(opening_read(run, path));
 	console_say_all("warning: ", &run->messages);
 	return NULL;
+}
+
+static void warn_of_flaws(const struct diff_input inputs[SIDE_COUNT])
+{
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++) {
+		AUTO_FREE char *flaw = gate_find_flaw(inputs[side].profile);
+
+		/* The reader has warned of a file that is not whole. */
+		if (flaw && inputs[side].profile->finished)
+			console_say("warning: %s, %s, may hold only a part of the work",
+				    inputs[side].name, flaw);
+	}
 }
 
 static struct error *compare(const struct arguments *arguments, UNUSED int *status)
@@ -63,15 +64,14 @@ static struct error *compare(const struct arguments *arguments, UNUSED int *stat
 	table_write(&diff.table, format, stdout);
 	TRY(console_flush(stdout, "standard output"));
 	AUTO_FREE char *total = changes_describe(&diff.sides[BEFORE], &diff.sides[AFTER]);
+	AUTO_TEXT_LIST text_list warnings = { 0 };
 
-	if (exceeds(changes_in_all(&diff.sides[BEFORE], &diff.sides[AFTER]), limit))
-		return error_new("the total grew by more than %g%%: from %s", limit, total);
+	if (isfinite(limit))
+		TRY(gate_judge(&diff, inputs, limit, &warnings));
+	else
+		warn_of_flaws(inputs);
+	console_say_all("warning: ", &warnings);
 	console_say("the total went from %s", total);
-	array_for_each(input, inputs)
-		if (isfinite(limit) && !input->profile->finished)
-			return error_new(
-				"--fail-above cannot pass %s, which is not a whole recording",
-				input->name);
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "report/diff/diff.h"
 
 #include "base/clock.h"
+#include "profile/blind_spots.h"
 #include "profile/query/lookup.h"
 
 /* The length of a time-limited recording varies by less than one part in this many. */
@@ -146,6 +147,37 @@ static void add_caveats(struct diff *diff, const struct diff_input *inputs)
 				    clock_seconds(before), clock_seconds(after)));
 }
 
+static void sum_side(struct diff *diff, enum side_id id, uint32_t unsampled_row)
+{
+	const struct selection *selection = &diff->scopes[id].selection;
+	struct blind_spots spots = blind_spots_of_selection(selection);
+	struct side *side = &diff->sides[id];
+	bool is_whole_run =
+		!selection->interval.from && selection->interval.to >= selection->profile->end_time;
+
+	*side = EMPTY_SIDE;
+	side_add(side, selection, &diff->scopes[id].filter, &diff->matching.maps[id]);
+	/* Version 0.1 kept the kernel's count as a series, and has no records of [unsampled]. */
+	if (!selection->totals.unsampled)
+		side_add_unsampled(side, unsampled_row,
+				   is_whole_run ? spots.all - MIN(spots.sampled, spots.all) :
+						  spots.unsampled);
+	side->is_counted = is_whole_run && unsampled_row != NO_ID && spots.is_counted;
+}
+
+static void sum_sides(struct diff *diff, const struct scope_words *words)
+{
+	bool is_filtered = words->threads.count || words->binaries.count || words->function;
+	uint32_t unsampled_row = is_filtered ? NO_ID : matching_unsampled_row(&diff->matching);
+
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++)
+		sum_side(diff, side, unsampled_row);
+	char *unclear = changes_unclear_warning(&diff->sides[BEFORE], &diff->sides[AFTER]);
+
+	if (unclear)
+		vector_push(&diff->caveats, unclear);
+}
+
 struct error *diff_make(struct diff *diff, const struct diff_input inputs[SIDE_COUNT],
 			const struct scope_words *words)
 {
@@ -162,11 +194,7 @@ struct error *diff_make(struct diff *diff, const struct diff_input inputs[SIDE_C
 	diff->matching = matching_make(profiles, &diff->notes);
 	TRY(apply_filters(diff, words));
 	add_caveats(diff, inputs);
-	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++) {
-		diff->sides[side] = EMPTY_SIDE;
-		side_add(&diff->sides[side], &diff->scopes[side].selection,
-			 &diff->scopes[side].filter, &diff->matching.maps[side]);
-	}
+	sum_sides(diff, words);
 	diff->table = changes_table(&diff->sides[BEFORE], &diff->sides[AFTER]);
 	if (diff->table.rows.count && !diff->sides[BEFORE].all.weight &&
 	    !diff->sides[AFTER].all.weight)

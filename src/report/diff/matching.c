@@ -280,6 +280,17 @@ struct matching matching_make(const struct profile *const profiles[SIDE_COUNT], 
 	return matching;
 }
 
+uint32_t matching_unsampled_row(struct matching *matching)
+{
+	vector_for_each(row, &matching->rows)
+		if (!strcmp(row->function, UNSAMPLED) && !strcmp(row->binary, UNSAMPLED))
+			return row - matching->rows.items;
+	vector_push(&matching->rows, (struct matched_row){ UNSAMPLED, UNSAMPLED });
+	array_for_each(map, matching->maps)
+		map->row_count = matching->rows.count;
+	return matching->rows.count - 1;
+}
+
 void matching_free(struct matching *matching)
 {
 	array_for_each(map, matching->maps)

@@ -27,5 +27,8 @@ struct matching {
 struct matching matching_make(const struct profile *const profiles[SIDE_COUNT], text_list *notes);
 void matching_free(struct matching *matching);
 
+/* The row [unsampled], which is added if neither recording has that function. */
+uint32_t matching_unsampled_row(struct matching *matching);
+
 /* A name without what the compiler added to it, such as ".isra.0". The caller frees it. */
 char *matching_plain_name(const char *name);

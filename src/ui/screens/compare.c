@@ -1,4 +1,6 @@
 /* The Compare screen: how the interval differs from the rest of the run, or from another one. */
+#include "base/wrap.h"
+#include "profile/blind_spots.h"
 #include "report/diff/changes.h"
 #include "ui/screens/screens.h"
 
@@ -16,6 +18,7 @@ struct compare_screen {
 	struct interval baseline; /* empty: the rest of the run */
 	struct reference reference;
 	char *summary; /* or NULL */
+	text_list warnings;
 };
 
 /* clang-format off */
@@ -110,6 +113,42 @@ static void set_title(struct app *app, struct compare_screen *self)
 	screen_title_pane(app, &self->screen.panes[0], title, &filter);
 }
 
+static struct blind_spots spots_without(struct blind_spots whole, struct blind_spots part)
+{
+	whole.all -= MIN(part.all, whole.all);
+	whole.unsampled -= MIN(part.unsampled, whole.unsampled);
+	whole.sampled -= MIN(part.sampled, whole.sampled);
+	whole.truncated.samples -= MIN(part.truncated.samples, whole.truncated.samples);
+	whole.truncated.weight -= MIN(part.truncated.weight, whole.truncated.weight);
+	return whole;
+}
+
+static void warn_of_side(text_list *warnings, const char *name, const struct blind_spots *spots,
+			 const struct profile *profile)
+{
+	struct blind_spot_facts facts = blind_spot_facts_of(profile);
+	AUTO_TEXT_LIST text_list found = { 0 };
+
+	blind_spots_add_warnings(spots, &facts, &found);
+	vector_for_each(warning, &found)
+		vector_push(warnings, text_format("%s: %s", name, *warning));
+}
+
+static void find_warnings(const struct app *app, struct compare_screen *self,
+			  const struct side *before, const struct side *after)
+{
+	struct blind_spots old = blind_spots_of_selection(&self->reference.selection);
+	struct blind_spots new = blind_spots_of_selection(&app->selection);
+	char *unclear = changes_unclear_warning(before, after);
+
+	if (!interval_length(self->baseline))
+		old = spots_without(old, new);
+	warn_of_side(&self->warnings, "Before", &old, app->profile);
+	warn_of_side(&self->warnings, "After", &new, app->profile);
+	if (unclear)
+		vector_push(&self->warnings, unclear);
+}
+
 static void update(struct app *app, struct screen *screen)
 {
 	struct compare_screen *self = compare_of(screen);
@@ -133,9 +172,11 @@ static void update(struct app *app, struct screen *screen)
 		time -= MIN(time, app->selection.time_on);
 	free(self->summary);
 	self->summary = NULL;
+	text_list_free(&self->warnings);
 	if (time && app->selection.time_on) {
 		before.scale = (double)app->selection.time_on / (double)time;
 		self->summary = changes_describe(&before, &after);
+		find_warnings(app, self, &before, &after);
 		list_set_table(pane, named_changes(app->profile, &before, &after));
 	} else {
 		list_set_table(pane, changes_table(&EMPTY_SIDE, &EMPTY_SIDE));
@@ -149,12 +190,37 @@ static void update(struct app *app, struct screen *screen)
 					   "Choose a part of the run: n finds a spike, - narrows";
 }
 
+/* The warnings share a third of the area, and each is cut where its lines run out. */
+static void draw_warnings(struct app *app, const text_list *warnings, struct rect *area)
+{
+	size_t room = MAX(area->height, 0) / 3;
+	size_t each = MAX(room / MAX(warnings->count, 1), 1);
+	AUTO_TEXT_LIST text_list lines = { 0 };
+
+	vector_for_each(warning, warnings) {
+		size_t most = lines.count + each;
+
+		wrap_text(*warning, area->width - 1, &lines);
+		for (; lines.count > most; free(lines.items[--lines.count]))
+			text_append(&lines.items[lines.count - 2], " %s", *vector_last(&lines));
+	}
+	struct rect place = rect_take_bottom(area, (int)MIN(lines.count, room));
+
+	for (int row = 0; row < place.height; row++) {
+		struct pen pen = canvas_pen(&app->canvas, place, row);
+
+		pen_text(&pen, STYLE_WARM, " ");
+		pen_shortened(&pen, STYLE_WARM, lines.items[row], place.width - 1);
+	}
+}
+
 static void draw(struct app *app, struct screen *screen, struct rect area)
 {
 	const char *summary = compare_of(screen)->summary;
 	struct rect line = rect_take_bottom(&area, summary && area.height > 4);
 	struct pen pen = canvas_pen(&app->canvas, line, 0);
 
+	draw_warnings(app, &compare_of(screen)->warnings, &area);
 	list_draw(&screen->panes[0], &app->canvas, area, true);
 	pen_format(&pen, STYLE_STRONG, " In all: %s", summary ?: "");
 	pen_fit(&pen, STYLE_DIM, " · Before is scaled to this length", line.width, FIT_LEFT);
@@ -195,6 +261,7 @@ static void free_screen(struct screen *screen)
 	side_free(&reference->side);
 	sieve_free(&reference->sieve);
 	free(compare_of(screen)->summary);
+	text_list_free(&compare_of(screen)->warnings);
 }
 
 static const struct hint hints[] = {

@@ -1,0 +1,162 @@
+#include "report/diff/side.h"
+
+#include "base/clock.h"
+#include "profile/query/call_graph.h"
+
+struct side_sum side_sum_with(struct side_sum sum, uint64_t unsampled)
+{
+	sum.weight += unsampled;
+	sum.unsampled += unsampled;
+	return sum;
+}
+
+static void add_amount(struct side_sum *sum, struct amount amount, bool is_unsampled)
+{
+	if (is_unsampled) {
+		*sum = side_sum_with(*sum, amount.weight);
+		return;
+	}
+	sum->samples += amount.samples;
+	sum->weight += amount.weight;
+	sum->squares +=
+		(double)amount.weight * (double)amount.weight / (double)MAX(amount.samples, 1);
+}
+
+static bool has_caller_in_row(const struct call_node *nodes, const struct call_node *node,
+			      const uint32_t *row_of)
+{
+	for (uint32_t at = node->parent; at != ROOT_NODE; at = nodes[at].parent)
+		if (row_of[nodes[at].function] == row_of[node->function])
+			return true;
+	return false;
+}
+
+/* A sample counts once in a row's total, even where several of its functions are on the stack. */
+static void add_totals(struct side *side, const struct call_graph *graph, const struct row_map *map)
+{
+	const struct call_node *nodes = graph->selection->profile->tree.nodes.items;
+	const uint32_t *row_of = map->of_function.items;
+	AUTO_FREE uint32_t *members = memory_new_array(uint32_t, map->row_count);
+	bool any_shared = false;
+
+	for (uint32_t function = 0; function < graph->function_count; function++)
+		if (row_of[function] != NO_ID && graph->functions[function].total)
+			any_shared |= ++members[row_of[function]] > 1;
+	for (uint32_t function = 0; function < graph->function_count; function++)
+		if (row_of[function] != NO_ID && members[row_of[function]] == 1)
+			side->rows.items[row_of[function]].total +=
+				graph->functions[function].total;
+	for (size_t i = 1; any_shared && i < graph->node_count; i++) {
+		const struct call_node *node = &nodes[i];
+		uint32_t row = row_of[node->function];
+
+		if (graph->totals[i] && row != NO_ID && members[row] > 1 &&
+		    !has_caller_in_row(nodes, node, row_of))
+			side->rows.items[row].total += graph->totals[i];
+	}
+}
+
+/*
+ * By context, whether its unsampled time may be that of a chosen thread. Time of an unknown thread
+ * is recorded under tid 0, and that of an unknown process under pid 0. The caller frees it.
+ */
+static bool *find_hiding_places(const struct profile *profile, const bool *chosen)
+{
+	bool *places = memory_new_array(bool, profile->contexts.count);
+	AUTO_MAP64 struct map64 pids = { 0 };
+
+	map64_set(&pids, 0, 1);
+	for (size_t i = 0; i < profile->contexts.count; i++) {
+		uint32_t process =
+			profile->threads.items[profile->contexts.items[i].thread].process;
+
+		if (chosen[i])
+			map64_set(&pids, profile->processes.items[process].pid, 1);
+	}
+	for (size_t i = 0; i < profile->contexts.count; i++) {
+		const struct thread_record *thread =
+			&profile->threads.items[profile->contexts.items[i].thread];
+		uint32_t pid = profile->processes.items[thread->process].pid;
+
+		places[i] = chosen[i] || (!thread->tid && map64_get(&pids, pid) != NO_ID);
+	}
+	return places;
+}
+
+void side_add(struct side *side, const struct selection *selection, const struct filter *filter,
+	      const struct row_map *map)
+{
+	const struct profile *profile = selection->profile;
+	AUTO_CALL_GRAPH struct call_graph graph = call_graph_make(selection, filter);
+	AUTO_FREE bool *hiding_places = find_hiding_places(profile, graph.sieve.contexts);
+
+	side->is_time = selection->is_time;
+	side->is_span = selection->is_span;
+	if (selection->is_wait &&
+	    text_to_unsigned(profile_fact(profile, "look_period_ms"), &side->look_period))
+		side->look_period *= NS_PER_MS;
+	vector_extend(&side->rows, map->row_count, 0);
+	entry_run_for_each(entry, selection_start_run(selection, TALLY_EQUAL_WEIGHTS)) {
+		uint32_t row = map->of_function.items[entry->leaf.function];
+		bool is_unsampled = entry->leaf.unsampled;
+
+		if (is_unsampled && hiding_places[entry->what.context])
+			add_amount(&side->unseen, entry->amount, true);
+		if (row == NO_ID || !graph.sieve.contexts[entry->what.context])
+			continue;
+		add_amount(&side->rows.items[row], entry->amount, is_unsampled);
+		add_amount(&side->all, entry->amount, is_unsampled);
+	}
+	add_totals(side, &graph, map);
+}
+
+void side_add_unsampled(struct side *side, uint32_t row, uint64_t time)
+{
+	side->unseen = side_sum_with(side->unseen, time);
+	if (row == NO_ID)
+		return;
+	side->all = side_sum_with(side->all, time);
+	side->rows.items[row] = side_sum_with(side->rows.items[row], time);
+	side->rows.items[row].total += time;
+}
+
+void side_free(struct side *side)
+{
+	vector_free(&side->rows);
+}
+
+double side_sum_sample_weight(const struct side_sum *sum)
+{
+	return sum->weight > sum->unsampled ?
+		       sum->squares / (double)(sum->weight - sum->unsampled) :
+		       0;
+}
+
+static uint64_t less(uint64_t whole, uint64_t part)
+{
+	return whole - MIN(part, whole);
+}
+
+static struct side_sum sum_without(const struct side_sum *whole, const struct side_sum *part)
+{
+	uint64_t weight = less(whole->weight, part->weight);
+	uint64_t unsampled = less(whole->unsampled, part->unsampled);
+
+	return (struct side_sum){ less(whole->samples, part->samples), weight, unsampled,
+				  (double)less(weight, unsampled) * side_sum_sample_weight(whole),
+				  less(whole->total, part->total) };
+}
+
+struct side side_without(const struct side *whole, const struct side *part)
+{
+	struct side rest = { whole->scale,	 .all = sum_without(&whole->all, &part->all),
+			     whole->is_time,	 whole->is_span,
+			     whole->look_period, sum_without(&whole->unseen, &part->unseen) };
+
+	for (size_t row = 0; row < whole->rows.count; row++)
+		vector_push(&rest.rows,
+			    row < part->rows.count ?
+				    sum_without(&whole->rows.items[row], &part->rows.items[row]) :
+				    whole->rows.items[row]);
+	return rest;
+}
