@@ -108,6 +108,7 @@ struct blind_spots blind_spot_tally_of(const struct blind_spot_tally *tally, uin
 				     .is_span = tallied->is_span,
 				     .all = tallied->totals.sampled + tallied->totals.unsampled,
 				     .unsampled = tallied->totals.unsampled,
+				     .listed = tallied->totals.sampled + tallied->totals.unsampled,
 				     .sampled = tallied->totals.sampled,
 				     .truncated = tallied->totals.truncated,
 				     .has_stacks = tally->has_stacks };

@@ -55,6 +55,7 @@ static struct blind_spots spots_of(const struct profile *profile, const struct m
 			      (profile->counts_unsampled && !strcmp(name, CPU_MEASURE)),
 		.all = of_series.counted ?: totals.sampled + totals.unsampled,
 		.unsampled = of_series.counted ? of_series.missing : totals.unsampled,
+		.listed = totals.sampled + totals.unsampled,
 		.sampled = totals.sampled,
 		.truncated = totals.truncated,
 		.has_stacks = profile_sampler_state_in(profile, "gfc", interval).state == STATE_ON,

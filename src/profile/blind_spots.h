@@ -13,6 +13,8 @@ struct blind_spots {
 	bool is_counted; /* the run compared its samples with the kernel's count of CPU time */
 	uint64_t all;	 /* what the unsampled time is a part of */
 	uint64_t unsampled;
+	uint64_t
+		listed; /* what tables add up to: less than `all` in a recording of version 0.1.0 */
 	uint64_t sampled; /* what the truncated stacks are a part of */
 	struct amount truncated;
 	bool has_stacks;      /* false where no caller was ever looked for */

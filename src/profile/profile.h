@@ -10,7 +10,7 @@
 #include "profile/schema.h"
 #include "profile/span_index.h"
 
-/* The name of the function TRUNCATED_FUNCTION, and of its binary. */
+/* The name of the function TRUNCATED_FUNCTION, and in tables of its binary. */
 #define TRUNCATED "[truncated]"
 
 /* How much of a measure's weight was seen, and how well. */
@@ -148,9 +148,13 @@ static inline const char *profile_function_variant(const struct profile *profile
 
 static inline const char *profile_binary_name(const struct profile *profile, uint32_t binary)
 {
-	if (binary == NO_BINARY)
-		return TRUNCATED;
 	return profile_string(profile, profile->binaries.items[binary].name);
+}
+
+/* The same for tables, in which the binary of [truncated] needs a name too. */
+static inline const char *profile_binary_label(const struct profile *profile, uint32_t binary)
+{
+	return binary == NO_BINARY ? TRUNCATED : profile_binary_name(profile, binary);
 }
 
 /* What tables call a thread and a process. Never "", although a task's own name can be. */

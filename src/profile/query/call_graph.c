@@ -78,7 +78,7 @@ void function_cells(const struct profile *profile, uint32_t function, struct cel
 
 	cells[0] = cell_text(profile_function_name(profile, function));
 	cells[1] = has_start ? cell_integer((int64_t)record->start) : cell_empty();
-	cells[2] = cell_text(profile_binary_name(profile, record->binary));
+	cells[2] = cell_text(profile_binary_label(profile, record->binary));
 	cells[3] = cell_text(profile_string(profile, binary->folder));
 	cells[4] = cell_text(inlined ? "yes" : NULL);
 	cells[5] = cell_text(profile_function_variant(profile, function));

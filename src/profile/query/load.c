@@ -271,7 +271,7 @@ static void name_cells(const struct builder *builder, const struct load_row *row
 	if (builder->axis == AXIS_THREAD) {
 		thread_cells(builder, row, table, cells);
 	} else if (builder->axis == AXIS_BINARY) {
-		cells[0] = cell_text(profile_binary_name(profile, row->key));
+		cells[0] = cell_text(profile_binary_label(profile, row->key));
 		cells[1] = cell_text(
 			profile_string(profile, profile->binaries.items[row->key].folder));
 	} else {
@@ -340,7 +340,7 @@ const char *load_row_name(const struct profile *profile, enum axis axis, enum gr
 	if (axis == AXIS_FUNCTION)
 		return profile_function_name(profile, key);
 	if (axis == AXIS_BINARY)
-		return profile_binary_name(profile, key);
+		return profile_binary_label(profile, key);
 	if (grouping == GROUP_PROCESS)
 		return profile_process_name(profile, key);
 	if (grouping == GROUP_NAME)

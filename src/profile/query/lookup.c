@@ -79,9 +79,9 @@ struct error *lookup_binaries(const struct profile *profile, const char *text, k
 	for (uint32_t id = 0; id < profile->binaries.count; id++) {
 		AUTO_FREE char *path = lookup_binary_path(profile, id);
 
-		nearest_offer(&nearest, profile_binary_name(profile, id));
-		if (!strcmp(text, path) || (*text && !strcmp(text, build_id_of(profile, id))) ||
-		    !strcmp(text, profile_binary_name(profile, id)))
+		nearest_offer(&nearest, profile_binary_label(profile, id));
+		if ((*text && (!strcmp(text, path) || !strcmp(text, build_id_of(profile, id)))) ||
+		    !strcmp(text, profile_binary_label(profile, id)))
 			vector_push(binaries, id);
 	}
 	return binaries->count > before ? NULL : unknown("binary", "binaries", &nearest);

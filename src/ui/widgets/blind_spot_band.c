@@ -45,7 +45,7 @@ void blind_spot_band_draw(const struct app *app, struct rect *area)
 		{ blind_spots_much_unsampled(&spots), cell_percent(spots.unsampled, spots.all).real,
 		  UNSAMPLED, blind_spots_why_unsampled(&facts) },
 		{ blind_spots_much_truncated(&spots),
-		  cell_percent(spots.truncated.weight, spots.all).real, TRUNCATED,
+		  cell_percent(spots.truncated.weight, spots.listed).real, TRUNCATED,
 		  blind_spots_why_truncated(&spots, &facts) },
 	};
 	size_t larger = warnings[1].percent > warnings[0].percent;

@@ -186,8 +186,8 @@ static void draw_row(struct app *app, struct flame_screen *flame, const struct l
 	if (frame != FLAME_ROOT)
 		pen_shortened(
 			&pen, dim,
-			profile_binary_name(app->profile,
-					    app->profile->functions.items[it.function].binary),
+			profile_binary_label(app->profile,
+					     app->profile->functions.items[it.function].binary),
 			layout->binary);
 }
 
