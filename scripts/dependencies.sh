@@ -4,6 +4,7 @@
 set -eu
 
 # A line is: group, Debian package, and a command, a header or a path that the package brings.
+# `make test` skips the tests that need the group "unskipped", which CI therefore installs.
 needs() {
 	cat <<-LIST
 		build gcc ${CC:-cc}
@@ -27,6 +28,11 @@ needs() {
 		test dwz dwz
 		test bash-completion /usr/share/bash-completion/bash_completion
 		test zsh zsh
+		unskipped binutils ld.gold
+		unskipped lld ld.lld
+		unskipped mold mold
+		unskipped btrfs-progs mkfs.btrfs
+		unskipped libc6-dbg /usr/lib/debug/.build-id/
 		fuzz clang clang
 		fuzz libclang-rt-dev /usr/share/doc/libclang-rt-dev/
 		lint clang-format clang-format

@@ -39,7 +39,9 @@ $(addprefix $(BUILD)/tests/,unit e2e public real): $(SUPPORT_OBJECTS) $(BUILD)/l
 	@echo "  LINK  $@"
 	@$(LINK) $(filter %.o,$^) $(BUILD)/libpitop.a $(LIBRARIES) -lcriterion -o $@
 
-RUN_TESTS = --jobs 2 $(if $(ONLY),--filter '$(ONLY)')
+# The report that it leaves beside the runner gives the reason for each skip.
+run_tests = $(BUILD)/tests/$(1) --jobs 2 --tap=$(BUILD)/tests/$(1).tap \
+	$(if $(ONLY),--filter '$(ONLY)')
 
 .PHONY: test test-build test-public test-real
 test-build: $(BUILD)/pitop $(BUILD)/tests/unit $(BUILD)/tests/e2e $(PROGRAMS)
@@ -47,19 +49,19 @@ test-build: $(BUILD)/pitop $(BUILD)/tests/unit $(BUILD)/tests/e2e $(PROGRAMS)
 test: ## install what is missing, build, and run the tests
 	@scripts/dependencies.sh install build test
 	@$(MAKE) $(PARALLEL) test-build
-	$(BUILD)/tests/unit $(RUN_TESTS)
-	$(BUILD)/tests/e2e $(RUN_TESTS)
+	$(call run_tests,unit)
+	$(call run_tests,e2e)
 
 test-public: ## read other people's files in the folder DATA (see docs/trace-points.md)
 	@test -d "$(DATA)" || { echo "Usage: make test-public DATA=FOLDER" >&2; exit 2; }
 	@scripts/dependencies.sh install build test
 	@$(MAKE) $(PARALLEL) $(BUILD)/tests/public
-	PITOP_PUBLIC_DATA="$$(realpath "$(DATA)")" $(BUILD)/tests/public $(RUN_TESTS)
+	PITOP_PUBLIC_DATA="$$(realpath "$(DATA)")" $(call run_tests,public)
 
 test-real: ## profile real programs, and give each export to its reader
 	@scripts/dependencies.sh install build test real
 	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BUILD)/tests/real
-	$(BUILD)/tests/real $(RUN_TESTS)
+	$(call run_tests,real)
 
 # Programs that need more than the rule above bring their own rules.
 include $(filter-out tests/vm/%,$(wildcard tests/*/*.mk))
