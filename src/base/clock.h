@@ -1,4 +1,8 @@
-/* Time, in nanoseconds. Everything that pitop samples is on CLOCK_MONOTONIC. */
+/*
+ * Time, in nanoseconds. Everything that pitop samples is on the kernel's own CLOCK_MONOTONIC, which
+ * stamps the records of perf, of the module and of input devices. A time namespace shifts the clock
+ * that a process reads, but not those stamps, so clock_now() takes the shift off again.
+ */
 #pragma once
 
 #include <time.h>
@@ -29,10 +33,16 @@ static inline uint64_t clock_read(clockid_t clock)
 	return clock_nanoseconds(now);
 }
 
+/* What pitop's time namespace adds to CLOCK_MONOTONIC, modulo 2^64; as a rule 0. */
+extern uint64_t clock_namespace_offset;
+
 static inline uint64_t clock_now(void)
 {
-	return clock_read(CLOCK_MONOTONIC);
+	return clock_read(CLOCK_MONOTONIC) - clock_namespace_offset;
 }
+
+/* A time of clock_now() as an absolute deadline, for a call that waits on CLOCK_MONOTONIC. */
+struct timespec clock_absolute_deadline(uint64_t time);
 
 static inline double clock_seconds(uint64_t nanoseconds)
 {
