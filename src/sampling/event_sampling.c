@@ -4,12 +4,13 @@
 
 #include "base/clock.h"
 #include "config/events/perf_open.h"
+#include "sampling/period.h"
 
 #define MOST_PRECISE 3
 /* The kernel's timers for sampling go no faster. */
 #define SHORTEST_CLOCK_PERIOD (10 * NS_PER_US)
-/* Where a catalog's minimum rules out the kernel's own choice. A prime, as loops rarely are. */
-#define PERIOD_ABOVE_MINIMUM 1000003
+/* Where a catalog's minimum rules out the kernel's own choice. */
+#define PERIOD_ABOVE_MINIMUM 1000000
 
 static bool is_tracepoint(const struct trace_point *point)
 {
@@ -59,46 +60,48 @@ static bool counts_in_leaps(const struct trace_point *point)
 static char *choose_period(const struct sampler *self, const struct trace_point *point,
 			   uint64_t asked, struct perf_event_attr *trigger)
 {
-	uint64_t usual_ms = self->host->settings->samplers[SAMPLER_GPP].period_ms;
+	uint64_t usual = self->host->settings->samplers[SAMPLER_GPP].period_ms * NS_PER_MS;
 	uint64_t least = point->counts_time ? SHORTEST_CLOCK_PERIOD : point->minimum_period;
 
-	if (asked) {
-		trigger->sample_period = MAX(asked, least);
-	} else if (point->counts_time) {
-		trigger->sample_period = usual_ms * NS_PER_MS;
-	} else if (least) {
-		trigger->sample_period = MAX(least, PERIOD_ABOVE_MINIMUM);
+	if (point->counts_time) {
+		trigger->sample_period = period_draw_time(asked ?: usual, least);
+	} else if (asked || least) {
+		trigger->sample_period = period_draw_count(asked ?: PERIOD_ABOVE_MINIMUM, least);
 	} else if (is_discrete(point) && !counts_in_leaps(point)) {
 		return text_copy("sampled at an automatic period");
 	} else {
+		/* A steady program keeps the kernel's period steady, so a round rate won't do. */
 		trigger->freq = true;
-		trigger->sample_freq = MAX(1000 / usual_ms, 1);
+		trigger->sample_freq = howmany(NS_PER_SECOND, period_draw_time(usual, 0));
 		return text_format("sampled about %" PRIu64 " times a second",
 				   (uint64_t)trigger->sample_freq);
 	}
 	return text_format("sampled every %s%s%s", text_grouped(trigger->sample_period).text,
 			   point->counts_time ? " ns" : "",
-			   asked && asked < least ? ", which is its minimum" : "");
+			   asked && asked < least ? ", just above its minimum" : "");
 }
 
-/* Sets the trigger's precision to the best that opens, unless the user asked for one. */
-static struct error *choose_precision(const struct sampler *self, const struct trace_point *point,
-				      struct perf_event_attr *trigger)
+/*
+ * A precise sample has the address of one instruction, but the stack of a later one, at the
+ * interrupt. Unwinding the two together loses or mistakes callers. So only a sample without a stack
+ * is made as precise as the processor allows; any other is as precise as the trace point asks.
+ */
+static void choose_precision(const struct sampler *self, const struct trace_point *point,
+			     struct perf_event_attr *trigger)
 {
 	if (is_discrete(point) || point->counts_time)
-		return NULL;
-	if (!MACHINE_HAS_PRECISE_SAMPLES) {
-		trigger->precise_ip = 0;
-		return NULL;
-	}
-	trigger->precise_ip = point->precise ?: MOST_PRECISE;
-	for (int code; (code = perf_open_probe(trigger, -1)); trigger->precise_ip--)
-		if (trigger->precise_ip == point->precise)
-			return perf_open_error(self->host->root, code, trigger, 0);
-	return NULL;
+		return;
+	trigger->precise_ip = MACHINE_HAS_PRECISE_SAMPLES ? point->precise : 0;
+	if (!MACHINE_HAS_PRECISE_SAMPLES || point->precise || sampler_stack_bytes(self))
+		return;
+	trigger->precise_ip = MOST_PRECISE;
+	while (trigger->precise_ip && perf_open_probe(trigger, -1))
+		trigger->precise_ip--;
 }
 
-static const char *placement_note(const struct trace_point *point, unsigned int precision)
+/* A caveat on where the samples land, which the caller frees; or NULL. */
+static char *placement_note(const struct sampler *self, const struct trace_point *point,
+			    unsigned int precision)
 {
 	static const char *const skids[MOST_PRECISE + 1] = {
 		"samples have skid: they land some way after the instruction that caused them",
@@ -109,11 +112,18 @@ static const char *placement_note(const struct trace_point *point, unsigned int 
 	};
 
 	if (point->counts_time)
-		return point->exclude_kernel ? "time in the kernel is not sampled" : NULL;
+		return point->exclude_kernel ? text_copy("time in the kernel is not sampled") :
+					       NULL;
 	if (is_discrete(point))
-		return "samples have no skid, and are charged to the user code that caused them; a "
-		       "thread's last events, up to a period on each CPU, are in no sample";
-	return skids[precision];
+		return text_copy("samples have no skid, and are charged to the user code or the "
+				 "interrupt that caused them; a thread's last events, up to a "
+				 "period on each CPU, are in no sample");
+	return text_format(
+		"%s%s", skids[precision],
+		precision && sampler_stack_bytes(self) ?
+			"; their stacks are of a moment later, so callers can be missing "
+			"or wrong" :
+			"");
 }
 
 struct error *event_sampling_start(struct sampler *self, const struct trace_point *point,
@@ -134,11 +144,11 @@ struct error *event_sampling_start(struct sampler *self, const struct trace_poin
 	vector_for_each(encoding, &point->encodings) {
 		trace_point_fill(point, encoding, &request.trigger);
 		request.cpus = &encoding->cpus;
-		TRY(choose_precision(self, point, &request.trigger));
+		choose_precision(self, point, &request.trigger);
 		precision = MIN(precision, (unsigned int)request.trigger.precise_ip);
 		vector_push(&requests, request);
 	}
-	const char *placement = placement_note(point, precision);
+	AUTO_FREE char *placement = placement_note(self, point, precision);
 	AUTO_FREE char *note = text_format("%s%s%s", point->note ?: "",
 					   point->note && placement ? "; " : "", placement ?: "");
 	struct measure_description measure = { sampling.measure, point->name, note,

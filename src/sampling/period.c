@@ -6,12 +6,12 @@
 #include "base/clock.h"
 #include "base/vector.h"
 
-#define DRAWS 64
+#define DRAWS 256
 #define LEAST_SHIFT 0.015
 #define MOST_SHIFT 0.04
 
-/* Samples that visit this many places of a loop tell its shares to a tenth of a per cent. */
-#define ENOUGH_PLACES 1000
+/* Samples that visit this many places of a loop tell its shares to half a per cent. */
+#define ENOUGH_PLACES 200
 
 #define SHORTEST_ODD_COUNT 11
 /* Up to here, sampling every event is the smaller change. */
@@ -24,9 +24,9 @@ typedef VECTOR(uint64_t) length_vector;
  * How evenly samples at this period spread over a loop of this length: 0 if they are in step.
  *
  * Euclid's algorithm yields the fractions that come closest to the ratio of the two. Near one with
- * the denominator q, samples gather at q places, which drift by the remainder in each round. That
- * is an error of 1/q for as long as the drift takes to close the gaps, while random samples err by
- * the root of their number. Hence the weight of q squared.
+ * the denominator q, samples gather at q places, which drift by the remainder in each round. Until
+ * the drift has closed the gaps between them, each place gets samples that belong elsewhere. The
+ * result is one over the largest number of those.
  */
 static double evenness(uint64_t period, uint64_t loop)
 {
@@ -38,7 +38,7 @@ static double evenness(uint64_t period, uint64_t loop)
 		uint64_t quotient = divisor / remainder, next_remainder = divisor % remainder;
 		double next_places = (double)quotient * places + earlier_places;
 
-		worst = fmin(worst, places * places * (double)remainder / (double)shorter);
+		worst = fmin(worst, places * (double)remainder / (double)shorter);
 		earlier_places = places;
 		places = next_places;
 		divisor = remainder;
@@ -48,12 +48,13 @@ static double evenness(uint64_t period, uint64_t loop)
 	return places < ENOUGH_PLACES && divisor > 1 ? 0 : worst;
 }
 
-static double least_evenness(uint64_t period, const length_vector *loops)
+/* Over all the loops. It stops early once the period is no better than `to_beat`. */
+static double least_evenness(uint64_t period, const length_vector *loops, double to_beat)
 {
 	double least = 1;
 
-	vector_for_each(loop, loops)
-		least = fmin(least, evenness(period, *loop));
+	for (size_t i = 0; i < loops->count && least > to_beat; i++)
+		least = fmin(least, evenness(period, loops->items[i]));
 	return least;
 }
 
@@ -85,7 +86,7 @@ static length_vector round_times(void)
 	return loops;
 }
 
-/* Beyond a thousand periods, a loop is sampled well in a single round. */
+/* A loop of that many periods is sampled well in a single round. */
 static length_vector round_counts(uint64_t period)
 {
 	uint64_t longest = MIN(period, UINT64_MAX / 100 / ENOUGH_PLACES) * ENOUGH_PLACES;
@@ -126,7 +127,7 @@ static uint64_t draw(double low, double high, const length_vector *loops,
 
 		if (adjust)
 			period = adjust(period);
-		double its_evenness = least_evenness(period, loops);
+		double its_evenness = least_evenness(period, loops, best_evenness);
 
 		if (its_evenness > best_evenness) {
 			best_evenness = its_evenness;
@@ -138,6 +139,8 @@ static uint64_t draw(double low, double high, const length_vector *loops,
 
 uint64_t period_draw_time(uint64_t asked, uint64_t least)
 {
+	if (!asked && !least)
+		return 0;
 	AUTO_VECTOR length_vector loops = round_times();
 	double middle = (double)MAX(asked, least);
 	double sign = middle * (1 - MOST_SHIFT) < (double)least ? 1 : -1;

@@ -1,13 +1,10 @@
 #include "support/sampling.h"
 
 #include <criterion/criterion.h>
-#include <math.h>
 
 #include "base/file.h"
 #include "config/events/perf_open.h"
 #include "config/events/tracefs.h"
-
-#define MOST_TRIES 3
 
 bool has_tracepoints(void)
 {
@@ -28,24 +25,6 @@ void require_tracepoints(void)
 {
 	if (!has_tracepoints())
 		cr_skip_test("this user may not read the kernel's tracepoints");
-}
-
-static bool is_sharp(const char *measure, const char *function, double count)
-{
-	struct csv functions = report("run.pitop --measure %s", measure);
-
-	return csv_find(functions, "function", function) >= 0 &&
-	       fabs(csv_number(functions, "function", function, "total") - count) <= count / 100;
-}
-
-void record_exact_sharply(const char *options)
-{
-	for (int tries = 0; tries < MOST_TRIES; tries++) {
-		shell_ok("pitop record -o run.pitop %s -- exact", options);
-		if (is_sharp("page-faults", "touch_memory", EXACT_PAGES) &&
-		    (!strstr(options, "swi") || is_sharp("syscalls", "make_calls", EXACT_CALLS)))
-			return;
-	}
 }
 
 struct job start_exact(void)

@@ -13,11 +13,5 @@
 bool has_tracepoints(void);
 void require_tracepoints(void);
 
-/*
- * Records `exact` in run.pitop, with page-faults as a measure. Under overload a
- * burst is rightly weighed by a long period, so a run that came to that is made again, a few times.
- */
-void record_exact_sharply(const char *options);
-
 /* Starts `exact wait`, and waits until it is ready for SIGUSR1. */
 struct job start_exact(void);

@@ -1,5 +1,6 @@
 /* The counting samplers and gpp.event, on events that every kernel has. */
 #include <criterion/criterion.h>
+#include <math.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -131,9 +132,13 @@ Test(counters, a_set_period_weighs_each_sample)
 	struct csv counters = report("run.pitop --view counters");
 	double faults = csv_number(counters, "counter", "perfcounter1", "sum");
 	double nanoseconds = csv_number(counters, "counter", "perfcounter2", "sum");
+	double weight = csv_number(functions, "function", "touch_memory", "self");
+	double period = weight / csv_number(functions, "function", "touch_memory", "samples");
 
-	cr_assert_eq(csv_number(functions, "function", "touch_memory", "self"),
-		     2000 * csv_number(functions, "function", "touch_memory", "samples"));
+	/* A prime close by. */
+	assert_near(period, 2000, 2000 * 0.05);
+	cr_assert_eq(period, round(period));
+	assert_near(weight, EXACT_PAGES, 2 * period);
 	assert_near(csv_number(counters, "counter", "perfcounter2", "per_other"),
 		    nanoseconds / faults, 0.01);
 }
@@ -177,7 +182,7 @@ Test(counters, events_of_the_kernel_never_read_a_false_zero)
 Test(counters, the_load_tables_follow_gpp_event)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	record_exact_sharply("--set gpp.event=page-faults");
+	shell_ok("pitop record -o run.pitop --set gpp.event=page-faults -- exact");
 	struct csv functions = report("run.pitop");
 
 	assert_near(csv_number(functions, "function", "touch_memory", "self"), EXACT_PAGES,

@@ -55,7 +55,7 @@ static void check_memory_and_priority(void)
 Test(exact_counts, of_faults_memory_and_priority)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	record_exact_sharply(WITH_PAGE_FAULTS);
+	shell_ok("pitop record -o run.pitop " WITH_PAGE_FAULTS "-- exact");
 	check_faults();
 	check_memory_and_priority();
 }
@@ -63,7 +63,7 @@ Test(exact_counts, of_faults_memory_and_priority)
 Test(exact_counts, of_system_calls_beside_the_rest)
 {
 	require_tracepoints();
-	record_exact_sharply("--enable swi " WITH_PAGE_FAULTS);
+	shell_ok("pitop record -o run.pitop --enable swi " WITH_PAGE_FAULTS "-- exact");
 	cr_assert_str_eq(summary_text("run.pitop", "backend"), best_backend());
 	check_calls();
 	check_faults();

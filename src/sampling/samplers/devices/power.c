@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "sampling/period.h"
 #include "sampling/samplers/devices/power_meters.h"
 #include "sampling/samplers/level.h"
 #include "sampling/samplers/samplers.h"
@@ -21,6 +22,7 @@ struct power {
 	struct sampler sampler;
 	meter_vector meters;
 	struct reading *readings; /* the last of each meter */
+	uint64_t period; /* a sensor tells the power of one moment, so this is out of step too */
 };
 
 static struct series_description describe(const struct meter *meter, const char *name,
@@ -39,6 +41,8 @@ static struct error *power_start(struct sampler *self)
 		return error_new(denied ? "only root may read the RAPL energy counters\n"
 					  "Run pitop with sudo" :
 					  "this machine has no RAPL, power sensor or battery");
+	power->period = period_draw_time(
+		self->host->settings->samplers[SAMPLER_PWR].period_ms * NS_PER_MS, 0);
 	power->readings = memory_new_array(struct reading, power->meters.count);
 	for (size_t i = 0; i < power->meters.count; i++) {
 		const struct meter *meter = &power->meters.items[i];
@@ -95,7 +99,7 @@ static struct error *power_poll(struct sampler *self, UNUSED bool last)
 		read_meter(self, &power->meters.items[i], &power->readings[i]);
 	uint64_t rest = (clock_now() - start) * REST_PER_READING;
 
-	self->next_poll = MAX(self->next_poll, start + MIN(rest, LONGEST_REST));
+	self->next_poll = start + MAX(power->period, MIN(rest, LONGEST_REST));
 	return NULL;
 }
 

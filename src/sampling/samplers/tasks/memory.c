@@ -210,6 +210,7 @@ static struct error *memory_start(struct sampler *self)
 
 	memory->processes = watch_make(self, SAMPLER_MEM, false, look_at_process);
 	memory->threads = watch_make(self, SAMPLER_MEM, true, look_at_thread);
+	memory->threads.period = memory->processes.period;
 	if (target->kind == TARGET_SYSTEM)
 		memory->threads.next_round = clock_now() + SYSTEM_STACKS_DELAY;
 	if (!read_system(memory))

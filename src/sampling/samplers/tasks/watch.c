@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "sampling/period.h"
 
 #define SHORTEST_GAP (5 * NS_PER_MS)
 #define LONGEST_EXIT (100 * NS_PER_MS)
@@ -15,9 +16,9 @@ struct watch watch_make(struct sampler *sampler, enum sampler_id id, bool of_thr
 			enum look_result (*look)(struct watch *, struct watched *, bool last))
 {
 	const struct sampler_host *host = sampler->host;
+	uint64_t period = period_draw_time(host->settings->samplers[id].period_ms * NS_PER_MS, 0);
 
-	return (struct watch){ sampler, look, host->settings->samplers[id].period_ms * NS_PER_MS,
-			       of_threads, host->target->held };
+	return (struct watch){ sampler, look, period, of_threads, host->target->held };
 }
 
 static struct watched *find(const struct watch *watch, uint32_t tid)

@@ -46,7 +46,7 @@ struct watch {
 	uint64_t rest_until; /* keeps the cost of the early looks within a budget */
 };
 
-/* A watch of the sampler's target, at the period of its settings. */
+/* A watch of the sampler's target, at about the period of its settings. */
 struct watch watch_make(struct sampler *sampler, enum sampler_id id, bool of_threads,
 			enum look_result (*look)(struct watch *, struct watched *, bool last));
 
