@@ -1,6 +1,8 @@
 #include "sampling/perf/ladder.h"
 
 #include "base/clock.h"
+#include "sampling/perf/counter.h"
+#include "sampling/period.h"
 
 #define TOP (LADDER_RUNGS - 1)
 
@@ -19,8 +21,10 @@
 struct audit {
 	bool needed; /* not for the whole system, whose periods run on from thread to thread */
 	uint64_t due;
-	uint64_t counted;   /* by the kernel, when it was last asked */
-	uint64_t accounted; /* for by samples and by losses, or from before the start */
+	uint64_t counted;	/* by the kernel, when it was last asked */
+	uint64_t accounted;	/* for by samples and by losses, or from before the start */
+	struct counter counter; /* open only for a tracepoint; otherwise the top rung counts */
+	uint64_t counter_total;
 };
 
 struct rung {
@@ -120,8 +124,15 @@ static void step_down_if_calm(struct ladder *self, uint64_t now)
 	}
 }
 
-static uint64_t kernel_count(const struct ladder *self)
+static uint64_t kernel_count(struct ladder *self)
 {
+	struct counter_step step;
+
+	if (self->audit.counter.groups.count) {
+		if (counter_advance(&self->audit.counter, &step))
+			self->audit.counter_total += step.count;
+		return self->audit.counter_total;
+	}
 	const struct record_source *top = self->rungs[TOP].records;
 	uint64_t count = perf_event_set_count(&top->set, top->set.fds.count);
 
@@ -233,11 +244,32 @@ static void close_ladder(struct source *source)
 	array_for_each(rung, self->rungs)
 		if (rung->records)
 			source_of(rung)->operations->close(source_of(rung));
+	counter_close(&self->audit.counter);
 	vector_free(&source->fds);
 	free(self);
 }
 
 static const struct source_operations operations = { refresh, take, disable, settle, close_ladder };
+
+/*
+ * The scheduler's tracepoints also add to the events of the thread that they are about, such as the
+ * one being woken, if those are bound to a CPU as a rung's are. So a rung's own count can be many
+ * times what the target did. A counter that follows its thread to any CPU hears only that thread.
+ */
+static struct error *start_audit(struct ladder *self, const struct target *target,
+				 const struct perf_event_attr *trigger)
+{
+	struct trace_point_encoding encoding = { trigger->type, trigger->config };
+	struct trace_point point = { .encodings = { &encoding, 1 },
+				     .exclude_user = trigger->exclude_user,
+				     .exclude_kernel = trigger->exclude_kernel };
+
+	self->audit.needed = target->kind != TARGET_SYSTEM;
+	if (self->audit.needed && trigger->type == PERF_TYPE_TRACEPOINT)
+		TRY(perf_counter_open(&self->audit.counter, &point, target));
+	self->audit.accounted = kernel_count(self);
+	return NULL;
+}
 
 struct error *ladder_open(const struct target *target, const struct sample_request *request,
 			  const struct rung_plan plans[LADDER_RUNGS], struct source **source)
@@ -249,7 +281,8 @@ struct error *ladder_open(const struct target *target, const struct sample_reque
 	for (size_t i = LADDER_RUNGS; i--;) {
 		struct rung *rung = &self->rungs[i];
 
-		*rung = (struct rung){ .period = plans[i].period, .allowance = SAMPLES_IN_A_BURST };
+		*rung = (struct rung){ .period = period_draw_count(plans[i].period, 0),
+				       .allowance = SAMPLES_IN_A_BURST };
 		at_period.trigger.sample_period = rung->period;
 		struct error *error =
 			record_source_open(target, &at_period, plans[i].rings, &rung->records);
@@ -264,8 +297,12 @@ struct error *ladder_open(const struct target *target, const struct sample_reque
 	self->source.operations = &operations;
 	self->sieve.accept = sift;
 	self->refilled = self->watched_since = clock_now();
-	self->audit =
-		(struct audit){ target->kind != TARGET_SYSTEM, .accounted = kernel_count(self) };
+	struct error *error = start_audit(self, target, &request->trigger);
+
+	if (error) {
+		close_ladder(&self->source);
+		return error;
+	}
 	*source = &self->source;
 	return NULL;
 }
