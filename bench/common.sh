@@ -2,7 +2,7 @@
 # What the parts of the benchmark share: a scratch folder, and medians of the figures noted in it.
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export XDG_CONFIG_HOME="$work" LC_ALL=C
+export XDG_CONFIG_HOME="$work" XDG_STATE_HOME="$work" LC_ALL=C
 
 note() { echo "$*" >>"$work/results"; }
 field() { cut -d' ' -f"$2" "$work/$1"; }

@@ -74,7 +74,7 @@ static void take_signal(struct closing *closing)
 		return;
 	int number = (int)signal.ssi_signo;
 
-	if (number != SIGWINCH && number != SIGTSTP)
+	if (number != SIGWINCH && number != SIGTSTP && number != SIGCONT)
 		obey(closing, number, signal.ssi_code == SI_KERNEL && number != SIGHUP);
 }
 

@@ -123,6 +123,7 @@ int opening_catch_signals(bool for_screen)
 	sigaddset(&caught, SIGQUIT);
 	if (for_screen) {
 		sigaddset(&caught, SIGTSTP);
+		sigaddset(&caught, SIGCONT);
 		sigaddset(&caught, SIGWINCH);
 	}
 	/* Under nohup, a closed terminal must not end the run. */

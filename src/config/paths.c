@@ -8,18 +8,23 @@
 
 #include "base/text.h"
 
+char *paths_account_home(void)
+{
+	struct passwd entry, *found = NULL;
+	char buffer[4096];
+
+	getpwuid_r(geteuid(), &entry, buffer, sizeof(buffer), &found);
+	return found ? text_copy(found->pw_dir) : NULL;
+}
+
 char *paths_expand_home(const char *path)
 {
 	if (path[0] != '~' || (path[1] && path[1] != '/'))
 		return text_copy(path);
-	const char *home = getenv("HOME");
-	struct passwd entry, *found = NULL;
-	char buffer[4096];
+	const char *named = getenv("HOME");
+	AUTO_FREE char *home = named && *named ? text_copy(named) : paths_account_home();
 
-	if (home && *home)
-		return text_format("%s%s", home, path + 1);
-	getpwuid_r(geteuid(), &entry, buffer, sizeof(buffer), &found);
-	return found ? text_format("%s%s", found->pw_dir, path + 1) : text_copy(path);
+	return home ? text_format("%s%s", home, path + 1) : text_copy(path);
 }
 
 char *paths_folder_of(const char *path)

@@ -5,6 +5,9 @@
 
 #include "base/error.h"
 
+/* The home folder in the user database, whatever HOME says; or NULL. */
+char *paths_account_home(void);
+
 /* The path with a leading ~ replaced by the home folder, if the user has one. */
 char *paths_expand_home(const char *path);
 

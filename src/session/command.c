@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pty.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -50,18 +50,6 @@ static _Noreturn void run_child(char *const *arguments, enum command_output outp
 	_exit(EXEC_FAILED);
 }
 
-static struct error *open_terminal(struct command *command, int *terminal)
-{
-	struct winsize size = { .ws_row = 24, .ws_col = 80 };
-
-	if (openpty(&command->output, terminal, NULL, NULL, &size))
-		return error_system(errno, "cannot make a terminal for %s", command->name);
-	fcntl(command->output, F_SETFL, O_NONBLOCK);
-	fcntl(command->output, F_SETFD, FD_CLOEXEC);
-	fcntl(*terminal, F_SETFD, FD_CLOEXEC);
-	return NULL;
-}
-
 struct error *command_fork(struct command *command, char *const *arguments,
 			   enum command_output output)
 {
@@ -71,7 +59,8 @@ struct error *command_fork(struct command *command, char *const *arguments,
 	command->name = arguments[0];
 	command->own_session = output == COMMAND_CAPTURED;
 	if (output == COMMAND_CAPTURED)
-		TRY(open_terminal(command, &terminal));
+		TRY(error_wrap(output_capture_open(&command->capture, &terminal), "cannot start %s",
+			       command->name));
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gates))
 		return error_system(errno, "cannot start %s", command->name);
 	AUTO_CLOSE int child_gate = gates[1];
@@ -192,5 +181,5 @@ void command_free(struct command *command)
 		command_reap(command);
 	file_close(&command->gate);
 	file_close(&command->ended);
-	file_close(&command->output);
+	output_capture_free(&command->capture);
 }

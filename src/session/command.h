@@ -6,11 +6,12 @@
 #include "base/error.h"
 #include "base/vector.h"
 #include "session/ending.h"
+#include "session/output/output_capture.h"
 
 enum command_output {
 	COMMAND_SHARES_OUTPUT,
 	COMMAND_TO_STDERR, /* standard output carries the recording */
-	COMMAND_CAPTURED,  /* through a terminal of its own, whose other end is `output` */
+	COMMAND_CAPTURED,  /* through a terminal of its own */
 };
 
 /* What becomes of a command that outlasts its run, from the mildest to the harshest. */
@@ -23,14 +24,14 @@ enum command_fate {
 struct command {
 	int pid; /* 0 if there is none, or once it has been reaped */
 	const char *name;
-	int gate;   /* a socket: one byte says that it is held, one lets it exec, and an errno may
-		       follow */
-	int ended;  /* readable once it has ended; -1 before Linux 5.3 */
-	int output; /* does not block */
+	int gate;  /* a socket: one byte says that it is held, one lets it exec, and an errno may
+		      follow */
+	int ended; /* readable once it has ended; -1 before Linux 5.3 */
+	struct output_capture capture;
 	bool own_session;
 };
 
-#define NO_COMMAND ((struct command){ .gate = -1, .ended = -1, .output = -1 })
+#define NO_COMMAND ((struct command){ .gate = -1, .ended = -1, .capture = NO_OUTPUT_CAPTURE })
 
 /* Call this before starting any thread. */
 struct error *command_fork(struct command *command, char *const *arguments,

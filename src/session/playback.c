@@ -134,6 +134,8 @@ void playback_receive(struct playback *playback)
 		playback->input_ended = !got || (got < 0 && errno != EAGAIN && errno != EINTR);
 		received->count += MAX(got, 0);
 		playback->heard_at = clock_now();
+		if (playback->input_ended)
+			playback->pace.until = playback->heard_at;
 	}
 }
 
@@ -187,6 +189,10 @@ void playback_update(struct playback *playback)
 		return;
 	/* Neither kind of error can follow the first chunk. */
 	error_free(follow_once(playback));
+	if (!playback->pace.from)
+		playback->pace =
+			(struct stream_pace){ clock_now(),
+					      .first_end_time = playback->reader.end_time };
 	if (playback->following && !playback->reader.finished &&
 	    clock_now() - LONGEST_SILENCE > playback->heard_at) {
 		vector_push(playback->messages,
@@ -194,6 +200,16 @@ void playback_update(struct playback *playback)
 					clock_seconds(LONGEST_SILENCE)));
 		playback->heard_at = TIME_NEVER;
 	}
+}
+
+bool playback_came_live(const struct playback *playback)
+{
+	const struct stream_pace *pace = &playback->pace;
+	uint64_t recorded = playback->reader.end_time - pace->first_end_time;
+	uint64_t waited = (pace->until ?: clock_now()) - pace->from;
+
+	/* The factor allows for what was held up on its way at the start. */
+	return (recorded || !playback->input_ended) && recorded / 2 <= waited;
 }
 
 int playback_recording(const struct playback *playback, uint64_t *size)

@@ -8,6 +8,12 @@
 #include "profile/profile.h"
 #include "session/file_input.h"
 
+/* How fast a stream comes, from the first update on. */
+struct stream_pace {
+	uint64_t from, until;	 /* by the clock here; `until` is 0 while the stream lasts */
+	uint64_t first_end_time; /* of the recording that had come by `from` */
+};
+
 struct playback {
 	struct profile *profile;
 	text_list *messages;
@@ -20,6 +26,7 @@ struct playback {
 	bool following, input_ended;
 	byte_vector received;
 	uint64_t heard_at; /* when bytes last came; TIME_NEVER once the silence has been told of */
+	struct stream_pace pace;
 };
 
 void playback_init(struct playback *playback, struct profile *profile, text_list *messages);
@@ -36,6 +43,9 @@ void playback_receive(struct playback *playback);
 
 /* Puts all that has come into the profile. */
 void playback_update(struct playback *playback);
+
+/* Whether a stream came as it was being recorded. A file in a pipe comes much faster. */
+bool playback_came_live(const struct playback *playback);
 
 /* The descriptor of a recording of the profile, and how much of it is good. */
 int playback_recording(const struct playback *playback, uint64_t *size);

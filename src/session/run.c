@@ -1,8 +1,12 @@
 #include "session/run.h"
 
 #include "base/clock.h"
+#include "base/file.h"
+#include "config/state_file.h"
 #include "profile/file/writer.h"
 #include "profile/history/history.h"
+
+#define LAST_SESSION "last.pitop"
 
 void run_init(struct run *run)
 {
@@ -27,6 +31,7 @@ static void update_playback_status(struct run *run)
 	run->status.phase = playback->following && !playback->reader.finished ? SESSION_PROFILING :
 										SESSION_ENDED;
 	run->status.spool_fd = playback_recording(playback, &run->status.spool_size);
+	run->status.spool_is_cut = playback->spool_is_full;
 }
 
 static struct error *read_input(struct run *run, const char *path, bool follow,
@@ -98,21 +103,46 @@ void run_mark(struct run *run, uint64_t time)
 		session_mark(run->session, time);
 }
 
-struct error *run_save(const struct run *run, const struct general_settings *general, char **path)
+/* A copy that lacks the later part of its run is left unfinished, so that its readers warn. */
+static struct error *write_copy(const struct run *run, int fd)
 {
-	AUTO_OUTPUT_FILE struct output_file file = NO_OUTPUT_FILE;
+	struct batch end = { .last = !run->status.spool_is_cut, .marks = run->marks };
 	struct recording_writer writer;
-
-	TRY(output_file_open_numbered(&file, general));
-	struct error *error = recording_writer_start_copy(&writer, file.fd, run->status.spool_fd,
+	struct error *error = recording_writer_start_copy(&writer, fd, run->status.spool_fd,
 							  run->status.spool_size);
 
 	if (!error)
-		error = recording_writer_add(&writer,
-					     &(struct batch){ .last = true, .marks = run->marks });
+		error = recording_writer_add(&writer, &end);
 	recording_writer_free(&writer);
-	if (error)
-		return error_wrap(error, "cannot write %s", file.name);
+	return error;
+}
+
+struct error *run_save(const struct run *run, const struct general_settings *general, char **path)
+{
+	AUTO_OUTPUT_FILE struct output_file file = NO_OUTPUT_FILE;
+
+	TRY(output_file_open_numbered(&file, general));
+	TRY(error_wrap(write_copy(run, file.fd), "cannot write %s", file.name));
 	*path = text_copy(file.name);
 	return output_file_begin(&file);
+}
+
+bool run_was_live(const struct run *run)
+{
+	return run->session || (run->is_remote && playback_came_live(&run->playback));
+}
+
+struct error *run_keep_as_last(const struct run *run, char **path)
+{
+	AUTO_STATE_FILE struct state_file file = NO_STATE_FILE;
+
+	TRY(state_file_begin(&file, LAST_SESSION));
+	/* Filling the disk, even for a moment, could harm the target. */
+	if (!file_temporary_may_grow(file.fd, 2 * run->status.spool_size))
+		return error_new("%s would take over half of the free space; XDG_STATE_HOME can "
+				 "name another place",
+				 file.path);
+	TRY(error_wrap(write_copy(run, file.fd), "cannot write %s", file.path));
+	*path = text_copy(file.path);
+	return state_file_commit(&file);
 }

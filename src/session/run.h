@@ -50,3 +50,10 @@ void run_mark(struct run *run, uint64_t time);
 
 /* Saves all of the run so far in the next numbered file. The caller frees the path. */
 struct error *run_save(const struct run *run, const struct general_settings *general, char **path);
+
+/* Whether it was sampled as it was watched, here or by another pitop, rather than read from a file.
+ */
+bool run_was_live(const struct run *run);
+
+/* Saves it in place of the last session in the user's state folder. The caller frees the path. */
+struct error *run_keep_as_last(const struct run *run, char **path);

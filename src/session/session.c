@@ -71,7 +71,17 @@ struct session_status session_update(struct session *session, struct profile *pr
 
 int session_command_output(const struct session *session)
 {
-	return session->command.output;
+	return session->command.capture.terminal;
+}
+
+struct output_capture *session_capture(struct session *session)
+{
+	return &session->command.capture;
+}
+
+void session_add_warnings(const struct session *session, text_list *warnings)
+{
+	blind_spot_tally_add_warnings(&session->blind_spots, warnings);
 }
 
 static struct session_requests *begin_request(struct session *session)
@@ -151,6 +161,7 @@ void session_free(struct session *session)
 	sampler_set_free(&session->samplers);
 	collector_free(&session->collector);
 	tape_free(&session->tape);
+	blind_spot_tally_free(&session->blind_spots);
 	standing_free(&session->standing);
 	vector_for_each(batch, &session->batches)
 		batch_free(batch);

@@ -51,6 +51,7 @@ struct session_status {
 	int command_status;		/* the same as a shell gives it, but 0 if the time was up */
 	int spool_fd; /* a recording of every batch that was delivered, up to this size */
 	uint64_t spool_size;
+	bool spool_is_cut; /* it could not grow, and lacks the later batches */
 };
 
 enum sampling_order {
@@ -74,8 +75,9 @@ int session_wakeup(const struct session *session);
 struct session_status session_update(struct session *session, struct profile *profile,
 				     text_list *messages);
 
-/* What a captured command has written, or -1. */
+/* The terminal of a captured command, or -1. Read what it wrote through session_capture(). */
 int session_command_output(const struct session *session);
+struct output_capture *session_capture(struct session *session);
 
 /* These take effect a moment later. */
 void session_change_settings(struct session *session, const struct settings *settings);
@@ -93,5 +95,8 @@ void session_ask_to_end(struct session *session, struct ending reason, enum comm
  * that ended it early, if one did.
  */
 struct error *session_finish(struct session *session);
+
+/* Once it is finished: the warnings of much unsampled time and of many truncated stacks. */
+void session_add_warnings(const struct session *session, text_list *warnings);
 
 void session_free(struct session *session);

@@ -1,6 +1,7 @@
 /* The inside of a session, shared by session.c (its callers' side), set_up.c and loop/. */
 #pragma once
 
+#include "profile/blind_spot_tally.h"
 #include "profile/standing.h"
 #include "session/collect/sampler_set.h"
 #include "session/session.h"
@@ -32,6 +33,7 @@ struct session {
 	struct tape tape;
 	struct file_series *series; /* NULL unless the recording rotates */
 	struct standing standing;
+	struct blind_spot_tally blind_spots;
 	uint64_t next_rotation;
 	bool live; /* batches go to the caller */
 	uint64_t collected_until, next_flush;

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/secrets.h"
 #include "session/session_state.h"
 
 #define COLLECTOR_BOOST 12 /* steps of niceness, where that is allowed */
@@ -41,9 +42,7 @@ static struct error *fork_command(struct session *session, const struct session_
 {
 	struct target *target = &session->target;
 
-	for (char *const *word = plan->arguments; *word; word++)
-		text_append(&session->command_line, "%s%s", word == plan->arguments ? "" : " ",
-			    *word);
+	session->command_line = secrets_join(plan->arguments);
 	TRY(command_fork(&session->command, plan->arguments, plan->command_output));
 	target->command_pid = session->command.pid;
 	target->held = true;

@@ -1,4 +1,4 @@
-/* The loop that waits for keys, signals, samples and the command's output. */
+/* The loop that waits for keys, signals and samples. */
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "ui/app.h"
+#include "ui/terminal/description.h"
 #include "ui/terminal/terminal.h"
 
 /* Rows that change faster than this cannot be read. The first ones are shown as they come. */
@@ -22,7 +23,6 @@
 enum wait {
 	WAIT_KEYBOARD,
 	WAIT_SIGNALS,
-	WAIT_OUTPUT,
 	WAIT_STREAM,
 	WAIT_COUNT
 };
@@ -30,7 +30,7 @@ enum wait {
 struct loop {
 	struct app app;
 	struct pollfd waits[WAIT_COUNT];
-	bool output_ended;
+	uint64_t output_taken; /* in bytes */
 	int stop_signal;
 	uint64_t next_refresh, repaint_until;
 };
@@ -38,6 +38,13 @@ struct loop {
 bool ui_is_possible(void)
 {
 	return terminal_is_present();
+}
+
+struct error *ui_check_terminal(void)
+{
+	const char *type;
+
+	return description_choose(&type);
 }
 
 static void stop(struct loop *loop, int signal)
@@ -56,6 +63,8 @@ static void take_signals(struct loop *loop)
 			terminal_resize();
 		else if (signal.ssi_signo == SIGTSTP)
 			terminal_suspend();
+		else if (signal.ssi_signo == SIGCONT)
+			terminal_resume();
 		else if (signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL)
 			app_request(app, REQUEST_QUIT);
 		else
@@ -65,13 +74,18 @@ static void take_signals(struct loop *loop)
 
 static void take_output(struct loop *loop)
 {
-	char bytes[16384];
-	ssize_t size = read(loop->waits[WAIT_OUTPUT].fd, bytes, sizeof(bytes));
+	struct app *app = &loop->app;
 
-	if (size > 0)
-		output_log_add(&loop->app.output, bytes, size);
-	else if (!size || errno != EAGAIN)
-		loop->output_ended = true;
+	if (!app->plan.run->session)
+		return;
+	struct output_piece piece =
+		output_capture_read(session_capture(app->plan.run->session), loop->output_taken);
+
+	if (piece.from > loop->output_taken)
+		output_log_add_gap(&app->output, piece.from - loop->output_taken);
+	output_log_add(&app->output, piece.bytes.items, piece.bytes.count);
+	loop->output_taken = piece.from + piece.bytes.count;
+	vector_free(&piece.bytes);
 }
 
 static void take_keys(struct loop *loop)
@@ -102,6 +116,7 @@ static void refresh_run(struct loop *loop)
 	if (clock_now() < loop->repaint_until)
 		terminal_repaint();
 	run_update(run);
+	take_output(loop);
 	vector_for_each(message, &run->messages)
 		text_append(&news, "%s%s", news ? "  ·  " : "", *message);
 	text_list_free(&run->messages);
@@ -122,11 +137,7 @@ static void refresh_run(struct loop *loop)
 static void turn(struct loop *loop)
 {
 	struct app *app = &loop->app;
-	const struct session *session = app->plan.run->session;
 
-	/* A command can also be started from the process list. */
-	loop->waits[WAIT_OUTPUT].fd =
-		session && !loop->output_ended ? session_command_output(session) : -1;
 	loop->waits[WAIT_STREAM] =
 		(struct pollfd){ playback_stream(&app->plan.run->playback), POLLIN };
 	poll(loop->waits, WAIT_COUNT,
@@ -137,8 +148,6 @@ static void turn(struct loop *loop)
 		take_signals(loop);
 	if (loop->waits[WAIT_KEYBOARD].revents)
 		take_keys(loop);
-	if (loop->waits[WAIT_OUTPUT].revents)
-		take_output(loop);
 	if (loop->waits[WAIT_STREAM].revents)
 		playback_receive(&app->plan.run->playback);
 	if (clock_now() >= loop->next_refresh) {
@@ -156,8 +165,7 @@ struct error *ui_run(const struct ui_plan *plan, int *signal)
 	TRY(terminal_open(&terminal, plan->run->is_remote));
 	struct loop loop = {
 		.waits = { [WAIT_KEYBOARD] = { fileno(terminal.keyboard), POLLIN },
-			   [WAIT_SIGNALS] = { plan->signals, POLLIN },
-			   [WAIT_OUTPUT] = { -1, POLLIN } },
+			   [WAIT_SIGNALS] = { plan->signals, POLLIN } },
 	};
 
 	app_init(&loop.app, plan);

@@ -8,8 +8,8 @@ struct ui_plan {
 	struct settings *settings;
 	const char *settings_path; /* NULL: the default file */
 	/*
-	 * A signalfd for SIGWINCH, SIGTSTP and the signals that end pitop. They must have been
-	 * blocked before the session's threads started.
+	 * A signalfd for SIGWINCH, SIGTSTP, SIGCONT and the signals that end pitop. They must have
+	 * been blocked before the session's threads started.
 	 */
 	int signals;
 	/* If set, the run has not started: the user picks a process to attach to with this plan. */
@@ -18,6 +18,9 @@ struct ui_plan {
 
 /* Whether there is a terminal to show them on. */
 bool ui_is_possible(void);
+
+/* Finds out what would keep them from opening, before a command is started for them. */
+struct error *ui_check_terminal(void);
 
 /*
  * Returns when the user quits, a signal comes or the terminal closes. Sets `signal` to 0, to that

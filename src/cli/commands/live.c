@@ -9,6 +9,7 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/opening.h"
+#include "cli/parting.h"
 #include "profile/query/idleness.h"
 #include "profile/query/lookup.h"
 #include "report/overview.h"
@@ -62,6 +63,40 @@ static struct error *sample_without_screen(struct run *run, struct session_plan 
 	return print_tables(run);
 }
 
+/* The session is kept first: a command's clean-up can outlast pitop. */
+static struct error *leave_screens(struct closing *closing, int signal, int *status)
+{
+	struct run *run = closing->run;
+
+	if (!run->session) {
+		parting_keep_session(run);
+		return NULL;
+	}
+	closing_after_screens(closing, signal);
+	closing_await_recording(closing, false);
+	parting_keep_session(run);
+	struct error *error = closing_finish(closing);
+
+	parting_show_command(run);
+	if (signal && run->status.ending.cause == ENDING_SIGNAL)
+		*status = closing_exit_status(closing);
+	return error;
+}
+
+/* That the screens cannot open is no reason to end a command that has started. */
+static struct error *do_without_screens(struct closing *closing, struct error *failure)
+{
+	if (!closing->run->status.has_command)
+		return failure;
+	console_say("%s. The command runs on, and pitop waits for it; Ctrl-C ends it",
+		    failure->message);
+	session_ask_to_end(closing->run->session, (struct ending){ ENDING_FAILURE },
+			   COMMAND_AWAITED);
+	failure = error_first(failure, closing_finish(closing));
+	parting_show_command(closing->run);
+	return failure;
+}
+
 /* `plan` is NULL where the run is a file's. */
 static struct error *show_screens(struct run *run, struct settings *settings,
 				  struct session_plan *plan, const struct arguments *arguments,
@@ -71,6 +106,7 @@ static struct error *show_screens(struct run *run, struct settings *settings,
 	struct ui_plan screens = { run, settings, arguments->text[FLAG_SETTINGS], signals };
 
 	if (plan) {
+		TRY(ui_check_terminal());
 		plan->command_output = COMMAND_CAPTURED;
 		struct error *error = opening_start(run, plan, arguments);
 
@@ -81,16 +117,10 @@ static struct error *show_screens(struct run *run, struct settings *settings,
 	}
 	struct closing closing = { run, signals };
 	int signal = 0;
+	struct error *error = ui_run(&screens, &signal);
 
-	TRY(ui_run(&screens, &signal));
-	if (!run->session)
-		return NULL;
-	closing_after_screens(&closing, signal);
-	closing_await_recording(&closing, false);
-	TRY(closing_finish(&closing));
-	if (signal && run->status.ending.cause == ENDING_SIGNAL)
-		*status = closing_exit_status(&closing);
-	return NULL;
+	return error ? do_without_screens(&closing, error) :
+		       leave_screens(&closing, signal, status);
 }
 
 static struct error *open_file(struct run *run, const struct arguments *arguments)

@@ -95,6 +95,8 @@ static struct error *record(const struct arguments *arguments, int *status)
 
 	closing_await_recording(&closing, show_progress);
 	TRY(closing_finish(&closing));
+	session_add_warnings(run.session, &warnings);
+	console_say_all("warning: ", &warnings);
 	say_what_was_written(&run.status, &settings, name, &series);
 	*status = closing_exit_status(&closing);
 	return NULL;

@@ -88,6 +88,8 @@ void batches_flush(struct session *session, bool last)
 	batch.last = last && session->live;
 	if (session->series)
 		standing_note(&session->standing, &batch);
+	if (!session->status.is_complete)
+		blind_spot_tally_add(&session->blind_spots, &batch, &session->collector.recorder);
 	batches_check_saving(session, tape_add(&session->tape, &batch));
 	if (had_spool && session->tape.spool_failure)
 		session_say(session, text_format("What follows cannot be saved: %s",
@@ -96,10 +98,11 @@ void batches_flush(struct session *session, bool last)
 		clock_now() + (is_watched(session) ? LIVE_FLUSH_PERIOD : FILE_FLUSH_PERIOD);
 
 	pthread_mutex_lock(&session->lock);
-	session->status.samples += batch.samples.count;
+	session->status.samples = session->blind_spots.samples;
 	vector_for_each(loss, &batch.losses)
 		session->status.lost += loss->lost;
 	session->status.spool_size = session->tape.spool.size;
+	session->status.spool_is_cut = session->tape.spool_failure;
 	session->status.saving = tape_is_saving(&session->tape);
 	if (session->live)
 		vector_push(&session->batches, batch);

@@ -82,6 +82,7 @@ static void rotate(struct session *session)
 		return;
 	}
 	session->failure = tape_start_saving(&session->tape, &output, 0);
+	blind_spot_tally_restart(&session->blind_spots);
 	standing_restart(&session->standing, &session->collector.recorder);
 	vector_push(&session->collector.recorder.batch.origins,
 		    (struct origin_record){ time_of_day });

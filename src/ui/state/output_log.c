@@ -75,6 +75,15 @@ void output_log_add(struct output_log *log, const char *bytes, size_t size)
 		log->state = add_byte(log, bytes[i]);
 }
 
+void output_log_add_gap(struct output_log *log, uint64_t size)
+{
+	AUTO_FREE char *note = text_format("%s[pitop: %s not kept]\n", log->length ? "\n" : "",
+					   text_counted(size, "byte").text);
+
+	log->state = OUTPUT_TEXT;
+	output_log_add(log, note, strlen(note));
+}
+
 size_t output_log_count(const struct output_log *log)
 {
 	return log->lines.count + (log->length > 0);

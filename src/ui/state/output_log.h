@@ -20,6 +20,9 @@ struct output_log {
 
 void output_log_add(struct output_log *log, const char *bytes, size_t size);
 
+/* Notes that so many bytes are missing at this point. */
+void output_log_add_gap(struct output_log *log, uint64_t size);
+
 /* The lines, with an unfinished one as the last. The caller frees each line that it asks for. */
 size_t output_log_count(const struct output_log *log);
 char *output_log_line(const struct output_log *log, size_t index);

@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "ui/terminal/description.h"
 #include "ui/terminal/keyboard_claim.h"
 
 #define ESCAPE_DELAY_MS 25
@@ -102,6 +103,9 @@ static void define_keys(void)
 
 struct error *terminal_open(struct terminal *terminal, bool shared)
 {
+	const char *type;
+
+	TRY(description_choose(&type));
 	int keyboard = open_keyboard();
 
 	*terminal = (struct terminal){ keyboard < 0 ? NULL : fdopen(keyboard, "r") };
@@ -112,13 +116,10 @@ struct error *terminal_open(struct terminal *terminal, bool shared)
 	tcgetattr(STDOUT_FILENO, &rescue.settings);
 	/* This keeps curses from handling it. Being blocked, it still arrives. */
 	signal(SIGTSTP, SIG_IGN);
-	/* A server seldom knows the newest terminals, and they all act as xterm. */
-	terminal->screen = newterm(NULL, stdout, terminal->keyboard) ?:
-				   newterm("xterm-256color", stdout, terminal->keyboard);
+	terminal->screen = newterm(type, stdout, terminal->keyboard);
 	if (!terminal->screen) {
 		fclose(terminal->keyboard);
-		return error_new("the terminal type \"%s\" is not known here; install ncurses-base",
-				 getenv("TERM"));
+		return error_new("cannot draw on a terminal of the type \"%s\"", type);
 	}
 	prepare_rescue();
 	cbreak();
@@ -164,6 +165,13 @@ void terminal_suspend(void)
 	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
 	pthread_sigmask(SIG_BLOCK, &stop, NULL);
 	refresh();
+	terminal_resume();
+}
+
+/* SIGSTOP gives no warning, and the shell has put its own settings in place meanwhile. */
+void terminal_resume(void)
+{
+	reset_prog_mode();
 	switch_mouse(MOUSE_ON);
 	terminal_resize();
 }

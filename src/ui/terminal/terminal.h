@@ -15,12 +15,13 @@ struct terminal {
 bool terminal_is_present(void);
 
 /*
- * The caller must have blocked SIGTSTP and SIGWINCH, and passes them on through these calls.
- * `shared`: another program of the pipeline may be reading the keyboard.
+ * The caller must have blocked SIGWINCH, SIGTSTP and SIGCONT, and passes them on through these
+ * calls. `shared`: another program of the pipeline may be reading the keyboard.
  */
 struct error *terminal_open(struct terminal *terminal, bool shared);
 void terminal_resize(void);
 void terminal_suspend(void);
+void terminal_resume(void);
 
 /* Has the next frame written in full, without clearing first, over what others have written. */
 void terminal_repaint(void);
