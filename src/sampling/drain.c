@@ -82,6 +82,16 @@ void drain_step(struct drain *drain)
 	pthread_mutex_unlock(&drain->lock);
 }
 
+void drain_barrier(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	struct event barrier = { EVENT_BARRIER, .time = merge(drain) };
+
+	drain->queue.sink.accept(&drain->queue.sink, &barrier);
+	event_queue_publish(&drain->queue, barrier.time);
+	pthread_mutex_unlock(&drain->lock);
+}
+
 void drain_add(struct drain *drain, struct source *source)
 {
 	pthread_mutex_lock(&drain->lock);

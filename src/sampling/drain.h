@@ -34,8 +34,10 @@ void drain_free(struct drain *drain);
 struct error *drain_start(struct drain *drain);
 void drain_stop(struct drain *drain);
 
-/* Moves all that has happened up to now into the queue. Any thread may call these three. */
+/* Moves all that has happened up to now into the queue. Any thread may call these. */
 void drain_step(struct drain *drain);
+/* The same, and puts an EVENT_BARRIER after it. */
+void drain_barrier(struct drain *drain);
 
 /*
  * Samples that the source took while it was being opened are left out if the others have been

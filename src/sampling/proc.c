@@ -23,6 +23,8 @@ enum stat_field {
 	FIELD_MAJOR_FAULTS = 12,
 	FIELD_USER_TIME = 14,
 	FIELD_SYSTEM_TIME = 15,
+	FIELD_CHILD_USER_TIME = 16,
+	FIELD_CHILD_SYSTEM_TIME = 17,
 	FIELD_NICE = 19,
 	FIELD_THREADS = 20,
 	FIELD_START_TIME = 22,
@@ -59,6 +61,8 @@ bool proc_read_stat(const char *root, struct task_id task, struct proc_stat *sta
 		.kernel_thread = fields[FIELD_FLAGS] & KERNEL_THREAD_FLAG,
 		.exiting = fields[FIELD_FLAGS] & EXITING_FLAG,
 		.cpu_ticks = (uint64_t)fields[FIELD_USER_TIME] + fields[FIELD_SYSTEM_TIME],
+		.children_ticks =
+			(uint64_t)fields[FIELD_CHILD_USER_TIME] + fields[FIELD_CHILD_SYSTEM_TIME],
 		.has_waited = fields[FIELD_CHILD_FAULTS],
 		.start_ticks = fields[FIELD_START_TIME],
 		.nice = (int)fields[FIELD_NICE],

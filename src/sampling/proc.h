@@ -15,10 +15,11 @@ struct proc_stat {
 	char state;
 	uint32_t parent;
 	bool kernel_thread;
-	bool exiting;	      /* or a zombie already */
-	uint64_t cpu_ticks;   /* user and system, in sysconf(_SC_CLK_TCK) */
-	bool has_waited;      /* for a child that had run */
-	uint64_t start_ticks; /* when it was forked, since boot */
+	bool exiting;		 /* or a zombie already */
+	uint64_t cpu_ticks;	 /* user and system, in sysconf(_SC_CLK_TCK) */
+	uint64_t children_ticks; /* the same, of those that it has waited for */
+	bool has_waited;	 /* for a child that had run */
+	uint64_t start_ticks;	 /* when it was forked, since boot */
 	int nice;
 	uint32_t thread_count;
 	uint32_t realtime_priority;

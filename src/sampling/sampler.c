@@ -30,6 +30,7 @@ struct error *sampler_sample(struct sampler *self, const struct measure_descript
 	struct source *source;
 
 	request.measure = host->operations->measure(host, measure);
+	request.counts_cpu_time = measure->cpu_period;
 	request.stack_bytes = sampler_stack_bytes(self);
 	request.stack_may_grow = request.stack_bytes == DEFAULT_STACK_COPY_KB * 1024;
 	if (host->settings->samplers[SAMPLER_NOS].enabled)

@@ -20,6 +20,7 @@ struct measure_description {
 	const char *note;  /* a caveat to show beside its tables, or NULL */
 	bool is_time;	   /* weights are nanoseconds */
 	bool is_span;	   /* its samples go to the sampler's follow(), which makes spans of them */
+	uint64_t cpu_period;	 /* if its samples are to add up to the target's CPU time; else 0 */
 	uint64_t look_period_ms; /* of spans that are found by looking; 0 if they are exact */
 };
 

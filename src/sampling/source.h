@@ -52,6 +52,7 @@ struct sample_request {
 	const id_vector *cpus; /* the only CPUs that have the event; NULL or empty for all */
 	bool charge_user;      /* as in a sample_event */
 	bool in_bursts;	       /* the event can come far faster than a timer */
+	bool counts_cpu_time;  /* send an EVENT_CPU_TIME as each thread ends, if that can be done */
 	bool skips_pitop;      /* leave out pitop's own threads */
 	uint64_t task_address; /* of the native OS's task id, to read at each sample; or 0 */
 };

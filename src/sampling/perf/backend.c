@@ -127,6 +127,8 @@ struct error *perf_samples_open(const struct target *target, const struct sample
 	}
 	/* The set must know when a thread's number may go to another, to tell repeated samples. */
 	attributes->task = target->kind != TARGET_SYSTEM && !target->held;
+	/* A thread that ends tells how long it ran, which is all that is known of a short one. */
+	attributes->inherit_stat = request.counts_cpu_time && target->kind != TARGET_SYSTEM;
 	if (automatic)
 		return open_ladder(target, &request, source);
 	TRY(open_steady(target, &request, source));

@@ -209,6 +209,14 @@ static bool decode_task(struct cursor *cursor, enum event_kind kind, struct even
 	return true;
 }
 
+/* The count of a clock, on one CPU. The record is written by the thread that ends. */
+static bool decode_count(struct cursor *cursor, struct event *event)
+{
+	event->kind = EVENT_CPU_TIME;
+	return next(cursor, 2, sizeof(uint32_t)) && next_word(cursor, &event->cpu_time) &&
+	       event->cpu_time;
+}
+
 static bool decode_other(const struct perf_event_header *record, struct cursor *cursor,
 			 struct event *event)
 {
@@ -223,6 +231,8 @@ static bool decode_other(const struct perf_event_header *record, struct cursor *
 		return decode_task(cursor, EVENT_FORK, event);
 	case PERF_RECORD_EXIT:
 		return decode_task(cursor, EVENT_EXIT, event);
+	case PERF_RECORD_READ:
+		return decode_count(cursor, event);
 	default:
 		event->kind = EVENT_LOSS;
 		event->loss =

@@ -128,12 +128,12 @@ static int open_for_task(struct perf_event_set *set, int tid)
 	return code;
 }
 
-static void note_id(int fd, UNUSED size_t place, void *ids)
+static void note_id(int fd, size_t place, void *ids)
 {
 	uint64_t id;
 
 	if (!ioctl(fd, PERF_EVENT_IOC_ID, &id))
-		map64_set(ids, id, 1);
+		map64_set(ids, id, place);
 }
 
 static struct error *open_for_threads(struct perf_event_set *set, const struct target *target)
@@ -271,6 +271,22 @@ bool perf_event_set_is_repeat(struct perf_event_set *set, uint32_t tid, uint32_t
 	       map64_intern(&set->owners, owner_key(tid, cpu, event), owner) != owner;
 }
 
+/* A thread writes all its counts in a row as it ends, so only each ring's latest is remembered. */
+bool perf_event_set_is_repeated_count(struct perf_event_set *set, uint32_t tid, size_t ring,
+				      uint64_t id)
+{
+	if (!set->may_repeat)
+		return false;
+	uint32_t ancestor = map64_get(&set->ids, id) / set->rings.count;
+
+	vector_extend(&set->latest_counts, set->rings.count, 0);
+	struct counted_thread *latest = &set->latest_counts.items[ring];
+
+	if (latest->tid != tid)
+		*latest = (struct counted_thread){ tid, ancestor };
+	return latest->ancestor != ancestor;
+}
+
 void perf_event_set_forget(struct perf_event_set *set, uint32_t tid)
 {
 	for (uint32_t event = 0; set->may_repeat && event < set->event_count; event++)
@@ -308,5 +324,6 @@ void perf_event_set_close(struct perf_event_set *set)
 	cpu_watch_free(&set->cpus);
 	map64_free(&set->ids);
 	map64_free(&set->owners);
+	vector_free(&set->latest_counts);
 	close_rings(set);
 }

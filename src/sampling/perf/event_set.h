@@ -21,6 +21,12 @@ struct perf_totals {
 	uint64_t count, lost;
 };
 
+struct counted_thread {
+	uint32_t tid;
+	uint32_t ancestor; /* whose events it has inherited, in the order in which they were opened
+			    */
+};
+
 struct perf_event_set {
 	struct perf_event_attr attributes; /* as the latest event was opened */
 	perf_rings rings;
@@ -35,8 +41,9 @@ struct perf_event_set {
 	 * and one of its own. Its records then come twice, with different ids.
 	 */
 	bool may_repeat;
-	struct map64 ids;    /* of its events, if so */
+	struct map64 ids;    /* of its events, if so, to their places */
 	struct map64 owners; /* (thread, CPU, event) to the id that is listened to */
+	VECTOR(struct counted_thread) latest_counts; /* by ring */
 	uint32_t event_count;
 };
 
@@ -72,6 +79,9 @@ void perf_event_set_resume(struct perf_event_set *set, size_t ring);
 bool perf_event_set_is_repeat(struct perf_event_set *set, uint32_t tid, uint32_t cpu,
 			      uint32_t event, uint64_t id);
 void perf_event_set_forget(struct perf_event_set *set, uint32_t tid);
+/* The same for a count that a thread has written to that ring as it ended. */
+bool perf_event_set_is_repeated_count(struct perf_event_set *set, uint32_t tid, size_t ring,
+				      uint64_t id);
 
 /* How often the events of the first `fd_count` descriptors have fired. */
 uint64_t perf_event_set_count(const struct perf_event_set *set, size_t fd_count);

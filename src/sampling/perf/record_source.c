@@ -60,6 +60,9 @@ static bool complete_event(struct record_source *self, struct event *event, uint
 		self->reported_lost += event->loss.lost;
 		return true;
 	}
+	if (event->kind == EVENT_CPU_TIME)
+		return !perf_event_set_is_repeated_count(&self->set, event->tid, self->merge.oldest,
+							 id);
 	if (event->kind != EVENT_SAMPLE) {
 		perf_event_set_forget(&self->set, event->tid);
 		return false;

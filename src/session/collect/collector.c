@@ -94,6 +94,7 @@ static void accept(struct event_sink *sink, const struct event *event)
 {
 	struct collector *collector = container_of(sink, struct collector, sink);
 
+	unsampled_follow(&collector->unsampled, event);
 	if (event->kind == EVENT_SAMPLE)
 		add_sample(collector, event);
 	else if (event->kind == EVENT_LOSS)
@@ -113,7 +114,8 @@ void collector_init(struct collector *collector, struct target *target)
 	collector->tasks = (struct tasks){ &collector->recorder, target, .mapped = list_binary,
 					   .forgetting = forget_process };
 	collector->stacks.recorder = collector->stacks.jit.recorder = &collector->recorder;
-	collector->stacks.jit.tasks = &collector->tasks;
+	collector->stacks.jit.tasks = collector->unsampled.tasks = &collector->tasks;
+	collector->unsampled.start = &collector->start;
 }
 
 void collector_restart(struct collector *collector, uint64_t start)
@@ -124,12 +126,14 @@ void collector_restart(struct collector *collector, uint64_t start)
 	memset(&collector->kernel_samples, 0, sizeof(collector->kernel_samples));
 	tasks_forget_ids(&collector->tasks);
 	stacks_forget_ids(&collector->stacks);
+	unsampled_forget_ids(&collector->unsampled);
 	collector->lists_binaries = false;
 	collector_list_binaries(collector, lists_binaries);
 }
 
 void collector_free(struct collector *collector)
 {
+	unsampled_free(&collector->unsampled);
 	stacks_free(&collector->stacks);
 	tasks_free(&collector->tasks);
 	recorder_free(&collector->recorder);

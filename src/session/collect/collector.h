@@ -4,6 +4,7 @@
 #include "config/settings.h"
 #include "session/collect/kernel_samples.h"
 #include "session/collect/stacks.h"
+#include "session/collect/unsampled/unsampled.h"
 
 struct collector {
 	struct event_sink sink;
@@ -11,6 +12,7 @@ struct collector {
 	struct tasks tasks;
 	struct stacks stacks;
 	struct kernel_samples kernel_samples;
+	struct unsampled_recorder unsampled;
 	uint64_t start;	     /* the time that is 0 in the recording */
 	bool lists_binaries; /* the dynamic binary sampler is on */
 	const struct settings

@@ -86,6 +86,7 @@ static uint32_t host_measure(struct sampler_host *host, const struct measure_des
 	record.note = recorder_string(recorder, measure->note);
 	uint32_t id = recorder_measure(recorder, record);
 
+	hosted->cpu_period = measure->cpu_period;
 	if (measure->look_period_ms) {
 		AUTO_FREE char *period = text_format("%" PRIu64, measure->look_period_ms);
 
@@ -103,6 +104,13 @@ static void host_add_source(struct sampler_host *host, struct source *source, ui
 	vector_push(&hosted->sources, (struct hosted_source){ source, measure });
 	drain_add(hosted->set->drain, source);
 	record_measuring(hosted, measure, true);
+	if (hosted->cpu_period) {
+		unsampled_start(&hosted->set->collector->unsampled,
+				(struct cpu_sampling){ measure, hosted->cpu_period,
+						       source->user_only,
+						       hosted->set->backend->stops_threads });
+		drain_barrier(hosted->set->drain);
+	}
 	if (hosted->id == SAMPLER_GPP && source->user_only)
 		recorder_fact(recorder_of(hosted), "kernel_time", "not sampled: it needs root");
 }
@@ -174,6 +182,8 @@ static void release(struct hosted_sampler *hosted)
 /* In three rounds, because closing can take long, and the run should end at one moment. */
 static void stop_samplers(struct sampler_set *set, sampler_mask mask)
 {
+	if (mask >> SAMPLER_GPP & 1)
+		unsampled_stop(&set->collector->unsampled);
 	for_each_in_mask(hosted, set, mask) {
 		vector_for_each(source, &hosted->sources) {
 			record_measuring(hosted, source->measure, false);
@@ -181,6 +191,8 @@ static void stop_samplers(struct sampler_set *set, sampler_mask mask)
 			record_source(hosted, source->source);
 		}
 	}
+	if (set->collector->unsampled.pending.count)
+		drain_barrier(set->drain);
 	for_each_in_mask(hosted, set, mask) {
 		const struct sampler_type *type = sampler_type_of(hosted->id);
 
@@ -274,9 +286,19 @@ static void poll_sampler(struct hosted_sampler *hosted, uint64_t now)
 	}
 }
 
+static void read_cpu_clocks(struct sampler_set *set)
+{
+	unsampled_read(&set->collector->unsampled);
+	drain_barrier(set->drain);
+}
+
 uint64_t sampler_set_poll(struct sampler_set *set)
 {
-	uint64_t now = clock_now(), next = TIME_NEVER;
+	uint64_t now = clock_now();
+
+	if (unsampled_next_reading(&set->collector->unsampled) <= now)
+		read_cpu_clocks(set);
+	uint64_t next = unsampled_next_reading(&set->collector->unsampled);
 
 	array_for_each(hosted, set->samplers) {
 		if (!hosted->sampler || !sampler_type_of(hosted->id)->poll)
@@ -333,6 +355,7 @@ static sampler_mask keepers_of_ids(const struct sampler_set *set)
 void sampler_set_before_new_ids(struct sampler_set *set)
 {
 	stop_samplers(set, keepers_of_ids(set));
+	read_cpu_clocks(set);
 	array_for_each(hosted, set->samplers)
 		if (hosted->sampler && sampler_type_of(hosted->id)->poll)
 			poll_sampler(hosted, clock_now());

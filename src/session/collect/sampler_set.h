@@ -18,6 +18,7 @@ struct hosted_sampler {
 	VECTOR(struct hosted_source) sources;
 	struct error *failure; /* why it is unavailable */
 	char *detail;
+	uint64_t cpu_period; /* that of its measure */
 };
 
 /* Set the first four members of a zeroed set. */

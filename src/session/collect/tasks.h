@@ -23,10 +23,11 @@ struct process {
 	struct address_space space;
 	struct file_root *root;
 	uint32_t live_threads;
-	uint64_t known_since; /* it was forked no later than this */
-	uint64_t ended;	      /* TIME_NEVER while it runs */
-	bool in_exec;	      /* its registers may still be those of the program before */
-	bool needs_reread;    /* events were lost */
+	struct thread *any_thread; /* see tasks_any_thread() */
+	uint64_t known_since;	   /* it was forked no later than this */
+	uint64_t ended;		   /* TIME_NEVER while it runs */
+	bool in_exec;		   /* its registers may still be those of the program before */
+	bool needs_reread;	   /* events were lost */
 };
 
 struct thread {
@@ -71,6 +72,15 @@ void tasks_apply(struct tasks *tasks, const struct event *event);
 
 /* The thread that an event is about. It lives at least until tasks_tend() is called. */
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
+
+/* The same if it is known, and otherwise NULL. */
+struct thread *tasks_find_thread(const struct tasks *tasks, struct task_id id);
+
+/*
+ * The row, with tid 0, for what some thread of the process has done. If the process is not known
+ * either, it is the row of tasks without a number.
+ */
+struct thread *tasks_any_thread(struct tasks *tasks, uint32_t pid);
 
 /* The id of the thread on that CPU and in that task, for a sample. Sets the thread itself. */
 uint32_t tasks_context(struct tasks *tasks, struct thread *thread, struct context_record where);

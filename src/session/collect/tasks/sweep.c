@@ -14,6 +14,7 @@ static void free_process(struct process *process)
 	address_space_clear(&process->space);
 	file_root_hold(&process->root, NULL);
 	free(process->command);
+	free(process->any_thread);
 	free(process);
 }
 
@@ -86,8 +87,11 @@ void tasks_forget_ids(struct tasks *tasks)
 {
 	vector_for_each(thread, &tasks->threads)
 		(*thread)->record = (*thread)->cpu = NO_ID;
-	vector_for_each(process, &tasks->processes)
+	vector_for_each(process, &tasks->processes) {
 		(*process)->record = NO_ID;
+		free((*process)->any_thread);
+		(*process)->any_thread = NULL;
+	}
 	binary_store_forget_labels(&tasks->binaries);
 }
 

@@ -87,6 +87,29 @@ struct thread *task_table_find_thread(const struct tasks *tasks, const struct pr
 		       NULL;
 }
 
+struct thread *tasks_find_thread(const struct tasks *tasks, struct task_id id)
+{
+	const struct process *process = task_table_find_process(tasks, id.pid);
+
+	return process ? task_table_find_thread(tasks, process, id.tid) : NULL;
+}
+
+struct thread *tasks_any_thread(struct tasks *tasks, uint32_t pid)
+{
+	struct process *process = pid ? task_table_find_process(tasks, pid) : NULL;
+
+	if (!process)
+		return tasks_thread(tasks, 0, 0);
+	if (!process->any_thread) {
+		process->any_thread = memory_new(struct thread);
+		*process->any_thread = (struct thread){
+			.record = NO_ID, .process = process, .ended = TIME_NEVER, .cpu = NO_ID
+		};
+		text_set(process->any_thread->name, TASK_NAME_SIZE, process->name);
+	}
+	return process->any_thread;
+}
+
 struct thread *task_table_add_thread(struct tasks *tasks, struct process *process, uint32_t tid,
 				     const char *name)
 {
