@@ -26,7 +26,8 @@ static const char *const harmless_first_words[] = { "no",   "max",    "min",	 "n
 static const char *const harmless_last_words[] = { "file",    "path", "dir",	"stdin",    "fd",
 						   "prompt",  "size", "length", "count",    "limit",
 						   "budget",  "type", "name",	"mode",	    "ttl",
-						   "timeout", "url",  "uri",	"endpoint", NULL };
+						   "timeout", "url",  "uri",	"endpoint", "jar",
+						   NULL };
 
 /* Kinds of key that open nothing. */
 static const char *const harmless_keys[] = { "sort",  "primary", "foreign", "partition",

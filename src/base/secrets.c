@@ -179,9 +179,10 @@ static const char *mask_named_value(struct masker *masker, const char *name, con
 
 		return mask(masker, value, find_value_end(masker, name, ':', value));
 	}
-	/* SQL has PASSWORD 'x'. */
-	if (ends_word(*after) && (*name == '-' || !strncasecmp(name, "Bearer ", 7) ||
-				  (!strncasecmp(name, "password ", 9) && quote_length(separator))))
+	/* -DUSE_TOKEN takes no value. SQL has PASSWORD 'x'. */
+	if (ends_word(*after) &&
+	    ((*name == '-' && name[1] != 'D') || !strncasecmp(name, "Bearer ", 7) ||
+	     (!strncasecmp(name, "password ", 9) && quote_length(separator))))
 		return mask_next_word(masker, after);
 	return NULL;
 }
@@ -248,13 +249,17 @@ static void search(struct masker *masker, const char *at)
 
 		while (is_in_name(*at))
 			at++;
-		if (at == name)
-			at++;
-		else
+		if (at > name) {
 			at = mask_named_value(masker, name, at)		    ?:
 				     mask_password_option(masker, name, at) ?:
 				     mask_address(masker, name, at)	    ?:
 									      at;
+			continue;
+		}
+		/* In a script, another command starts here. */
+		if (is_one_of(at[0], ";|&") && is_one_of(at[1], SPACES))
+			masker->program = NULL;
+		at++;
 	}
 }
 

@@ -50,8 +50,9 @@ struct error *output_file_lock(struct output_file *file)
 static struct error *open_unlocked(struct output_file *file, const char *path, int flags)
 {
 	flags |= O_WRONLY | O_NOCTTY | O_CLOEXEC;
-	*file = (struct output_file){ open(path, flags | O_CREAT | O_EXCL, OWNER_ONLY),
-				      text_copy(path) };
+	*file = NO_OUTPUT_FILE;
+	file->name = text_copy(path);
+	file->fd = open(path, flags | O_CREAT | O_EXCL, OWNER_ONLY);
 	file->created = file->fd >= 0;
 	if (file->fd < 0 && errno == EEXIST)
 		file->fd = open(path, flags);

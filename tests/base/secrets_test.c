@@ -34,11 +34,10 @@ static void assert_masks(const char *line, const char *expected)
 Test(secrets, values_with_the_names_of_secrets_are_masked)
 {
 	static const char *const names[] = {
-		"--password",	   "-password",	     "--secret-key", "--db_passwd",
-		"--clientSecret",  "-Dapi.key",	     "-Dpassword",   "--token",
-		"--pass",	   "--requirepass",  "--access-key", "--APIKey",
-		"-storepass",	   "--auth",	     "--passWord",   "--password2",
-		"--oauth2-bearer", "--github-token", "-Dkey",
+		"--password",	  "-password",	 "--secret-key",    "--db_passwd",
+		"--clientSecret", "--token",	 "--pass",	    "--requirepass",
+		"--access-key",	  "--APIKey",	 "-storepass",	    "--auth",
+		"--passWord",	  "--password2", "--oauth2-bearer", "--github-token",
 	};
 
 	array_for_each(name, names)
@@ -50,6 +49,7 @@ Test(secrets, values_with_the_names_of_secrets_are_masked)
 		}
 	assert_masks("TOKEN=x PGPASSWORD=y SECRET_KEY_BASE=z HOME=/h",
 		     "TOKEN=*** PGPASSWORD=*** SECRET_KEY_BASE=*** HOME=/h");
+	assert_masks("-Dapi.key=x -Dpassword=y -Dkey=z", "-Dapi.key=*** -Dpassword=*** -Dkey=***");
 	assert_masks("--env=DB_PASSWORD_PROD=x", "--env=DB_PASSWORD_PROD=***");
 	assert_masks("-o user=a,password=x", "-o user=a,password=***");
 	assert_masks("--password --token x", "--password --token ***");
@@ -63,6 +63,7 @@ Test(secrets, ordinary_arguments_stay)
 		"--password-file /p --password-stdin a --no-password db --key-size=2 --sort-key 3",
 		"-p 22 -u root -v secrets:/run auth:80 token.py key Token::parse --password= a",
 		"http://h:8080/a@b?q=1&page=2 ssh://git@h/r http://[::1]:80/ redis://h:1,g:2",
+		"-DUSE_TOKEN a.c --cookie-jar j",
 		"me@h:/srv img:1@sha256:ab mysql -p db curl --user-agent x",
 	};
 
@@ -109,6 +110,7 @@ Test(secrets, scripts_and_titles_are_read_as_a_shell_would)
 		{ "TOKEN='a b' run\t--fast", "TOKEN=*** run --fast" },
 		{ "a --password \"b c\" --key d\\ e f", "a --password *** --key *** f" },
 		{ "a --password='it'\\''s b' c", "a --password=*** c" },
+		{ "curl -u a:b h | sort -u f", "curl -u *** h | sort -u f" },
 		{ "a '--password=b c' d", "a '--password=***' d" },
 		{ "a '--password' 'b c' d", "a '--password' *** d" },
 		{ "a -H 'X-Api-Key: b c' d", "a -H 'X-Api-Key: ***' d" },
