@@ -39,6 +39,7 @@ static const struct backend backends[] = {
 	{
 		.name = "perf",
 		.means = "perf_event_open",
+		.reserves_whole_copy = true,
 		.open_tasks = perf_tasks_open,
 		.open_samples = perf_samples_open,
 		.open_counter = perf_counter_open,

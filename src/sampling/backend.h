@@ -17,6 +17,9 @@ struct backend {
 	/* It stops threads: it sees their kernel time but no kernel frames, and through any exec.
 	 */
 	bool stops_threads;
+	/* A sample takes the room of a full stack copy however little is used, so that starts
+	 * small. */
+	bool reserves_whole_copy;
 	uint64_t shortest_period_ms;
 
 	/* Why it cannot be used, with the fix on a second line. May be NULL. */

@@ -100,6 +100,21 @@ void drain_add(struct drain *drain, struct source *source)
 	wakeup_signal(drain->wakeup);
 }
 
+void drain_replace(struct drain *drain, struct source *source, struct source *successor)
+{
+	pthread_mutex_lock(&drain->lock);
+	uint64_t now = merge(drain);
+
+	if (source->operations->settle)
+		source->operations->settle(source, &drain->queue.sink);
+	event_queue_publish(&drain->queue, now);
+	vector_for_each(each, &drain->sources)
+		if (each->source == source)
+			*each = (struct drained_source){ successor, now };
+	pthread_mutex_unlock(&drain->lock);
+	wakeup_signal(drain->wakeup);
+}
+
 void drain_remove(struct drain *drain, struct source *source)
 {
 	pthread_mutex_lock(&drain->lock);

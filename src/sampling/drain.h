@@ -45,5 +45,10 @@ void drain_barrier(struct drain *drain);
  */
 void drain_add(struct drain *drain, struct source *source);
 
+/*
+ * Changes over at one instant to a source that has been taking the same samples for a moment, so
+ * that none is missed or comes twice. The caller then closes the old one.
+ */
+void drain_replace(struct drain *drain, struct source *source, struct source *successor);
 /* Disables the source and drains it for the last time. The caller then closes it. */
 void drain_remove(struct drain *drain, struct source *source);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 
-/* Holds the largest event twice over, and stays in the processor's cache. */
+/* Holds perf's largest sample twice over, and stays in the processor's cache. */
 #define BLOCK_SIZE (160 * 1024)
 #define SMALLEST_BLOCK 4096
 #define MOST_SPARE_BLOCKS 16
@@ -29,6 +29,8 @@ static size_t next_block_size(const struct event_queue *queue, size_t needed)
 {
 	size_t last = queue->filling.count ? (*vector_last(&queue->filling))->size : 0;
 
+	if (needed > BLOCK_SIZE)
+		return needed;
 	if (queue->bytes < MOST_SPARE_BLOCKS * (size_t)BLOCK_SIZE)
 		return BLOCK_SIZE;
 	return MIN(MAX(MAX(2 * last, needed), SMALLEST_BLOCK), BLOCK_SIZE);
@@ -57,8 +59,6 @@ static struct queued_event *reserve(struct event_queue *queue, size_t extra, siz
 	size_t size = roundup(sizeof(struct queued_event) + extra, sizeof(uint64_t));
 	struct event_block *block = queue->filling.count ? *vector_last(&queue->filling) : NULL;
 
-	if (size > BLOCK_SIZE)
-		return NULL;
 	if (!block || size > block->size - block->used || block->queued_before >= limit) {
 		block = take_block(queue, size, limit);
 		if (!block)

@@ -16,10 +16,18 @@ void sampler_caveat(struct sampler *self, uint64_t time, uint64_t span, const ch
 	sampler_point(self, sampler_series(self, &caveat), time, span, 1);
 }
 
+static bool stack_may_grow(const struct settings *settings)
+{
+	return settings->samplers[SAMPLER_GFC].enabled &&
+	       settings->gfc.stack_copy_kb == DEFAULT_STACK_COPY_KB;
+}
+
 uint32_t sampler_stack_bytes(const struct sampler *self)
 {
 	const struct settings *settings = self->host->settings;
 
+	if (stack_may_grow(settings))
+		return LARGEST_STACK_COPY_KB * 1024;
 	return settings->samplers[SAMPLER_GFC].enabled ? settings->gfc.stack_copy_kb * 1024 : 0;
 }
 
@@ -27,15 +35,14 @@ struct error *sampler_sample(struct sampler *self, const struct measure_descript
 			     struct sample_request request)
 {
 	struct sampler_host *host = self->host;
-	struct source *source;
 
 	request.measure = host->operations->measure(host, measure);
 	request.counts_cpu_time = measure->cpu_period;
 	request.stack_bytes = sampler_stack_bytes(self);
-	request.stack_may_grow = request.stack_bytes == DEFAULT_STACK_COPY_KB * 1024;
+	request.stack_may_grow = stack_may_grow(host->settings);
+	if (request.stack_may_grow && host->backend->reserves_whole_copy)
+		request.stack_bytes = DEFAULT_STACK_COPY_KB * 1024;
 	if (host->settings->samplers[SAMPLER_NOS].enabled)
 		request.task_address = host->settings->nos.task_address;
-	TRY(host->backend->open_samples(host->target, &request, &source));
-	host->operations->add_source(host, source, request.measure);
-	return NULL;
+	return host->operations->sample(host, &request);
 }

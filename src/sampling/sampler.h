@@ -51,6 +51,9 @@ struct sampler_host_operations {
 	 * of its samples, or NO_ID for a source that keeps its records to itself.
 	 */
 	void (*add_source)(struct sampler_host *host, struct source *source, uint32_t measure);
+	/* Opens samples through the back end, and adds that source. It lets their stack copy grow.
+	 */
+	struct error *(*sample)(struct sampler_host *host, const struct sample_request *request);
 	/* Says what the sampler reads on this machine, and what it cannot. */
 	void (*describe)(struct sampler_host *host, const char *detail);
 
@@ -131,7 +134,7 @@ void sampler_describe(struct sampler *self, const char *format, ...) PRINTF_LIKE
  */
 void sampler_caveat(struct sampler *self, uint64_t time, uint64_t span, const char *text);
 
-/* How much of the stack the settings ask a sample to bring. */
+/* How much of the stack the settings let a sample bring, if it copies only the part in use. */
 uint32_t sampler_stack_bytes(const struct sampler *self);
 
 /*

@@ -45,6 +45,15 @@ static void keep_source(struct sampler_host *host, struct source *source, UNUSED
 	vector_push(&fake_of(host)->sources, source);
 }
 
+static struct error *open_samples(struct sampler_host *host, const struct sample_request *request)
+{
+	struct source *source;
+
+	TRY(host->backend->open_samples(host->target, request, &source));
+	keep_source(host, source, request->measure);
+	return NULL;
+}
+
 static void keep_detail(struct sampler_host *host, const char *detail)
 {
 	fake_of(host)->detail = scratch_text("%s", detail);
@@ -68,6 +77,7 @@ struct fake_host *fake_host_new(enum sampler_id id, const char *root)
 		.point = keep_point,
 		.measure = keep_measure,
 		.add_source = keep_source,
+		.sample = open_samples,
 		.describe = keep_detail,
 		.context = context_of,
 		.span = keep_span,

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "config/options.h"
 #include "session/collect/spans.h"
@@ -115,6 +117,21 @@ static void host_add_source(struct sampler_host *host, struct source *source, ui
 		recorder_fact(recorder_of(hosted), "kernel_time", "not sampled: it needs root");
 }
 
+static struct error *host_sample(struct sampler_host *host, const struct sample_request *request)
+{
+	struct source *source;
+
+	TRY(host->backend->open_samples(host->target, request, &source));
+	host_add_source(host, source, request->measure);
+	struct hosted_source *added = vector_last(&hosted_of(host)->sources);
+
+	added->may_grow = request->stack_may_grow && host->backend->reserves_whole_copy;
+	added->request = *request;
+	if (request->cpus)
+		vector_append(&added->cpus, request->cpus->items, request->cpus->count);
+	return NULL;
+}
+
 static void host_describe(struct sampler_host *host, const char *detail)
 {
 	struct hosted_sampler *hosted = hosted_of(host);
@@ -142,7 +159,7 @@ static void host_span(struct sampler_host *host, const struct span_reading *span
 }
 
 static const struct sampler_host_operations host_operations = {
-	host_series,   host_point,   host_measure, host_add_source,
+	host_series,   host_point,   host_measure, host_add_source, host_sample,
 	host_describe, host_context, host_stack,   host_span,
 };
 
@@ -168,8 +185,10 @@ static void release(struct hosted_sampler *hosted)
 {
 	const struct sampler_type *type = sampler_type_of(hosted->id);
 
-	vector_for_each(source, &hosted->sources)
+	vector_for_each(source, &hosted->sources) {
 		source->source->operations->close(source->source);
+		vector_free(&source->cpus);
+	}
 	vector_free(&hosted->sources);
 	if (type->stop)
 		type->stop(hosted->sampler);
@@ -253,6 +272,9 @@ void sampler_set_update(struct sampler_set *set, const struct settings *settings
 	set->settings = *settings;
 	set->sampling = sampling;
 	set->collector->tasks.record_arguments = settings->general.record_arguments;
+	set->collector->stacks.cuts.stops_threads = set->backend->stops_threads;
+	set->collector->stacks.cuts.setting_bytes =
+		settings->samplers[SAMPLER_GFC].enabled ? settings->gfc.stack_copy_kb * 1024 : 0;
 	set->collector->stacks.user.symbols_only = !settings->general.debug_info;
 	collector_list_binaries(set->collector,
 				sampling && settings->samplers[SAMPLER_ITT].enabled);
@@ -286,6 +308,61 @@ static void poll_sampler(struct hosted_sampler *hosted, uint64_t now)
 	}
 }
 
+/*
+ * The new source starts before the old one ends, so that no event is missed. But an ordinary user
+ * may lack the locked memory for both, and gets a gap of a moment. Returns whether it has a source.
+ */
+static bool grow_stack_copy(struct sampler_set *set, struct hosted_source *hosted)
+{
+	struct sample_request request = hosted->request;
+	struct source *old = hosted->source;
+	bool overlaps = !geteuid();
+
+	hosted->may_grow = false;
+	request.cpus = &hosted->cpus;
+	if (!overlaps) {
+		drain_remove(set->drain, old);
+		old->operations->close(old);
+	}
+	request.stack_bytes = LARGEST_STACK_COPY_KB * 1024;
+	AUTO_ERROR struct error *error =
+		set->backend->open_samples(set->target, &request, &hosted->source);
+
+	if (overlaps && !error) {
+		drain_replace(set->drain, old, hosted->source);
+		old->operations->close(old);
+	}
+	if (overlaps)
+		return true;
+	request.stack_bytes = hosted->request.stack_bytes;
+	AUTO_ERROR struct error *again =
+		error ? set->backend->open_samples(set->target, &request, &hosted->source) : NULL;
+
+	if (!again)
+		drain_add(set->drain, hosted->source);
+	return !again;
+}
+
+static void grow_stack_copies(struct sampler_set *set)
+{
+	id_vector *wanting = &set->collector->stacks.cuts.wanting;
+
+	array_for_each(hosted, set->samplers) {
+		for (size_t i = hosted->sources.count; i--;) {
+			struct hosted_source *source = &hosted->sources.items[i];
+
+			if (!source->may_grow || !id_vector_contains(wanting, source->measure) ||
+			    grow_stack_copy(set, source))
+				continue;
+			/* As a rule, the target has ended meanwhile. */
+			record_measuring(hosted, source->measure, false);
+			vector_free(&source->cpus);
+			vector_remove(&hosted->sources, i);
+		}
+	}
+	wanting->count = 0;
+}
+
 static void read_cpu_clocks(struct sampler_set *set)
 {
 	unsampled_read(&set->collector->unsampled);
@@ -296,6 +373,8 @@ uint64_t sampler_set_poll(struct sampler_set *set)
 {
 	uint64_t now = clock_now();
 
+	if (set->collector->stacks.cuts.wanting.count)
+		grow_stack_copies(set);
 	if (unsampled_next_reading(&set->collector->unsampled) <= now)
 		read_cpu_clocks(set);
 	uint64_t next = unsampled_next_reading(&set->collector->unsampled);

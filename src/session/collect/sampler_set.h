@@ -8,6 +8,9 @@
 struct hosted_source {
 	struct source *source;
 	uint32_t measure;
+	bool may_grow;		       /* its stack copy, by opening this request again */
+	struct sample_request request; /* whose CPUs are these */
+	id_vector cpus;
 };
 
 struct hosted_sampler {

@@ -86,6 +86,8 @@ static void add_user_frames(struct stacks *stacks, struct process *process,
 	if (process->in_exec && !unwound->count && sample->kernel_frame_count)
 		return;
 	process->in_exec = false;
+	if (!unwound->complete && stacks->cuts.setting_bytes)
+		cut_stacks_note(&stacks->cuts, stacks->recorder, sample, unwound);
 	if (!unwound->complete)
 		vector_push(frames, TRUNCATED_FRAME);
 	if (!unwound->count)
@@ -137,4 +139,5 @@ void stacks_free(struct stacks *stacks)
 	jit_names_free(&stacks->jit);
 	kernel_names_free(&stacks->kernel);
 	vector_free(&stacks->frames);
+	vector_free(&stacks->cuts.wanting);
 }

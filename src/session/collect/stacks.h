@@ -1,6 +1,7 @@
 /* Turns a sample's registers and stack copy into a stack of named frames in the recording. */
 #pragma once
 
+#include "session/collect/cut_stacks.h"
 #include "session/collect/jit_names.h"
 #include "session/collect/names/user_names.h"
 #include "symbols/names/kernel_names.h"
@@ -10,6 +11,7 @@
 struct stacks {
 	struct recorder *recorder;
 	struct recorded_system *recorded; /* names the kernel of a file's events; else NULL */
+	struct cut_stacks cuts;
 	struct unwound_stack unwound;
 	id_vector frames;
 	struct kernel_names kernel;

@@ -7,6 +7,8 @@
 /* Where a system call leaves its result, on either processor. */
 #define REGISTER_RESULT 0
 
+/* A frame that is further away is on another stack, or comes from a wrong rule. */
+#define DEEPEST_PLAUSIBLE_STACK (64 << 20)
 #define CACHE_LINE 64
 #define FETCHED_AHEAD 1024
 
@@ -73,6 +75,15 @@ static bool step(const struct unwind_rule *rule, struct frame_state *frame)
 	return true;
 }
 
+static size_t wanted_bytes(const struct unwind_rule *rule, const struct frame_state *frame)
+{
+	uint64_t cfa;
+
+	if (!find_cfa(rule, frame, &cfa) || cfa - frame->stack_start > DEEPEST_PLAUSIBLE_STACK)
+		return 0;
+	return cfa - frame->stack_start > frame->stack.size ? cfa - frame->stack_start : 0;
+}
+
 static bool is_root(const struct unwind_rule *rule, const struct frame_state *frame)
 {
 	return rule->kind == RULE_ROOT || rule->kind == RULE_PLANTED ||
@@ -102,7 +113,7 @@ static void follow(struct address_space *space, struct generated_code *generated
 	size_t fetched = 0;
 
 	architecture_frame_pointer_rule(&by_frame_pointer);
-	result->count = 0;
+	result->count = result->wanted_bytes = 0;
 	result->complete = false;
 	while (result->count < UNWIND_MAX_FRAMES) {
 		/* A return address can lie past the end of a function that never returns. */
@@ -134,6 +145,7 @@ static void follow(struct address_space *space, struct generated_code *generated
 		if (result->complete || (!has_step && rule->kind != RULE_GO_SWITCH))
 			return;
 		if (!has_step || !step(rule, &frame)) {
+			result->wanted_bytes = has_step ? wanted_bytes(rule, &frame) : 0;
 			links_follow(space, registers->value[REGISTER_FP], &frame, result);
 			return;
 		}
