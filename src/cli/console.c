@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/secrets.h"
+#include "cli/arguments.h"
 
 #define PROGRESS_PERIOD (250 * NS_PER_MS)
 #define ERASE_LINE "\r\033[K"
@@ -22,6 +24,13 @@ void console_say_all(const char *prefix, text_list *messages)
 	vector_for_each(message, messages)
 		console_say("%s%s", prefix, *message);
 	text_list_free(messages);
+}
+
+char *console_repeat_words(char *const *words)
+{
+	AUTO_FREE char *masked = secrets_join(words);
+
+	return strstr(masked, "***") ? text_copy(masked) : arguments_quote(words);
 }
 
 struct progress progress_begin(void)

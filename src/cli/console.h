@@ -12,6 +12,12 @@ void console_say(const char *format, ...) PRINTF_LIKE(1);
 /* Says each message after the prefix, and empties the list. */
 void console_say_all(const char *prefix, text_list *messages);
 
+/*
+ * Words of the command line for a message: quoted for a shell, unless secrets had to be masked in
+ * them. The caller frees it.
+ */
+char *console_repeat_words(char *const *words);
+
 /* A line that replaces itself, from the second second of the work on, and only on a terminal. */
 struct progress {
 	uint64_t next;

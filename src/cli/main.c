@@ -42,7 +42,7 @@ static struct error *check_first_word(char *const *words)
 	if (nearest.count)
 		return error_usage("no command or file \"%s\"; did you mean pitop %s?", word,
 				   nearest.best[0].name);
-	AUTO_FREE char *program = arguments_quote(words);
+	AUTO_FREE char *program = console_repeat_words(words);
 
 	return error_usage("no command or file \"%s\"; to profile a program: pitop -- %s", word,
 			   program);

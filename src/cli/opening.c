@@ -106,7 +106,7 @@ struct error *opening_start(struct run *run, const struct session_plan *plan,
 	struct error *error = run_start(run, plan);
 
 	if (error && geteuid() && (error->system_code == EACCES || error->system_code == EPERM)) {
-		AUTO_FREE char *again = arguments_quote(arguments->argv);
+		AUTO_FREE char *again = console_repeat_words(arguments->argv);
 
 		error_append(error, "\nTo profile as root: sudo %s", again);
 	}

@@ -7,24 +7,22 @@
 #define LINES_SHOWN 10U
 #define BYTES_LOOKED_AT (64U << 10)
 
-void parting_keep_session(const struct run *run)
+char *parting_keep_session(const struct run *run)
 {
 	AUTO_FREE char *path = NULL;
 
 	if (!run_was_live(run))
-		return;
+		return NULL;
 	AUTO_ERROR struct error *error = run_keep_as_last(run, &path);
 
-	if (error) {
-		console_say("the session could not be kept: %s", error->message);
-		return;
-	}
+	if (error)
+		return text_format("the session could not be kept: %s", error->message);
 	AUTO_FREE char *quoted = arguments_quote((char *[]){ path, NULL });
 
-	console_say("%s kept until the next one ends. To open it:\n  pitop %s",
-		    run->status.spool_is_cut ? "only the start of this session is" :
-					       "this session is",
-		    quoted);
+	return text_format("%s kept until the next one ends. To open it:\n  pitop %s",
+			   run->status.spool_is_cut ? "only the start of this session is" :
+						      "this session is",
+			   quoted);
 }
 
 static void show_last_output(struct session *session)

@@ -63,21 +63,21 @@ static struct error *sample_without_screen(struct run *run, struct session_plan 
 	return print_tables(run);
 }
 
-/* The session is kept first: a command's clean-up can outlast pitop. */
+/* The session is kept before a command's clean-up, which can outlast pitop, and named last. */
 static struct error *leave_screens(struct closing *closing, int signal, int *status)
 {
 	struct run *run = closing->run;
 
-	if (!run->session) {
-		parting_keep_session(run);
-		return NULL;
+	if (run->session) {
+		closing_after_screens(closing, signal);
+		closing_await_recording(closing, false);
 	}
-	closing_after_screens(closing, signal);
-	closing_await_recording(closing, false);
-	parting_keep_session(run);
-	struct error *error = closing_finish(closing);
+	AUTO_FREE char *where = parting_keep_session(run);
+	struct error *error = run->session ? closing_finish(closing) : NULL;
 
 	parting_show_command(run);
+	if (where)
+		console_say("%s", where);
 	if (signal && run->status.ending.cause == ENDING_SIGNAL)
 		*status = closing_exit_status(closing);
 	return error;

@@ -63,3 +63,11 @@ Test(told, the_command_gets_its_secrets_and_the_screen_and_the_recording_do_not)
 
 	cr_assert(strstr(target, "example.org") && !strstr(target, "hunter2"), "%s", target);
 }
+
+Test(told, advice_that_repeats_the_command_line_has_no_secrets)
+{
+	struct outcome outcome = shell("pitop deploy-everything " SECRETS);
+
+	assert_refused(outcome, 2, "pitop -- deploy-everything --password=***");
+	cr_assert_null(strstr(outcome.err, "hunter2"), "%s", outcome.err);
+}
