@@ -85,7 +85,7 @@ static void rescue(struct keeper *keeper)
 	AUTO_ERROR struct error *error = state_file_begin(&file, RESCUE_FILE);
 
 	if (!error && file_write_all(file.fd, piece.bytes.items, piece.bytes.count))
-		error = state_file_commit(&file);
+		error_free(state_file_commit(&file));
 	vector_free(&piece.bytes);
 	keeper->rescued = keeper->ring->written;
 	keeper->next_rescue = clock_now() + RESCUE_PERIOD;

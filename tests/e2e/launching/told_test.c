@@ -30,6 +30,16 @@ Test(told, record_warns_of_truncated_stacks_as_report_does)
 			 warning_in("reported", "[truncated]"));
 }
 
+/* Two thirds of the CPU time of `brief` is in threads that end within one period. */
+Test(told, and_of_unsampled_time)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("pitop record -o run.pitop -- brief 2>recorded && "
+		 "pitop report run.pitop 2>reported");
+	cr_assert_str_eq(warning_in("recorded", "[unsampled]"),
+			 warning_in("reported", "[unsampled]"));
+}
+
 Test(told, also_over_all_the_files_of_a_series)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
