@@ -104,10 +104,13 @@ struct pitop_trigger {
 #define PITOP_SMALLEST_RING (1U << 16)
 #define PITOP_LARGEST_RING (1U << 26)
 
-/* Whose time a sample is. */
-#define PITOP_OWNER_THREAD 0	 /* that of the pid and tid, even in an interrupt */
+/*
+ * Whose a sample is. A software event or a tracepoint that fires in an interrupt or a softirq is
+ * always the interrupts'. A sample of a clock or a hardware counter is so only on an idle CPU.
+ */
+#define PITOP_OWNER_THREAD 0	 /* that of the pid and tid */
 #define PITOP_OWNER_IDLE 1	 /* the idle task's own */
-#define PITOP_OWNER_INTERRUPTS 2 /* an interrupt's or a softirq's, on a CPU that has no task */
+#define PITOP_OWNER_INTERRUPTS 2 /* an interrupt's or a softirq's */
 
 struct pitop_origin {
 	__u32 pid, tid; /* 0 outside the namespace; all ones for a task that has given them up */
@@ -121,7 +124,7 @@ struct pitop_origin {
  * Samples. A clock gives none with PITOP_OWNER_IDLE. A PERF_RECORD_SAMPLE has the fields of
  * PITOP_SAMPLE_TYPE, and one more:
  *
- *	struct perf_event_header	misc is PERF_RECORD_MISC_USER or _KERNEL
+ *	struct perf_event_header	misc is PERF_RECORD_MISC_USER, _KERNEL or _GUEST_KERNEL
  *	__u64 address
  *	struct pitop_origin
  *	__u64 weight			how many events the sample stands for
@@ -134,7 +137,8 @@ struct pitop_origin {
  *	struct pitop_task_id		only with PITOP_SAMPLE_TASK_ID
  *
  * Pages within the stack that are not in memory, such as those of an untouched array, read as
- * zeros.
+ * zeros. A sample in a KVM guest, in either of its modes, has the address 0, no frames and no user
+ * state: a module cannot ask KVM where the guest was.
  */
 #define PITOP_SAMPLE_TYPE                                                                         \
 	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU | \
@@ -148,9 +152,9 @@ struct pitop_origin {
 #define PITOP_SAMPLE_FREQUENCY (1U << 0)
 /*
  * For software events and tracepoints at a period of 1: keeps every sample while they are rare,
- * and about 1,300 a second on each CPU while they are not. Each bears the weight of those left out
- * before it, which is under 0.5 % of that CPU's recent events. The last of a burst are in no
- * sample.
+ * and about 1,700 a second on each CPU, at uneven gaps, while they are not. Each bears the weight
+ * of those left out before it, which is under 0.5 % of that CPU's recent events. The last of a
+ * burst are in no sample.
  */
 #define PITOP_SAMPLE_THIN (1U << 1)
 /* Leaves out the process that starts the session. */

@@ -2,6 +2,7 @@
 /* Samples: what a CPU was doing when a trigger fired. The handler may run in an NMI. */
 #include <linux/percpu.h>
 #include <linux/pid.h>
+#include <linux/prandom.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -32,6 +33,7 @@
 /* Only the writer of the CPU's ring uses it. */
 struct cpu_state {
 	u64 epoch, recent_events, unsampled_events, unsampled_weight;
+	u32 random; /* drawn anew for each gap between two thinned samples */
 	u64 frames[PITOP_DEEPEST_KERNEL_STACK];
 };
 
@@ -52,6 +54,7 @@ struct sample {
 	unsigned int frame_count;
 	struct pitop_user_stack stack;
 	size_t size; /* at most */
+	bool in_guest;
 };
 
 struct throttle_record {
@@ -77,10 +80,29 @@ static u32 owner_of_sample(const struct pitop_trigger *trigger)
 {
 	unsigned long own_interrupt = is_discrete(trigger) ? 0 : HARDIRQ_OFFSET;
 
-	if (!is_idle_task(current))
-		return PITOP_OWNER_THREAD;
-	return in_serving_softirq() || hardirq_count() > own_interrupt ? PITOP_OWNER_INTERRUPTS :
-									 PITOP_OWNER_IDLE;
+	/* An interrupt takes its time from the thread that it falls on, but its events are its own.
+	 */
+	if ((is_discrete(trigger) || is_idle_task(current)) &&
+	    (in_serving_softirq() || hardirq_count() > own_interrupt))
+		return PITOP_OWNER_INTERRUPTS;
+	return is_idle_task(current) ? PITOP_OWNER_IDLE : PITOP_OWNER_THREAD;
+}
+
+/*
+ * An interrupt ends a guest's turn, and the handler then gets the registers of KVM's own code. The
+ * flag by which the scheduler tells guest time stays set until that interrupt has been handled.
+ */
+static bool is_in_guest(const struct pitop_trigger *trigger)
+{
+	return !is_discrete(trigger) && current->flags & PF_VCPU;
+}
+
+/* From half of the most to all of it: even gaps would fall in step with a loop. */
+static u64 events_to_leave_out(const struct cpu_state *cpu)
+{
+	u32 most = min_t(u64, cpu->recent_events / THINNING_DIVISOR, U32_MAX - 2);
+
+	return most - reciprocal_scale(cpu->random, (most + 1) / 2 + 1);
 }
 
 /* Returns false for an event that is left out. The next that is not gets its weight. */
@@ -99,8 +121,9 @@ static bool survives_thinning(struct cpu_state *cpu, u64 now, u64 *weight)
 	}
 	cpu->recent_events++;
 	cpu->unsampled_weight += *weight;
-	if (++cpu->unsampled_events <= cpu->recent_events / THINNING_DIVISOR)
+	if (++cpu->unsampled_events <= events_to_leave_out(cpu))
 		return false;
+	cpu->random = next_pseudo_random32(cpu->random);
 	*weight = cpu->unsampled_weight;
 	cpu->unsampled_events = 0;
 	cpu->unsampled_weight = 0;
@@ -126,12 +149,12 @@ static void survey(const struct samples *self, struct cpu_state *cpu, struct sam
 {
 	const struct pitop_samples *request = &self->request;
 
-	if (request->stack_bytes && !user_mode(sample->sampled))
+	if (request->stack_bytes && !user_mode(sample->sampled) && !sample->in_guest)
 		sample->frame_count = find_kernel_stack(request, sample->sampled, cpu);
 	sample->frames = cpu->frames;
 	sample->size = FIXED_SIZE +
 		       (sample->frame_count + hweight64(request->register_mask)) * sizeof(u64);
-	sample->user = pitop_user_registers(sample->sampled);
+	sample->user = sample->in_guest ? NULL : pitop_user_registers(sample->sampled);
 	if (sample->user && !pitop_arch_is_32_bit(sample->user))
 		sample->stack =
 			pitop_user_stack_find(sample->user, min_t(size_t, request->stack_bytes,
@@ -182,17 +205,20 @@ static void put_task_id(struct pitop_writer *writer, const struct sample *sample
 	pitop_writer_put(writer, &task, sizeof(task));
 }
 
+static u16 mode_of(const struct sample *sample)
+{
+	if (sample->in_guest)
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	return user_mode(sample->sampled) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
+}
+
 static void put_sample(struct pitop_writer *writer, const struct pitop_samples *request,
 		       const struct sample *sample)
 {
-	struct perf_event_header header = {
-		.type = PERF_RECORD_SAMPLE,
-		.misc = user_mode(sample->sampled) ? PERF_RECORD_MISC_USER :
-						     PERF_RECORD_MISC_KERNEL,
-	};
+	struct perf_event_header header = { .type = PERF_RECORD_SAMPLE, .misc = mode_of(sample) };
 	u64 start = pitop_writer_skip_word(writer);
 
-	pitop_writer_put_word(writer, instruction_pointer(sample->sampled));
+	pitop_writer_put_word(writer, sample->in_guest ? 0 : instruction_pointer(sample->sampled));
 	pitop_writer_put(writer, &writer->origin, sizeof(writer->origin));
 	pitop_writer_put_word(writer, sample->weight);
 	put_kernel_stack(writer, sample);
@@ -240,7 +266,9 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 {
 	struct samples *self =
 		container_of(event->overflow_handler_context, struct samples, events);
-	struct sample sample = { .sampled = registers, .weight = data->period };
+	struct sample sample = { .sampled = registers,
+				 .weight = data->period,
+				 .in_guest = is_in_guest(&self->request.trigger) };
 	u32 owner = owner_of_sample(&self->request.trigger);
 	struct pitop_writer writer;
 

@@ -4,11 +4,8 @@
 #include <linux/module.h>
 #include <linux/timekeeping.h>
 
-/*
- * At whole milliseconds, every turn would meet the samples at the same phase, and all would get one
- * too many or too few. The golden ratio's fraction spreads the phases most evenly.
- */
-#define PERIOD_NS 20618034
+/* A round period, as real timers have: the sampler must keep out of step with it. */
+#define PERIOD_NS (20 * NSEC_PER_MSEC)
 #define WORK_NS (PERIOD_NS / 4)
 
 static struct hrtimer timer;

@@ -45,13 +45,37 @@ static void place_precise_address(struct kernel_samples *self, struct kernel_nam
 	sample->kernel_cut |= depth == count;
 }
 
+/* How many frames are the innermost interrupt's or softirq's, with its entry; 0 if there is none.
+ */
+static size_t interrupt_depth(struct kernel_names *names, const struct sample_event *sample)
+{
+	for (size_t depth = 0; depth < sample->kernel_frame_count; depth++) {
+		enum kernel_role role = function_at(names, sample, depth).role;
+
+		if (role == KERNEL_ROLE_INTERRUPT)
+			return depth + 1;
+	}
+	return 0;
+}
+
+/* The code under an interrupt did not cause its events, so the stack starts at its entry. */
+static void charge_interrupt(struct sample_event *sample, size_t depth)
+{
+	sample->owner = OWNER_INTERRUPTS;
+	sample->user = USER_NONE;
+	sample->has_task = false;
+	sample->kernel_frame_count = MIN(sample->kernel_frame_count, depth ?: 1);
+	sample->kernel_cut = !depth;
+}
+
 const struct sample_event *kernel_samples_settle(struct kernel_samples *self,
 						 struct kernel_names *names,
 						 const struct sample_event *sample)
 {
 	bool trims = sample->leaf_only && sample->kernel_frame_count;
+	bool in_interrupt = sample->charge_user && sample->owner == OWNER_INTERRUPTS;
 
-	if (sample->owner != OWNER_UNSURE && !sample->precise_address && !trims)
+	if (sample->owner != OWNER_UNSURE && !sample->precise_address && !trims && !in_interrupt)
 		return sample;
 	enum sample_owner owner =
 		sample->owner == OWNER_UNSURE ? find_owner(names, sample) : sample->owner;
@@ -62,6 +86,8 @@ const struct sample_event *kernel_samples_settle(struct kernel_samples *self,
 	self->settled.owner = owner;
 	if (sample->precise_address)
 		place_precise_address(self, names, &self->settled);
+	if (in_interrupt)
+		charge_interrupt(&self->settled, interrupt_depth(names, sample));
 	if (trims) {
 		self->settled.kernel_frame_count = 1;
 		self->settled.kernel_cut = true;
