@@ -36,8 +36,8 @@ Test(told, and_of_unsampled_time)
 	require_right(RIGHT_OWN_PROGRAMS);
 	shell_ok("pitop record -o run.pitop -- brief 2>recorded && "
 		 "pitop report run.pitop 2>reported");
-	cr_assert_str_eq(warning_in("recorded", "[unsampled]"),
-			 warning_in("reported", "[unsampled]"));
+	cr_assert_str_eq(warning_in("recorded", "in no sample"),
+			 warning_in("reported", "in no sample"));
 }
 
 Test(told, also_over_all_the_files_of_a_series)
