@@ -103,3 +103,22 @@ Test(event_queue, shows_what_is_to_come_while_it_hands_over)
 	cr_assert_eq(peeker.sum_ahead, 1100);
 	event_queue_free(&queue);
 }
+
+Test(event_queue, holds_a_stack_that_is_larger_than_its_blocks)
+{
+	static uint8_t stack[1 << 20];
+	struct counting_sink counts = { { count } };
+	struct event_queue queue;
+
+	event_queue_init(&queue, 64 << 20);
+	for (int i = 0; i < 3; i++) {
+		stack[sizeof(stack) - 1] = i;
+		queue.sink.accept(&queue.sink,
+				  &(struct event){ EVENT_SAMPLE, .time = i,
+						   .sample = { .stack = { stack, sizeof(stack) } } });
+	}
+	event_queue_publish(&queue, 3);
+	event_queue_take(&queue, &counts.sink);
+	cr_assert(counts.samples == 3 && !counts.lost);
+	event_queue_free(&queue);
+}
