@@ -108,8 +108,8 @@ Test(unsampled, an_ordinary_users_kernel_time_is_under_the_thread_that_used_it)
 
 	assert_refused(outcome, 0, "time in the kernel can be sampled only by root");
 	assert_within(table_ms(""), truth_process_ms(truth), EDGES_MS);
-	assert_within(function_ms("--thread reader", "[unsampled]"), truth_total_ms(truth, "reader"),
-		      EDGES_MS);
+	assert_within(function_ms("--thread reader", "[unsampled]"),
+		      truth_total_ms(truth, "reader"), EDGES_MS);
 	assert_within(table_ms("--thread spinner"), truth_total_ms(truth, "spin"), EDGES_MS);
 }
 
@@ -122,7 +122,7 @@ static int record_running(const char *way, bool whole_system)
 	struct job recording = job_start("exec " RECORD " %s",
 					 whole_system ? "-a" : scratch_text("-p %d", program.pid));
 
-	await_report(&recording, "run.pitop --view samplers");
+	await_report(&recording, "run.pitop --view summary");
 	kill(program.pid, SIGUSR1);
 	job_await_output(&program, "done");
 	kill(recording.pid, SIGINT);

@@ -196,15 +196,11 @@ static void settle_threads(struct settlement *settlement)
 		if (process->cpu_time && !process->is_gone && process->claims > shortfall(&most))
 			process->paid_share = (double)shortfall(&most) / (double)process->claims;
 	}
-	vector_for_each(thread, &accounts->threads) {
-		uint64_t claim = claim_of(thread);
-
-		if (!claim)
-			continue;
-		charge_thread(settlement, thread,
-			      (uint64_t)((double)claim * thread->process->paid_share));
-		thread->account.recorded = thread->account.charged;
-	}
+	vector_for_each(thread, &accounts->threads)
+		if (claim_of(thread))
+			charge_thread(
+				settlement, thread,
+				(uint64_t)((double)claim_of(thread) * thread->process->paid_share));
 }
 
 /* Returns what the process lacks and has not been charged yet. */

@@ -56,8 +56,9 @@ static void use_final_usage(struct process_clock *process, const struct rusage *
 }
 
 /*
- * The clocks are read last. A child that is waited for meanwhile has no clock by then, so its time
- * is not counted both as its own and as its parent's.
+ * The order matters. A child that is waited for during the reading has no clock when its turn
+ * comes, so its time is not counted both as its own and as its parent's. And the threads come after
+ * their process, so what they use meanwhile does not look like time of some other thread.
  */
 void cpu_clocks_read(struct cpu_clocks *clocks, const struct target *target)
 {
@@ -65,14 +66,15 @@ void cpu_clocks_read(struct cpu_clocks *clocks, const struct target *target)
 		process->is_readable = true;
 		if (process->wants_stat)
 			read_stat(process);
-		if (process->is_readable && process->wants_threads)
-			read_threads(clocks, process->pid);
 	}
 	vector_for_each(process, &clocks->processes) {
 		process->is_readable = process->is_readable && read_clock(process);
 		if (target->exited && process->pid == target->command_pid)
 			use_final_usage(process, &target->usage);
 	}
+	vector_for_each(process, &clocks->processes)
+		if (process->is_readable && process->wants_threads)
+			read_threads(clocks, process->pid);
 	clocks->time = clock_now();
 }
 
