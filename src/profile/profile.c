@@ -292,9 +292,9 @@ const char *profile_thread_name(const struct profile *profile, uint32_t thread)
 	const struct thread_record *record = &profile->threads.items[thread];
 	const char *name = profile_string(profile, record->name);
 
-	if (*name)
-		return name;
-	return record->tid ? "[unnamed]" : "[unknown thread]";
+	if (!record->tid && (!*name || profile->processes.items[record->process].pid))
+		return "[unknown thread]";
+	return *name ? name : "[unnamed]";
 }
 
 const char *profile_process_name(const struct profile *profile, uint32_t process)

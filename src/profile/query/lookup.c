@@ -42,7 +42,8 @@ struct error *lookup_threads(const struct profile *profile, const char *text, ke
 		const char *name = profile_thread_name(profile, thread->id);
 
 		nearest_offer(&nearest, name);
-		if (thread->tid == number || is_task_name(name, text))
+		if (thread->tid == number || !strcmp(name, text) ||
+		    is_task_name(profile_string(profile, thread->name), text))
 			vector_push(threads, thread->id);
 	}
 	/* A main thread shares its process's name and number, and then it alone is meant. */

@@ -51,9 +51,12 @@ static void make_recording(void)
 	made_profile_sample(&made, MS(300), "", "? work", MS(50));
 	add_generated_code(&made, MS(300));
 	made_profile_unsampled(&made, MS(900), 0, MS(100));
-	made_profile_unsampled(&made, MS(900),
-			       recorder_thread(&made.recorder, (struct thread_record){ NO_ID }),
-			       MS(150));
+	made_profile_unsampled(
+		&made, MS(900),
+		recorder_thread(&made.recorder,
+				(struct thread_record){
+					NO_ID, .name = recorder_string(&made.recorder, "app") }),
+		MS(150));
 
 	made.measure = add_measure(&made, "wait", true);
 	made_profile_sample(&made, MS(600), "app", "main sleep", MS(600));
