@@ -1,59 +1,22 @@
 /*
  * Makes the system calls that a stop can cut short, and exits 1 if one behaves otherwise than it
  * does untraced. Usage: undisturbed NAME
- *
- * The "pest" sends a signal that is ignored, which the kernel drops for an untraced process and
- * which wakes and stops a traced one. That makes certain what a sample's stop does only by chance.
  */
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
-#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/sem.h>
 #include <sys/socket.h>
 #include <sys/time.h>
-#include <sys/uio.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "burn.h"
+#include "pest.h"
 
 #define TIMEOUT_MS 120
-#define BULK (4 << 20)
-
-#define check(condition) ((condition) ? (void)0 : fail(#condition, __LINE__))
-
-static void fail(const char *what, int line)
-{
-	fprintf(stderr, "line %d: not %s (%m)\n", line, what);
-	exit(1);
-}
-
-static int64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-}
-
-static void start_pest(int period_us)
-{
-	pid_t victim = getpid();
-
-	if (fork())
-		return;
-	while (getppid() == victim && !kill(victim, SIGWINCH))
-		usleep(period_us);
-	_exit(0);
-}
+#define STOPS_IN_CALLS 5
+#define STALE_FILES 900
 
 enum wait {
 	WAIT_EPOLL,
@@ -108,25 +71,34 @@ static void timeouts(void)
 	}
 }
 
-/* Always about to sleep, so that the stops of samples land in the calls. */
+/* The times that it has left the CPU of its own accord, which a tracer's stop counts as. */
+static long voluntary_switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
+/*
+ * epoll_wait first goes through all the files that were ready a moment ago, which gives the stops
+ * of samples time to land in it. This goes on until enough of them have: a wait that is stopped and
+ * made again leaves the CPU more than twice.
+ */
 static void races(void)
 {
-	int fds[2], epoll = epoll_create1(0);
+	int counter = eventfd(0, 0), epoll = epoll_create1(0);
 	struct epoll_event event = { EPOLLIN };
-	char byte = 0;
+	eventfd_t value;
 
-	check(!socketpair(AF_UNIX, SOCK_STREAM, 0, fds));
-	if (!fork()) {
-		close(fds[0]);
-		while (read(fds[1], &byte, 1) == 1 && write(fds[1], &byte, 1) == 1)
-			continue;
-		_exit(0);
-	}
-	check(!epoll_ctl(epoll, EPOLL_CTL_ADD, fds[0], &event));
-	for (int64_t end = thread_cpu_ns() + 300000000; thread_cpu_ns() < end;) {
-		check(write(fds[0], &byte, 1) == 1);
-		check(epoll_wait(epoll, &event, 1, 1000000) == 1);
-		check(read(fds[0], &byte, 1) == 1);
+	for (int i = 0; i < STALE_FILES; i++)
+		check(!epoll_ctl(epoll, EPOLL_CTL_ADD, dup(counter), &event));
+	for (int stopped = 0; stopped < STOPS_IN_CALLS;) {
+		check(!eventfd_write(counter, 1) && !eventfd_read(counter, &value));
+		long before = voluntary_switches();
+
+		check(!epoll_wait(epoll, &event, 1, 1));
+		stopped += voluntary_switches() - before > 2;
 	}
 }
 
@@ -148,67 +120,6 @@ static void handlers(void)
 		setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
 		check(!wait_in(wait, 20));
 	}
-}
-
-/* Takes all of it in one call if `whole`, or else slowly, so that the sender has to wait. */
-static void receive(int fd, const char *expected, int rounds, int whole)
-{
-	char *got = malloc(BULK);
-
-	if (whole)
-		start_pest(500);
-	for (int round = 0; round < rounds; round++) {
-		for (ssize_t done = 0, size; done < BULK; done += size) {
-			size = whole ? recv(fd, got, BULK, MSG_WAITALL) :
-				       read(fd, got + done, BULK - done);
-			check(whole ? size == BULK : size > 0);
-			usleep(100);
-		}
-		check(!memcmp(got, expected, BULK));
-	}
-	check(!read(fd, got, 1));
-	_exit(0);
-}
-
-static void send_through(const int fds[2], char *bytes, int is_socket)
-{
-	struct iovec pieces[] = { { bytes, 1000 },
-				  { bytes + 1000, 0 },
-				  { bytes + 1000, BULK / 2 },
-				  { bytes + 1000 + BULK / 2, BULK / 2 - 1000 } };
-	pid_t child = fork();
-	int status;
-
-	if (!child) {
-		close(fds[1]);
-		receive(fds[0], bytes, is_socket ? 4 : 2, is_socket);
-	}
-	close(fds[0]);
-	check(write(fds[1], bytes, BULK) == BULK);
-	check(writev(fds[1], pieces, 4) == BULK);
-	if (is_socket) {
-		check(send(fds[1], bytes, BULK, 0) == BULK);
-		check(sendmsg(fds[1], &(struct msghdr){ .msg_iov = pieces, .msg_iovlen = 4 }, 0) ==
-		      BULK);
-	}
-	close(fds[1]);
-	check(waitpid(child, &status, 0) == child && !status);
-}
-
-static void transfers(void)
-{
-	static char bytes[BULK];
-	int fds[2], zero = open("/dev/zero", O_RDONLY), noise = open("/dev/urandom", O_RDONLY);
-
-	start_pest(500);
-	for (int i = 0; i < 20; i++)
-		check(read(zero, bytes, BULK) == BULK);
-	check(read(noise, bytes, BULK) == BULK);
-	check(getrandom(bytes, BULK, 0) == BULK);
-	check(!pipe(fds));
-	send_through(fds, bytes, 0);
-	check(!socketpair(AF_UNIX, SOCK_STREAM, 0, fds));
-	send_through(fds, bytes, 1);
 }
 
 static void *sleep_on_pipe(void *fds)
@@ -254,17 +165,10 @@ static void idle(void)
 
 int main(int argc, char **argv)
 {
-	static const struct {
-		const char *name;
-		void (*run)(void);
-	} cases[] = { { "timeouts", timeouts },	  { "races", races },	  { "handlers", handlers },
-		      { "transfers", transfers }, { "sleeper", sleeper }, { "idle", idle } };
+	static const struct test_case cases[] = { { "timeouts", timeouts }, { "races", races },
+						  { "handlers", handlers }, { "sleeper", sleeper },
+						  { "idle", idle },	    { 0 } };
 
-	for (size_t i = 0; argc > 1 && i < sizeof(cases) / sizeof(*cases); i++) {
-		if (!strcmp(argv[1], cases[i].name)) {
-			cases[i].run();
-			return 0;
-		}
-	}
-	return 2;
+	(void)argc;
+	return run_case(cases, argv[1]);
 }

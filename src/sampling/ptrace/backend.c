@@ -1,12 +1,9 @@
 #include "sampling/ptrace/backend.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "sampling/perf/counter.h"
 #include "sampling/ptrace/tracer.h"
 
 /* The source of one of the tracer's channels. */
@@ -158,36 +155,5 @@ struct error *ptrace_samples_open(const struct target *target, const struct samp
 	TRY(tracer_order(tracer, &order));
 	tracer->sampling = true;
 	*source = open_source(tracer, &tracer->link.samples, request->measure, now);
-	return NULL;
-}
-
-static bool read_cpu_time(int fd, struct counter_reading *reading)
-{
-	uint64_t total = 0;
-
-	if (pread(fd, &total, sizeof(total), 0) < 0)
-		return false;
-	*reading = (struct counter_reading){ total, total, total };
-	return true;
-}
-
-struct error *ptrace_counter_open(struct counter *counter, const struct trace_point *point,
-				  const struct target *target)
-{
-	const struct trace_point_encoding *encoding = point->encodings.items;
-
-	if (point->encodings.count != 1 || encoding->type != PERF_TYPE_SOFTWARE ||
-	    encoding->config != PERF_COUNT_SW_TASK_CLOCK)
-		return perf_counter_open(counter, point, target);
-	*counter = (struct counter){ read_cpu_time, .type = PERF_TYPE_SOFTWARE };
-	TRY(check_attached(target));
-	struct counter_group group = { .fd_count = 1 };
-	int fd = fcntl(target->tracer->link.cpu_time, F_DUPFD_CLOEXEC, 0);
-
-	if (fd < 0)
-		return error_system(errno, "cannot count CPU time");
-	read_cpu_time(fd, &group.last);
-	vector_push(&counter->fds, fd);
-	vector_push(&counter->groups, group);
 	return NULL;
 }

@@ -1,7 +1,6 @@
 /* The operations of the ptrace back end, as sampling/backend.h describes them. */
 #pragma once
 
-#include "sampling/counter.h"
 #include "sampling/source.h"
 
 /* Each sample stops a thread for some tens of microseconds, which this keeps to 2 % or less. */
@@ -13,7 +12,3 @@ void ptrace_detach(struct target *target);
 struct error *ptrace_tasks_open(const struct target *target, struct source **source);
 struct error *ptrace_samples_open(const struct target *target, const struct sample_request *request,
 				  struct source **source);
-
-/* It counts CPU time itself, and asks perf_event_open for anything else. */
-struct error *ptrace_counter_open(struct counter *counter, const struct trace_point *point,
-				  const struct target *target);

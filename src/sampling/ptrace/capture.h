@@ -9,15 +9,17 @@
 #define MOST_LINKS 127
 
 struct call {
-	int64_t number; /* -1 outside any call */
+	int64_t number; /* of a 64-bit program's call; -1 outside any call */
 	uint64_t arguments[CALL_ARGUMENTS];
 	int64_t result;
-	bool foreign; /* it is a 32-bit program's, and so has another number */
+	bool foreign;	    /* it is a 32-bit program's */
+	int64_t own_number; /* by which the program makes it */
+	bool narrow_time;   /* the fields of its timespec have 32 bits */
 };
 
 /* What the kernel shows of a thread that is not running. */
 struct blocked_place {
-	struct call call;
+	struct call call; /* a 32-bit program's number is left as it is */
 	uint64_t sp, pc;
 };
 

@@ -27,7 +27,10 @@ struct order {
 	struct blocked_question question;
 };
 
-/* The tracing process's only message on the socket: whether it has attached. */
+/*
+ * The tracing process's first message on the socket: whether it has attached. The only other is one
+ * byte, which says that pitop need not wait for its end, because it stays to complete a call.
+ */
 struct attach_result {
 	int code;     /* 0 or the errno */
 	uint32_t pid; /* that was refused */
@@ -36,5 +39,4 @@ struct attach_result {
 struct tracer_link {
 	int socket; /* carries the orders; the tracing process leaves when it closes */
 	struct channel tasks, samples, answers;
-	int cpu_time; /* a file that holds the nanoseconds that the target has used, or -1 */
 };

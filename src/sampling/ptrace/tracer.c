@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -23,7 +22,6 @@ struct error *tracer_new(struct tracer **made)
 	struct tracer_link *link = &tracer->link;
 
 	link->socket = -1;
-	link->cpu_time = memfd_create("pitop-cpu-time", MFD_CLOEXEC);
 	struct error *error = channel_open(&link->tasks, TASKS_BUFFER);
 
 	error = error ?: channel_open(&link->samples, SAMPLES_BUFFER);
@@ -83,9 +81,9 @@ struct error *tracer_order(struct tracer *tracer, const struct order *order)
 
 static bool ends_within(const struct tracer *tracer, int timeout_ms)
 {
-	struct pollfd hangup = { tracer->link.socket };
+	struct pollfd news = { tracer->link.socket, POLLIN };
 
-	return TEMP_FAILURE_RETRY(poll(&hangup, 1, timeout_ms)) > 0;
+	return TEMP_FAILURE_RETRY(poll(&news, 1, timeout_ms)) > 0 && news.revents & POLLHUP;
 }
 
 bool tracer_is_gone(const struct tracer *tracer)
@@ -104,7 +102,6 @@ void tracer_free(struct tracer *tracer)
 			TEMP_FAILURE_RETRY(waitpid(tracer->pid, NULL, 0));
 	}
 	file_close(&tracer->link.socket);
-	file_close(&tracer->link.cpu_time);
 	channel_close(&tracer->link.tasks);
 	channel_close(&tracer->link.samples);
 	channel_close(&tracer->link.answers);

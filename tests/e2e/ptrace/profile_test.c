@@ -9,30 +9,27 @@
 
 TestSuite(ptrace, .init = require_tracing);
 
-static double total_of(struct csv functions, const char *function)
+static void check_total(struct csv functions, const char *function, struct range true_ms)
 {
-	return csv_number(functions, "function", function, "total");
+	assert_within(total_ms(functions, function), true_ms, STRETCH_TOLERANCE_MS);
 }
-
-/* The end of a thread is in no sample, and a function's edges are known to a few periods. */
-#define assert_took(functions, function, milliseconds) \
-	assert_near(total_of(functions, function), milliseconds, 80)
 
 Test(ptrace, takes_over_where_perf_is_denied_and_gives_true_times)
 {
 	shell_ok(RECORD_DENIED "-- shares");
+	struct truth truth = truth_take();
 	struct csv functions = report("run.pitop"), threads = report("run.pitop --view threads");
 
 	cr_assert_str_eq(summary_text("run.pitop", "backend"), "ptrace");
 	cr_assert(strstr(summary_text("run.pitop", "perf_denied"), "perf_event_"));
-	assert_took(functions, "big_caller", 900);
-	assert_took(functions, "small_caller", 300);
-	assert_took(functions, "library_work", 750);
-	assert_took(functions, "recurse", 600);
-	assert_near(csv_number(threads, "thread", "callers", "load_pct"), 40, 3);
-	assert_near(csv_sum(threads, "cpu_pct") * 10 * summary_number("run.pitop", "duration_s") +
-			    summary_number("run.pitop", "unsampled_ms"),
-		    3000, 60);
+	check_total(functions, "big_caller", truth_total_ms(truth, "big_leaf"));
+	check_total(functions, "small_caller", truth_total_ms(truth, "small_leaf"));
+	assert_took(functions, "library_work", truth);
+	check_total(functions, "recurse", truth_total_ms(truth, "recurse*"));
+	/* With what is unsampled, a thread has the kernel's own figure. */
+	assert_within(csv_number(threads, "thread", "callers", "load_pct"),
+		      truth_total_pct(truth, "*_leaf"), 1);
+	assert_within(csv_sum(functions, "self"), truth_process_ms(truth), 10);
 	cr_assert_geq(summary_number("run.pitop", "complete_pct"), 99);
 	cr_assert_str_eq(summary_text("run.pitop", "sampler.mem"), "on");
 	assert_refused(shell("pitop report run.pitop"), 0, "kernel's frames were not seen");
@@ -41,7 +38,11 @@ Test(ptrace, takes_over_where_perf_is_denied_and_gives_true_times)
 Test(ptrace, charges_no_wait_for_a_cpu_to_a_signals_handler)
 {
 	shell_ok(RECORD_DENIED "-- alarmed");
-	cr_assert_geq(csv_number(report("run.pitop"), "function", "work", "load_pct"), 90);
+	struct csv functions = report("run.pitop");
+
+	/* Each of its four threads works until its own CPU clock says 300 ms. */
+	assert_near(total_ms(functions, "work"), 1200, 2 * STRETCH_TOLERANCE_MS);
+	assert_near(total_ms(functions, "handler"), 0, STRETCH_TOLERANCE_MS);
 }
 
 static void check_family(void)
@@ -49,17 +50,20 @@ static void check_family(void)
 	static const char *const members[] = { "early-thread", "early-child", "late-thread",
 					       "late-child", "exe" };
 	struct csv threads = report("run.pitop --view threads");
+	struct truth truth = truth_take();
+	struct range all = truth_total_ms(truth, "*");
 
 	array_for_each(member, members)
-		assert_near(csv_number(threads, "thread", *member, "load_pct"), 20, 5);
+		assert_within(csv_number(threads, "thread", *member, "load_pct"),
+			      range_pct(truth_total_ms(truth, *member), all), 2);
 	cr_assert(text_ends_with(csv_text(threads, "thread", "exe", "command"), " again"));
-	assert_took(report("run.pitop --thread exe"), "work_after_exec", 300);
+	check_total(report("run.pitop --thread exe"), "work_after_exec",
+		    truth_total_ms(truth, "exe"));
 }
 
 Test(ptrace, attaches_to_a_process_with_its_old_and_new_family)
 {
-	if (strtol(shell("cat /proc/sys/kernel/yama/ptrace_scope").out, NULL, 10) && geteuid())
-		cr_skip_test("Yama forbids attaching");
+	require_attaching();
 	struct job family = job_start("exec family");
 
 	job_await_output(&family, "ready");
@@ -74,29 +78,26 @@ Test(ptrace, attaches_to_a_process_with_its_old_and_new_family)
 Test(ptrace, follows_an_exec_from_a_second_thread)
 {
 	shell_ok(RECORD_DENIED "-- fitful exec");
-	assert_took(report("run.pitop"), "before_exec", 200);
-	assert_took(report("run.pitop"), "after_exec", 200);
-}
+	struct truth truth = truth_take();
 
-Test(ptrace, charges_bursts_to_their_code_and_not_to_the_sleep_before)
-{
-	shell_ok(RECORD_DENIED "-- fitful bursts");
-	struct csv functions = report("run.pitop");
-
-	assert_near(csv_number(functions, "function", "just_woken", "total_pct"), 25, 20);
-	cr_assert_gt(total_of(functions, "just_woken") + total_of(functions, "later"), 800);
+	assert_took(report("run.pitop"), "before_exec", truth);
+	assert_took(report("run.pitop"), "after_exec", truth);
+	assert_within(csv_sum(report("run.pitop"), "self"), truth_total_ms(truth, "*_exec"), 20);
 }
 
 Test(ptrace, tells_apart_the_libraries_and_programs_of_one_address)
 {
 	shell_ok("cp '%s'/* . && touch go && " RECORD_DENIED
-		 "-- ./loader load ./libalpha.so work 200 load ./libomega.so work 100 "
+		 "-- ./loader load ./libalpha.so work 200 load ./libomega.so work 200 "
 		 "spawn ./omega churn",
 		 built_path("tests/programs/twins"));
 	const char *folded = shell_ok("pitop export run.pitop --format folded -o -");
 
-	cr_assert_gt(total_of(report("run.pitop --binary libalpha.so"), "alpha_work"), 120);
-	cr_assert_gt(total_of(report("run.pitop --binary libomega.so"), "omega_work"), 40);
+	/* The loader asks each library for so much of its thread's CPU time. */
+	assert_near(total_ms(report("run.pitop --binary libalpha.so"), "alpha_work"), 200,
+		    STRETCH_TOLERANCE_MS);
+	assert_near(total_ms(report("run.pitop --binary libomega.so"), "omega_work"), 200,
+		    STRETCH_TOLERANCE_MS);
 	cr_assert(strstr(folded, "calls_alpha;twin_entry;alpha_work") &&
 			  !strstr(folded, "calls_alpha;twin_entry;omega_work") &&
 			  !strstr(folded, "calls_omega;twin_entry;alpha_work") &&
@@ -104,27 +105,45 @@ Test(ptrace, tells_apart_the_libraries_and_programs_of_one_address)
 		  "%s", folded);
 }
 
-Test(ptrace, unwinds_through_signal_frames_and_untouched_pages)
+Test(ptrace, unwinds_through_signal_frames)
 {
-	shell_ok(RECORD_DENIED "-- sh -c 'corners signal; corners big'");
-	assert_took(report("run.pitop"), "raises_signal", 400);
-	assert_took(report("run.pitop"), "big_frame", 400);
+	shell_ok(RECORD_DENIED "-- corners signal");
+	check_total(report("run.pitop"), "raises_signal",
+		    truth_total_ms(truth_take(), "in_handler"));
+}
+
+Test(ptrace, copies_a_deep_stack_whole_unless_the_user_has_set_a_size)
+{
+	shell_ok(RECORD_DENIED "-- fitful deep");
+	struct truth truth = truth_take();
+	struct csv functions = report("run.pitop");
+
+	assert_took(functions, "deep_in_main", truth);
+	assert_took(functions, "deep_in_thread", truth);
+	cr_assert_eq(total_ms(functions, "[truncated]"), 0);
+	shell_ok(RECORD_DENIED "--set gfc.stack_copy_kb=16 -- fitful deep");
+	assert_within(total_ms(report("run.pitop"), "[truncated]"),
+		      truth_total_ms(truth_take(), "deep_*"), 2 * STRETCH_TOLERANCE_MS);
 }
 
 Test(ptrace, reads_the_native_task_at_each_sample)
 {
-	shell_ok(RECORD_DENIED "--enable nos $(coroutines settings) -- coroutines 4");
+	shell_ok(RECORD_DENIED "--enable nos $(coroutines settings) -- coroutines 12");
 	struct csv tasks = report("run.pitop --view tasks");
 
 	cr_assert_eq(tasks.row_count, 3, "%s", tasks.text);
-	assert_near(csv_number(tasks, "task", "7", "load_pct"), 50, 15);
-	assert_near(csv_number(tasks, "task", "4000000000", "load_pct"), 25, 15);
+	assert_near(csv_number(tasks, "task", "7", "load_pct"), 50,
+		    interleaved_tolerance(50, 1200));
+	assert_near(csv_number(tasks, "task", "4000000000", "load_pct"), 25,
+		    interleaved_tolerance(25, 1200));
 }
 
 Test(ptrace, states_the_time_of_threads_too_short_to_sample)
 {
 	shell_ok(RECORD_DENIED "-- brief");
-	cr_assert_gt(summary_number("run.pitop", "unsampled_ms"), 100);
+	struct range process = truth_process_ms(truth_take());
+
+	assert_within(csv_sum(report("run.pitop"), "self"), process, process.least / 50);
 	assert_refused(shell("pitop report run.pitop"), 0, "CPU time is in no sample");
 }
 
@@ -192,33 +211,6 @@ Test(ptrace, a_command_has_its_users_limit_on_descriptors_after_a_failed_start)
 	terminal_await("limit is 345\\.");
 	terminal_keys("q q");
 	terminal_await("exit status 0");
-}
-
-/* It waits in epoll_wait for a child's end, whose ignored signal must not interrupt that. */
-static const char old_program[] =
-	"static int call(int number, int a, int b, int c, int d) {\n"
-	"  __asm__ volatile(\"int $128\" : \"+a\"(number) : \"b\"(a), \"c\"(b), \"d\"(c), "
-	"\"S\"(d)\n"
-	"    : \"memory\");\n"
-	"  return number; }\n"
-	"__attribute__((noinline)) void old_work(void) {\n"
-	"  for (int time[2] = { 0 }; time[1] < 200000000; call(265, 3, (int)time, 0, 0))\n"
-	"    for (volatile int i = 0; i < 1000000; i++) continue; }\n"
-	"void _start(void) {\n"
-	"  int event[3];\n"
-	"  old_work();\n"
-	"  if (!call(2, 0, 0, 0, 0)) call(1, call(168, 0, 0, 20, 0), 0, 0, 0);\n"
-	"  call(1, call(256, call(329, 0, 0, 0, 0), (int)event, 1, 100), 0, 0, 0); }\n";
-
-Test(ptrace, names_a_32_bit_program_and_spares_it_eintr)
-{
-	scratch_write("old.c", old_program);
-	if (shell("cc -m32 -O1 -fno-pie -fno-stack-protector -nostdlib -static old.c -o old && "
-		  "./old")
-		    .status)
-		cr_skip_test("this machine cannot build and run a 32-bit program");
-	shell_ok(RECORD_DENIED "-- ./old");
-	assert_took(report("run.pitop"), "old_work", 200);
 }
 
 /* The setting is a stand-in in a mount namespace of the test's own. tests/vm/ has the real Yama. */

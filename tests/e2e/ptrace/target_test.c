@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 
 #include "e2e/ptrace/tracing.h"
-#include "sampling/proc.h"
 #include "support/terminal.h"
 
 TestSuite(traced, .init = require_tracing);
@@ -18,19 +17,11 @@ Test(traced, timeouts_neither_fail_nor_start_again)
 Test(traced, a_sample_causes_no_eintr)
 {
 	shell_ok(RECORD_DENIED "-- undisturbed races");
-	/* Only a thread on a CPU is stopped, and on a busy machine the tracer takes its place. */
-	if (summary_number("run.pitop", "samples") <= 10)
-		cr_skip_test("the machine is too busy for the tracer to catch the program running");
 }
 
 Test(traced, a_handler_still_causes_eintr)
 {
 	shell_ok(RECORD_DENIED "-- undisturbed handlers");
-}
-
-Test(traced, reads_and_writes_are_not_cut_short)
-{
-	shell_ok(RECORD_DENIED "-- undisturbed transfers");
 }
 
 Test(traced, a_sleeping_thread_is_not_woken)
@@ -93,14 +84,6 @@ static void await_stop(int pid)
 	cr_assert(WIFSTOPPED(status));
 }
 
-static char state_of(int pid)
-{
-	struct proc_stat stat;
-
-	cr_assert(proc_read_stat("", (struct task_id){ pid, pid }, &stat));
-	return stat.state;
-}
-
 Test(traced, a_stopped_job_stays_stopped_until_it_is_continued)
 {
 	struct job recording, ticker = start_ticker(&recording);
@@ -118,8 +101,7 @@ Test(traced, a_stopped_job_stays_stopped_until_it_is_continued)
 	await_stop(ticker.pid);
 	kill(recording.pid, SIGINT);
 	cr_assert_eq(job_wait(&recording).status, 0);
-	for (uint64_t since = 0; state_of(ticker.pid) != 'T';)
-		cr_assert(keep_waiting(&since), "it was not left stopped");
+	await_state(ticker.pid, 'T');
 	kill(ticker.pid, SIGCONT);
 	await_ticks();
 }

@@ -23,7 +23,8 @@ static void add_running(struct tracing *tracing, struct task_id id, bool held)
 
 	tracee->process->held = held;
 	capture_counts(id, tracee->counts_fd, &tracee->counts);
-	tracee->watched_from = tracee->charged = tracee->counts.cpu_time;
+	tracee->charged = tracee->counts;
+	tracee->watched_from = tracee->counts.cpu_time;
 	if (tracee_read_stat(tracing, tracee, &stat) && stat.state == 'S') {
 		tracee->asleep_since = clock_now();
 		tracee->asleep_counts = tracee->counts;

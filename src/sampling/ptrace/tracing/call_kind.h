@@ -1,8 +1,6 @@
 /* The rows of the table of system calls, which calls.c and transfers.c share. */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "sampling/ptrace/capture.h"
 
 enum restart {
@@ -15,14 +13,21 @@ enum restart {
 	RESTART_SEND,
 };
 
+/* What a call's result counts, if the call can be half done. The comments list its arguments. */
 enum transfer {
 	TRANSFER_NONE,
-	TRANSFER_OTHER,	  /* it can be half done, and the rest cannot be made up */
-	TRANSFER_BUFFER,  /* file, address, size */
-	TRANSFER_VECTOR,  /* file, pieces, count */
-	TRANSFER_MESSAGE, /* file, header, flags */
-	TRANSFER_RANDOM,  /* address, size */
-	TRANSFER_FILE,	  /* file, file, offset, size */
+	TRANSFER_OTHER,	    /* there is no rest to make up */
+	TRANSFER_BUFFER,    /* file, address, size */
+	TRANSFER_VECTOR,    /* file, pieces, count */
+	TRANSFER_MESSAGE,   /* file, header, flags */
+	TRANSFER_MESSAGES,  /* file, headers, count, flags, timeout */
+	TRANSFER_RANDOM,    /* address, size */
+	TRANSFER_DIRECTORY, /* file, address, size */
+	TRANSFER_FILE,	    /* output, input, offset, size */
+	TRANSFER_SPLICE,    /* input, offset, output, offset, size, flags */
+	TRANSFER_COPY,	    /* the same */
+	TRANSFER_EVENTS,    /* context, fewest, most, address */
+	TRANSFER_RING,	    /* ring, submissions, completions to wait for, flags */
 };
 
 struct call_kind {
@@ -39,8 +44,9 @@ const struct call_kind *call_kind_of(const struct call *call);
 /* 0 for a call that takes none. */
 uint64_t call_socket_flags(const struct call_kind *kind, const struct call *call);
 
-/* Of the file that the call works on. The caller frees it. */
-char *call_file_path(struct task_id thread, const struct call *call);
+/* The descriptor of the socket that a call sends to or receives from, if it is a socket. */
+int call_socket(const struct call *call);
 
-/* Without asking a file system that may hang. The mode is 0 if it cannot be found. */
-struct statx call_file_type(struct task_id thread, const struct call *call);
+/* Reads a timespec of the program's, as nanoseconds. A null address leaves `time` as it is. */
+bool call_read_timespec(struct task_id thread, const struct call *call, uint64_t address,
+			uint64_t *time);

@@ -25,12 +25,22 @@ struct call_watch {
 	uint32_t stops_left; /* until they are taken to have jumped out instead */
 };
 
+/* An error that a rest took from a socket, and that belongs to the program's next call on it. */
+struct kept_error {
+	int socket, error;
+	uint32_t stops_left; /* until it is forgotten */
+};
+
 struct mending {
 	enum mending_phase phase;
-	struct call call;	      /* the program's own */
+	struct call call;	      /* the program's own, with its result so far */
 	struct processor_state saved; /* on its return */
-	uint64_t done;	   /* bytes so far; if any, the registers are not the program's */
-	uint64_t deadline; /* or TIME_NEVER */
+	struct call next;	      /* that the thread makes now: the same again, or a rest */
+	bool half_done;		      /* it is a rest, so the registers are not the program's */
+	bool interrupted;	      /* a stop was asked for as the thread entered it */
+	uint64_t timeout, deadline;   /* or TIME_NEVER */
+	int stray_signal;	      /* that a rest has raised, or 0 */
+	struct kept_error kept;
 	struct call_watch watch;
 };
 
@@ -45,11 +55,14 @@ void mending_begin(struct mending *mending, struct task_id thread,
 		   const struct processor_state *state, struct call call, uint64_t start);
 
 /*
- * At the stops on entering and leaving a call. If `hurried`, what was moved so far must do. Returns
+ * At the stops on entering and leaving a call; `interrupted` if a stop was also asked for. Returns
  * whether the thread is on its way back from a call that was only watched, and may need mending.
  */
 bool mending_pass_call(struct mending *mending, struct task_id thread,
-		       const struct processor_state *state, bool hurried);
+		       const struct processor_state *state, bool interrupted);
+
+/* Returns the signal that is about to be delivered, or 0 if only the mending has raised it. */
+int mending_filter_signal(struct mending *mending, int signal);
 
 /* Whether it would have to be told of a handler that ran now. Costs nothing. */
 bool mending_minds_handler(const struct mending *mending, const struct call *call);

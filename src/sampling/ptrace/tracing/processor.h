@@ -30,8 +30,11 @@ enum user_state processor_registers(const struct processor_state *state,
 /* The call that it is in or on its way back from, if any. The first argument may be missing. */
 struct call processor_call(uint32_t tid, const struct processor_state *state);
 
-/* Completes the call. Returns whether it was made in a way that can be repeated. */
-bool processor_confirm_call(struct task_id thread, const struct processor_state *state,
+/*
+ * Completes the call, and makes the state that of its return even if the kernel is about to restart
+ * it. Returns whether it was made in a way that can be repeated.
+ */
+bool processor_confirm_call(struct task_id thread, struct processor_state *state,
 			    struct call *call);
 
 enum passage {

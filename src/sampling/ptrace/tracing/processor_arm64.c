@@ -7,15 +7,27 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
+#include "sampling/ptrace/tracing/calls.h"
+#include "sampling/ptrace/tracing/compat_calls.h"
+
 #define SVC_0 0xd4000001
 #define NUMBER_REGISTER 8
 /* For the length of a stop at a call, the kernel has 0 in it on entering and 1 on leaving. */
 #define DIRECTION_REGISTER 7
 #define SECCOMP_STOP (SIGTRAP | PTRACE_EVENT_SECCOMP << 8)
 #define RESTARTING (-512) /* ERESTARTSYS */
-/* A 32-bit program's registers are words of that size. */
+
+/* A 32-bit program's registers are words of that size. They are kept widened, in `regs`. */
+#define FOREIGN_NUMBER 7
+#define FOREIGN_DIRECTION 12
 #define FOREIGN_SP 13
 #define FOREIGN_PC 15
+#define FOREIGN_STATUS 16
+#define FOREIGN_FIRST_ARGUMENT 17 /* of the last call */
+#define FOREIGN_REGISTERS 18
+#define STATUS_THUMB 0x20
+#define ARM_SVC_0 0xef000000
+#define THUMB_SVC_0 0xdf00
 
 static bool transfer(int request, uint32_t tid, int set, void *value, size_t size)
 {
@@ -25,7 +37,7 @@ static bool transfer(int request, uint32_t tid, int set, void *value, size_t siz
 bool processor_read(uint32_t tid, struct processor_state *state)
 {
 	struct iovec place = { &state->registers, sizeof(state->registers) };
-	uint32_t words[FOREIGN_PC + 1];
+	uint32_t words[FOREIGN_REGISTERS];
 
 	if (ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &place))
 		return false;
@@ -34,6 +46,8 @@ bool processor_read(uint32_t tid, struct processor_state *state)
 		memcpy(words, &state->registers, sizeof(words));
 		state->registers = (struct user_regs_struct){ .sp = words[FOREIGN_SP],
 							      .pc = words[FOREIGN_PC] };
+		for (int i = 0; i < FOREIGN_REGISTERS; i++)
+			state->registers.regs[i] = words[i];
 	}
 	return true;
 }
@@ -50,7 +64,9 @@ uint64_t processor_sp(const struct processor_state *state)
 
 int64_t processor_result(const struct processor_state *state)
 {
-	return (int64_t)state->registers.regs[0];
+	uint64_t result = state->registers.regs[0];
+
+	return state->foreign ? (int32_t)result : (int64_t)result;
 }
 
 uint64_t processor_thread_pointer(uint32_t tid, const struct processor_state *state)
@@ -71,19 +87,43 @@ enum user_state processor_registers(const struct processor_state *state,
 	return state->foreign ? USER_FOREIGN : USER_NATIVE;
 }
 
+static size_t instruction_size(const struct processor_state *state)
+{
+	bool thumb = state->foreign && state->registers.regs[FOREIGN_STATUS] & STATUS_THUMB;
+
+	return thumb ? sizeof(uint16_t) : sizeof(uint32_t);
+}
+
+static int number_register(const struct processor_state *state)
+{
+	return state->foreign ? FOREIGN_NUMBER : NUMBER_REGISTER;
+}
+
+static int direction_register(const struct processor_state *state)
+{
+	return state->foreign ? FOREIGN_DIRECTION : DIRECTION_REGISTER;
+}
+
 /* The kernel has already moved a call that it will restart back onto its instruction. */
 struct call processor_call(uint32_t tid, const struct processor_state *state)
 {
-	struct call call = { -1 };
-	uint32_t code[2] = { 0 };
+	struct call call = { -1, .foreign = state->foreign };
+	size_t size = instruction_size(state);
+	uint32_t foreign_svc = size == sizeof(uint16_t) ? THUMB_SVC_0 : ARM_SVC_0;
+	uint32_t svc = state->foreign ? foreign_svc : SVC_0;
+	uint8_t code[2 * sizeof(svc)] = { 0 };
 
-	if (!state->foreign)
-		capture_exactly(tid, state->registers.pc - sizeof(*code), code, sizeof(code));
-	if (code[0] != SVC_0 && code[1] != SVC_0)
+	capture_exactly(tid, state->registers.pc - size, code, 2 * size);
+	bool has_returned = !memcmp(code, &svc, size);
+
+	if (!has_returned && memcmp(code + size, &svc, size) != 0)
 		return call;
-	call.number = MAX((int32_t)state->registers.regs[NUMBER_REGISTER], -1);
+	call.number = call.own_number =
+		MAX((int32_t)state->registers.regs[number_register(state)], -1);
 	memcpy(call.arguments, state->registers.regs, sizeof(call.arguments));
-	call.result = code[0] == SVC_0 ? processor_result(state) : RESTARTING;
+	call.result = has_returned ? processor_result(state) : RESTARTING;
+	if (state->foreign)
+		compat_call_translate(tid, &call);
 	return call;
 }
 
@@ -92,8 +132,7 @@ struct call processor_call(uint32_t tid, const struct processor_state *state)
  * stops before a call, which it tells by their siginfo. /proc would show it if the thread were
  * given the call's number again, but in newer kernels that overwrites the copy too.
  */
-bool processor_confirm_call(struct task_id thread, UNUSED const struct processor_state *state,
-			    struct call *call)
+static bool read_first_argument(struct task_id thread, struct call *call)
 {
 	struct __ptrace_syscall_info shown = { 0 };
 	siginfo_t actual, relabelled;
@@ -109,11 +148,25 @@ bool processor_confirm_call(struct task_id thread, UNUSED const struct processor
 	return shown.op == PTRACE_SYSCALL_INFO_SECCOMP;
 }
 
+bool processor_confirm_call(struct task_id thread, struct processor_state *state, struct call *call)
+{
+	if (call->number < 0)
+		return false;
+	/* Rewound by the kernel, it has its first argument back. */
+	if (call_is_restarting(call->result) && !call_is_restarting(processor_result(state)))
+		state->registers.pc += instruction_size(state);
+	else if (state->foreign)
+		call->arguments[0] = state->registers.regs[FOREIGN_FIRST_ARGUMENT];
+	else
+		return read_first_argument(thread, call);
+	return true;
+}
+
 enum passage processor_passage(uint32_t tid, const struct processor_state *state)
 {
 	int number = 0;
 
-	if (!state->foreign && !state->registers.regs[DIRECTION_REGISTER])
+	if (!state->registers.regs[direction_register(state)])
 		return PASSAGE_INTO_CALL;
 	transfer(PTRACE_GETREGSET, tid, NT_ARM_SYSTEM_CALL, &number, sizeof(number));
 	return number < 0 ? PASSAGE_OUT_OF_HANDLER : PASSAGE_OUT_OF_CALL;
@@ -123,19 +176,25 @@ enum passage processor_passage(uint32_t tid, const struct processor_state *state
 static bool write_registers(uint32_t tid, struct user_regs_struct *to)
 {
 	struct processor_state now;
+	uint32_t words[FOREIGN_PC + 1];
 
 	if (!processor_read(tid, &now))
 		return false;
-	to->regs[DIRECTION_REGISTER] = now.registers.regs[DIRECTION_REGISTER];
-	return transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, to, sizeof(*to));
+	to->regs[direction_register(&now)] = now.registers.regs[direction_register(&now)];
+	if (!now.foreign)
+		return transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, to, sizeof(*to));
+	for (int i = 0; i < FOREIGN_PC; i++)
+		words[i] = to->regs[i];
+	words[FOREIGN_PC] = to->pc;
+	return transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, words, sizeof(words));
 }
 
 bool processor_rewind(uint32_t tid, const struct processor_state *state, const struct call *call)
 {
 	struct user_regs_struct to = state->registers;
 
-	to.pc -= sizeof(uint32_t);
-	to.regs[NUMBER_REGISTER] = call->number;
+	to.pc -= instruction_size(state);
+	to.regs[number_register(state)] = call->own_number;
 	memcpy(to.regs, call->arguments, sizeof(call->arguments));
 	return write_registers(tid, &to);
 }

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <sys/ptrace.h>
 
+#include "sampling/ptrace/tracing/compat_calls.h"
+
 #define CODE_SEGMENT_32_BIT 0x23
 #define CALL_INSTRUCTION_SIZE 2
 #define SYSCALL 0x050f
@@ -51,18 +53,29 @@ enum user_state processor_registers(const struct processor_state *state,
 	return state->foreign ? USER_FOREIGN : USER_NATIVE;
 }
 
-struct call processor_call(UNUSED uint32_t tid, const struct processor_state *state)
+struct call processor_call(uint32_t tid, const struct processor_state *state)
 {
 	const struct user_regs_struct *from = &state->registers;
+	int64_t number = MAX((int32_t)from->orig_rax, -1);
+	struct call call = { number,
+			     { from->rdi, from->rsi, from->rdx, from->r10, from->r8, from->r9 },
+			     processor_result(state),
+			     state->foreign,
+			     number };
 
-	return (struct call){ MAX((int32_t)from->orig_rax, -1),
-			      { from->rdi, from->rsi, from->rdx, from->r10, from->r8, from->r9 },
-			      processor_result(state),
-			      state->foreign };
+	if (state->foreign) {
+		uint32_t arguments[] = { from->rbx, from->rcx, from->rdx,
+					 from->rsi, from->rdi, from->rbp };
+
+		for (int i = 0; i < CALL_ARGUMENTS; i++)
+			call.arguments[i] = arguments[i];
+		compat_call_translate(tid, &call);
+	}
+	return call;
 }
 
 /* A 64-bit program can make a 32-bit call, whose number means something else. */
-bool processor_confirm_call(struct task_id thread, const struct processor_state *state,
+bool processor_confirm_call(struct task_id thread, struct processor_state *state,
 			    UNUSED struct call *call)
 {
 	uint16_t instruction;
@@ -82,16 +95,14 @@ enum passage processor_passage(UNUSED uint32_t tid, const struct processor_state
 bool processor_rewind(uint32_t tid, const struct processor_state *state, const struct call *call)
 {
 	struct user_regs_struct to = state->registers;
+	unsigned long long *native[] = { &to.rdi, &to.rsi, &to.rdx, &to.r10, &to.r8, &to.r9 };
+	unsigned long long *foreign[] = { &to.rbx, &to.rcx, &to.rdx, &to.rsi, &to.rdi, &to.rbp };
 
 	to.rip -= CALL_INSTRUCTION_SIZE;
-	to.rax = call->number;
+	to.rax = call->own_number;
 	to.orig_rax = UINT64_MAX;
-	to.rdi = call->arguments[0];
-	to.rsi = call->arguments[1];
-	to.rdx = call->arguments[2];
-	to.r10 = call->arguments[3];
-	to.r8 = call->arguments[4];
-	to.r9 = call->arguments[5];
+	for (int i = 0; i < CALL_ARGUMENTS && !compat_call_is_multiplexed(call); i++)
+		*(call->foreign ? foreign : native)[i] = call->arguments[i];
 	return !ptrace(PTRACE_SETREGS, tid, 0, &to);
 }
 

@@ -21,7 +21,7 @@
 #define SHORTEST_SLICE (100 * NS_PER_US)
 /* So that a storm of signals holds up neither the samples nor the orders. */
 #define MOST_IN_A_ROUND 64
-#define LEAVING_PATIENCE (500 * NS_PER_MS)
+#define LEAVING_PATIENCE NS_PER_SECOND
 
 /* A pipe or a terminal that stayed open here would keep its other end waiting. */
 static void close_inherited_files(const struct tracer_link *link)
@@ -32,8 +32,8 @@ static void close_inherited_files(const struct tracer_link *link)
 	vector_for_each(number, &fds) {
 		int fd = (int)*number;
 
-		if (fd != link->socket && fd != link->cpu_time && fd != link->tasks.wakeup &&
-		    fd != link->samples.wakeup && fd != link->answers.wakeup)
+		if (fd != link->socket && fd != link->tasks.wakeup && fd != link->samples.wakeup &&
+		    fd != link->answers.wakeup)
 			close(fd);
 	}
 }
@@ -108,14 +108,23 @@ static bool handle_stops(struct tracing *tracing, int stops, int socket, uint64_
 	return waits[1].revents;
 }
 
-/* A thread with borrowed registers is waited for however long it takes. */
-static bool may_leave(const struct tracing *tracing, bool patient)
+/*
+ * A thread with borrowed registers is waited for however long it takes. So is, until `patience`, a
+ * stop that is under way or a timeout that would otherwise start again.
+ */
+static bool may_leave(const struct tracing *tracing, uint64_t patience)
 {
-	vector_for_each(tracee, &tracing->tracees)
-		if ((*tracee)->mending.done ||
-		    (patient &&
-		     ((*tracee)->interrupted || (*tracee)->mending.phase == MENDING_REWOUND)))
+	bool patient = clock_now() < patience;
+
+	vector_for_each(tracee, &tracing->tracees) {
+		const struct mending *mending = &(*tracee)->mending;
+		bool ends_soon = (*tracee)->interrupted || mending->phase == MENDING_REWOUND ||
+				 mending->stray_signal ||
+				 (mending->phase && mending->deadline < patience);
+
+		if (mending->half_done || (patient && ends_soon))
 			return false;
+	}
 	return true;
 }
 
@@ -124,19 +133,19 @@ static bool may_leave(const struct tracing *tracing, bool patient)
  */
 static void prepare_to_leave(struct tracing *tracing, int stops)
 {
-	uint64_t impatient = clock_now() + LEAVING_PATIENCE, hurried = impatient + LEAVING_PATIENCE;
+	uint64_t patience = clock_now() + LEAVING_PATIENCE;
+	bool outlives_pitop = false;
 
 	tracing->period = 0;
+	tracing->leaving = true;
 	for (int i = 0; i < MOST_IN_A_ROUND && stops_handle_next(tracing); i++)
 		continue;
-	while (!may_leave(tracing, clock_now() < hurried)) {
-		if (!tracing->giving_up && clock_now() >= impatient) {
-			tracing->giving_up = true;
-			vector_for_each(tracee, &tracing->tracees)
-				if ((*tracee)->mending.done)
-					tracee_interrupt(*tracee);
+	while (!may_leave(tracing, patience)) {
+		if (!outlives_pitop && clock_now() >= patience) {
+			outlives_pitop = true;
+			send(tracing->link->socket, "", 1, MSG_NOSIGNAL);
 		}
-		handle_stops(tracing, stops, -1, clock_now() + LEAVING_PATIENCE / 10);
+		handle_stops(tracing, stops, -1, outlives_pitop ? TIME_NEVER : patience);
 	}
 }
 
@@ -169,7 +178,6 @@ void tracing_serve(struct tracer_link *link, const struct target *target)
 			wanted = obey_orders(&tracing);
 		if (wanted && tracing.woke >= tracing.next_tick)
 			ticks_run(&tracing);
-		tracees_publish_cpu_time(&tracing);
 	}
 	prepare_to_leave(&tracing, stops);
 }

@@ -13,20 +13,23 @@
 void stops_capture(struct tracing *tracing, const struct stop *stop,
 		   const struct sample_content *content, struct sample_event *sample)
 {
-	const struct tracee *tracee = stop->tracee;
+	struct tracee *tracee = stop->tracee;
+
+	tracee->thread_pointer =
+		processor_thread_pointer(tracee->id.tid, &stop->state) ?: tracee->thread_pointer;
 	struct stack_ends ends = { tracee->process ? tracee->process->stack_start : 0,
-				   processor_thread_pointer(tracee->id.tid, &stop->state) };
+				   tracee->thread_pointer };
 
 	sample->user = processor_registers(&stop->state, &sample->registers);
 	capture_stack(&tracing->capture, content, tracee->id, ends, sample);
 }
 
 /* When the call that this stop has cut short began, as far as is known. Never too early. */
-static uint64_t start_of_call(struct tracing *tracing, struct tracee *tracee)
+static uint64_t start_of_call(struct tracee *tracee)
 {
 	const struct run_counts *now = &tracee->counts, *then = &tracee->asleep_counts;
 
-	if (tracee->asleep_since && tracee_read_counts(tracing, tracee) &&
+	if (tracee->asleep_since && tracee_read_counts(tracee) &&
 	    now->arrivals == then->arrivals + 1 && now->cpu_time - then->cpu_time < WAKING_COST)
 		return tracee->asleep_since;
 	return clock_now();
@@ -41,7 +44,7 @@ static bool has_handler(struct task_id thread, int signal)
  * `signal` is about to be delivered, or 0. One with a handler cuts a call short for any process.
  * Any other does so only because the process is traced.
  */
-static void mend(struct tracing *tracing, struct stop *stop, int signal)
+static void mend(struct stop *stop, int signal)
 {
 	struct tracee *tracee = stop->tracee;
 	struct mending *mending = &tracee->mending;
@@ -49,10 +52,17 @@ static void mend(struct tracing *tracing, struct stop *stop, int signal)
 	if (signal && mending_minds_handler(mending, &stop->call) &&
 	    has_handler(tracee->id, signal))
 		mending_give_way(mending, tracee->id, true);
-	else if (!mending->phase && mending_may_be_needed(&stop->call) &&
-		 !(tracing->giving_up && stop->call.result > 0))
-		mending_begin(mending, tracee->id, &stop->state, stop->call,
-			      start_of_call(tracing, tracee));
+	else if (!mending->phase && mending_may_be_needed(&stop->call))
+		mending_begin(mending, tracee->id, &stop->state, stop->call, start_of_call(tracee));
+}
+
+/* At the stops on entering and leaving a call. */
+static void sample_mended_call(struct tracing *tracing, struct tracee *tracee)
+{
+	if (tracee->mending.phase == MENDING_IN_CALL)
+		samples_take_in_call(tracing, tracee);
+	else if (tracee->mending.phase && tracee_read_counts(tracee))
+		tracee->drawn_until = tracee->counts.cpu_time;
 }
 
 static void resume(struct tracing *tracing, struct tracee *tracee, int signal, bool group_stopped)
@@ -63,7 +73,7 @@ static void resume(struct tracing *tracing, struct tracee *tracee, int signal, b
 	if (tracee->mending.phase) {
 		tracing->next_deadline = MIN(tracing->next_deadline, tracee->mending.deadline);
 		ptrace(PTRACE_SYSCALL, tid, 0, signal);
-	} else if (tracee->process) {
+	} else if (tracee->process && (!tracing->leaving || tracee->mending.stray_signal)) {
 		int request =
 			mending_follows_calls(&tracee->mending) ? PTRACE_SYSCALL : PTRACE_CONT;
 
@@ -85,12 +95,15 @@ static void handle_stop(struct tracing *tracing, struct tracee *tracee, int stat
 {
 	int event = status >> 8, signal = status & 0xff;
 	bool group_stopped = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
-	int delivered = event || signal == CALL_STOP ? 0 : signal;
+	int delivered =
+		event || signal == CALL_STOP ? 0 : mending_filter_signal(&tracee->mending, signal);
+	bool interrupted = tracee->interrupted;
 	uint32_t tid = tracee->id.tid;
 	struct stop stop = { tracee };
 
 	/* Any stop takes the place of the one that was asked for. */
 	tracee->interrupted = false;
+	tracee->explained_switches++;
 	if (event == PTRACE_EVENT_EXEC)
 		tracees_exec(tracing, tracee, event_message(tid));
 	if (!processor_read(tid, &stop.state)) {
@@ -99,7 +112,7 @@ static void handle_stop(struct tracing *tracing, struct tracee *tracee, int stat
 	}
 	stop.call = processor_call(tid, &stop.state);
 	if (tracee->attempt.under_way)
-		ticks_take_sample(tracing, &stop);
+		samples_take(tracing, &stop);
 	if (tracee->questioned)
 		questions_answer(tracing, tracee, &stop);
 	if (event == PTRACE_EVENT_CLONE || event == PTRACE_EVENT_FORK ||
@@ -109,19 +122,19 @@ static void handle_stop(struct tracing *tracing, struct tracee *tracee, int stat
 		if (child && !tracees_find(tracing, child))
 			tracees_adopt(tracing, child, tracee);
 	} else if (signal == CALL_STOP) {
-		if (mending_pass_call(&tracee->mending, tracee->id, &stop.state,
-				      tracing->giving_up))
-			mend(tracing, &stop, 0);
+		sample_mended_call(tracing, tracee);
+		if (mending_pass_call(&tracee->mending, tracee->id, &stop.state, interrupted))
+			mend(&stop, 0);
 	} else if (group_stopped) {
 		mending_give_way(&tracee->mending, tracee->id, false);
 	} else if (event != PTRACE_EVENT_EXEC) {
-		mend(tracing, &stop, delivered);
+		mend(&stop, delivered);
 	}
 	/*
 	 * It goes on at the first instruction of its handler. Unless it is seen to have run since,
 	 * a tick must not take its wait for a CPU there for work.
 	 */
-	if (delivered && tracee_read_counts(tracing, tracee))
+	if (delivered && tracee_read_counts(tracee))
 		tracee->active_at = tracing->woke;
 	resume(tracing, tracee, delivered, group_stopped);
 }
@@ -144,7 +157,6 @@ bool stops_handle_next(struct tracing *tracing)
 		if (tracee)
 			tracees_remove(tracing, tracee);
 		/* Only now does its parent hear of it. */
-		tracees_publish_cpu_time(tracing);
 		waitid(P_PID, tid, &report, WEXITED | WNOHANG | __WALL);
 		return true;
 	}

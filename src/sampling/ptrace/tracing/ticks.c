@@ -1,7 +1,7 @@
 /*
- * At each tick, the threads that are on a CPU are stopped for a sample, whose weight is the CPU
- * time that the thread has used since its last one. The ticks come at random, like decays: then the
- * time since the last sample says nothing of where a thread is, and the weights favour no place.
+ * At each tick, the threads that are on a CPU are stopped for a sample. The ticks come at random,
+ * like decays: then the time since the last sample says nothing of where a thread is, and no rhythm
+ * of a program falls in step with them.
  */
 #include <fcntl.h>
 #include <math.h>
@@ -10,7 +10,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "sampling/ptrace/tracing/calls.h"
 #include "sampling/ptrace/tracing/tracing.h"
 
 /* Between samples, and without them, ticks still tell since when each thread sleeps. */
@@ -18,18 +17,14 @@
 #define SHORTEST_GAP 0.05 /* of a period */
 /* With very many threads the period grows, so that ticks take at most one part in so many. */
 #define COST_RATIO 10
-#define MANY_THREADS 64
+/* Of the threads that have long been idle, each tick looks at about so many. */
+#define COLD_LOOKS 64
 #define COLD_AFTER NS_PER_SECOND
-#define COLD_THINNING 8
 
-/* From a timer's expiry, and from a switch of threads, to the first instruction after it. */
+/* From a timer's expiry to the first instruction after it. */
 #define WAKING_TIME (200 * NS_PER_US)
-#define SWITCHING_TIME (50 * NS_PER_US)
-/* After so many periods of CPU time with no fair sample, a second-best one is taken. */
-#define OVERDUE 16
-#define LONG_OVERDUE 64
 
-static uint64_t own_queued_time(const struct tracing *tracing)
+uint64_t ticks_own_queued_time(const struct tracing *tracing)
 {
 	struct run_counts counts = { 0 };
 
@@ -39,21 +34,28 @@ static uint64_t own_queued_time(const struct tracing *tracing)
 	return counts.queued;
 }
 
-static void plan_next_tick(struct tracing *tracing)
+uint64_t ticks_draw_gap(struct tracing *tracing)
 {
-	uint64_t period = MAX(tracing->period ?: IDLE_PERIOD, COST_RATIO * tracing->tick_cost);
 	double gap = SHORTEST_GAP - (1 - SHORTEST_GAP) * log(1 - erand48(tracing->random));
 
-	tracing->next_tick = clock_now() + (uint64_t)(gap * (double)period);
+	return (uint64_t)(gap * (double)tracing->mean_gap);
+}
+
+static void plan_next_tick(struct tracing *tracing)
+{
+	tracing->mean_gap = MAX(tracing->period ?: IDLE_PERIOD, COST_RATIO * tracing->tick_cost);
+	tracing->next_tick = clock_now() + ticks_draw_gap(tracing);
 }
 
 void ticks_set_period(struct tracing *tracing, const struct order *order)
 {
 	tracing->content = order->content;
 	tracing->period = order->period;
+	tracing->punctual_at = clock_now();
 	vector_for_each(tracee, &tracing->tracees) {
-		tracee_read_counts(tracing, *tracee);
-		(*tracee)->charged = (*tracee)->counts.cpu_time;
+		tracee_read_counts(*tracee);
+		(*tracee)->charged = (*tracee)->counts;
+		(*tracee)->drawn_until = (*tracee)->counts.cpu_time;
 	}
 	plan_next_tick(tracing);
 }
@@ -62,19 +64,29 @@ void ticks_set_period(struct tracing *tracing, const struct order *order)
  * After a thread has woken, no sample can fall in the time that it takes from reading its counts to
  * interrupting it. So the slow parts, opening the file and closing it, are kept outside.
  */
-static void interrupt_if_runnable(struct tracing *tracing, struct tracee *tracee)
+static void interrupt_if_runnable(struct tracee *tracee)
 {
 	AUTO_FREE char *path = text_format("/proc/%u/task/%u/stat", tracee->id.pid, tracee->id.tid);
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char start[2 * TASK_NAME_SIZE] = "";
 
-	if (fd < 0 || !tracee_read_counts(tracing, tracee) ||
-	    read(fd, start, sizeof(start) - 1) < 0)
+	if (fd < 0 || !tracee_read_counts(tracee) || read(fd, start, sizeof(start) - 1) < 0)
 		return;
 	const char *after_name = strrchr(start, ')');
 
 	if (after_name && text_starts_with(after_name, ") R"))
 		tracee_interrupt(tracee);
+}
+
+/*
+ * A tick that is late has had to wait for the scheduler's own, whose period is round. It would fall
+ * in step with programs, so it is only for threads that get no other.
+ */
+static bool may_stop(const struct tracing *tracing, const struct tracee *tracee,
+		     const struct sample_attempt *attempt)
+{
+	return tracing->period && !tracee->process->held &&
+	       (attempt->punctual || samples_are_overdue(tracing, tracee));
 }
 
 /* A thread that has slept since the last look costs one read, and is not touched. */
@@ -83,7 +95,7 @@ static void look_at(struct tracing *tracing, struct tracee *tracee, struct sampl
 	struct run_counts before = tracee->counts;
 	struct proc_stat stat = { 0 };
 
-	if (!tracee_read_counts(tracing, tracee))
+	if (!tracee_read_counts(tracee))
 		return;
 	bool changed = tracee->counts.cpu_time != before.cpu_time ||
 		       tracee->counts.arrivals != before.arrivals;
@@ -91,8 +103,8 @@ static void look_at(struct tracing *tracing, struct tracee *tracee, struct sampl
 	if (changed)
 		tracee->active_at = tracing->woke;
 	/* A runnable one with no new arrival or time to its name still waits for a CPU. */
-	if (tracing->period && !tracee->process->held && (changed || !before.arrivals))
-		interrupt_if_runnable(tracing, tracee);
+	if (may_stop(tracing, tracee, &attempt) && (changed || !before.arrivals))
+		interrupt_if_runnable(tracee);
 	/* One that was last seen awake may have been read since, in the middle of a stop. */
 	if (changed || !tracee->asleep_since || tracee->interrupted)
 		tracee_read_stat(tracing, tracee, &stat);
@@ -114,11 +126,11 @@ static void look_at(struct tracing *tracing, struct tracee *tracee, struct sampl
 
 static bool is_due(const struct tracing *tracing, const struct tracee *tracee)
 {
-	bool cold = tracing->tracees.count > MANY_THREADS &&
-		    tracing->woke > tracee->active_at + COLD_AFTER;
+	size_t thinning = tracing->tracees.count / COLD_LOOKS + 1;
+	bool cold = tracing->woke > tracee->active_at + COLD_AFTER;
 
 	return tracee->process && !tracee->interrupted &&
-	       (!cold || (tracing->tick_count + tracee->id.tid) % COLD_THINNING == 0);
+	       (!cold || (tracing->tick_count + tracee->id.tid) % thinning == 0);
 }
 
 void ticks_run(struct tracing *tracing)
@@ -128,67 +140,28 @@ void ticks_run(struct tracing *tracing)
 		.under_way = true,
 		.punctual = tracing->woke <= tracing->next_tick + WAKING_TIME,
 		.tracer_woke = tracing->woke,
-		.tracer_queued = own_queued_time(tracing),
+		.tracer_queued = ticks_own_queued_time(tracing),
 	};
 
+	if (attempt.punctual) {
+		tracing->punctual_gap = tracing->woke - tracing->punctual_at;
+		tracing->punctual_at = tracing->woke;
+	}
 	tracing->tick_count++;
 	mappings_make_good(tracing);
-	vector_for_each(tracee, &tracing->tracees)
-		if (is_due(tracing, *tracee))
+	vector_for_each(tracee, &tracing->tracees) {
+		enum mending_phase phase = (*tracee)->mending.phase;
+
+		if (!is_due(tracing, *tracee))
+			continue;
+		/* A call that is being mended is not stopped again: some would undo their work. */
+		if (phase == MENDING_IN_CALL)
+			samples_take_in_call(tracing, *tracee);
+		else if (phase == MENDING_NONE)
 			look_at(tracing, *tracee, attempt);
+	}
 	uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
 
 	tracing->tick_cost = (7 * tracing->tick_cost + cost) / 8;
 	plan_next_tick(tracing);
-}
-
-/* Whether it began to wait for its CPU only when the tracing process took that from it. */
-static bool was_displaced(const struct tracing *tracing, const struct tracee *tracee)
-{
-	const struct sample_attempt *attempt = &tracee->attempt;
-
-	if (!attempt->shares_cpu)
-		return false;
-	uint64_t queued = tracee->counts.queued - attempt->counts.queued;
-	uint64_t tracer_queued = own_queued_time(tracing) - attempt->tracer_queued;
-
-	return attempt->tracer_woke + queued + tracer_queued <= clock_now() + SWITCHING_TIME;
-}
-
-/*
- * A runnable thread that is not on a CPU stands where it woke up or gave way. Samples of it would
- * charge a busy machine's queues to those calls, so only what the tick itself interrupted is fair.
- */
-static bool is_fair(const struct tracing *tracing, const struct stop *stop)
-{
-	const struct tracee *tracee = stop->tracee;
-	uint64_t owed = (tracee->counts.cpu_time - tracee->charged) / tracing->period;
-
-	if (tracee->counts.arrivals == tracee->attempt.counts.arrivals || owed >= LONG_OVERDUE)
-		return true;
-	if (stop->call.number < 0)
-		return owed >= OVERDUE || was_displaced(tracing, tracee);
-	/* The timer that woke the tracing process wakes those that are nearly due as well. */
-	if (call_has_slept(&stop->call))
-		return false;
-	return (tracee->attempt.punctual || !call_invites_switch(&stop->call)) &&
-	       was_displaced(tracing, tracee);
-}
-
-void ticks_take_sample(struct tracing *tracing, const struct stop *stop)
-{
-	struct tracee *tracee = stop->tracee;
-	struct event event = { EVENT_SAMPLE, tracee->id.pid, tracee->id.tid };
-
-	tracee->attempt.under_way = false;
-	if (!tracing->period || !tracee_read_counts(tracing, tracee) ||
-	    tracee->counts.cpu_time == tracee->charged || !is_fair(tracing, stop))
-		return;
-	event.sample = (struct sample_event){ tracing->content.measure, tracee->cpu,
-					      tracee->counts.cpu_time - tracee->charged };
-	stops_capture(tracing, stop, &tracing->content, &event.sample);
-	if (!mappings_cover(tracing, tracee, &event.sample))
-		return;
-	tracee->charged = tracee->counts.cpu_time;
-	channel_put(&tracing->link->samples, event);
 }

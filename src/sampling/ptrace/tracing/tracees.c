@@ -63,24 +63,15 @@ static void forget(struct tracing *tracing, struct tracee *tracee)
 	free(tracee);
 }
 
-bool tracee_read_counts(struct tracing *tracing, struct tracee *tracee)
+bool tracee_read_counts(struct tracee *tracee)
 {
 	struct run_counts counts;
 
 	if (!capture_counts(tracee->id, tracee->counts_fd, &counts))
 		return false;
 	counts.cpu_time = MAX(counts.cpu_time, tracee->counts.cpu_time);
-	if (tracee->process && !tracee->process->held)
-		tracing->cpu_time += counts.cpu_time - tracee->counts.cpu_time;
 	tracee->counts = counts;
 	return true;
-}
-
-void tracees_publish_cpu_time(struct tracing *tracing)
-{
-	if (tracing->cpu_time != tracing->published_cpu_time &&
-	    pwrite(tracing->link->cpu_time, &tracing->cpu_time, sizeof(tracing->cpu_time), 0) > 0)
-		tracing->published_cpu_time = tracing->cpu_time;
 }
 
 bool tracee_read_stat(struct tracing *tracing, struct tracee *tracee, struct proc_stat *stat)
@@ -257,9 +248,9 @@ void tracees_exec(struct tracing *tracing, struct tracee *leader, uint32_t forme
 		file_close(&leader->counts_fd);
 		open_counts(leader);
 	}
-	tracee_read_counts(tracing, leader);
+	tracee_read_counts(leader);
 	/* What the last program used after its last sample is not this one's. */
-	leader->charged = leader->counts.cpu_time;
+	leader->charged = leader->counts;
 	if (leader->process->held)
 		leader->watched_from = leader->counts.cpu_time;
 	leader->process->held = leader->attempt.under_way = false;
@@ -273,7 +264,7 @@ void tracees_remove(struct tracing *tracing, struct tracee *tracee)
 	if (tracee->questioned)
 		questions_answer(tracing, tracee, NULL);
 	if (tracee->process) {
-		tracee_read_counts(tracing, tracee);
+		tracee_read_counts(tracee);
 		tell_cpu_time(tracing, tracee);
 		tracee_tell(tracing, tracee, (struct event){ EVENT_EXIT });
 	}

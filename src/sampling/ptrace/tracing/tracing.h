@@ -49,11 +49,15 @@ struct tracee {
 	uint64_t faults;
 
 	int counts_fd;
-	struct run_counts counts; /* as last read */
-	uint64_t watched_from;	  /* its CPU time when pitop began to watch it */
-	uint64_t charged;	  /* its CPU time up to here is in samples, or never will be */
-	uint64_t active_at;	  /* when its counts last changed */
-	uint64_t asleep_since;	  /* no earlier than the truth; 0 if it was last seen awake */
+	struct run_counts counts;    /* as last read */
+	uint64_t watched_from;	     /* its CPU time when pitop began to watch it */
+	struct run_counts charged;   /* its CPU time up to here is in samples, or never will be */
+	uint64_t credit;	     /* time that its samples stand for, beyond their weights */
+	uint64_t explained_switches; /* voluntary ones: its stops, and the sleeps already counted */
+	uint64_t drawn_until;	     /* its CPU time, as far as a mended call has been sampled */
+	uint64_t thread_pointer;     /* as of its last stop */
+	uint64_t active_at;	     /* when its counts last changed */
+	uint64_t asleep_since;	     /* no earlier than the truth; 0 if it was last seen awake */
 	struct run_counts asleep_counts;
 
 	bool interrupted; /* it has been asked to stop, and has not yet */
@@ -69,19 +73,20 @@ struct tracing {
 	VECTOR(struct tracee *) tracees;
 	struct map64 by_tid;
 	struct capture capture;
-	uint64_t cpu_time, published_cpu_time; /* of all the tracees, ended ones included */
 	bool told_of_privilege;
 	bool tasks_lost; /* so pitop no longer knows the mappings that it was told of */
 
 	struct sample_content content;
-	uint64_t period; /* 0 while no samples are wanted */
+	uint64_t period;   /* 0 while no samples are wanted */
+	uint64_t mean_gap; /* between ticks: the period, or more where they are costly */
+	uint64_t punctual_at, punctual_gap; /* the last tick on time, and from the one before it */
 	uint64_t next_tick, tick_count, tick_cost;
 	unsigned short random[3];
 	int own_counts_fd;
 	uint64_t woke; /* when the process last came out of its sleep */
 
 	uint64_t next_deadline; /* no call that is being mended times out before this */
-	bool giving_up;		/* it is leaving, and completes no more calls */
+	bool leaving;		/* pitop has gone, so each thread is let go as soon as it can be */
 };
 
 /* A stop of a tracee, while it is being handled. */
@@ -110,9 +115,8 @@ struct tracee *tracees_visit(struct tracing *tracing, struct task_id id);
 void tracees_exec(struct tracing *tracing, struct tracee *leader, uint32_t former_tid);
 /* It has ended, or was let go. */
 void tracees_remove(struct tracing *tracing, struct tracee *tracee);
-void tracees_publish_cpu_time(struct tracing *tracing);
 /* These bring what is known of it up to date. They return false if it is gone. */
-bool tracee_read_counts(struct tracing *tracing, struct tracee *tracee);
+bool tracee_read_counts(struct tracee *tracee);
 bool tracee_read_stat(struct tracing *tracing, struct tracee *tracee, struct proc_stat *stat);
 void tracee_interrupt(struct tracee *tracee);
 void tracee_tell(struct tracing *tracing, const struct tracee *tracee, struct event event);
@@ -126,10 +130,20 @@ bool mappings_cover(struct tracing *tracing, const struct tracee *tracee,
 /* After a loss, has every mapping told again, once pitop has caught up. */
 void mappings_make_good(struct tracing *tracing);
 
-/* ticks.c: finds the threads that are running, and samples them. */
+/* ticks.c: finds the threads that are running, and stops them. */
 void ticks_set_period(struct tracing *tracing, const struct order *order);
 void ticks_run(struct tracing *tracing);
-void ticks_take_sample(struct tracing *tracing, const struct stop *stop);
+/* A random time from one tick to the next. */
+uint64_t ticks_draw_gap(struct tracing *tracing);
+/* How long the tracing process has waited for a CPU in all. */
+uint64_t ticks_own_queued_time(const struct tracing *tracing);
+
+/* samples.c: which stops give a sample, and what it weighs. */
+void samples_take(struct tracing *tracing, const struct stop *stop);
+/* For a thread that is inside a call that is being mended. It need not be stopped. */
+void samples_take_in_call(struct tracing *tracing, struct tracee *tracee);
+/* Whether the thread has gone without a sample for so long that a second-best one will do. */
+bool samples_are_overdue(const struct tracing *tracing, const struct tracee *tracee);
 
 /* questions.c: the stacks of blocked threads. */
 void questions_ask(struct tracing *tracing, const struct order *order);

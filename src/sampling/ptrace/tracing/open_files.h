@@ -1,0 +1,39 @@
+/* What is behind a descriptor of a traced thread. Nothing here asks a file system that may hang. */
+#pragma once
+
+#include <sys/time.h>
+
+#include "sampling/target.h"
+
+enum file_kind {
+	FILE_UNKNOWN, /* it cannot be looked at */
+	FILE_OTHER,
+	FILE_PIPE,
+	FILE_SOCKET,
+	FILE_TERMINAL,
+	FILE_ENDLESS, /* /dev/zero, /dev/urandom and their like, which ignore offsets */
+	FILE_DEVICE,  /* any other character device */
+};
+
+enum socket_protocol {
+	PROTOCOL_OTHER,
+	PROTOCOL_TCP,
+	PROTOCOL_UNIX_STREAM,
+};
+
+/* The completion queue of an io_uring. */
+struct completion_queue {
+	uint32_t ready, capacity;
+	bool may_hold_timeout; /* the completion of a timeout ends any wait, however few there are
+				*/
+};
+
+enum file_kind open_file_kind(struct task_id thread, int fd);
+bool open_file_blocks(struct task_id thread, int fd);
+enum socket_protocol open_file_protocol(struct task_id thread, int fd);
+
+/* `option` is SO_RCVTIMEO or SO_SNDTIMEO. Zero is no timeout. False if that is unknown. */
+bool open_file_timeout(struct task_id thread, int fd, int option, struct timeval *timeout);
+
+/* Returns false where the kernel does not show the queue. */
+bool open_file_completions(struct task_id thread, int fd, struct completion_queue *queue);
