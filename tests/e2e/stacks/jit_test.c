@@ -73,7 +73,7 @@ Test(jit, a_map_that_is_too_large_earns_a_warning)
 #define CALLS "*;main;run;outer;middle;inner"
 
 /* Code that is first sampled as its process ends can no longer be read, so not all are whole. */
-#define MOSTLY 50
+#define MOSTLY 90
 
 Test(jit, a_prologue_or_an_epilogue_hides_no_caller)
 {
@@ -95,8 +95,8 @@ Test(jit, memory_that_is_reused_at_once_gets_new_names_and_new_rules)
 	/* A map has no times, so the change is placed within 100 ms, of 600. */
 	assert_near(csv_number(functions, "function", "outer", "total_pct"), 50, 17);
 	assert_near(csv_number(functions, "function", "OUTER", "total_pct"), 50, 17);
-	assert_chain("run.pitop", "*;run;?;?;inner", MOSTLY);
-	assert_chain("run.pitop", "*;run;?;?;INNER", MOSTLY);
+	assert_chain("run.pitop", "*;run;?;?;inner", 66);
+	assert_chain("run.pitop", "*;run;?;?;INNER", 66);
 }
 
 Test(jit, code_may_be_in_shared_memory_a_memfd_or_a_file)
