@@ -71,6 +71,13 @@ double count_tolerance(double samples);
  */
 double spin_tolerance(double samples);
 
+/*
+ * A table's CPU time, with [unsampled], is held against the kernel's clocks and is no estimate. It
+ * may differ from what a program printed by a period for a thread's last sample, and by the
+ * milliseconds that starting and ending the program take outside main().
+ */
+#define ADDS_UP_MS 10
+
 #define assert_within(value, range, tolerance) \
 	check_within(value, range, tolerance, #value, __LINE__)
 void check_within(double value, struct range range, double tolerance, const char *what, int line);

@@ -31,13 +31,17 @@ Test(limits, the_kernels_time_that_an_ordinary_user_cannot_see_is_stated)
 	if (!*user && has_right(RIGHT_KERNEL))
 		cr_skip_test("this user may see the kernel");
 	shell_ok("%s " RECORD "-- ./corners kernel", user);
-	double unseen = summary_number("run.pitop", "unsampled_ms");
+	struct truth truth = truth_take();
+	struct csv functions = report("run.pitop");
+	double all = truth_process_ms(truth).least, system = truth_system_ms(truth);
 
-	/* The program takes 400 ms, much of it in system calls. */
-	cr_assert_gt(unseen, 50);
-	cr_assert_geq(unseen + summary_number("run.pitop", "samples"), 395);
+	assert_within(csv_sum(functions, "self"), truth_process_ms(truth), ADDS_UP_MS);
+	/* The kernel tells user from system time by its own ticks, of which there may be 100 a
+	 * second. */
+	assert_near(csv_number(functions, "function", "[unsampled]", "load_pct"),
+		    100 * system / all, share_tolerance(50, all / 10));
 	cr_assert_eq(csv_find(report("run.pitop --view binaries"), "binary", "[kernel]"), -1);
-	assert_refused(shell("pitop report run.pitop"), 0, "time in the kernel, which needs root");
+	assert_refused(shell("pitop report run.pitop"), 0, "sampled only by root");
 }
 
 /* All of a user's programs share it, and a test's programs may outlast the test by a moment. */
@@ -57,15 +61,19 @@ Test(limits, rings_shrink_to_the_locked_memory_that_is_allowed)
 
 	require_unused_ring_allowance(user);
 	shell_ok("prlimit --memlock=0 %s " RECORD "-- ./corners signal", user);
-	assert_near(csv_number(report("run.pitop"), "function", "raises_signal", "total_pct"), 100,
-		    5);
-	cr_assert_geq(summary_number("run.pitop", "samples") + summary_number("run.pitop", "lost") +
-			      summary_number("run.pitop", "unsampled_ms"),
-		      395);
+	struct truth truth = truth_take();
+	struct csv functions = report("run.pitop");
+
+	assert_within(csv_sum(functions, "self"), truth_process_ms(truth), ADDS_UP_MS);
+	assert_within(csv_number(functions, "function", "raises_signal", "total_pct"),
+		      truth_self_pct(truth, "in_handler"), 2);
 }
 
-/* Its 400 threads need at least 800 descriptors for each CPU, and there is room for 128. */
-static void record_crowd(const char *options)
+/*
+ * Its 400 threads need at least 800 descriptors for each CPU, and there is room for 128. Returns
+ * the CPU time that it had used before the recording.
+ */
+static double record_crowd(const char *options)
 {
 	struct job crowd = job_start("exec crowd");
 
@@ -75,20 +83,26 @@ static void record_crowd(const char *options)
 					 128 * sysconf(_SC_NPROCESSORS_CONF), options, crowd.pid);
 
 	await_report(&recording, "run.pitop");
+	double before_ms = process_cpu_ms(crowd.pid);
+
 	kill(crowd.pid, SIGUSR1);
 	cr_assert_eq(job_wait(&crowd).status, 0);
 	cr_assert_eq(job_wait(&recording).status, 0);
+	return before_ms;
 }
 
 Test(limits, more_threads_than_descriptors_are_all_sampled)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	record_crowd("");
-	struct csv threads = report("run.pitop --view threads --function work");
+	double before_ms = record_crowd("");
+	struct truth truth = truth_take();
 
-	assert_near(csv_number(threads, "thread", "first", "samples"), 150, 30);
-	assert_near(csv_number(threads, "thread", "last", "samples"), 150, 30);
-	cr_assert_geq(summary_number("run.pitop", "unsampled_ms"), 0, "the time was not counted");
+	assert_within(csv_number(report("run.pitop --thread first"), "function", "work", "self"),
+		      truth_self_ms(truth, "first"), spin_tolerance(150));
+	assert_within(csv_number(report("run.pitop --thread last"), "function", "work", "self"),
+		      truth_self_ms(truth, "last"), spin_tolerance(150));
+	assert_within(before_ms + csv_sum(report("run.pitop"), "self"), truth_process_ms(truth),
+		      ADDS_UP_MS);
 }
 
 Test(limits, more_threads_than_descriptors_are_all_counted)

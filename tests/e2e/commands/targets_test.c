@@ -147,13 +147,21 @@ Test(time, a_longer_period_gives_fewer_samples_and_the_same_time)
 	assert_within(csv_number(functions, "function", "first_phase", "self"), self, 80);
 }
 
+/* The tables of functions and of threads both add up to what the kernel charged. */
+static void assert_adds_up(struct truth truth)
+{
+	double threads_ms = csv_sum(report("run.pitop --view threads --group process"), "cpu_pct") *
+			    10 * summary_number("run.pitop", "duration_s");
+
+	assert_within(csv_sum(report("run.pitop"), "self"), truth_process_ms(truth), ADDS_UP_MS);
+	assert_within(threads_ms, truth_process_ms(truth), ADDS_UP_MS);
+}
+
 Test(losses, of_threads_that_end_within_a_period_are_stated)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
 	shell_ok("pitop record --backend perf -o run.pitop -- brief");
-	double unsampled = summary_number("run.pitop", "unsampled_ms");
-
-	cr_assert_geq(unsampled + summary_number("run.pitop", "samples"), 595);
+	assert_adds_up(truth_take());
 	assert_refused(shell("pitop report run.pitop"), 0, "CPU time is in no sample");
 }
 
@@ -161,11 +169,7 @@ Test(losses, of_the_time_that_switches_take_are_stated)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
 	shell_ok("pitop record --backend perf -o run.pitop -- sleeper fidget");
-	double used = truth_process_ms(truth_take()).least;
-
-	cr_assert_geq(summary_number("run.pitop", "unsampled_ms") +
-			      summary_number("run.pitop", "samples"),
-		      used - 5);
+	assert_adds_up(truth_take());
 }
 
 Test(losses, of_mappings_are_stated_and_made_good_from_proc)
@@ -187,11 +191,15 @@ Test(losses, are_counted_when_pitop_cannot_keep_up)
 	/* The command holds pitop still through 1.2 s of its work, far more than a ring holds. */
 	struct outcome outcome =
 		shell("pitop record --backend perf -o run.pitop -- sh -c "
-		      "'kill -STOP $PPID; phases 0; kill -CONT $PPID; corners big'");
+		      "'kill -STOP $PPID; phases 0; kill -CONT $PPID; corners signal'");
 	double lost = summary_number("run.pitop", "lost");
+	struct truth truth = truth_take();
 
 	cr_assert_gt(lost, 500);
-	assert_near(lost + summary_number("run.pitop", "samples"), 1600, 160);
+	assert_adds_up(truth);
+	/* Each period gave a sample or a loss, and a period is a few per cent under a millisecond.
+	 */
+	assert_within(lost + summary_number("run.pitop", "samples"), truth_process_ms(truth), 160);
 	assert_refused(outcome, 0, "were lost");
 	assert_refused(shell("pitop report run.pitop"), 0, "samples were lost");
 }

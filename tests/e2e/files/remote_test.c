@@ -6,7 +6,7 @@
 
 #define STEADY "sh -c 'echo $$ >pid; exec steady'"
 
-Test(remote, is_live_saves_and_ends_its_sender_on_quitting)
+Test(remote, is_live_saves_and_leaves_the_senders_command_running)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
 	terminal_start(100, 30,
@@ -23,10 +23,12 @@ Test(remote, is_live_saves_and_ends_its_sender_on_quitting)
 	terminal_keys("w");
 	terminal_await("Saved .* in pitop_1.pitop");
 	terminal_keys("q");
+	terminal_await("The command runs on");
+	shell_ok("kill $(cat pid)");
 	terminal_await("^exit status 0");
 	terminal_await("^earlier");
 	await_ended("$(cat pid)");
-	cr_assert_str_eq(shell_ok("cat status"), "0\n");
+	cr_assert_str_eq(shell_ok("cat status"), "1\n");
 	cr_assert_str_empty(
 		shell("pitop report pitop_1.pitop --view loaded 2>&1 | grep 'cut short'").out);
 	cr_assert_gt(csv_number(report("pitop_1.pitop"), "function", "back_work", "samples"), 0);
@@ -51,8 +53,8 @@ Test(remote, leaves_the_terminal_to_a_sender_that_asks_for_a_password_and_then_r
 	require_right(RIGHT_OWN_PROGRAMS);
 	terminal_start(100, 30,
 		       "{ printf 'Password: ' >&2; read word; echo $word >word; "
-		       "{ cat </dev/tty >/dev/null; touch gave_up; } & pitop record -o - -- "
-		       "steady; } | pitop -");
+		       "{ cat </dev/tty >/dev/null; touch gave_up; } & pitop record -o - -- " STEADY
+		       "; } | pitop -");
 	terminal_await("Password:");
 	terminal_keys("q Enter");
 	terminal_await("back_work");
@@ -60,6 +62,8 @@ Test(remote, leaves_the_terminal_to_a_sender_that_asks_for_a_password_and_then_r
 	for (uint64_t since = 0; shell("test -e gave_up").status;)
 		cr_assert(keep_waiting(&since));
 	terminal_keys("q");
+	terminal_await("The command runs on");
+	shell_ok("kill $(cat pid)");
 	terminal_await("exit status 0");
 }
 

@@ -6,6 +6,7 @@
 #include "session/run.h"
 #include "support/errors.h"
 #include "support/report.h"
+#include "support/truth.h"
 
 typedef VECTOR(const char *) name_vector;
 
@@ -58,7 +59,7 @@ Test(rotation, leaves_files_that_stand_alone_and_follow_on_in_time)
 
 	await_files("night-*.pitop", 4);
 	kill(job.pid, SIGTERM);
-	cr_assert_eq(job_wait(&job).status, 0);
+	cr_assert_eq(job_wait(&job).status, 128 + SIGTERM);
 	name_vector files = list("night-*.pitop");
 	double previous_end = 0;
 
@@ -102,6 +103,21 @@ Test(rotation, has_each_sample_in_exactly_one_file)
 	assert_near(samples, 1000, 0);
 }
 
+/* Most of the program's time is in threads that are too short for a sample. */
+Test(rotation, has_each_millisecond_in_exactly_one_file)
+{
+	double milliseconds = 0;
+
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("pitop record --rotate 0.2 -- brief");
+	name_vector files = list("pitop_*.pitop");
+
+	cr_assert_geq(files.count, 2);
+	vector_for_each(file, &files)
+		milliseconds += csv_sum(report("%s", *file), "self");
+	assert_within(milliseconds, truth_process_ms(truth_take()), ADDS_UP_MS);
+}
+
 Test(rotation, carries_a_wait_into_the_next_file)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
@@ -110,7 +126,7 @@ Test(rotation, carries_a_wait_into_the_next_file)
 
 	await_files("night-*.pitop", 3);
 	kill(job.pid, SIGTERM);
-	cr_assert_eq(job_wait(&job).status, 0);
+	cr_assert_eq(job_wait(&job).status, 128 + SIGTERM);
 	const char *second = night_file(1);
 	double waited = csv_sum(report("%s --measure wait", second), "self") / 1000;
 
@@ -136,7 +152,7 @@ Test(rotation, removes_only_its_own_oldest_files)
 	for (uint64_t since = 0; list(doomed).count;)
 		cr_assert(keep_waiting(&since));
 	kill(job.pid, SIGTERM);
-	cr_assert_eq(job_wait(&job).status, 0);
+	cr_assert_eq(job_wait(&job).status, 128 + SIGTERM);
 	cr_assert_eq(list("night-*.pitop").count, 5);
 	cr_assert_str_eq(shell_ok("cat night.pitop night-2020* %s", replaced),
 			 "mineof an earlier runreplaced\n");

@@ -80,11 +80,14 @@ Test(stacks, pass_through_a_realigned_frame)
 
 Test(stacks, say_truncated_where_the_copy_ends_and_a_setting_lengthens_it)
 {
-	struct csv functions = record_corner("big");
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("pitop record --set gfc.stack_copy_kb=16 -o run.pitop -- corners big");
+	struct csv functions = report("run.pitop");
 	struct csv callers = report("run.pitop --view callers --function big_frame");
 
 	assert_near(summary_number("run.pitop", "complete_pct"), 0, 3);
-	cr_assert_eq(csv_find(functions, "function", "[truncated]"), -1);
+	assert_within(share(functions, "[truncated]", "total_pct"),
+		      truth_total_pct(truth_take(), "in_handler"), 2);
 	assert_near(share(callers, "[truncated]", "total_pct"), 100, 1);
 	cr_assert(strstr(shell_ok("pitop export run.pitop --format folded -o -"),
 			 "corners;[truncated];big_frame;in_handler "));
