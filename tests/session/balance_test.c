@@ -151,6 +151,19 @@ Test(balance, threads_get_no_more_than_their_process_was_charged)
 	cr_assert_eq(balance.unsampled, 80 * MS);
 }
 
+Test(balance, a_short_processs_whole_sample_makes_up_for_others)
+{
+	process_has(10, 0, 0);
+	open_balance(false);
+	start(20, 20, 10);
+	sample(20, 20, 5);
+	end(20, 20, 10, 2);
+	start(21, 21, 10);
+	end(21, 21, 10, 10);
+	settle(true);
+	cr_assert_eq(balance.unsampled, 7 * MS);
+}
+
 Test(balance, a_child_counts_once_and_its_parent_knows_the_rest)
 {
 	process_has(10, 0, 0);

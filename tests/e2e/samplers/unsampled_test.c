@@ -144,6 +144,6 @@ Test(unsampled, holds_a_sleepers_switches_in_the_whole_system_too)
 	int pid = record_running("sleeps", true);
 	struct range charged = truth_process_ms(truth_take());
 
-	assert_within(table_ms(scratch_text("--pid %d", pid)), charged,
+	assert_within(table_ms(scratch_text("--thread %d", pid)), charged,
 		      count_tolerance(charged.least));
 }

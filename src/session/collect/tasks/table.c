@@ -105,7 +105,6 @@ struct thread *tasks_any_thread(struct tasks *tasks, uint32_t pid)
 		*process->any_thread = (struct thread){
 			.record = NO_ID, .process = process, .ended = TIME_NEVER, .cpu = NO_ID
 		};
-		text_set(process->any_thread->name, TASK_NAME_SIZE, process->name);
 	}
 	return process->any_thread;
 }

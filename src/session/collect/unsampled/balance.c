@@ -171,13 +171,46 @@ static uint64_t claim_of(const struct thread_account *thread)
 		       0;
 }
 
+static bool has_clock(const struct process_account *process)
+{
+	return process->cpu_time && !process->is_gone;
+}
+
+static double share_of(uint64_t budget, uint64_t claims)
+{
+	return claims > budget ? (double)budget / (double)claims : 1;
+}
+
+/* Processes that are gone have no clock to bound their threads' claims, so they share one sum. */
+static double share_without_clock(struct balance *balance)
+{
+	uint64_t claims = 0;
+
+	vector_for_each(thread, &balance->accounts.threads) {
+		const struct account *account = &thread->account;
+
+		if (has_clock(thread->process))
+			continue;
+		claims += claim_of(thread);
+		if (thread->counted && thread->ended >= balance->settled_until)
+			balance->surplus +=
+				account->recorded - MIN(account->recorded, account->charged);
+	}
+	uint64_t offset = MIN(balance->surplus, claims);
+
+	balance->surplus -= offset;
+	return share_of(claims - offset, claims);
+}
+
 /*
- * Together, threads get no more than their process lacks. perf's count of a thread includes time
- * that a virtual machine's host took, and one thread's samples can make up for another's.
+ * Together, threads get no more than their process lacks. A thread that was shorter than a period
+ * may have a whole sample, which makes up for what others lack. And perf's count of a thread
+ * includes time that a virtual machine's host took.
  */
 static void settle_threads(struct settlement *settlement)
 {
 	struct accounts *accounts = &settlement->balance->accounts;
+	double without_clock = share_without_clock(settlement->balance);
 
 	vector_for_each(each, &accounts->processes) {
 		struct process_account *process = *each;
@@ -192,9 +225,9 @@ static void settle_threads(struct settlement *settlement)
 		struct account most = process->account;
 
 		most.charged += settlement->last ? 0 : LONGEST_TICK;
-		process->paid_share = 1;
-		if (process->cpu_time && !process->is_gone && process->claims > shortfall(&most))
-			process->paid_share = (double)shortfall(&most) / (double)process->claims;
+		process->paid_share = has_clock(process) ?
+					      share_of(shortfall(&most), process->claims) :
+					      without_clock;
 	}
 	vector_for_each(thread, &accounts->threads)
 		if (claim_of(thread))

@@ -29,6 +29,7 @@ struct balance {
 	uint64_t settled_until; /* the time of the last reading */
 	uint64_t baselines;	/* all that the processes had been charged when first seen */
 	uint64_t departed;	/* the last readings of those that an outsider has waited for */
+	uint64_t surplus;	/* by which samples exceed the time of threads that are gone */
 	uint64_t unsampled;	/* in all */
 	uint64_t of_short_tasks;
 };

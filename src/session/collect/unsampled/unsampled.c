@@ -79,7 +79,6 @@ static void record(struct unsampled_recorder *self, const struct unsampled_time 
 	uint64_t parts = MAX(MIN(time->weight / self->sampling.period, length / FINEST_SPACING), 1);
 	struct sample_record sample = { .measure = self->sampling.measure };
 
-	self->frame = self->frame ?: recorder_unsampled_frame(recorder);
 	sample.stack = recorder_stack(recorder, EMPTY_STACK, self->frame);
 	sample.context = tasks_context(self->tasks, row_of(self, time->task),
 				       (struct context_record){ .cpu = CPU_NOT_RECORDED });
@@ -140,6 +139,8 @@ static void settle(struct unsampled_recorder *self, const struct pending_clocks 
 		balance_settle(&self->balance, &reading->clocks, reading->place == CLOCKS_LAST,
 			       &found);
 	}
+	/* With nothing unsampled too: the function shows that the time was counted. */
+	self->frame = self->frame ?: recorder_unsampled_frame(self->tasks->recorder);
 	vector_for_each(time, &found)
 		record(self, time);
 	if (found.count)
