@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/sort.h"
+#include "profile/blind_spots.h"
 #include "report/diff/noise.h"
 
 static const struct column columns[] = {
@@ -59,16 +60,38 @@ static bool is_unclear(const struct side *before, const struct side *after, size
 	       !noise_explains(before, old, after, new);
 }
 
-char *changes_unclear_warning(const struct side *before, const struct side *after)
+/* One function can come into sight while another goes out of it, and [unsampled] stays level. */
+static bool fits_in_unseen_time(const struct side *before, const struct side *after, size_t row)
 {
-	for (size_t row = 0; row < MIN(before->rows.count, after->rows.count); row++)
-		if (is_unclear(before, after, row))
-			return text_format(
-				"rows marked \"unclear\" may only have moved into or out "
-				"of " UNSAMPLED ", which went from %.1f to %.1f ms",
-				in_unit(before, before->unseen.weight),
-				in_unit(after, after->unseen.weight));
-	return NULL;
+	const struct side_sum *old = &before->rows.items[row], *new = &after->rows.items[row];
+	double change = in_unit(after, new->weight) - in_unit(before, old->weight);
+	const struct side *smaller = change > 0 ? before : after;
+	struct blind_spots spots = { .is_time = true,
+				     .all = smaller->all.weight - smaller->all.unsampled +
+					    smaller->unseen.weight,
+				     .unsampled = smaller->unseen.weight };
+
+	return blind_spots_much_unsampled(&spots) && !old->unsampled && !new->unsampled &&
+	       (old->weight || new->weight) && fabs(change) <= in_unit(smaller, spots.unsampled) &&
+	       !noise_explains(before, old, after, new);
+}
+
+char *changes_unseen_warning(const struct side *before, const struct side *after)
+{
+	bool any_unclear = false, any_fits = false;
+
+	for (size_t row = 0; row < MIN(before->rows.count, after->rows.count); row++) {
+		any_unclear = any_unclear || is_unclear(before, after, row);
+		any_fits = any_fits || fits_in_unseen_time(before, after, row);
+	}
+	if (!any_unclear && !any_fits)
+		return NULL;
+	return text_format("%s may only have moved into or out of " UNSAMPLED
+			   ", which went from %.1f to %.1f ms",
+			   any_unclear ? "the time of rows marked \"unclear\"" :
+					 "time that seems to have grown or shrunk",
+			   in_unit(before, before->unseen.weight),
+			   in_unit(after, after->unseen.weight));
 }
 
 static const char *verdict_of(struct change change)

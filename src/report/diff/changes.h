@@ -14,8 +14,8 @@ struct change changes_in_all(const struct side *before, const struct side *after
 /* "412.0 ms → 830.0 ms (+101.5%)", and whether that is noise. The caller frees it. */
 char *changes_describe(const struct side *before, const struct side *after);
 
-/* What the verdict "unclear" means, or NULL if no row has it. The caller frees it. */
-char *changes_unclear_warning(const struct side *before, const struct side *after);
+/* NULL, unless unsampled time could account for the change of a row. The caller frees it. */
+char *changes_unseen_warning(const struct side *before, const struct side *after);
 
 /* The columns that the caller fills. */
 #define CHANGES_FUNCTION_COLUMN 8

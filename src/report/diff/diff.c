@@ -172,10 +172,10 @@ static void sum_sides(struct diff *diff, const struct scope_words *words)
 
 	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++)
 		sum_side(diff, side, unsampled_row);
-	char *unclear = changes_unclear_warning(&diff->sides[BEFORE], &diff->sides[AFTER]);
+	char *warning = changes_unseen_warning(&diff->sides[BEFORE], &diff->sides[AFTER]);
 
-	if (unclear)
-		vector_push(&diff->caveats, unclear);
+	if (warning)
+		vector_push(&diff->caveats, warning);
 }
 
 struct error *diff_make(struct diff *diff, const struct diff_input inputs[SIDE_COUNT],

@@ -139,14 +139,14 @@ static void find_warnings(const struct app *app, struct compare_screen *self,
 {
 	struct blind_spots old = blind_spots_of_selection(&self->reference.selection);
 	struct blind_spots new = blind_spots_of_selection(&app->selection);
-	char *unclear = changes_unclear_warning(before, after);
+	char *warning = changes_unseen_warning(before, after);
 
 	if (!interval_length(self->baseline))
 		old = spots_without(old, new);
 	warn_of_side(&self->warnings, "Before", &old, app->profile);
 	warn_of_side(&self->warnings, "After", &new, app->profile);
-	if (unclear)
-		vector_push(&self->warnings, unclear);
+	if (warning)
+		vector_push(&self->warnings, warning);
 }
 
 static void update(struct app *app, struct screen *screen)
@@ -206,11 +206,11 @@ static void draw_warnings(struct app *app, const text_list *warnings, struct rec
 	}
 	struct rect place = rect_take_bottom(area, (int)MIN(lines.count, room));
 
-	for (int row = 0; row < place.height; row++) {
-		struct pen pen = canvas_pen(&app->canvas, place, row);
+	vector_for_each(line, &lines) {
+		struct pen pen = canvas_pen(&app->canvas, place, (int)(line - lines.items));
 
 		pen_text(&pen, STYLE_WARM, " ");
-		pen_shortened(&pen, STYLE_WARM, lines.items[row], place.width - 1);
+		pen_shortened(&pen, STYLE_WARM, *line, place.width - 1);
 	}
 }
 

@@ -164,6 +164,9 @@ Test(gate, time_that_may_have_moved_out_of_sight_has_not_shrunk)
 			 "unclear");
 	outcome = gate((struct run){ 10, 600, 10 }, (struct run){ 10, 100, 110 }, "");
 	cr_assert_str_eq(verdict(outcome, "dispatch"), "shrank");
+	cr_assert_null(strstr(outcome.err, "may only have moved"));
+	outcome = gate((struct run){ 300, 100, 800 }, (struct run){ 100, 300, 800 }, "");
+	cr_assert(strstr(outcome.err, "seems to have grown or shrunk may only have moved"));
 }
 
 Test(gate, the_compare_screen_shows_and_warns_of_what_either_side_did_not_see)

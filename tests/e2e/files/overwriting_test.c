@@ -117,8 +117,7 @@ Test(overwriting, nothing_else_replaces_a_recording)
 		"cat old | pitop export - -o old",
 		"pitop export - -o old <old",
 		"pitop config set general.profiling_period 5 --settings old",
-		"pitop record --set general.output_type=debug_output "
-		"--set general.debug_port=old -- true",
+		"pitop record --settings port.ini -- true",
 	};
 	static const char *const recordings[] = { "run.pitop", "perf.data" };
 	struct made_perf made = { 0 };
@@ -128,6 +127,7 @@ Test(overwriting, nothing_else_replaces_a_recording)
 	made_perf_sample(&made,
 			 (struct made_perf_sample){ .pid = 1, .tid = 1, .time = 1, .period = 1 });
 	made_perf_write(&made, "perf.data", (struct made_perf_form){ 0 });
+	scratch_write("port.ini", "[general]\noutput_type=debug_output\ndebug_port=old\n");
 	shell_ok("ln -s old link");
 	array_for_each(recording, recordings) {
 		shell_ok("cp %s old", *recording);
