@@ -1,5 +1,6 @@
 /* `pitop diff --fail-above`, and what comparisons make of time that no sample saw. */
 #include <criterion/criterion.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "support/made_profile.h"
@@ -90,8 +91,11 @@ Test(gate, fails_a_run_that_tripled_in_no_sample)
 Test(gate, fails_a_program_whose_time_in_the_kernel_grew)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("pitop record -o before -- kernel_work 200 0 && "
-		 "pitop record -o after -- kernel_work 200 400");
+	/* Root would sample the kernel. */
+	const char *plain = geteuid() ? "" : "setpriv --bounding-set=-all --inh-caps=-all";
+
+	shell_ok("%s pitop record -o before -- kernel_work 200 0", plain);
+	shell_ok("%s pitop record -o after -- kernel_work 200 400", plain);
 	struct outcome outcome = shell("pitop diff before after --format csv --fail-above 100");
 
 	assert_refused(outcome, 1, "grew by more than 100%");
