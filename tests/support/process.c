@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
 
 /* Only a test that is failing waits this long. */
@@ -57,6 +58,27 @@ void run_alone(void)
 	lock_runner(LOCK_EX);
 }
 
+/*
+ * A command outlives a pitop that is killed, as it should, and would spin on after the test. So the
+ * test adopts the children of each process that it kills, and kills those too.
+ */
+static void kill_descendants(void)
+{
+	const char *list = scratch_text("/proc/self/task/%d/children", getpid());
+
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	for (bool any = true; any; usleep(1000)) {
+		while (waitpid(-1, NULL, WNOHANG | __WALL) > 0)
+			continue;
+		AUTO_FREE char *children = file_read_text("%s", list);
+		char *rest = children;
+
+		any = false;
+		for (long child; rest && (child = strtol(rest, &rest, 10)) > 0;)
+			any |= !kill((pid_t)child, SIGKILL);
+	}
+}
+
 /* A program that runs as another user writes to it too. */
 static const char *truth_file(void)
 {
@@ -80,6 +102,8 @@ static struct job start(const char *command)
 		command);
 
 	job.err_path = scratch_write(scratch_text(".jobs/%d.err", count), "");
+	if (count == 1)
+		atexit(kill_descendants);
 	lock_runner(LOCK_SH);
 	job.pid = fork();
 	if (!job.pid)

@@ -16,7 +16,7 @@ struct outcome {
 	const char *out, *err;
 };
 
-/* A shell command that is under way. It is killed if the test ends first. */
+/* A shell command that is under way. If the test ends first, it is killed with its descendants. */
 struct job {
 	int pid;
 	const char *out_path, *err_path;

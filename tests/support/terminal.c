@@ -2,7 +2,6 @@
 
 #include <criterion/criterion.h>
 #include <regex.h>
-#include <signal.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -17,15 +16,6 @@ const char *terminal_command(const char *format, ...)
 	return shell_ok("tmux -u -S .tmux %s", arguments);
 }
 
-/* Criterion runs each test in a process of its own. */
-static int pane_group;
-
-/* LeakSanitizer hangs in a program that is exiting just as its terminal closes. */
-static void kill_pane(void)
-{
-	kill(-pane_group, SIGKILL);
-}
-
 void terminal_start(int width, int height, const char *format, ...)
 {
 	AUTO_FREE char *command = TEXT_FORMAT_ARGUMENTS(format);
@@ -38,12 +28,7 @@ void terminal_start(int width, int height, const char *format, ...)
 	job_start("exec tmux -u -S .tmux -f .tmux.conf -D");
 	for (uint64_t since = 0; shell("tmux -N -S .tmux set -g history-limit 10").status;)
 		cr_assert(keep_waiting(&since), "tmux did not start");
-	pane_group = (int)strtol(terminal_command("new-session -d -P -F '#{pane_pid}' -x %d -y %d "
-						  "-c \"$PWD\" sh .pane.sh",
-						  width, height),
-				 NULL, 10);
-	cr_assert_gt(pane_group, 1);
-	atexit(kill_pane);
+	terminal_command("new-session -d -x %d -y %d -c \"$PWD\" sh .pane.sh", width, height);
 }
 
 void terminal_keys(const char *keys)
