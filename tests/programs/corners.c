@@ -18,7 +18,8 @@ SEPARATE static void in_handler(int signal)
 
 SEPARATE static void raises_signal(void)
 {
-	signal(SIGUSR1, in_handler);
+	/* raise() interrupts nothing, so the handler may call what it likes. */
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = in_handler }, NULL);
 	raise(SIGUSR1);
 }
 
