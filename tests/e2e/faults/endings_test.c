@@ -164,12 +164,11 @@ Test(endings, tables_end_quietly_at_a_closed_pipe_and_loudly_on_a_full_disk)
 	shell_ok("pitop record -o run.pitop -- %s work 20",
 		 built_path("tests/programs/twins/alpha"));
 	array_for_each(command, commands) {
-		struct outcome closed = shell("{ until [ -e closed ]; do sleep 0.01; done; pitop "
-					      "%s; echo $? >status; } | "
-					      "{ exec <&-; touch closed; }; rm closed; cat status",
-					      *command);
+		/* In a pipeline the shell itself holds the reading end for a moment. */
+		struct outcome closed =
+			shell("mkfifo pipe; exec 3<>pipe >pipe 3<&-; rm pipe; pitop %s", *command);
 
-		cr_assert_str_eq(closed.out, "141\n", "%s: %s", *command, closed.err);
+		cr_assert_eq(closed.status, 128 + SIGPIPE, "%s: %s", *command, closed.err);
 		assert_refused(shell("pitop %s >/dev/full", *command), 1,
 			       "No space left on device");
 	}
