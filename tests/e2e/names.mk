@@ -11,7 +11,7 @@ $(BUILD)/tests/programs/inlining $(INLINING_VARIANTS): $(INLINING_SOURCES) \
 	@$(PROGRAM_COMPILE) -g $(INLINING_SOURCES) -Wl,--build-id $(PROGRAM_FLAGS) -o $@
 
 $(BUILD)/tests/programs/inlining_timed: PROGRAM_FLAGS = -DTIMED
-$(BUILD)/tests/programs/inlining_without_id: PROGRAM_FLAGS = -Wl,--build-id=none
+$(BUILD)/tests/programs/inlining_without_id: PROGRAM_FLAGS = -DTIMED -Wl,--build-id=none
 $(BUILD)/tests/programs/inlining_debug_frame: PROGRAM_FLAGS = -fno-asynchronous-unwind-tables \
 	-fno-unwind-tables
 $(BUILD)/tests/programs/inlining_ibt: PROGRAM_FLAGS = \

@@ -19,24 +19,28 @@ static struct truth truth_of_last_run(void)
 	return truth;
 }
 
+/* The range of the whole run tells how much may be missing from a part of it, or added to it. */
+static struct range part_pct(double milliseconds, struct truth truth, struct range run)
+{
+	double cpu = truth_cpu_ms(truth, "main").least;
+	struct range part = { milliseconds + fmin(run.least - cpu, 0),
+			      milliseconds + run.most - cpu };
+
+	return range_pct(part, truth_process_ms(truth));
+}
+
 struct range inlining_total_pct(double milliseconds)
 {
 	struct truth truth = truth_of_last_run();
-	struct range run = truth_total_ms(truth, "main");
 
-	return range_pct((struct range){ milliseconds, milliseconds + run.most - run.least },
-			 truth_process_ms(truth));
+	return part_pct(milliseconds, truth, truth_total_ms(truth, "main"));
 }
 
 struct range inlining_self_pct(double milliseconds)
 {
 	struct truth truth = truth_of_last_run();
-	double interrupted =
-		truth_total_ms(truth, "main").least - truth_self_ms(truth, "main").least;
-	struct range share = inlining_total_pct(milliseconds);
 
-	share.least -= 100 * fmax(interrupted, 0) / truth_process_ms(truth).least;
-	return share;
+	return part_pct(milliseconds, truth, truth_self_ms(truth, "main"));
 }
 
 void assert_has_inlines(const char *recording)

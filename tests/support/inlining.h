@@ -10,7 +10,7 @@ const char *inlining_line(const char *words);
 /*
  * The true share of code that spins for that long in the last run of the program, with what fell
  * on it and without. The program knows what interrupts and the host took only for the run as a
- * whole, so the ranges allow for all of it. Only `inlining_timed` knows its own spinning.
+ * whole, so the ranges allow for all of it. Only a build with -DTIMED knows its own spinning.
  */
 struct range inlining_total_pct(double milliseconds);
 struct range inlining_self_pct(double milliseconds);

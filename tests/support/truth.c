@@ -51,11 +51,21 @@ static double sum_ms(struct truth truth, const char *figure, const char *names)
 	return sum;
 }
 
-struct range truth_total_ms(struct truth truth, const char *names)
+struct range truth_cpu_ms(struct truth truth, const char *names)
 {
 	double cpu = sum_ms(truth, "cpu", names);
 
 	return (struct range){ cpu, fmax(cpu, sum_ms(truth, "on_cpu", names)) };
+}
+
+struct range truth_total_ms(struct truth truth, const char *names)
+{
+	struct range total = truth_cpu_ms(truth, names);
+	double self = sum_ms(truth, "self", names);
+
+	if (self > 0 && !has_right(RIGHT_KERNEL))
+		total.least = fmin(total.least, self);
+	return total;
 }
 
 struct range truth_self_ms(struct truth truth, const char *names)
@@ -63,7 +73,7 @@ struct range truth_self_ms(struct truth truth, const char *names)
 	double self = sum_ms(truth, "self", names);
 
 	cr_assert_gt(self, 0, "%s did not time its own spinning", names);
-	return (struct range){ self, truth_total_ms(truth, names).most };
+	return (struct range){ self, truth_cpu_ms(truth, names).most };
 }
 
 double truth_user_ms(struct truth truth)

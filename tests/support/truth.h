@@ -27,6 +27,12 @@ struct truth truth_take(void);
  */
 
 /* With the interrupts that fell on it: from the CPU clock's time to the wall time on the CPU. */
+struct range truth_cpu_ms(struct truth truth, const char *names);
+
+/*
+ * A function's total is that too. But for a user who may not sample the kernel, interrupts belong
+ * to [unsampled], so the least is then the function's own spinning, where it timed that.
+ */
 struct range truth_total_ms(struct truth truth, const char *names);
 
 /*

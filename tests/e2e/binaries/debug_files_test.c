@@ -40,7 +40,7 @@ static void assert_has_no_names(struct csv functions)
 
 Test(debug_files, are_found_by_their_link_beside_the_binary_or_in_its_debug_folder)
 {
-	split("inlining", "");
+	split("inlining_timed", "");
 	record();
 	assert_has_inlines("run.pitop");
 	shell_ok("mkdir .debug && mv app.debug .debug");
@@ -50,7 +50,7 @@ Test(debug_files, are_found_by_their_link_beside_the_binary_or_in_its_debug_fold
 
 Test(debug_files, of_another_build_are_not_used)
 {
-	split("inlining", "");
+	split("inlining_timed", "");
 	shell_ok("objcopy --only-keep-debug \"$(command -v inlining_debug_frame)\" app.debug && "
 		 "objcopy -R .gnu_debuglink app && objcopy --add-gnu-debuglink=app.debug app");
 	assert_has_no_names(record());
@@ -69,7 +69,7 @@ Test(debug_files, are_not_believed_from_a_third_user)
 {
 	if (geteuid())
 		cr_skip_test("only root can give a file away");
-	split("inlining", "");
+	split("inlining_timed", "");
 	shell_ok("chown 12345 app.debug");
 	assert_has_no_names(record());
 }
@@ -78,7 +78,7 @@ Test(debug_files, are_found_by_build_id_in_the_root_of_the_process)
 {
 	if (shell("unshare -Urm mount -t tmpfs none /usr/lib/debug").status)
 		cr_skip_test("this user cannot make a mount namespace with its own /usr/lib/debug");
-	split("inlining", "");
+	split("inlining_timed", "");
 	shell_ok("objcopy -R .gnu_debuglink app && mv app.debug hidden");
 	scratch_write("inside.sh",
 		      "id=$(readelf -n app | sed -n 's/.*Build ID: \\(..\\)/\\1\\//p')\n"
@@ -104,10 +104,11 @@ Test(debug_files, are_found_by_build_id_in_the_root_of_the_process)
 
 static void check_compression(const char *method)
 {
-	if (shell("objcopy --compress-debug-sections=%s \"$(command -v inlining)\" tried", method)
+	if (shell("objcopy --compress-debug-sections=%s \"$(command -v inlining_timed)\" tried",
+		  method)
 		    .status)
 		cr_skip_test("this objcopy does not know %s", method);
-	split("inlining", scratch_text("--compress-debug-sections=%s", method));
+	split("inlining_timed", scratch_text("--compress-debug-sections=%s", method));
 	shell_ok("readelf -SW app.debug 2>&1 | grep -E 'zdebug_info|debug_info .* C '");
 	record();
 	assert_has_inlines("run.pitop");
@@ -211,7 +212,7 @@ static void assert_warns_once(const char *why)
 
 Test(debug_files, that_are_too_large_earn_a_warning)
 {
-	split("inlining", "");
+	split("inlining_timed", "");
 	inflate_section("app.debug", ".strtab", GIB(1) + 1);
 	assert_warns_once("its debug file has too many sections or tables of over 1 GiB");
 	split("inlining_without_id", "");
@@ -224,14 +225,14 @@ Test(debug_files, with_too_much_dwarf_earn_a_warning)
 	split("inlining_debug_frame", "");
 	inflate_section("app.debug", ".debug_frame", MIB(128) + 1);
 	assert_warns_once("its .debug_frame is over 128 MiB");
-	split("inlining", "");
+	split("inlining_timed", "");
 	inflate_section("app.debug", ".debug_str", GIB(1));
 	assert_warns_once("its DWARF and that of the binaries before it take over 1 GiB");
 }
 
 Test(debug_files, that_are_too_large_for_the_source_screen_earn_a_note)
 {
-	split("inlining", "");
+	split("inlining_timed", "");
 	record();
 	inflate_section("app.debug", ".debug_str", MIB(96));
 	terminal_start(140, 44, "pitop run.pitop");
@@ -243,13 +244,13 @@ Test(debug_files, that_are_too_large_for_the_source_screen_earn_a_note)
 Test(binaries, that_are_too_large_or_not_valid_earn_a_warning)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("cp \"$(command -v inlining)\" app");
+	shell_ok("cp \"$(command -v inlining_timed)\" app");
 	inflate_section("app", ".symtab", GIB(1) + 1);
 	assert_warns_once("a table of its symbols, relocations or frames is over 1 GiB");
 	inflate_section("app", ".strtab", GIB(1) + 1);
 	assert_warns_once("its strings, notes and .eh_frame are over 1 GiB");
 	/* The kernel does not look at the version of the format. */
-	shell_ok("cp \"$(command -v inlining)\" app && printf x | dd of=app bs=1 seek=%d "
+	shell_ok("cp \"$(command -v inlining_timed)\" app && printf x | dd of=app bs=1 seek=%d "
 		 "conv=notrunc && pitop record -o run.pitop -- ./app nested",
 		 EI_VERSION);
 	assert_refused(shell("pitop report run.pitop"), 0, "not valid ELF");

@@ -19,7 +19,7 @@ static struct server start_server(void)
 	struct server server;
 
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("cp \"$(command -v inlining)\" app && cp app twin && "
+	shell_ok("cp \"$(command -v inlining_timed)\" app && cp app twin && "
 		 "if dwz -m common app twin && test -s common; then "
 		 "install -D common buildid/" BUILD_ID_OF("common") "/debuginfo && rm common; fi");
 	server.path = shell_ok("printf buildid/%%s/debuginfo " BUILD_ID_OF("app"));

@@ -124,7 +124,7 @@ void assert_worked(struct csv functions, const char *function, double millisecon
 {
 	/* The table may hold only some of the function's runs, which then lost no more to the host.
 	 */
-	struct range all_runs = truth_total_ms(truth, function);
+	struct range all_runs = truth_cpu_ms(truth, function);
 	double most = milliseconds + all_runs.most - all_runs.least;
 	double total = sum_of(functions, function, "total"),
 	       tolerance = spin_tolerance(milliseconds);

@@ -101,9 +101,19 @@ Test(targets, several_processes_are_left_running_when_the_time_is_up)
 	cr_assert_eq(processes.row_count, 2);
 	cr_assert_geq(csv_find(processes, "pid", scratch_text("%d", one.pid)), 0);
 	cr_assert_geq(csv_find(processes, "pid", scratch_text("%d", two.pid)), 0);
-	cr_assert_eq(report("run.pitop --view threads --group name").row_count, 2);
+	struct csv names = report("run.pitop --view threads --group name");
+
+	/* Unsampled time whose thread is not known has a row of its own. */
+	cr_assert_eq(names.row_count - (csv_find(names, "thread", "[unknown thread]") >= 0), 2,
+		     "%s", names.text);
 	cr_assert_geq(summary_number("run.pitop", "duration_s"), 1);
 	cr_assert(!kill(one.pid, 0) && !kill(two.pid, 0));
+}
+
+static void assert_has_all(struct csv functions, const char *phase, struct truth truth)
+{
+	assert_within(csv_number(functions, "function", phase, "total_pct"),
+		      range_pct(truth_total_ms(truth, phase), truth_cpu_ms(truth, phase)), 2);
 }
 
 Test(time, an_interval_holds_its_own_phase_alone)
@@ -118,8 +128,8 @@ Test(time, an_interval_holds_its_own_phase_alone)
 
 	assert_within(csv_number(whole, "function", "first_phase", "total_pct"),
 		      truth_total_pct(truth, "first_phase"), 2);
-	assert_near(csv_number(before, "function", "first_phase", "total_pct"), 100, 2);
-	assert_near(csv_number(after, "function", "second_phase", "total_pct"), 100, 2);
+	assert_has_all(before, "first_phase", truth);
+	assert_has_all(after, "second_phase", truth);
 	cr_assert_eq(csv_find(before, "function", "second_phase"), -1);
 	cr_assert_eq(csv_find(after, "function", "first_phase"), -1);
 	cr_assert_eq(csv_sum(before, "samples") + csv_sum(after, "samples"),

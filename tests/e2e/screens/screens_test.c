@@ -132,7 +132,10 @@ Test(screens, pick_in_any_order_sort_group_and_merge)
 	terminal_await("Thread▴|TID▴|Samples▾");
 	terminal_click_on("Thread  ");
 	terminal_keys("Home");
-	terminal_await_cursor("callers");
+	/* Unsampled time whose thread is not known has a row of its own. */
+	terminal_await_cursor("callers|\\[unknown thread]");
+	terminal_keys("End");
+	terminal_await_cursor("shares");
 	terminal_keys("I Home");
 	terminal_await("Thread▾");
 	terminal_await_cursor("shares");
