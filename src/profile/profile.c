@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 
+#include "base/secrets.h"
 #include "profile/frames.h"
 
 /* Twice the events that a perf.data file may have. */
@@ -44,6 +45,7 @@ void profile_free(struct profile *profile)
 		vector_free(&track->points);
 	intern_free(&profile->texts);
 	vector_free(&profile->text_of_string);
+	map64_free(&profile->masked_strings);
 	vector_free(&profile->facts);
 	vector_free(&profile->binaries);
 	vector_free(&profile->functions);
@@ -73,6 +75,26 @@ static void apply_strings(struct profile *profile, const struct batch *batch)
 
 		vector_push(&profile->text_of_string, intern_text(&profile->texts, safe));
 	}
+}
+
+static void mask_string(struct profile *profile, uint32_t string)
+{
+	if (map64_get(&profile->masked_strings, string) != NO_ID)
+		return;
+	AUTO_FREE char *masked = secrets_mask(profile_string(profile, string));
+
+	profile->text_of_string.items[string] = intern_text(&profile->texts, masked);
+	map64_set(&profile->masked_strings, string, 1);
+}
+
+/* Version 0.1 stored command lines with their secrets. */
+static void mask_commands(struct profile *profile, const struct batch *batch)
+{
+	vector_for_each(process, &batch->processes)
+		mask_string(profile, process->command);
+	vector_for_each(fact, &batch->facts)
+		if (!strcmp(profile_string(profile, fact->key), "target"))
+			mask_string(profile, fact->value);
 }
 
 static void apply_code(struct profile *profile, const struct batch *batch)
@@ -261,6 +283,7 @@ struct error *profile_apply(struct profile *profile, const struct batch *batch)
 {
 	TRY(check_batch(profile, batch));
 	apply_strings(profile, batch);
+	mask_commands(profile, batch);
 	APPEND_ALL(profile, batch, facts);
 	apply_code(profile, batch);
 	SET_ALL(profile, batch, processes)

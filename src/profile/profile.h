@@ -55,7 +55,8 @@ struct profile {
 	uint64_t revision; /* changes with every batch */
 
 	struct intern_pool texts;
-	id_vector text_of_string; /* equal texts share an id */
+	id_vector text_of_string;    /* equal texts share an id */
+	struct map64 masked_strings; /* the command lines that have been searched for secrets */
 	VECTOR(struct fact_record) facts;
 	VECTOR(struct binary_record) binaries;
 	VECTOR(struct function_record) functions;

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory_map.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 #define LONGEST_COMMAND 4096
@@ -111,10 +112,7 @@ char *proc_read_command(uint32_t pid)
 
 	while (length > 0 && !command[length - 1])
 		length--;
-	for (ssize_t i = 0; i < length; i++)
-		if (!command[i] || command[i] == '\n' || command[i] == '\t')
-			command[i] = ' ';
-	return length > 0 ? text_format("%.*s", (int)length, command) : NULL;
+	return length > 0 ? secrets_join_packed(command, length) : NULL;
 }
 
 bool proc_read_mappings(uint32_t pid, void (*found)(void *context, const struct code_mapping *),

@@ -48,7 +48,7 @@ uint64_t proc_status_number(uint32_t tid, const char *key, int base);
 /* The process that a thread belongs to, or 0. */
 uint32_t proc_process_of(uint32_t tid);
 
-/* The arguments with spaces between them, or NULL if there are none. The caller frees it. */
+/* The arguments as one line with secrets masked, or NULL if there are none. The caller frees it. */
 char *proc_read_command(uint32_t pid);
 
 /* Calls back for each executable mapping. Returns false if they cannot be read. */

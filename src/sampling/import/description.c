@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/secrets.h"
 #include "config/events/linux_names.h"
 
 #define MOST_EVENTS 8192
@@ -39,18 +40,22 @@ static const char *take_text(struct perf_data_description *description, struct b
 
 static void take_command(struct perf_data_description *description, struct bytes *body)
 {
-	AUTO_FREE char *command = NULL;
+	AUTO_VECTOR VECTOR(char) words = { 0 };
 
 	for (uint32_t left = bytes_u32(body); left && !body->overrun; left--) {
 		const char *word = take_text(description, body) ?: "";
 
-		text_append(&command, "%s%s", command ? " " : "",
-			    command ? word : file_base_name(word));
-		if (strlen(command) > LONGEST_COMMAND)
+		if (!words.count)
+			word = file_base_name(word);
+		vector_append(&words, word, strlen(word) + 1);
+		if (words.count > LONGEST_COMMAND)
 			break;
 	}
-	if (command && !body->overrun)
-		description->command = intern_copy(&description->texts, command);
+	if (!words.count || body->overrun)
+		return;
+	AUTO_FREE char *command = secrets_join_packed(words.items, words.count);
+
+	description->command = intern_copy(&description->texts, command);
 }
 
 static void take_event_names(struct perf_data_description *description, struct bytes *body)

@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/secrets.h"
 #include "sampling/import/perf_data.h"
 #include "sampling/import/sideband.h"
 #include "session/collect/collector.h"
@@ -124,11 +123,10 @@ static void record_facts(struct import *import, const text_list *lacking)
 	struct recorder *recorder = &import->collector.recorder;
 	uint64_t origin =
 		description->time_of_day + import->collector.start - description->time_then;
-	AUTO_FREE char *command = description->command ? secrets_mask(description->command) : NULL;
 	AUTO_FREE char *names = NULL;
 
 	recorder_fact(recorder, "backend", IMPORTED);
-	recorder_fact(recorder, "target", command ?: import->data.name);
+	recorder_fact(recorder, "target", description->command ?: import->data.name);
 	recorder_fact(recorder, "host", description->host);
 	recorder_fact(recorder, "kernel", description->release);
 	recorder_fact(recorder, "machine", description->machine);

@@ -1,13 +1,15 @@
 /* The secrets in command lines reach no recording and no table. */
 #include <criterion/criterion.h>
 
+#include "base/clock.h"
 #include "profile/file/reader.h"
 #include "support/errors.h"
 #include "support/made_perf_data.h"
+#include "support/made_profile.h"
 #include "support/report.h"
 
 #define SECRET "hunter2"
-#define ARGUMENTS "--level 3 --password " SECRET " db://ann:" SECRET "@host TOKEN=" SECRET
+#define ARGUMENTS "--level 3 --password 'my " SECRET "' db://ann:" SECRET "@host TOKEN=" SECRET
 #define MASKED "--level 3 --password *** db://ann:***@host TOKEN=***"
 
 /* The arguments after the script's name are the shell's own, and it stays to read them. */
@@ -80,7 +82,22 @@ static void save_perf_data(const char *const *words, uint32_t count)
 
 Test(arguments, of_perf_are_masked)
 {
-	save_perf_data((const char *[]){ "perf", "--api-key", SECRET }, 3);
+	save_perf_data((const char *[]){ "perf", "--api-key", "my " SECRET }, 3);
 	cr_assert_str_eq(summary_text("perf.data", "target"), "perf --api-key ***");
 	shell_ok("pitop export perf.data --format firefox >out && ! grep api-key out");
+}
+
+Test(arguments, that_a_recording_holds_in_the_clear_are_shown_masked)
+{
+	struct made_profile made;
+
+	made_profile_init(&made);
+	made_profile_sample(&made, 0, "app", "main", NS_PER_MS);
+	recorder_fact(&made.recorder, "target", "app " ARGUMENTS " (pid 1)");
+	made.recorder.batch.processes.items[0].command =
+		recorder_string(&made.recorder, "app " ARGUMENTS);
+	made_profile_save(&made, NS_PER_SECOND, "run");
+	made_profile_free(&made);
+	cr_assert_str_eq(summary_text("run", "target"), "app " MASKED " (pid 1)");
+	cr_assert_str_eq(csv_cell(report("run --view threads"), 0, "command"), "app " MASKED);
 }

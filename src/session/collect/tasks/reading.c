@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory_map.h"
-#include "base/secrets.h"
 #include "session/collect/tasks/table.h"
 
 void task_reading_root(struct tasks *tasks, struct process *process)
@@ -82,13 +81,6 @@ static struct thread *read_thread(struct tasks *tasks, struct process *process, 
 								   "[exited]");
 }
 
-static char *read_command(uint32_t pid)
-{
-	AUTO_FREE char *command = proc_read_command(pid);
-
-	return command ? secrets_mask(command) : NULL;
-}
-
 struct process *task_reading_afresh(struct tasks *tasks, uint32_t pid)
 {
 	AUTO_VECTOR id_vector tids = { 0 };
@@ -101,7 +93,7 @@ struct process *task_reading_afresh(struct tasks *tasks, uint32_t pid)
 	struct process *process = task_table_add_process(tasks, pid, stat.name);
 
 	process->known_since = clock_now();
-	process->command = read_command(pid);
+	process->command = proc_read_command(pid);
 	read_mappings(tasks, process, &stat);
 	file_list_numbers(&tids, "/proc/%u/task", pid);
 	vector_for_each(tid, &tids)
@@ -152,7 +144,7 @@ void task_reading_command(struct tasks *tasks, struct process *process)
 	if (!process->command_tries)
 		return;
 	process->command_tries--;
-	AUTO_FREE char *command = read_command(process->pid);
+	AUTO_FREE char *command = proc_read_command(process->pid);
 	AUTO_FREE char *name = command ? file_read_text("/proc/%u/comm", process->pid) : NULL;
 
 	if (!name || strcmp(name, process->name) != 0)
