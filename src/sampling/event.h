@@ -30,7 +30,7 @@ enum user_state {
 enum sample_owner {
 	OWNER_THREAD,	  /* that of its event */
 	OWNER_IDLE,	  /* a CPU's idle task */
-	OWNER_INTERRUPTS, /* an interrupt or a softirq on a CPU that has no task */
+	OWNER_INTERRUPTS, /* an interrupt or a softirq: its events, or its time on an idle CPU */
 	OWNER_UNSURE,	  /* one of the three: its kernel stack tells which */
 };
 

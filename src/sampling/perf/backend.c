@@ -78,9 +78,9 @@ static struct error *open_steady(const struct target *target, const struct sampl
 
 /*
  * The second period is for a run of short processes: each counts from 0, so a long period would
- * hit the same few places in all of them. The third is under 0.5 % of a burst of 20,000 events,
- * and its ring holds such a burst even if the drain does not run meanwhile. Periods are primes,
- * to keep out of step with loops.
+ * hit the same few places in all of them. By the fourth, the rings hold a burst of 30,000 events
+ * at a period under 0.5 % of that, even if the drain does not run meanwhile. The ladder moves each
+ * period out of step with loops.
  */
 static struct error *open_ladder(const struct target *target, const struct sample_request *request,
 				 struct source **source)
@@ -88,8 +88,12 @@ static struct error *open_ladder(const struct target *target, const struct sampl
 	static const struct {
 		uint64_t period;
 		size_t samples;
-	} roomy[LADDER_RUNGS] = { { 1, 120 }, { 7, 120 }, { 47, 480 }, { 1999, 60 } },
-	  tight[LADDER_RUNGS] = { { 1, 60 }, { 11, 60 }, { 97, 240 }, { 1999, 30 } };
+	} roomy[LADDER_RUNGS] = { { 1, 120 },
+				  { 11, 120 },
+				  { 61, 480 },
+				  { 251, 240 },
+				  { 1999, 60 } },
+	  tight[LADDER_RUNGS] = { { 1, 60 }, { 11, 60 }, { 47, 120 }, { 127, 240 }, { 1999, 30 } };
 	struct rung_plan plans[LADDER_RUNGS];
 
 	for (size_t i = 0; i < LADDER_RUNGS; i++) {
@@ -116,8 +120,9 @@ struct error *perf_samples_open(const struct target *target, const struct sample
 	attributes->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER |
 				  (attributes->freq ? PERF_SAMPLE_PERIOD : 0);
 	attributes->sample_regs_user = perf_decode_register_mask(request.stack_bytes);
-	/* Only the kernel's stack tells whether an idle CPU is at work on an interrupt. */
-	if (request.stack_bytes || (target->kind == TARGET_SYSTEM && !attributes->exclude_idle)) {
+	/* Only the kernel's stack tells whether a tracepoint or an idle CPU is in an interrupt. */
+	if (request.stack_bytes || attributes->type == PERF_TYPE_TRACEPOINT ||
+	    (target->kind == TARGET_SYSTEM && !attributes->exclude_idle)) {
 		attributes->sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attributes->exclude_callchain_user = !request.stack_bytes || !MACHINE_FOLLOWS_LINKS;
 	}

@@ -17,7 +17,7 @@
 
 #include "sampling/perf/record_source.h"
 
-#define LADDER_RUNGS 4
+#define LADDER_RUNGS 5
 
 struct rung_plan {
 	uint64_t period;

@@ -54,6 +54,8 @@ static size_t interrupt_depth(struct kernel_names *names, const struct sample_ev
 
 		if (role == KERNEL_ROLE_INTERRUPT)
 			return depth + 1;
+		if (role == KERNEL_ROLE_AFTER_INTERRUPT)
+			break;
 	}
 	return 0;
 }
@@ -73,7 +75,8 @@ const struct sample_event *kernel_samples_settle(struct kernel_samples *self,
 						 const struct sample_event *sample)
 {
 	bool trims = sample->leaf_only && sample->kernel_frame_count;
-	bool in_interrupt = sample->charge_user && sample->owner == OWNER_INTERRUPTS;
+	size_t depth = sample->charge_user ? interrupt_depth(names, sample) : 0;
+	bool in_interrupt = depth || (sample->charge_user && sample->owner == OWNER_INTERRUPTS);
 
 	if (sample->owner != OWNER_UNSURE && !sample->precise_address && !trims && !in_interrupt)
 		return sample;
@@ -87,7 +90,7 @@ const struct sample_event *kernel_samples_settle(struct kernel_samples *self,
 	if (sample->precise_address)
 		place_precise_address(self, names, &self->settled);
 	if (in_interrupt)
-		charge_interrupt(&self->settled, interrupt_depth(names, sample));
+		charge_interrupt(&self->settled, depth);
 	if (trims) {
 		self->settled.kernel_frame_count = 1;
 		self->settled.kernel_cut = true;

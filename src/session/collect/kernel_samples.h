@@ -1,7 +1,7 @@
 /*
  * What only the names of the kernel's functions can settle about a sample: whether a CPU without a
- * task was idle or at work on an interrupt, and where a precise address belongs on a stack that
- * was taken a moment later.
+ * task was idle or at work on an interrupt, whether an event fired in an interrupt, and where a
+ * precise address belongs on a stack that was taken a moment later.
  */
 #pragma once
 

@@ -74,11 +74,18 @@ static enum kernel_role role_of(const char *symbol)
 	static const char *const of_interrupts[] = {
 		"__do_softirq", "handle_softirqs", "asm_common_interrupt", "asm_sysvec_",
 		"asm_exc_nmi",	"fred_extint",	   "el1h_64_irq",	   "el1h_64_fiq",
+		"el0t_64_irq",	"el0t_64_fiq",
 	};
+	/* On its way back from an interrupt, a thread is preempted and takes its signals. */
+	static const char *const after_interrupts[] = { "irqentry_exit", "exit_to_user_mode",
+							"do_notify_resume", "__schedule" };
 
 	array_for_each(start, of_interrupts)
 		if (text_starts_with(symbol, *start))
 			return KERNEL_ROLE_INTERRUPT;
+	array_for_each(start, after_interrupts)
+		if (text_starts_with(symbol, *start))
+			return KERNEL_ROLE_AFTER_INTERRUPT;
 	/* The idle tasks of later CPUs are made as threads are, but never pass through here. */
 	return text_starts_with(symbol, "ret_from_fork") ? KERNEL_ROLE_THREAD : KERNEL_ROLE_NONE;
 }

@@ -8,8 +8,9 @@
 /* What a function's being on a stack says of that stack. */
 enum kernel_role {
 	KERNEL_ROLE_NONE,
-	KERNEL_ROLE_INTERRUPT, /* it runs the handlers of interrupts or softirqs */
-	KERNEL_ROLE_THREAD,    /* it runs a thread, which the idle task is not */
+	KERNEL_ROLE_INTERRUPT,	     /* it runs the handlers of interrupts or softirqs */
+	KERNEL_ROLE_AFTER_INTERRUPT, /* any interrupt further out on the stack has been handled */
+	KERNEL_ROLE_THREAD,	     /* it runs a thread, which the idle task is not */
 };
 
 struct kernel_function {

@@ -60,6 +60,17 @@ Test(exact_counts, of_faults_memory_and_priority)
 	check_memory_and_priority();
 }
 
+/* As on a busy machine, where pitop may get no turn until the burst is over. */
+Test(exact_counts, of_faults_while_pitop_is_stopped)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("pitop record -o run.pitop " WITH_PAGE_FAULTS
+		 "-- sh -c 'kill -STOP $PPID; exact; kill -CONT $PPID'");
+	assert_near(csv_number(report("run.pitop --measure counter1"), "function", "touch_memory",
+			       "self"),
+		    EXACT_PAGES, EXACT_PAGES / 100.0);
+}
+
 Test(exact_counts, of_system_calls_beside_the_rest)
 {
 	require_tracepoints();

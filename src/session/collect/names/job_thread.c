@@ -53,8 +53,7 @@ void job_thread_submit(struct job_thread *thread, const char *name, struct job *
 
 struct job *job_thread_oldest(struct job_thread *thread, uint64_t deadline)
 {
-	struct timespec until = { (time_t)(deadline / NS_PER_SECOND),
-				  (long)(deadline % NS_PER_SECOND) };
+	struct timespec until = clock_absolute_deadline(deadline);
 
 	if (job_thread_is_empty(thread))
 		return NULL;
