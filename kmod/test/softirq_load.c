@@ -2,6 +2,7 @@
 /* For the guests' tests alone: while it is loaded, a softirq takes a quarter of one CPU. */
 #include <linux/hrtimer.h>
 #include <linux/module.h>
+#include <linux/sched.h>
 #include <linux/timekeeping.h>
 
 /* A round period, as real timers have: the sampler must keep out of step with it. */
@@ -10,14 +11,25 @@
 
 static struct hrtimer timer;
 
+static bool paused;
+module_param(paused, bool, 0644);
+
+/* What it has measured of itself: all its work, and the part that broke into no thread. */
+static unsigned long worked_ns, worked_idle_ns;
+module_param(worked_ns, ulong, 0444);
+module_param(worked_idle_ns, ulong, 0444);
+
 static enum hrtimer_restart work_in_softirq(struct hrtimer *self)
 {
-	u64 end = ktime_get_ns() + WORK_NS;
+	u64 start = ktime_get_ns(), spent;
 	int turn;
 
-	while (ktime_get_ns() < end)
+	while ((spent = ktime_get_ns() - start) < WORK_NS && !READ_ONCE(paused))
 		for (turn = 0; turn < 10000; turn++)
 			barrier();
+	worked_ns += spent;
+	if (is_idle_task(current))
+		worked_idle_ns += spent;
 	hrtimer_forward_now(self, ns_to_ktime(PERIOD_NS));
 	return HRTIMER_RESTART;
 }

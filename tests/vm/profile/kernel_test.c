@@ -1,17 +1,19 @@
 /* The kernel's own time and names, on the known load of kmod/test/softirq_load.c. */
 #include <criterion/criterion.h>
+#include <signal.h>
 
 #include "support/report.h"
 #include "vm/support/guest.h"
 
-#define LOAD_PCT 25
+#define PARAMETERS "/sys/module/softirq_load/parameters/"
 #define TIMERS "__hrtimer_run_queues"
 #define QUICKLY "--set general.debug_info=false "
 
-static void start_load(void)
+static void start_load(const char *parameters)
 {
-	shell_ok("insmod %s",
-		 built_path(scratch_text("kmod/%s/test/softirq_load.ko", getenv("PITOP_GUEST"))));
+	shell_ok("insmod %s %s",
+		 built_path(scratch_text("kmod/%s/test/softirq_load.ko", getenv("PITOP_GUEST"))),
+		 parameters);
 }
 
 static void end_load(void)
@@ -25,20 +27,37 @@ TestSuite(kernel, .timeout = 600, .fini = end_load);
 /* From the second second, when pitop has settled and the CPU has nothing else to do. */
 #define SETTLED "run.pitop --from 1 --to 2"
 
+static double measured_by_load_ms(const char *parameter)
+{
+	return strtod(shell_ok("cat " PARAMETERS "%s", parameter), NULL) / 1e6;
+}
+
+/* A hundred turns of five or six samples each are within 5 %, unless they fall in step. */
 static void check_softirq_load(const char *options)
 {
-	start_load();
-	shell_ok("pitop record " QUICKLY "-a -d 2 %s -o run.pitop", options);
-	struct csv threads = report(SETTLED " --view threads"), functions = report(SETTLED);
-	double idle_pct = 100 - csv_sum(threads, "cpu_pct");
+	start_load("paused=1");
+	struct job recorder = job_start("exec pitop record " QUICKLY "-a %s -o run.pitop", options);
 
-	/* What breaks into pitop's own threads is theirs. The rest falls on the idle time. */
-	assert_near(csv_number(threads, "thread", "[interrupts]", "cpu_pct"),
-		    LOAD_PCT * idle_pct / (100 - LOAD_PCT), 3);
-	assert_near(csv_number(functions, "function", "work_in_softirq", "cpu_pct"), LOAD_PCT, 2);
+	await_report(&recorder, "run.pitop");
+	shell_ok("echo 0 >" PARAMETERS "paused; sleep 2; echo 1 >" PARAMETERS "paused");
+	kill(recorder.pid, SIGINT);
+	cr_assert_eq(job_wait(&recorder).status, 0);
+	struct csv functions = report("run.pitop");
+	struct csv on_idle = report("run.pitop --thread '[interrupts]'");
+	double worked_ms = measured_by_load_ms("worked_ns");
+	double idle_ms = measured_by_load_ms("worked_idle_ns");
+
+	cr_assert_gt(idle_ms, 250);
+	assert_near(csv_number(functions, "function", "work_in_softirq", "total"), worked_ms,
+		    worked_ms * 0.05);
+	/* What breaks into a thread is that thread's. */
+	assert_near(csv_number(on_idle, "function", "work_in_softirq", "total"), idle_ms,
+		    idle_ms * 0.05);
 	cr_assert_str_eq(csv_text(functions, "function", "work_in_softirq", "binary"),
 			 "[softirq_load]");
-	cr_assert_gt(idle_pct, 50, "idle time is load: %s", threads.text);
+	/* The load leaves three quarters of the CPU idle. */
+	cr_assert_lt(csv_sum(on_idle, "self"), 1.5 * idle_ms, "idle time is load: %s",
+		     on_idle.text);
 }
 
 static void check_callers(void)
@@ -91,7 +110,7 @@ Test(kernel, names_of_modules_come_from_the_list_too)
 {
 	guest_run_once();
 	guest_change_setting("kernel/perf_event_paranoid", "0");
-	start_load();
+	start_load("");
 	shell_ok("setpriv --bounding-set -bpf,-sys_admin pitop record " QUICKLY
 		 "-a -d 1 -o run.pitop");
 	cr_assert_str_eq(summary_text("run.pitop", "backend"), "perf");
