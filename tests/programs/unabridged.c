@@ -106,6 +106,9 @@ static void files(void)
 		check(sendfile(null, from, &(off_t){ 0 }, 2UL * BULK) == BULK);
 		check(!fallocate(to, 0, 0, 8L * BULK) && !ftruncate(to, 0));
 	}
+	sigset_t blocked;
+
+	check(!sigprocmask(SIG_BLOCK, NULL, &blocked) && !sigismember(&blocked, SIGWINCH));
 	/* A copy that reaches the limit stops there. Only one that starts there gets SIGXFSZ. */
 	check(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){ BULK / 2, BULK / 2 }));
 	for (int i = 0; i < ROUNDS; i++)

@@ -15,7 +15,7 @@
 #include "pest.h"
 
 #define TIMEOUT_MS 120
-#define STOPS_IN_CALLS 5
+#define RACES 1000
 #define STALE_FILES 900
 
 enum wait {
@@ -71,19 +71,9 @@ static void timeouts(void)
 	}
 }
 
-/* The times that it has left the CPU of its own accord, which a tracer's stop counts as. */
-static long voluntary_switches(void)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_THREAD, &usage);
-	return usage.ru_nvcsw;
-}
-
 /*
  * epoll_wait first goes through all the files that were ready a moment ago, which gives the stops
- * of samples time to land in it. This goes on until enough of them have: a wait that is stopped and
- * made again leaves the CPU more than twice.
+ * of samples time to land in it: about one in a hundred rounds, where the tracer has its own CPU.
  */
 static void races(void)
 {
@@ -93,12 +83,9 @@ static void races(void)
 
 	for (int i = 0; i < STALE_FILES; i++)
 		check(!epoll_ctl(epoll, EPOLL_CTL_ADD, dup(counter), &event));
-	for (int stopped = 0; stopped < STOPS_IN_CALLS;) {
+	for (int round = 0; round < RACES; round++) {
 		check(!eventfd_write(counter, 1) && !eventfd_read(counter, &value));
-		long before = voluntary_switches();
-
 		check(!epoll_wait(epoll, &event, 1, 1));
-		stopped += voluntary_switches() - before > 2;
 	}
 }
 

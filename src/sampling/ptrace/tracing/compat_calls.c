@@ -65,6 +65,7 @@ static const struct counterpart counterparts[] = {
 	{ NUMBER(385, 399), SYS_io_pgetevents },
 	{ 416, SYS_io_pgetevents, true },
 	{ 426, SYS_io_uring_enter, true },
+	{ NUMBER(324, 352), SYS_fallocate },
 	{ 162, SYS_nanosleep },
 	{ NUMBER(267, 265), SYS_clock_nanosleep },
 	{ 407, SYS_clock_nanosleep },

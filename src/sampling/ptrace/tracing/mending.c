@@ -1,6 +1,8 @@
 #include "sampling/ptrace/tracing/mending.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <sys/ptrace.h>
 
 #include "base/clock.h"
 #include "sampling/proc.h"
@@ -199,6 +201,40 @@ int mending_filter_signal(struct mending *mending, int signal)
 		return signal;
 	mending->stray_signal = 0;
 	return 0;
+}
+
+/* For a signal that has no handler. */
+static bool is_ignored(struct task_id thread, int signal)
+{
+	return signal == SIGCHLD || signal == SIGWINCH || signal == SIGURG || signal == SIGCONT ||
+	       proc_status_number(thread.tid, "SigIgn", 16) >> (signal - 1) & 1;
+}
+
+static void change_blocked_signals(struct task_id thread, uint64_t block, uint64_t unblock)
+{
+	uint64_t mask;
+
+	if (ptrace(PTRACE_GETSIGMASK, thread.tid, sizeof(mask), &mask))
+		return;
+	mask = (mask | block) & ~unblock;
+	ptrace(PTRACE_SETSIGMASK, thread.tid, sizeof(mask), &mask);
+}
+
+/* On tmpfs and hugetlbfs, fallocate can give back all its pages at each signal, and start again. */
+void mending_hold_signal(struct mending *mending, struct task_id thread, int signal)
+{
+	if (!mending->phase || mending->call.number != SYS_fallocate || !is_ignored(thread, signal))
+		return;
+	mending->held_signals |= 1ULL << (signal - 1);
+	change_blocked_signals(thread, mending->held_signals, 0);
+}
+
+void mending_release_signals(struct mending *mending, struct task_id thread)
+{
+	if (mending->phase || !mending->held_signals)
+		return;
+	change_blocked_signals(thread, 0, mending->held_signals);
+	mending->held_signals = 0;
 }
 
 /* A call that the kernel would restart can fail with EINTR because of the handler. */

@@ -40,6 +40,7 @@ struct mending {
 	bool interrupted;	      /* a stop was asked for as the thread entered it */
 	uint64_t timeout, deadline;   /* or TIME_NEVER */
 	int stray_signal;	      /* that a rest has raised, or 0 */
+	uint64_t held_signals;	      /* ignored ones, blocked until the call has returned */
 	struct kept_error kept;
 	struct call_watch watch;
 };
@@ -63,6 +64,13 @@ bool mending_pass_call(struct mending *mending, struct task_id thread,
 
 /* Returns the signal that is about to be delivered, or 0 if only the mending has raised it. */
 int mending_filter_signal(struct mending *mending, int signal);
+
+/* Given a signal without a handler that has interrupted the call, sees to it that the call can end.
+ */
+void mending_hold_signal(struct mending *mending, struct task_id thread, int signal);
+
+/* Before the thread goes on: undoes that if the call has returned. */
+void mending_release_signals(struct mending *mending, struct task_id thread);
 
 /* Whether it would have to be told of a handler that ran now. Costs nothing. */
 bool mending_minds_handler(const struct mending *mending, const struct call *call);

@@ -105,7 +105,7 @@ static uint64_t weigh(const struct tracing *tracing, struct tracee *tracee, uint
 	uint64_t blind = MIN(count_sleeps(tracee) * BLIND_TIME, used);
 	uint64_t sure = blind > used / BEARABLE_BLIND_SHARE ? used - blind : used;
 	uint64_t credit =
-		MIN(tracee->credit + tracing->punctual_gap, MOST_CREDIT * tracing->mean_gap);
+		MIN(tracee->credit + tracing->usable_gap, MOST_CREDIT * tracing->mean_gap);
 	uint64_t weight = MIN(MAX(sure, MIN(used, credit)), HEAVIEST_SAMPLE * tracing->period);
 
 	tracee->credit = credit - MIN(weight, credit);

@@ -109,8 +109,8 @@ static bool handle_stops(struct tracing *tracing, int stops, int socket, uint64_
 }
 
 /*
- * A thread with borrowed registers is waited for however long it takes. So is, until `patience`, a
- * stop that is under way or a timeout that would otherwise start again.
+ * A thread with borrowed registers or blocked signals is waited for however long it takes. So is,
+ * until `patience`, a stop that is under way or a timeout that would otherwise start again.
  */
 static bool may_leave(const struct tracing *tracing, uint64_t patience)
 {
@@ -122,7 +122,7 @@ static bool may_leave(const struct tracing *tracing, uint64_t patience)
 				 mending->stray_signal ||
 				 (mending->phase && mending->deadline < patience);
 
-		if (mending->half_done || (patient && ends_soon))
+		if (mending->half_done || mending->held_signals || (patient && ends_soon))
 			return false;
 	}
 	return true;

@@ -70,6 +70,7 @@ static void resume(struct tracing *tracing, struct tracee *tracee, int signal, b
 	uint32_t tid = tracee->id.tid;
 
 	tracee->asleep_since = 0;
+	mending_release_signals(&tracee->mending, tracee->id);
 	if (tracee->mending.phase) {
 		tracing->next_deadline = MIN(tracing->next_deadline, tracee->mending.deadline);
 		ptrace(PTRACE_SYSCALL, tid, 0, signal);
@@ -129,6 +130,8 @@ static void handle_stop(struct tracing *tracing, struct tracee *tracee, int stat
 		mending_give_way(&tracee->mending, tracee->id, false);
 	} else if (event != PTRACE_EVENT_EXEC) {
 		mend(&stop, delivered);
+		if (delivered)
+			mending_hold_signal(&tracee->mending, tracee->id, delivered);
 	}
 	/*
 	 * It goes on at the first instruction of its handler. Unless it is seen to have run since,

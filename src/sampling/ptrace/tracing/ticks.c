@@ -23,6 +23,7 @@
 
 /* From a timer's expiry to the first instruction after it. */
 #define WAKING_TIME (200 * NS_PER_US)
+#define MOST_LATE_TICKS 16
 
 uint64_t ticks_own_queued_time(const struct tracing *tracing)
 {
@@ -51,7 +52,7 @@ void ticks_set_period(struct tracing *tracing, const struct order *order)
 {
 	tracing->content = order->content;
 	tracing->period = order->period;
-	tracing->punctual_at = clock_now();
+	tracing->usable_at = tracing->random_at = clock_now();
 	vector_for_each(tracee, &tracing->tracees) {
 		tracee_read_counts(*tracee);
 		(*tracee)->charged = (*tracee)->counts;
@@ -78,15 +79,10 @@ static void interrupt_if_runnable(struct tracee *tracee)
 		tracee_interrupt(tracee);
 }
 
-/*
- * A tick that is late has had to wait for the scheduler's own, whose period is round. It would fall
- * in step with programs, so it is only for threads that get no other.
- */
-static bool may_stop(const struct tracing *tracing, const struct tracee *tracee,
-		     const struct sample_attempt *attempt)
+static bool may_stop(const struct tracing *tracing, const struct tracee *tracee)
 {
 	return tracing->period && !tracee->process->held &&
-	       (attempt->punctual || samples_are_overdue(tracing, tracee));
+	       (tracing->usable_at == tracing->woke || samples_are_overdue(tracing, tracee));
 }
 
 /* A thread that has slept since the last look costs one read, and is not touched. */
@@ -103,7 +99,7 @@ static void look_at(struct tracing *tracing, struct tracee *tracee, struct sampl
 	if (changed)
 		tracee->active_at = tracing->woke;
 	/* A runnable one with no new arrival or time to its name still waits for a CPU. */
-	if (may_stop(tracing, tracee, &attempt) && (changed || !before.arrivals))
+	if (may_stop(tracing, tracee) && (changed || !before.arrivals))
 		interrupt_if_runnable(tracee);
 	/* One that was last seen awake may have been read since, in the middle of a stop. */
 	if (changed || !tracee->asleep_since || tracee->interrupted)
@@ -133,6 +129,22 @@ static bool is_due(const struct tracing *tracing, const struct tracee *tracee)
 	       (!cold || (tracing->tick_count + tracee->id.tid) % thinning == 0);
 }
 
+/*
+ * A tick that had to wait for a CPU has probably got it at the scheduler's own tick, whose period
+ * is round, and so would fall in step with programs. It is used only where no others come.
+ */
+static void judge_tick(struct tracing *tracing, const struct sample_attempt *attempt)
+{
+	if (attempt->punctual || attempt->tracer_queued - tracing->queued_at_tick < WAKING_TIME)
+		tracing->random_at = tracing->woke;
+	tracing->queued_at_tick = attempt->tracer_queued;
+	if (tracing->random_at == tracing->woke ||
+	    tracing->woke - tracing->random_at > MOST_LATE_TICKS * tracing->mean_gap) {
+		tracing->usable_gap = tracing->woke - tracing->usable_at;
+		tracing->usable_at = tracing->woke;
+	}
+}
+
 void ticks_run(struct tracing *tracing)
 {
 	uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
@@ -143,10 +155,7 @@ void ticks_run(struct tracing *tracing)
 		.tracer_queued = ticks_own_queued_time(tracing),
 	};
 
-	if (attempt.punctual) {
-		tracing->punctual_gap = tracing->woke - tracing->punctual_at;
-		tracing->punctual_at = tracing->woke;
-	}
+	judge_tick(tracing, &attempt);
 	tracing->tick_count++;
 	mappings_make_good(tracing);
 	vector_for_each(tracee, &tracing->tracees) {

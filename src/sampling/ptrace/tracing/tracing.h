@@ -77,9 +77,12 @@ struct tracing {
 	bool tasks_lost; /* so pitop no longer knows the mappings that it was told of */
 
 	struct sample_content content;
-	uint64_t period;   /* 0 while no samples are wanted */
-	uint64_t mean_gap; /* between ticks: the period, or more where they are costly */
-	uint64_t punctual_at, punctual_gap; /* the last tick on time, and from the one before it */
+	uint64_t period;    /* 0 while no samples are wanted */
+	uint64_t mean_gap;  /* between ticks: the period, or more where they are costly */
+	uint64_t random_at; /* the last tick whose moment the scheduler did not choose */
+	uint64_t usable_at,
+		usable_gap;	 /* the last tick that gave samples, and the time before it */
+	uint64_t queued_at_tick; /* of the process's own run_counts */
 	uint64_t next_tick, tick_count, tick_cost;
 	unsigned short random[3];
 	int own_counts_fd;
