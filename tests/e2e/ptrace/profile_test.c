@@ -88,16 +88,16 @@ Test(ptrace, follows_an_exec_from_a_second_thread)
 Test(ptrace, tells_apart_the_libraries_and_programs_of_one_address)
 {
 	shell_ok("cp '%s'/* . && touch go && " RECORD_DENIED
-		 "-- ./loader load ./libalpha.so work 200 load ./libomega.so work 200 "
-		 "spawn ./omega churn",
+		 "-- ./loader load ./libalpha.so work 200 load ./libomega.so work 200",
 		 built_path("tests/programs/twins"));
+	struct truth truth = truth_take();
+
+	assert_took(report("run.pitop --binary libalpha.so"), "alpha_work", truth);
+	assert_took(report("run.pitop --binary libomega.so"), "omega_work", truth);
+	/* Each churn gives a library 50 ms, in turns of one. */
+	shell_ok(RECORD_DENIED "-- ./loader spawn ./omega churn churn churn churn");
 	const char *folded = shell_ok("pitop export run.pitop --format folded -o -");
 
-	/* The loader asks each library for so much of its thread's CPU time. */
-	assert_near(total_ms(report("run.pitop --binary libalpha.so"), "alpha_work"), 200,
-		    STRETCH_TOLERANCE_MS);
-	assert_near(total_ms(report("run.pitop --binary libomega.so"), "omega_work"), 200,
-		    STRETCH_TOLERANCE_MS);
 	cr_assert(strstr(folded, "calls_alpha;twin_entry;alpha_work") &&
 			  !strstr(folded, "calls_alpha;twin_entry;omega_work") &&
 			  !strstr(folded, "calls_omega;twin_entry;alpha_work") &&
