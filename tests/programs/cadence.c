@@ -47,6 +47,7 @@ static void print_time(const char *name, int64_t nanoseconds)
 {
 	truth_print("cpu", name, nanoseconds);
 	truth_print("on_cpu", name, nanoseconds);
+	truth_print("self", name, nanoseconds);
 }
 
 int main(int argc, char **argv)
