@@ -33,7 +33,7 @@
 #define PEC_PERIOD(n)                                                                             \
 	{ "pec.perfcounter" #n "_period", SAMPLER_PEC, SETTING_NUMBER,                            \
 	  FIELD(pec.periods[(n) - 1]), "0", "Period of counter " #n,                              \
-	  "The events between two samples of counter " #n ". With 0, pitop chooses.",             \
+	  "The events between two samples of counter " #n ", or a prime near it. With 0, pitop chooses.",             \
 	  0, LARGEST_EVENT_PERIOD, "events" }
 
 #define L2_COUNTER(n, event)                                                                      \
@@ -68,7 +68,7 @@ const struct settings_option settings_options[] = {
 	  "60", "Profiling period", "The length of a timed run.", 1, 31536000, "s" },
 	{ "general.record_arguments", SAMPLER_NONE, SETTING_SWITCH, FIELD(general.record_arguments),
 	  "true", "Record arguments",
-	  "Keeps the arguments of commands in recordings. Arguments can hold secrets." },
+	  "Keeps the arguments of commands in recordings. Values named like secrets are masked." },
 	{ "general.history_mb", SAMPLER_NONE, SETTING_NUMBER, FIELD(general.history_mb), "256",
 	  "History size",
 	  "The memory for a live session's samples. Beyond it, old time gets coarser.",
@@ -85,12 +85,12 @@ const struct settings_option settings_options[] = {
 	SWITCHES("gpp", SAMPLER_GPP, "true", "Samples which code runs. It is always on."),
 	{ "gpp.sampling_period_ms", SAMPLER_GPP, SETTING_NUMBER,
 	  FIELD(samplers[SAMPLER_GPP].period_ms), "1", "Sampling period",
-	  "The CPU time between two samples.", 1, 10000, "ms" },
+	  "The CPU time between two samples, less up to 4 % to keep out of step with programs.", 1, 10000, "ms" },
 	{ "gpp.event", SAMPLER_GPP, SETTING_TRACE_POINT, FIELD(gpp.event), "", "Event",
 	  "Samples on this trace point. Empty samples on CPU time. A bare number is an ARM11 "
 	  "event.", .number_catalog = "arm11" },
 	{ "gpp.event_period", SAMPLER_GPP, SETTING_NUMBER, FIELD(gpp.event_period), "0",
-	  "Event period", "The events between two samples. With 0, pitop chooses.",
+	  "Event period", "The events between two samples, or a prime near it. With 0, pitop chooses.",
 	  0, LARGEST_EVENT_PERIOD, "events" },
 
 	SWITCHES("gfc", SAMPLER_GFC, "true", "Follows each sample's stack to find its callers."),

@@ -22,7 +22,8 @@ static struct sample_event decode_in_mode(uint16_t mode)
 		     0x401000 };
 	struct perf_event_attr attributes = { .sample_period = 1000,
 					      .sample_type = PERF_SAMPLE_CALLCHAIN,
-					      .sample_regs_user = perf_decode_register_mask(false) };
+					      .sample_regs_user =
+						      perf_decode_register_mask(false) };
 	struct event event;
 	uint64_t id;
 

@@ -113,9 +113,10 @@ Test(event_queue, holds_a_stack_that_is_larger_than_its_blocks)
 	event_queue_init(&queue, 64 << 20);
 	for (int i = 0; i < 3; i++) {
 		stack[sizeof(stack) - 1] = i;
-		queue.sink.accept(&queue.sink,
-				  &(struct event){ EVENT_SAMPLE, .time = i,
-						   .sample = { .stack = { stack, sizeof(stack) } } });
+		queue.sink.accept(
+			&queue.sink,
+			&(struct event){ EVENT_SAMPLE, .time = i,
+					 .sample = { .stack = { stack, sizeof(stack) } } });
 	}
 	event_queue_publish(&queue, 3);
 	event_queue_take(&queue, &counts.sink);

@@ -1,6 +1,7 @@
 /*
  * Folded stacks, as flamegraph.pl reads them: "thread;root;...;leaf COUNT". The count is in the
- * measure's unit, so for time it is milliseconds.
+ * measure's unit, so for time it is milliseconds. Those of CPU time are whole, since some readers
+ * cut off a fraction, and one sample is just under a millisecond.
  */
 #include <inttypes.h>
 
@@ -19,6 +20,9 @@ struct folder {
 	VECTOR(struct name_node) nodes;
 	struct tree_index children; /* by text */
 	id_vector path;
+	bool is_time, rounds;
+	uint64_t remainder; /* of the lines so far, which goes to the next so that the sum stays
+			       true */
 };
 
 static uint32_t child(struct folder *folder, uint32_t parent, uint32_t text, const char *name)
@@ -66,10 +70,18 @@ static void write_name(const char *name, bool first, FILE *out)
 	}
 }
 
-static void write_line(struct folder *folder, uint32_t leaf, bool is_time, FILE *out)
+static void write_line(struct folder *folder, uint32_t leaf, FILE *out)
 {
 	uint64_t weight = folder->nodes.items[leaf].weight;
+	bool is_time = folder->is_time;
 
+	if (folder->rounds) {
+		weight += folder->remainder;
+		folder->remainder = weight % NS_PER_MS;
+		weight -= folder->remainder;
+	}
+	if (!weight)
+		return;
 	for (uint32_t node = leaf; node != ROOT_NODE; node = folder->nodes.items[node].parent)
 		vector_push(&folder->path, node);
 	for (bool first = true; folder->path.count; first = false) {
@@ -87,15 +99,18 @@ static void write_folded(const struct export_source *source, FILE *out, UNUSED t
 {
 	const struct selection *selection = source->selection;
 	AUTO_SIEVE struct sieve sieve = sieve_make(selection->profile, source->filter);
-	struct folder folder = { selection->profile };
+	struct folder folder = { selection->profile, .is_time = selection->is_time,
+				 .remainder = NS_PER_MS / 2 };
 
+	folder.rounds = selection->is_time &&
+			!selection->profile->measures.items[selection->measure].record.is_span;
 	vector_extend(&folder.nodes, 1, 0);
 	selection_for_each(entry, selection)
 		if (sieve_passes(&sieve, entry->what))
 			add_entry(&folder, entry);
 	for (uint32_t node = 0; node < folder.nodes.count; node++)
 		if (folder.nodes.items[node].weight)
-			write_line(&folder, node, selection->is_time, out);
+			write_line(&folder, node, out);
 	vector_free(&folder.nodes);
 	tree_index_free(&folder.children);
 	vector_free(&folder.path);

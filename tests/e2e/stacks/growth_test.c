@@ -34,7 +34,7 @@ Test(growth, does_so_within_an_ordinary_users_locked_memory)
 Test(growth, leaves_a_size_that_the_user_has_set)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	assert_refused(shell("pitop record --set gfc.stack_copy_kb=16 -o run.pitop -- deepening"), 0,
-		       "deeper than gfc.stack_copy_kb");
+	assert_refused(shell("pitop record --set gfc.stack_copy_kb=16 -o run.pitop -- deepening"),
+		       0, "deeper than gfc.stack_copy_kb");
 	cr_assert_eq(csv_find(report("run.pitop"), "function", "go_deep"), -1);
 }
