@@ -136,8 +136,10 @@ static double folded_share(const char *start, const char *end)
 
 	for (char *line; (line = strsep(&rest, "\n")) && *line;) {
 		char *space = strrchr(line, ' ');
-		double count = strtod(space, NULL);
+		char *end_of_count;
+		double count = (double)strtol(space, &end_of_count, 10);
 
+		cr_assert_str_empty(end_of_count, "some readers take only whole counts");
 		*space = '\0';
 		all += count;
 		matching += text_starts_with(line, start) && text_ends_with(line, end) ? count : 0;
