@@ -128,6 +128,25 @@ static int open_for_task(struct perf_event_set *set, int tid)
 	return code;
 }
 
+/*
+ * A thread that has inherited all its parent's events swaps them with it at a switch. With
+ * inherit_stat the kernel then swaps the counts back, pairing events by their place in two lists
+ * whose orders differ, and so mixes up the counts of different events. One event that is not
+ * inherited prevents the swap.
+ */
+static void anchor_events(struct perf_event_set *set, int tid)
+{
+	struct perf_event_attr anchor = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = true,
+		.exclude_kernel = true,
+	};
+
+	vector_push(&set->anchors, open_event(&anchor, tid, -1));
+	perf_descriptors_make_room(&set->anchors, false);
+}
+
 static void note_id(int fd, size_t place, void *ids)
 {
 	uint64_t id;
@@ -153,6 +172,8 @@ static struct error *open_for_threads(struct perf_event_set *set, const struct t
 				continue;
 			map64_set(&opened, thread->tid, 1);
 			set->may_repeat |= listing > 0;
+			if (set->attributes.sample_period)
+				anchor_events(set, (int)thread->tid);
 			int code = open_for_task(set, (int)thread->tid);
 
 			if (!code || code == ESRCH)
@@ -166,6 +187,7 @@ static struct error *open_for_threads(struct perf_event_set *set, const struct t
 		}
 	}
 	perf_descriptors_make_room(&set->fds, true);
+	perf_descriptors_make_room(&set->anchors, true);
 	if (set->may_repeat)
 		perf_descriptors_visit(&set->fds, set->fds.count, note_id, &set->ids);
 	if (set->fds.count == earlier_fds)
@@ -320,6 +342,7 @@ bool perf_event_set_lost(const struct perf_event_set *set, uint64_t *lost)
 void perf_event_set_close(struct perf_event_set *set)
 {
 	perf_descriptors_close(&set->fds, set->attributes.type);
+	perf_descriptors_close(&set->anchors, PERF_TYPE_SOFTWARE);
 	vector_free(&set->retired);
 	cpu_watch_free(&set->cpus);
 	map64_free(&set->ids);

@@ -31,6 +31,7 @@ struct perf_event_set {
 	struct perf_event_attr attributes; /* as the latest event was opened */
 	perf_rings rings;
 	struct perf_descriptors fds; /* -1 in the place of a CPU that is offline */
+	struct perf_descriptors anchors; /* an idle event on each thread, which is not inherited */
 	struct cpu_watch cpus;
 	VECTOR(struct perf_totals) retired; /* by place: of events that their CPU took with it */
 	uint64_t late_cpus; /* how often one came online, and was without events for a while */
