@@ -164,6 +164,23 @@ Test(balance, a_short_processs_whole_sample_makes_up_for_others)
 	cr_assert_eq(balance.unsampled, 7 * MS);
 }
 
+Test(balance, what_a_clock_has_cut_from_a_claim_stays_cut_once_the_process_is_gone)
+{
+	process_has(10, 0, 0);
+	open_balance(false);
+	start(10, 11, 10);
+	start(10, 12, 10);
+	sample(10, 11, 50);
+	end(10, 11, 1, 10);
+	end(10, 12, 1, 90);
+	process_has(10, 100, 0);
+	settle(false);
+	process_is_gone(10);
+	settle(true);
+	/* It lacks 50 ms. The clock of a process that runs is allowed to be a tick behind. */
+	cr_assert_eq(unsampled_ms(10, 12), 60);
+}
+
 Test(balance, a_child_counts_once_and_its_parent_knows_the_rest)
 {
 	process_has(10, 0, 0);

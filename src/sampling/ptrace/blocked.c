@@ -82,7 +82,7 @@ struct error *blocked_stacks_open(const struct target *target, uint32_t measure,
 
 	self->source.operations = &operations;
 	self->content = (struct sample_content){ measure, stack_bytes,
-						 stack_bytes == DEFAULT_STACK_COPY_KB * 1024 };
+						 stack_bytes == LARGEST_STACK_COPY_KB * 1024 };
 	self->tracer = target->tracer;
 	self->owns_tracer = !target->tracer;
 	struct error *error = channel_open(&self->looks, LOOKS_BUFFER);

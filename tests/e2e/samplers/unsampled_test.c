@@ -42,7 +42,7 @@ static struct outcome record_and_check_the_sum(const char *record, const char *w
 	double charged = charged_ms(outcome.out);
 
 	assert_near(table_ms(""), charged, EDGES_MS + charged / 50);
-	assert_near(csv_sum(report("run.pitop --view threads"), "load_pct"), 100, 5);
+	assert_near(csv_sum(report("run.pitop --view binaries"), "load_pct"), 100, 0.1);
 	return outcome;
 }
 

@@ -129,10 +129,12 @@ static void sweep_threads(struct accounts *accounts, uint64_t ended_before)
 	size_t kept = 0;
 
 	vector_for_each(thread, &accounts->threads) {
-		if (thread->process->is_gone || thread->ended < ended_before)
-			thread->process->threads--;
-		else
+		if (!thread->process->is_gone && thread->ended >= ended_before) {
 			accounts->threads.items[kept++] = *thread;
+			continue;
+		}
+		thread->process->threads--;
+		thread->process->closed_surplus += thread_surplus(thread);
 	}
 	if (kept == accounts->threads.count)
 		return;

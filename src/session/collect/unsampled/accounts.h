@@ -26,6 +26,7 @@ struct process_account {
 	uint64_t settled_until;
 	uint64_t recent_samples;	  /* since it last had unsampled time */
 	uint64_t cpu_time, children_time; /* as they were last read */
+	int64_t closed_surplus;		  /* of its threads whose accounts are closed */
 	bool has_children, has_threads;	  /* it has had more than its main thread */
 	bool has_exited;		  /* its main thread has */
 	bool is_gone;			  /* its clock cannot be read any more */
@@ -45,6 +46,12 @@ struct thread_account {
 	uint64_t ended;	  /* TIME_NEVER while it runs */
 	uint64_t counted; /* by the back end, as it ended */
 };
+
+/* By how much its records exceed the back end's count of it; negative if they fall short. */
+static inline int64_t thread_surplus(const struct thread_account *thread)
+{
+	return thread->counted ? (int64_t)(thread->account.recorded - thread->account.charged) : 0;
+}
 
 /* A zeroed one is empty. */
 struct accounts {

@@ -186,15 +186,15 @@ static double share_without_clock(struct balance *balance)
 {
 	uint64_t claims = 0;
 
+	vector_for_each(process, &balance->accounts.processes)
+		if ((*process)->is_gone)
+			balance->surplus += MAX((*process)->closed_surplus, 0);
 	vector_for_each(thread, &balance->accounts.threads) {
-		const struct account *account = &thread->account;
-
 		if (has_clock(thread->process))
 			continue;
 		claims += claim_of(thread);
-		if (thread->counted && thread->ended >= balance->settled_until)
-			balance->surplus +=
-				account->recorded - MIN(account->recorded, account->charged);
+		if (thread->process->is_gone || thread->ended >= balance->settled_until)
+			balance->surplus += MAX(thread_surplus(thread), 0);
 	}
 	uint64_t offset = MIN(balance->surplus, claims);
 
