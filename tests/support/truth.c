@@ -61,10 +61,16 @@ struct range truth_cpu_ms(struct truth truth, const char *names)
 struct range truth_total_ms(struct truth truth, const char *names)
 {
 	struct range total = truth_cpu_ms(truth, names);
-	double self = sum_ms(truth, "self", names);
+	char *rest = scratch_text("%s", names);
 
-	if (self > 0 && !has_right(RIGHT_KERNEL))
-		total.least = fmin(total.least, self);
+	if (has_right(RIGHT_KERNEL))
+		return total;
+	for (const char *name; (name = strsep(&rest, " "));) {
+		double self = matching_ms(truth, "self", name);
+
+		if (self > 0)
+			total.least -= fmax(matching_ms(truth, "cpu", name) - self, 0);
+	}
 	return total;
 }
 
