@@ -11,20 +11,20 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 endif
 BUILD ?= build
 
-PACKAGES := ncursesw libdw libelf libzstd libdeflate liblzma libxxhash yajl inih
+PACKAGES := ncursesw libdw libelf libzstd libdeflate liblzma libxxhash yajl inih libbpf
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 # Expanded late: `make run` and `make test` install the packages first.
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $(filter -I%,$(shell \
 	$(PKG_CONFIG) --silence-errors --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPITOP_VERSION='"$(VERSION)"' \
-	-Isrc -Itests -Ikmod $(PACKAGE_FLAGS) $(CPPFLAGS)
+	-DBPF_OBJECT_FOLDER='"$(BUILD)/bpf"' -Isrc -Itests -Ikmod $(PACKAGE_FLAGS) $(CPPFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) $(SANITIZERS) -pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread -Wl,--as-needed
 LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -ldl -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-sources_under = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+sources_under = $(sort $(shell find $(1) -name '*.c' ! -name '*.bpf.c' 2>/dev/null))
 
 LIBRARY_OBJECTS := $(call objects,$(filter-out src/cli/%,$(call sources_under,src)))
 CLI_OBJECTS := $(call objects,$(call sources_under,src/cli))

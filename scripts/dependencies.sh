@@ -10,6 +10,8 @@ needs() {
 		build gcc ${CC:-cc}
 		build libc6-dev stdio.h
 		build pkg-config pkg-config
+		build clang ${BPF_CC:-clang}
+		build libbpf-dev bpf/libbpf.h
 		build libncurses-dev curses.h
 		build libelf-dev gelf.h
 		build libdw-dev elfutils/libdw.h

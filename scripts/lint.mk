@@ -25,6 +25,13 @@ lint-tidy: $(TIDY_STAMPS)
 # A quarter of the analyzer's usual budget for each function, which keeps CI within its half hour.
 ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=50000
 
+build/lint/%.bpf.ok: %.bpf.c .clang-tidy
+	@mkdir -p $(@D)
+	@echo "  TIDY  $<"
+	@$(BPF_CC) $(BPF_FLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	@clang-tidy --quiet $< -- $(BPF_FLAGS) $(ANALYZER) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
 build/lint/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D)
 	@echo "  TIDY  $<"

@@ -28,6 +28,9 @@ struct source {
 	const struct source_operations *operations;
 	VECTOR(int) fds; /* one of these turns readable when the source should be drained soon */
 	bool user_only;	 /* it is not allowed to see the kernel */
+	bool is_per_cpu; /* its periods run on from thread to thread, so each gets samples by chance
+			  */
+	bool copies_stack_in_use;	     /* however large, if the request lets it grow */
 	uint64_t samples_taken, bytes_taken; /* from its rings; 0 if it does not say */
 	uint64_t unwatched; /* once it has settled: threads and CPUs that it missed for a while */
 };

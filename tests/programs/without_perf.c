@@ -1,4 +1,7 @@
-/* Runs a command under a seccomp filter that denies perf_event_open, as containers do. */
+/*
+ * Runs a command under a seccomp filter that denies perf_event_open, as containers do. As
+ * without_bpf.c, it denies another call.
+ */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -8,11 +11,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifndef DENIED_CALL
+#define DENIED_CALL SYS_perf_event_open
+#endif
+
 int main(int argc, char **argv)
 {
 	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, DENIED_CALL, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
@@ -21,6 +28,6 @@ int main(int argc, char **argv)
 	if (argc > 1 && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
 	    !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
 		execvp(argv[1], argv + 1);
-	perror("without_perf");
+	perror(argv[0]);
 	return 127;
 }

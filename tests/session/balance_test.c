@@ -64,7 +64,7 @@ static void thread_has(uint32_t pid, uint32_t tid, uint64_t ms)
 static void open_balance(bool of_system)
 {
 	clocks.planned = clocks.time = ++now;
-	balance_open(&balance, &clocks, MS, of_system);
+	balance_open(&balance, &clocks, MS, of_system ? TIMERS_OF_SYSTEM : TIMERS_OF_THREADS);
 	cpu_clocks_free(&clocks);
 }
 

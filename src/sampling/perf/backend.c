@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "sampling/bpf/samples.h"
 #include "sampling/perf/decode.h"
 #include "sampling/perf/idle_work.h"
 #include "sampling/perf/ladder.h"
@@ -107,6 +108,17 @@ static struct error *open_ladder(const struct target *target, const struct sampl
 	return ladder_open(target, request, plans, source);
 }
 
+/* Returns whether that worked. `pitop doctor` tells why it does not. */
+static bool open_in_kernel(const struct target *target, const struct sample_request *request,
+			   struct source **source)
+{
+	if (!bpf_samples_suit(target, request))
+		return false;
+	AUTO_ERROR struct error *error = bpf_samples_open(target, request, source);
+
+	return !error;
+}
+
 struct error *perf_samples_open(const struct target *target, const struct sample_request *asked,
 				struct source **source)
 {
@@ -136,7 +148,8 @@ struct error *perf_samples_open(const struct target *target, const struct sample
 	attributes->inherit_stat = request.counts_cpu_time && target->kind != TARGET_SYSTEM;
 	if (automatic)
 		return open_ladder(target, &request, source);
-	TRY(open_steady(target, &request, source));
+	if (!open_in_kernel(target, &request, source))
+		TRY(open_steady(target, &request, source));
 	bool sees_kernel = !attributes->exclude_kernel && !(*source)->user_only;
 
 	return target->kind == TARGET_SYSTEM && attributes->exclude_idle && sees_kernel ?

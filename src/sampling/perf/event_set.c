@@ -119,6 +119,8 @@ static int open_for_task(struct perf_event_set *set, int tid)
 		if (fd < 0)
 			continue;
 		code = 0;
+		if (set->program && ioctl(fd, PERF_EVENT_IOC_SET_BPF, set->program))
+			return errno;
 		/* It starts enabled, so that a thread which is being created inherits that too. */
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
 			return errno == ENODEV ? ESRCH : errno;
@@ -217,7 +219,7 @@ struct error *perf_event_set_open(struct perf_event_set *set,
 				  const struct perf_event_attr *attributes,
 				  const struct target *target, struct ring_plan plan)
 {
-	*set = (struct perf_event_set){ 0 };
+	*set = (struct perf_event_set){ .program = plan.program };
 	TRY(open_rings(set, target, plan));
 	return perf_event_set_add(set, attributes, target);
 }
@@ -242,6 +244,8 @@ static void reopen(struct perf_event_set *set, struct watched_event *event)
 	add_totals(old, event->place, &set->retired.items[event->place]);
 	event->attributes.disabled = set->disabled;
 	*fd = open_event(&event->attributes, PERF_EVERY_TASK, (int)event->cpu);
+	if (set->program && *fd >= 0)
+		ioctl(*fd, PERF_EVENT_IOC_SET_BPF, set->program);
 	vector_for_each(ring, &set->rings)
 		if (ring->cpu == event->cpu && *fd >= 0)
 			ioctl(*fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd);

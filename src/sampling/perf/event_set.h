@@ -15,6 +15,7 @@ struct ring_plan {
 	size_t size, least_size; /* powers of two; the size is halved until locked memory allows */
 	bool urgent;		 /* wake the reader at each record, not at a quarter full */
 	const id_vector *cpus;	 /* the only CPUs that have the event; NULL or empty for all */
+	int program;		 /* a BPF program that takes the samples in perf's place; or 0 */
 };
 
 struct perf_totals {
@@ -35,6 +36,7 @@ struct perf_event_set {
 	struct cpu_watch cpus;
 	VECTOR(struct perf_totals) retired; /* by place: of events that their CPU took with it */
 	uint64_t late_cpus; /* how often one came online, and was without events for a while */
+	int program;
 	bool disabled;
 	bool user_only; /* the kernel was asked for, and refused */
 	/*

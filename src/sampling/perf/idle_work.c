@@ -111,6 +111,8 @@ struct error *idle_work_add(const struct sample_request *request, struct source 
 	struct idle_work *self = memory_new(struct idle_work);
 
 	*self = (struct idle_work){ { &operations }, *source, idle, .sieve = { sift } };
+	self->source.is_per_cpu = self->threads->is_per_cpu;
+	self->source.copies_stack_in_use = self->threads->copies_stack_in_use;
 	idle->only_interrupts = true;
 	vector_append(&self->source.fds, self->threads->fds.items, self->threads->fds.count);
 	vector_append(&self->source.fds, idle->source.fds.items, idle->source.fds.count);

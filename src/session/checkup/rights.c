@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sampling/backend.h"
+#include "sampling/bpf/samples.h"
 #include "sampling/ptrace/refusal.h"
 #include "session/checkup/checkup.h"
 
@@ -27,6 +28,10 @@
 #define PARANOID_FOR_OWN_PROGRAMS 2
 #define PARANOID_FOR_KERNEL 1
 
+static const struct perf_event_attr timer = { .type = PERF_TYPE_SOFTWARE,
+					      .config = PERF_COUNT_SW_CPU_CLOCK,
+					      .sample_period = NS_PER_MS };
+
 static bool gives_a_sample(struct source *source)
 {
 	uint64_t deadline = clock_read(CLOCK_THREAD_CPUTIME_ID) + SAMPLE_PATIENCE;
@@ -41,9 +46,7 @@ static bool gives_a_sample(struct source *source)
 static struct error *try_timer(const struct backend *backend, const struct target *target,
 			       bool *sees_kernel)
 {
-	struct sample_request request = { { .type = PERF_TYPE_SOFTWARE,
-					    .config = PERF_COUNT_SW_CPU_CLOCK,
-					    .sample_period = NS_PER_MS } };
+	struct sample_request request = { timer };
 	struct source *source;
 
 	TRY(backend->open_samples(target, &request, &source));
@@ -224,6 +227,29 @@ static void check_module(finding_list *findings, const struct error *perf_error)
 	add_result(findings, BACK_ENDS, "module", error, "the kernel module gave a sample");
 }
 
+static void check_bpf(finding_list *findings)
+{
+	uint32_t self = getpid();
+	struct target target = { TARGET_PROCESSES, { &self, 1 } };
+	struct sample_request request = { timer, .stack_bytes = 1024 };
+	struct source *source;
+	AUTO_ERROR struct error *error = bpf_samples_open(&target, &request, &source);
+
+	if (!error) {
+		error = gives_a_sample(source) ? NULL :
+						 error_new("the BPF program gives no samples here");
+		source->operations->close(source);
+	}
+	if (error)
+		finding_add(findings, BACK_ENDS, "perf with BPF", VERDICT_LIMITED,
+			    "%.*s; so perf samples short threads only with -a, and copies at most "
+			    "63 kB of a stack",
+			    (int)strcspn(error->message, "\n"), error->message);
+	else
+		finding_add(findings, BACK_ENDS, "perf with BPF", VERDICT_WORKS,
+			    "short threads are sampled, and up to 1 MB of a stack is copied");
+}
+
 /* Returns whether it works. */
 static bool check_ptrace(finding_list *findings, const struct error *perf_error)
 {
@@ -245,6 +271,8 @@ bool checkup_rights(finding_list *findings, const struct settings *settings)
 
 	check_module(findings, error);
 	add_result(findings, BACK_ENDS, "perf", error, "perf_event_open gave a sample");
+	if (!error)
+		check_bpf(findings);
 	bool can_trace = check_ptrace(findings, error);
 
 	if (error && prctl(PR_GET_SECCOMP) > 0)

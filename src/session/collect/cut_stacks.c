@@ -25,8 +25,9 @@ static const char *const explanations[CUT_CAUSE_COUNT] = {
 
 static const char *explain(const struct cut_stacks *self, enum cut_cause cause)
 {
-	if (self->stops_threads && (cause == CUT_BY_LARGEST_COPY || cause == CUT_BY_UNTOUCHED_PAGE))
-		return "stacks are deeper than what ptrace copies, which is 1 MB of a thread's own "
+	if (self->copies_stack_in_use &&
+	    (cause == CUT_BY_LARGEST_COPY || cause == CUT_BY_UNTOUCHED_PAGE))
+		return "stacks are deeper than what is copied, which is 1 MB of a thread's own "
 		       "stack and 63 kB of any other; building with -fno-omit-frame-pointer can "
 		       "help";
 	return explanations[cause];

@@ -20,9 +20,9 @@ enum cut_cause {
 
 struct cut_stacks {
 	/* For the owner to set, and to take. */
-	uint32_t setting_bytes; /* gfc.stack_copy_kb; 0 where pitop takes no stacks itself */
-	bool stops_threads;	/* the back end is ptrace */
-	id_vector wanting;	/* the measures whose copy should grow */
+	uint32_t setting_bytes;	  /* gfc.stack_copy_kb; 0 where pitop takes no stacks itself */
+	bool copies_stack_in_use; /* as the source of the CPU load sampler does */
+	id_vector wanting;	  /* the measures whose copy should grow */
 
 	uint64_t counts[CUT_CAUSE_COUNT];
 	const char *stated;

@@ -106,11 +106,14 @@ static void host_add_source(struct sampler_host *host, struct source *source, ui
 	vector_push(&hosted->sources, (struct hosted_source){ source, measure });
 	drain_add(hosted->set->drain, source);
 	record_measuring(hosted, measure, true);
+	if (hosted->id == SAMPLER_GPP)
+		hosted->set->collector->stacks.cuts.copies_stack_in_use =
+			source->copies_stack_in_use || hosted->set->backend->stops_threads;
 	if (hosted->cpu_period) {
 		unsampled_start(&hosted->set->collector->unsampled,
-				(struct cpu_sampling){ measure, hosted->cpu_period,
-						       source->user_only,
-						       hosted->set->backend->stops_threads });
+				(struct cpu_sampling){
+					measure, hosted->cpu_period, source->user_only,
+					hosted->set->backend->stops_threads, source->is_per_cpu });
 		drain_barrier(hosted->set->drain);
 	}
 	if (hosted->id == SAMPLER_GPP && source->user_only)
@@ -272,7 +275,6 @@ void sampler_set_update(struct sampler_set *set, const struct settings *settings
 	set->settings = *settings;
 	set->sampling = sampling;
 	set->collector->tasks.record_arguments = settings->general.record_arguments;
-	set->collector->stacks.cuts.stops_threads = set->backend->stops_threads;
 	set->collector->stacks.cuts.setting_bytes =
 		settings->samplers[SAMPLER_GFC].enabled ? settings->gfc.stack_copy_kb * 1024 : 0;
 	set->collector->stacks.user.symbols_only = !settings->general.debug_info;

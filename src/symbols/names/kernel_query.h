@@ -11,7 +11,8 @@
 #define KERNEL_ANSWER_SIZE 640
 
 struct kernel_query {
-	int program, answers; /* descriptors, or -1 */
+	struct bpf_object *object;
+	int program, answer; /* its descriptors */
 };
 
 /* Returns false if the kernel does not allow it. Close the query either way. */

@@ -84,9 +84,10 @@ static void read_clocks(struct balance *balance, const struct cpu_clocks *clocks
 }
 
 void balance_open(struct balance *balance, const struct cpu_clocks *clocks, uint64_t period,
-		  bool of_system)
+		  enum timers timers)
 {
-	balance->accounts.of_system = of_system;
+	balance->timers = timers;
+	balance->accounts.of_system = timers == TIMERS_OF_SYSTEM;
 	balance->period = period;
 	balance->settled_until = clocks->time;
 	vector_for_each(clock, &clocks->processes)
@@ -118,7 +119,7 @@ static uint64_t noise(const struct balance *balance, const struct process_accoun
 {
 	double periods = PERIODS_UNDER_WAY * sqrt(MAX(process->threads, 1));
 
-	if (balance->accounts.of_system)
+	if (balance->timers != TIMERS_OF_THREADS)
 		periods += DEVIATIONS * sqrt((double)process->recent_samples);
 	return (uint64_t)(periods * (double)balance->period);
 }
@@ -127,7 +128,13 @@ static bool is_due(const struct settlement *settlement, const struct process_acc
 {
 	bool is_final = settlement->last || process->is_gone;
 
-	return (is_final && !settlement->balance->accounts.of_system) ||
+	/* Of many that are sampled by chance, half lack a little, and the others make up for it. */
+	bool is_exact = settlement->balance->timers == TIMERS_OF_THREADS ||
+			(settlement->balance->timers == TIMERS_OF_CPUS &&
+			 process->account.recorded == settlement->balance->accounts.recorded &&
+			 settlement->last);
+
+	return (is_final && is_exact) ||
 	       shortfall(&process->account) >= noise(settlement->balance, process);
 }
 
@@ -306,11 +313,18 @@ static void settle_target(struct settlement *settlement, uint64_t held_back)
 						       .recorded = accounts->recorded };
 
 	all.recorded += settlement->last ? 0 : held_back;
-	if (settlement->last || shortfall(&all) >= balance->period)
-		charge(settlement,
-		       (struct unsampled_time){
-			       { 0 }, balance->settled_until, settlement->time, shortfall(&all) },
-		       !accounts->of_system);
+	uint64_t recent_samples = (accounts->recorded - balance->recorded_before) / balance->period;
+	double periods = balance->timers == TIMERS_OF_CPUS ?
+				 PERIODS_UNDER_WAY + DEVIATIONS * sqrt((double)recent_samples) :
+				 1;
+
+	if (!settlement->last && (double)shortfall(&all) < periods * (double)balance->period)
+		return;
+	balance->recorded_before = accounts->recorded;
+	charge(settlement,
+	       (struct unsampled_time){
+		       { 0 }, balance->settled_until, settlement->time, shortfall(&all) },
+	       !accounts->of_system);
 }
 
 void balance_settle(struct balance *balance, const struct cpu_clocks *clocks, bool last,

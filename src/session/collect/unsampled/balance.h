@@ -23,20 +23,29 @@ struct unsampled_time {
 
 typedef VECTOR(struct unsampled_time) unsampled_vector;
 
+/* A CPU's timer samples each process by chance, and a thread's own misses its last period. */
+enum timers {
+	TIMERS_OF_THREADS,
+	TIMERS_OF_CPUS, /* whose samples of other tasks are dropped */
+	TIMERS_OF_SYSTEM,
+};
+
 struct balance {
 	struct accounts accounts;
-	uint64_t period;	/* of sampling */
-	uint64_t settled_until; /* the time of the last reading */
-	uint64_t baselines;	/* all that the processes had been charged when first seen */
-	uint64_t departed;	/* the last readings of those that an outsider has waited for */
-	uint64_t surplus;	/* by which samples exceed the time of threads that are gone */
-	uint64_t unsampled;	/* in all */
+	enum timers timers;
+	uint64_t recorded_before; /* when the target as a whole last had unsampled time */
+	uint64_t period;	  /* of sampling */
+	uint64_t settled_until;	  /* the time of the last reading */
+	uint64_t baselines;	  /* all that the processes had been charged when first seen */
+	uint64_t departed;	  /* the last readings of those that an outsider has waited for */
+	uint64_t surplus;	  /* by which samples exceed the time of threads that are gone */
+	uint64_t unsampled;	  /* in all */
 	uint64_t of_short_tasks;
 };
 
 /* Starts a zeroed balance from a reading of all the target's processes, with stat and threads. */
 void balance_open(struct balance *balance, const struct cpu_clocks *clocks, uint64_t period,
-		  bool of_system);
+		  enum timers timers);
 
 /* Lists the processes that the next reading needs. */
 void balance_plan(const struct balance *balance, bool last, struct cpu_clocks *clocks);

@@ -101,6 +101,10 @@ static const char *cause_of(const struct unsampled_recorder *self)
 	if (self->tasks->unfollowed.names.count)
 		return "the kernel does not let pitop follow a setuid program; sudo pitop -a sees "
 		       "it";
+	if (balance->timers != TIMERS_OF_THREADS)
+		return "threads sleep very often, and the time that it takes to wake them on an "
+		       "idle "
+		       "CPU cannot be sampled; --enable wait shows where they sleep";
 	if (balance->of_short_tasks > balance->unsampled / 2)
 		return "threads or processes end before their first or next sample; sudo pitop -a "
 		       "samples them";
@@ -134,7 +138,9 @@ static void settle(struct unsampled_recorder *self, const struct pending_clocks 
 		self->sampling = reading->sampling;
 		self->is_open = true;
 		balance_open(&self->balance, &reading->clocks, self->sampling.period,
-			     kind == TARGET_SYSTEM);
+			     kind == TARGET_SYSTEM     ? TIMERS_OF_SYSTEM :
+			     self->sampling.is_per_cpu ? TIMERS_OF_CPUS :
+							 TIMERS_OF_THREADS);
 	} else {
 		balance_settle(&self->balance, &reading->clocks, reading->place == CLOCKS_LAST,
 			       &found);

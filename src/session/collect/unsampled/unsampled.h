@@ -16,6 +16,7 @@ struct cpu_sampling {
 	uint64_t period;
 	bool user_only;	    /* the kernel's time gets no samples */
 	bool stops_threads; /* by ptrace */
+	bool is_per_cpu;    /* the timers are the CPUs', and not the threads' own */
 };
 
 struct pending_clocks {

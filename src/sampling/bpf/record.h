@@ -1,0 +1,63 @@
+/* What the BPF programs and pitop share. It includes nothing that only one of them has. */
+#pragma once
+
+#include <linux/types.h>
+
+/* The start of the kernel's struct pt_regs, which is part of its interface to user space. */
+#ifdef __x86_64__
+#define BPF_REGISTER_WORDS 21
+#define BPF_WORD_PC 16
+#define BPF_WORD_MODE 17 /* the code segment */
+#define BPF_WORD_SP 19
+#else
+#define BPF_REGISTER_WORDS 34
+#define BPF_WORD_SP 31
+#define BPF_WORD_PC 32
+#define BPF_WORD_MODE 33 /* pstate */
+#endif
+
+/* The kernel's default for perf_event_max_stack. */
+#define BPF_MOST_FRAMES 127
+/* A stack is copied in pieces of this size, each of which lies within one page. */
+#define BPF_PIECE 4096
+#define BPF_MOST_STACK_BYTES (1 << 20)
+
+/* The table of the target's processes has a byte for each pid, in rows of this many. */
+#define BPF_PIDS_PER_ROW 4096
+
+enum bpf_user_state {
+	BPF_USER_NONE,
+	BPF_USER_32_BIT,
+	BPF_USER_64_BIT
+};
+
+/* Pids and tids are those of pitop's namespace, and 0 for a task outside it. */
+struct bpf_sample {
+	__u64 time;
+	__u32 pid, tid, cpu;
+	__u32 user; /* an enum bpf_user_state */
+	__u32 kernel_frame_count, user_link_count, stack_size;
+	__u32 in_kernel;
+	__u64 address;
+	__u64 registers[BPF_REGISTER_WORDS]; /* the user's */
+	__u64 kernel_frames[BPF_MOST_FRAMES];
+	__u64 user_links[BPF_MOST_FRAMES]; /* the executing address, then by frame pointers */
+	__u8 stack[];
+};
+
+/* Fixed before the programs are loaded, so the verifier leaves out what is not needed. */
+struct bpf_plan {
+	__u64 wakeup_bytes;    /* pitop is woken when the ring holds this much */
+	__u32 namespace_inode; /* of pitop's pid namespace */
+	__u32 whole_system;
+	__u32 awaited_pid;   /* joins the target at its exec; or 0 */
+	__u32 skipped_pid;   /* or 0 */
+	__u32 most_bytes;    /* of a stack whose end is known; 0 if no stacks are taken */
+	__u32 blind_bytes;   /* of any other stack */
+	__u32 follows_links; /* of frame pointers */
+	__u32 unused;
+};
+
+struct bpf_counts {
+	__u64 lost; /* samples that found the ring full */
+};

@@ -1,0 +1,15 @@
+/*
+ * Samples that a BPF program takes, for the perf back end as root. The event is each CPU's and not
+ * each thread's, so a thread has no blind first period, and a stack is copied as far as it is used.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "sampling/source.h"
+#include "sampling/target.h"
+
+/* Whether the request is one that gains from it: the CPU clock, or every switch of a thread. */
+bool bpf_samples_suit(const struct target *target, const struct sample_request *request);
+
+struct error *bpf_samples_open(const struct target *target, const struct sample_request *request,
+			       struct source **source);
