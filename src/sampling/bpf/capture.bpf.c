@@ -88,14 +88,28 @@ int pitop_fork(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
+static __always_inline int has_perf_events(struct task_struct *task)
+{
+	struct task_struct___two_contexts *older = (void *)task;
+
+	if (bpf_core_field_exists(older->perf_event_ctxp))
+		return BPF_CORE_READ(older, perf_event_ctxp[1]) != NULL;
+	return BPF_CORE_READ(task, perf_event_ctxp) != NULL;
+}
+
+/*
+ * At the exec of a setuid program the kernel takes the process's perf events away. pitop then hears
+ * no more of its mappings and execs, and would give its samples wrong names.
+ */
 SEC("raw_tp/sched_process_exec")
 int pitop_exec(struct bpf_raw_tracepoint_args *context)
 {
-	__u32 pid = process_of((struct task_struct *)context->args[0]);
+	struct task_struct *task = (struct task_struct *)context->args[0];
+	__u32 pid = process_of(task);
 	__u8 *member = membership(pid);
 
-	if (member && pid == plan.awaited_pid)
-		*member = 1;
+	if (member && (*member || pid == plan.awaited_pid))
+		*member = has_perf_events(task);
 	return 0;
 }
 

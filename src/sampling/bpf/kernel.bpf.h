@@ -49,6 +49,12 @@ struct task_struct {
 	struct task_struct *group_leader;
 	struct mm_struct *mm;
 	struct thread_struct thread;
+	struct perf_event_context *perf_event_ctxp;
+};
+
+/* Before Linux 6.2, one for hardware events and one for software's. */
+struct task_struct___two_contexts {
+	struct perf_event_context *perf_event_ctxp[2];
 };
 
 #pragma clang attribute pop

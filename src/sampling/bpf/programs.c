@@ -89,7 +89,7 @@ static struct error *load(struct bpf_programs *programs, const struct target *ta
 	if (!programs->object)
 		return refusal(errno);
 	bpf_program__set_autoload(program_of(programs, "pitop_fork"), !plan.whole_system);
-	bpf_program__set_autoload(program_of(programs, "pitop_exec"), plan.awaited_pid);
+	bpf_program__set_autoload(program_of(programs, "pitop_exec"), !plan.whole_system);
 	int code =
 		bpf_map__set_initial_value(map_of(programs, ".rodata"), &plan, sizeof(plan)) ?:
 			bpf_map__set_max_entries(map_of(programs, "samples"), ring_size())   ?:
@@ -144,8 +144,8 @@ struct error *bpf_programs_open(struct bpf_programs *programs, const struct targ
 	if (target->kind == TARGET_SYSTEM)
 		return NULL;
 	TRY(attach(programs, "pitop_fork", &programs->fork_link));
-	return target->held ? attach(programs, "pitop_exec", &programs->exec_link) :
-			      enter_processes(programs, target);
+	TRY(attach(programs, "pitop_exec", &programs->exec_link));
+	return target->held ? NULL : enter_processes(programs, target);
 }
 
 uint64_t bpf_programs_lost(const struct bpf_programs *programs)

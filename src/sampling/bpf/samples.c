@@ -131,6 +131,15 @@ static void disable(struct source *source)
 	perf_event_set_control(&samples_of(source)->events, PERF_EVENT_IOC_DISABLE);
 }
 
+static void settle(struct source *source, struct event_sink *sink)
+{
+	struct bpf_samples *self = samples_of(source);
+
+	count_losses(self);
+	if (self->loss.lost || self->loss.throttled)
+		tell_loss(self, sink);
+}
+
 static void close_source(struct source *source)
 {
 	struct bpf_samples *self = samples_of(source);
@@ -142,7 +151,7 @@ static void close_source(struct source *source)
 	free(self);
 }
 
-static const struct source_operations operations = { refresh, take, disable, NULL, close_source };
+static const struct source_operations operations = { refresh, take, disable, settle, close_source };
 
 bool bpf_samples_suit(const struct target *target, const struct sample_request *request)
 {

@@ -47,14 +47,17 @@ static struct outcome record_and_check_the_sum(const char *record, const char *w
 }
 
 #define RECORD "pitop record -o run.pitop"
+/* With each thread's own timer, whose count of the time that it misses is exact. */
+#define RECORD_WITHOUT_BPF "without_bpf " RECORD
 
 Test(unsampled, short_threads_get_their_time_and_their_creator_keeps_its_samples)
 {
 	require_right(RIGHT_KERNEL);
-	struct outcome outcome = record_and_check_the_sum(RECORD " --backend perf", "threads");
+	struct outcome outcome =
+		record_and_check_the_sum(RECORD_WITHOUT_BPF " --backend perf", "threads");
 	struct truth truth = truth_take();
-	struct range dispatch = truth_total_ms(truth, "dispatch");
-	struct range task = truth_total_ms(truth, "task");
+	struct range dispatch = truth_cpu_ms(truth, "dispatch");
+	struct range task = truth_cpu_ms(truth, "task");
 
 	assert_within(function_ms("", "dispatch"), dispatch, count_tolerance(dispatch.least));
 	/* A thread's clock starts a little before perf's, and perf's runs on as the thread ends. */
@@ -65,7 +68,7 @@ Test(unsampled, short_threads_get_their_time_and_their_creator_keeps_its_samples
 Test(unsampled, short_commands_do_not_inflate_the_rest)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	record_and_check_the_sum(RECORD, "commands");
+	record_and_check_the_sum(RECORD_WITHOUT_BPF, "commands");
 	struct truth truth = truth_take();
 	struct range spin = truth_total_pct(truth, "spin");
 
@@ -76,13 +79,13 @@ Test(unsampled, short_commands_do_not_inflate_the_rest)
 Test(unsampled, holds_the_switches_of_a_thread_that_sleeps_all_the_time)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	record_and_check_the_sum(RECORD, "sleeps");
+	record_and_check_the_sum(RECORD_WITHOUT_BPF, "sleeps");
 }
 
 Test(unsampled, holds_the_first_period_of_each_thread_of_a_pool)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	record_and_check_the_sum(RECORD, "pool");
+	record_and_check_the_sum(RECORD_WITHOUT_BPF, "pool");
 }
 
 Test(unsampled, makes_the_sums_of_ptrace_whole)
@@ -119,7 +122,7 @@ static int record_running(const char *way, bool whole_system)
 	struct job program = job_start("exec elusive %s wait", way);
 
 	job_await_output(&program, "ready");
-	struct job recording = job_start("exec " RECORD " %s",
+	struct job recording = job_start("exec " RECORD_WITHOUT_BPF " %s",
 					 whole_system ? "-a" : scratch_text("-p %d", program.pid));
 
 	await_report(&recording, "run.pitop --view summary");

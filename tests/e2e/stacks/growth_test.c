@@ -23,7 +23,7 @@ static void check_growth(const char *user)
 
 Test(growth, makes_deep_stacks_whole)
 {
-	check_growth("");
+	check_growth("without_bpf");
 }
 
 Test(growth, does_so_within_an_ordinary_users_locked_memory)
