@@ -78,9 +78,10 @@ static double record_crowd(const char *options)
 	struct job crowd = job_start("exec crowd");
 
 	job_await_output(&crowd, "ready");
-	struct job recording = job_start("exec prlimit --nofile=%ld pitop record --backend perf %s "
-					 "-p %d -o run.pitop",
-					 128 * sysconf(_SC_NPROCESSORS_CONF), options, crowd.pid);
+	struct job recording =
+		job_start("exec prlimit --nofile=%ld without_bpf pitop record --backend perf %s "
+			  "-p %d -o run.pitop",
+			  128 * sysconf(_SC_NPROCESSORS_CONF), options, crowd.pid);
 
 	await_report(&recording, "run.pitop");
 	double before_ms = process_cpu_ms(crowd.pid);

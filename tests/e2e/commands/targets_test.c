@@ -170,7 +170,7 @@ static void assert_adds_up(struct truth truth)
 Test(losses, of_threads_that_end_within_a_period_are_stated)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("pitop record --backend perf -o run.pitop -- brief");
+	shell_ok("without_bpf pitop record --backend perf -o run.pitop -- brief");
 	assert_adds_up(truth_take());
 	assert_refused(shell("pitop report run.pitop"), 0, "CPU time is in no sample");
 }
@@ -178,7 +178,7 @@ Test(losses, of_threads_that_end_within_a_period_are_stated)
 Test(losses, of_the_time_that_switches_take_are_stated)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("pitop record --backend perf -o run.pitop -- sleeper fidget");
+	shell_ok("without_bpf pitop record --backend perf -o run.pitop -- sleeper fidget");
 	assert_adds_up(truth_take());
 }
 

@@ -180,7 +180,8 @@ Test(endings, a_damaged_recording_opens_up_to_the_damage_on_the_screens_too)
 	struct job job = job_start("exec pitop record -o run.pitop -p %d", steady.pid);
 	size_t size;
 
-	await_samples("run.pitop");
+	await_report(&job, "run.pitop --function shared_leaf");
+	await_report(&job, "run.pitop --function back_work");
 	kill(job.pid, SIGINT);
 	job_wait(&job);
 	char *bytes = scratch_read(scratch_path("run.pitop"), &size);

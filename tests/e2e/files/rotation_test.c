@@ -109,7 +109,7 @@ Test(rotation, has_each_millisecond_in_exactly_one_file)
 	double milliseconds = 0;
 
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("pitop record --rotate 0.2 -- brief");
+	shell_ok("without_bpf pitop record --rotate 0.2 -- brief");
 	name_vector files = list("pitop_*.pitop");
 
 	cr_assert_geq(files.count, 2);

@@ -23,7 +23,7 @@ static void assert_nearly_all_truncated(const char *file)
 Test(told, record_warns_of_truncated_stacks_as_report_does)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("pitop record -o - -- towering 2>recorded >run.pitop && "
+	shell_ok("without_bpf pitop record -o - -- towering 2>recorded >run.pitop && "
 		 "pitop report run.pitop --view calls 2>reported");
 	assert_nearly_all_truncated("recorded");
 	cr_assert_str_eq(warning_in("recorded", "[truncated]"),
@@ -34,7 +34,7 @@ Test(told, record_warns_of_truncated_stacks_as_report_does)
 Test(told, and_of_unsampled_time)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("pitop record -o run.pitop -- brief 2>recorded && "
+	shell_ok("without_bpf pitop record -o run.pitop -- brief 2>recorded && "
 		 "pitop report run.pitop 2>reported");
 	cr_assert_str_eq(warning_in("recorded", "in no sample"),
 			 warning_in("reported", "in no sample"));
@@ -43,7 +43,7 @@ Test(told, and_of_unsampled_time)
 Test(told, also_over_all_the_files_of_a_series)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("pitop record --rotate 0.2 -o night -- sh -c 'towering; exec sleep 0.6' "
+	shell_ok("without_bpf pitop record --rotate 0.2 -o night -- sh -c 'towering; exec sleep 0.6' "
 		 "2>recorded");
 	assert_nearly_all_truncated("recorded");
 }
