@@ -13,14 +13,21 @@ may_include() {
 }
 
 may_include base
+may_include os base
 may_include config base
-may_include symbols base
 may_include profile base
-may_include sampling base config
+may_include symbols base os
+may_include unwind base os symbols
+may_include sampling base os config
+may_include runtimes base os symbols unwind profile
+may_include collect base os config sampling symbols unwind runtimes profile
+may_include import base os config sampling symbols unwind runtimes collect profile
+may_include listing base os symbols import profile
+may_include doctor base os config sampling collect
 may_include report base profile
-may_include session base config sampling symbols profile
-may_include ui base config sampling profile report session
-may_include cli base config sampling profile report session ui
+may_include session base os config sampling collect import profile
+may_include ui base os config sampling profile report listing doctor session
+may_include cli base os config sampling profile report doctor session ui
 
 if grep -rnE '^#include <(n?curses|panel|term)\.h>' src | grep -v '^src/ui/'; then
 	echo "only src/ui may include curses" >&2

@@ -22,6 +22,6 @@ $(BUILD)/bpf/%.bpf.o: %.bpf.c | libraries-present
 	@$(BPF_CC) $(BPF_FLAGS) -Wall -Wextra -Wno-missing-field-initializers $(if $(WERROR),-Werror) \
 		-fdebug-prefix-map=$(CURDIR)=. -MMD -MP -c $< -o $@
 
-$(call objects,src/sampling/bpf/programs.c): $(BUILD)/bpf/capture.bpf.o
+$(call objects,src/sampling/sources/bpf/programs.c): $(BUILD)/bpf/capture.bpf.o
 $(call objects,src/symbols/names/kernel_query.c): $(BUILD)/bpf/kernel_query.bpf.o
 -include $(wildcard $(BUILD)/bpf/*.d)

@@ -1,9 +1,9 @@
 /* The collector, fed with events that are not live, and what a session does with its batches. */
 #pragma once
 
+#include "collect/collector.h"
 #include "profile/file/writer.h"
 #include "profile/profile.h"
-#include "session/collect/collector.h"
 
 struct pipeline {
 	struct event_sink sink;

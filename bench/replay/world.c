@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "sampling/proc.h"
+#include "os/proc.h"
 
 #define START NS_PER_SECOND
 #define FIRST_PID 1000

@@ -2,14 +2,14 @@
 
 #include <sched.h>
 
-#include "config/events/perf_open.h"
-#include "sampling/module/module.h"
-#include "sampling/perf/backend.h"
-#include "sampling/perf/counter.h"
-#include "sampling/ptrace/backend.h"
+#include "os/perf_open.h"
 #include "sampling/samplers/devices/evdev.h"
 #include "sampling/samplers/interrupts/handler_times.h"
 #include "sampling/samplers/system_calls/traced_calls.h"
+#include "sampling/sources/module/module.h"
+#include "sampling/sources/perf/backend.h"
+#include "sampling/sources/perf/counter.h"
+#include "sampling/sources/ptrace/backend.h"
 
 struct error *backend_check_perf(enum target_kind kind)
 {

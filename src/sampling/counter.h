@@ -5,8 +5,8 @@
 #pragma once
 
 #include "config/events/trace_point.h"
-#include "sampling/perf/cpu_watch.h"
-#include "sampling/perf/descriptors.h"
+#include "sampling/sources/perf/cpu_watch.h"
+#include "sampling/sources/perf/descriptors.h"
 
 /* As the kernel gives it: the count, how long it was wanted, and how long it had a counter. */
 struct counter_reading {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "config/events/perf_open.h"
+#include "os/perf_open.h"
 #include "sampling/period.h"
 
 #define MOST_PRECISE 3

@@ -1,7 +1,7 @@
 #include "sampling/target.h"
 
 #include "base/file.h"
-#include "sampling/proc.h"
+#include "os/proc.h"
 
 void target_catch_up(const struct target *target)
 {

@@ -9,8 +9,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "config/output_name.h"
+#include "import/perf_data/perf_data.h"
 #include "profile/file/layout.h"
-#include "sampling/import/perf_data.h"
 
 #define OWNER_ONLY 0600
 

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "config/settings.h"
-#include "session/file_input.h"
+#include "import/file_input.h"
 
 struct output_file {
 	int fd;

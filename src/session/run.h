@@ -1,7 +1,7 @@
 /* A profile with what stands behind it: a live session, or a file or stream that it reads. */
 #pragma once
 
-#include "session/playback.h"
+#include "import/playback.h"
 #include "session/session.h"
 
 struct run {

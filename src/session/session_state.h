@@ -1,9 +1,9 @@
 /* The inside of a session, shared by session.c (its callers' side), set_up.c and loop/. */
 #pragma once
 
+#include "collect/sampler_set.h"
 #include "profile/blind_spot_tally.h"
 #include "profile/standing.h"
-#include "session/collect/sampler_set.h"
 #include "session/session.h"
 #include "session/tape.h"
 

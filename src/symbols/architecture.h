@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-#include "symbols/unwind/rule.h"
+#include "unwind/rule.h"
 
 #if defined(__x86_64__)
 #define ARCHITECTURE_MACHINE EM_X86_64

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-#include "symbols/unwind/arm64_return.h"
+#include "unwind/arm64_return.h"
 
 #define WORD 8
 #define PAGE_BITS 12

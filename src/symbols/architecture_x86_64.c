@@ -5,8 +5,8 @@
 #include <string.h>
 #include <ucontext.h>
 
-#include "symbols/unwind/x86/path.h"
-#include "symbols/unwind/x86/search.h"
+#include "unwind/x86/path.h"
+#include "unwind/x86/search.h"
 
 #define JUMP_THROUGH_SLOT "\xff\x25" /* jmp *DISPLACEMENT(%rip) */
 #define JUMP_SIZE 6

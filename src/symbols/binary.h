@@ -12,8 +12,8 @@
 #include "symbols/debug/dwarf_image.h"
 #include "symbols/names/elf_symbols.h"
 #include "symbols/names/go_table.h"
-#include "symbols/unwind/function_ranges.h"
-#include "symbols/unwind/rule.h"
+#include "unwind/function_ranges.h"
+#include "unwind/rule.h"
 
 /* An address that samples have hit. What is known of it is worked out once. */
 struct site {

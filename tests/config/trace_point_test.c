@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "config/events/perf_open.h"
-#include "config/events/tracefs.h"
 #include "config/machine.h"
+#include "os/perf_open.h"
+#include "os/tracefs.h"
 #include "support/errors.h"
 #include "support/process.h"
 #include "support/scratch.h"

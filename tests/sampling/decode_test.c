@@ -1,4 +1,4 @@
-#include "sampling/perf/decode.h"
+#include "sampling/sources/perf/decode.h"
 
 #include <criterion/criterion.h>
 

@@ -3,7 +3,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "sampling/module/device.h"
+#include "sampling/sources/module/device.h"
 #include "support/errors.h"
 #include "support/scratch.h"
 

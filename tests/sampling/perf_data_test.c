@@ -1,7 +1,7 @@
 /* The perf.data parser on bad bytes, and its ordering of large rounds. */
-#include "sampling/import/perf_data.h"
+#include "import/perf_data/perf_data.h"
 
-#include "sampling/import/order.h"
+#include "import/perf_data/order.h"
 #include "support/errors.h"
 #include "support/made_perf_data.h"
 #include "support/scratch.h"

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "sampling/proc.h"
+#include "os/proc.h"
 
 /* The kernel adds a time namespace's offset to an unsigned number, and then divides it. */
 Test(proc, a_process_that_is_older_than_its_readers_boot_is_not_taken_for_new)

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "sampling/perf/switches.h"
 #include "sampling/samplers/wait/by_looking.h"
 #include "sampling/samplers/wait/by_switches.h"
+#include "sampling/sources/perf/switches.h"
 #include "support/errors.h"
 #include "support/fake_host.h"
 #include "support/fake_proc.h"

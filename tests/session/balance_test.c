@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "base/clock.h"
-#include "session/collect/unsampled/balance.h"
+#include "collect/unsampled/balance.h"
 
 #define MS NS_PER_MS
 

@@ -1,4 +1,4 @@
-#include "session/collect/names/downloads.h"
+#include "collect/names/downloads.h"
 
 #include <criterion/criterion.h>
 

@@ -1,5 +1,5 @@
 /* An imported file's kernel is named only by the same build, wherever that lies now. */
-#include "session/import/recorded_kernel.h"
+#include "import/recorded_kernel.h"
 
 #include <criterion/criterion.h>
 

@@ -1,7 +1,7 @@
 /* The limits of docs/limits.md on a source file. */
 #include <unistd.h>
 
-#include "session/listing/origin.h"
+#include "listing/origin.h"
 #include "support/errors.h"
 #include "support/scratch.h"
 

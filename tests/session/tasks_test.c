@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/memory_map.h"
-#include "session/collect/collector.h"
+#include "collect/collector.h"
+#include "os/memory_map.h"
 
 static struct event pending;
 

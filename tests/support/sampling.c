@@ -3,8 +3,8 @@
 #include <criterion/criterion.h>
 
 #include "base/file.h"
-#include "config/events/perf_open.h"
-#include "config/events/tracefs.h"
+#include "os/perf_open.h"
+#include "os/tracefs.h"
 
 bool has_tracepoints(void)
 {

@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "sampling/proc.h"
+#include "os/proc.h"
 #include "support/scratch.h"
-#include "symbols/unwind/unwinder.h"
+#include "unwind/unwinder.h"
 
 #define LONGEST_INSTRUCTION 15
 #define DENIED 99

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "os/proc.h"
 #include "programs/burn.h"
-#include "sampling/proc.h"
 #include "support/scratch.h"
-#include "symbols/unwind/unwinder.h"
+#include "unwind/unwinder.h"
 
 #define STACK_SIZE (1 << 20)
 

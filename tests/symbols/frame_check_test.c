@@ -6,8 +6,8 @@
 #include "support/made_elf.h"
 #include "support/scratch.h"
 #include "symbols/binary.h"
-#include "symbols/unwind/dwarf/cfi.h"
-#include "symbols/unwind/dwarf/frame_index.h"
+#include "unwind/dwarf/cfi.h"
+#include "unwind/dwarf/frame_index.h"
 
 static void put(byte_vector *table, const void *bytes, size_t size, size_t times)
 {

@@ -6,8 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "runtimes/perf_map/jit_file.h"
 #include "support/scratch.h"
-#include "symbols/names/jit_file.h"
 
 static struct jit_map map;
 static struct jit_file file;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/memory_map.h"
+#include "os/memory_map.h"
 #include "support/scratch.h"
 #include "symbols/elf_file.h"
 #include "symbols/files/loaded_sections.h"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/memory_map.h"
+#include "os/memory_map.h"
 #include "symbols/binary_store.h"
 
 /* Of the C library, once a sample has hit it. */

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "support/process.h"
 #include "symbols/names/code_name.h"
-#include "symbols/unwind/unwinder.h"
+#include "unwind/unwinder.h"
 
 #define LOADED_AT 0x10000000
 

@@ -6,7 +6,7 @@
 #include "symbols/address_space.h"
 #include "symbols/names/kernel_names.h"
 #include "symbols/names/mangling/demangle.h"
-#include "symbols/unwind/expression.h"
+#include "unwind/expression.h"
 
 static const char *name_at(const symbol_table *table, uint64_t address)
 {

@@ -11,9 +11,9 @@
 #include "base/file.h"
 #include "support/scratch.h"
 #include "symbols/binary.h"
-#include "symbols/unwind/dwarf/cfi.h"
-#include "symbols/unwind/x86/path.h"
-#include "symbols/unwind/x86/search.h"
+#include "unwind/dwarf/cfi.h"
+#include "unwind/x86/path.h"
+#include "unwind/x86/search.h"
 
 #define EVERY_NTH_INSTRUCTION 17
 

@@ -4,8 +4,8 @@
 #include "base/wrap.h"
 #include "cli/commands/commands.h"
 #include "config/settings_file.h"
+#include "doctor/checkup.h"
 #include "report/writer.h"
-#include "session/checkup/checkup.h"
 
 #define SETTINGS "Settings"
 #define SUBJECT_WIDTH 15

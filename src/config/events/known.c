@@ -4,7 +4,7 @@
 #include "config/events/libpfm.h"
 #include "config/events/linux_names.h"
 #include "config/events/pmu.h"
-#include "config/events/tracefs.h"
+#include "os/tracefs.h"
 
 /* Masks are shared between events, so their names can be many more than a catalog's lines. */
 #define MOST_NAMES_WITH_MASKS 100000

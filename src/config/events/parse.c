@@ -10,7 +10,7 @@
 #include "config/events/linux_names.h"
 #include "config/events/pmu.h"
 #include "config/events/suggest.h"
-#include "config/events/tracefs.h"
+#include "os/tracefs.h"
 
 #define MODIFIERS "ukhp"
 

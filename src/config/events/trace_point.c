@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "config/events/perf_open.h"
+#include "os/perf_open.h"
 
 struct trace_point_scope trace_point_scope_of(const struct settings_option *option,
 					      const struct settings *settings)

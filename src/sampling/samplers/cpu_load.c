@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "sampling/event_sampling.h"
-#include "sampling/perf/spawners.h"
 #include "sampling/period.h"
 #include "sampling/samplers/samplers.h"
+#include "sampling/sources/perf/spawners.h"
 
 struct cpu_load {
 	struct sampler sampler;

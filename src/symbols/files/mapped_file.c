@@ -10,7 +10,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/memory_map.h"
+#include "os/memory_map.h"
 #include "symbols/files/memory_image.h"
 
 /* A server can have a million descriptors, and opens its libraries early. */

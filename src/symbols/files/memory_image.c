@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/memory_map.h"
+#include "os/memory_map.h"
 #include "symbols/files/loaded_sections.h"
 
 /* Code can start within the first page, and a debugger may have changed that. */

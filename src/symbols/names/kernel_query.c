@@ -3,7 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
-#include "base/bpf_object.h"
+#include "os/bpf_object.h"
 
 BPF_OBJECT_EMBED(kernel_query);
 

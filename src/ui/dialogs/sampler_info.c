@@ -1,6 +1,6 @@
 /* Sampler info: what the sampler says of itself, and how it fares on this machine. */
+#include "doctor/checkup.h"
 #include "sampling/sampler.h"
-#include "session/checkup/checkup.h"
 #include "ui/dialogs/changes.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/widgets/text_box.h"

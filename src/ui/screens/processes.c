@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "os/proc.h"
 #include "sampling/backend.h"
-#include "sampling/proc.h"
-#include "sampling/ptrace/refusal.h"
+#include "sampling/sources/ptrace/refusal.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/dialogs/panel.h"
 #include "ui/screens/screens.h"

@@ -4,8 +4,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "os/proc.h"
 #include "programs/burn.h"
-#include "sampling/proc.h"
 #include "support/made_perf_data.h"
 #include "support/report.h"
 

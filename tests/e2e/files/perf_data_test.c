@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "base/clock.h"
-#include "sampling/perf/decode.h"
+#include "sampling/sources/perf/decode.h"
 #include "support/made_perf_data.h"
 #include "support/report.h"
 #include "support/terminal.h"

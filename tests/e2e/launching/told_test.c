@@ -43,7 +43,8 @@ Test(told, and_of_unsampled_time)
 Test(told, also_over_all_the_files_of_a_series)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("without_bpf pitop record --rotate 0.2 -o night -- sh -c 'towering; exec sleep 0.6' "
+	shell_ok("without_bpf pitop record --rotate 0.2 -o night -- sh -c 'towering; exec sleep "
+		 "0.6' "
 		 "2>recorded");
 	assert_nearly_all_truncated("recorded");
 }

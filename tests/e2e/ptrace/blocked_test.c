@@ -10,9 +10,9 @@
 
 #include "base/clock.h"
 #include "e2e/ptrace/tracing.h"
-#include "sampling/ptrace/backend.h"
-#include "sampling/ptrace/blocked.h"
-#include "sampling/ptrace/capture.h"
+#include "sampling/sources/ptrace/backend.h"
+#include "sampling/sources/ptrace/blocked.h"
+#include "sampling/sources/ptrace/capture.h"
 #include "support/errors.h"
 
 #define TAG 42

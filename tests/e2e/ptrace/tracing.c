@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sampling/proc.h"
+#include "os/proc.h"
 
 /* The period is 4 ms. On a busy machine, up to a third of the ticks come too late to be of use. */
 #define SAMPLE_GAP_MS 6

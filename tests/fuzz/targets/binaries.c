@@ -7,7 +7,7 @@
 #include "support/scratch.h"
 #include "symbols/names/code_name.h"
 #include "symbols/names/mangling/demangle.h"
-#include "symbols/unwind/unwinder.h"
+#include "unwind/unwinder.h"
 
 #define MOST_PROBED 12
 

@@ -1,7 +1,7 @@
 /* Machine code that has no unwind table, and the names that a JIT compiler gives its code. */
 #include "fuzz/fuzz.h"
+#include "runtimes/perf_map/jit_map.h"
 #include "symbols/architecture.h"
-#include "symbols/names/jit_map.h"
 
 #define START 0x1000
 

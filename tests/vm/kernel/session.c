@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "sampling/perf/decode.h"
+#include "sampling/sources/perf/decode.h"
 #include "support/scratch.h"
 
 struct pitop_target one_process(uint32_t kind, const int *pid)

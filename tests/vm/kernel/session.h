@@ -6,7 +6,7 @@
 
 #include "base/vector.h"
 #include "sampling/event.h"
-#include "sampling/perf/ring.h"
+#include "sampling/sources/perf/ring.h"
 
 #define DEVICE_PATH "/dev/" PITOP_DEVICE_NAME
 

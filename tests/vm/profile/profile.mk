@@ -2,7 +2,7 @@
 
 NEXT_ABI_OBJECT := $(BUILD)/obj/tests/vm/profile/next_abi.o
 
-$(NEXT_ABI_OBJECT): src/sampling/module/device.c Makefile | libraries-present
+$(NEXT_ABI_OBJECT): src/sampling/sources/module/device.c Makefile | libraries-present
 	@mkdir -p $(@D)
 	@echo "  CC    $< (next ABI)"
 	@$(COMPILE) -include tests/vm/profile/next_abi.h -c $< -o $@

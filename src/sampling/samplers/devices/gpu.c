@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "sampling/proc.h"
+#include "os/proc.h"
 #include "sampling/samplers/devices/drm.h"
 #include "sampling/samplers/devices/nvml.h"
 #include "sampling/samplers/level.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "sampling/meters.h"
-#include "sampling/perf/trace_stream.h"
 #include "sampling/samplers/interrupts/interrupt_table.h"
+#include "sampling/sources/perf/trace_stream.h"
 
 #define DEEPEST_NESTING 4
 

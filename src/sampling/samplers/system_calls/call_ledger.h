@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sampling/meters.h"
-#include "sampling/perf/trace_stream.h"
+#include "sampling/sources/perf/trace_stream.h"
 
 /* The tags of the two tracepoints. The field of each is the call's number. */
 enum call_edge {

@@ -7,7 +7,7 @@
 
 #include "base/map64.h"
 #include "base/text.h"
-#include "sampling/proc.h"
+#include "os/proc.h"
 #include "sampling/samplers/level.h"
 
 #define WATCH_LEVELS 5

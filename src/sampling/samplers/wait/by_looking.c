@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "sampling/proc.h"
+#include "os/proc.h"
 
 /* New threads are told of; the listing is for those whose record was lost. */
 #define LISTING_PERIOD NS_PER_SECOND

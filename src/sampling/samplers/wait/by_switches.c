@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "sampling/perf/switches.h"
-#include "sampling/proc.h"
+#include "os/proc.h"
+#include "sampling/sources/perf/switches.h"
 
 #define POLL_PERIOD (50 * NS_PER_MS)
 #define LOOKING_BUDGET (20 * NS_PER_MS) /* of CPU time */

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "sampling/proc.h"
+#include "os/proc.h"
 
 /* An answer's weight is its tag. The sample of a switch weighs 1. */
 #define FIRST_TAG 2

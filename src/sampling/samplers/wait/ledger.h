@@ -6,9 +6,9 @@
 #pragma once
 
 #include "base/map64.h"
-#include "sampling/proc.h"
-#include "sampling/ptrace/blocked.h"
+#include "os/proc.h"
 #include "sampling/sampler.h"
+#include "sampling/sources/ptrace/blocked.h"
 
 enum thread_state {
 	THREAD_RUNNING,

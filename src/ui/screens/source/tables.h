@@ -1,7 +1,7 @@
 /* The two tables of the Source screen: a listing, with the samples' shares beside it. */
 #pragma once
 
-#include "session/listing/listing.h"
+#include "listing/listing.h"
 
 /* A line's key. An instruction's is its address. */
 static inline uint64_t source_line_key(uint32_t file, uint32_t line)

@@ -1,0 +1,71 @@
+#include "collect/cut_stacks.h"
+
+#include "config/settings.h"
+
+#define DEFAULT_COPY (DEFAULT_STACK_COPY_KB * 1024U)
+#define LARGEST_COPY (LARGEST_STACK_COPY_KB * 1024U)
+
+static const char *const explanations[CUT_CAUSE_COUNT] = {
+	[CUT_BY_FIRST_COPY] = "the copy of the stack was too short until it had grown; --set "
+			      "gfc.stack_copy_kb=63 starts with the largest",
+	[CUT_BY_SETTING] = "stacks are deeper than gfc.stack_copy_kb; at its default, 32, the copy "
+			   "grows as they need",
+	[CUT_BY_LARGEST_COPY] =
+		"stacks are deeper than the 63 kB that a sample can hold; --backend "
+		"ptrace copies up to 1 MB, or build with -fno-omit-frame-pointer",
+	[CUT_BY_UNTOUCHED_PAGE] =
+		"the copy of the stack ends early, at a page that the program has "
+		"not touched or at the end of a signal's own stack; --backend "
+		"ptrace copies over untouched pages",
+	[CUT_BY_WORD_SIZE] = "callers are not found in 32-bit programs",
+	[CUT_BY_CODE] = "stacks pass through code that cannot be unwound; the callees of "
+			"[truncated] show which, and building it with unwind tables or frame "
+			"pointers helps",
+};
+
+static const char *explain(const struct cut_stacks *self, enum cut_cause cause)
+{
+	if (self->copies_stack_in_use &&
+	    (cause == CUT_BY_LARGEST_COPY || cause == CUT_BY_UNTOUCHED_PAGE))
+		return "stacks are deeper than what is copied, which is 1 MB of a thread's own "
+		       "stack and 63 kB of any other; building with -fno-omit-frame-pointer can "
+		       "help";
+	return explanations[cause];
+}
+
+static enum cut_cause cause_of(const struct cut_stacks *self, const struct sample_event *sample,
+			       const struct unwound_stack *unwound)
+{
+	size_t size = sample->stack.size;
+
+	if (sample->user == USER_FOREIGN)
+		return CUT_BY_WORD_SIZE;
+	if (!unwound->wanted_bytes)
+		return CUT_BY_CODE;
+	if (unwound->wanted_bytes > LARGEST_COPY &&
+	    (self->setting_bytes == DEFAULT_COPY || size == LARGEST_COPY))
+		return CUT_BY_LARGEST_COPY;
+	if (size != self->setting_bytes)
+		return CUT_BY_UNTOUCHED_PAGE;
+	return size == DEFAULT_COPY ? CUT_BY_FIRST_COPY : CUT_BY_SETTING;
+}
+
+void cut_stacks_note(struct cut_stacks *self, struct recorder *recorder,
+		     const struct sample_event *sample, const struct unwound_stack *unwound)
+{
+	enum cut_cause cause = cause_of(self, sample, unwound), commonest = cause;
+
+	/* Most registers of a blocked thread cannot be read, which is no fault of its code. */
+	if (cause == CUT_BY_CODE && sample->charge_user)
+		return;
+	if (cause == CUT_BY_FIRST_COPY && !id_vector_contains(&self->wanting, sample->measure))
+		vector_push(&self->wanting, sample->measure);
+	self->counts[cause]++;
+	for (enum cut_cause other = 0; other < CUT_CAUSE_COUNT; other++)
+		if (self->counts[other] > self->counts[commonest])
+			commonest = other;
+	if (explain(self, commonest) == self->stated)
+		return;
+	self->stated = explain(self, commonest);
+	recorder_fact(recorder, "stacks_cut", self->stated);
+}

@@ -1,0 +1,33 @@
+/*
+ * Watches why stacks are [truncated]. It asks for a larger copy where that would have helped, and
+ * keeps the commonest cause in the recording, for warnings to give.
+ */
+#pragma once
+
+#include "profile/recorder.h"
+#include "sampling/event.h"
+#include "unwind/unwinder.h"
+
+enum cut_cause {
+	CUT_BY_FIRST_COPY, /* the copy was too short, and could still grow */
+	CUT_BY_SETTING,
+	CUT_BY_LARGEST_COPY,
+	CUT_BY_UNTOUCHED_PAGE,
+	CUT_BY_WORD_SIZE,
+	CUT_BY_CODE,
+	CUT_CAUSE_COUNT
+};
+
+struct cut_stacks {
+	/* For the owner to set, and to take. */
+	uint32_t setting_bytes;	  /* gfc.stack_copy_kb; 0 where pitop takes no stacks itself */
+	bool copies_stack_in_use; /* as the source of the CPU load sampler does */
+	id_vector wanting;	  /* the measures whose copy should grow */
+
+	uint64_t counts[CUT_CAUSE_COUNT];
+	const char *stated;
+};
+
+/* Takes in a sample whose user stack was not followed to its root. */
+void cut_stacks_note(struct cut_stacks *self, struct recorder *recorder,
+		     const struct sample_event *sample, const struct unwound_stack *unwound);

@@ -1,0 +1,143 @@
+#include "collect/stacks.h"
+
+#include "unwind/call_chain.h"
+
+static uint32_t user_frame(struct stacks *stacks, const struct process *process,
+			   struct code_place place)
+{
+	struct site *site = &place.binary->sites.items[place.site];
+
+	if (place.binary->anonymous && stacks->jit.enabled)
+		return jit_names_frame(&stacks->jit, process, place.binary, site->address);
+	if (place.binary->anonymous && stacks->recorded) {
+		uint32_t frame = stacks->recorded->generated_frame(stacks->recorded, process->pid,
+								   site->address);
+
+		if (frame != NO_ID)
+			return frame;
+	}
+	if (site->label == NO_ID)
+		site->label = user_names_frame(&stacks->user, stacks->recorder, place.binary,
+					       site->address);
+	return site->label;
+}
+
+/* A frame outside any process's binaries. */
+static uint32_t add_frame(struct stacks *stacks, struct map64 *frames, uint64_t address,
+			  const char *path, enum binary_kind kind, struct code_name name)
+{
+	uint32_t binary = recorder_binary(stacks->recorder, path, NULL, kind);
+	uint32_t function = user_names_function(stacks->recorder, binary, path, name);
+	uint32_t frame = recorder_frame(stacks->recorder, (struct frame_record){ address, binary },
+					(struct name_record){ .function = function });
+
+	map64_set(frames, address, frame);
+	return frame;
+}
+
+static uint32_t nameless_frame(struct stacks *stacks, struct map64 *frames, uint64_t address,
+			       const char *path)
+{
+	uint32_t frame = map64_get(frames, address);
+
+	if (frame != NO_ID)
+		return frame;
+	return add_frame(stacks, frames, address, path, BINARY_ANONYMOUS,
+			 (struct code_name){ CODE_UNKNOWN, address });
+}
+
+static uint32_t kernel_frame(struct stacks *stacks, uint64_t address)
+{
+	uint32_t frame = map64_get(&stacks->kernel_frames, address);
+	struct code_name name = { CODE_UNKNOWN, address };
+
+	if (frame != NO_ID)
+		return frame;
+	struct kernel_name found =
+		stacks->recorded ? stacks->recorded->kernel_name(stacks->recorded, address) :
+				   kernel_names_find(&stacks->kernel, address);
+
+	if (stacks->kernel.way == KERNEL_HIDDEN && !stacks->kernel_frames.count)
+		recorder_fact(stacks->recorder, "kernel_names", "hidden by kernel.kptr_restrict");
+	if (found.symbol)
+		name = (struct code_name){ CODE_SYMBOL, found.start, found.symbol };
+	return add_frame(stacks, &stacks->kernel_frames, address, found.module, BINARY_KERNEL,
+			 name);
+}
+
+static void add_user_frames(struct stacks *stacks, struct process *process,
+			    const struct sample_event *sample)
+{
+	struct unwound_stack *unwound = &stacks->unwound;
+	id_vector *frames = &stacks->frames;
+
+	if (sample->user == USER_NONE) {
+		if (!sample->kernel_frame_count)
+			vector_push(frames, TRUNCATED_FRAME);
+		return;
+	}
+	if (sample->user_frame_count)
+		call_chain_resolve(&process->space, sample->user_frames, sample->user_frame_count,
+				   unwound);
+	else
+		unwind_stack(&process->space, jit_names_code(&stacks->jit, process),
+			     &sample->registers, sample->stack, unwound);
+	/* The program that called exec is gone, so the kernel's entry is all the root there is. */
+	if (process->in_exec && !unwound->count && sample->kernel_frame_count)
+		return;
+	process->in_exec = false;
+	if (!unwound->complete && stacks->cuts.setting_bytes)
+		cut_stacks_note(&stacks->cuts, stacks->recorder, sample, unwound);
+	if (!unwound->complete)
+		vector_push(frames, TRUNCATED_FRAME);
+	if (!unwound->count)
+		vector_push(frames,
+			    nameless_frame(stacks, &stacks->stray_frames,
+					   sample->registers.value[REGISTER_PC], "[unknown]"));
+	for (size_t i = unwound->count; i-- > 0;)
+		vector_push(frames, user_frame(stacks, process, unwound->frames[i]));
+}
+
+const id_vector *stacks_frames(struct stacks *stacks, struct process *process,
+			       const struct sample_event *sample)
+{
+	bool charge_user = sample->charge_user && sample->user != USER_NONE;
+	id_vector *frames = &stacks->frames;
+
+	frames->count = 0;
+	if (sample->in_guest) {
+		vector_push(frames, TRUNCATED_FRAME);
+		vector_push(frames,
+			    nameless_frame(stacks, &stacks->guest_frames,
+					   sample->registers.value[REGISTER_PC], "[guest]"));
+		return frames;
+	}
+	if (sample->kernel_cut && !charge_user)
+		vector_push(frames, TRUNCATED_FRAME);
+	else
+		add_user_frames(stacks, process, sample);
+	if (charge_user && frames->count)
+		return frames;
+	for (size_t i = sample->kernel_frame_count; i-- > 0;)
+		vector_push(frames, kernel_frame(stacks, sample->kernel_frames[i] - (i > 0)));
+	return frames;
+}
+
+void stacks_forget_ids(struct stacks *stacks)
+{
+	user_names_forget_ids(&stacks->user);
+	jit_names_forget_ids(&stacks->jit);
+	map64_free(&stacks->kernel_frames);
+	map64_free(&stacks->stray_frames);
+	map64_free(&stacks->guest_frames);
+}
+
+void stacks_free(struct stacks *stacks)
+{
+	stacks_forget_ids(stacks);
+	user_names_free(&stacks->user);
+	jit_names_free(&stacks->jit);
+	kernel_names_free(&stacks->kernel);
+	vector_free(&stacks->frames);
+	vector_free(&stacks->cuts.wanting);
+}

@@ -1,0 +1,31 @@
+/* Turns a sample's registers and stack copy into a stack of named frames in the recording. */
+#pragma once
+
+#include "collect/cut_stacks.h"
+#include "collect/names/user_names.h"
+#include "runtimes/perf_map/jit_names.h"
+#include "symbols/names/kernel_names.h"
+#include "unwind/unwinder.h"
+
+/* Set `recorder`, `jit.recorder` and `jit.tasks` in a zeroed one. */
+struct stacks {
+	struct recorder *recorder;
+	struct recorded_system *recorded; /* names the kernel of a file's events; else NULL */
+	struct cut_stacks cuts;
+	struct unwound_stack unwound;
+	id_vector frames;
+	struct kernel_names kernel;
+	struct map64 kernel_frames, stray_frames, guest_frames; /* by address */
+	struct jit_names jit;
+	struct user_names user;
+};
+
+/* The root is first. They last until the next call. */
+const id_vector *stacks_frames(struct stacks *stacks, struct process *process,
+			       const struct sample_event *sample);
+
+/* For a new recording: frames get new ids when they are next hit. */
+void stacks_forget_ids(struct stacks *stacks);
+
+/* Call it while the binaries still exist. */
+void stacks_free(struct stacks *stacks);

@@ -1,0 +1,106 @@
+/*
+ * The target's processes and threads as events have left them: names, and what is mapped where.
+ * Those that were there before pitop are read from /proc.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "collect/recorded_system.h"
+#include "collect/tasks/shortfall.h"
+#include "os/proc.h"
+#include "profile/recorder.h"
+#include "sampling/event.h"
+#include "symbols/address_space.h"
+#include "symbols/binary_store.h"
+
+/* One program that a process runs: exec makes a new one. */
+struct process {
+	uint32_t pid;
+	uint32_t record; /* NO_ID until it has been sampled */
+	char name[TASK_NAME_SIZE];
+	char *command;
+	unsigned int command_tries; /* left */
+	struct address_space space;
+	struct file_root *root;
+	uint32_t live_threads;
+	struct thread *any_thread; /* see tasks_any_thread() */
+	uint64_t known_since;	   /* it was forked no later than this */
+	uint64_t ended;		   /* TIME_NEVER while it runs */
+	bool in_exec;		   /* its registers may still be those of the program before */
+	bool needs_reread;	   /* events were lost */
+};
+
+struct thread {
+	uint32_t tid;
+	uint32_t record;
+	char name[TASK_NAME_SIZE];
+	struct process *process;
+	uint64_t ended;
+	uint32_t cpu, task_state, task, context; /* of its last sample */
+};
+
+struct tasks {
+	struct recorder *recorder;
+	struct target *target;		  /* its list of processes is kept up to date */
+	struct recorded_system *recorded; /* for a file's events: /proc is then never read */
+	bool record_arguments;
+	bool ends_at_setuid;  /* the events are perf's, on the target's own tasks */
+	const char *launched; /* the command line of the target, if pitop started it */
+	/* Shows the sink the events up to this moment that are yet to be applied. May be NULL. */
+	void (*look_ahead)(struct tasks *tasks, struct event_sink *sink);
+	/* Told of each binary that a process maps. */
+	void (*mapped)(struct tasks *tasks, const struct process *process,
+		       const struct code_mapping *mapping, struct binary *binary);
+	/* Told of each process that has ended, just before it is freed. */
+	void (*forgetting)(struct tasks *tasks, const struct process *process);
+
+	uint64_t now; /* of the last event */
+	struct binary_store binaries;
+	VECTOR(struct process *) processes;
+	VECTOR(struct thread *) threads;
+	struct map64 by_pid, by_tid;
+	id_vector unread; /* processes that were there before, and have not been read yet */
+	bool exits_unsure;
+	text_list warnings; /* for the owner to take and show */
+	struct shortfall unfollowed, unreadable, oversized;
+	limit_set passed_limits;
+	uint64_t next_sweep, next_binary_sweep;
+};
+
+/* Takes in a mapping, fork, exec, rename or exit, or the loss of some. */
+void tasks_apply(struct tasks *tasks, const struct event *event);
+
+/* The thread that an event is about. It lives at least until tasks_tend() is called. */
+struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
+
+/* The same if it is known, and otherwise NULL. */
+struct thread *tasks_find_thread(const struct tasks *tasks, struct task_id id);
+
+/*
+ * The row, with tid 0, for what some thread of the process has done. If the process is not known
+ * either, it is the row of tasks without a number.
+ */
+struct thread *tasks_any_thread(struct tasks *tasks, uint32_t pid);
+
+/* The id of the thread on that CPU and in that task, for a sample. Sets the thread itself. */
+uint32_t tasks_context(struct tasks *tasks, struct thread *thread, struct context_record where);
+
+/* Reads unread processes for about that long. Returns whether there are more. */
+bool tasks_read_unread(struct tasks *tasks, uint64_t budget);
+
+/*
+ * Reads some of the unread processes, and forgets those that ended a while ago. Every event before
+ * `now` must have been applied. Returns whether there is more to read.
+ */
+bool tasks_tend(struct tasks *tasks, uint64_t now);
+
+/* Puts in the recording which binaries have samples but could not be read, or not in full. */
+void tasks_state_unreadable(struct tasks *tasks);
+
+/* Tells the user and the recording that a file has passed these limits. */
+void tasks_state_limits(struct tasks *tasks, const char *path, limit_set limits);
+
+/* For a new recording: no task or binary has a record any more. */
+void tasks_forget_ids(struct tasks *tasks);
+
+void tasks_free(struct tasks *tasks);

@@ -1,0 +1,162 @@
+/* Applies events to the tasks. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "collect/tasks/reading.h"
+#include "collect/tasks/table.h"
+
+#define COMMAND_TRIES 12
+
+uint32_t tasks_context(struct tasks *tasks, struct thread *thread, struct context_record where)
+{
+	task_reading_command(tasks, thread->process);
+	if (thread->record == NO_ID)
+		task_table_write_thread(tasks, thread);
+	where.thread = thread->record;
+	if (thread->cpu != where.cpu || thread->task_state != where.task_state ||
+	    thread->task != where.task)
+		thread->context = recorder_context(tasks->recorder, where);
+	thread->cpu = where.cpu;
+	thread->task_state = where.task_state;
+	thread->task = where.task;
+	return thread->context;
+}
+
+static struct process *fork_process(struct tasks *tasks, const struct thread *parent, uint32_t pid)
+{
+	struct process *process = task_table_add_process(tasks, pid, parent->name);
+
+	task_reading_root(tasks, parent->process);
+	file_root_hold(&process->root, parent->process->root);
+	address_space_copy(&process->space, &parent->process->space);
+	if (parent->process->command)
+		process->command = text_copy(parent->process->command);
+	return process;
+}
+
+static void apply_fork(struct tasks *tasks, const struct event *event)
+{
+	/* A parent outside pitop's pid namespace has no number, and nothing is known of it. */
+	if (!event->parent.pid && !tasks->recorded) {
+		task_reading_afresh(tasks, event->pid);
+		return;
+	}
+	const struct thread *parent = tasks_thread(tasks, event->parent.pid, event->parent.tid);
+	struct process *process = event->pid == event->parent.pid ?
+					  parent->process :
+					  fork_process(tasks, parent, event->pid);
+	const struct thread *known = task_table_find_thread(tasks, process, event->tid);
+
+	/* /proc may have shown the thread before its fork came through. */
+	if (!known || known->ended != TIME_NEVER)
+		task_table_add_thread(tasks, process, event->tid, parent->name);
+}
+
+static void apply_exec(struct tasks *tasks, const struct event *event)
+{
+	struct process *process = task_table_add_process(tasks, event->pid, event->name);
+
+	task_reading_root(tasks, process);
+	process->in_exec = true;
+	process->command_tries = tasks->recorded ? 0 : COMMAND_TRIES;
+	if (tasks->launched && event->pid == tasks->target->command_pid) {
+		process->command = text_copy(tasks->launched);
+		process->command_tries = 0;
+		tasks->launched = NULL;
+	}
+	task_table_add_thread(tasks, process, event->tid, event->name);
+}
+
+/* A thread has one row under its latest name: most are named just after they start. */
+static void apply_rename(struct tasks *tasks, const struct event *event)
+{
+	struct thread *thread = tasks_thread(tasks, event->pid, event->tid);
+	struct process *process = thread->process;
+
+	/* But an imported file keeps perf's counts, which go by the name at each sample. */
+	if (tasks->recorded && strcmp(thread->name, event->name) != 0 &&
+	    strcmp(thread->name, RECORDED_NAMELESS) != 0)
+		thread->record = thread->cpu = NO_ID;
+	text_set(thread->name, sizeof(thread->name), event->name);
+	if (thread->record != NO_ID)
+		task_table_write_thread(tasks, thread);
+	if (thread->tid != process->pid)
+		return;
+	text_set(process->name, sizeof(process->name), event->name);
+	if (process->record != NO_ID)
+		task_table_write_process(tasks, process);
+}
+
+/*
+ * At the exec of a setuid, setgid or unreadable program the kernel takes a task's events away,
+ * and reports that as its exit. But it lives on, or has ended under another name.
+ */
+static void check_exit_is_real(struct tasks *tasks, struct process *process)
+{
+	struct proc_stat stat;
+
+	if (!tasks->ends_at_setuid || tasks->exits_unsure ||
+	    !proc_read_stat("", (struct task_id){ process->pid, process->pid }, &stat) ||
+	    proc_start_time(&stat) > process->known_since ||
+	    (stat.exiting && !strcmp(stat.name, process->name)))
+		return;
+	/* The module's samples go on, and need its new mappings. */
+	process->needs_reread = true;
+	AUTO_FREE char *name = text_format("%s (pid %u)", stat.name, process->pid);
+
+	if (shortfall_add(&tasks->unfollowed, tasks->recorder, "unfollowed", name))
+		vector_push(
+			&tasks->warnings,
+			text_format(
+				"%s is setuid, setgid or unreadable, so the kernel does not let "
+				"pitop follow it or its children; sudo pitop -a sees them",
+				name));
+}
+
+static void apply_exit(struct tasks *tasks, const struct event *event)
+{
+	struct thread *thread = tasks_thread(tasks, event->pid, event->tid);
+	struct process *process = thread->process;
+	bool last = thread->ended == TIME_NEVER && !--process->live_threads;
+	/* A thread that calls exec takes the number of the main thread, which has ended by then. */
+	bool again = thread->ended != TIME_NEVER;
+
+	thread->ended = MIN(thread->ended, event->time);
+	if (last)
+		task_table_end_process(tasks, process);
+	if ((last || again) && event->tid == event->pid)
+		check_exit_is_real(tasks, process);
+}
+
+static void apply_mapping(struct tasks *tasks, const struct event *event)
+{
+	struct process *process = task_reading_process(tasks, event->pid);
+
+	task_table_map(tasks, process, (struct mapper){ .tid = event->tid, .since = event->time },
+		       &event->mapping);
+	task_reading_command(tasks, process);
+}
+
+void tasks_apply(struct tasks *tasks, const struct event *event)
+{
+	tasks->now = event->time;
+	if (event->kind == EVENT_TASKS_LOST) {
+		vector_for_each(process, &tasks->processes)
+			(*process)->needs_reread = true;
+		/* An exit may be among them, and its pid must not stay in the target. */
+		tasks->exits_unsure = true;
+		recorder_fact(tasks->recorder, "task_records", "some were lost");
+		return;
+	}
+	if (!event->pid || event->pid == TASK_RELEASED)
+		return;
+	if (event->kind == EVENT_MAPPING)
+		apply_mapping(tasks, event);
+	else if (event->kind == EVENT_FORK)
+		apply_fork(tasks, event);
+	else if (event->kind == EVENT_EXEC)
+		apply_exec(tasks, event);
+	else if (event->kind == EVENT_RENAME)
+		apply_rename(tasks, event);
+	else if (event->kind == EVENT_EXIT)
+		apply_exit(tasks, event);
+}

@@ -1,0 +1,114 @@
+/* Forgets the tasks that have ended, and the binaries that only they used. */
+#include "base/clock.h"
+#include "collect/tasks/table.h"
+
+/* A thread is still sampled for a moment after its exit is reported. */
+#define LINGER (2 * NS_PER_SECOND)
+#define SWEEP_PERIOD NS_PER_SECOND
+/* Long enough for a build to start its compiler again. */
+#define BINARY_SWEEP_PERIOD (20 * NS_PER_SECOND)
+#define READING_BUDGET (10 * NS_PER_MS)
+
+static void free_process(struct process *process)
+{
+	address_space_clear(&process->space);
+	file_root_hold(&process->root, NULL);
+	free(process->command);
+	free(process->any_thread);
+	free(process);
+}
+
+static bool is_long_gone(const struct tasks *tasks, uint64_t ended)
+{
+	return ended != TIME_NEVER && ended + LINGER < tasks->now;
+}
+
+static void forget_ended(struct tasks *tasks)
+{
+	size_t kept = 0;
+
+	map64_free(&tasks->by_tid);
+	vector_for_each(thread, &tasks->threads) {
+		if (is_long_gone(tasks, MIN((*thread)->ended, (*thread)->process->ended))) {
+			free(*thread);
+			continue;
+		}
+		map64_set(&tasks->by_tid, (*thread)->tid, kept);
+		tasks->threads.items[kept++] = *thread;
+	}
+	tasks->threads.count = kept;
+	kept = 0;
+	map64_free(&tasks->by_pid);
+	vector_for_each(process, &tasks->processes) {
+		if (is_long_gone(tasks, (*process)->ended)) {
+			tasks->forgetting(tasks, *process);
+			free_process(*process);
+			continue;
+		}
+		map64_set(&tasks->by_pid, (*process)->pid, kept);
+		tasks->processes.items[kept++] = *process;
+	}
+	tasks->processes.count = kept;
+}
+
+/* An exit goes unreported if it came before pitop was listening, or if its record was lost. */
+static void find_unreported_exits(struct tasks *tasks)
+{
+	vector_for_each(process, &tasks->processes)
+		if ((*process)->ended == TIME_NEVER && (*process)->pid &&
+		    !proc_is_alive((*process)->pid)) {
+			task_table_end_process(tasks, *process);
+			(*process)->ended = clock_now(); /* its last events may still be queued */
+		}
+}
+
+bool tasks_tend(struct tasks *tasks, uint64_t now)
+{
+	tasks->now = now;
+	bool more_to_read = tasks_read_unread(tasks, READING_BUDGET);
+	bool seldom = now >= tasks->next_binary_sweep;
+
+	if (now >= tasks->next_sweep) {
+		if (!tasks->recorded &&
+		    (seldom || tasks->exits_unsure || tasks->target->kind == TARGET_PROCESSES))
+			find_unreported_exits(tasks);
+		tasks->exits_unsure = false;
+		forget_ended(tasks);
+		tasks->next_sweep = now + SWEEP_PERIOD;
+		if (seldom) {
+			binary_store_sweep(&tasks->binaries);
+			tasks->next_binary_sweep = now + BINARY_SWEEP_PERIOD;
+		}
+	}
+	return more_to_read;
+}
+
+void tasks_forget_ids(struct tasks *tasks)
+{
+	vector_for_each(thread, &tasks->threads)
+		(*thread)->record = (*thread)->cpu = NO_ID;
+	vector_for_each(process, &tasks->processes) {
+		(*process)->record = NO_ID;
+		free((*process)->any_thread);
+		(*process)->any_thread = NULL;
+	}
+	binary_store_forget_labels(&tasks->binaries);
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	vector_for_each(thread, &tasks->threads)
+		free(*thread);
+	vector_for_each(process, &tasks->processes)
+		free_process(*process);
+	vector_free(&tasks->threads);
+	vector_free(&tasks->processes);
+	map64_free(&tasks->by_pid);
+	map64_free(&tasks->by_tid);
+	vector_free(&tasks->unread);
+	text_list_free(&tasks->warnings);
+	text_list_free(&tasks->unfollowed.names);
+	text_list_free(&tasks->unreadable.names);
+	text_list_free(&tasks->oversized.names);
+	binary_store_free(&tasks->binaries);
+}

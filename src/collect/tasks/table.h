@@ -1,0 +1,23 @@
+/* The lists of processes and threads, for the other files of this folder. */
+#pragma once
+
+#include "collect/tasks.h"
+
+/* The latest with that number, which may have ended; or NULL. */
+struct process *task_table_find_process(const struct tasks *tasks, uint32_t pid);
+struct thread *task_table_find_thread(const struct tasks *tasks, const struct process *process,
+				      uint32_t tid);
+
+/* Ends the one that had the pid before, and takes over its root. */
+struct process *task_table_add_process(struct tasks *tasks, uint32_t pid, const char *name);
+struct thread *task_table_add_thread(struct tasks *tasks, struct process *process, uint32_t tid,
+				     const char *name);
+void task_table_end_process(struct tasks *tasks, struct process *process);
+
+/* The mapper's pid and root are the process's, and need not be set. */
+void task_table_map(struct tasks *tasks, struct process *process, struct mapper mapper,
+		    const struct code_mapping *mapping);
+
+/* These put it in the recording, or rename it there. */
+void task_table_write_process(struct tasks *tasks, struct process *process);
+void task_table_write_thread(struct tasks *tasks, struct thread *thread);

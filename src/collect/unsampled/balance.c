@@ -1,0 +1,356 @@
+#include "collect/unsampled/balance.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+
+/* The clock of a running process is as old as the last timer tick. */
+#define LONGEST_TICK (10 * NS_PER_MS)
+/* A running thread's next sample is still to come, after a random time with ptrace. */
+#define PERIODS_UNDER_WAY 8
+/* A CPU's timer samples each process by chance. A shortfall within so many deviations is that. */
+#define DEVIATIONS 3
+/* A thread with less CPU time than this loses much of it to its first period. */
+#define SHORT_THREAD_PERIODS 20
+/* Of the whole system, a process that has had no sample for this long is no longer followed. */
+#define DORMANT (10 * NS_PER_SECOND)
+
+struct settlement {
+	struct balance *balance;
+	uint64_t time;
+	bool last;
+	unsampled_vector *found;
+};
+
+static uint64_t shortfall(const struct account *account)
+{
+	return account->charged - MIN(account->charged, account->recorded);
+}
+
+/* A task that is first read after it has been sampled counts as having lacked nothing so far. */
+static void read_account(struct account *account, uint64_t cpu_time)
+{
+	if (!account->has_baseline)
+		account->baseline = cpu_time - MIN(cpu_time, account->recorded);
+	account->has_baseline = true;
+	account->charged = MAX(account->charged, cpu_time - MIN(cpu_time, account->baseline));
+}
+
+static void read_process(struct balance *balance, struct process_account *process,
+			 const struct process_clock *clock)
+{
+	bool is_new = !process->account.has_baseline;
+
+	/* Its pid may have gone to a process outside the target. */
+	if (!clock->is_readable || clock->started > process->known_since ||
+	    clock->cpu_time < process->cpu_time) {
+		process->is_gone = true;
+		return;
+	}
+	read_account(&process->account, clock->cpu_time);
+	process->cpu_time = clock->cpu_time;
+	process->children_time = MAX(process->children_time, clock->children_time);
+	process->has_threads |= clock->thread_count > 1;
+	process->threads_were_read = clock->wants_threads;
+	if (!is_new)
+		return;
+	struct process_account *parent = accounts_find_process(&balance->accounts, clock->parent);
+
+	if (parent)
+		parent->has_children = true;
+	process->parent = clock->parent;
+	balance->baselines += process->account.baseline + process->children_time;
+}
+
+static void read_clocks(struct balance *balance, const struct cpu_clocks *clocks)
+{
+	struct accounts *accounts = &balance->accounts;
+
+	vector_for_each(clock, &clocks->processes) {
+		struct process_account *process = accounts_find_process(accounts, clock->pid);
+
+		/* A process that has started since the reading was planned is not the one read. */
+		if (process && process->known_since <= clocks->planned)
+			read_process(balance, process, clock);
+	}
+	vector_for_each(clock, &clocks->threads) {
+		const struct process_account *process =
+			accounts_find_process(accounts, clock->id.pid);
+
+		if (process && process->threads_were_read)
+			read_account(&accounts_thread(accounts, clock->id, clocks->time)->account,
+				     clock->cpu_time);
+	}
+}
+
+void balance_open(struct balance *balance, const struct cpu_clocks *clocks, uint64_t period,
+		  enum timers timers)
+{
+	balance->timers = timers;
+	balance->accounts.of_system = timers == TIMERS_OF_SYSTEM;
+	balance->period = period;
+	balance->settled_until = clocks->time;
+	vector_for_each(clock, &clocks->processes)
+		accounts_process(&balance->accounts, clock->pid, clocks->planned);
+	read_clocks(balance, clocks);
+	vector_for_each(process, &balance->accounts.processes)
+		(*process)->threads_were_read = false;
+}
+
+void balance_plan(const struct balance *balance, bool last, struct cpu_clocks *clocks)
+{
+	bool of_system = balance->accounts.of_system;
+
+	vector_for_each(each, &balance->accounts.processes) {
+		const struct process_account *process = *each;
+		struct process_clock clock = { process->pid };
+
+		clock.wants_stat = !process->account.has_baseline || process->has_exited ||
+				   (process->has_children && !of_system);
+		clock.wants_threads =
+			process->wants_threads || (last && process->has_threads && !of_system);
+		if (!process->is_gone)
+			vector_push(&clocks->processes, clock);
+	}
+}
+
+/* How much a process must lack before that is more than the ups and downs of sampling. */
+static uint64_t noise(const struct balance *balance, const struct process_account *process)
+{
+	double periods = PERIODS_UNDER_WAY * sqrt(MAX(process->threads, 1));
+
+	if (balance->timers != TIMERS_OF_THREADS)
+		periods += DEVIATIONS * sqrt((double)process->recent_samples);
+	return (uint64_t)(periods * (double)balance->period);
+}
+
+static bool is_due(const struct settlement *settlement, const struct process_account *process)
+{
+	bool is_final = settlement->last || process->is_gone;
+
+	/* Of many that are sampled by chance, half lack a little, and the others make up for it. */
+	bool is_exact = settlement->balance->timers == TIMERS_OF_THREADS ||
+			(settlement->balance->timers == TIMERS_OF_CPUS &&
+			 process->account.recorded == settlement->balance->accounts.recorded &&
+			 settlement->last);
+
+	return (is_final && is_exact) ||
+	       shortfall(&process->account) >= noise(settlement->balance, process);
+}
+
+static void charge(struct settlement *settlement, struct unsampled_time time, bool of_short_tasks)
+{
+	struct balance *balance = settlement->balance;
+
+	if (!time.weight)
+		return;
+	time.from = MIN(time.from, time.to);
+	balance->accounts.recorded += time.weight;
+	balance->unsampled += time.weight;
+	balance->of_short_tasks += of_short_tasks ? time.weight : 0;
+	vector_push(settlement->found, time);
+}
+
+static void charge_thread(struct settlement *settlement, struct thread_account *thread,
+			  uint64_t weight)
+{
+	struct process_account *process = thread->process;
+	bool is_short = thread->ended != TIME_NEVER &&
+			MAX(thread->account.charged, thread->account.recorded + weight) <
+				SHORT_THREAD_PERIODS * settlement->balance->period;
+
+	thread->account.recorded += weight;
+	process->account.recorded += weight;
+	process->has_short_threads |= is_short;
+	charge(settlement,
+	       (struct unsampled_time){ { process->pid, thread->tid },
+					MAX(thread->started, process->settled_until),
+					MIN(thread->ended, settlement->time),
+					weight },
+	       is_short);
+}
+
+/* What a thread lacks, if this reading is the one to settle it. */
+static uint64_t claim_of(const struct thread_account *thread)
+{
+	return thread->ended != TIME_NEVER || thread->process->threads_were_read ?
+		       shortfall(&thread->account) :
+		       0;
+}
+
+static bool has_clock(const struct process_account *process)
+{
+	return process->cpu_time && !process->is_gone;
+}
+
+static double share_of(uint64_t budget, uint64_t claims)
+{
+	return claims > budget ? (double)budget / (double)claims : 1;
+}
+
+/* Processes that are gone have no clock to bound their threads' claims, so they share one sum. */
+static double share_without_clock(struct balance *balance)
+{
+	uint64_t claims = 0;
+
+	vector_for_each(process, &balance->accounts.processes)
+		if ((*process)->is_gone)
+			balance->surplus += MAX((*process)->closed_surplus, 0);
+	vector_for_each(thread, &balance->accounts.threads) {
+		if (has_clock(thread->process))
+			continue;
+		claims += claim_of(thread);
+		if (thread->process->is_gone || thread->ended >= balance->settled_until)
+			balance->surplus += MAX(thread_surplus(thread), 0);
+	}
+	uint64_t offset = MIN(balance->surplus, claims);
+
+	balance->surplus -= offset;
+	return share_of(claims - offset, claims);
+}
+
+/*
+ * Together, threads get no more than their process lacks. A thread that was shorter than a period
+ * may have a whole sample, which makes up for what others lack. And perf's count of a thread
+ * includes time that a virtual machine's host took.
+ */
+static void settle_threads(struct settlement *settlement)
+{
+	struct accounts *accounts = &settlement->balance->accounts;
+	double without_clock = share_without_clock(settlement->balance);
+
+	vector_for_each(each, &accounts->processes) {
+		struct process_account *process = *each;
+
+		if (process->threads_were_read && !is_due(settlement, process))
+			process->threads_were_read = process->wants_threads = false;
+	}
+	vector_for_each(thread, &accounts->threads)
+		thread->process->claims += claim_of(thread);
+	vector_for_each(each, &accounts->processes) {
+		struct process_account *process = *each;
+		struct account most = process->account;
+
+		most.charged += settlement->last ? 0 : LONGEST_TICK;
+		process->paid_share = has_clock(process) ?
+					      share_of(shortfall(&most), process->claims) :
+					      without_clock;
+	}
+	vector_for_each(thread, &accounts->threads)
+		if (claim_of(thread))
+			charge_thread(
+				settlement, thread,
+				(uint64_t)((double)claim_of(thread) * thread->process->paid_share));
+}
+
+/* Returns what the process lacks and has not been charged yet. */
+static uint64_t settle_process(struct settlement *settlement, struct process_account *process)
+{
+	struct accounts *accounts = &settlement->balance->accounts;
+	uint64_t lacking = shortfall(&process->account);
+
+	if (!process->threads_were_read && !is_due(settlement, process)) {
+		process->settled_until = settlement->time;
+		return lacking;
+	}
+	if (process->has_threads && !process->threads_were_read && !process->is_gone &&
+	    !settlement->last) {
+		process->wants_threads = true;
+		return lacking;
+	}
+	if (process->has_threads) {
+		process->account.recorded += lacking;
+		charge(settlement,
+		       (struct unsampled_time){ { process->pid },
+						process->settled_until,
+						settlement->time,
+						lacking },
+		       process->has_short_threads);
+	} else if (lacking && accounts_find_process(accounts, process->pid) == process) {
+		struct task_id main = { process->pid, process->pid };
+
+		charge_thread(settlement, accounts_thread(accounts, main, settlement->time),
+			      lacking);
+	}
+	process->settled_until = settlement->time;
+	process->recent_samples = 0;
+	return 0;
+}
+
+/*
+ * What all the target has been charged. The time of a process that is gone has passed to the parent
+ * that waited for it.
+ */
+static uint64_t charged_to_target(struct balance *balance)
+{
+	uint64_t total = 0;
+
+	vector_for_each(each, &balance->accounts.processes) {
+		const struct process_account *process = *each;
+		uint64_t time = process->cpu_time + process->children_time;
+
+		if (!process->is_gone)
+			total += time;
+		else if (process->parent &&
+			 !accounts_find_process(&balance->accounts, process->parent))
+			balance->departed += time;
+	}
+	total += balance->departed;
+	return total - MIN(total, balance->baselines);
+}
+
+/* `held_back` is what processes lack, and will be charged later. */
+static void settle_target(struct settlement *settlement, uint64_t held_back)
+{
+	struct balance *balance = settlement->balance;
+	const struct accounts *accounts = &balance->accounts;
+	/* The timers of the whole system see every task, and miss only the samples that were lost.
+	 */
+	struct account all = accounts->of_system ?
+				     (struct account){ .charged = accounts->lost * balance->period,
+						       .recorded = balance->unsampled } :
+				     (struct account){ .charged = charged_to_target(balance),
+						       .recorded = accounts->recorded };
+
+	all.recorded += settlement->last ? 0 : held_back;
+	uint64_t recent_samples = (accounts->recorded - balance->recorded_before) / balance->period;
+	double periods = balance->timers == TIMERS_OF_CPUS ?
+				 PERIODS_UNDER_WAY + DEVIATIONS * sqrt((double)recent_samples) :
+				 1;
+
+	if (!settlement->last && (double)shortfall(&all) < periods * (double)balance->period)
+		return;
+	balance->recorded_before = accounts->recorded;
+	charge(settlement,
+	       (struct unsampled_time){
+		       { 0 }, balance->settled_until, settlement->time, shortfall(&all) },
+	       !accounts->of_system);
+}
+
+void balance_settle(struct balance *balance, const struct cpu_clocks *clocks, bool last,
+		    unsampled_vector *found)
+{
+	struct settlement settlement = { balance, clocks->time, last, found };
+	uint64_t held_back = 0;
+
+	read_clocks(balance, clocks);
+	settle_threads(&settlement);
+	vector_for_each(each, &balance->accounts.processes) {
+		struct process_account *process = *each;
+
+		held_back += settle_process(&settlement, process);
+		process->threads_were_read = process->has_short_threads = false;
+		process->claims = 0;
+		if (balance->accounts.of_system && process->last_sampled + DORMANT < clocks->time)
+			process->is_gone = true;
+	}
+	settle_target(&settlement, held_back);
+	accounts_sweep(&balance->accounts, balance->settled_until);
+	balance->settled_until = clocks->time;
+}
+
+void balance_free(struct balance *balance)
+{
+	accounts_free(&balance->accounts);
+	*balance = (struct balance){ 0 };
+}

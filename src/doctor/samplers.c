@@ -1,0 +1,111 @@
+/* Hosts the samplers without a session, which could not start where sampling is denied. */
+#include <unistd.h>
+
+#include "collect/sampler_set.h"
+#include "doctor/checkup.h"
+
+#define SAMPLERS "Samplers"
+
+struct trial {
+	struct target target;
+	struct drain drain;
+	struct collector collector;
+	struct sampler_set samplers;
+};
+
+/* Starts the enabled samplers and takes a reading from each. */
+static struct trial *begin_trial(const char *backend, const struct settings *settings)
+{
+	struct trial *trial = memory_new(struct trial);
+	struct sampler_set *set = &trial->samplers;
+
+	trial->target.kind = TARGET_PROCESSES;
+	vector_push(&trial->target.processes, getpid());
+	drain_init(&trial->drain);
+	collector_init(&trial->collector, &trial->target);
+	set->collector = &trial->collector;
+	set->drain = &trial->drain;
+	set->target = &trial->target;
+	error_free(backend_choose(backend, &set->backend));
+	/* Where that fails, the samplers that depend on it say so. */
+	error_free(backend_attach(set->backend, &trial->target));
+	sampler_set_update(set, settings, true);
+	sampler_set_poll(set);
+	return trial;
+}
+
+static void end_trial(struct trial *trial)
+{
+	sampler_set_finish(&trial->samplers);
+	drain_free(&trial->drain);
+	backend_detach(trial->samplers.backend, &trial->target);
+	sampler_set_free(&trial->samplers);
+	collector_free(&trial->collector);
+	vector_free(&trial->target.processes);
+	free(trial);
+}
+
+/* For a failure whose own message has no second line. */
+static const char *usual_fix(const struct hosted_sampler *hosted)
+{
+	const char *message = hosted->failure->message;
+
+	if (strchr(message, '\n'))
+		return "";
+	if (hosted->id == SAMPLER_NOS)
+		return "\npitop config set nos.addr_space_start ADDRESS, and the same for "
+		       "nos.addr_space_end";
+	if (hosted->id == SAMPLER_PEC)
+		return "\nTo count an event of the kernel: pitop config set pec.perfcounter1 "
+		       "page-faults";
+	if (hosted->id == SAMPLER_L2I)
+		return "\nFor the events that this machine has: pitop events";
+	return geteuid() && !strstr(message, "this machine has no") ?
+		       "\nRun it as root: sudo pitop" :
+		       "";
+}
+
+static void add_sampler(finding_list *findings, const struct hosted_sampler *hosted,
+			bool can_sample)
+{
+	const char *id = sampler_id_name(hosted->id), *name = sampler_type_of(hosted->id)->name;
+
+	if (hosted->failure)
+		finding_add(findings, SAMPLERS, id, VERDICT_FAILS, "%s: %s%s", name,
+			    hosted->failure->message, usual_fix(hosted));
+	else if (!can_sample)
+		finding_add(findings, SAMPLERS, id, VERDICT_LIMITED,
+			    "%s: ready, but it runs only beside a back end that works", name);
+	else
+		finding_add(findings, SAMPLERS, id, VERDICT_WORKS, "%s%s%s", name,
+			    hosted->detail ? ": " : "", hosted->detail ?: "");
+}
+
+void checkup_samplers(finding_list *findings, const struct settings *settings, bool can_sample)
+{
+	AUTO_FREE struct settings *all_on = memory_copy(settings, sizeof(*settings));
+
+	array_for_each(sampler, all_on->samplers)
+		sampler->enabled = true;
+	struct trial *trial = begin_trial("auto", all_on);
+
+	array_for_each(hosted, trial->samplers.samplers)
+		add_sampler(findings, hosted, can_sample);
+	end_trial(trial);
+}
+
+char *checkup_sampler(const char *backend, const struct settings *settings, enum sampler_id id,
+		      bool *works)
+{
+	AUTO_FREE struct settings *alone = memory_copy(settings, sizeof(*settings));
+
+	for (enum sampler_id other = 0; other < SAMPLER_COUNT; other++)
+		alone->samplers[other].enabled = other == id;
+	struct trial *trial = begin_trial(backend, alone);
+	const struct hosted_sampler *hosted = &trial->samplers.samplers[id];
+	char *detail = text_copy(hosted->failure ? hosted->failure->message : hosted->detail ?: "");
+
+	*works = !hosted->failure;
+	end_trial(trial);
+	return detail;
+}

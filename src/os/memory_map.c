@@ -1,0 +1,78 @@
+#include "os/memory_map.h"
+
+#include <sys/sysmacros.h>
+
+#include "base/file.h"
+
+#define ESCAPED_NEWLINE "\\012"
+
+static char *unescape(char *path)
+{
+	char *to = path;
+
+	for (const char *from = path; *from; to++) {
+		bool newline = *from == '\\' && text_starts_with(from, ESCAPED_NEWLINE);
+
+		*to = (char)(newline ? '\n' : *from);
+		from += newline ? strlen(ESCAPED_NEWLINE) : 1;
+	}
+	*to = '\0';
+	return path;
+}
+
+/* "START-END rwxp OFFSET MAJOR:MINOR INODE PATH" */
+static bool parse_region(char *line, struct memory_region *region)
+{
+	struct code_mapping *mapping = &region->mapping;
+
+	*mapping = (struct code_mapping){ .start = strtoull(line, &line, 16) };
+	if (*line != '-')
+		return false;
+	mapping->size = strtoull(line + 1, &line, 16) - mapping->start;
+	if (strnlen(line, 5) < 5)
+		return false;
+	region->executable = line[3] == 'x';
+	mapping->file_offset = strtoull(line + 5, &line, 16);
+	unsigned int major = strtoul(line, &line, 16);
+
+	if (*line != ':')
+		return false;
+	mapping->device = makedev(major, strtoul(line + 1, &line, 16));
+	mapping->inode = strtoull(line, &line, 10);
+	mapping->path = unescape(line + strspn(line, " "));
+	return true;
+}
+
+bool memory_map_read(struct memory_map *map, uint32_t pid)
+{
+	AUTO_VECTOR id_vector tids = { 0 };
+	struct memory_region region;
+
+	*map = (struct memory_map){ .tid = pid, .text = file_read_text("/proc/%u/maps", pid) };
+	/* Once the main thread has ended, only the other threads show the process's memory. */
+	if (map->text && !*map->text && file_list_numbers(&tids, "/proc/%u/task", pid) &&
+	    tids.count > 1) {
+		free(map->text);
+		map->tid = *vector_last(&tids);
+		map->text = file_read_text("/proc/%u/task/%u/maps", pid, map->tid);
+	}
+	for (char *rest = map->text, *line; (line = strsep(&rest, "\n"));)
+		if (parse_region(line, &region))
+			vector_push(&map->regions, region);
+	return map->text;
+}
+
+const struct memory_region *memory_map_find(const struct memory_map *map, uint64_t address)
+{
+	vector_for_each(region, &map->regions)
+		if (address - region->mapping.start < region->mapping.size)
+			return region;
+	return NULL;
+}
+
+void memory_map_free(struct memory_map *map)
+{
+	vector_free(&map->regions);
+	free(map->text);
+	map->text = NULL;
+}

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The BPF programs that take samples in the kernel. One runs at each overflow of a CPU's perf
+ * event: it drops every task but the target's, and copies the registers and the stack in use to a
+ * ring. Two more keep the table of the target's processes. Unwinding is left to user space.
+ */
+#include "sampling/sources/bpf/kernel.bpf.h"
+#include "sampling/sources/bpf/record.h"
+
+#define FIRST_PID_NAMESPACE 0xeffffffcU /* PROC_PID_INIT_INO */
+#define DEEPEST_PID_NAMESPACE 8
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+
+/* The kernel lends the helpers that read memory only to programs under this licence. */
+char licence[] SEC("license") = "GPL";
+
+const volatile struct bpf_plan plan = { 0 };
+struct bpf_counts counts = { 0 };
+
+/* pitop sets the sizes of these two. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} samples SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, BPF_PIDS_PER_ROW);
+} members SEC(".maps");
+
+/* What a program on a perf event is given starts with the interrupted registers. */
+struct overflow {
+	__u64 registers[BPF_REGISTER_WORDS];
+};
+
+/* A task's number in pitop's namespace, or 0 if it has none there. */
+static __u32 number_of(struct task_struct *task)
+{
+	if (plan.namespace_inode == FIRST_PID_NAMESPACE)
+		return BPF_CORE_READ(task, pid);
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	__u32 levels = BPF_CORE_READ(pid, level) + 1;
+	char *number = (char *)&pid->numbers;
+
+	for (__u32 level = 0; level < DEEPEST_PID_NAMESPACE && level < levels; level++) {
+		struct upid *upid =
+			(struct upid *)(number + level * bpf_core_type_size(struct upid));
+
+		if (BPF_CORE_READ(upid, ns, ns.inum) == plan.namespace_inode)
+			return BPF_CORE_READ(upid, nr);
+	}
+	return 0;
+}
+
+static __u32 process_of(struct task_struct *task)
+{
+	return plan.namespace_inode == FIRST_PID_NAMESPACE ?
+		       (__u32)BPF_CORE_READ(task, tgid) :
+		       number_of(BPF_CORE_READ(task, group_leader));
+}
+
+static __always_inline __u8 *membership(__u32 pid)
+{
+	__u32 row = pid / BPF_PIDS_PER_ROW;
+	__u8 *bytes = pid ? bpf_map_lookup_elem(&members, &row) : NULL;
+
+	return bytes ? bytes + pid % BPF_PIDS_PER_ROW : NULL;
+}
+
+static __always_inline int is_member(__u32 pid)
+{
+	const __u8 *member = membership(pid);
+
+	return member && *member;
+}
+
+/* Every new process gets its entry written, so nothing is left of one that had the pid before. */
+SEC("raw_tp/sched_process_fork")
+int pitop_fork(struct bpf_raw_tracepoint_args *context)
+{
+	__u32 parent = process_of((struct task_struct *)context->args[0]);
+	__u32 child = process_of((struct task_struct *)context->args[1]);
+	__u8 *member = membership(child);
+
+	if (member && child != parent)
+		*member = is_member(parent);
+	return 0;
+}
+
+static __always_inline int has_perf_events(struct task_struct *task)
+{
+	struct task_struct___two_contexts *older = (void *)task;
+
+	if (bpf_core_field_exists(older->perf_event_ctxp))
+		return BPF_CORE_READ(older, perf_event_ctxp[1]) != NULL;
+	return BPF_CORE_READ(task, perf_event_ctxp) != NULL;
+}
+
+/*
+ * At the exec of a setuid program the kernel takes the process's perf events away. pitop then hears
+ * no more of its mappings and execs, and would give its samples wrong names.
+ */
+SEC("raw_tp/sched_process_exec")
+int pitop_exec(struct bpf_raw_tracepoint_args *context)
+{
+	struct task_struct *task = (struct task_struct *)context->args[0];
+	__u32 pid = process_of(task);
+	__u8 *member = membership(pid);
+
+	if (member && (*member || pid == plan.awaited_pid))
+		*member = has_perf_events(task);
+	return 0;
+}
+
+static __always_inline enum bpf_user_state user_state(__u64 mode)
+{
+#ifdef __x86_64__
+	if ((mode & 3) != 3)
+		return BPF_USER_NONE;
+	return (mode & 0xffff) == 0x33 ? BPF_USER_64_BIT : BPF_USER_32_BIT;
+#else
+	if (mode & 0xf)
+		return BPF_USER_NONE;
+	return mode & 0x10 ? BPF_USER_32_BIT : BPF_USER_64_BIT;
+#endif
+}
+
+/* A thread library puts a thread's control block right above its frames. Returns 0 for none. */
+static __always_inline __u64 control_block(struct task_struct *task)
+{
+#ifdef __x86_64__
+	__u64 block = BPF_CORE_READ(task, thread.fsbase), itself = 0;
+
+	/* The ABI has it start with its own address. Go's, which is in the heap, does not. */
+	bpf_probe_read_user(&itself, sizeof(itself), (void *)block);
+	return itself == block ? block : 0;
+#else
+	return BPF_CORE_READ(task, thread.uw.tp_value);
+#endif
+}
+
+struct stack_extent {
+	__u64 start, size;
+	int end_is_known;
+};
+
+/*
+ * The main thread's frames end where the kernel put its arguments. A coroutine's stack has no end
+ * that can be known here.
+ */
+static __always_inline struct stack_extent find_stack(struct task_struct *task, __u64 sp)
+{
+	/* An end that lies below wraps around, to a distance that is never the nearer. */
+	__u64 to_arguments = BPF_CORE_READ(task, mm, start_stack) - sp;
+	__u64 to_block = control_block(task) - sp;
+	int is_main = BPF_CORE_READ(task, pid) == BPF_CORE_READ(task, tgid);
+	__u64 in_use = MIN(to_arguments, to_block);
+
+	/* What lies far below the main thread's control block is any mapping. */
+	if (in_use > plan.most_bytes ||
+	    (is_main && in_use != to_arguments && in_use > plan.blind_bytes))
+		return (struct stack_extent){ sp, plan.blind_bytes, in_use <= 8 << 20 };
+	/* At a program's first instruction nothing is in use, but an empty copy means no stack. */
+	return (struct stack_extent){ sp, in_use > sizeof(__u64) ? in_use : sizeof(__u64), 1 };
+}
+
+struct stack_copying {
+	struct bpf_dynptr *record;
+	struct stack_extent stack;
+	__u64 done;
+};
+
+/*
+ * Copies as far as the next page. No page can be brought in here. One that was never touched holds
+ * no frame, and is left as zeros; but where the stack's end is unknown, it is taken for that.
+ */
+static long copy_piece(__attribute__((unused)) __u32 index, struct stack_copying *copying)
+{
+	__u64 from = copying->stack.start + copying->done;
+	__u64 length = MIN(BPF_PIECE - from % BPF_PIECE, copying->stack.size - copying->done);
+	void *to = bpf_dynptr_data(copying->record, sizeof(struct bpf_sample) + copying->done,
+				   BPF_PIECE);
+
+	barrier_var(length);
+	if (!to || length > BPF_PIECE ||
+	    (bpf_probe_read_user(to, length, (void *)from) && !copying->stack.end_is_known))
+		return 1;
+	copying->done += length;
+	return copying->done == copying->stack.size;
+}
+
+static __always_inline __u32 take_frames(struct overflow *context, __u64 *frames, __u64 flags)
+{
+	long size = bpf_get_stack(context, frames, BPF_MOST_FRAMES * sizeof(*frames), flags);
+
+	return size > 0 ? size / sizeof(*frames) : 0;
+}
+
+SEC("perf_event")
+int pitop_sample(struct overflow *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	__u32 pid = process_of(task);
+
+	if (plan.whole_system ? pid && pid == plan.skipped_pid : !is_member(pid))
+		return 0;
+	__u64 *saved = (__u64 *)bpf_task_pt_regs(task), mode = 0, sp = 0;
+	enum bpf_user_state user = BPF_USER_NONE;
+	struct stack_extent stack = { 0 };
+
+	bpf_probe_read_kernel(&mode, sizeof(mode), saved + BPF_WORD_MODE);
+	bpf_probe_read_kernel(&sp, sizeof(sp), saved + BPF_WORD_SP);
+	/* The kernel's workers for a process, such as io_uring's, have its memory but no stack. */
+	if (!(BPF_CORE_READ(task, flags) & KERNEL_THREAD) && BPF_CORE_READ(task, mm) && sp)
+		user = user_state(mode);
+	if (user == BPF_USER_64_BIT && plan.most_bytes)
+		stack = find_stack(task, sp);
+	struct bpf_dynptr record;
+	struct stack_copying copying = { &record, stack };
+
+	/* The verifier wants room for a whole piece behind the start of the last. */
+	bpf_ringbuf_reserve_dynptr(&samples, sizeof(struct bpf_sample) + stack.size + BPF_PIECE, 0,
+				   &record);
+	struct bpf_sample *sample = bpf_dynptr_data(&record, 0, sizeof(*sample));
+
+	if (!sample) {
+		bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
+		__sync_fetch_and_add(&counts.lost, 1);
+		return 0;
+	}
+	sample->time = bpf_ktime_get_ns();
+	if (stack.size)
+		bpf_loop(BPF_MOST_STACK_BYTES / BPF_PIECE + 1, copy_piece, &copying, 0);
+	sample->stack_size = copying.done;
+	sample->pid = pid;
+	sample->tid = number_of(task);
+	sample->cpu = bpf_get_smp_processor_id();
+	sample->user = user;
+	sample->address = context->registers[BPF_WORD_PC];
+	sample->in_kernel = user_state(context->registers[BPF_WORD_MODE]) == BPF_USER_NONE;
+	bpf_probe_read_kernel(sample->registers, sizeof(sample->registers), saved);
+	sample->kernel_frame_count = sample->user_link_count = 0;
+	if (plan.most_bytes && sample->in_kernel)
+		sample->kernel_frame_count = take_frames(context, sample->kernel_frames, 0);
+	if (plan.follows_links && user == BPF_USER_64_BIT)
+		sample->user_link_count =
+			take_frames(context, sample->user_links, BPF_F_USER_STACK);
+	bpf_ringbuf_submit_dynptr(&record, bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) >=
+							   plan.wakeup_bytes ?
+						   BPF_RB_FORCE_WAKEUP :
+						   BPF_RB_NO_WAKEUP);
+	/* perf then writes no sample of its own. */
+	return 0;
+}

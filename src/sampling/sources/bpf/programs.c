@@ -1,0 +1,166 @@
+#include "sampling/sources/bpf/programs.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <ctype.h>
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "os/bpf_object.h"
+
+/* At 1 ms, a quarter of a second of shallow stacks, or 50 ms of stacks that are 32 kB deep. */
+#define RING_PER_CPU (2UL << 20)
+#define SMALLEST_RING (4UL << 20)
+#define LARGEST_RING (256UL << 20)
+#define MOST_PIDS (4 << 20) /* PID_MAX_LIMIT */
+/* A program that forks without pause would keep the listing going for ever. */
+#define MOST_LISTINGS 8
+
+BPF_OBJECT_EMBED(capture);
+
+static struct bpf_map *map_of(const struct bpf_programs *programs, const char *name)
+{
+	return bpf_object__find_map_by_name(programs->object, name);
+}
+
+static struct bpf_program *program_of(const struct bpf_programs *programs, const char *name)
+{
+	return bpf_object__find_program_by_name(programs->object, name);
+}
+
+static size_t ring_size(void)
+{
+	size_t size = SMALLEST_RING;
+
+	while (size < RING_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN) && size < LARGEST_RING)
+		size *= 2;
+	return size;
+}
+
+static uint32_t member_rows(const struct target *target)
+{
+	int64_t pids = MOST_PIDS;
+
+	file_read_number(&pids, "/proc/sys/kernel/pid_max");
+	return target->kind == TARGET_SYSTEM ? 1 : howmany(pids, BPF_PIDS_PER_ROW);
+}
+
+static bool has_isolated_cpus(void)
+{
+	AUTO_FREE char *isolated = file_read_text("/sys/devices/system/cpu/isolated");
+	AUTO_FREE char *tickless = file_read_text("/sys/devices/system/cpu/nohz_full");
+
+	return (isolated && isdigit(*isolated)) || (tickless && isdigit(*tickless));
+}
+
+static struct error *refusal(int code)
+{
+	if (code == EPERM || code == EACCES)
+		return error_new(
+			"BPF is refused here, by a container, a lockdown or a security policy");
+	return error_system(code,
+			    "the kernel does not take pitop's BPF program, which needs Linux 5.19");
+}
+
+static struct error *load(struct bpf_programs *programs, const struct target *target,
+			  struct bpf_plan plan)
+{
+	struct stat namespace;
+
+	if (geteuid())
+		return error_new("BPF needs root");
+	if (target->kind != TARGET_SYSTEM && has_isolated_cpus())
+		return error_new(
+			"some CPUs are isolated, and a timer on every CPU would disturb them");
+	if (access("/sys/kernel/btf/vmlinux", R_OK))
+		return error_new("the kernel has no BTF (CONFIG_DEBUG_INFO_BTF)");
+	if (stat("/proc/self/ns/pid", &namespace))
+		return error_system(errno, "cannot tell which pid namespace this is");
+	plan.namespace_inode = namespace.st_ino;
+	plan.whole_system = target->kind == TARGET_SYSTEM;
+	plan.awaited_pid = target->held ? target->command_pid : 0;
+	plan.wakeup_bytes = ring_size() / 4;
+
+	programs->object = BPF_OBJECT_OPEN(capture);
+	if (!programs->object)
+		return refusal(errno);
+	bpf_program__set_autoload(program_of(programs, "pitop_fork"), !plan.whole_system);
+	bpf_program__set_autoload(program_of(programs, "pitop_exec"), !plan.whole_system);
+	int code =
+		bpf_map__set_initial_value(map_of(programs, ".rodata"), &plan, sizeof(plan)) ?:
+			bpf_map__set_max_entries(map_of(programs, "samples"), ring_size())   ?:
+			bpf_map__set_max_entries(map_of(programs, "members"), member_rows(target)) ?:
+			bpf_object__load(programs->object);
+
+	return code ? refusal(-code) : NULL;
+}
+
+static struct error *attach(const struct bpf_programs *programs, const char *name,
+			    struct bpf_link **link)
+{
+	*link = bpf_program__attach(program_of(programs, name));
+	return *link ? NULL : refusal(errno);
+}
+
+/* A child that is forked before its parent is in the table must be put there too. */
+static struct error *enter_processes(const struct bpf_programs *programs,
+				     const struct target *target)
+{
+	const struct bpf_map *map = map_of(programs, "members");
+	size_t size = (size_t)bpf_map__max_entries(map) * BPF_PIDS_PER_ROW, entered = 1;
+	uint8_t *members =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	if (members == MAP_FAILED)
+		return refusal(errno);
+	for (int listing = 0; listing < MOST_LISTINGS && entered; listing++) {
+		entered = 0;
+		target_catch_up(target);
+		vector_for_each(pid, &target->processes) {
+			if (*pid >= size)
+				continue;
+			entered += !members[*pid];
+			members[*pid] = true;
+		}
+	}
+	munmap(members, size);
+	return NULL;
+}
+
+struct error *bpf_programs_open(struct bpf_programs *programs, const struct target *target,
+				struct bpf_plan plan)
+{
+	*programs = (struct bpf_programs){ 0 };
+	TRY(load(programs, target, plan));
+	programs->sampler = bpf_program__fd(program_of(programs, "pitop_sample"));
+	programs->ring_fd = bpf_map__fd(map_of(programs, "samples"));
+	if (!bpf_ring_map(&programs->ring, programs->ring_fd, ring_size(),
+			  sizeof(struct bpf_sample) + BPF_MOST_STACK_BYTES + BPF_PIECE))
+		return refusal(errno);
+	if (target->kind == TARGET_SYSTEM)
+		return NULL;
+	TRY(attach(programs, "pitop_fork", &programs->fork_link));
+	TRY(attach(programs, "pitop_exec", &programs->exec_link));
+	return target->held ? NULL : enter_processes(programs, target);
+}
+
+uint64_t bpf_programs_lost(const struct bpf_programs *programs)
+{
+	struct bpf_counts counts = { 0 };
+
+	bpf_map_lookup_elem(bpf_map__fd(map_of(programs, ".bss")), &(uint32_t){ 0 }, &counts);
+	return counts.lost;
+}
+
+void bpf_programs_close(struct bpf_programs *programs)
+{
+	bpf_link__destroy(programs->fork_link);
+	bpf_link__destroy(programs->exec_link);
+	bpf_ring_unmap(&programs->ring);
+	bpf_object__close(programs->object);
+	*programs = (struct bpf_programs){ 0 };
+}

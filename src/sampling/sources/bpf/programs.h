@@ -1,0 +1,27 @@
+/*
+ * Loads the BPF programs that are built into pitop. Nothing is pinned, so the kernel removes all of
+ * it when pitop ends, however that happens.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "sampling/sources/bpf/record.h"
+#include "sampling/sources/bpf/ring.h"
+#include "sampling/target.h"
+
+struct bpf_programs {
+	struct bpf_object *object;
+	struct bpf_link *fork_link, *exec_link;
+	int sampler, ring_fd; /* the object's descriptors */
+	struct bpf_ring ring;
+};
+
+/*
+ * Loads them for this target, whose children join it by themselves. The plan needs only what
+ * concerns stacks and the skipped pid. Close the programs even if this fails.
+ */
+struct error *bpf_programs_open(struct bpf_programs *programs, const struct target *target,
+				struct bpf_plan plan);
+
+uint64_t bpf_programs_lost(const struct bpf_programs *programs);
+void bpf_programs_close(struct bpf_programs *programs);

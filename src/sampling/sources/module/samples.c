@@ -1,0 +1,168 @@
+/*
+ * The source of the module's samples. They are laid out as perf's, so the one decoder reads them.
+ */
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "sampling/sources/module/module.h"
+#include "sampling/sources/module/rings.h"
+#include "sampling/sources/perf/decode.h"
+
+/* A ring holds this many samples at the full stack copy, and as a rule ten times as many. */
+#define DEEP_SAMPLES_PER_RING 64
+#define LEAST_WANTED_RING (512U << 10)
+#define RING_FOR_BURSTS (4U << 20) /* what is kept of a burst, even if the drain is late */
+#define ALL_RINGS_BUDGET (256ULL << 20)
+
+struct module_samples {
+	struct source source;
+	struct module_rings rings;
+	struct perf_event_attr layout;
+	uint32_t measure;
+	bool charge_user, has_task_ids;
+	uint64_t reported_lost;
+};
+
+static struct module_samples *samples_of(struct source *source)
+{
+	return container_of(source, struct module_samples, source);
+}
+
+static uint64_t refresh(struct source *source)
+{
+	return ring_merge_refresh(&samples_of(source)->rings.merge);
+}
+
+static void complete_sample(const struct module_samples *self,
+			    const struct perf_event_header *record, struct sample_event *sample)
+{
+	const struct pitop_task_id *task =
+		(const struct pitop_task_id *)((const uint8_t *)record + record->size) - 1;
+	/* It follows the executing address. */
+	const struct pitop_origin *origin = (const void *)((const uint64_t *)(record + 1) + 1);
+
+	if (origin->owner != PITOP_OWNER_THREAD)
+		sample->owner = origin->owner == PITOP_OWNER_IDLE ? OWNER_IDLE : OWNER_INTERRUPTS;
+	sample->measure = self->measure;
+	sample->charge_user = self->charge_user;
+	sample->has_task = self->has_task_ids && task->valid;
+	sample->task = sample->has_task ? task->id : 0;
+}
+
+static uint64_t take(struct source *source, struct event_sink *sink)
+{
+	struct module_samples *self = samples_of(source);
+	const struct perf_event_header *record = ring_merge_record(&self->rings.merge);
+	struct event event;
+	uint64_t id;
+
+	source_note_record(source, record);
+	if (perf_decode(&self->layout, record, &event, &id)) {
+		if (event.kind == EVENT_SAMPLE) {
+			complete_sample(self, record, &event.sample);
+		} else if (event.kind == EVENT_LOSS) {
+			event.loss.measure = self->measure;
+			self->reported_lost += event.loss.lost;
+		}
+		sink->accept(sink, &event);
+	}
+	return ring_merge_skip(&self->rings.merge);
+}
+
+static void disable(struct source *source)
+{
+	module_device_stop(&samples_of(source)->rings.device);
+}
+
+/* A ring tells of a loss only in front of the next record, and there may have been none. */
+static void settle(struct source *source, struct event_sink *sink)
+{
+	struct module_samples *self = samples_of(source);
+	struct pitop_status status = module_device_status(&self->rings.device);
+	struct event event = { EVENT_LOSS, .time = clock_now(), .loss = { self->measure } };
+
+	source->unwatched = status.unwatched;
+	if (status.lost <= self->reported_lost)
+		return;
+	event.loss.lost = status.lost - self->reported_lost;
+	sink->accept(sink, &event);
+}
+
+static void close_source(struct source *source)
+{
+	module_rings_close(&samples_of(source)->rings);
+	vector_free(&source->fds);
+	free(samples_of(source));
+}
+
+static const struct source_operations operations = { refresh, take, disable, settle, close_source };
+
+static struct pitop_samples plan_samples(const struct target *target,
+					 const struct sample_request *request)
+{
+	const struct perf_event_attr *trigger = &request->trigger;
+
+	return (struct pitop_samples){
+		.target = module_target(target, request->cpus),
+		.trigger = module_trigger(trigger),
+		/* The frequency shares its place. With neither, the module thins out what is many.
+		 */
+		.period = trigger->sample_period ?: 1,
+		.register_mask = perf_decode_register_mask(request->stack_bytes),
+		.task_address = request->task_address,
+		.flags = (trigger->freq ? PITOP_SAMPLE_FREQUENCY : 0) |
+			 (trigger->sample_period ? 0 : PITOP_SAMPLE_THIN) |
+			 (request->skips_pitop ? PITOP_SAMPLE_SKIP_SELF : 0) |
+			 (request->task_address ? PITOP_SAMPLE_TASK_ID : 0),
+		.precision = trigger->precise_ip,
+		.stack_bytes = MIN(request->stack_bytes, PITOP_MOST_STACK_BYTES),
+	};
+}
+
+static bool can_halve_rings(const struct pitop_samples *plan)
+{
+	return plan->ring_bytes / 2 >= MAX(4 * plan->stack_bytes, PITOP_SMALLEST_RING);
+}
+
+static struct error *start(struct module_samples *self, struct pitop_samples *plan,
+			   const struct target *target, const struct perf_event_attr *trigger)
+{
+	struct module_device *device = &self->rings.device;
+
+	TRY(module_device_open(device, ""));
+	device->on_tracepoints = trigger->type == PERF_TYPE_TRACEPOINT;
+	plan->ring_bytes = plan->flags & PITOP_SAMPLE_THIN ? RING_FOR_BURSTS : LEAST_WANTED_RING;
+	while (plan->ring_bytes < DEEP_SAMPLES_PER_RING * plan->stack_bytes)
+		plan->ring_bytes *= 2;
+	while ((uint64_t)plan->ring_bytes * device->cpu_count > ALL_RINGS_BUDGET &&
+	       can_halve_rings(plan))
+		plan->ring_bytes /= 2;
+	for (; ioctl(device->fd, PITOP_START_SAMPLES, plan); plan->ring_bytes /= 2)
+		if (errno != ENOMEM || !can_halve_rings(plan))
+			return module_start_error(errno, trigger, target);
+	return module_rings_map(&self->rings, plan->ring_bytes);
+}
+
+struct error *module_samples_open(const struct target *target, const struct sample_request *request,
+				  struct source **source)
+{
+	struct module_samples *self = memory_new(struct module_samples);
+	struct pitop_samples plan = plan_samples(target, request);
+	struct error *error = start(self, &plan, target, &request->trigger);
+
+	if (error) {
+		close_source(&self->source);
+		return error;
+	}
+	self->source.operations = &operations;
+	vector_push(&self->source.fds, self->rings.device.fd);
+	self->layout.sample_type = PITOP_SAMPLE_TYPE;
+	self->layout.sample_regs_user = plan.register_mask;
+	self->layout.precise_ip = plan.precision;
+	self->measure = request->measure;
+	self->charge_user = request->charge_user;
+	self->has_task_ids = plan.flags & PITOP_SAMPLE_TASK_ID;
+	*source = &self->source;
+	return NULL;
+}

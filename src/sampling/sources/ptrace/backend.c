@@ -1,0 +1,159 @@
+#include "sampling/sources/ptrace/backend.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "sampling/sources/ptrace/tracer.h"
+
+/* The source of one of the tracer's channels. */
+struct traced_source {
+	struct source source;
+	struct tracer *tracer;
+	struct channel *channel;
+	uint32_t measure; /* NO_ID for the tasks */
+	uint64_t opened;  /* older samples were for an earlier source */
+	uint64_t lost;	  /* and not reported yet */
+	bool has_news;	  /* a loss, or the tracer's end, is to be reported */
+	bool tracer_gone;
+};
+
+static struct traced_source *traced_of(struct source *source)
+{
+	return container_of(source, struct traced_source, source);
+}
+
+struct error *ptrace_attach(struct target *target)
+{
+	if (target->kind == TARGET_SYSTEM) {
+		struct error *error = error_new(
+			"the ptrace back end cannot watch the whole system\n"
+			"It can profile a command or a process: pitop -- COMMAND, pitop -p PID");
+
+		error->system_code = EACCES;
+		return error;
+	}
+	TRY(tracer_new(&target->tracer));
+	struct error *error = tracer_start(target->tracer, target);
+
+	if (error)
+		ptrace_detach(target);
+	return error;
+}
+
+void ptrace_detach(struct target *target)
+{
+	tracer_free(target->tracer);
+	target->tracer = NULL;
+}
+
+/* News comes after the events that are waiting, at once. */
+static uint64_t next_time(const struct traced_source *self)
+{
+	uint64_t oldest = channel_oldest(self->channel);
+
+	return oldest == TIME_NEVER && self->has_news ? 0 : oldest;
+}
+
+static uint64_t refresh(struct source *source)
+{
+	struct traced_source *self = traced_of(source);
+
+	wakeup_clear(self->channel->wakeup);
+	self->lost += channel_take_lost(self->channel);
+	self->has_news |= self->lost > 0;
+	if (self->measure == NO_ID && !self->tracer_gone && tracer_is_gone(self->tracer))
+		self->tracer_gone = self->has_news = true;
+	return next_time(self);
+}
+
+static void tell_news(struct traced_source *self, struct event_sink *sink)
+{
+	struct event loss = { self->measure == NO_ID ? EVENT_TASKS_LOST : EVENT_LOSS,
+			      .time = clock_now(), .loss = { self->measure, self->lost } };
+
+	sink->accept(sink, &loss);
+	if (self->tracer_gone)
+		sink->accept(sink, &(struct event){ EVENT_NOTICE, .time = loss.time,
+						    .name = "the tracing process was ended from "
+							    "outside, so there are no samples "
+							    "after that" });
+	self->lost = 0;
+	self->has_news = false;
+}
+
+static uint64_t take(struct source *source, struct event_sink *sink)
+{
+	struct traced_source *self = traced_of(source);
+	uint64_t oldest = channel_oldest(self->channel);
+
+	if (oldest == TIME_NEVER)
+		tell_news(self, sink);
+	else
+		channel_take(self->channel, oldest < self->opened ? NULL : sink);
+	return next_time(self);
+}
+
+static void disable(struct source *source)
+{
+	struct traced_source *self = traced_of(source);
+
+	if (self->measure == NO_ID || !self->tracer->sampling)
+		return;
+	error_free(tracer_order(self->tracer, &(struct order){ ORDER_SAMPLE }));
+	self->tracer->sampling = false;
+}
+
+static void close_source(struct source *source)
+{
+	disable(source);
+	vector_free(&source->fds);
+	free(traced_of(source));
+}
+
+static const struct source_operations operations = { refresh, take, disable, NULL, close_source };
+
+static struct source *open_source(struct tracer *tracer, struct channel *channel, uint32_t measure,
+				  uint64_t opened)
+{
+	struct traced_source *self = memory_new(struct traced_source);
+
+	*self = (struct traced_source){ { &operations }, tracer, channel, measure, opened };
+	vector_push(&self->source.fds, channel->wakeup);
+	return &self->source;
+}
+
+static struct error *check_attached(const struct target *target)
+{
+	return target->tracer ? NULL : error_new("ptrace has not attached to the target");
+}
+
+struct error *ptrace_tasks_open(const struct target *target, struct source **source)
+{
+	TRY(check_attached(target));
+	*source = open_source(target->tracer, &target->tracer->link.tasks, NO_ID, 0);
+	return NULL;
+}
+
+struct error *ptrace_samples_open(const struct target *target, const struct sample_request *request,
+				  struct source **source)
+{
+	const struct perf_event_attr *trigger = &request->trigger;
+	struct tracer *tracer = target->tracer;
+	struct order order = { ORDER_SAMPLE,
+			       { request->measure, request->stack_bytes, request->stack_may_grow,
+				 request->task_address },
+			       MAX(trigger->sample_period, PTRACE_SHORTEST_PERIOD_MS * NS_PER_MS) };
+	uint64_t now = clock_now();
+
+	TRY(check_attached(target));
+	if (trigger->type != PERF_TYPE_SOFTWARE || trigger->config != PERF_COUNT_SW_CPU_CLOCK ||
+	    trigger->exclude_kernel || trigger->exclude_user || tracer->sampling)
+		return error_new("the ptrace back end samples on CPU time only; events need the "
+				 "perf back end");
+	channel_take_lost(&tracer->link.samples);
+	TRY(tracer_order(tracer, &order));
+	tracer->sampling = true;
+	*source = open_source(tracer, &tracer->link.samples, request->measure, now);
+	return NULL;
+}

@@ -1,0 +1,28 @@
+#include "unwind/call_chain.h"
+
+#include "symbols/architecture.h"
+
+static bool is_root(struct code_place place, bool in_call)
+{
+	return place.binary->file.elf &&
+	       place.binary->file.header.e_machine == ARCHITECTURE_MACHINE &&
+	       binary_rule(place.binary, place.site, in_call)->kind == RULE_ROOT;
+}
+
+void call_chain_resolve(struct address_space *space, const uint64_t *addresses, size_t count,
+			struct unwound_stack *result)
+{
+	result->count = 0;
+	result->complete = false;
+	for (size_t i = 0; i < MIN(count, UNWIND_MAX_FRAMES) && !result->complete; i++) {
+		uint64_t address = addresses[i] - (i > 0);
+		struct binary *binary = address_space_resolve(space, &address);
+
+		if (!binary)
+			return;
+		struct code_place place = { binary, binary_site(binary, address) };
+
+		result->frames[result->count++] = place;
+		result->complete = is_root(place, i > 0);
+	}
+}

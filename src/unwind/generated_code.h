@@ -1,0 +1,42 @@
+/*
+ * Rules for the code of one process's JIT compiler. That code has no tables, and mostly keeps a
+ * frame pointer. Where it does not, as in a prologue, a leaf or a JVM by default, the pointer is
+ * some caller's, and following it would skip frames. There the instructions decide.
+ */
+#pragma once
+
+#include "symbols/address_space.h"
+#include "symbols/architecture.h"
+#include "unwind/frame_state.h"
+
+#define GENERATED_FINGERPRINT 32
+
+struct generated_site {
+	const struct unwind_rule *rule;	     /* NULL if the code could never be read */
+	uint64_t checked;		     /* when the code was last read */
+	uint64_t sure_from;		     /* earlier samples may have run other code */
+	uint8_t code[GENERATED_FINGERPRINT]; /* that the rule came from */
+};
+
+/* Set `reader` in a zeroed one, and `now` before each sample. */
+struct generated_code {
+	struct code_reader reader;
+	uint64_t now;
+	struct map64 site_of_address;
+	VECTOR(struct generated_site) sites;
+	struct intern_pool rules;
+	bool was_read;
+	/* Callers whose instructions have shown that they have a frame pointer, and have none. */
+	uint64_t framed, frameless;
+};
+
+/*
+ * The rule for a frame in generated code, which may be `by_frame_pointer`, or NULL if its caller
+ * is in doubt. `generated` may be NULL.
+ */
+const struct unwind_rule *generated_code_rule(struct generated_code *generated,
+					      struct address_space *space,
+					      const struct frame_state *frame,
+					      const struct unwind_rule *by_frame_pointer);
+
+void generated_code_free(struct generated_code *generated);

@@ -1,0 +1,119 @@
+#include "unwind/links.h"
+
+#include "unwind/go_caller.h"
+
+#define WORD 8
+#define FRAME_RECORD 16 /* the caller's frame pointer, and the return address */
+
+static bool is_go(struct code_place place)
+{
+	struct go_function function;
+	const struct go_table *table = binary_go_table(place.binary);
+
+	return table->format >= GO_1_18 &&
+	       go_table_find(table, place.binary->sites.items[place.site].address, &function);
+}
+
+/* Whether the frame pointer leads to the function's own return address. */
+static bool has_record(struct code_place place, const struct unwind_rule *rule)
+{
+	if (is_go(place))
+		return rule->cfa_offset >= FRAME_RECORD;
+	if (rule->cfa_expression.count || rule->cfa_register != REGISTER_FP ||
+	    rule->cfa_offset != FRAME_RECORD)
+		return false;
+	for (size_t i = 0; i < rule->register_count; i++)
+		if (rule->registers[i].number == REGISTER_FP)
+			return rule->registers[i].recovery == RECOVER_AT_OFFSET &&
+			       rule->registers[i].offset == -FRAME_RECORD;
+	return false;
+}
+
+struct walk {
+	uint64_t link; /* a frame pointer */
+	size_t next;   /* the place of its return address among the links */
+};
+
+/* Returns false unless the copy has the record, and agrees with the source about it. */
+static bool walk_on(struct walk *walk, const struct frame_state *frame)
+{
+	uint64_t returns;
+
+	return walk->next < frame->stack.link_count &&
+	       frame_read(frame, walk->link + WORD, &returns) &&
+	       returns == frame->stack.links[walk->next++] &&
+	       frame_read(frame, walk->link, &walk->link);
+}
+
+static bool walk_to(struct walk *walk, const struct frame_state *frame, uint64_t link)
+{
+	while (walk->link != link)
+		if (!walk_on(walk, frame))
+			return false;
+	return true;
+}
+
+/* The stack pointer is on the new stack, and says nothing of where the frame is. */
+static bool walk_to_switch(struct walk *walk, const struct frame_state *frame, bool from_leaf)
+{
+	uint64_t sp = frame->registers.value[REGISTER_SP], link;
+
+	if (frame_register(frame, REGISTER_FP, &link))
+		return walk_to(walk, frame, link);
+	/* Go's table does not say where it is saved: in the callee's frame, if that has one yet. */
+	if (from_leaf && walk->link - frame->stack_start >= sp - frame->stack_start)
+		return true;
+	return walk_to(walk, frame, sp - FRAME_RECORD) && walk_on(walk, frame);
+}
+
+/* Finds the first link that the unwinder has not passed, and whether it is the frame's own. */
+static bool walk_to_frame(struct walk *walk, const struct frame_state *frame,
+			  const struct unwound_stack *result, bool *is_own)
+{
+	struct code_place place = result->frames[result->count - 1];
+	const struct unwind_rule *rule = binary_rule(place.binary, place.site, frame->in_call);
+	uint64_t link;
+
+	*is_own = has_record(place, rule);
+	if (rule->kind == RULE_GO_SWITCH)
+		return frame->in_call && walk_to_switch(walk, frame, result->count == 2);
+	if (*is_own && is_go(place))
+		return walk_to(walk, frame,
+			       frame->registers.value[REGISTER_SP] + rule->cfa_offset -
+				       FRAME_RECORD);
+	return frame_register(frame, REGISTER_FP, &link) && walk_to(walk, frame, link);
+}
+
+void links_follow(struct address_space *space, uint64_t sampled_link,
+		  const struct frame_state *frame, struct unwound_stack *result)
+{
+	struct code_place place = result->frames[result->count - 1];
+	struct walk walk = { sampled_link };
+	bool is_own;
+
+	if (!frame->stack.link_count || place.binary->anonymous ||
+	    !walk_to_frame(&walk, frame, result, &is_own))
+		return;
+	const struct unwind_rule *rule = binary_rule(place.binary, place.site, frame->in_call);
+
+	while (walk.next < frame->stack.link_count && result->count + 2 <= UNWIND_MAX_FRAMES) {
+		bool changes_stacks = rule->kind == RULE_GO_SWITCH;
+		uint64_t address = frame->stack.links[walk.next++] - 1;
+
+		if (!changes_stacks && (rule->kind != RULE_STEP || rule->signal_frame))
+			return;
+		place.binary = address_space_resolve(space, &address);
+		if (!place.binary || place.binary->anonymous)
+			return;
+		place.site = binary_site(place.binary, address);
+		rule = binary_rule(place.binary, place.site, true);
+		/* What the links say of a signal's frame is no call, and may skip a function. */
+		if (rule->kind == RULE_NO_CALL || rule->kind == RULE_PLANTED ||
+		    (rule->signal_frame && !is_go(place)) ||
+		    (!is_own && !go_caller_add(place, changes_stacks, result)))
+			return;
+		result->frames[result->count++] = place;
+		result->complete = rule->kind == RULE_ROOT;
+		is_own = has_record(place, rule);
+	}
+}

@@ -1,0 +1,16 @@
+/*
+ * Continues a stack beyond its copy, by the frame pointers that the sample's source has followed:
+ * from Go's system stack or a signal's own stack, or past the copy's end. It goes only through
+ * code whose table shows that it keeps a frame pointer.
+ */
+#pragma once
+
+#include "unwind/frame_state.h"
+#include "unwind/unwinder.h"
+
+/*
+ * `frame` is that of the last of the result's places. `sampled_link` is the frame pointer as the
+ * sample had it. Adds nothing unless the links agree with the frames that were unwound.
+ */
+void links_follow(struct address_space *space, uint64_t sampled_link,
+		  const struct frame_state *frame, struct unwound_stack *result);

@@ -1,0 +1,170 @@
+#include "unwind/unwinder.h"
+
+#include "symbols/architecture.h"
+#include "unwind/expression.h"
+#include "unwind/links.h"
+
+/* Where a system call leaves its result, on either processor. */
+#define REGISTER_RESULT 0
+
+/* A frame that is further away is on another stack, or comes from a wrong rule. */
+#define DEEPEST_PLAUSIBLE_STACK (64 << 20)
+#define CACHE_LINE 64
+#define FETCHED_AHEAD 1024
+
+static bool evaluate(const struct unwind_rule *rule, struct rule_expression expression,
+		     const struct frame_state *frame, uint64_t cfa, uint64_t *result)
+{
+	return expression_evaluate(rule->operations + expression.first, expression.count, frame,
+				   cfa, result);
+}
+
+static bool find_cfa(const struct unwind_rule *rule, const struct frame_state *frame, uint64_t *cfa)
+{
+	if (rule->cfa_expression.count)
+		return evaluate(rule, rule->cfa_expression, frame, 0, cfa);
+	if (!frame_register(frame, rule->cfa_register, cfa))
+		return false;
+	*cfa += rule->cfa_offset;
+	return true;
+}
+
+static bool recover(const struct unwind_rule *rule, const struct register_rule *saved,
+		    const struct frame_state *frame, uint64_t cfa, uint64_t *value)
+{
+	uint64_t address = cfa + saved->offset;
+
+	if (saved->recovery == RECOVER_BY_EXPRESSION)
+		return evaluate(rule, saved->expression, frame, cfa, value);
+	if (saved->recovery == RECOVER_AT_EXPRESSION &&
+	    !evaluate(rule, saved->expression, frame, cfa, &address))
+		return false;
+	/* In an epilogue, tables still give the slot of a register that has been popped. */
+	if (address < frame->registers.value[REGISTER_SP] && saved->number != REGISTER_PC)
+		return frame_register(frame, saved->number, value);
+	return frame_read(frame, address, value);
+}
+
+/* Moves from a frame to its caller's, or leaves it as it is. */
+static bool step(const struct unwind_rule *rule, struct frame_state *frame)
+{
+	uint64_t values[REGISTER_COUNT], unknown = frame->unknown, cfa;
+
+	if (!find_cfa(rule, frame, &cfa))
+		return false;
+	for (size_t i = 0; i < rule->register_count; i++) {
+		uint64_t bit = 1ULL << rule->registers[i].number;
+
+		unknown &= ~bit;
+		if (!recover(rule, &rule->registers[i], frame, cfa, &values[i])) {
+			values[i] = 0;
+			unknown |= bit;
+		}
+	}
+	if (unknown & (1ULL << REGISTER_PC | 1ULL << REGISTER_SP))
+		return false;
+	frame->registers.value[REGISTER_SP] = cfa;
+	for (size_t i = 0; i < rule->register_count; i++)
+		frame->registers.value[rule->registers[i].number] = values[i];
+	frame->registers.value[REGISTER_PC] =
+		architecture_plain_address(frame->registers.value[REGISTER_PC]);
+	/* A call overwrites the link register, so only an interrupted caller still has its own. */
+	if (REGISTER_RETURN != REGISTER_PC && !rule->signal_frame)
+		unknown |= 1ULL << REGISTER_RETURN;
+	frame->unknown = unknown;
+	return true;
+}
+
+static size_t wanted_bytes(const struct unwind_rule *rule, const struct frame_state *frame)
+{
+	uint64_t cfa;
+
+	if (!find_cfa(rule, frame, &cfa) || cfa - frame->stack_start > DEEPEST_PLAUSIBLE_STACK)
+		return 0;
+	return cfa - frame->stack_start > frame->stack.size ? cfa - frame->stack_start : 0;
+}
+
+static bool is_root(const struct unwind_rule *rule, const struct frame_state *frame)
+{
+	return rule->kind == RULE_ROOT || rule->kind == RULE_PLANTED ||
+	       (rule->kind == RULE_AFTER_CLONE && !frame->registers.value[REGISTER_RESULT]);
+}
+
+/* The copy is cold, and each step would wait for its part of it. `fetched` is how far it got. */
+static void fetch_ahead(const struct frame_state *frame, size_t *fetched)
+{
+	size_t at = frame->registers.value[REGISTER_SP] - frame->stack_start;
+
+	if (at >= frame->stack.size)
+		return;
+	for (*fetched = MAX(*fetched, at); *fetched < MIN(at + FETCHED_AHEAD, frame->stack.size);
+	     *fetched += CACHE_LINE)
+		__builtin_prefetch(frame->stack.bytes + *fetched);
+}
+
+static void follow(struct address_space *space, struct generated_code *generated,
+		   const struct registers *registers, struct stack_copy stack,
+		   struct unwound_stack *result)
+{
+	struct frame_state frame = { *registers, 0, registers->value[REGISTER_SP], stack };
+	const uint64_t *pc = &frame.registers.value[REGISTER_PC];
+	const uint64_t *sp = &frame.registers.value[REGISTER_SP];
+	struct unwind_rule by_frame_pointer;
+	size_t fetched = 0;
+
+	architecture_frame_pointer_rule(&by_frame_pointer);
+	result->count = result->wanted_bytes = 0;
+	result->complete = false;
+	while (result->count < UNWIND_MAX_FRAMES) {
+		/* A return address can lie past the end of a function that never returns. */
+		uint64_t address = *pc - frame.in_call, sp_before = *sp;
+		struct binary *binary = address_space_resolve(space, &address);
+
+		fetch_ahead(&frame, &fetched);
+		if (!binary)
+			return;
+		struct code_place *place = &result->frames[result->count++];
+
+		*place = (struct code_place){ binary, binary_site(binary, address) };
+		if (!stack.size)
+			return;
+		const struct unwind_rule *rule =
+			binary->anonymous ?
+				generated_code_rule(generated, space, &frame, &by_frame_pointer) :
+				binary_rule(binary, place->site, frame.in_call);
+
+		if (!rule)
+			return;
+		/* Nothing called from here, and the byte before may be another function's. */
+		if (rule->kind == RULE_PLANTED || (rule->signal_frame && frame.in_call))
+			place->site = binary_site(binary, address + 1);
+		result->count -= rule->kind == RULE_NO_CALL;
+		result->complete = is_root(rule, &frame);
+		bool has_step = rule->kind == RULE_STEP || rule->kind == RULE_AFTER_CLONE;
+
+		if (result->complete || (!has_step && rule->kind != RULE_GO_SWITCH))
+			return;
+		if (!has_step || !step(rule, &frame)) {
+			result->wanted_bytes = has_step ? wanted_bytes(rule, &frame) : 0;
+			links_follow(space, registers->value[REGISTER_FP], &frame, result);
+			return;
+		}
+		/* Only a function that holds its return address in a register takes no room. */
+		if (!rule->signal_frame && *sp < sp_before + frame.in_call)
+			return;
+		frame.in_call = !rule->signal_frame;
+		frame.stack_unsure = binary->anonymous &&
+				     (rule->stack_unsure || rule->cfa_register == REGISTER_FP);
+	}
+}
+
+void unwind_stack(struct address_space *space, struct generated_code *generated,
+		  const struct registers *registers, struct stack_copy stack,
+		  struct unwound_stack *result)
+{
+	follow(space, generated, registers, stack, result);
+	/* The table of a hand-written leaf can leave out its pushes, as some of glibc's do. */
+	if (stack.size && result->count == 1 && !result->complete &&
+	    binary_doubt_rule(result->frames[0].binary, result->frames[0].site))
+		follow(space, generated, registers, stack, result);
+}
