@@ -16,9 +16,18 @@
 		id_;                                                                       \
 	})
 
+/* No two recorders share an epoch, so an id that is cached from one is void in any other. */
+static uint32_t new_epoch(void)
+{
+	static _Atomic uint32_t last;
+
+	return ++last;
+}
+
 void recorder_init(struct recorder *recorder)
 {
 	*recorder = (struct recorder){ .frame_count = 1 };
+	recorder->epoch = recorder->stack_epoch = new_epoch();
 	/* These hold the places of the built-in ids. */
 	intern_text(&recorder->strings, "");
 	intern_text(&recorder->binaries, "");
@@ -170,6 +179,7 @@ void recorder_forget_stacks(struct recorder *recorder)
 	look_up_pending(recorder);
 	recorder->forgotten_stacks += tree_index_next(&recorder->stacks) - 1;
 	recorder->batch.forgets_stacks = true;
+	recorder->stack_epoch = new_epoch();
 	tree_index_free(&recorder->stacks);
 }
 

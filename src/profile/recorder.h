@@ -14,8 +14,18 @@ struct pending_sample {
 	uint32_t row, frame_count;
 };
 
+/*
+ * An id that is kept for later, with the epoch in which the recorder gave it out. Once that epoch
+ * is over it reads as NO_ID, so nobody has to be told to forget it. A zeroed one holds no id.
+ */
+struct cached_id {
+	uint32_t id, epoch;
+};
+
 struct recorder {
 	struct batch batch;
+	uint32_t epoch;	      /* never 0; changes when all ids become void, as at a rotation */
+	uint32_t stack_epoch; /* changes then too, and when only the ids of stacks become void */
 	struct intern_pool strings, binaries, functions, inlines, measures, series;
 	/* By thread and CPU; for a native task, by that context and the task. */
 	struct map64 contexts[TASK_STATE_COUNT];
@@ -29,6 +39,41 @@ struct recorder {
 
 void recorder_init(struct recorder *recorder);
 void recorder_free(struct recorder *recorder);
+
+static inline struct cached_id recorder_cache(const struct recorder *recorder, uint32_t id)
+{
+	return (struct cached_id){ id, recorder->epoch };
+}
+
+/* The id, or NO_ID if it is void. */
+static inline uint32_t recorder_cached(const struct recorder *recorder, struct cached_id cached)
+{
+	return cached.epoch == recorder->epoch ? cached.id : NO_ID;
+}
+
+/* The same pair for the id of a stack. */
+static inline struct cached_id recorder_cache_stack(const struct recorder *recorder, uint32_t stack)
+{
+	return (struct cached_id){ stack, recorder->stack_epoch };
+}
+
+static inline uint32_t recorder_cached_stack(const struct recorder *recorder,
+					     struct cached_id cached)
+{
+	return cached.epoch == recorder->stack_epoch ? cached.id : NO_ID;
+}
+
+/*
+ * For a whole table of ids, which keeps one epoch for them all. Returns true if the table's ids are
+ * void, and sets its epoch to the current one: the caller then empties the table.
+ */
+static inline bool recorder_renew_epoch(const struct recorder *recorder, uint32_t *epoch)
+{
+	if (*epoch == recorder->epoch)
+		return false;
+	*epoch = recorder->epoch;
+	return true;
+}
 
 /* Hands over all that was gathered since the last call. The caller frees the batch. */
 struct batch recorder_take(struct recorder *recorder, uint64_t end_time);

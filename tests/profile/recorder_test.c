@@ -79,3 +79,22 @@ Test(recorder, defines_a_stack_once_though_it_is_new_to_many_samples_at_a_time)
 		cr_assert_eq(sample->stack, stack);
 	made_profile_free(&made);
 }
+
+Test(recorder, voids_cached_ids_when_their_epoch_ends)
+{
+	struct recorder recorder;
+
+	recorder_init(&recorder);
+	struct cached_id name = recorder_cache(&recorder, 7);
+	struct cached_id stack = recorder_cache_stack(&recorder, 9);
+
+	cr_assert_eq(recorder_cached(&recorder, (struct cached_id){ 0 }), NO_ID);
+	cr_assert_eq(recorder_cached_stack(&recorder, stack), 9);
+	recorder_forget_stacks(&recorder);
+	cr_assert_eq(recorder_cached_stack(&recorder, stack), NO_ID);
+	cr_assert_eq(recorder_cached(&recorder, name), 7);
+	recorder_free(&recorder);
+	recorder_init(&recorder);
+	cr_assert_eq(recorder_cached(&recorder, name), NO_ID);
+	recorder_free(&recorder);
+}
