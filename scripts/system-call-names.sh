@@ -18,7 +18,7 @@ table() {
 	echo "const struct call_names call_names_$bits = { names_$bits, ARRAY_SIZE(names_$bits) };"
 }
 
-echo '#include "sampling/samplers/system_calls/call_names.h"'
+echo '#include "sampling/call_names.h"'
 if "$@" -E -dM - </dev/null | grep __x86_64__ >/dev/null; then
 	table 64 asm/unistd_64.h "$@"
 	table 32 asm/unistd_32.h "$@"

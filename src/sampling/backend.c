@@ -3,12 +3,12 @@
 #include <sched.h>
 
 #include "os/perf_open.h"
-#include "sampling/samplers/devices/evdev.h"
-#include "sampling/samplers/interrupts/handler_times.h"
-#include "sampling/samplers/system_calls/traced_calls.h"
+#include "sampling/sources/evdev.h"
 #include "sampling/sources/module/module.h"
 #include "sampling/sources/perf/backend.h"
 #include "sampling/sources/perf/counter.h"
+#include "sampling/sources/perf/handler_times.h"
+#include "sampling/sources/perf/traced_calls.h"
 #include "sampling/sources/ptrace/backend.h"
 
 struct error *backend_check_perf(enum target_kind kind)

@@ -1,6 +1,26 @@
 #include "sampling/meters.h"
 
+#include "base/text.h"
+#include "sampling/call_names.h"
+
 #define NUMBER_BITS 28
+
+bool call_key_is_32_bit(call_key call)
+{
+	return call & CALL_KEY_32_BIT;
+}
+
+char *call_key_name(call_key call)
+{
+	const struct call_names *table = call_key_is_32_bit(call) ? &call_names_32 : &call_names_64;
+	uint32_t number = call & ~CALL_KEY_32_BIT;
+
+	if (number == CALL_INVALID_NUMBER)
+		return text_copy("[other]");
+	if (number < table->count && table->names[number])
+		return text_copy(table->names[number]);
+	return text_format("syscall_%u", number);
+}
 
 struct call_tally *call_tally_for(call_tallies *tallies, struct map64 *index_of,
 				  struct task_id thread, call_key call)
@@ -32,6 +52,26 @@ uint64_t handler_sums_get(const struct handler_sums *sums, uint32_t handler, uin
 	uint32_t index = map64_get(&sums->index_of, map64_pair(handler, cpu));
 
 	return index == NO_ID ? 0 : sums->times.items[index];
+}
+
+static uint32_t handler_of_line(const struct interrupt_count *line)
+{
+	uint64_t number;
+
+	if (line->softirq != NO_ID)
+		return handler_id(HANDLER_SOFTIRQ, line->softirq);
+	if (text_to_unsigned(line->irq, &number))
+		return handler_id(HANDLER_DEVICE, number);
+	if (!strcmp(line->irq, "LOC"))
+		return handler_id(HANDLER_TIMER, 0);
+	if (!strcmp(line->irq, "CAL"))
+		return handler_id(HANDLER_FUNCTION_CALL, 0);
+	return NO_ID;
+}
+
+uint64_t handler_sums_find(const struct handler_sums *sums, const struct interrupt_count *line)
+{
+	return handler_sums_get(sums, handler_of_line(line), line->cpu);
 }
 
 void handler_sums_free(struct handler_sums *sums)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/map64.h"
+#include "os/interrupt_table.h"
 #include "sampling/source.h"
 
 /* A call's number, with a mark on those of 32-bit programs, which number them differently. */
@@ -20,6 +21,11 @@ static inline call_key call_key_make(uint64_t number, bool is_32_bit)
 {
 	return MIN(number, CALL_INVALID_NUMBER) | (is_32_bit ? CALL_KEY_32_BIT : 0);
 }
+
+/* "read", or "syscall_999" for one that the headers did not know. The caller frees it. */
+char *call_key_name(call_key call);
+
+bool call_key_is_32_bit(call_key call);
 
 struct call_tally {
 	uint32_t pid, tid;
@@ -69,6 +75,9 @@ struct handler_sums {
 void handler_sums_add(struct handler_sums *sums, uint32_t handler, uint32_t cpu, uint64_t time);
 uint64_t handler_sums_get(const struct handler_sums *sums, uint32_t handler, uint32_t cpu);
 void handler_sums_free(struct handler_sums *sums);
+
+/* The nanoseconds for a line of /proc/interrupts on a CPU; 0 if it did not run or is not timed. */
+uint64_t handler_sums_find(const struct handler_sums *sums, const struct interrupt_count *line);
 
 /* Always of the whole system. */
 struct handler_meter {

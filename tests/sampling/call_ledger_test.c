@@ -1,4 +1,4 @@
-#include "sampling/samplers/system_calls/call_ledger.h"
+#include "sampling/sources/perf/call_ledger.h"
 
 #include <criterion/criterion.h>
 #include <sys/syscall.h>

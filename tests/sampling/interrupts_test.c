@@ -1,7 +1,7 @@
 /* The interrupt sampler, on files in the kernel's formats and on made-up tracepoint hits. */
 #include <criterion/criterion.h>
 
-#include "sampling/samplers/interrupts/handler_times.h"
+#include "sampling/sources/perf/handler_times.h"
 #include "support/errors.h"
 #include "support/fake_host.h"
 

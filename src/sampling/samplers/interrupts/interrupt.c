@@ -4,7 +4,7 @@
  */
 #include "base/clock.h"
 #include "base/text.h"
-#include "sampling/samplers/interrupts/handler_times.h"
+#include "os/interrupt_table.h"
 #include "sampling/samplers/samplers.h"
 
 struct interrupts {

@@ -5,8 +5,7 @@
 #include "base/clock.h"
 #include "sampling/event_sampling.h"
 #include "sampling/samplers/samplers.h"
-#include "sampling/samplers/system_calls/call_ledger.h"
-#include "sampling/samplers/system_calls/traced_calls.h"
+#include "sampling/sources/perf/traced_calls.h"
 
 /* A build starts threads without end, and each pair of thread and call costs two tracks. */
 #define MOST_PAIRS 30000

@@ -1,8 +1,7 @@
-#include "sampling/samplers/system_calls/call_ledger.h"
+#include "sampling/sources/perf/call_ledger.h"
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "sampling/samplers/system_calls/call_names.h"
 
 /* What the kernel gives as the number at the return from a signal handler. */
 #define FORGOTTEN_NUMBER (-1)
@@ -10,23 +9,6 @@
 static call_key key_of(const struct trace_hit *hit)
 {
 	return call_key_make(hit->field, hit->is_32_bit);
-}
-
-bool call_key_is_32_bit(call_key call)
-{
-	return call & CALL_KEY_32_BIT;
-}
-
-char *call_key_name(call_key call)
-{
-	const struct call_names *table = call_key_is_32_bit(call) ? &call_names_32 : &call_names_64;
-	uint32_t number = call & ~CALL_KEY_32_BIT;
-
-	if (number == CALL_INVALID_NUMBER)
-		return text_copy("[other]");
-	if (number < table->count && table->names[number])
-		return text_copy(table->names[number]);
-	return text_format("syscall_%u", number);
 }
 
 static struct call_tally *tally_for(struct call_ledger *ledger, const struct trace_hit *hit,

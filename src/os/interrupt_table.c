@@ -1,4 +1,4 @@
-#include "sampling/samplers/interrupts/interrupt_table.h"
+#include "os/interrupt_table.h"
 
 #include <ctype.h>
 #include <errno.h>

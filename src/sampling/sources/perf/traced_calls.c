@@ -1,8 +1,8 @@
-#include "sampling/samplers/system_calls/traced_calls.h"
+#include "sampling/sources/perf/traced_calls.h"
 
 #include <unistd.h>
 
-#include "sampling/samplers/system_calls/call_ledger.h"
+#include "sampling/sources/perf/call_ledger.h"
 
 /* About 45,000 calls on each CPU. */
 #define RING_SIZE (8 << 20)

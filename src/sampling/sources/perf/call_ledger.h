@@ -33,8 +33,3 @@ void call_ledger_init(struct call_ledger *ledger, uint32_t skipped_pid);
 call_tallies call_ledger_take(struct call_ledger *ledger);
 
 void call_ledger_free(struct call_ledger *ledger);
-
-/* "read", or "syscall_999" for one that the headers did not know. The caller frees it. */
-char *call_key_name(call_key call);
-
-bool call_key_is_32_bit(call_key call);

@@ -1,4 +1,4 @@
-#include "sampling/samplers/interrupts/handler_times.h"
+#include "sampling/sources/perf/handler_times.h"
 
 #include "base/text.h"
 
@@ -13,13 +13,12 @@ static const struct traced_handler {
 	const char *tracepoints; /* their names, up to "_entry" and "_exit" */
 	const char *field;
 	enum handler_kind kind;
-	const char *line; /* of a vector, in /proc/interrupts */
 } traced_handlers[] = {
 	{ "irq:irq_handler", "irq", HANDLER_DEVICE },
 	{ "irq:softirq", "vec", HANDLER_SOFTIRQ },
-	{ "irq_vectors:local_timer", "vector", HANDLER_TIMER, "LOC" },
-	{ "irq_vectors:call_function", "vector", HANDLER_FUNCTION_CALL, "CAL" },
-	{ "irq_vectors:call_function_single", "vector", HANDLER_FUNCTION_CALL, "CAL" },
+	{ "irq_vectors:local_timer", "vector", HANDLER_TIMER },
+	{ "irq_vectors:call_function", "vector", HANDLER_FUNCTION_CALL },
+	{ "irq_vectors:call_function_single", "vector", HANDLER_FUNCTION_CALL },
 };
 
 static void on_hit(struct trace_listener *listener, const struct trace_hit *hit)
@@ -96,25 +95,6 @@ struct handler_sums handler_times_take(struct handler_times *times)
 
 	times->sums = (struct handler_sums){ 0 };
 	return sums;
-}
-
-static uint32_t handler_of_line(const struct interrupt_count *line)
-{
-	uint64_t number;
-
-	if (line->softirq != NO_ID)
-		return handler_id(HANDLER_SOFTIRQ, line->softirq);
-	if (text_to_unsigned(line->irq, &number))
-		return handler_id(HANDLER_DEVICE, number);
-	array_for_each(traced, traced_handlers)
-		if (traced->line && !strcmp(traced->line, line->irq))
-			return handler_id(traced->kind, 0);
-	return NO_ID;
-}
-
-uint64_t handler_sums_find(const struct handler_sums *sums, const struct interrupt_count *line)
-{
-	return handler_sums_get(sums, handler_of_line(line), line->cpu);
 }
 
 void handler_times_free(struct handler_times *times)

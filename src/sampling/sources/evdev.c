@@ -1,4 +1,4 @@
-#include "sampling/samplers/devices/evdev.h"
+#include "sampling/sources/evdev.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "sampling/meters.h"
-#include "sampling/samplers/interrupts/interrupt_table.h"
 #include "sampling/sources/perf/trace_stream.h"
 
 #define DEEPEST_NESTING 4
@@ -28,9 +27,6 @@ void handler_times_free(struct handler_times *times);
 
 /* Hands over the sums since the last time. The caller frees them. */
 struct handler_sums handler_times_take(struct handler_times *times);
-
-/* The nanoseconds of a line on a CPU; 0 if it did not run or is not traced. */
-uint64_t handler_sums_find(const struct handler_sums *sums, const struct interrupt_count *line);
 
 /* As a back end's open_handlers: from a record of each entry and each return. */
 struct error *traced_handlers_open(const char *root, struct handler_meter **meter);
