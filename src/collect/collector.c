@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "sampling/samplers/native_os.h"
+#include "sampling/samplers/native_os/native_os.h"
 
 /* One series for each binary and program, with a point at each load. Its value is the address. */
 static void list_binary(struct tasks *tasks, const struct process *process,

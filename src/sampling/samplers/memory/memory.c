@@ -1,8 +1,8 @@
 /* Memory: the system's, each process's, and each thread's stack. */
 #include "base/clock.h"
 #include "base/file.h"
+#include "sampling/samplers/memory/stack_use.h"
 #include "sampling/samplers/samplers.h"
-#include "sampling/samplers/tasks/stack_use.h"
 
 /* What the fork of pitop may still touch between its release and its exec. */
 #define EXEC_SLACK_KB 2048

@@ -1,4 +1,4 @@
-#include "sampling/samplers/devices/drm.h"
+#include "sampling/samplers/gpu/drm.h"
 
 #include <stdio.h>
 #include <unistd.h>

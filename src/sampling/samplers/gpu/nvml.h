@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "sampling/samplers/devices/gpu_use.h"
+#include "sampling/samplers/gpu/gpu_use.h"
 
 struct nvml;
 

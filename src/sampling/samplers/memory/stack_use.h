@@ -1,7 +1,7 @@
 /* The memory sampler's reading of how much stack a thread uses. */
 #pragma once
 
-#include "sampling/samplers/tasks/watch.h"
+#include "sampling/samplers/common/watch.h"
 
 struct stack_region {
 	uint64_t start, end;

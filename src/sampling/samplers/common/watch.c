@@ -1,4 +1,4 @@
-#include "sampling/samplers/tasks/watch.h"
+#include "sampling/samplers/common/watch.h"
 
 #include <inttypes.h>
 #include <stdio.h>

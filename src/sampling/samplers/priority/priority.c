@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "sampling/samplers/common/watch.h"
 #include "sampling/samplers/samplers.h"
-#include "sampling/samplers/tasks/watch.h"
 #include "sampling/scheduling.h"
 
 enum {

@@ -8,7 +8,7 @@
 #include "base/map64.h"
 #include "base/text.h"
 #include "os/proc.h"
-#include "sampling/samplers/level.h"
+#include "sampling/samplers/common/level.h"
 
 #define WATCH_LEVELS 5
 

@@ -2,7 +2,7 @@
  * Load inside the address range of a program's own scheduler. The session marks the samples whose
  * user code is in the range, and this sampler counts them over time as the amount "samples".
  */
-#include "sampling/samplers/native_os.h"
+#include "sampling/samplers/native_os/native_os.h"
 
 #include <inttypes.h>
 

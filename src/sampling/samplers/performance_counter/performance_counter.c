@@ -1,6 +1,6 @@
 /* Two trace points and the CPU's cycles: totals by counting, and functions by sampling. */
 #include "sampling/event_sampling.h"
-#include "sampling/samplers/counters/counter_bank.h"
+#include "sampling/samplers/common/counter_bank.h"
 #include "sampling/samplers/samplers.h"
 
 static void start_sampling(struct sampler *self, struct bank_counter *counter, size_t index)

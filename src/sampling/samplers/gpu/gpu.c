@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "os/proc.h"
-#include "sampling/samplers/devices/drm.h"
-#include "sampling/samplers/devices/nvml.h"
-#include "sampling/samplers/level.h"
+#include "sampling/samplers/common/level.h"
+#include "sampling/samplers/gpu/drm.h"
+#include "sampling/samplers/gpu/nvml.h"
 #include "sampling/samplers/samplers.h"
 
 /* A whole system has too many descriptors to go through at every poll. */

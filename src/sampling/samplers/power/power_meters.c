@@ -1,4 +1,4 @@
-#include "sampling/samplers/devices/power_meters.h"
+#include "sampling/samplers/power/power_meters.h"
 
 #include <errno.h>
 #include <math.h>

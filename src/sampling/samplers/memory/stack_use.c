@@ -1,4 +1,4 @@
-#include "sampling/samplers/tasks/stack_use.h"
+#include "sampling/samplers/memory/stack_use.h"
 
 #include <errno.h>
 

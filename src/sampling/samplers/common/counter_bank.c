@@ -1,4 +1,4 @@
-#include "sampling/samplers/counters/counter_bank.h"
+#include "sampling/samplers/common/counter_bank.h"
 
 #include "base/clock.h"
 #include "sampling/event_sampling.h"

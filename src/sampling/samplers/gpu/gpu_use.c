@@ -1,4 +1,4 @@
-#include "sampling/samplers/devices/gpu_use.h"
+#include "sampling/samplers/gpu/gpu_use.h"
 
 #include "base/text.h"
 

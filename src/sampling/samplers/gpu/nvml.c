@@ -1,4 +1,4 @@
-#include "sampling/samplers/devices/nvml.h"
+#include "sampling/samplers/gpu/nvml.h"
 
 #include <dlfcn.h>
 

@@ -1,7 +1,7 @@
 /* GPU use from the statistics that DRM drivers put into /proc/PID/fdinfo. */
 #pragma once
 
-#include "sampling/samplers/devices/gpu_use.h"
+#include "sampling/samplers/gpu/gpu_use.h"
 
 #define DRM_MAX_ENGINES 16
 

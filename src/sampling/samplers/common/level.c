@@ -1,4 +1,4 @@
-#include "sampling/samplers/level.h"
+#include "sampling/samplers/common/level.h"
 
 void level_set(struct sampler *sampler, struct level *level,
 	       const struct series_description *description, uint64_t time, int64_t value)

@@ -1,5 +1,5 @@
 /* Events of the outer cache and the memory bus. They are counted, and not sampled. */
-#include "sampling/samplers/counters/counter_bank.h"
+#include "sampling/samplers/common/counter_bank.h"
 #include "sampling/samplers/samplers.h"
 
 static struct error *l2_interconnect_start(struct sampler *self)

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "sampling/period.h"
-#include "sampling/samplers/devices/power_meters.h"
-#include "sampling/samplers/level.h"
+#include "sampling/samplers/common/level.h"
+#include "sampling/samplers/power/power_meters.h"
 #include "sampling/samplers/samplers.h"
 
 /* Some firmware takes many milliseconds to answer, and samples wait meanwhile. */
