@@ -1,5 +1,6 @@
 #!/bin/sh
-# Checks that includes between the folders of src/ go one way, and that only ui/ knows curses.
+# Checks that includes between the folders of src/ go one way, that the files of some folders
+# include each other in no circle, and that only ui/ knows curses.
 set -eu
 status=0
 
@@ -8,6 +9,15 @@ may_include() {
 	allowed=$(echo "$*" | tr ' ' '|')
 	if grep -rn '^#include "' "src/$folder" | grep -vE "#include \"($allowed)/"; then
 		echo "src/$folder may include only: $*" >&2
+		status=1
+	fi
+}
+
+# A file and its header count as one. tsort names the files of each circle that it finds.
+has_no_circle() {
+	if ! grep -r '^#include "' "src/$1" |
+		sed -E 's|^src/(.*)\.[ch]:#include "(.*)\.h".*|\1 \2|' | tsort >/dev/null; then
+		echo "the files above, in src/$1, include each other in a circle" >&2
 		status=1
 	fi
 }
@@ -28,6 +38,17 @@ may_include report base profile
 may_include session base os config sampling collect import profile
 may_include ui base os config sampling profile report listing doctor session
 may_include cli base os config sampling profile report doctor session ui
+
+has_no_circle os
+has_no_circle config
+has_no_circle sampling
+has_no_circle collect
+
+# Samplers ask their host's back end for what they need, so nothing below them knows one.
+if grep -rn '^#include "sampling/samplers/' src/sampling/sources src/sampling/backend.[ch]; then
+	echo "back ends and their sources may not include samplers" >&2
+	status=1
+fi
 
 if grep -rnE '^#include <(n?curses|panel|term)\.h>' src | grep -v '^src/ui/'; then
 	echo "only src/ui may include curses" >&2

@@ -4,7 +4,7 @@
 $(call objects,src/config/catalog/builtin.c): $(wildcard src/config/catalog/data/*.events)
 
 $(BUILD)/tools/settings_manual: $(call objects,tools/settings_manual.c) \
-		$(filter $(BUILD)/obj/src/base/% $(BUILD)/obj/src/config/% $(BUILD)/obj/src/os/%,$(LIBRARY_OBJECTS))
+		$(filter $(BUILD)/obj/src/base/% $(BUILD)/obj/src/config/%,$(LIBRARY_OBJECTS))
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
 	@$(LINK) $^ $(LIBRARIES) -o $@

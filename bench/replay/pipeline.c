@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "config/options.h"
 #include "profile/history/history.h"
 
 #define FLUSH_PERIOD (500 * NS_PER_MS)

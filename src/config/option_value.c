@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "config/catalog/catalog.h"
-#include "config/events/trace_point.h"
+#include "config/catalog/load.h"
 #include "config/options.h"
 #include "config/paths.h"
 
@@ -195,7 +194,7 @@ struct error *settings_option_parse(const struct settings_option *option, const 
 }
 
 struct error *settings_option_check(const struct settings_option *option,
-				    const struct settings *settings)
+				    const struct settings *settings, trace_point_checker *check)
 {
 	const char *text = (const char *)settings + option->offset;
 
@@ -204,21 +203,24 @@ struct error *settings_option_check(const struct settings_option *option,
 
 		return catalog_load(&catalog, text);
 	}
-	if (option->type == SETTING_TRACE_POINT && *text) {
-		struct trace_point_scope scope = trace_point_scope_of(option, settings);
-
-		return trace_point_check(text, &scope);
-	}
-	return NULL;
+	return option->type == SETTING_TRACE_POINT && *text ? check(option, settings) : NULL;
 }
 
 struct error *settings_option_set(const struct settings_option *option, const char *text,
-				  struct settings *settings, text_list *warnings)
+				  struct settings *settings, trace_point_checker *check,
+				  text_list *warnings)
 {
 	AUTO_FREE struct settings *changed = memory_copy(settings, sizeof(*settings));
 
 	TRY(settings_option_parse(option, text, changed, warnings));
-	TRY(settings_option_check(option, changed));
+	TRY(settings_option_check(option, changed, check));
 	*settings = *changed;
 	return NULL;
+}
+
+void settings_set_defaults(struct settings *settings)
+{
+	memset(settings, 0, sizeof(*settings));
+	settings_for_each_option(option)
+		error_free(settings_option_parse(option, option->initial, settings, NULL));
 }

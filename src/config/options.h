@@ -51,6 +51,9 @@ extern const size_t settings_option_count;
 	     option < settings_options + settings_option_count; option++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* The settings of someone who has no settings file. */
+void settings_set_defaults(struct settings *settings);
+
 /* The option with this key in any letter case, or NULL. */
 const struct settings_option *settings_option_lookup(const char *key);
 
@@ -70,11 +73,19 @@ const char *settings_option_choice(const struct settings_option *option, size_t 
 char *settings_option_format(const struct settings_option *option, const struct settings *settings);
 
 /*
+ * Says what is wrong with the value of a trace-point option, or returns NULL. Only the machine
+ * knows which events exist, so whoever sets options passes this in: trace_point_check_setting().
+ */
+typedef struct error *trace_point_checker(const struct settings_option *option,
+					  const struct settings *settings);
+
+/*
  * Sets one value from its text. A wrong value is an error that says what is allowed, without
  * naming the key, and changes nothing. `warnings` may be NULL.
  */
 struct error *settings_option_set(const struct settings_option *option, const char *text,
-				  struct settings *settings, text_list *warnings);
+				  struct settings *settings, trace_point_checker *check,
+				  text_list *warnings);
 
 /*
  * The two halves of settings_option_set(), for setting several values at once. A trace point
@@ -84,7 +95,7 @@ struct error *settings_option_set(const struct settings_option *option, const ch
 struct error *settings_option_parse(const struct settings_option *option, const char *text,
 				    struct settings *settings, text_list *warnings);
 struct error *settings_option_check(const struct settings_option *option,
-				    const struct settings *settings);
+				    const struct settings *settings, trace_point_checker *check);
 
 /* Whether the value would switch off the one sampler that is always on. */
 bool settings_option_stops_gpp(const struct settings_option *option, const char *text);

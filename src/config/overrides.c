@@ -62,7 +62,7 @@ struct error *overrides_add_samplers(override_list *overrides, const char *ids, 
 }
 
 struct error *overrides_apply(const override_list *overrides, struct settings *settings,
-			      text_list *warnings)
+			      trace_point_checker *check, text_list *warnings)
 {
 	AUTO_FREE struct settings *changed = memory_copy(settings, sizeof(*settings));
 
@@ -73,7 +73,7 @@ struct error *overrides_apply(const override_list *overrides, struct settings *s
 		TRY(as_usage(error_wrap(error, "%s", item->option->key)));
 	}
 	vector_for_each(item, overrides) {
-		struct error *error = settings_option_check(item->option, changed);
+		struct error *error = settings_option_check(item->option, changed, check);
 
 		TRY(as_usage(error_wrap(error, "%s", item->option->key)));
 	}

@@ -22,6 +22,6 @@ struct error *overrides_add_samplers(override_list *overrides, const char *ids, 
 
 /* Applies them all, or on an error none. */
 struct error *overrides_apply(const override_list *overrides, struct settings *settings,
-			      text_list *warnings);
+			      trace_point_checker *check, text_list *warnings);
 
 void overrides_free(override_list *overrides);

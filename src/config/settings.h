@@ -92,6 +92,3 @@ struct settings {
 
 /* The sampler's id as users write it, which is also its section: "gpp". */
 const char *sampler_id_name(enum sampler_id id);
-
-/* The settings of someone who has no settings file. */
-void settings_set_defaults(struct settings *settings);

@@ -19,6 +19,7 @@ struct loader {
 	struct settings *settings;
 	text_list *warnings;
 	size_t warning_count;
+	trace_point_checker *check;
 	const struct settings_option *skipped; /* about to be replaced, so it may be wrong */
 	unsigned int *lines;		       /* for each option, where it was set, or 0 */
 };
@@ -97,7 +98,8 @@ static struct error *load_entry(struct loader *loader, const struct document_ent
 static struct error *check_option(struct loader *loader, const struct settings_option *option)
 {
 	unsigned int line = loader->lines[option - settings_options];
-	struct error *error = line ? settings_option_check(option, loader->settings) : NULL;
+	struct error *error =
+		line ? settings_option_check(option, loader->settings, loader->check) : NULL;
 
 	if (!error)
 		return NULL;
@@ -140,11 +142,12 @@ static int open_to_load(const char *path)
 	return fd;
 }
 
-struct error *settings_load(struct settings *settings, const char *path, text_list *warnings)
+struct error *settings_load(struct settings *settings, const char *path, trace_point_checker *check,
+			    text_list *warnings)
 {
 	AUTO_FREE char *chosen = path ? text_copy(path) : settings_default_path();
 	AUTO_FREE unsigned int *lines = memory_new_array(unsigned int, settings_option_count);
-	struct loader loader = { chosen, settings, warnings, .lines = lines };
+	struct loader loader = { chosen, settings, warnings, .check = check, .lines = lines };
 	AUTO_DOCUMENT struct document document = { 0 };
 
 	settings_set_defaults(settings);
@@ -178,15 +181,17 @@ static char *text_to_save(const struct settings_option *option, const char *type
 
 static struct error *change_document(struct document *document, const char *path,
 				     const struct settings_option *option, const char *text,
-				     text_list *warnings)
+				     trace_point_checker *check, text_list *warnings)
 {
 	AUTO_FREE struct settings *settings = memory_new(struct settings);
 	AUTO_FREE unsigned int *lines = memory_new_array(unsigned int, settings_option_count);
-	struct loader loader = { path, settings, .skipped = option, .lines = lines };
+	struct loader loader = { path, settings, .skipped = option, .check = check,
+				 .lines = lines };
 
 	settings_set_defaults(settings);
 	TRY(load_entries(&loader, document));
-	TRY(error_wrap(settings_option_set(option, text, settings, warnings), "%s", option->key));
+	TRY(error_wrap(settings_option_set(option, text, settings, check, warnings), "%s",
+		       option->key));
 	/* What is saved must load: enabling a sampler makes its unknown events errors. */
 	TRY(check_options(&loader));
 
@@ -198,7 +203,7 @@ static struct error *change_document(struct document *document, const char *path
 }
 
 struct error *settings_save_value(const char *path, const struct settings_option *option,
-				  const char *text, text_list *warnings)
+				  const char *text, trace_point_checker *check, text_list *warnings)
 {
 	AUTO_FREE char *chosen = path ? text_copy(path) : settings_default_path();
 	AUTO_DOCUMENT struct document document = { 0 };
@@ -210,7 +215,7 @@ struct error *settings_save_value(const char *path, const struct settings_option
 
 	TRY(error_wrap(replacement_begin(&replacement, chosen), "cannot save %s", chosen));
 	TRY(document_read(&document, replacement.old_fd, chosen));
-	TRY(change_document(&document, chosen, option, text, warnings));
+	TRY(change_document(&document, chosen, option, text, check, warnings));
 	return error_wrap(replacement_commit(&replacement, &document.encoding, document.text),
 			  "cannot save %s", chosen);
 }

@@ -13,7 +13,8 @@ char *settings_default_path(void);
  * Sets the defaults and then the file's values. Only the default file may be missing. A wrong
  * value is an error that names the file, the line and what is allowed, and leaves the defaults.
  */
-struct error *settings_load(struct settings *settings, const char *path, text_list *warnings);
+struct error *settings_load(struct settings *settings, const char *path, trace_point_checker *check,
+			    text_list *warnings);
 
 /*
  * Checks a value and writes it to the file, which is created if it is missing. The file is read
@@ -21,4 +22,5 @@ struct error *settings_load(struct settings *settings, const char *path, text_li
  * wrong in another key, is an error and changes nothing.
  */
 struct error *settings_save_value(const char *path, const struct settings_option *option,
-				  const char *text, text_list *warnings);
+				  const char *text, trace_point_checker *check,
+				  text_list *warnings);

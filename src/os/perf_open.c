@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "config/events/pmu.h"
+#include "os/pmu_devices.h"
 
 int perf_open_event(struct perf_event_attr *attributes, pid_t pid, int cpu, int group_fd)
 {

@@ -5,7 +5,7 @@
 #include "base/machine.h"
 #include "base/map64.h"
 #include "base/vector.h"
-#include "sampling/target.h"
+#include "os/task_id.h"
 
 #define TASK_NAME_SIZE 64
 

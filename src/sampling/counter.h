@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "config/events/trace_point.h"
 #include "sampling/sources/perf/cpu_watch.h"
 #include "sampling/sources/perf/descriptors.h"
+#include "sampling/trace_points/trace_point.h"
 
 /* As the kernel gives it: the count, how long it was wanted, and how long it had a counter. */
 struct counter_reading {

@@ -1,8 +1,8 @@
 /* Sampling on a trace point: chooses the period and the precision, and says what they cost. */
 #pragma once
 
-#include "config/events/trace_point.h"
 #include "sampling/sampler.h"
+#include "sampling/trace_points/trace_point.h"
 
 /*
  * Fills an empty trace point from the setting with this key, which must not be empty. Whether a

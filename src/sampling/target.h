@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "base/vector.h"
+#include "os/task_id.h"
 
 enum target_kind {
 	TARGET_SYSTEM,
@@ -24,12 +24,6 @@ struct target {
 	bool exited;	     /* it is a zombie, so /proc still has its stat but not its memory */
 	struct rusage usage; /* once it has exited: its own and its waited-for children's */
 };
-
-struct task_id {
-	uint32_t pid, tid;
-};
-
-typedef VECTOR(struct task_id) task_vector;
 
 /*
  * For whoever opens events on the processes. One that was forked since the list was last changed

@@ -1,9 +1,9 @@
-#include "config/catalog/catalog.h"
+#include "config/catalog/load.h"
 
 #include <sys/stat.h>
 
-#include "config/events/linux_names.h"
 #include "config/machine.h"
+#include "sampling/trace_points/linux_names.h"
 #include "support/errors.h"
 #include "support/scratch.h"
 

@@ -1,6 +1,7 @@
 /* The limits of docs/limits.md on settings and catalogs, each at its edge. */
-#include "config/catalog/catalog.h"
+#include "config/catalog/load.h"
 #include "config/options.h"
+#include "sampling/trace_points/trace_point.h"
 #include "support/errors.h"
 #include "support/scratch.h"
 
@@ -55,7 +56,9 @@ Test(config_limits, a_path_has_4095_bytes)
 	struct settings settings;
 
 	settings_set_defaults(&settings);
-	assert_ok(settings_option_set(option, scratch_text("/%04094d", 0), &settings, NULL));
-	assert_fails(settings_option_set(option, scratch_text("/%04095d", 0), &settings, NULL),
+	assert_ok(settings_option_set(option, scratch_text("/%04094d", 0), &settings,
+				      trace_point_check_setting, NULL));
+	assert_fails(settings_option_set(option, scratch_text("/%04095d", 0), &settings,
+					 trace_point_check_setting, NULL),
 		     "up to 4095 bytes");
 }

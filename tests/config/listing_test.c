@@ -1,7 +1,7 @@
-#include "config/events/listing.h"
+#include "sampling/trace_points/listing.h"
 
-#include "config/events/completion.h"
 #include "config/machine.h"
+#include "sampling/trace_points/completion.h"
 #include "support/errors.h"
 #include "support/scratch.h"
 

@@ -1,7 +1,7 @@
 /* Made-up machines: /proc and /sys trees in the test's folder, and trace points parsed on them. */
 #pragma once
 
-#include "config/events/trace_point.h"
+#include "sampling/trace_points/trace_point.h"
 
 /* Its root is the test's folder, and its bare numbers are ARM11's. */
 struct trace_point_scope *machine_scope(void);

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "config/output_name.h"
 #include "config/overrides.h"
+#include "sampling/trace_points/trace_point.h"
 #include "support/errors.h"
 #include "support/scratch.h"
 
@@ -20,7 +21,7 @@ static struct error *set(const char *key, const char *text)
 	const struct settings_option *option;
 
 	TRY(settings_option_find(key, &option));
-	return settings_option_set(option, text, &settings, NULL);
+	return settings_option_set(option, text, &settings, trace_point_check_setting, NULL);
 }
 
 TestSuite(options, .init = start_from_defaults);
@@ -115,7 +116,7 @@ Test(overrides, apply_in_order)
 	assert_ok(overrides_add_samplers(&overrides, "irq,SWI", true));
 	assert_ok(overrides_add_assignment(&overrides, "swi.enabled=no"));
 	assert_ok(overrides_add_assignment(&overrides, "general.file_prefix=a=b"));
-	assert_ok(overrides_apply(&overrides, &settings, NULL));
+	assert_ok(overrides_apply(&overrides, &settings, trace_point_check_setting, NULL));
 	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++)
 		cr_assert_eq(settings.samplers[id].enabled, id == SAMPLER_GPP || id == SAMPLER_IRQ);
 	cr_assert_str_eq(settings.general.file_prefix, "a=b");
@@ -129,7 +130,8 @@ Test(overrides, a_wrong_one_is_a_usage_error_and_changes_nothing)
 	assert_fails(overrides_add_samplers(&overrides, "", true), "unknown sampler ''");
 	assert_fails(overrides_add_samplers(&overrides, "men", true), "choose from gpp, gfc");
 	assert_ok(overrides_add_samplers(&overrides, "mem,gpp", false));
-	struct error *error = overrides_apply(&overrides, &settings, NULL);
+	struct error *error =
+		overrides_apply(&overrides, &settings, trace_point_check_setting, NULL);
 
 	cr_assert(error && error->usage);
 	assert_fails(error, "always on");

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "sampling/trace_points/trace_point.h"
 #include "support/errors.h"
 #include "support/scratch.h"
 
@@ -14,7 +15,7 @@ static text_list warnings;
 static struct error *load_path(const char *path)
 {
 	text_list_free(&warnings);
-	return settings_load(&settings, path, &warnings);
+	return settings_load(&settings, path, trace_point_check_setting, &warnings);
 }
 
 static struct error *load(const char *text)
@@ -24,7 +25,8 @@ static struct error *load(const char *text)
 
 static struct error *save(const char *path, const char *key, const char *value)
 {
-	return settings_save_value(path, settings_option_lookup(key), value, NULL);
+	return settings_save_value(path, settings_option_lookup(key), value,
+				   trace_point_check_setting, NULL);
 }
 
 static void assert_one_warning(const char *words)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "config/options.h"
 #include "support/scratch.h"
 #include "ui/app.h"
 

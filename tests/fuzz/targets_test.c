@@ -1,4 +1,5 @@
 /* Every fuzz target on its seeds and on damaged copies of them, and random input on the screens. */
+#include "config/options.h"
 #include "fuzz/monkey.h"
 #include "support/errors.h"
 #include "support/process.h"

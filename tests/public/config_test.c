@@ -1,7 +1,7 @@
-#include "config/catalog/catalog.h"
-#include "config/events/trace_point.h"
+#include "config/catalog/load.h"
 #include "config/settings_file.h"
 #include "public/data.h"
+#include "sampling/trace_points/trace_point.h"
 #include "support/errors.h"
 
 #define DEVICE_SETTINGS "settings/PIProfilerSettings.txt"
@@ -12,7 +12,8 @@ Test(public_settings, the_devices_file_loads)
 	AUTO_FREE char *enabled = NULL;
 	struct settings settings;
 
-	assert_ok(settings_load(&settings, public_path(DEVICE_SETTINGS), &warnings));
+	assert_ok(settings_load(&settings, public_path(DEVICE_SETTINGS), trace_point_check_setting,
+				&warnings));
 	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++)
 		if (settings.samplers[id].enabled)
 			text_append(&enabled, "%s ", sampler_id_name(id));
@@ -31,9 +32,10 @@ Test(public_settings, the_devices_file_survives_a_change_and_its_undoing)
 	const char *path = scratch_write("copy.ini", original);
 	const struct settings_option *option = settings_option_lookup("pec.perfcounter2");
 
-	assert_ok(settings_save_value(path, option, "page-faults", NULL));
+	assert_ok(
+		settings_save_value(path, option, "page-faults", trace_point_check_setting, NULL));
 	cr_assert_str_neq(scratch_read(path, NULL), original);
-	assert_ok(settings_save_value(path, option, "7", NULL));
+	assert_ok(settings_save_value(path, option, "7", trace_point_check_setting, NULL));
 	cr_assert_str_eq(scratch_read(path, NULL), original);
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "config/options.h"
 #include "report/writer.h"
 #include "support/errors.h"
 

@@ -1,13 +1,13 @@
 #include "base/nearest.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
-#include "config/events/trace_point.h"
 #include "config/settings_file.h"
+#include "sampling/trace_points/trace_point.h"
 
 static struct error *load(const char *path, struct settings *settings)
 {
 	AUTO_TEXT_LIST text_list warnings = { 0 };
-	struct error *error = settings_load(settings, path, &warnings);
+	struct error *error = settings_load(settings, path, trace_point_check_setting, &warnings);
 
 	console_say_all("warning: ", &warnings);
 	return error;
@@ -51,7 +51,8 @@ static struct error *get(const char *path, const char *const *operands)
 static void say_caveat(const char *path, const struct settings_option *option)
 {
 	struct settings settings;
-	AUTO_ERROR struct error *error = settings_load(&settings, path, NULL);
+	AUTO_ERROR struct error *error =
+		settings_load(&settings, path, trace_point_check_setting, NULL);
 	AUTO_FREE char *caveat = error ? NULL : trace_point_caveat(option, &settings);
 
 	if (caveat)
@@ -64,7 +65,7 @@ static struct error *set(const char *path, const char *const *operands)
 	const struct settings_option *option;
 
 	TRY(find_option(operands[0], &option));
-	TRY(settings_save_value(path, option, operands[1], &warnings));
+	TRY(settings_save_value(path, option, operands[1], trace_point_check_setting, &warnings));
 	console_say_all("warning: ", &warnings);
 	say_caveat(path, option);
 	return NULL;

@@ -1,7 +1,7 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
-#include "config/events/listing.h"
 #include "report/writer.h"
+#include "sampling/trace_points/listing.h"
 
 static struct error *events(const struct arguments *arguments, UNUSED int *status)
 {

@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "config/events/known.h"
 #include "os/proc.h"
 #include "profile/query/lookup.h"
 #include "report/views.h"
 #include "report/writer.h"
 #include "sampling/backend.h"
+#include "sampling/trace_points/known.h"
 
 void offers_add(struct offers *offers, const char *word, const char *about)
 {

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "collect/tasks/reading.h"
 #include "collect/tasks/table.h"
+#include "sampling/target.h"
 
 #define COMMAND_TRIES 12
 

@@ -1,6 +1,7 @@
 /* Forgets the tasks that have ended, and the binaries that only they used. */
 #include "base/clock.h"
 #include "collect/tasks/table.h"
+#include "sampling/target.h"
 
 /* A thread is still sampled for a moment after its exit is reported. */
 #define LINGER (2 * NS_PER_SECOND)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "sampling/target.h"
 
 static uint32_t number_seen(uint32_t number)
 {

@@ -61,12 +61,6 @@ extern const struct builtin_catalog builtin_catalogs[BUILTIN_CATALOG_COUNT];
 /* The built-in catalog with this name in any letter case, or NULL. */
 const struct builtin_catalog *catalog_find_builtin(const char *name);
 
-/*
- * Fills a zeroed catalog from a built-in name, an `events` file or the folder that holds one.
- * It needs catalog_free() even after an error.
- */
-struct error *catalog_load(struct catalog *catalog, const char *name_or_path);
-
 /* The first event with this name or alias, in any letter case, or this number; or NULL. */
 const struct catalog_event *catalog_find(const struct catalog *catalog, const char *word);
 

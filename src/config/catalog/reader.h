@@ -1,4 +1,4 @@
-/* Reads OProfile's format into a catalog. For catalog.c. */
+/* Reads OProfile's format into a catalog. For load.c. */
 #pragma once
 
 #include "config/catalog/catalog.h"

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/secrets.h"
-#include "config/events/linux_names.h"
+#include "sampling/trace_points/linux_names.h"
 
 #define MOST_EVENTS 8192
 #define LONGEST_COMMAND 4096

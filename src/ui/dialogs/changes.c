@@ -1,11 +1,13 @@
 #include "ui/dialogs/changes.h"
 
 #include "config/settings_file.h"
+#include "sampling/trace_points/trace_point.h"
 
 static struct error *apply(struct app *app, const struct settings_option *option, const char *text,
 			   text_list *warnings)
 {
-	TRY(settings_option_set(option, text, app->plan.settings, warnings));
+	TRY(settings_option_set(option, text, app->plan.settings, trace_point_check_setting,
+				warnings));
 	if (run_has_target(app->plan.run))
 		session_change_settings(app->plan.run->session, app->plan.settings);
 	return NULL;
@@ -17,8 +19,8 @@ struct error *change_setting(struct app *app, const struct settings_option *opti
 	AUTO_TEXT_LIST text_list warnings = { 0 };
 
 	TRY(apply(app, option, text, &warnings));
-	AUTO_ERROR struct error *unsaved =
-		settings_save_value(app->plan.settings_path, option, text, NULL);
+	AUTO_ERROR struct error *unsaved = settings_save_value(
+		app->plan.settings_path, option, text, trace_point_check_setting, NULL);
 
 	if (unsaved)
 		app_say(app, "Changed until pitop ends, but not saved: %s", unsaved->message);

@@ -1,7 +1,7 @@
 /* Stepping through the measures, with an offer to enable the sampler of one that is off. */
-#include "config/events/trace_point.h"
 #include "profile/query/lookup.h"
 #include "sampling/sampler.h"
+#include "sampling/trace_points/trace_point.h"
 #include "ui/dialogs/changes.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/dialogs/menu.h"

@@ -1,6 +1,6 @@
 /* Sampler settings and General settings: the rows of the table of options that have a title. */
-#include "config/events/trace_point.h"
 #include "sampling/sampler.h"
+#include "sampling/trace_points/trace_point.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/dialogs/menu.h"
 

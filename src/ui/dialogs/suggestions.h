@@ -1,7 +1,7 @@
 /* What the field of a setting offers to complete: trace points, or the setting's few values. */
 #pragma once
 
-#include "config/events/completion.h"
+#include "sampling/trace_points/completion.h"
 
 struct suggestions {
 	struct completer *completer; /* for a trace point */

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "config/options.h"
 #include "profile/tracks/readings.h"
 #include "session/run.h"
 #include "support/errors.h"

@@ -2,11 +2,12 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "config/catalog/catalog.h"
+#include "config/catalog/load.h"
 #include "config/file/document.h"
 #include "config/machine.h"
 #include "config/settings_file.h"
 #include "fuzz/fuzz.h"
+#include "sampling/trace_points/trace_point.h"
 #include "support/released.h"
 #include "support/scratch.h"
 
@@ -25,7 +26,8 @@ static void change_value(const char *path)
 
 	fuzz_check(fuzz_ok(encoding_write(fileno(changed), &document.encoding, document.text)));
 	fclose(changed);
-	fuzz_check(fuzz_ok(settings_load(&settings, changed_path, NULL)));
+	fuzz_check(
+		fuzz_ok(settings_load(&settings, changed_path, trace_point_check_setting, NULL)));
 	fuzz_check(settings.general.history_mb == 77);
 }
 
@@ -35,7 +37,7 @@ static void run_settings(struct fuzz_bytes input)
 	AUTO_TEXT_LIST text_list warnings = { 0 };
 	struct settings settings;
 
-	if (!fuzz_ok(settings_load(&settings, path, &warnings)))
+	if (!fuzz_ok(settings_load(&settings, path, trace_point_check_setting, &warnings)))
 		return;
 	vector_for_each(warning, &warnings)
 		fuzz_check_safe(*warning);

@@ -1,8 +1,8 @@
 /* What pitop and its tracing process share. */
 #pragma once
 
-#include "sampling/sources/ptrace/blocked.h"
 #include "sampling/sources/ptrace/channel.h"
+#include "sampling/sources/ptrace/question.h"
 
 /* As far as a copy of the stack grows by itself. */
 #define MOST_STACK_BYTES (1UL << 20)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "sampling/sources/ptrace/protocol.h"
+#include "sampling/target.h"
 
 struct tracer {
 	struct tracer_link link;

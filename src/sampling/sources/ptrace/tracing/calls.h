@@ -1,16 +1,8 @@
 /* What a stop does to each system call, and what it takes to make up for that. */
 #pragma once
 
-#include <sys/syscall.h>
-
 #include "sampling/sources/ptrace/capture.h"
-
-#ifndef SYS_epoll_pwait2
-#define SYS_epoll_pwait2 441
-#endif
-#ifndef SYS_futex_waitv
-#define SYS_futex_waitv 449
-#endif
+#include "sampling/sources/ptrace/tracing/call_numbers.h"
 
 /* Whether the result is one of those with which the kernel has a call made again by itself. */
 bool call_is_restarting(int64_t result);

@@ -1,9 +1,8 @@
 #include "sampling/sources/ptrace/tracing/compat_calls.h"
 
 #include <linux/net.h>
-#include <sys/syscall.h>
 
-#include "sampling/sources/ptrace/tracing/calls.h"
+#include "sampling/sources/ptrace/tracing/call_numbers.h"
 
 #define OTHER_CALL INT32_MAX /* one that is in no table */
 

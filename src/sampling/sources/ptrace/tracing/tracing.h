@@ -4,6 +4,7 @@
 #include "base/map64.h"
 #include "os/proc.h"
 #include "sampling/sources/ptrace/tracing/mending.h"
+#include "sampling/target.h"
 
 /* A mapping that pitop has been told of. */
 struct known_mapping {

@@ -1,8 +1,8 @@
-#include "config/events/linux_names.h"
+#include "sampling/trace_points/linux_names.h"
 
 #include <strings.h>
 
-#include "config/events/pmu.h"
+#include "sampling/trace_points/pmu.h"
 
 /* PERF_COUNT_SW_CGROUP_SWITCHES, which headers before Linux 5.13 lack. */
 #define CGROUP_SWITCHES 11

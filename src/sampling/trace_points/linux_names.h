@@ -1,7 +1,7 @@
 /* The events that Linux offers on every processor, under the names that perf gives them. */
 #pragma once
 
-#include "config/events/trace_point.h"
+#include "sampling/trace_points/trace_point.h"
 
 struct linux_name {
 	const char *name;

@@ -62,6 +62,9 @@ struct error *trace_point_parse(const char *text, const struct trace_point_scope
 /* The error that trace_point_parse() would give, without asking which processor this is. */
 struct error *trace_point_check(const char *text, const struct trace_point_scope *scope);
 
+/* The same for an option's value, on this machine. */
+trace_point_checker trace_point_check_setting;
+
 /*
  * Opens and closes the event, to learn whether it can be counted, and sets `unavailable` if not.
  * Where only user code may be counted, or only some kinds of core have the event, it narrows the

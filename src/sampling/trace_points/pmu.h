@@ -1,13 +1,7 @@
-/* The performance monitoring units (PMUs) that the kernel describes in ROOT/sys. */
+/* Encodes events for the performance monitoring units (PMUs) that ROOT/sys describes. */
 #pragma once
 
-#include "config/events/trace_point.h"
-
-#define PMU_NO_COUNTERS                                                                           \
-	"this machine has no hardware counters, as is usual in a virtual machine; events of the " \
-	"kernel, such as page-faults, do not need them"
-
-bool pmu_has_core_counters(const char *root);
+#include "sampling/trace_points/trace_point.h"
 
 /* Adds a generic or raw hardware event, once for each kind of core. */
 void pmu_add_core_encodings(const char *root, uint32_t type, uint64_t config,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/catalog/catalog.h"
-#include "config/events/trace_point.h"
+#include "sampling/trace_points/trace_point.h"
 
 enum known_source {
 	KNOWN_LINUX,

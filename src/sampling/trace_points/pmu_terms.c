@@ -1,30 +1,10 @@
-#include "config/events/pmu_terms.h"
+#include "sampling/trace_points/pmu_terms.h"
 
 #include <ctype.h>
-#include <dirent.h>
 
 #include "base/file.h"
-#include "config/events/suggest.h"
-
-bool pmu_list_folder(const char *folder, bool as_paths, text_list *entries)
-{
-	struct dirent **found;
-	int count = scandir(folder, &found, NULL, versionsort);
-
-	if (count < 0)
-		return false;
-	for (int i = 0; i < count; i++) {
-		const char *name = found[i]->d_name;
-
-		if (as_paths && *name != '.')
-			vector_push(entries, text_format("%s/%s", folder, name));
-		else if (!as_paths && !strchr(name, '.'))
-			vector_push(entries, text_copy(name));
-		free(found[i]);
-	}
-	free(found);
-	return true;
-}
+#include "os/pmu_devices.h"
+#include "sampling/trace_points/suggest.h"
 
 static uint64_t *config_named(struct trace_point_encoding *encoding, const char *name)
 {

@@ -1,8 +1,8 @@
-#include "config/events/completion.h"
+#include "sampling/trace_points/completion.h"
 
 #include <strings.h>
 
-#include "config/events/known.h"
+#include "sampling/trace_points/known.h"
 
 struct completer {
 	struct known_events known;

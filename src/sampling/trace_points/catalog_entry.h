@@ -3,7 +3,7 @@
 
 #include "config/catalog/catalog.h"
 #include "config/catalog/processor.h"
-#include "config/events/trace_point.h"
+#include "sampling/trace_points/trace_point.h"
 
 struct catalog_choice {
 	const struct catalog *catalog;

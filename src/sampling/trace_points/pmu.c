@@ -1,33 +1,17 @@
-#include "config/events/pmu.h"
+#include "sampling/trace_points/pmu.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <unistd.h>
 
 #include "base/file.h"
-#include "config/events/pmu_terms.h"
-#include "config/events/suggest.h"
+#include "os/pmu_devices.h"
+#include "sampling/trace_points/pmu_terms.h"
+#include "sampling/trace_points/suggest.h"
 
-#define DEVICES "%s/sys/bus/event_source/devices"
 #define MOST_CPUS 65536
 
 /* Where a generic event names its PMU, in the high half of the config. Since Linux 5.13. */
 #define PMU_TYPE_SHIFT 32
-
-/* Adds the folders of all PMUs, in order. Returns false if they cannot be read. */
-static bool list_pmus(const char *root, text_list *folders)
-{
-	AUTO_FREE char *devices = text_format(DEVICES, root);
-
-	return pmu_list_folder(devices, true, folders);
-}
-
-static bool has_file(const char *folder, const char *name)
-{
-	AUTO_FREE char *path = text_format("%s/%s", folder, name);
-
-	return !access(path, F_OK);
-}
 
 /* Reads a list such as "0-3,8". */
 static void read_cpus(const char *folder, const char *file, id_vector *cpus)
@@ -65,31 +49,13 @@ static void add_with_cpus(const char *folder, struct trace_point_encoding encodi
 	vector_push(&point->encodings, encoding);
 }
 
-static void list_core_pmus(const char *root, text_list *cores)
-{
-	AUTO_TEXT_LIST text_list folders = { 0 };
-
-	list_pmus(root, &folders);
-	vector_for_each(folder, &folders)
-		if (!strcmp(file_base_name(*folder), "cpu") || has_file(*folder, "cpus"))
-			vector_push(cores, text_copy(*folder));
-}
-
-bool pmu_has_core_counters(const char *root)
-{
-	AUTO_TEXT_LIST text_list cores = { 0 };
-
-	list_core_pmus(root, &cores);
-	return cores.count;
-}
-
 void pmu_add_core_encodings(const char *root, uint32_t type, uint64_t config,
 			    struct trace_point *point)
 {
 	AUTO_TEXT_LIST text_list cores = { 0 };
 	uint32_t own_type;
 
-	list_core_pmus(root, &cores);
+	pmu_list_cores(root, &cores);
 	for (size_t i = 0; i < cores.count && cores.count > 1; i++) {
 		struct trace_point_encoding encoding = { type, config };
 
@@ -112,7 +78,7 @@ void pmu_note_missing_cores(const char *root, struct trace_point *point)
 	size_t found = 0;
 	uint32_t type;
 
-	list_core_pmus(root, &cores);
+	pmu_list_cores(root, &cores);
 	vector_for_each(core, &cores) {
 		if (!read_type(*core, &type))
 			continue;
@@ -131,7 +97,7 @@ void pmu_add_encoding(const char *root, struct trace_point_encoding encoding,
 	AUTO_TEXT_LIST text_list folders = { 0 };
 	uint32_t type;
 
-	list_pmus(root, &folders);
+	pmu_list_all(root, &folders);
 	vector_for_each(folder, &folders) {
 		if (read_type(*folder, &type) && type == encoding.type) {
 			add_with_cpus(*folder, encoding, point);
@@ -181,8 +147,8 @@ struct error *pmu_resolve(const char *root, const char *name, const char *terms,
 	AUTO_TEXT_LIST text_list folders = { 0 };
 	struct nearest nearest = { .typed = name };
 
-	if (!list_pmus(root, &folders))
-		trace_point_set_unavailable(point, "cannot read " DEVICES ": %s", root,
+	if (!pmu_list_all(root, &folders))
+		trace_point_set_unavailable(point, "cannot read " PMU_DEVICES ": %s", root,
 					    strerror(errno));
 	vector_for_each(folder, &folders) {
 		if (goes_by(*folder, name))
@@ -202,12 +168,12 @@ struct error *pmu_resolve_bare_name(const char *root, const char *event, struct 
 	AUTO_FREE char *first_unit = NULL;
 	AUTO_TEXT_LIST text_list folders = { 0 };
 
-	list_pmus(root, &folders);
+	pmu_list_all(root, &folders);
 	vector_for_each(folder, &folders) {
-		if (strchr(event, '.') || !has_file(*folder, file))
+		if (strchr(event, '.') || !pmu_has_file(*folder, file))
 			continue;
 		AUTO_FREE char *unit =
-			has_file(*folder, "cpus") ? text_copy("cpu") : unit_name(*folder);
+			pmu_has_file(*folder, "cpus") ? text_copy("cpu") : unit_name(*folder);
 
 		/* Unrelated units may use one name for different things, which have no sum. */
 		if (first_unit && strcmp(first_unit, unit) != 0)
@@ -227,7 +193,7 @@ void pmu_list_events(const char *root, pmu_event_list *events)
 	AUTO_TEXT_LIST text_list folders = { 0 };
 	AUTO_FREE char *previous = text_copy("");
 
-	list_pmus(root, &folders);
+	pmu_list_all(root, &folders);
 	vector_for_each(folder, &folders) {
 		AUTO_FREE char *path = text_format("%s/events", *folder);
 		AUTO_TEXT_LIST text_list names = { 0 };

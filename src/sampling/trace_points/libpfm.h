@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "config/events/trace_point.h"
+#include "sampling/trace_points/trace_point.h"
 
 /* Resolves [PMU::]EVENT[:MASK…]. Leaves the point empty if there is no such event. */
 struct error *libpfm_resolve(const char *root, const char *text, struct trace_point *point);

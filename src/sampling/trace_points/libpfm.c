@@ -1,12 +1,12 @@
-#include "config/events/libpfm.h"
+#include "sampling/trace_points/libpfm.h"
 
 #include <dlfcn.h>
 #include <perfmon/pfmlib.h>
 #include <pthread.h>
 #include <strings.h>
 
-#include "config/events/pmu.h"
-#include "config/events/suggest.h"
+#include "sampling/trace_points/pmu.h"
+#include "sampling/trace_points/suggest.h"
 
 /* pfm_perf_encode_arg_t, whose header brings a second definition of perf_event_attr. */
 struct encode_request {

@@ -1,9 +1,9 @@
-#include "config/events/listing.h"
+#include "sampling/trace_points/listing.h"
 
 #include <fnmatch.h>
 
-#include "config/catalog/resolve.h"
-#include "config/events/known.h"
+#include "sampling/trace_points/catalog_entry.h"
+#include "sampling/trace_points/known.h"
 
 enum {
 	CODE,

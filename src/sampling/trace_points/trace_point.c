@@ -1,5 +1,5 @@
 /* A parsed trace point: building it up, and trying it on the kernel. */
-#include "config/events/trace_point.h"
+#include "sampling/trace_points/trace_point.h"
 
 #include <errno.h>
 

@@ -1,10 +1,11 @@
-#include "config/events/known.h"
+#include "sampling/trace_points/known.h"
 
 #include "base/file.h"
-#include "config/events/libpfm.h"
-#include "config/events/linux_names.h"
-#include "config/events/pmu.h"
+#include "config/catalog/load.h"
 #include "os/tracefs.h"
+#include "sampling/trace_points/libpfm.h"
+#include "sampling/trace_points/linux_names.h"
+#include "sampling/trace_points/pmu.h"
 
 /* Masks are shared between events, so their names can be many more than a catalog's lines. */
 #define MOST_NAMES_WITH_MASKS 100000

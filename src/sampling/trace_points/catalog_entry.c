@@ -1,8 +1,8 @@
-#include "config/catalog/resolve.h"
+#include "sampling/trace_points/catalog_entry.h"
 
 #include "base/text.h"
-#include "config/events/linux_names.h"
-#include "config/events/pmu.h"
+#include "sampling/trace_points/linux_names.h"
+#include "sampling/trace_points/pmu.h"
 
 /* AMD keeps the high bits of a twelve-bit code above the register's other fields. */
 static uint64_t x86_config(uint64_t code, const struct catalog_mask *mask)

@@ -1,7 +1,7 @@
 /* Completions for a field in which the user types a trace point. */
 #pragma once
 
-#include "config/events/trace_point.h"
+#include "sampling/trace_points/trace_point.h"
 
 /* Its strings are safe to show, and last as long as the completer. */
 struct completion {

@@ -4,13 +4,14 @@
 #include <strings.h>
 
 #include "base/file.h"
-#include "config/catalog/resolve.h"
-#include "config/events/known.h"
-#include "config/events/libpfm.h"
-#include "config/events/linux_names.h"
-#include "config/events/pmu.h"
-#include "config/events/suggest.h"
+#include "config/catalog/load.h"
 #include "os/tracefs.h"
+#include "sampling/trace_points/catalog_entry.h"
+#include "sampling/trace_points/known.h"
+#include "sampling/trace_points/libpfm.h"
+#include "sampling/trace_points/linux_names.h"
+#include "sampling/trace_points/pmu.h"
+#include "sampling/trace_points/suggest.h"
 
 #define MODIFIERS "ukhp"
 
@@ -314,4 +315,13 @@ struct error *trace_point_check(const char *text, const struct trace_point_scope
 	AUTO_TRACE_POINT struct trace_point point = { 0 };
 
 	return parse(text, scope, true, &point);
+}
+
+struct error *trace_point_check_setting(const struct settings_option *option,
+					const struct settings *settings)
+{
+	AUTO_FREE char *text = settings_option_format(option, settings);
+	struct trace_point_scope scope = trace_point_scope_of(option, settings);
+
+	return trace_point_check(text, &scope);
 }
