@@ -3,20 +3,9 @@
 #ifdef __x86_64__
 
 #include <string.h>
-#include <ucontext.h>
-
-#include "unwind/x86/path.h"
-#include "unwind/x86/search.h"
 
 #define JUMP_THROUGH_SLOT "\xff\x25" /* jmp *DISPLACEMENT(%rip) */
 #define JUMP_SIZE 6
-
-/* mov $SYS_rt_sigreturn, %rax or %eax; syscall */
-#define SIGNAL_RETURN "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"
-#define SHORT_SIGNAL_RETURN "\xb8\x0f\0\0\0\x0f\x05"
-/* Where glibc's clone and clone3 have no table: syscall; test %rax, %rax; jl; je; ret */
-#define AFTER_CLONE "\x0f\x05\x48\x85\xc0\x7c?\x74\x01\xc3"
-#define LONGEST_PATTERN 10
 
 #define LENGTH(instruction) (sizeof(instruction) - 1)
 #define IS(code, instruction) (!memcmp(code, instruction, LENGTH(instruction)))
@@ -24,11 +13,6 @@
 bool architecture_is_marker(UNUSED const char *symbol)
 {
 	return false;
-}
-
-uint64_t architecture_plain_address(uint64_t return_address)
-{
-	return return_address;
 }
 
 struct stub_layout architecture_stub_layout(const uint8_t *section, size_t size)
@@ -53,75 +37,6 @@ bool architecture_stub_slot(const uint8_t *stub, size_t size, uint64_t address, 
 		}
 	}
 	return false;
-}
-
-void architecture_frame_pointer_rule(struct unwind_rule *rule)
-{
-	x86_rule_begin(rule, X86_RBP, 2L * X86_WORD);
-	unwind_rule_save(rule, REGISTER_FP, -2 * X86_WORD);
-}
-
-/* Whether the address is within a copy of these instructions. A '?' is any byte. */
-static bool is_within(const uint8_t around[static 2 * LONGEST_PATTERN], const char *pattern,
-		      size_t length)
-{
-	for (size_t offset = 0; offset < length; offset++) {
-		const uint8_t *start = around + LONGEST_PATTERN - offset;
-		size_t same = 0;
-
-		while (same < length &&
-		       (pattern[same] == '?' || (uint8_t)pattern[same] == start[same]))
-			same++;
-		if (same == length)
-			return true;
-	}
-	return false;
-}
-
-#define IS_WITHIN(around, pattern) is_within(around, pattern, LENGTH(pattern))
-
-/* A handler returns to code that has the interrupted registers on top of its stack. */
-static void signal_rule(struct unwind_rule *rule)
-{
-	static const uint8_t slots[REGISTER_COUNT] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI,
-						       REG_RDI, REG_RBP, REG_RSP, REG_R8,  REG_R9,
-						       REG_R10, REG_R11, REG_R12, REG_R13, REG_R14,
-						       REG_R15, REG_RIP };
-
-	unwind_rule_clear(rule);
-	rule->kind = RULE_STEP;
-	rule->signal_frame = true;
-	rule->cfa_register = REGISTER_SP;
-	for (int number = 0; number < REGISTER_COUNT; number++)
-		unwind_rule_save(rule, number,
-				 (int32_t)offsetof(ucontext_t, uc_mcontext.gregs) +
-					 slots[number] * X86_WORD);
-}
-
-void architecture_rule_from_code(const struct code_reader *code, const struct code_query *query,
-				 struct unwind_rule *rule)
-{
-	uint8_t around[2 * LONGEST_PATTERN] = { 0 };
-
-	code->read(code, query->address + query->in_call - LONGEST_PATTERN, around, sizeof(around));
-	if (IS_WITHIN(around, SIGNAL_RETURN) || IS_WITHIN(around, SHORT_SIGNAL_RETURN)) {
-		signal_rule(rule);
-	} else if (!query->in_call && IS_WITHIN(around, AFTER_CLONE)) {
-		x86_rule_begin(rule, X86_RSP, X86_WORD);
-		rule->kind = RULE_AFTER_CLONE;
-	} else if (!x86_search_to_return(code, query, false, rule) &&
-		   !(query->is_entered_by_call && x86_search_from_entry(code, query, rule)) &&
-		   !x86_search_to_return(code, query, true, rule)) {
-		unwind_rule_clear(rule);
-	}
-}
-
-bool architecture_may_follow_call(const struct code_reader *code, uint64_t address)
-{
-	uint8_t before[X86_LONGEST_CALL];
-
-	return !code->read(code, address - sizeof(before), before, sizeof(before)) ||
-	       x86_ends_in_call(before + sizeof(before));
 }
 
 #endif

@@ -6,8 +6,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "unwind/dwarf/frame_check.h"
-#include "unwind/dwarf/frame_index.h"
+#include "symbols/cfi/frame_check.h"
+#include "symbols/cfi/frame_index.h"
 
 enum part {
 	PART_SYMBOLS = 1,

@@ -7,13 +7,15 @@
 #include <sys/stat.h>
 
 #include "base/intern.h"
+#include "base/machine.h"
+#include "symbols/cfi/function_ranges.h"
 #include "symbols/debug/debug_file.h"
 #include "symbols/debug/debug_info.h"
 #include "symbols/debug/dwarf_image.h"
 #include "symbols/names/elf_symbols.h"
 #include "symbols/names/go_table.h"
-#include "unwind/function_ranges.h"
-#include "unwind/rule.h"
+
+struct unwind_rule;
 
 /* An address that samples have hit. What is known of it is worked out once. */
 struct site {
@@ -84,18 +86,6 @@ static inline uint32_t binary_site(struct binary *binary, uint64_t address)
 
 /* Returns how many it read. Bytes past the end of the code are left as they were. */
 size_t binary_read_code(const struct binary *binary, uint64_t address, void *bytes, size_t size);
-
-const struct unwind_rule *binary_find_rule(struct binary *binary, uint32_t site, bool in_call);
-
-/* A site `in_call` is the byte before a return address; at any other an instruction starts. */
-static inline const struct unwind_rule *binary_rule(struct binary *binary, uint32_t site,
-						    bool in_call)
-{
-	return binary->sites.items[site].rule ?: binary_find_rule(binary, site, in_call);
-}
-
-/* The rule of a sampled site has led to no caller. Returns whether its code gave it another. */
-bool binary_doubt_rule(struct binary *binary, uint32_t site);
 
 /* The tables; each is empty, or NULL, where the binary has none that can be trusted. */
 const symbol_table *binary_symbols(struct binary *binary);

@@ -1,9 +1,9 @@
-/* Chooses the rule for an address of a binary: from its tables, or failing that from its code. */
+#include "unwind/binary_rules.h"
+
 #include "base/text.h"
-#include "symbols/architecture.h"
-#include "symbols/binary.h"
-#include "unwind/dwarf/cfi.h"
+#include "unwind/cfi.h"
 #include "unwind/go_rules.h"
+#include "unwind/processor.h"
 
 /* The dynamic loader's entry code is well within this. */
 #define LONGEST_ENTRY_CODE 256
@@ -49,7 +49,7 @@ static void rule_from_code(struct binary_reader *reader, struct code_query query
 		query.is_entered_by_call = !strstr(symbol->name, ".cold");
 	}
 	if (!binary_was_changed(reader->binary))
-		architecture_rule_from_code(&reader->code, &query, rule);
+		processor_rule_from_code(&reader->code, &query, rule);
 }
 
 /*
@@ -59,7 +59,7 @@ static void rule_from_code(struct binary_reader *reader, struct code_query query
 static void check_return_address(const struct binary_reader *reader, uint64_t address,
 				 struct unwind_rule *rule)
 {
-	if (rule->signal_frame || architecture_may_follow_call(&reader->code, address))
+	if (rule->signal_frame || processor_may_follow_call(&reader->code, address))
 		return;
 	const struct function_range *range =
 		function_ranges_find(binary_ranges(reader->binary), address);
@@ -78,12 +78,12 @@ static void mend_table_rule(UNUSED const struct binary_reader *reader, UNUSED ui
 {
 #ifdef __x86_64__
 	const struct function_range *range =
-		architecture_needs_red_zone(rule) ?
+		processor_needs_red_zone(rule) ?
 			function_ranges_find(binary_ranges(reader->binary), address) :
 			NULL;
 
 	if (range)
-		architecture_avoid_red_zone(&reader->code, range->start, rule);
+		processor_avoid_red_zone(&reader->code, range->start, rule);
 #endif
 }
 

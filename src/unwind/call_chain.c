@@ -1,6 +1,7 @@
 #include "unwind/call_chain.h"
 
-#include "symbols/architecture.h"
+#include "unwind/binary_rules.h"
+#include "unwind/processor.h"
 
 static bool is_root(struct code_place place, bool in_call)
 {

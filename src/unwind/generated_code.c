@@ -21,7 +21,7 @@ static void check_site(struct generated_code *generated, struct generated_site *
 		return;
 	generated->was_read = true;
 	memcpy(site->code, code, sizeof(code));
-	architecture_rule_from_code(&generated->reader, query, &rule);
+	processor_rule_from_code(&generated->reader, query, &rule);
 	uint32_t id = intern_bytes(&generated->rules, &rule, unwind_rule_size(&rule));
 
 	if (site->rule && site->rule != intern_get(&generated->rules, id))
@@ -63,7 +63,7 @@ static bool skips_nothing(struct address_space *space, const struct frame_state 
 	for (; at < end; at += WORD) {
 		if (!frame_read(frame, at, &word))
 			return false;
-		word = architecture_plain_address(word);
+		word = processor_plain_address(word);
 		if (address_space_resolve(space, &word))
 			return false;
 	}

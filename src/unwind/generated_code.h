@@ -6,8 +6,8 @@
 #pragma once
 
 #include "symbols/address_space.h"
-#include "symbols/architecture.h"
 #include "unwind/frame_state.h"
+#include "unwind/processor.h"
 
 #define GENERATED_FINGERPRINT 32
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "symbols/architecture.h"
 #include "symbols/names/go_table.h"
+#include "unwind/processor.h"
 
 /* Returns false if the table does not cover the address, or is from before Go 1.18. */
 bool go_rules_find(const struct go_table *table, const struct code_query *query,

@@ -1,8 +1,9 @@
 #include "unwind/unwinder.h"
 
-#include "symbols/architecture.h"
+#include "unwind/binary_rules.h"
 #include "unwind/expression.h"
-#include "unwind/links.h"
+#include "unwind/frame_chain.h"
+#include "unwind/processor.h"
 
 /* Where a system call leaves its result, on either processor. */
 #define REGISTER_RESULT 0
@@ -67,7 +68,7 @@ static bool step(const struct unwind_rule *rule, struct frame_state *frame)
 	for (size_t i = 0; i < rule->register_count; i++)
 		frame->registers.value[rule->registers[i].number] = values[i];
 	frame->registers.value[REGISTER_PC] =
-		architecture_plain_address(frame->registers.value[REGISTER_PC]);
+		processor_plain_address(frame->registers.value[REGISTER_PC]);
 	/* A call overwrites the link register, so only an interrupted caller still has its own. */
 	if (REGISTER_RETURN != REGISTER_PC && !rule->signal_frame)
 		unknown |= 1ULL << REGISTER_RETURN;
@@ -112,7 +113,7 @@ static void follow(struct address_space *space, struct generated_code *generated
 	struct unwind_rule by_frame_pointer;
 	size_t fetched = 0;
 
-	architecture_frame_pointer_rule(&by_frame_pointer);
+	processor_frame_pointer_rule(&by_frame_pointer);
 	result->count = result->wanted_bytes = 0;
 	result->complete = false;
 	while (result->count < UNWIND_MAX_FRAMES) {
@@ -146,7 +147,7 @@ static void follow(struct address_space *space, struct generated_code *generated
 			return;
 		if (!has_step || !step(rule, &frame)) {
 			result->wanted_bytes = has_step ? wanted_bytes(rule, &frame) : 0;
-			links_follow(space, registers->value[REGISTER_FP], &frame, result);
+			frame_chain_follow(space, registers->value[REGISTER_FP], &frame, result);
 			return;
 		}
 		/* Only a function that holds its return address in a register takes no room. */

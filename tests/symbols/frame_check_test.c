@@ -6,8 +6,8 @@
 #include "support/made_elf.h"
 #include "support/scratch.h"
 #include "symbols/binary.h"
-#include "unwind/dwarf/cfi.h"
-#include "unwind/dwarf/frame_index.h"
+#include "symbols/cfi/frame_index.h"
+#include "unwind/cfi.h"
 
 static void put(byte_vector *table, const void *bytes, size_t size, size_t times)
 {

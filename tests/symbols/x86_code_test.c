@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "support/scratch.h"
 #include "symbols/binary.h"
-#include "unwind/dwarf/cfi.h"
+#include "unwind/cfi.h"
 #include "unwind/x86/path.h"
 #include "unwind/x86/search.h"
 
@@ -86,7 +86,7 @@ static void ask(struct library *library, struct code_query query, struct tally *
 	if (!cfi_find_rule(binary_eh_frame(library->binary), query.address, &truth) ||
 	    truth.kind != RULE_STEP || truth.cfa_expression.count || truth.signal_frame)
 		return;
-	architecture_rule_from_code(&library->code, &query, &rule);
+	processor_rule_from_code(&library->code, &query, &rule);
 	tally->asked++;
 	tally->found += rule.kind == RULE_STEP;
 	if (rule.kind == RULE_STEP && contradicts(&rule, &truth)) {
@@ -125,7 +125,7 @@ static void sweep(struct library *library, struct function_range function, bool 
 			return;
 		query.address += next.length;
 		if (next.effect == X86_CALL) {
-			cr_assert(architecture_may_follow_call(&library->code, query.address));
+			cr_assert(processor_may_follow_call(&library->code, query.address));
 			here.address = query.address - 1;
 			here.in_call = true;
 		}
@@ -199,7 +199,7 @@ Test(x86_code, that_is_noise_gives_a_rule_on_the_stack_or_none)
 		struct code_query query = { address,	  address & 1,	 address & 2,
 					    address - 16, address + 999, address & 4 };
 
-		architecture_rule_from_code(&noise, &query, &rule);
+		processor_rule_from_code(&noise, &query, &rule);
 		if (rule.kind != RULE_UNKNOWN && rule.cfa_register != REGISTER_SP &&
 		    rule.cfa_register != REGISTER_FP)
 			cr_assert_fail("at 0x%lx", address);

@@ -1,6 +1,6 @@
 #include "symbols/files/loaded_sections.h"
 
-#include "unwind/dwarf/frame_index.h"
+#include "symbols/cfi/frame_index.h"
 
 struct builder {
 	struct loaded_file *file;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symbols/architecture.h"
+#include "unwind/processor.h"
 #include "unwind/x86/instruction.h"
 
 #define X86_WORD 8

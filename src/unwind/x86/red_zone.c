@@ -15,7 +15,7 @@ struct aligned_block {
 	int32_t slot, saved; /* where in the block a stack pointer is kept, and which */
 };
 
-bool architecture_needs_red_zone(const struct unwind_rule *rule)
+bool processor_needs_red_zone(const struct unwind_rule *rule)
 {
 	const struct rule_operation *first = &rule->operations[rule->cfa_expression.first];
 
@@ -53,8 +53,8 @@ static bool find_block(const struct code_reader *code, uint64_t function,
 	return false;
 }
 
-void architecture_avoid_red_zone(const struct code_reader *code, uint64_t function,
-				 struct unwind_rule *rule)
+void processor_avoid_red_zone(const struct code_reader *code, uint64_t function,
+			      struct unwind_rule *rule)
 {
 	struct aligned_block block = { 0 };
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symbols/architecture.h"
+#include "unwind/processor.h"
 
 /*
  * Follows the code forward to a return, and sees where the return address comes from. A call on

@@ -158,7 +158,7 @@ bool x86_search_to_return(const struct code_reader *code, const struct code_quer
 	}
 	/* An interpreter comes to no return, but keeps variables under its frame pointer. */
 	if (!found && past_calls && query->generated && search.uses_frame) {
-		architecture_frame_pointer_rule(rule);
+		processor_frame_pointer_rule(rule);
 		found = true;
 	}
 	vector_free(&search.untried);

@@ -6,7 +6,7 @@
 #include "e2e/binaries/twins.h"
 #include "support/truth.h"
 #include "symbols/binary.h"
-#include "unwind/dwarf/cfi.h"
+#include "unwind/cfi.h"
 
 static const struct layout {
 	const char *name, *flags;

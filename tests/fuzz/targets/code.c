@@ -1,7 +1,7 @@
 /* Machine code that has no unwind table, and the names that a JIT compiler gives its code. */
 #include "fuzz/fuzz.h"
 #include "runtimes/perf_map/jit_map.h"
-#include "symbols/architecture.h"
+#include "unwind/processor.h"
 
 #define START 0x1000
 
@@ -43,14 +43,14 @@ static void run_code(struct fuzz_bytes input)
 		query.is_entered_by_call = known & 8;
 	}
 	unwind_rule_clear(&rule);
-	architecture_rule_from_code(&code.reader, &query, &rule);
+	processor_rule_from_code(&code.reader, &query, &rule);
 	check_rule(&rule);
-	architecture_may_follow_call(&code.reader, query.address);
+	processor_may_follow_call(&code.reader, query.address);
 	architecture_stub_layout(input.at, input.size);
 	architecture_stub_slot(input.at, input.size, START, &slot);
 #ifdef __x86_64__
-	if (architecture_needs_red_zone(&rule))
-		architecture_avoid_red_zone(&code.reader, START, &rule);
+	if (processor_needs_red_zone(&rule))
+		processor_avoid_red_zone(&code.reader, START, &rule);
 #endif
 }
 

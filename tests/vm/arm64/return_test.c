@@ -4,7 +4,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "unwind/arm64_return.h"
+#include "unwind/arm64/to_return.h"
 
 #define NOP 0xd503201f
 #define RET 0xd65f03c0

@@ -1,4 +1,4 @@
-#include "unwind/dwarf/frame_table.h"
+#include "symbols/cfi/frame_table.h"
 
 #include <dwarf.h>
 #include <string.h>

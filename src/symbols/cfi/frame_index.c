@@ -1,4 +1,4 @@
-#include "unwind/dwarf/frame_index.h"
+#include "symbols/cfi/frame_index.h"
 
 #include <dwarf.h>
 

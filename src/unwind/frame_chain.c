@@ -1,5 +1,6 @@
-#include "unwind/links.h"
+#include "unwind/frame_chain.h"
 
+#include "unwind/binary_rules.h"
 #include "unwind/go_caller.h"
 
 #define WORD 8
@@ -84,8 +85,8 @@ static bool walk_to_frame(struct walk *walk, const struct frame_state *frame,
 	return frame_register(frame, REGISTER_FP, &link) && walk_to(walk, frame, link);
 }
 
-void links_follow(struct address_space *space, uint64_t sampled_link,
-		  const struct frame_state *frame, struct unwound_stack *result)
+void frame_chain_follow(struct address_space *space, uint64_t sampled_link,
+			const struct frame_state *frame, struct unwound_stack *result)
 {
 	struct code_place place = result->frames[result->count - 1];
 	struct walk walk = { sampled_link };

@@ -12,5 +12,5 @@
  * `frame` is that of the last of the result's places. `sampled_link` is the frame pointer as the
  * sample had it. Adds nothing unless the links agree with the frames that were unwound.
  */
-void links_follow(struct address_space *space, uint64_t sampled_link,
-		  const struct frame_state *frame, struct unwound_stack *result);
+void frame_chain_follow(struct address_space *space, uint64_t sampled_link,
+			const struct frame_state *frame, struct unwound_stack *result);

@@ -1,12 +1,12 @@
-#include "unwind/dwarf/frame_check.h"
+#include "symbols/cfi/frame_check.h"
 
 #include <dwarf.h>
 #include <gelf.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "unwind/dwarf/frame_index.h"
-#include "unwind/dwarf/frame_table.h"
+#include "symbols/cfi/frame_index.h"
+#include "symbols/cfi/frame_table.h"
 
 #define LAST_EXTENDED 0x3f /* instructions above it hold their first operand in their low bits */
 

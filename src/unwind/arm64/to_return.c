@@ -1,4 +1,4 @@
-#include "unwind/arm64_return.h"
+#include "unwind/arm64/to_return.h"
 
 #ifdef __aarch64__
 

@@ -1,7 +1,7 @@
-#include "unwind/function_ranges.h"
+#include "symbols/cfi/function_ranges.h"
 
 #include "base/sort.h"
-#include "unwind/dwarf/frame_table.h"
+#include "symbols/cfi/frame_table.h"
 
 static void add_entry(function_ranges *ranges, struct frame_table *table, const Dwarf_FDE *entry)
 {

@@ -1,4 +1,4 @@
-#include "unwind/dwarf/cfi.h"
+#include "unwind/cfi.h"
 
 #include <dwarf.h>
 
