@@ -1,4 +1,7 @@
-/* What sources tell the rest of pitop. Pointers in an event are valid only while it is handled. */
+/*
+ * What sources tell the rest of pitop. Pointers in an event are valid only while it is handled: to
+ * keep one, see event_payload.h.
+ */
 #pragma once
 
 #include "base/machine.h"
@@ -91,16 +94,6 @@ struct event {
 		const char *name; /* exec and rename; or the text of a notice */
 	};
 };
-
-/* The place of its text, for whoever copies an event; NULL if it has none. */
-static inline const char **event_text(struct event *event)
-{
-	if (event->kind == EVENT_MAPPING)
-		return &event->mapping.path;
-	bool named = event->kind == EVENT_EXEC || event->kind == EVENT_RENAME;
-
-	return named || event->kind == EVENT_NOTICE ? &event->name : NULL;
-}
 
 struct event_sink {
 	void (*accept)(struct event_sink *self, const struct event *event);

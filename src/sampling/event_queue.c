@@ -1,6 +1,7 @@
 #include "sampling/event_queue.h"
 
 #include "base/file.h"
+#include "sampling/event_payload.h"
 
 /* Holds perf's largest sample twice over, and stays in the processor's cache. */
 #define BLOCK_SIZE (160 * 1024)
@@ -15,7 +16,7 @@ struct event_block {
 	uint8_t bytes[];
 };
 
-/* An event and the bytes after it, which its pointers lead to. */
+/* The event's payload follows it. */
 struct queued_event {
 	size_t size;
 	struct event event;
@@ -84,44 +85,21 @@ static void count_drop(struct event_queue *queue, struct loss_event loss)
 	vector_push(&queue->dropped, loss);
 }
 
-static void put_sample(struct event_queue *queue, const struct event *event)
+static bool put(struct event_queue *queue, const struct event *event, size_t limit)
 {
-	const struct sample_event *sample = &event->sample;
-	size_t kernel_size = sample->kernel_frame_count * sizeof(*sample->kernel_frames);
-	size_t links_size = sample->stack.link_count * sizeof(*sample->stack.links);
-	struct queued_event *queued =
-		reserve(queue, kernel_size + links_size + sample->stack.size, queue->limit);
-
-	if (!queued) {
-		count_drop(queue, (struct loss_event){ sample->measure, .lost = 1 });
-		return;
-	}
-	uint8_t *extra = (uint8_t *)(queued + 1);
-
-	queued->event = *event;
-	if (kernel_size)
-		queued->event.sample.kernel_frames =
-			memcpy(extra, sample->kernel_frames, kernel_size);
-	if (links_size)
-		queued->event.sample.stack.links =
-			memcpy(extra + kernel_size, sample->stack.links, links_size);
-	if (sample->stack.size)
-		queued->event.sample.stack.bytes = memcpy(extra + kernel_size + links_size,
-							  sample->stack.bytes, sample->stack.size);
-}
-
-static bool put_other(struct event_queue *queue, struct event event, size_t limit)
-{
-	const char **text = event_text(&event);
-	size_t size = text ? strlen(*text) + 1 : 0;
-	struct queued_event *queued = reserve(queue, size, limit);
+	struct queued_event *queued = reserve(queue, event_payload_size(event), limit);
 
 	if (!queued)
 		return false;
-	if (text)
-		*text = memcpy(queued + 1, *text, size);
-	queued->event = event;
+	queued->event = *event;
+	event_move_payload(&queued->event, queued + 1);
 	return true;
+}
+
+static void put_sample(struct event_queue *queue, const struct event *event)
+{
+	if (!put(queue, event, queue->limit))
+		count_drop(queue, (struct loss_event){ event->sample.measure, .lost = 1 });
 }
 
 static void accept(struct event_sink *sink, const struct event *event)
@@ -134,8 +112,8 @@ static void accept(struct event_sink *sink, const struct event *event)
 	else if (event->kind == EVENT_LOSS)
 		count_drop(queue, event->loss);
 	else if (event->kind == EVENT_SWITCH)
-		put_other(queue, *event, queue->limit * 3 / 2);
-	else if (!put_other(queue, *event, 2 * queue->limit))
+		put(queue, event, queue->limit * 3 / 2);
+	else if (!put(queue, event, 2 * queue->limit))
 		queue->dropped_tasks = true;
 	queue->urgent |= event->kind != EVENT_SAMPLE && event->kind != EVENT_SWITCH;
 }
@@ -169,15 +147,14 @@ static void put_losses(struct event_queue *queue, uint64_t time)
 {
 	size_t limit = 2 * queue->limit;
 
-	while (queue->dropped.count &&
-	       put_other(queue,
-			 (struct event){ EVENT_LOSS, .time = time,
-					 .loss = *vector_last(&queue->dropped) },
-			 limit))
+	while (queue->dropped.count && put(queue,
+					   &(struct event){ EVENT_LOSS, .time = time,
+							    .loss = *vector_last(&queue->dropped) },
+					   limit))
 		queue->dropped.count--;
 	if (queue->dropped_tasks)
 		queue->dropped_tasks =
-			!put_other(queue, (struct event){ EVENT_TASKS_LOST, .time = time }, limit);
+			!put(queue, &(struct event){ EVENT_TASKS_LOST, .time = time }, limit);
 }
 
 void event_queue_publish(struct event_queue *queue, uint64_t time)

@@ -123,3 +123,45 @@ Test(event_queue, holds_a_stack_that_is_larger_than_its_blocks)
 	cr_assert(counts.samples == 3 && !counts.lost);
 	event_queue_free(&queue);
 }
+
+static void check_payload(struct event_sink *sink, const struct event *event)
+{
+	const struct sample_event *sample = &event->sample;
+
+	if (event->kind == EVENT_MAPPING) {
+		cr_assert_str_eq(event->mapping.path, "/lib");
+		cr_assert_str_eq(event->mapping.build_id, "abcd");
+	} else {
+		cr_assert_eq(sample->kernel_frames[0], 1);
+		cr_assert_eq(sample->user_frames[1], 3);
+		cr_assert_eq(sample->stack.links[0], 4);
+		cr_assert_str_eq((const char *)sample->stack.bytes, "stack");
+	}
+	container_of(sink, struct counting_sink, sink)->samples++;
+}
+
+Test(event_queue, copies_all_that_an_event_points_to)
+{
+	struct {
+		uint64_t kernel[1], user[2], links[1];
+		uint8_t stack[6];
+		char path[5], build_id[5];
+	} source = { { 1 }, { 2, 3 }, { 4 }, "stack", "/lib", "abcd" };
+	struct sample_event sample = { .kernel_frames = source.kernel,
+				       .kernel_frame_count = 1,
+				       .user_frames = source.user,
+				       .user_frame_count = 2,
+				       .stack = { source.stack, 6, source.links, 1 } };
+	struct code_mapping mapping = { .path = source.path, .build_id = source.build_id };
+	struct counting_sink counts = { { check_payload } };
+	struct event_queue queue;
+
+	event_queue_init(&queue, 1 << 20);
+	queue.sink.accept(&queue.sink, &(struct event){ EVENT_SAMPLE, .sample = sample });
+	queue.sink.accept(&queue.sink, &(struct event){ EVENT_MAPPING, .mapping = mapping });
+	explicit_bzero(&source, sizeof(source));
+	event_queue_publish(&queue, 1);
+	event_queue_take(&queue, &counts.sink);
+	cr_assert_eq(counts.samples, 2);
+	event_queue_free(&queue);
+}

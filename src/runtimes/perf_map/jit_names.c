@@ -1,10 +1,7 @@
 #include "runtimes/perf_map/jit_names.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/clock.h"
-#include "base/file.h"
+#include "os/process_memory.h"
 #include "runtimes/perf_map/jit_file.h"
 #include "symbols/names/code_name.h"
 
@@ -29,7 +26,7 @@ struct jit_process {
 	struct map64 site_of_address;
 	id_vector nameless; /* sites */
 	struct generated_code code;
-	int memory;
+	struct process_memory memory;
 	bool memory_was_tried;
 };
 
@@ -46,24 +43,17 @@ static bool was_replaced(const struct jit_process *jit, uint64_t address)
 		       jit_map_find(&jit->map, address, TIME_NEVER);
 }
 
-/*
- * The descriptor stays with the program that it was opened on, whatever becomes of the pid, and
- * unlike process_vm_readv() it does not wait for a process that serves its own page faults.
- */
 static bool read_code(const struct code_reader *reader, uint64_t address, void *bytes, size_t size)
 {
 	struct jit_process *jit = container_of(reader, struct jit_process, code.reader);
 	uint64_t place = address;
 	const struct binary *binary = address_space_resolve(&jit->process->space, &place);
 
-	if (!jit->memory_was_tried && jit->process->ended == TIME_NEVER) {
-		AUTO_FREE char *path = text_format("/proc/%u/mem", jit->process->pid);
-
-		jit->memory = open(path, O_RDONLY | O_CLOEXEC);
-	}
+	if (!jit->memory_was_tried && jit->process->ended == TIME_NEVER)
+		jit->memory = process_memory_open(jit->process->pid);
 	jit->memory_was_tried = true;
-	return binary && binary->anonymous && jit->memory >= 0 && !was_replaced(jit, address) &&
-	       pread(jit->memory, bytes, size, (off_t)address) > 0;
+	return binary && binary->anonymous && !was_replaced(jit, address) &&
+	       process_memory_read(&jit->memory, address, bytes, size);
 }
 
 static struct jit_process *get_process(struct jit_names *names, const struct process *process)
@@ -77,7 +67,7 @@ static struct jit_process *get_process(struct jit_names *names, const struct pro
 		jit->process = (struct process *)process;
 		jit->advised = JIT_OTHER;
 		jit->code.reader.read = read_code;
-		jit->memory = -1;
+		jit->memory = NO_PROCESS_MEMORY;
 		jit_file_open(&jit->file, process->pid);
 		vector_push(&names->processes, jit);
 	}
@@ -242,7 +232,7 @@ static void free_process(struct jit_process *jit)
 	jit_file_close(&jit->file);
 	jit_map_free(&jit->map);
 	generated_code_free(&jit->code);
-	file_close(&jit->memory);
+	process_memory_close(&jit->memory);
 	free_sites(jit);
 	free(jit);
 }

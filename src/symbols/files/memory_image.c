@@ -1,6 +1,5 @@
 #include "symbols/files/memory_image.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -13,7 +12,7 @@
 static bool read_memory(const struct memory_image *image, uint64_t address, void *bytes,
 			size_t size)
 {
-	return pread(image->memory, bytes, size, (off_t)address) == (ssize_t)size;
+	return process_memory_read(&image->memory, address, bytes, size) == size;
 }
 
 static bool is_same_file(const struct code_mapping *one, const struct code_mapping *other)
@@ -57,9 +56,7 @@ bool memory_image_find(struct memory_image *image, uint32_t pid, const struct co
 
 	if (!head)
 		return false;
-	AUTO_FREE char *path = text_format("/proc/%u/mem", map.tid);
-
-	image->memory = open(path, O_RDONLY | O_CLOEXEC);
+	image->memory = process_memory_open(map.tid);
 	image->start = head->mapping.start;
 	return read_memory(image, image->start, image->head, sizeof(image->head)) &&
 	       !memcmp(image->head, ELFMAG, SELFMAG);
@@ -158,5 +155,5 @@ char *memory_image_copy(const struct memory_image *image, size_t size)
 
 void memory_image_close(struct memory_image *image)
 {
-	file_close(&image->memory);
+	process_memory_close(&image->memory);
 }

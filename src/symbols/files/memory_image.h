@@ -6,17 +6,18 @@
 #pragma once
 
 #include "base/machine.h"
+#include "os/process_memory.h"
 
 #define MEMORY_IMAGE_HEAD 4096
 
 struct memory_image {
-	int memory;	/* /proc/PID/mem */
+	struct process_memory memory;
 	bool is_mapped; /* the process still has the mapping, whether or not it can be read */
 	uint64_t start; /* where the start of the file is */
 	char head[MEMORY_IMAGE_HEAD]; /* the headers and the build id */
 };
 
-#define NO_MEMORY_IMAGE ((struct memory_image){ .memory = -1 })
+#define NO_MEMORY_IMAGE ((struct memory_image){ .memory = NO_PROCESS_MEMORY })
 
 /* Whether the process still has the mapping, as part of an ELF file whose memory can be read. */
 bool memory_image_find(struct memory_image *image, uint32_t pid,

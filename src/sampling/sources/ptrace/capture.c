@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "os/proc.h"
+#include "os/process_memory.h"
 
 /* Until Go 1.26, which gives it a random place. */
 #define GO_HEAP_START (0xc0ULL << 32)
@@ -24,25 +24,9 @@ static const uint8_t argument_registers[CALL_ARGUMENTS] = { 5, 4, 1, 10, 8, 9 };
 static const uint8_t argument_registers[CALL_ARGUMENTS] = { 0, 1, 2, 3, 4, 5 };
 #endif
 
-/* Returns how much could be read. */
-static size_t read_memory(uint32_t tid, uint64_t address, void *to, size_t size)
-{
-	ssize_t got = process_vm_readv((pid_t)tid, &(struct iovec){ to, size }, 1,
-				       &(struct iovec){ (void *)address, size }, 1, 0);
-
-	/* Some containers allow ptrace, and deny this call. */
-	if (got < 0 && (errno == EPERM || errno == ENOSYS)) {
-		AUTO_FREE char *path = text_format("/proc/%u/mem", tid);
-		AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-		got = fd < 0 ? 0 : pread(fd, to, size, (off_t)address);
-	}
-	return MAX(got, 0);
-}
-
 bool capture_exactly(uint32_t tid, uint64_t address, void *to, size_t size)
 {
-	return read_memory(tid, address, to, size) == size;
+	return process_memory_read_once(tid, address, to, size) == size;
 }
 
 /* "running", "-1 SP PC", or "NUMBER ARGUMENT... SP PC" */
@@ -121,8 +105,9 @@ static void follow_links(struct capture *capture, uint32_t tid, struct stack_end
 			    (at - GO_HEAP_START >= GO_HEAP_SIZE && !runs_go(capture, tid, ends)))
 				break;
 			start = at;
-			held = (struct stack_copy){ window,
-						    read_memory(tid, at, window, sizeof(window)) };
+			held = (struct stack_copy){
+				window, process_memory_read_once(tid, at, window, sizeof(window))
+			};
 			if (held.size < sizeof(frame))
 				break;
 		}
@@ -164,7 +149,7 @@ void capture_stack(struct capture *capture, const struct sample_content *content
 	/* At a program's first instruction nothing is in use, but an empty copy means no stack. */
 	size = MAX(size, sizeof(uint64_t));
 	vector_reserve(&capture->bytes, size);
-	size = read_memory(tid, sp, capture->bytes.items, size);
+	size = process_memory_read_once(tid, sp, capture->bytes.items, size);
 	sample->stack = (struct stack_copy){ capture->bytes.items, size - size % sizeof(uint64_t) };
 	if (MACHINE_FOLLOWS_LINKS)
 		follow_links(capture, tid, ends, sample);

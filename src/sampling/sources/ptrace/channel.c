@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "sampling/event_payload.h"
 
 struct channel_ring {
 	_Atomic uint64_t written, read, lost;
@@ -13,7 +14,7 @@ struct channel_ring {
 	uint8_t bytes[];
 };
 
-/* The event's text or stack follows it. A size of 0 says that the next entry is at the start. */
+/* The event's payload follows it. A size of 0 says that the next entry is at the start. */
 struct entry {
 	size_t size;
 	struct event event;
@@ -54,11 +55,7 @@ static uint64_t past_gap(struct channel_ring *ring, uint64_t position)
 bool channel_put(struct channel *channel, struct event event)
 {
 	struct channel_ring *ring = channel->ring;
-	const char **text = event_text(&event);
-	struct stack_copy *stack = event.kind == EVENT_SAMPLE ? &event.sample.stack : NULL;
-	size_t extra = text ? strlen(*text) + 1 : stack ? stack->size : 0;
-	size_t links_size = stack ? stack->link_count * sizeof(*stack->links) : 0;
-	size_t size = roundup(sizeof(struct entry) + links_size + extra, sizeof(uint64_t));
+	size_t size = roundup(sizeof(struct entry) + event_payload_size(&event), sizeof(uint64_t));
 	uint64_t end = ring->written, read = ring->read;
 	uint64_t start = end % ring->size + size > ring->size ? roundup(end, ring->size) : end;
 
@@ -70,17 +67,12 @@ bool channel_put(struct channel *channel, struct event event)
 
 	if (start != end)
 		entry_at(ring, end)->size = 0;
-	if (text)
-		*text = memcpy(entry + 1, *text, extra);
-	else if (extra)
-		stack->bytes = memcpy((uint8_t *)(entry + 1) + links_size, stack->bytes, extra);
-	if (links_size)
-		stack->links = memcpy(entry + 1, stack->links, links_size);
+	event_move_payload(&event, entry + 1);
 	event.time = clock_now();
 	*entry = (struct entry){ size, event };
 	ring->written = start + size;
 	/* A binary must be opened before its process can end. Samples are left to gather. */
-	if (!stack || start + size - read > ring->size / 4)
+	if (event.kind != EVENT_SAMPLE || start + size - read > ring->size / 4)
 		wakeup_signal(channel->wakeup);
 	return true;
 }
