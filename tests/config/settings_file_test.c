@@ -73,9 +73,9 @@ Test(settings_file, reads_the_forms_that_people_save)
 
 Test(settings_file, reads_and_keeps_utf16)
 {
-	for (int kind = 0; kind < 4; kind++) {
-		const char *path = write_wide("s.ini", "[general]\r\nfile_prefix=caf\xe9\r\n",
-					      kind & 1, kind & 2);
+	for (int kind = 0; kind < 2; kind++) {
+		const char *path =
+			write_wide("s.ini", "[general]\r\nfile_prefix=caf\xe9\r\n", kind, true);
 		size_t size, expected_size;
 
 		assert_ok(load_path(path));
@@ -83,12 +83,22 @@ Test(settings_file, reads_and_keeps_utf16)
 		assert_ok(save(path, "general.version", "\xc3\xbc"));
 		const char *expected = scratch_read(
 			write_wide("e.ini", "[general]\r\nfile_prefix=caf\xe9\r\nversion=\xfc\r\n",
-				   kind & 1, kind & 2),
+				   kind, true),
 			&expected_size);
 		const char *saved = scratch_read(path, &size);
 
 		cr_assert(size == expected_size && !memcmp(saved, expected, size), "kind %d", kind);
 	}
+}
+
+Test(settings_file, refuses_other_wide_encodings_and_says_how_to_save)
+{
+	static const char utf32[] = "\xff\xfe\0\0;\0\0\0\n\0\0\0";
+	static const char advice[] = "byte-order mark, or it is damaged; save it as UTF-8";
+
+	assert_fails(load_path(write_wide("le.ini", "[irq]\nenabled=1\n", false, false)), advice);
+	assert_fails(load_path(write_wide("be.ini", "[irq]\nenabled=1\n", true, false)), advice);
+	assert_fails(load_path(scratch_write_bytes("32.ini", utf32, sizeof(utf32) - 1)), advice);
 }
 
 Test(settings_file, reads_long_lines_whole)

@@ -8,28 +8,12 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static const char *detect(const char *bytes, size_t size)
+/* The encoding that the byte-order mark names, or NULL for UTF-8. */
+static const char *encoding_of_mark(const char *bytes)
 {
-	static const struct {
-		const char *name, *mark;
-		size_t size;
-	} marks[] = {
-		{ "UTF-32LE", "\xff\xfe\0\0", 4 },
-		{ "UTF-32BE", "\0\0\xfe\xff", 4 },
-		{ "UTF-16LE", "\xff\xfe", 2 },
-		{ "UTF-16BE", "\xfe\xff", 2 },
-	};
-	size_t zeros[2] = { 0 };
-
-	array_for_each(mark, marks)
-		if (size >= mark->size && !memcmp(bytes, mark->mark, mark->size))
-			return mark->name;
-	/* Without a mark, the zero halves of ASCII characters tell the byte order. */
-	for (size_t i = 0; i < size; i++)
-		zeros[i % 2] += !bytes[i];
-	if (MAX(zeros[0], zeros[1]) <= size / 8)
-		return NULL;
-	return zeros[1] > zeros[0] ? "UTF-16LE" : "UTF-16BE";
+	if (text_starts_with(bytes, "\xff\xfe"))
+		return "UTF-16LE";
+	return text_starts_with(bytes, "\xfe\xff") ? "UTF-16BE" : NULL;
 }
 
 /* The converted bytes with a NUL after them, or NULL. `size` is of the input, then the output. */
@@ -60,13 +44,14 @@ struct error *encoding_read(int fd, size_t limit, struct encoding *encoding, cha
 		return error_new("the file is larger than %zu kB", limit >> 10);
 	if (!bytes)
 		return error_system(errno, "cannot read the file");
-	encoding->name = detect(bytes, size);
+	encoding->name = encoding_of_mark(bytes);
 	AUTO_FREE char *converted =
 		encoding->name ? convert("UTF-8", encoding->name, bytes, &size) : NULL;
 	const char *decoded = encoding->name ? converted : bytes;
 
 	if (!decoded || strlen(decoded) != size)
-		return error_new("this is not a text file in UTF-8 or UTF-16, or it is damaged");
+		return error_new("this is not a text file in UTF-8 or in UTF-16 with a "
+				 "byte-order mark, or it is damaged; save it as UTF-8");
 	encoding->has_mark = text_starts_with(decoded, BYTE_ORDER_MARK);
 	*text = text_copy(decoded + (encoding->has_mark ? strlen(BYTE_ORDER_MARK) : 0));
 	return NULL;

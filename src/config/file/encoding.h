@@ -1,4 +1,4 @@
-/* Text files as editors save them: UTF-8, UTF-16 or UTF-32, with or without a byte-order mark. */
+/* Text files as editors save them: in UTF-8, or in UTF-16 with a byte-order mark. */
 #pragma once
 
 #include "base/error.h"
