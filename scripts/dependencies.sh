@@ -12,6 +12,7 @@ needs() {
 		build pkg-config pkg-config
 		build clang ${BPF_CC:-clang}
 		build libbpf-dev bpf/libbpf.h
+		build libtraceevent-dev traceevent/event-parse.h
 		build libncurses-dev curses.h
 		build libelf-dev gelf.h
 		build libdw-dev elfutils/libdw.h

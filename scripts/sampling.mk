@@ -1,5 +1,8 @@
 # What the samplers add to the build.
 
+# For the formats of tracepoints.
+PACKAGES += libtraceevent
+
 $(BUILD)/generated/call_names.c: scripts/system-call-names.sh | libraries-present
 	@mkdir -p $(@D)
 	@echo "  GEN   $@"

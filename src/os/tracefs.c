@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/mount.h>
+#include <pthread.h>
 #include <sys/syscall.h>
+#include <traceevent/event-parse.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -107,21 +109,35 @@ struct error *tracefs_read_id(int fd, const char *name, uint64_t *id)
 	return NULL;
 }
 
-/* A line of the format reads "field:long id;<tab>offset:8;<tab>size:8;<tab>signed:1;". */
+/* Returns a size of 0 if the format has no such field, or if that is an array or a string. */
+static struct tracefs_field find_scalar(const char *format, const char *name)
+{
+	/* libtraceevent keeps the state of its parser in global variables. */
+	static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
+	struct tracefs_field found = { 0 };
+	struct tep_event *event = NULL;
+
+	pthread_mutex_lock(&parser_lock);
+	struct tep_handle *parser = tep_alloc();
+
+	if (parser && !tep_parse_format(parser, &event, format, strlen(format), "")) {
+		const struct tep_format_field *field = tep_find_any_field(event, name);
+
+		if (field && !(field->flags & TEP_FIELD_IS_ARRAY))
+			found = (struct tracefs_field){ field->offset, field->size };
+	}
+	tep_free(parser);
+	pthread_mutex_unlock(&parser_lock);
+	return found;
+}
+
 struct error *tracefs_find_number(int fd, const char *name, const char *field,
 				  struct tracefs_field *found)
 {
-	AUTO_FREE char *start = text_format(" %s;\toffset:", field);
 	AUTO_FREE char *format = NULL;
 
 	TRY(read_event_file(fd, name, "format", &format));
-	char *at = format ? strstr(format, start) : NULL;
-
-	*found = (struct tracefs_field){ 0 };
-	if (at)
-		found->offset = strtoul(at + strlen(start), &at, 10);
-	if (at && text_starts_with(at, ";\tsize:"))
-		found->size = strtoul(at + strlen(";\tsize:"), NULL, 10);
+	*found = format ? find_scalar(format, field) : (struct tracefs_field){ 0 };
 	if (found->size != sizeof(int32_t) && found->size != sizeof(int64_t))
 		return error_new("in this kernel %s has no number called %s", name, field);
 	return NULL;

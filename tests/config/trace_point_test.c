@@ -219,6 +219,27 @@ Test(tracefs, is_reached_without_changing_the_mounts)
 	assert_fails(tracefs_read_id(fd, "sched:enable", &id), "no tracepoint sched:enable");
 }
 
+/* The kernel's print formats call functions that no parser outside it knows. */
+Test(tracefs, finds_numbers_in_a_format_but_no_strings)
+{
+	struct tracefs_field field;
+	AUTO_CLOSE int fd = -1;
+
+	scratch_write("sys/kernel/tracing/events/irq/entry/format",
+		      "name: entry\nID: 7\nformat:\n"
+		      "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+		      "\tfield:__data_loc char[] name;\toffset:8;\tsize:4;\tsigned:0;\n"
+		      "\tfield:unsigned long *where;\toffset:16;\tsize:8;\tsigned:0;\n"
+		      "\tfield:int irq;\toffset:24;\tsize:4;\tsigned:1;\n\n"
+		      "print fmt: \"irq=%d\", kernel_only(REC->irq)\n");
+	assert_ok(tracefs_open(machine_scope()->root, &fd));
+	assert_ok(tracefs_find_number(fd, "irq:entry", "irq", &field));
+	cr_assert(field.offset == 24 && field.size == 4);
+	assert_ok(tracefs_find_number(fd, "irq:entry", "where", &field));
+	cr_assert(field.offset == 16 && field.size == 8);
+	assert_fails(tracefs_find_number(fd, "irq:entry", "name", &field), "no number called name");
+}
+
 static void assert_foreign_encoding(const char *text, uint64_t config, uint64_t config1)
 {
 	const struct trace_point *point = machine_parse(text);
