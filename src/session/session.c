@@ -22,7 +22,7 @@ struct error *session_start(const struct session_plan *plan, struct session **st
 	pthread_mutex_init(&session->lock, NULL);
 	drain_init(&session->drain);
 	collector_init(&session->collector, &session->target);
-	tape_init(&session->tape);
+	spooler_init(&session->spooler);
 	struct error *error = session_set_up(session, plan);
 
 	if (error)
@@ -160,7 +160,7 @@ void session_free(struct session *session)
 	command_free(&session->command);
 	sampler_set_free(&session->samplers);
 	collector_free(&session->collector);
-	tape_free(&session->tape);
+	spooler_free(&session->spooler);
 	blind_spot_tally_free(&session->blind_spots);
 	standing_free(&session->standing);
 	vector_for_each(batch, &session->batches)

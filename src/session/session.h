@@ -1,6 +1,6 @@
 /*
  * A profiling session: the target, the samplers, and two threads. One drains the sources; the
- * other collects their events into batches, which go to the tape and to the caller. These
+ * other collects their events into batches, which go to the spooler and to the caller. These
  * functions are for the one thread that started the session.
  */
 #pragma once

@@ -5,7 +5,7 @@
 #include "profile/blind_spot_tally.h"
 #include "profile/standing.h"
 #include "session/session.h"
-#include "session/tape.h"
+#include "session/spooler.h"
 
 /* What the caller has asked for since the collecting thread last looked. */
 struct session_requests {
@@ -30,7 +30,7 @@ struct session {
 	struct source *task_source;
 	struct collector collector;
 	struct sampler_set samplers;
-	struct tape tape;
+	struct spooler spooler;
 	struct file_series *series; /* NULL unless the recording rotates */
 	struct standing standing;
 	struct blind_spot_tally blind_spots;

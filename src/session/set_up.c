@@ -211,16 +211,16 @@ struct error *session_set_up(struct session *session, const struct session_plan 
 	TRY(find_target(session, plan, &title));
 	record_facts(session, title);
 	if (session->live)
-		TRY(tape_open_spool(&session->tape));
+		TRY(spooler_open_spool(&session->spooler));
 	TRY(start_sampling(session, plan));
 	/* A command is running by now, so the session must see it to its end whatever fails. */
 	if (plan->output)
-		session->failure = tape_start_saving(&session->tape, plan->output, 0);
+		session->failure = spooler_start_saving(&session->spooler, plan->output, 0);
 	if (plan->duration)
 		session->deadline = session->collector.start + plan->duration;
 	session->status.has_command = session->status.command_running =
 		plan->kind == TARGET_COMMAND;
-	session->status.spool_fd = session->tape.spool_fd;
+	session->status.spool_fd = session->spooler.spool_fd;
 	int code = pthread_create(&session->thread, NULL, collect_promptly, session);
 
 	session->running = !code;

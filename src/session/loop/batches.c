@@ -70,7 +70,7 @@ bool batches_take_names(struct session *session, bool last)
 
 static bool is_watched(const struct session *session)
 {
-	return session->live || session->tape.output.is_stream;
+	return session->live || session->spooler.output.is_stream;
 }
 
 void batches_flush(struct session *session, bool last)
@@ -83,17 +83,17 @@ void batches_flush(struct session *session, bool last)
 	tasks_state_unreadable(&session->collector.tasks);
 	say_all(session, &session->collector.tasks.warnings);
 	struct batch batch = recorder_take(&session->collector.recorder, batches_time(session));
-	bool had_spool = !session->tape.spool_failure;
+	bool had_spool = !session->spooler.spool_failure;
 
 	batch.last = last && session->live;
 	if (session->series)
 		standing_note(&session->standing, &batch);
 	if (!session->status.is_complete)
 		blind_spot_tally_add(&session->blind_spots, &batch, &session->collector.recorder);
-	batches_check_saving(session, tape_add(&session->tape, &batch));
-	if (had_spool && session->tape.spool_failure)
+	batches_check_saving(session, spooler_add(&session->spooler, &batch));
+	if (had_spool && session->spooler.spool_failure)
 		session_say(session, text_format("What follows cannot be saved: %s",
-						 session->tape.spool_failure->message));
+						 session->spooler.spool_failure->message));
 	session->next_flush =
 		clock_now() + (is_watched(session) ? LIVE_FLUSH_PERIOD : FILE_FLUSH_PERIOD);
 
@@ -101,9 +101,9 @@ void batches_flush(struct session *session, bool last)
 	session->status.samples = session->blind_spots.samples;
 	vector_for_each(loss, &batch.losses)
 		session->status.lost += loss->lost;
-	session->status.spool_size = session->tape.spool.size;
-	session->status.spool_is_cut = session->tape.spool_failure;
-	session->status.saving = tape_is_saving(&session->tape);
+	session->status.spool_size = session->spooler.spool.size;
+	session->status.spool_is_cut = session->spooler.spool_failure;
+	session->status.saving = spooler_is_saving(&session->spooler);
 	if (session->live)
 		vector_push(&session->batches, batch);
 	else

@@ -39,7 +39,8 @@ static bool serve_requests(struct session *session)
 	pthread_mutex_unlock(&session->lock);
 
 	if (requests.marks.count)
-		batches_check_saving(session, tape_add_marks(&session->tape, &requests.marks));
+		batches_check_saving(session,
+				     spooler_add_marks(&session->spooler, &requests.marks));
 	if (requests.settings)
 		change_settings(session, requests.settings);
 	if (requests.has_order)
@@ -125,7 +126,7 @@ static void complete_recording(struct session *session, struct ending ending)
 	session->collected_until = end;
 	if (!session->failure)
 		batches_await_lines(session);
-	if (tape_is_saving(&session->tape))
+	if (spooler_is_saving(&session->spooler))
 		batches_await_downloads(session, false);
 	batches_record_ending(session, ending);
 	batches_flush(session, true);

@@ -7,10 +7,10 @@
 
 void saving_stop(struct session *session)
 {
-	if (!tape_is_saving(&session->tape))
+	if (!spooler_is_saving(&session->spooler))
 		return;
-	AUTO_FREE char *name = text_copy(session->tape.output.name);
-	struct error *error = tape_stop_saving(&session->tape, batches_time(session));
+	AUTO_FREE char *name = text_copy(session->spooler.output.name);
+	struct error *error = spooler_stop_saving(&session->spooler, batches_time(session));
 
 	if (!error && session->live)
 		session_say(session, text_format("Saved the run in %s", name));
@@ -24,10 +24,11 @@ static void start_saving(struct session *session)
 		output_file_open_default(&output, &session->samplers.settings.general, false);
 
 	if (!error)
-		error = tape_start_saving(&session->tape, &output, MAX(batches_time(session), 1));
+		error = spooler_start_saving(&session->spooler, &output,
+					     MAX(batches_time(session), 1));
 	if (!error)
 		session_say(session,
-			    text_format("Saving the run in %s", session->tape.output.name));
+			    text_format("Saving the run in %s", session->spooler.output.name));
 	batches_check_saving(session, error_wrap(error, "The run is not being saved"));
 }
 
@@ -69,7 +70,7 @@ static void rotate(struct session *session)
 	batches_collect_all(session);
 	sampler_set_before_new_ids(&session->samplers);
 	batches_catch_up(session);
-	batches_check_saving(session, tape_end_run(&session->tape, batches_time(session)));
+	batches_check_saving(session, spooler_end_run(&session->spooler, batches_time(session)));
 	if (session->failure)
 		return;
 	uint64_t start = session->collected_until;
@@ -81,7 +82,7 @@ static void rotate(struct session *session)
 		sampler_set_after_new_ids(&session->samplers);
 		return;
 	}
-	session->failure = tape_start_saving(&session->tape, &output, 0);
+	session->failure = spooler_start_saving(&session->spooler, &output, 0);
 	blind_spot_tally_restart(&session->blind_spots);
 	standing_restart(&session->standing, &session->collector.recorder);
 	vector_push(&session->collector.recorder.batch.origins,

@@ -7,7 +7,7 @@
 #include "profile/file/writer.h"
 #include "session/output_file.h"
 
-struct tape {
+struct spooler {
 	int spool_fd;
 	struct recording_writer spool;
 	struct error *spool_failure; /* the spool is good up to its size, and grows no more */
@@ -17,27 +17,28 @@ struct tape {
 	uint64_t from; /* where the saved run starts in the session */
 };
 
-void tape_init(struct tape *tape);
-void tape_free(struct tape *tape);
+void spooler_init(struct spooler *spooler);
+void spooler_free(struct spooler *spooler);
 
-struct error *tape_open_spool(struct tape *tape);
+struct error *spooler_open_spool(struct spooler *spooler);
 
-static inline bool tape_is_saving(const struct tape *tape)
+static inline bool spooler_is_saving(const struct spooler *spooler)
 {
-	return tape->output.fd >= 0;
+	return spooler->output.fd >= 0;
 }
 
 /* Takes the file in place of any before it, and saves the session in it from the given time on. */
-struct error *tape_start_saving(struct tape *tape, struct output_file *output, uint64_t from);
+struct error *spooler_start_saving(struct spooler *spooler, struct output_file *output,
+				   uint64_t from);
 
 /* Saves marks that the screens keep to themselves. */
-struct error *tape_add_marks(struct tape *tape, const mark_vector *marks);
+struct error *spooler_add_marks(struct spooler *spooler, const mark_vector *marks);
 
 /* An error is the output file's, and ends the saving. */
-struct error *tape_add(struct tape *tape, const struct batch *batch);
+struct error *spooler_add(struct spooler *spooler, const struct batch *batch);
 
 /* Makes the saved run whole up to the time. Its file stays open, and more may follow. */
-struct error *tape_end_run(struct tape *tape, uint64_t end_time);
+struct error *spooler_end_run(struct spooler *spooler, uint64_t end_time);
 
 /* Ends the saved run at the time, and closes its file. */
-struct error *tape_stop_saving(struct tape *tape, uint64_t end_time);
+struct error *spooler_stop_saving(struct spooler *spooler, uint64_t end_time);
