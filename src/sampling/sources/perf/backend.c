@@ -142,9 +142,11 @@ struct error *perf_samples_open(const struct target *target, const struct sample
 		attributes->sample_type |= PERF_SAMPLE_STACK_USER;
 		attributes->sample_stack_user = request.stack_bytes;
 	}
-	/* The set must know when a thread's number may go to another, to tell repeated samples. */
+	/* Exit records show when a tid may be reused, which finding duplicate samples needs. */
 	attributes->task = target->kind != TARGET_SYSTEM && !target->held;
-	/* A thread that ends tells how long it ran, which is all that is known of a short one. */
+	/*
+	 * The kernel then reports the CPU time of each thread that ends, even one with no sample.
+	 */
 	attributes->inherit_stat = request.counts_cpu_time && target->kind != TARGET_SYSTEM;
 	if (automatic)
 		return open_ladder(target, &request, source);

@@ -18,13 +18,13 @@ struct cpu_sentinel {
 	int leader, member; /* -1 while the CPU is offline */
 };
 
-static void dismiss(struct cpu_sentinel *sentinel)
+static void close_sentinel(struct cpu_sentinel *sentinel)
 {
 	file_close(&sentinel->member);
 	file_close(&sentinel->leader);
 }
 
-static bool post(struct cpu_sentinel *sentinel, uint32_t cpu)
+static bool open_sentinel(struct cpu_sentinel *sentinel, uint32_t cpu)
 {
 	struct perf_event_attr idle = { .type = PERF_TYPE_SOFTWARE,
 					.config = PERF_COUNT_SW_DUMMY,
@@ -37,11 +37,11 @@ static bool post(struct cpu_sentinel *sentinel, uint32_t cpu)
 		sentinel->member =
 			perf_open_event(&idle, PERF_EVERY_TASK, (int)cpu, sentinel->leader);
 	if (sentinel->member < 0)
-		dismiss(sentinel);
+		close_sentinel(sentinel);
 	return sentinel->member >= 0;
 }
 
-static bool still_stands(const struct cpu_sentinel *sentinel)
+static bool is_intact(const struct cpu_sentinel *sentinel)
 {
 	struct {
 		uint64_t count, values[2];
@@ -58,7 +58,7 @@ void cpu_watch_cpu(struct cpu_watch *watch, uint32_t cpu)
 	struct cpu_sentinel *sentinel = &watch->sentinels.items[cpu];
 
 	if (!sentinel->wanted)
-		post(sentinel, cpu);
+		open_sentinel(sentinel, cpu);
 	sentinel->wanted = true;
 }
 
@@ -69,20 +69,20 @@ void cpu_watch_add(struct cpu_watch *watch, const struct perf_event_attr *attrib
 }
 
 /* Returns whether some CPU that is watched may be online without a sentinel. */
-static bool dismiss_fallen(struct cpu_watch *watch)
+static bool close_broken_sentinels(struct cpu_watch *watch)
 {
-	long standing = 0, absent = 0;
+	long intact = 0, absent = 0;
 
 	vector_for_each(sentinel, &watch->sentinels) {
-		if (still_stands(sentinel)) {
-			standing++;
+		if (is_intact(sentinel)) {
+			intact++;
 		} else if (sentinel->wanted) {
-			dismiss(sentinel);
+			close_sentinel(sentinel);
 			absent++;
 		}
 	}
 	/* A virtual machine may have room for a hundred CPUs that never come. */
-	return absent && standing != sysconf(_SC_NPROCESSORS_ONLN);
+	return absent && intact != sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 void cpu_watch_look(struct cpu_watch *watch, watched_events *returned)
@@ -90,12 +90,12 @@ void cpu_watch_look(struct cpu_watch *watch, watched_events *returned)
 	if (!watch->events.count || clock_now() < watch->next_look)
 		return;
 	watch->next_look = clock_now() + LOOKING_PERIOD;
-	if (!dismiss_fallen(watch))
+	if (!close_broken_sentinels(watch))
 		return;
 	for (uint32_t cpu = 0; cpu < watch->sentinels.count; cpu++) {
 		struct cpu_sentinel *sentinel = &watch->sentinels.items[cpu];
 
-		if (!sentinel->wanted || sentinel->leader >= 0 || !post(sentinel, cpu))
+		if (!sentinel->wanted || sentinel->leader >= 0 || !open_sentinel(sentinel, cpu))
 			continue;
 		vector_for_each(event, &watch->events)
 			if (event->cpu == cpu)
@@ -106,7 +106,7 @@ void cpu_watch_look(struct cpu_watch *watch, watched_events *returned)
 void cpu_watch_free(struct cpu_watch *watch)
 {
 	vector_for_each(sentinel, &watch->sentinels)
-		dismiss(sentinel);
+		close_sentinel(sentinel);
 	vector_free(&watch->sentinels);
 	vector_free(&watch->events);
 }

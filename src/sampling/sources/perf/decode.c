@@ -181,7 +181,7 @@ static bool decode_mapping(struct cursor *cursor, struct event *event)
 	return event->mapping.path;
 }
 
-/* The basics tell who made a record, and a thread can rename another. */
+/* A thread can rename another, so the record's own pid and tid replace those of its writer. */
 static bool decode_name(struct cursor *cursor, bool exec, struct event *event)
 {
 	const uint32_t *ids = next(cursor, 2, sizeof(*ids));

@@ -5,7 +5,7 @@
 
 #include "sampling/event.h"
 
-/* Every record starts or ends with these, which the decoder depends on. */
+/* The sample_type bits that the decoder needs: every record starts or ends with these fields. */
 #define PERF_DECODE_BASICS (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU)
 
 struct perf_basics {

@@ -77,7 +77,7 @@ static struct error *open_rings(struct perf_event_set *set, const struct target 
 	return NULL;
 }
 
-/* Gives up what an older kernel or a lack of rights may have been refused for. */
+/* After a refusal, drops an attribute that needs a newer kernel or more rights. */
 static bool ask_for_less(struct perf_event_set *set, int code)
 {
 	struct perf_event_attr *attributes = &set->attributes;
@@ -285,7 +285,7 @@ static uint64_t owner_key(uint32_t tid, uint32_t cpu, uint32_t event)
 	return map64_pair(tid, event << 24 | cpu);
 }
 
-/* Where two events sample one thread, the first to be heard from keeps it until it ends. */
+/* Where two perf events sample one thread, only the first that delivers a sample is used. */
 bool perf_event_set_is_repeat(struct perf_event_set *set, uint32_t tid, uint32_t cpu,
 			      uint32_t event, uint64_t id)
 {

@@ -69,7 +69,7 @@ struct error *perf_event_set_add(struct perf_event_set *set,
  */
 bool perf_event_set_follow_cpus(struct perf_event_set *set);
 
-/* Makes a PERF_EVENT_IOC_ request that takes no argument, of every event and its heirs. */
+/* Sends a PERF_EVENT_IOC_ request without an argument to every event and its inherited copies. */
 void perf_event_set_control(struct perf_event_set *set, unsigned long request);
 
 /* Starts the event of the system again on the CPU of that ring, where the kernel has paused it. */

@@ -14,8 +14,8 @@ struct idle_work {
 	uint64_t threads_time, idle_time; /* of the oldest event of each */
 	bool disabled;
 
-	/* While a record of the second clock is taken. */
-	struct event_sink sieve, *sink;
+	/* The second clock's events go through the filter to the drain's sink. */
+	struct event_sink filter, *sink;
 	size_t ring;
 };
 
@@ -33,10 +33,13 @@ static uint64_t refresh(struct source *source)
 	return MIN(self->threads_time, self->idle_time);
 }
 
-/* What it loses is nearly all idle time, and the threads' far fuller rings tell of that moment. */
-static void sift(struct event_sink *sieve, const struct event *event)
+/*
+ * Passes on only the second clock's samples that may be of interrupts. Its losses are dropped: they
+ * are nearly all idle time, and the threads' far fuller rings report a loss at that moment.
+ */
+static void filter_event(struct event_sink *filter, const struct event *event)
 {
-	struct idle_work *self = container_of(sieve, struct idle_work, sieve);
+	struct idle_work *self = container_of(filter, struct idle_work, filter);
 
 	if (event->kind == EVENT_LOSS && event->loss.throttled && !self->disabled)
 		perf_event_set_resume(&self->idle->set, self->ring);
@@ -54,7 +57,7 @@ static uint64_t take(struct source *source, struct event_sink *sink)
 	} else {
 		self->sink = sink;
 		self->ring = self->idle->merge.oldest;
-		self->idle_time = idle->operations->take(idle, &self->sieve);
+		self->idle_time = idle->operations->take(idle, &self->filter);
 	}
 	return MIN(self->threads_time, self->idle_time);
 }
@@ -110,7 +113,7 @@ struct error *idle_work_add(const struct sample_request *request, struct source 
 	}
 	struct idle_work *self = memory_new(struct idle_work);
 
-	*self = (struct idle_work){ { &operations }, *source, idle, .sieve = { sift } };
+	*self = (struct idle_work){ { &operations }, *source, idle, .filter = { filter_event } };
 	self->source.is_per_cpu = self->threads->is_per_cpu;
 	self->source.copies_stack_in_use = self->threads->copies_stack_in_use;
 	idle->only_interrupts = true;

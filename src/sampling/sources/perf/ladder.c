@@ -45,8 +45,8 @@ struct ladder {
 	uint64_t watched_since, watched_events;
 	struct audit audit;
 
-	/* While a record is taken. */
-	struct event_sink sieve, *sink;
+	/* A rung's events go through the filter to the drain's sink. */
+	struct event_sink filter, *sink;
 	size_t taking;
 };
 
@@ -81,7 +81,7 @@ static void refill(struct ladder *self, uint64_t now)
 	self->refilled = now;
 }
 
-/* Nothing since the last round has been passed on yet, so the step up holds from then on. */
+/* No sample since the last round has been passed on, so the higher rung takes over from then. */
 static void step_up_if_overrun(struct ladder *self, uint64_t now)
 {
 	for (; self->active < TOP; self->active++) {
@@ -105,7 +105,7 @@ static void step_down_if_calm(struct ladder *self, uint64_t now)
 	struct rung *below = &self->rungs[self->active - 1];
 
 	if (self->stepping_down) {
-		/* Again, for a thread that was being created the first time, and so was missed. */
+		/* Repeated, since the first request misses a thread that was just being created. */
 		switch_rung(below, true);
 		self->stepping_down = false;
 		self->active--;
@@ -152,7 +152,7 @@ static void report_shortfall(struct ladder *self, uint64_t time, struct event_si
 				      .loss = { self->rungs[TOP].records->measure, shortfall } });
 }
 
-/* Against the count of the time before, all of whose samples have been taken by now. */
+/* Compares the weights with the kernel's previous count, all of whose samples are in by now. */
 static void audit_if_due(struct ladder *self, uint64_t time, struct event_sink *sink)
 {
 	if (!self->audit.needed || time < self->audit.due)
@@ -187,9 +187,9 @@ static uint64_t refresh(struct source *source)
 	return choose_oldest(self);
 }
 
-static void sift(struct event_sink *sieve, const struct event *event)
+static void filter_event(struct event_sink *filter, const struct event *event)
 {
-	struct ladder *self = container_of(sieve, struct ladder, sieve);
+	struct ladder *self = container_of(filter, struct ladder, filter);
 
 	if (self->taking != self->active + (event->time < self->active_since))
 		return;
@@ -210,7 +210,7 @@ static uint64_t take(struct source *source, struct event_sink *sink)
 
 	self->sink = sink;
 	audit_if_due(self, rung->next_time, sink);
-	rung->next_time = source_of(rung)->operations->take(source_of(rung), &self->sieve);
+	rung->next_time = source_of(rung)->operations->take(source_of(rung), &self->filter);
 	return choose_oldest(self);
 }
 
@@ -295,7 +295,7 @@ struct error *ladder_open(const struct target *target, const struct sample_reque
 			      source_of(rung)->fds.count);
 	}
 	self->source.operations = &operations;
-	self->sieve.accept = sift;
+	self->filter.accept = filter_event;
 	self->refilled = self->watched_since = clock_now();
 	struct error *error = start_audit(self, target, &request->trigger);
 

@@ -18,30 +18,36 @@ static uint64_t refresh(struct source *source)
 	struct record_source *self = record_source_of(source);
 	uint64_t now = clock_now();
 
-	/* Dated back, so that /proc is read again before this round's samples are named. */
+	/*
+	 * A CPU that came online had no events for a while. The loss is dated to the last round, so
+	 * that /proc is read again before this round's samples are symbolized.
+	 */
 	if (perf_event_set_follow_cpus(&self->set) && self->measure == NO_ID)
-		self->deaf_since = self->refreshed;
+		self->lost_since = self->refreshed;
 	self->refreshed = now;
 	source->unwatched = self->set.late_cpus;
 	uint64_t oldest = ring_merge_refresh(&self->merge);
 
 	vector_for_each(ring, &self->set.rings)
 		self->was_full |= perf_ring_room(ring) < self->largest_record;
-	return self->deaf_since ?: oldest;
+	return self->lost_since ?: oldest;
 }
 
-/* A task that has two events tells of all twice running. Only a mapping would then count twice. */
+/*
+ * A thread that has both an inherited perf event and its own writes each record twice in a row.
+ * Repeated names, forks and exits do no harm, but a mapping would count as two loads.
+ */
 static bool is_repeated_mapping(struct record_source *self, const struct event *event, uint64_t id)
 {
 	if (!self->set.may_repeat || event->kind != EVENT_MAPPING)
 		return false;
 	const struct code_mapping *mapping = &event->mapping;
-	struct heard_mapping heard = { event->tid, mapping->start, mapping->size,
-				       mapping->file_offset, mapping->inode };
+	struct mapping_key key = { event->tid, mapping->start, mapping->size, mapping->file_offset,
+				   mapping->inode };
 
-	if (id != self->last_mapping_id && !memcmp(&heard, &self->last_mapping, sizeof(heard)))
+	if (id != self->last_mapping_id && !memcmp(&key, &self->last_mapping, sizeof(key)))
 		return true;
-	self->last_mapping = heard;
+	self->last_mapping = key;
 	self->last_mapping_id = id;
 	return false;
 }
@@ -52,7 +58,10 @@ static bool complete_event(struct record_source *self, struct event *event, uint
 	if (self->measure == NO_ID) {
 		if (event->kind == EVENT_LOSS)
 			event->kind = EVENT_TASKS_LOST;
-		/* Until every CPU was heard, a later record may be missing. /proc has the truth. */
+		/*
+		 * Records from before all CPUs had their events may be incomplete; /proc covers
+		 * that time.
+		 */
 		return event->time >= self->opened && !is_repeated_mapping(self, event, id);
 	}
 	if (event->kind == EVENT_LOSS) {
@@ -96,7 +105,7 @@ static uint64_t take_record(struct record_source *self, struct event_sink *sink)
 
 	/* After the skip, since the ring can fill up to the last moment before it. */
 	self->was_full |= perf_ring_room(ring) < self->largest_record + size;
-	/* The kernel's own notice comes only with the next record, which may be the exit. */
+	/* The kernel reports a loss only with the next record, which may be the exit. */
 	if (self->measure == NO_ID && self->was_full && perf_ring_is_empty(ring)) {
 		self->was_full = false;
 		sink->accept(sink, &(struct event){ EVENT_TASKS_LOST, .time = clock_now() });
@@ -108,10 +117,10 @@ static uint64_t take(struct source *source, struct event_sink *sink)
 {
 	struct record_source *self = record_source_of(source);
 
-	if (!self->deaf_since)
+	if (!self->lost_since)
 		return take_record(self, sink);
-	sink->accept(sink, &(struct event){ EVENT_TASKS_LOST, .time = self->deaf_since });
-	self->deaf_since = 0;
+	sink->accept(sink, &(struct event){ EVENT_TASKS_LOST, .time = self->lost_since });
+	self->lost_since = 0;
 	return ring_merge_refresh(&self->merge);
 }
 
@@ -120,7 +129,7 @@ static void disable(struct source *source)
 	perf_event_set_control(&record_source_of(source)->set, PERF_EVENT_IOC_DISABLE);
 }
 
-/* The kernel tells of a loss only in front of the next record, and there may have been none. */
+/* The kernel reports a loss only in front of the next record, and there may have been none. */
 static void settle(struct source *source, struct event_sink *sink)
 {
 	struct record_source *self = record_source_of(source);

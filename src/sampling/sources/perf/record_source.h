@@ -5,8 +5,8 @@
 #include "sampling/sources/perf/event_set.h"
 #include "sampling/sources/perf/ring_merge.h"
 
-/* What tells one record of a mapping from the next. */
-struct heard_mapping {
+/* The fields by which two records of a mapping are the same. */
+struct mapping_key {
 	uint64_t tid, start, size, file_offset, inode;
 };
 
@@ -23,10 +23,11 @@ struct record_source {
 	size_t largest_record;
 	uint64_t reported_lost;
 	uint64_t opened, refreshed;
-	uint64_t deaf_since; /* when records of tasks began to go unheard, until that is told; or 0
-			      */
-	struct heard_mapping last_mapping;
-	uint64_t last_mapping_id; /* of the event that told of it */
+	/* When task records began to be lost, until EVENT_TASKS_LOST has reported it; else 0. */
+	uint64_t lost_since;
+	struct mapping_key last_mapping;
+	/* The id of the perf event that wrote last_mapping. */
+	uint64_t last_mapping_id;
 	struct ring_merge merge;
 };
 

@@ -4,7 +4,9 @@
 
 #include "os/perf_open.h"
 
-/* Switches without the swap take longer, so a pool of threads that last is left alone. */
+/*
+ * Context switches are slower without the swap, so creators of long-lived threads are left alone.
+ */
 #define ENDINGS_OF_A_SPAWNER 3
 
 static void note_ending(struct spawners *spawners, uint32_t creator)

@@ -141,7 +141,9 @@ uint64_t trace_stream_missed(struct trace_stream *stream)
 	const struct stream_member *first = &stream->members.items[0];
 
 	pthread_mutex_lock(&stream->lock);
-	/* Before the hits are, so that none is taken for missed which is only on its way. */
+	/*
+	 * The count is read before the rings, so that a hit still on its way is not taken for lost.
+	 */
 	uint64_t counted = perf_event_set_count(&stream->set, first->fd_count);
 
 	pump(stream);
@@ -199,7 +201,7 @@ struct error *trace_stream_init(struct trace_stream *stream, const char *root,
 
 static struct error *open_first(struct trace_stream *stream, struct perf_event_attr *attributes)
 {
-	/* The set must know when a thread's number may go to another, to tell repeated hits. */
+	/* Exit records show when a tid may be reused, which finding duplicate hits needs. */
 	attributes->task = stream->target->kind != TARGET_SYSTEM && !stream->target->held;
 	struct error *error =
 		perf_event_set_open(&stream->set, attributes, stream->target,

@@ -47,7 +47,7 @@ void ptrace_detach(struct target *target)
 	target->tracer = NULL;
 }
 
-/* News comes after the events that are waiting, at once. */
+/* A loss, or the tracer's end, is reported right after the events that are already waiting. */
 static uint64_t next_time(const struct traced_source *self)
 {
 	uint64_t oldest = channel_oldest(self->channel);

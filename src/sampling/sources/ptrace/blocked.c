@@ -93,7 +93,7 @@ struct error *blocked_stacks_open(const struct target *target, uint32_t measure,
 		close_source(&self->source);
 		return error;
 	}
-	/* These were for an earlier asker. */
+	/* Drops the answers to an earlier source's questions. */
 	while (channel_oldest(&self->tracer->link.answers) != TIME_NEVER)
 		channel_take(&self->tracer->link.answers, NULL);
 	vector_push(&self->source.fds, self->looks.wakeup);

@@ -13,7 +13,7 @@
 /* Until Go 1.26, which gives it a random place. */
 #define GO_HEAP_START (0xc0ULL << 32)
 #define GO_HEAP_SIZE (0x40ULL << 32)
-#define LINKS_WINDOW 2048
+#define FRAME_WINDOW_SIZE 2048
 #define GO_NOTE "\4\0\0\0Go\0" /* the type and name of its build id, in the first page */
 #define MOST_KNOWN_PROGRAMS 4096
 
@@ -66,7 +66,7 @@ bool capture_counts(struct task_id thread, int fd, struct run_counts *counts)
 	return true;
 }
 
-/* The place of the main stack tells one program of a thread from the next. */
+/* The main stack's address changes at each exec, so it identifies the thread's present program. */
 static bool runs_go(struct capture *capture, uint32_t tid, struct stack_ends ends)
 {
 	uint64_t key = map64_pair(tid, ends.of_process);
@@ -87,19 +87,20 @@ static bool runs_go(struct capture *capture, uint32_t tid, struct stack_ends end
 }
 
 /*
- * The thread waits while they are followed, and in most code the register points at anything. So
- * they are followed out of the copy only in Go, whose goroutines have their stacks in the heap.
+ * Walks the frame-pointer chain. The thread is stopped meanwhile, and in most code the register
+ * points at anything. So the walk leaves the stack copy only in Go, whose goroutines have their
+ * stacks in the heap.
  */
-static void follow_links(struct capture *capture, uint32_t tid, struct stack_ends ends,
-			 struct sample_event *sample)
+static void walk_frame_pointers(struct capture *capture, uint32_t tid, struct stack_ends ends,
+				struct sample_event *sample)
 {
 	uint64_t at = sample->registers.value[REGISTER_FP], frame[2];
 	uint64_t start = sample->registers.value[REGISTER_SP];
 	struct stack_copy held = sample->stack;
-	uint8_t window[LINKS_WINDOW];
+	uint8_t window[FRAME_WINDOW_SIZE];
 	size_t count = 0;
 
-	for (; count < MOST_LINKS; at = frame[0]) {
+	for (; count < LONGEST_FRAME_CHAIN; at = frame[0]) {
 		if (at - start >= held.size || held.size - (at - start) < sizeof(frame)) {
 			if (!at ||
 			    (at - GO_HEAP_START >= GO_HEAP_SIZE && !runs_go(capture, tid, ends)))
@@ -112,9 +113,9 @@ static void follow_links(struct capture *capture, uint32_t tid, struct stack_end
 				break;
 		}
 		memcpy(frame, held.bytes + (at - start), sizeof(frame));
-		capture->links[count++] = frame[1];
+		capture->frame_chain[count++] = frame[1];
 	}
-	sample->stack.links = capture->links;
+	sample->stack.links = capture->frame_chain;
 	sample->stack.link_count = count;
 }
 
@@ -152,7 +153,7 @@ void capture_stack(struct capture *capture, const struct sample_content *content
 	size = process_memory_read_once(tid, sp, capture->bytes.items, size);
 	sample->stack = (struct stack_copy){ capture->bytes.items, size - size % sizeof(uint64_t) };
 	if (MACHINE_FOLLOWS_LINKS)
-		follow_links(capture, tid, ends, sample);
+		walk_frame_pointers(capture, tid, ends, sample);
 }
 
 struct event capture_empty_answer(const struct sample_content *content,

@@ -6,7 +6,7 @@
 #include "sampling/sources/ptrace/protocol.h"
 
 #define CALL_ARGUMENTS 6
-#define MOST_LINKS 127
+#define LONGEST_FRAME_CHAIN 127
 
 struct call {
 	int64_t number; /* of a 64-bit program's call; -1 outside any call */
@@ -31,7 +31,7 @@ struct stack_ends {
 /* Holds the bytes of the last stack. A zeroed one is ready. */
 struct capture {
 	VECTOR(uint8_t) bytes;
-	uint64_t links[MOST_LINKS];
+	uint64_t frame_chain[LONGEST_FRAME_CHAIN];
 	struct map64 runs_go;
 };
 

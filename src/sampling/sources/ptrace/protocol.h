@@ -7,7 +7,7 @@
 /* As far as a copy of the stack grows by itself. */
 #define MOST_STACK_BYTES (1UL << 20)
 
-/* What samples bring. */
+/* What the tracing process captures for each sample. */
 struct sample_content {
 	uint32_t measure;
 	uint32_t stack_bytes;  /* 0: the executing function only */

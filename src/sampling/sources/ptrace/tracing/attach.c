@@ -13,7 +13,7 @@
 	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | \
 	 PTRACE_O_TRACEEXEC)
 
-/* pitop reads /proc itself, but at another moment: changes are told from what is read here. */
+/* pitop reads /proc at another moment, so later changes are found against this reading. */
 static void add_running(struct tracing *tracing, struct task_id id, bool held)
 {
 	const struct tracee *sibling = tracees_any_of(tracing, id.pid);

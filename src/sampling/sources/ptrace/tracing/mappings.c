@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "sampling/sources/ptrace/tracing/tracing.h"
 
-/* How many times its own cost must pass after a reading, before each doubt earns another. */
+/* Reading /proc/PID/maps again must wait so many times as long as the last reading took. */
 static const uint64_t rests[] = { [DOUBT_FAULTED] = 50, [DOUBT_CHANGED] = 4 };
 
 struct reading {

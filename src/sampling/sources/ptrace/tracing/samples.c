@@ -146,8 +146,8 @@ void samples_take(struct tracing *tracing, const struct stop *stop)
 }
 
 /*
- * The thread's place is known, and so is its CPU time there. So the last tick that would have
- * fallen in that time is drawn by lot.
+ * The thread's stack and its CPU time there are known. So the last tick that would have fallen in
+ * that time is chosen at random.
  */
 void samples_take_in_call(struct tracing *tracing, struct tracee *tracee)
 {

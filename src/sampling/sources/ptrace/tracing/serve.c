@@ -69,7 +69,7 @@ static int leave_pitop(const struct tracer_link *link)
 	return signalfd(-1, &signals, SFD_NONBLOCK);
 }
 
-/* Returns false once pitop has no more to say. */
+/* Returns false once pitop has closed the socket. */
 static bool obey_orders(struct tracing *tracing)
 {
 	struct order order;

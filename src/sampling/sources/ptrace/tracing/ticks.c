@@ -98,7 +98,7 @@ static void look_at(struct tracing *tracing, struct tracee *tracee, struct sampl
 
 	if (changed)
 		tracee->active_at = tracing->woke;
-	/* A runnable one with no new arrival or time to its name still waits for a CPU. */
+	/* A runnable thread whose arrivals and CPU time have not grown still waits for a CPU. */
 	if (may_stop(tracing, tracee) && (changed || !before.arrivals))
 		interrupt_if_runnable(tracee);
 	/* One that was last seen awake may have been read since, in the middle of a stop. */
