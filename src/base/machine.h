@@ -32,9 +32,9 @@
 
 /* Only on x86-64 do Go's frame pointers lead from its system stack back to the goroutine's. */
 #ifdef __x86_64__
-#define MACHINE_FOLLOWS_LINKS true
+#define MACHINE_WALKS_FRAME_CHAIN true
 #else
-#define MACHINE_FOLLOWS_LINKS false
+#define MACHINE_WALKS_FRAME_CHAIN false
 #endif
 
 /* Some imported files do not say where a sample was taken. */
@@ -52,8 +52,8 @@ struct stack_copy {
 	 * The word after each frame pointer, from the register's own onwards, where the source has
 	 * followed them. They may lead out of the copy, and in most code they are not addresses.
 	 */
-	const uint64_t *links;
-	size_t link_count;
+	const uint64_t *frame_chain;
+	size_t frame_chain_length;
 };
 
 /* Executable memory of a process. The path is as the kernel gives it, and may be empty. */

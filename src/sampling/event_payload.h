@@ -26,8 +26,8 @@ static inline size_t event_payload_size(const struct event *event)
 
 	if (event->kind == EVENT_SAMPLE)
 		return sample->stack.size +
-		       sizeof(uint64_t) * (sample->stack.link_count + sample->kernel_frame_count +
-					   sample->user_frame_count);
+		       sizeof(uint64_t) * (sample->stack.frame_chain_length +
+					   sample->kernel_frame_count + sample->user_frame_count);
 	if (event->kind == EVENT_MAPPING)
 		return event_text_size(event->mapping.path) +
 		       event_text_size(event->mapping.build_id);
@@ -55,8 +55,9 @@ static inline void event_move_payload(struct event *event, void *room)
 			&at, sample->kernel_frames, sample->kernel_frame_count * sizeof(uint64_t));
 		sample->user_frames = event_copy_part(&at, sample->user_frames,
 						      sample->user_frame_count * sizeof(uint64_t));
-		sample->stack.links = event_copy_part(&at, sample->stack.links,
-						      sample->stack.link_count * sizeof(uint64_t));
+		sample->stack.frame_chain =
+			event_copy_part(&at, sample->stack.frame_chain,
+					sample->stack.frame_chain_length * sizeof(uint64_t));
 		sample->stack.bytes = event_copy_part(&at, sample->stack.bytes, sample->stack.size);
 	} else if (event->kind == EVENT_MAPPING) {
 		mapping->path = event_copy_part(&at, mapping->path, event_text_size(mapping->path));

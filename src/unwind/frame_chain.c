@@ -40,9 +40,9 @@ static bool walk_on(struct walk *walk, const struct frame_state *frame)
 {
 	uint64_t returns;
 
-	return walk->next < frame->stack.link_count &&
+	return walk->next < frame->stack.frame_chain_length &&
 	       frame_read(frame, walk->link + WORD, &returns) &&
-	       returns == frame->stack.links[walk->next++] &&
+	       returns == frame->stack.frame_chain[walk->next++] &&
 	       frame_read(frame, walk->link, &walk->link);
 }
 
@@ -92,14 +92,15 @@ void frame_chain_follow(struct address_space *space, uint64_t sampled_link,
 	struct walk walk = { sampled_link };
 	bool is_own;
 
-	if (!frame->stack.link_count || place.binary->anonymous ||
+	if (!frame->stack.frame_chain_length || place.binary->anonymous ||
 	    !walk_to_frame(&walk, frame, result, &is_own))
 		return;
 	const struct unwind_rule *rule = binary_rule(place.binary, place.site, frame->in_call);
 
-	while (walk.next < frame->stack.link_count && result->count + 2 <= UNWIND_MAX_FRAMES) {
+	while (walk.next < frame->stack.frame_chain_length &&
+	       result->count + 2 <= UNWIND_MAX_FRAMES) {
 		bool changes_stacks = rule->kind == RULE_GO_SWITCH;
-		uint64_t address = frame->stack.links[walk.next++] - 1;
+		uint64_t address = frame->stack.frame_chain[walk.next++] - 1;
 
 		if (!changes_stacks && (rule->kind != RULE_STEP || rule->signal_frame))
 			return;

@@ -100,7 +100,7 @@ bool go_rules_find(const struct go_table *table, const struct code_query *query,
 		rule->kind = RULE_ROOT;
 		return true;
 	}
-	if (MACHINE_FOLLOWS_LINKS && flags & FLAG_WRITES_STACK_POINTER &&
+	if (MACHINE_WALKS_FRAME_CHAIN && flags & FLAG_WRITES_STACK_POINTER &&
 	    is_one_of(function.name, switching)) {
 		rule->kind = RULE_GO_SWITCH;
 		rule->cfa_offset = size + WORD; /* as it was before the switch */

@@ -87,7 +87,7 @@ Test(real, ripgrep_is_stripped_rust_in_several_threads)
 /* On arm64, what the runtime does on its system stack has no goroutine. */
 Test(real, gofmt_is_stripped_go_whose_goroutines_are_whole)
 {
-	record_at_least("gofmt", MACHINE_FOLLOWS_LINKS ? 98 : 50);
+	record_at_least("gofmt", MACHINE_WALKS_FRAME_CHAIN ? 98 : 50);
 	assert_chain("run.pitop", "runtime.goexit*;?;?;main.processFile", 90);
 }
 

@@ -134,7 +134,7 @@ static void check_payload(struct event_sink *sink, const struct event *event)
 	} else {
 		cr_assert_eq(sample->kernel_frames[0], 1);
 		cr_assert_eq(sample->user_frames[1], 3);
-		cr_assert_eq(sample->stack.links[0], 4);
+		cr_assert_eq(sample->stack.frame_chain[0], 4);
 		cr_assert_str_eq((const char *)sample->stack.bytes, "stack");
 	}
 	container_of(sink, struct counting_sink, sink)->samples++;

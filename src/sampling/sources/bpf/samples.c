@@ -96,8 +96,8 @@ static struct event event_of(const struct bpf_samples *self, const struct bpf_sa
 		take_registers(taken, &sample->registers);
 	sample->stack = (struct stack_copy){ taken->stack, taken->stack_size & ~7U };
 	if (taken->user_link_count > 1) {
-		sample->stack.links = (const uint64_t *)taken->user_links + 1;
-		sample->stack.link_count = taken->user_link_count - 1;
+		sample->stack.frame_chain = (const uint64_t *)taken->user_links + 1;
+		sample->stack.frame_chain_length = taken->user_link_count - 1;
 	}
 	return event;
 }
@@ -173,7 +173,7 @@ static struct error *open_events(struct bpf_samples *self, const struct target *
 		.skipped_pid = request->skips_pitop ? getpid() : 0,
 		.most_bytes = request->stack_may_grow ? BPF_MOST_STACK_BYTES : request->stack_bytes,
 		.blind_bytes = request->stack_bytes,
-		.follows_links = request->stack_bytes && MACHINE_FOLLOWS_LINKS,
+		.follows_links = request->stack_bytes && MACHINE_WALKS_FRAME_CHAIN,
 	};
 
 	TRY(bpf_programs_open(&self->programs, target, plan));

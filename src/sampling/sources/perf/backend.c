@@ -136,7 +136,8 @@ struct error *perf_samples_open(const struct target *target, const struct sample
 	if (request.stack_bytes || attributes->type == PERF_TYPE_TRACEPOINT ||
 	    (target->kind == TARGET_SYSTEM && !attributes->exclude_idle)) {
 		attributes->sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attributes->exclude_callchain_user = !request.stack_bytes || !MACHINE_FOLLOWS_LINKS;
+		attributes->exclude_callchain_user =
+			!request.stack_bytes || !MACHINE_WALKS_FRAME_CHAIN;
 	}
 	if (request.stack_bytes) {
 		attributes->sample_type |= PERF_SAMPLE_STACK_USER;

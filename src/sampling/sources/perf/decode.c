@@ -75,8 +75,8 @@ static bool decode_chain(struct cursor *cursor, struct sample_event *sample)
 			continue;
 		/* The executing address comes first, and then the return addresses. */
 		if (count - i > 2) {
-			sample->stack.links = frames + i + 2;
-			sample->stack.link_count = count - i - 2;
+			sample->stack.frame_chain = frames + i + 2;
+			sample->stack.frame_chain_length = count - i - 2;
 		}
 		count = i;
 	}

@@ -115,8 +115,8 @@ static void walk_frame_pointers(struct capture *capture, uint32_t tid, struct st
 		memcpy(frame, held.bytes + (at - start), sizeof(frame));
 		capture->frame_chain[count++] = frame[1];
 	}
-	sample->stack.links = capture->frame_chain;
-	sample->stack.link_count = count;
+	sample->stack.frame_chain = capture->frame_chain;
+	sample->stack.frame_chain_length = count;
 }
 
 static size_t stack_size(const struct sample_content *content, struct task_id thread,
@@ -152,7 +152,7 @@ void capture_stack(struct capture *capture, const struct sample_content *content
 	vector_reserve(&capture->bytes, size);
 	size = process_memory_read_once(tid, sp, capture->bytes.items, size);
 	sample->stack = (struct stack_copy){ capture->bytes.items, size - size % sizeof(uint64_t) };
-	if (MACHINE_FOLLOWS_LINKS)
+	if (MACHINE_WALKS_FRAME_CHAIN)
 		walk_frame_pointers(capture, tid, ends, sample);
 }
 
