@@ -27,9 +27,10 @@ const struct flag_description flag_descriptions[FLAG_COUNT] = {
 	[FLAG_THREAD] = { "thread", 0, "NAME|TID", "only this thread; may be repeated" },
 	[FLAG_BINARY] = { "binary", 0, "NAME|PATH", "only this binary; may be repeated" },
 	[FLAG_FUNCTION] = { "function", 0, "NAME", "only this function" },
+	[FLAG_UNDER] = { "under", 0, "FUNCTION", "only stacks that have this function" },
 	[FLAG_MEASURE] = { "measure", 0, "NAME", "cpu, wait, syscalls, counter1 or counter2" },
 	[FLAG_NO_INLINE] = { "no-inline", 0, NULL, "charge inlined functions to their callers" },
-	[FLAG_GROUP] = { "group", 0, "BY", "list threads by thread, process, name or cpu" },
+	[FLAG_GROUP] = { "group", 0, "BY", "list threads by process, name, cpu or task" },
 	[FLAG_TOP] = { "top", 0, "N", "only the first N rows" },
 	[FLAG_FAIL_ABOVE] = { "fail-above", 0, "PCT",
 			      "exit 1 if the total grew by more than this" },
@@ -58,12 +59,12 @@ static struct error *add_pids(id_vector *pids, const char *list)
 	return NULL;
 }
 
-static struct error *parse_grouping(const char *text, enum grouping *grouping)
+static struct error *parse_grouping(const char *text, dimension_id *grouping)
 {
-	for (*grouping = 0; *grouping < GROUPING_COUNT; ++*grouping)
-		if (!strcmp(text, grouping_names[*grouping]))
-			return NULL;
-	return error_usage("--group takes thread, process, name or cpu, not \"%s\"", text);
+	AUTO_FREE char *names = dimension_list_names();
+
+	*grouping = dimension_find(text);
+	return *grouping == NO_ID ? error_usage("--group takes %s, not \"%s\"", names, text) : NULL;
 }
 
 static struct error *take_value(struct arguments *arguments, enum flag flag, const char *text)
@@ -204,6 +205,7 @@ struct error *arguments_parse(struct arguments *arguments, char **argv, int firs
 	arguments->scope.from = arguments->text[FLAG_FROM];
 	arguments->scope.to = arguments->text[FLAG_TO];
 	arguments->scope.function = arguments->text[FLAG_FUNCTION];
+	arguments->scope.under = arguments->text[FLAG_UNDER];
 	arguments->scope.measure = arguments->text[FLAG_MEASURE];
 	arguments->scope.no_inline = arguments->given & FLAG(NO_INLINE);
 	return NULL;

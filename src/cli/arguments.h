@@ -20,6 +20,7 @@ enum flag {
 	FLAG_THREAD,
 	FLAG_BINARY,
 	FLAG_FUNCTION,
+	FLAG_UNDER,
 	FLAG_MEASURE,
 	FLAG_NO_INLINE,
 	FLAG_GROUP,
@@ -54,7 +55,7 @@ typedef VECTOR(const char *) operand_list;
 #define FLAGS_FOR_SAMPLING (FLAG(ALL) | FLAG(PID) | FLAG(DURATION) | FLAGS_FOR_SETTINGS)
 #define FLAGS_FOR_SCOPE                                                                         \
 	(FLAG(FROM) | FLAG(TO) | FLAG(THREAD) | FLAG(BINARY) | FLAG(FUNCTION) | FLAG(MEASURE) | \
-	 FLAG(NO_INLINE))
+	 FLAG(UNDER) | FLAG(NO_INLINE))
 
 /* Texts point into argv. */
 struct arguments {

@@ -158,6 +158,12 @@ static inline const char *profile_binary_label(const struct profile *profile, ui
 	return binary == NO_BINARY ? TRUNCATED : profile_binary_name(profile, binary);
 }
 
+static inline const struct thread_record *profile_thread_of(const struct profile *profile,
+							    uint32_t context)
+{
+	return &profile->threads.items[profile->contexts.items[context].thread];
+}
+
 /* What tables call a thread and a process. Never "", although a task's own name can be. */
 const char *profile_thread_name(const struct profile *profile, uint32_t thread);
 const char *profile_process_name(const struct profile *profile, uint32_t process);

@@ -81,6 +81,10 @@ struct error *scope_resolve(struct scope *scope, struct profile *profile,
 				    &scope->function));
 		vector_push(&scope->picks[AXIS_FUNCTION], scope->function);
 	}
+	if (words->under) {
+		TRY(lookup_functions(profile, words->under, &scope->under));
+		scope->filter.under = &scope->under;
+	}
 	for (int axis = 0; axis < AXIS_COUNT; axis++)
 		if (scope->picks[axis].count)
 			scope->filter.picks[axis] = &scope->picks[axis];
@@ -226,4 +230,5 @@ void scope_free(struct scope *scope)
 	selection_free(&scope->selection);
 	array_for_each(picks, scope->picks)
 		vector_free(picks);
+	vector_free(&scope->under);
 }

@@ -5,16 +5,16 @@
 
 /* As the user typed them; NULL where not given. */
 struct scope_words {
-	const char *from, *to, *measure, *function;
+	const char *from, *to, *measure, *function, *under;
 	VECTOR(const char *) threads, binaries;
-	enum grouping grouping;
+	dimension_id grouping;
 	bool no_inline;
 };
 
 struct scope {
 	struct selection selection;
 	struct filter filter; /* points into this structure */
-	key_vector picks[AXIS_COUNT];
+	key_vector picks[AXIS_COUNT], under;
 	uint32_t function; /* or NO_ID */
 };
 

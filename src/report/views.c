@@ -150,6 +150,10 @@ static void add_ignored_filters(const struct view *view, const struct filter *fi
 			vector_push(caveats, text_format("%s does not narrow the %s view; only "
 							 "tables of samples (--measure) can be",
 							 options[axis], view->name));
+	if (filter->under)
+		vector_push(caveats,
+			    text_format("--under does not narrow the readings of the %s view",
+					view->name));
 }
 
 void view_add_caveats(const struct view *view, const struct scope *scope, text_list *caveats)
@@ -157,9 +161,11 @@ void view_add_caveats(const struct view *view, const struct scope *scope, text_l
 	const struct profile *profile = scope->selection.profile;
 	bool all_off = true;
 
-	if (scope->filter.rows != GROUP_THREAD &&
+	if (scope->filter.rows != DIMENSION_THREAD &&
 	    (view->make != make_load || view->variant != AXIS_THREAD))
 		vector_push(caveats, text_copy("--group changes only --view threads"));
+	else if (dimension_why_absent(profile, scope->filter.rows))
+		vector_push(caveats, text_copy(dimension_why_absent(profile, scope->filter.rows)));
 	if (view->make == make_lines)
 		add_missing_lines(scope, caveats);
 	if (!view->track) {
@@ -221,5 +227,8 @@ char *view_explain_emptiness(const struct view *view, const struct scope *scope)
 	if (!absence && view->make == make_load &&
 	    selection_is_emptied_by_code(&scope->selection, &scope->filter))
 		return text_copy("no samples are left: " PICKS_GO_BY_EXECUTING);
+	if (!absence && scope->filter.under)
+		return text_copy(
+			"none of the chosen samples has the function of --under on its stack");
 	return absence;
 }

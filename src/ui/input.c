@@ -139,7 +139,9 @@ static bool request_of_run(struct app *app, enum request request)
 	else if (request == REQUEST_BASELINE)
 		compare_screen_set_baseline(app);
 	else if (request == REQUEST_SOURCE)
-		source_screen_show_current(app);
+		source_screen_show(app, screen_current_function(app_screen(app)));
+	else if (request == REQUEST_UNDER)
+		screens_toggle_under(app, screen_current_function(app_screen(app)));
 	else if (request == REQUEST_FOLD)
 		screens_toggle_inlines(app);
 	else if (request == REQUEST_MEASURE)

@@ -105,7 +105,7 @@ void tour_profile(struct profile *profile, uint32_t choices)
 			profile_string(profile, profile->measures.items[measure].record.name);
 	words.from = choose(&choices, 3) == 1 ? middle : NULL;
 	words.to = !words.from && choose(&choices, 2) ? middle : NULL;
-	words.grouping = choose(&choices, GROUP_CPU + 1);
+	words.grouping = choose(&choices, dimension_find("task") + 1);
 	words.no_inline = choose(&choices, 2);
 	if (choose(&choices, 4) == 1)
 		words.binaries = (typeof(words.binaries)){ &binary, 1 };

@@ -145,8 +145,8 @@ void offers_add_values(struct offers *offers, enum flag flag)
 			offers_add(offers, measure->name, "");
 		break;
 	case FLAG_GROUP:
-		array_for_each(name, grouping_names)
-			offers_add(offers, *name, "");
+		for (dimension_id id = 0; dimension_at(id); id++)
+			offers_add(offers, dimension_at(id)->name, "");
 		break;
 	case FLAG_CATALOG:
 		add_catalogs(offers);

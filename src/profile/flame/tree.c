@@ -64,7 +64,7 @@ void flame_tree_make(struct flame_tree *tree, const struct selection *selection,
 	selection_for_each(entry, selection) {
 		uint32_t node = entry->leaf.node;
 
-		if (!entry->amount.weight || !sieve.contexts[entry->what.context] ||
+		if (!entry->amount.weight || !sieve_counts(&sieve, entry) ||
 		    (by_code && !sieve_passes(&sieve, entry->what)))
 			continue;
 		amount_add(&root.total, entry->amount);

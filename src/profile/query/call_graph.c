@@ -15,7 +15,7 @@ static void add_leaves(struct call_graph *graph)
 		for (const struct tally_entry *entry = run.first; entry < run.end; entry++) {
 			if (run.end - entry > LOOK_AHEAD)
 				memory_prefetch(&graph->totals[entry[LOOK_AHEAD].leaf.node]);
-			if (graph->sieve.contexts[entry->what.context])
+			if (sieve_counts(&graph->sieve, entry))
 				add_leaf(graph, entry);
 		}
 	}

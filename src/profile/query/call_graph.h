@@ -1,6 +1,6 @@
 /*
- * A selection summed over the call tree, and by function. Only the filter's threads narrow the
- * samples; its binaries and functions choose rows. So a function's total always includes the
+ * A selection summed over the call tree, and by function. The filter's threads and `under` narrow
+ * the samples; its binaries and functions choose rows. So a function's total always includes the
  * libraries that it calls.
  */
 #pragma once

@@ -97,7 +97,7 @@ static void add_samples(struct summing *summing, const struct selection *selecti
 		uint32_t at =
 			summing->first_visit.items[profile->stacks.items[entry->what.stack].frame];
 
-		if (!sieve.contexts[entry->what.context])
+		if (!sieve_counts(&sieve, entry))
 			continue;
 		amount_add(&totals[entry->what.stack], entry->amount);
 		if (at != NO_ID && visits[at].executing)

@@ -1,7 +1,5 @@
 #include "profile/query/load.h"
 
-#include "base/machine.h"
-
 #include "profile/query/call_graph.h"
 
 /* Every load table starts with load_pct, and its other numbers come before its names. */
@@ -10,11 +8,11 @@
 	{ "load_pct", "Load%", COLUMN_PERCENT }, { "cpu_pct", "CPU%", COLUMN_PERCENT },   \
 	{ "samples", "Samples", COLUMN_COUNT }
 
-/* The last is there only where threads are split by CPU. */
+/* The columns of the dimension that groups the threads follow these. */
 #define THREAD_COLUMNS                                                                    \
 	{ "thread", "Thread", COLUMN_TEXT }, { "tid", "TID", COLUMN_ID },                 \
 	{ "process", "Process", COLUMN_TEXT }, { "pid", "PID", COLUMN_ID },               \
-	{ "command", "Command", COLUMN_TEXT }, { "cpu", "CPU", COLUMN_ID }
+	{ "command", "Command", COLUMN_TEXT }
 /* clang-format on */
 
 static const struct column thread_columns[] = { SHARE_COLUMNS, THREAD_COLUMNS };
@@ -57,7 +55,7 @@ struct builder {
 	const struct selection *selection;
 	const struct profile *profile;
 	enum axis axis;
-	enum grouping grouping;
+	const struct dimension *grouping;
 	bool has_runnable;
 	VECTOR(struct load_row) rows;
 	struct map64 row_of_key;
@@ -73,22 +71,17 @@ static uint32_t row_index(struct builder *builder, uint64_t key)
 	return index;
 }
 
-static const struct thread_record *thread_of(const struct profile *profile, uint32_t context)
-{
-	return &profile->threads.items[profile->contexts.items[context].thread];
-}
-
 static uint32_t thread_row_index(struct builder *builder, uint32_t context)
 {
-	const struct thread_record *thread = thread_of(builder->profile, context);
-	uint32_t index =
-		row_index(builder, grouping_key(builder->profile, builder->grouping, context));
+	const struct thread_record *thread = profile_thread_of(builder->profile, context);
+	uint32_t index = row_index(builder, builder->grouping->key(builder->profile, context));
 	struct load_row *row = &builder->rows.items[index];
 	size_t counted = builder->counted_threads.count;
 
 	if (row->has_member)
 		row->several_processes |=
-			thread->process != thread_of(builder->profile, row->context)->process;
+			thread->process !=
+			profile_thread_of(builder->profile, row->context)->process;
 	if (!row->thread_count)
 		row->context = context;
 	row->has_member = true;
@@ -120,9 +113,12 @@ static struct entry_run fewest_entries(const struct builder *builder, const stru
 {
 	const struct selection *selection = builder->selection;
 	struct entry_run run = selection_start_run(selection, TALLY_TRENDS);
-	bool tells_cpus = filter->rows == GROUP_CPU || filter->grouping == GROUP_CPU;
+	bool splits_threads =
+		builder->grouping->splits_threads || dimension_at(filter->grouping)->splits_threads;
 
-	if (builder->axis == AXIS_THREAD && !filter_narrows_code(filter) && !tells_cpus)
+	if (filter->under)
+		return run;
+	if (builder->axis == AXIS_THREAD && !filter_narrows_code(filter) && !splits_threads)
 		run.stored = &selection->by_thread;
 	if (builder->axis != AXIS_THREAD && !filter_narrows_threads(filter))
 		run.stored = &selection->by_function;
@@ -142,7 +138,7 @@ static void sum_samples(struct builder *builder, const struct filter *filter)
 		uint32_t function = entry->leaf.function;
 		uint32_t member = by_thread ? entry->what.context : function;
 
-		if (!sieve.contexts[entry->what.context] || !sieve.functions[function])
+		if (!sieve_counts(&sieve, entry) || !sieve.functions[function])
 			continue;
 		if (row_of_member.items[member] == NO_ID)
 			row_of_member.items[member] = member_row_index(builder, member);
@@ -154,7 +150,8 @@ static void sum_samples(struct builder *builder, const struct filter *filter)
 /* It is the thread's as a whole, so it has no meaning where only some code is picked. */
 static void sum_runnable(struct builder *builder, const struct filter *filter)
 {
-	builder->has_runnable = builder->selection->has_runnable && !filter_narrows_code(filter);
+	builder->has_runnable =
+		builder->selection->has_runnable && !filter_narrows_code(filter) && !filter->under;
 	AUTO_SIEVE struct sieve sieve = sieve_make(builder->profile, filter);
 
 	vector_for_each(entry, &builder->selection->runnable) {
@@ -220,9 +217,9 @@ static void thread_cells(const struct builder *builder, const struct load_row *r
 			 struct table *table, struct cell *cells)
 {
 	const struct profile *profile = builder->profile;
-	const struct thread_record *thread = thread_of(profile, row->context);
+	const struct thread_record *thread = profile_thread_of(profile, row->context);
 	const struct process_record *process = &profile->processes.items[thread->process];
-	const char *name = load_row_name(profile, AXIS_THREAD, builder->grouping, row->key);
+	const char *name = builder->grouping->row_name(profile, row->key);
 
 	if (row->thread_count > 1) {
 		cells[0] = table_text(table, "%s (%u threads)", name, row->thread_count);
@@ -235,9 +232,8 @@ static void thread_cells(const struct builder *builder, const struct load_row *r
 		cells[3] = task_number(process->pid);
 		cells[4] = cell_text(profile_string(profile, process->command));
 	}
-	if (builder->grouping == GROUP_CPU &&
-	    profile->contexts.items[row->context].cpu != CPU_NOT_RECORDED)
-		cells[5] = cell_integer(profile->contexts.items[row->context].cpu);
+	if (builder->grouping->fill_cells)
+		builder->grouping->fill_cells(profile, row->key, table, &cells[5]);
 }
 
 /* Returns the first cell after the numbers. */
@@ -279,22 +275,32 @@ static void name_cells(const struct builder *builder, const struct load_row *row
 	}
 }
 
-static struct table empty_table(enum axis axis, enum grouping grouping, bool of_waits)
+static struct table empty_table(const struct builder *builder)
 {
-	struct table threads =
-		of_waits ? TABLE_OF(waiting_thread_columns) : TABLE_OF(thread_columns);
+	struct column columns[ARRAY_SIZE(waiting_thread_columns) + DIMENSION_MAX_COLUMNS];
+	struct table table = builder->selection->is_wait ? TABLE_OF(waiting_thread_columns) :
+							   TABLE_OF(thread_columns);
 
-	if (axis != AXIS_THREAD)
-		return axis == AXIS_BINARY ? TABLE_OF(binary_columns) : TABLE_OF(function_columns);
-	threads.column_count -= grouping != GROUP_CPU;
-	return threads;
+	if (builder->axis != AXIS_THREAD)
+		return builder->axis == AXIS_BINARY ? TABLE_OF(binary_columns) :
+						      TABLE_OF(function_columns);
+	memcpy(columns, table.columns, table.column_count * sizeof(*columns));
+	array_for_each(column, builder->grouping->columns)
+		if (column->name)
+			columns[table.column_count++] = *column;
+	/* The table's own pool keeps the joined columns for as long as it lives. */
+	uint32_t kept = intern_bytes(&table.texts, columns, table.column_count * sizeof(*columns));
+
+	table.columns = intern_get(&table.texts, kept);
+	return table;
 }
 
 struct load load_make(const struct selection *selection, const struct filter *filter,
 		      enum axis axis, double threshold)
 {
-	struct builder builder = { selection, selection->profile, axis, filter->rows };
-	struct load load = { empty_table(axis, filter->rows, selection->is_wait) };
+	struct builder builder = { selection, selection->profile, axis,
+				   dimension_at(filter->rows) };
+	struct load load = { empty_table(&builder) };
 
 	sum_samples(&builder, filter);
 	if (axis == AXIS_FUNCTION)
@@ -334,18 +340,12 @@ const struct trend *load_trend(const struct load *load, size_t row)
 			.items[load->table.rows.items[row].first_cell / load->table.column_count];
 }
 
-const char *load_row_name(const struct profile *profile, enum axis axis, enum grouping grouping,
+const char *load_row_name(const struct profile *profile, enum axis axis, dimension_id grouping,
 			  uint64_t key)
 {
 	if (axis == AXIS_FUNCTION)
 		return profile_function_name(profile, key);
 	if (axis == AXIS_BINARY)
 		return profile_binary_label(profile, key);
-	if (grouping == GROUP_PROCESS)
-		return profile_process_name(profile, key);
-	if (grouping == GROUP_NAME)
-		return *(const char *)intern_get(&profile->texts, key) ?
-			       intern_get(&profile->texts, key) :
-			       "[unnamed]";
-	return profile_thread_name(profile, (uint32_t)key);
+	return dimension_at(grouping)->row_name(profile, key);
 }

@@ -24,5 +24,5 @@ void load_free(struct load *load);
 const struct trend *load_trend(const struct load *load, size_t row);
 
 /* What a row of the axis is called, for titles. */
-const char *load_row_name(const struct profile *profile, enum axis axis, enum grouping grouping,
+const char *load_row_name(const struct profile *profile, enum axis axis, dimension_id grouping,
 			  uint64_t key);

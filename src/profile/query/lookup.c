@@ -205,6 +205,31 @@ struct error *lookup_function(const struct profile *profile, const char *text,
 		       &nearest);
 }
 
+struct error *lookup_functions(const struct profile *profile, const char *text,
+			       key_vector *functions)
+{
+	AUTO_VECTOR id_vector found = find_functions(profile, text, NULL, false);
+
+	if (!found.count && !profile->inlines_folded)
+		found = find_functions(profile, text, NULL, true);
+	if (!found.count) {
+		vector_push(&found, NO_ID);
+		TRY(lookup_function(profile, text, NULL, found.items));
+	}
+	vector_for_each(function, &found)
+		lookup_add_with_copies(profile, *function, functions);
+	return NULL;
+}
+
+void lookup_add_with_copies(const struct profile *profile, uint32_t function, key_vector *functions)
+{
+	uint32_t copies = namesakes_inlined_copies(profile, function);
+
+	vector_push(functions, function);
+	if (copies != NO_ID)
+		vector_push(functions, copies);
+}
+
 /* When the measure was last being sampled within the interval; 0 if never. */
 static uint64_t last_sampled(const struct measure *measure, struct interval interval)
 {

@@ -21,6 +21,14 @@ struct error *lookup_binaries(const struct profile *profile, const char *text,
 struct error *lookup_function(const struct profile *profile, const char *text,
 			      const key_vector *binaries, uint32_t *function);
 
+/* Adds every function that the text could mean, and the inlined copies of those. */
+struct error *lookup_functions(const struct profile *profile, const char *text,
+			       key_vector *functions);
+
+/* Adds the function and, if it has any, its inlined copies. */
+void lookup_add_with_copies(const struct profile *profile, uint32_t function,
+			    key_vector *functions);
+
 /* The text that tells the function from all others of its binary. The caller frees it. */
 char *lookup_spelling(const struct profile *profile, uint32_t function);
 

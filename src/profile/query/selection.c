@@ -4,7 +4,6 @@
 #include "base/sort.h"
 
 const char *const axis_titles[AXIS_COUNT] = { "Threads", "Binaries", "Functions" };
-const char *const grouping_names[GROUPING_COUNT] = { "thread", "process", "name", "cpu" };
 
 /* The wait sampler starts and stops a moment apart from its threads' first and last waits. */
 #define IDLE_SLACK (2 * NS_PER_MS)
@@ -202,30 +201,13 @@ size_t key_vector_find(const key_vector *keys, uint64_t key)
 	return index;
 }
 
-uint64_t grouping_key(const struct profile *profile, enum grouping grouping, uint32_t context)
-{
-	const struct context_record *where = &profile->contexts.items[context];
-	const struct thread_record *thread = &profile->threads.items[where->thread];
-
-	switch (grouping) {
-	case GROUP_PROCESS:
-		return thread->process;
-	case GROUP_NAME:
-		return profile->text_of_string.items[thread->name];
-	case GROUP_CPU:
-		return map64_pair(where->cpu, where->thread);
-	default:
-		return where->thread;
-	}
-}
-
 void selection_find_idle(const struct selection *selection, key_vector *threads)
 {
 	vector_for_each(sum, &selection->by_thread)
 		if (selection->is_wait && sum->amount.samples <= 1 && sum->amount.weight &&
 		    sum->amount.weight + IDLE_SLACK >= selection->time_on)
-			vector_push(threads, grouping_key(selection->profile, GROUP_THREAD,
-							  sum->what.context));
+			vector_push(threads,
+				    thread_dimension.key(selection->profile, sum->what.context));
 	vector_sort_by_leading_key(threads);
 }
 
@@ -239,9 +221,24 @@ static struct map64 set_of(const key_vector *keys)
 	return set;
 }
 
+/* A parent's id is below its children's, so one pass will do. */
+static bool *find_nodes_under(const struct profile *profile, const key_vector *functions)
+{
+	const struct call_node *nodes = profile->tree.nodes.items;
+	AUTO_FREE bool *is_wanted = memory_new_array(bool, profile->functions.count);
+	bool *is_under = memory_new_array(bool, profile->tree.nodes.count);
+
+	vector_for_each(function, functions)
+		is_wanted[*function] = true;
+	for (size_t id = ROOT_NODE + 1; id < profile->tree.nodes.count; id++)
+		is_under[id] = is_under[nodes[id].parent] || is_wanted[nodes[id].function];
+	return is_under;
+}
+
 struct sieve sieve_make(const struct profile *profile, const struct filter *filter)
 {
 	const key_vector *const *picks = filter->picks;
+	const struct dimension *grouping = dimension_at(filter->grouping);
 	AUTO_MAP64 struct map64 threads = set_of(picks[AXIS_THREAD]);
 	AUTO_MAP64 struct map64 binaries = set_of(picks[AXIS_BINARY]);
 	AUTO_MAP64 struct map64 functions = set_of(picks[AXIS_FUNCTION]);
@@ -253,8 +250,7 @@ struct sieve sieve_make(const struct profile *profile, const struct filter *filt
 	for (uint32_t id = 0; filter_narrows_threads(filter) && id < profile->contexts.count; id++)
 		sieve.contexts[id] =
 			(!picks[AXIS_THREAD] ||
-			 map64_get(&threads, grouping_key(profile, filter->grouping, id)) !=
-				 NO_ID) &&
+			 map64_get(&threads, grouping->key(profile, id)) != NO_ID) &&
 			map64_get(&hidden, profile->contexts.items[id].thread) == NO_ID;
 	for (uint32_t id = 0; id < profile->functions.count; id++) {
 		uint32_t binary = profile->functions.items[id].binary;
@@ -263,6 +259,8 @@ struct sieve sieve_make(const struct profile *profile, const struct filter *filt
 			(!picks[AXIS_BINARY] || map64_get(&binaries, binary) != NO_ID) &&
 			(!picks[AXIS_FUNCTION] || map64_get(&functions, id) != NO_ID);
 	}
+	if (filter->under)
+		sieve.nodes = find_nodes_under(profile, filter->under);
 	return sieve;
 }
 
@@ -270,6 +268,7 @@ void sieve_free(struct sieve *sieve)
 {
 	free(sieve->contexts);
 	free(sieve->functions);
+	free(sieve->nodes);
 }
 
 bool selection_is_emptied_by_code(const struct selection *selection, const struct filter *filter)
@@ -280,7 +279,7 @@ bool selection_is_emptied_by_code(const struct selection *selection, const struc
 	selection_for_each(entry, selection) {
 		if (sieve_passes(&sieve, entry->what))
 			return false;
-		threads_have_some |= sieve.contexts[entry->what.context];
+		threads_have_some |= sieve_counts(&sieve, entry);
 	}
 	return threads_have_some;
 }

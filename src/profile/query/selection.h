@@ -1,8 +1,7 @@
 /* What every table is computed from: the samples of one measure in one interval, and a filter. */
 #pragma once
 
-#include "base/table.h"
-#include "profile/profile.h"
+#include "profile/dimensions/dimension.h"
 
 #define CPU_MEASURE "cpu"
 #define WAIT_MEASURE "wait"
@@ -78,36 +77,25 @@ enum axis {
 	AXIS_COUNT
 };
 
-/* What a row on the thread axis is. */
-enum grouping {
-	GROUP_THREAD,
-	GROUP_PROCESS,
-	GROUP_NAME,
-	GROUP_CPU,
-	GROUPING_COUNT
-};
-
-/* "Threads", and so on; and "thread", "process", "name" and "cpu". */
+/* "Threads", and so on. */
 extern const char *const axis_titles[AXIS_COUNT];
-extern const char *const grouping_names[GROUPING_COUNT];
 
-/* Row keys are binary ids, function ids, and for threads what grouping_key() gives. */
+/* Row keys are binary ids, function ids, and for threads the keys of a dimension. */
 typedef VECTOR(uint64_t) key_vector;
 
 /* The key's index, or the count if it is not there. */
 size_t key_vector_find(const key_vector *keys, uint64_t key);
-
-uint64_t grouping_key(const struct profile *profile, enum grouping grouping, uint32_t context);
 
 /* Adds the threads that were in one wait for all the time in which the selection was sampled. */
 void selection_find_idle(const struct selection *selection, key_vector *threads);
 
 /* Keeps the samples that belong to one of the picked rows, on each axis that has picks. */
 struct filter {
-	enum grouping grouping;		     /* of the picked threads */
-	enum grouping rows;		     /* of a table of threads */
+	dimension_id grouping;		     /* of the picked threads */
+	dimension_id rows;		     /* of a table of threads */
 	const key_vector *picks[AXIS_COUNT]; /* NULL: no limit */
 	const key_vector *hidden_threads;    /* left out, picked or not; may be NULL */
+	const key_vector *under; /* one of these functions is on the stack; NULL: no limit */
 };
 
 static inline bool filter_narrows_threads(const struct filter *filter)
@@ -125,6 +113,7 @@ static inline bool filter_narrows_code(const struct filter *filter)
 struct sieve {
 	const struct profile *profile;
 	bool *contexts, *functions;
+	bool *nodes; /* of the call tree: those under the filter's functions. NULL: all of them */
 };
 
 struct sieve sieve_make(const struct profile *profile, const struct filter *filter);
@@ -140,8 +129,17 @@ bool selection_is_emptied_by_code(const struct selection *selection, const struc
 
 #define PICKS_GO_BY_EXECUTING "functions and binaries match where they execute, not as callers"
 
+/* Whether the entry counts towards totals: its thread and its stack pass, whatever it executes. */
+static inline bool sieve_counts(const struct sieve *sieve, const struct tally_entry *entry)
+{
+	return sieve->contexts[entry->what.context] &&
+	       (!sieve->nodes || sieve->nodes[entry->leaf.node]);
+}
+
 static inline bool sieve_passes(const struct sieve *sieve, struct sample_key sample)
 {
-	return sieve->contexts[sample.context] &&
-	       sieve->functions[sieve->profile->tree.leaves.items[sample.stack].function];
+	const struct stack_leaf *leaf = &sieve->profile->tree.leaves.items[sample.stack];
+
+	return sieve->contexts[sample.context] && sieve->functions[leaf->function] &&
+	       (!sieve->nodes || sieve->nodes[leaf->node]);
 }

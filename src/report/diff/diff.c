@@ -9,18 +9,25 @@
 
 typedef struct error *lookup(const struct profile *profile, const char *text, key_vector *found);
 
-/* Fills the picks of an axis. Neither scope's filter is changed. */
-static struct error *look_in_both(struct diff *diff, enum axis axis, lookup *look, const char *word)
+/* It is enough that one side has what the word names. */
+static struct error *look_in_both(struct diff *diff, lookup *look, const char *word,
+				  key_vector *in_before, key_vector *in_after)
 {
-	struct scope *before = &diff->scopes[BEFORE], *after = &diff->scopes[AFTER];
 	AUTO_ERROR struct error *missed =
-		look(before->selection.profile, word, &before->picks[axis]);
-	struct error *error = look(after->selection.profile, word, &after->picks[axis]);
+		look(diff->scopes[BEFORE].selection.profile, word, in_before);
+	struct error *error = look(diff->scopes[AFTER].selection.profile, word, in_after);
 
 	if (missed)
 		return error;
 	error_free(error);
 	return NULL;
+}
+
+/* Fills the picks of an axis. Neither scope's filter is changed. */
+static struct error *pick_in_both(struct diff *diff, enum axis axis, lookup *look, const char *word)
+{
+	return look_in_both(diff, look, word, &diff->scopes[BEFORE].picks[axis],
+			    &diff->scopes[AFTER].picks[axis]);
 }
 
 /* All of the name's clones and namesakes, where `report` would ask which one. */
@@ -80,13 +87,18 @@ static void keep_picked_rows(struct diff *diff, enum axis axis)
 static struct error *apply_filters(struct diff *diff, const struct scope_words *words)
 {
 	vector_for_each(word, &words->threads)
-		TRY(look_in_both(diff, AXIS_THREAD, lookup_threads, *word));
+		TRY(pick_in_both(diff, AXIS_THREAD, lookup_threads, *word));
 	vector_for_each(word, &words->binaries)
-		TRY(look_in_both(diff, AXIS_BINARY, lookup_binaries, *word));
+		TRY(pick_in_both(diff, AXIS_BINARY, lookup_binaries, *word));
 	if (words->function) {
-		TRY(look_in_both(diff, AXIS_FUNCTION, lookup_clones, words->function));
+		TRY(pick_in_both(diff, AXIS_FUNCTION, lookup_clones, words->function));
 		keep_picked_rows(diff, AXIS_FUNCTION);
 	}
+	if (words->under)
+		TRY(look_in_both(diff, lookup_clones, words->under, &diff->scopes[BEFORE].under,
+				 &diff->scopes[AFTER].under));
+	for (enum side_id side = BEFORE; side < SIDE_COUNT && words->under; side++)
+		diff->scopes[side].filter.under = &diff->scopes[side].under;
 	if (words->binaries.count)
 		keep_picked_rows(diff, AXIS_BINARY);
 	for (enum side_id side = BEFORE; side < SIDE_COUNT && words->threads.count; side++)
@@ -132,6 +144,8 @@ static void add_caveats(struct diff *diff, const struct diff_input *inputs)
 			vector_push(&caveats, text_copy("there are no samples"));
 		else if (scope->filter.picks[AXIS_THREAD] && !scope->picks[AXIS_THREAD].count)
 			vector_push(&caveats, text_copy("no thread matches --thread"));
+		else if (scope->filter.under && !scope->under.count)
+			vector_push(&caveats, text_copy("no function matches --under"));
 		vector_for_each(caveat, &caveats)
 			vector_push(&diff->caveats,
 				    text_format("%s: %s", inputs[side].name, *caveat));
@@ -167,7 +181,8 @@ static void sum_side(struct diff *diff, enum side_id id, uint32_t unsampled_row)
 
 static void sum_sides(struct diff *diff, const struct scope_words *words)
 {
-	bool is_filtered = words->threads.count || words->binaries.count || words->function;
+	bool is_filtered =
+		words->threads.count || words->binaries.count || words->function || words->under;
 	uint32_t unsampled_row = is_filtered ? NO_ID : matching_unsampled_row(&diff->matching);
 
 	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++)
@@ -185,7 +200,7 @@ struct error *diff_make(struct diff *diff, const struct diff_input inputs[SIDE_C
 	struct scope_words unfiltered = *words;
 
 	unfiltered.threads.count = unfiltered.binaries.count = 0;
-	unfiltered.function = NULL;
+	unfiltered.function = unfiltered.under = NULL;
 	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++)
 		TRY(error_wrap(
 			scope_resolve(&diff->scopes[side], inputs[side].profile, &unfiltered), "%s",

@@ -102,7 +102,7 @@ void side_add(struct side *side, const struct selection *selection, const struct
 
 		if (is_unsampled && hiding_places[entry->what.context])
 			add_amount(&side->unseen, entry->amount, true);
-		if (row == NO_ID || !graph.sieve.contexts[entry->what.context])
+		if (row == NO_ID || !sieve_counts(&graph.sieve, entry))
 			continue;
 		add_amount(&side->rows.items[row], entry->amount, is_unsampled);
 		add_amount(&side->all, entry->amount, is_unsampled);

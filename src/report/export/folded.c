@@ -38,7 +38,7 @@ static void add_entry(struct folder *folder, const struct tally_entry *entry)
 {
 	const struct profile *profile = folder->profile;
 	const struct call_node *calls = profile->tree.nodes.items;
-	uint32_t thread_name = grouping_key(profile, GROUP_NAME, entry->what.context);
+	uint32_t thread_name = name_dimension.key(profile, entry->what.context);
 	uint32_t node =
 		child(folder, ROOT_NODE, thread_name, intern_get(&profile->texts, thread_name));
 

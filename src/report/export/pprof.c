@@ -112,6 +112,24 @@ static void add_label(struct pprof *self, const char *key, unsigned int field, u
 	protobuf_nest(&self->message, SAMPLE_LABEL, &self->part);
 }
 
+/* All the texts come first, and then the numbers. */
+static void add_labels(struct pprof *self, uint32_t thread)
+{
+	const struct dimension *dimension;
+
+	for (dimension_id id = 0; (dimension = dimension_at(id)); id++)
+		if (dimension->labels)
+			add_label(self, dimension->name, LABEL_TEXT,
+				  string_id(self, dimension->labels(self->profile, thread).text));
+	for (dimension_id id = 0; (dimension = dimension_at(id)); id++) {
+		if (!dimension->labels)
+			continue;
+		struct dimension_labels labels = dimension->labels(self->profile, thread);
+
+		add_label(self, labels.number_key, LABEL_NUMBER, labels.number);
+	}
+}
+
 static uint64_t mean_sample_weight(const struct selection *selection)
 {
 	uint64_t count = selection->all.samples;
@@ -137,8 +155,6 @@ static uint64_t sample_count(struct pprof *self, const struct sum *sum)
 static void write_sample(struct pprof *self, const struct sum *sum)
 {
 	const struct profile *profile = self->profile;
-	const struct thread_record *thread = &profile->threads.items[sum->thread];
-	const struct process_record *process = &profile->processes.items[thread->process];
 
 	for (uint32_t stack = sum->stack; stack != EMPTY_STACK;
 	     stack = profile->stacks.items[stack].parent) {
@@ -151,12 +167,7 @@ static void write_sample(struct pprof *self, const struct sum *sum)
 	protobuf_varint(&self->part, sample_count(self, sum));
 	protobuf_varint(&self->part, sum->amount.weight);
 	protobuf_nest(&self->message, SAMPLE_VALUES, &self->part);
-	add_label(self, "thread", LABEL_TEXT,
-		  string_id(self, profile_string(profile, thread->name)));
-	add_label(self, "process", LABEL_TEXT,
-		  string_id(self, profile_string(profile, process->name)));
-	add_label(self, "tid", LABEL_NUMBER, thread->tid);
-	add_label(self, "pid", LABEL_NUMBER, process->pid);
+	add_labels(self, sum->thread);
 	protobuf_nest(&self->whole, PROFILE_SAMPLE, &self->message);
 }
 

@@ -10,6 +10,7 @@ struct reference {
 	struct side side;
 	uint64_t revision;
 	bool inlines_folded;
+	uint64_t under; /* see under_function() */
 	struct sieve sieve;
 };
 
@@ -47,6 +48,11 @@ static void init(struct screen *screen)
 	screen->panes[0].layout = layout;
 }
 
+static uint64_t under_function(const struct app *app)
+{
+	return app->picks.under.count ? app->picks.under.items[0] : NO_ID;
+}
+
 static bool is_current(const struct reference *reference, const struct app *app,
 		       struct interval interval, const struct sieve *sieve)
 {
@@ -54,6 +60,7 @@ static bool is_current(const struct reference *reference, const struct app *app,
 
 	return selection->profile && reference->revision == app->profile->revision &&
 	       reference->inlines_folded == app->profile->inlines_folded &&
+	       reference->under == under_function(app) &&
 	       selection->measure == app->selection.measure &&
 	       selection->interval.from == interval.from && selection->interval.to == interval.to &&
 	       !memcmp(reference->sieve.contexts, sieve->contexts,
@@ -75,6 +82,7 @@ static void update_reference(struct app *app, struct reference *reference, struc
 	}
 	sieve_free(&reference->sieve);
 	reference->sieve = sieve;
+	reference->under = under_function(app);
 	reference->revision = app->profile->revision;
 	reference->inlines_folded = app->profile->inlines_folded;
 }

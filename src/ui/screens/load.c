@@ -16,7 +16,7 @@ struct load_screen {
 static const struct list_column layouts[AXIS_COUNT][LIST_MAX_COLUMNS] = {
 	[AXIS_THREAD] = {
 		{ "load_pct" }, { LIST_BAR, 7, 10 }, { "cpu_pct", 5, 5 }, { "samples", 2 },
-		{ LIST_TREND, 4, TREND_PARTS }, { "thread", 0, 15, 3 }, { "cpu", 1 },
+		{ LIST_TREND, 4, TREND_PARTS }, { "thread", 0, 15, 3 }, { "cpu", 1 }, { "task", 1 },
 		{ "tid", 3, 5 }, { "process", 8, 10, 1 }, { "pid", 6, 5 }, { "command", 9, 16, 3 },
 	},
 	[AXIS_BINARY] = {
@@ -35,7 +35,7 @@ static const struct list_column wait_layouts[AXIS_COUNT][LIST_MAX_COLUMNS] = {
 	[AXIS_THREAD] = {
 		{ "load_pct", 2 }, { LIST_BAR, 7, 10 }, { "wait_ms" }, { "runnable_ms", 1 },
 		{ "samples", 5 }, { LIST_TREND, 4, TREND_PARTS }, { "thread", 0, 15, 3 },
-		{ "cpu", 1 }, { "tid", 3, 5 }, { "process", 8, 10, 1 }, { "pid", 6, 5 },
+		{ "cpu", 1 }, { "task", 1 }, { "tid", 3, 5 }, { "process", 8, 10, 1 }, { "pid", 6, 5 },
 		{ "command", 9, 16, 3 },
 	},
 	[AXIS_BINARY] = {
@@ -64,10 +64,6 @@ static void init(struct screen *screen)
 
 static void update(struct app *app, struct screen *screen)
 {
-	static const char *const thread_titles[GROUPING_COUNT] = { "Threads", "Threads by process",
-								   "Threads by name",
-								   "Threads by CPU" };
-
 	for (int axis = 0; axis < AXIS_COUNT; axis++) {
 		struct list *pane = &screen->panes[axis];
 		struct filter filter = picks_filter(&app->picks, axis);
@@ -75,7 +71,7 @@ static void update(struct app *app, struct screen *screen)
 		pane->layout = (app->selection.is_wait ? wait_layouts : layouts)[axis];
 		list_set_load(pane, load_make(&app->selection, &filter, axis, app->threshold));
 		screen_title_pane(app, pane,
-				  axis == AXIS_THREAD ? thread_titles[app->picks.grouping] :
+				  axis == AXIS_THREAD ? dimension_at(app->picks.grouping)->title :
 							axis_titles[axis],
 				  &filter);
 		pane->ticked = &app->picks.keys[axis];
@@ -172,8 +168,10 @@ static void drill_down(struct app *app, struct screen *screen, uint64_t key)
 
 static void go_back(struct app *app, struct screen *screen)
 {
-	if (!app->picks.depth)
+	if (!app->picks.depth) {
+		screens_keep_under(app, NO_ID);
 		return;
+	}
 	screen->focus = app->picks.order[app->picks.depth - 1];
 	picks_clear_axis(&app->picks, screen->focus);
 	app_filter_changed(app);
@@ -182,7 +180,7 @@ static void go_back(struct app *app, struct screen *screen)
 static void next_grouping(struct app *app, struct screen *screen)
 {
 	picks_clear_axis(&app->picks, AXIS_THREAD);
-	app->picks.grouping = (app->picks.grouping + 1) % GROUPING_COUNT;
+	app->picks.grouping = dimension_next(app->profile, app->picks.grouping);
 	list_release(&screen->panes[AXIS_THREAD]);
 	app_filter_changed(app);
 }
@@ -253,6 +251,7 @@ static const struct hint hints[] = {
 	{ REQUEST_WHOLE_RUN, "Whole run" },
 	{ REQUEST_PICK, "Pick" },
 	{ REQUEST_GROUP, "Group" },
+	{ REQUEST_UNDER, "Under" },
 	{ REQUEST_SORT_LEFT, "Sort" },
 	{ REQUEST_MEASURE, "Measure" },
 	{ REQUEST_QUIT, "Quit" },

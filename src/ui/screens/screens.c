@@ -62,6 +62,42 @@ const char *screen_no_samples_text(const struct app *app)
 	return selection->is_time ? "Idle in this interval" : "No events in this interval";
 }
 
+uint32_t screen_current_function(const struct screen *screen)
+{
+	uint64_t key;
+
+	for (int i = 0; i < screen->pane_count; i++) {
+		const struct list *pane = &screen->panes[(screen->focus + i) % screen->pane_count];
+
+		if (table_find_column(&pane->content.table, "function") >= 0 &&
+		    list_current(pane, &key))
+			return MIN(key, NO_ID);
+	}
+	return NO_ID;
+}
+
+void screens_keep_under(struct app *app, uint32_t function)
+{
+	app->picks.under.count = 0;
+	if (function != NO_ID)
+		lookup_add_with_copies(app->profile, function, &app->picks.under);
+	app_filter_changed(app);
+}
+
+void screens_toggle_under(struct app *app, uint32_t function)
+{
+	if (app->picks.under.count) {
+		screens_keep_under(app, NO_ID);
+		app_say(app, "All stacks are shown");
+	} else if (function == NO_ID) {
+		app_say(app, "Put the cursor on a function first");
+	} else {
+		screens_keep_under(app, function);
+		app_say(app, "u shows all again; these are the stacks under %s",
+			profile_function_name(app->profile, function));
+	}
+}
+
 void screens_toggle_inlines(struct app *app)
 {
 	struct profile *profile = app->profile;
@@ -71,6 +107,9 @@ void screens_toggle_inlines(struct app *app)
 	for (size_t i = picked->count; profile->inlines_folded && i-- > 0;)
 		if (profile_function_is_inlined(profile, picked->items[i]))
 			picks_toggle(&app->picks, AXIS_FUNCTION, picked->items[i]);
+	if (app->picks.under.count &&
+	    profile_function_is_inlined(profile, app->picks.under.items[0]))
+		app->picks.under.count = 0;
 	app_filter_changed(app);
 	app_say(app, "Inlined functions %s%s",
 		profile->inlines_folded ? "are folded into their callers" :

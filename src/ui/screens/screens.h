@@ -25,9 +25,17 @@ void compare_screen_set_baseline(struct app *app);
 /* Starts the run that the process list stands in for, and goes to its load screen. */
 struct error *processes_screen_start(struct app *app, const struct session_plan *plan);
 
-/* Goes to the Source screen, for a function or for the one under the cursor. Esc comes back. */
+/* Goes to the Source screen, for that function. Esc comes back. */
 void source_screen_show(struct app *app, uint32_t function);
-void source_screen_show_current(struct app *app);
+
+/* The function at the cursor of the focused pane, or else of the next with functions; or NO_ID. */
+uint32_t screen_current_function(const struct screen *screen);
+
+/* Keeps only the stacks that have the function, on every screen. NO_ID keeps all again. */
+void screens_keep_under(struct app *app, uint32_t function);
+
+/* The key u: the same for the function at the cursor, or all stacks again if it was set. */
+void screens_toggle_under(struct app *app, uint32_t function);
 
 /* Folds inlined functions into their callers on every screen, or unfolds them. */
 void screens_toggle_inlines(struct app *app);

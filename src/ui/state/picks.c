@@ -55,7 +55,8 @@ void picks_choose(struct picks *picks, enum axis axis, uint64_t key)
 struct filter picks_filter(const struct picks *picks, enum axis pane)
 {
 	struct filter filter = { picks->grouping, picks->grouping,
-				 .hidden_threads = &picks->hidden_threads };
+				 .hidden_threads = &picks->hidden_threads,
+				 .under = picks->under.count ? &picks->under : NULL };
 
 	for (size_t level = 0; level < level_of(picks, pane); level++)
 		filter.picks[picks->order[level]] = &picks->keys[picks->order[level]];
@@ -86,6 +87,9 @@ char *picks_describe(const struct picks *picks, const struct profile *profile,
 		if (keys->count > 1)
 			text_append(&text, " +%zu", keys->count - 1);
 	}
+	if (filter->under)
+		text_append(&text, "%sstacks under %s", text ? " › " : "",
+			    profile_function_name(profile, filter->under->items[0]));
 	return text;
 }
 
@@ -93,5 +97,6 @@ void picks_free(struct picks *picks)
 {
 	array_for_each(keys, picks->keys)
 		vector_free(keys);
+	vector_free(&picks->under);
 	vector_free(&picks->hidden_threads);
 }

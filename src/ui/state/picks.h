@@ -11,7 +11,8 @@ struct picks {
 	key_vector keys[AXIS_COUNT];
 	enum axis order[AXIS_COUNT];
 	size_t depth;
-	enum grouping grouping;
+	dimension_id grouping;
+	key_vector under; /* a function that every stack must have, then its inlined copies */
 	bool hides_idle;
 	key_vector hidden_threads; /* those that never ran, while it does */
 };
@@ -26,7 +27,7 @@ void picks_clear_axis(struct picks *picks, enum axis axis);
 /* The filter of a pane; with AXIS_COUNT, of all picks. It points into the picks. */
 struct filter picks_filter(const struct picks *picks, enum axis pane);
 
-/* The same with the picked threads alone. */
+/* The same without the picked binaries and functions. */
 struct filter picks_thread_filter(const struct picks *picks);
 
 /* The filter's picks as "cc1plus › libc.so.6", or NULL if it has none. The caller frees it. */

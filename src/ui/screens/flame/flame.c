@@ -204,6 +204,8 @@ static bool take_request(struct app *app, struct screen *screen, enum request re
 		calls_screen_show(app, function);
 	} else if (request == REQUEST_SOURCE) {
 		source_screen_show(app, function);
+	} else if (request == REQUEST_UNDER) {
+		screens_toggle_under(app, function);
 	} else {
 		return flame->view->request(flame, request);
 	}

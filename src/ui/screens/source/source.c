@@ -294,21 +294,6 @@ void source_screen_show(struct app *app, uint32_t function)
 	app->screen = SCREEN_SOURCE;
 }
 
-void source_screen_show_current(struct app *app)
-{
-	const struct screen *screen = app_screen(app);
-	uint64_t key = NO_ID;
-
-	for (int i = 0; i < screen->pane_count; i++) {
-		const struct list *pane = &screen->panes[(screen->focus + i) % screen->pane_count];
-
-		if (table_find_column(&pane->content.table, "function") >= 0 &&
-		    list_current(pane, &key))
-			break;
-	}
-	source_screen_show(app, MIN(key, NO_ID));
-}
-
 static void free_screen(struct screen *screen)
 {
 	listing_close(&source_of(screen)->listing);
