@@ -69,24 +69,6 @@ void tree_index_walk(const struct tree_index *index, struct tree_walk *walks, si
 	}
 }
 
-struct tree_link *tree_index_links(const struct tree_index *index)
-{
-	struct tree_link *links = memory_new_array(struct tree_link, tree_index_next(index));
-
-	vector_for_each(first, &index->nodes)
-		if (first->node)
-			links[first->node] =
-				(struct tree_link){ first - index->nodes.items, first->label };
-	for (size_t i = 0; i < index->other_children.capacity; i++) {
-		struct map64_slot slot = index->other_children.slots[i];
-
-		if (slot.value != NO_ID)
-			links[slot.value] =
-				(struct tree_link){ slot.key >> 32, (uint32_t)slot.key };
-	}
-	return links;
-}
-
 void tree_index_free(struct tree_index *index)
 {
 	vector_free(&index->nodes);

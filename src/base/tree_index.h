@@ -49,11 +49,4 @@ struct tree_walk {
  */
 void tree_index_walk(const struct tree_index *index, struct tree_walk *walks, size_t count);
 
-struct tree_link {
-	uint32_t parent, label;
-};
-
-/* By node; the root's is zero. The caller frees it. */
-struct tree_link *tree_index_links(const struct tree_index *index);
-
 void tree_index_free(struct tree_index *index);

@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "sampling/samplers/native_os/native_os.h"
 
 /* One series for each binary and program, with a point at each load. Its value is the address. */
 static void list_binary(struct tasks *tasks, const struct process *process,
@@ -62,7 +61,7 @@ static struct context_record place_of(const struct collector *collector,
 {
 	struct context_record where = { .cpu = sample->cpu, .task_state = TASK_OUTSIDE };
 
-	if (collector->native_os && native_os_contains(collector->native_os, sample)) {
+	if (task_range_contains(&collector->native_tasks, sample)) {
 		where.task_state = sample->has_task ? TASK_KNOWN : TASK_UNKNOWN;
 		where.task = sample->task;
 	}

@@ -5,6 +5,7 @@
 #include "collect/stacks.h"
 #include "collect/unsampled/unsampled.h"
 #include "config/settings.h"
+#include "sampling/sample_content.h"
 
 struct collector {
 	struct event_sink sink;
@@ -15,8 +16,7 @@ struct collector {
 	struct unsampled_recorder unsampled;
 	uint64_t start;	     /* the time that is 0 in the recording */
 	bool lists_binaries; /* the dynamic binary sampler is on */
-	const struct settings
-		*native_os; /* with its address range; NULL unless its sampler is on */
+	struct task_range native_tasks;
 };
 
 void collector_init(struct collector *collector, struct target *target);

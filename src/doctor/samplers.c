@@ -52,17 +52,10 @@ static const char *usual_fix(const struct hosted_sampler *hosted)
 
 	if (strchr(message, '\n'))
 		return "";
-	if (hosted->id == SAMPLER_NOS)
-		return "\npitop config set nos.addr_space_start ADDRESS, and the same for "
-		       "nos.addr_space_end";
-	if (hosted->id == SAMPLER_PEC)
-		return "\nTo count an event of the kernel: pitop config set pec.perfcounter1 "
-		       "page-faults";
-	if (hosted->id == SAMPLER_L2I)
-		return "\nFor the events that this machine has: pitop events";
-	return geteuid() && !strstr(message, "this machine has no") ?
-		       "\nRun it as root: sudo pitop" :
-		       "";
+	if (hosted->type->usual_fix)
+		return hosted->type->usual_fix;
+	return geteuid() && !strstr(message, "this machine has no") ? "Run it as root: sudo pitop" :
+								      "";
 }
 
 static void add_sampler(finding_list *findings, const struct hosted_sampler *hosted,
@@ -71,8 +64,9 @@ static void add_sampler(finding_list *findings, const struct hosted_sampler *hos
 	const char *id = sampler_id_name(hosted->id), *name = sampler_type_of(hosted->id)->name;
 
 	if (hosted->failure)
-		finding_add(findings, SAMPLERS, id, VERDICT_FAILS, "%s: %s%s", name,
-			    hosted->failure->message, usual_fix(hosted));
+		finding_add(findings, SAMPLERS, id, VERDICT_FAILS, "%s: %s%s%s", name,
+			    hosted->failure->message, *usual_fix(hosted) ? "\n" : "",
+			    usual_fix(hosted));
 	else if (!can_sample)
 		finding_add(findings, SAMPLERS, id, VERDICT_LIMITED,
 			    "%s: ready, but it runs only beside a back end that works", name);

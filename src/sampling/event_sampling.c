@@ -151,11 +151,12 @@ struct error *event_sampling_start(struct sampler *self, const struct trace_poin
 	AUTO_FREE char *placement = placement_note(self, point, precision);
 	AUTO_FREE char *note = text_format("%s%s%s", point->note ?: "",
 					   point->note && placement ? "; " : "", placement ?: "");
-	struct measure_description measure = { sampling.measure, point->name, note,
-					       point->counts_time };
 
+	sampling.measure.event = point->name;
+	sampling.measure.unit = point->counts_time ? UNIT_NANOSECONDS : UNIT_EVENTS;
+	sampling.measure.note = note;
 	vector_for_each(each, &requests)
-		TRY(sampler_sample(self, &measure, *each));
+		TRY(sampler_sample(self, &sampling.measure, *each));
 	*how = text_copy(period);
 	return NULL;
 }

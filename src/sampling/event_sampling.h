@@ -16,9 +16,9 @@ struct error *event_sampling_resolve_name(const struct sampler *self, const char
 					  struct trace_point *point);
 
 struct event_sampling {
-	const char *measure; /* its name */
-	uint64_t period;     /* 0: automatic */
-	bool skips_pitop;    /* leave out pitop's own threads */
+	struct measure_description measure; /* the trace point gives its event, unit and note */
+	uint64_t period;		    /* 0: automatic */
+	bool skips_pitop;		    /* leave out pitop's own threads */
 };
 
 /* Starts the sampling, and sets *how to a few words on it, which the caller frees. */

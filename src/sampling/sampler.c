@@ -16,19 +16,11 @@ void sampler_caveat(struct sampler *self, uint64_t time, uint64_t span, const ch
 	sampler_point(self, sampler_series(self, &caveat), time, span, 1);
 }
 
-static bool stack_may_grow(const struct settings *settings)
-{
-	return settings->samplers[SAMPLER_GFC].enabled &&
-	       settings->gfc.stack_copy_kb == DEFAULT_STACK_COPY_KB;
-}
-
 uint32_t sampler_stack_bytes(const struct sampler *self)
 {
-	const struct settings *settings = self->host->settings;
+	const struct sample_content *content = &self->host->content;
 
-	if (stack_may_grow(settings))
-		return LARGEST_STACK_COPY_KB * 1024;
-	return settings->samplers[SAMPLER_GFC].enabled ? settings->gfc.stack_copy_kb * 1024 : 0;
+	return content->stack_may_grow ? LARGEST_STACK_COPY_KB * 1024 : content->stack_bytes;
 }
 
 struct error *sampler_sample(struct sampler *self, const struct measure_description *measure,
@@ -38,11 +30,9 @@ struct error *sampler_sample(struct sampler *self, const struct measure_descript
 
 	request.measure = host->operations->measure(host, measure);
 	request.counts_cpu_time = measure->cpu_period;
-	request.stack_bytes = sampler_stack_bytes(self);
-	request.stack_may_grow = stack_may_grow(host->settings);
-	if (request.stack_may_grow && host->backend->reserves_whole_copy)
-		request.stack_bytes = DEFAULT_STACK_COPY_KB * 1024;
-	if (host->settings->samplers[SAMPLER_NOS].enabled)
-		request.task_address = host->settings->nos.task_address;
+	request.stack_bytes = host->backend->reserves_whole_copy ? host->content.stack_bytes :
+								   sampler_stack_bytes(self);
+	request.stack_may_grow = host->content.stack_may_grow;
+	request.task_address = host->content.task_address;
 	return host->operations->sample(host, &request);
 }

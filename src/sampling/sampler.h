@@ -1,42 +1,45 @@
 /*
- * A sampler: one file, one descriptor, one row in samplers/samplers.c. It reads something of the
- * system and hands the readings to its host, as points on tracks or as a source of samples.
- * Every operation runs on the collecting thread. A change to any of a sampler's settings stops it
- * and starts it again.
+ * A sampler is a folder of samplers/ with one descriptor, and a row in samplers/samplers.c. It
+ * reads something of the system and hands the readings to its host, as points on tracks, as a
+ * source of samples, or as spans. Every operation runs on the collecting thread. A change to any of
+ * a sampler's settings stops it and starts it again.
  */
 #pragma once
 
 #include "base/series.h"
 #include "config/settings.h"
 #include "sampling/backend.h"
+#include "sampling/sample_content.h"
+
+#define SAMPLER_MAX_MEASURES 2
 
 struct sampler;
 struct sampler_host;
 
-/* What the weights of a sampler's samples mean. Equal descriptions are the same measure. */
+/* What the weight of a sample counts. */
+enum measure_unit {
+	UNIT_EVENTS,
+	UNIT_NANOSECONDS,
+	/* The length of a span. Samples of such a measure go to their sampler, which makes spans.
+	 */
+	UNIT_SPAN_NANOSECONDS,
+};
+
+/* Equal descriptions are the same measure. */
 struct measure_description {
 	const char *name;  /* for --measure: "counter1" */
 	const char *event; /* what is counted: "page-faults" */
-	const char *note;  /* a caveat to show beside its tables, or NULL */
-	bool is_time;	   /* weights are nanoseconds */
-	bool is_span;	   /* its samples go to the sampler's follow(), which makes spans of them */
+	enum measure_unit unit;
+	const char *note;	 /* a caveat to show beside its tables, or NULL */
 	uint64_t cpu_period;	 /* if its samples are to add up to the target's CPU time; else 0 */
-	uint64_t look_period_ms; /* of spans that are found by looking; 0 if they are exact */
+	uint64_t look_period_ms; /* of spans that are found by polling; 0 if they are exact */
 };
-
-struct stack_label {
-	uint32_t id;
-	bool complete;
-};
-
-/* Where ids of stacks are kept. One may hold NO_ID. */
-typedef VECTOR(uint32_t *) stack_places;
 
 /* A stretch of one thread's time. One that has not ended is handed over again when it does. */
 struct span_reading {
 	uint32_t measure, context;
-	uint32_t stack;	   /* a label's id, or NO_ID if it is not known */
 	uint64_t from, to; /* the end may be TIME_NEVER */
+	id_vector stack;   /* its frames, which the host copies; none if they are not known */
 };
 
 /* Times are on CLOCK_MONOTONIC. Texts are copied, and need not be safe to show. */
@@ -51,16 +54,15 @@ struct sampler_host_operations {
 	 * of its samples, or NO_ID for a source that keeps its records to itself.
 	 */
 	void (*add_source)(struct sampler_host *host, struct source *source, uint32_t measure);
-	/* Opens samples through the back end, and adds that source. It lets their stack copy grow.
-	 */
+	/* Opens samples through the back end and adds that source, whose stack copy may grow. */
 	struct error *(*sample)(struct sampler_host *host, const struct sample_request *request);
 	/* Says what the sampler reads on this machine, and what it cannot. */
 	void (*describe)(struct sampler_host *host, const char *detail);
 
-	/* For spans: the id of a thread on a CPU, or NO_ID if it has exited; and a sample's stack.
-	 */
+	/* For spans: the id of a thread on a CPU, or NO_ID if it has exited. */
 	uint32_t (*context)(struct sampler_host *host, struct task_id thread, uint32_t cpu);
-	struct stack_label (*stack)(struct sampler_host *host, const struct event *sample);
+	/* Replaces `stack` with a sample's frames. Returns whether they reach the thread's root. */
+	bool (*unwind)(struct sampler_host *host, const struct event *sample, id_vector *stack);
 	void (*span)(struct sampler_host *host, const struct span_reading *span);
 };
 
@@ -70,6 +72,9 @@ struct sampler_host {
 	const struct target *target;
 	const struct backend *backend;
 	const char *root; /* stands before /proc, /sys and /dev: "" but for tests */
+	struct sample_content content;
+	/* Changes when a file rotates. That voids the ids of series, contexts and frames. */
+	const uint32_t *epoch;
 };
 
 /* The start of each sampler's own state. */
@@ -82,37 +87,64 @@ struct sampler {
 	uint64_t next_poll;
 };
 
+enum poll_reason {
+	POLL_DUE,
+	POLL_FILE_ENDS, /* the readings are the last of a file, and the sampler runs on */
+	POLL_LAST,	/* the sampler's sources were disabled and drained */
+};
+
+/* The events that a sampler can ask for. They come a few milliseconds after they happened. */
+enum sampler_events {
+	ON_TASKS = 1 << 0,	  /* a fork, exec, rename or exit in the target */
+	ON_LOAD_SAMPLES = 1 << 1, /* a sample of the sampler that `gives_load` */
+	ON_SPAN_EVENTS = 1 << 2,  /* a context switch, or a sample of a measure of spans */
+	ON_FILE_END = 1 << 3,	  /* an EVENT_BARRIER at the time where a rotating file ends */
+};
+
 /* Each operation may be NULL. */
 struct sampler_type {
 	const char *name;
 	/* For Sampler info, in whole sentences. */
-	const char *measures, *source, *cost, *needs;
-	bool takes_stacks; /* it is restarted when a setting changes what its samples bring */
-	bool keeps_ids; /* of series or stacks between calls: it is restarted when a file rotates */
-	size_t size;	/* of its state, which the host allocates zeroed; 0 if it has none */
+	const char *about, *source, *cost, *needs;
+	const char *usual_fix; /* for the doctor, after an error of one line; or NULL */
+	/*
+	 * Up to the first without a name. The sampler completes a copy with what it knows only when
+	 * it starts, such as the event that a setting names. One that has measures is restarted
+	 * when the content of samples changes.
+	 */
+	struct measure_description measures[SAMPLER_MAX_MEASURES];
+	bool gives_load;     /* the load tables are of its samples; true of one sampler */
+	unsigned int events; /* a mask of sampler_events, for on_event() */
+	size_t size;	     /* of its state, which the host allocates zeroed; 0 if it has none */
 
+	/* Says what all samples carry while the sampler is enabled. */
+	void (*add_content)(const struct settings *settings, const struct backend *backend,
+			    struct sample_content *content);
 	/*
 	 * An error, here or from poll(), is why the sampler is unavailable, in one line; a second
 	 * line may give the command that fixes it.
 	 */
 	struct error *(*start)(struct sampler *self);
-	/* The last call comes after the sampler's sources were disabled and drained. */
-	struct error *(*poll)(struct sampler *self, bool last);
-	/* A fork, exec, rename or exit in the target, a few milliseconds after it happened. */
-	void (*notice)(struct sampler *self, const struct event *event);
-	/* A sample of the CPU load sampler, as late as that. */
-	void (*observe)(struct sampler *self, const struct sample_event *sample);
-	/* A switch, or a sample of a measure of spans, as late as that. */
-	void (*follow)(struct sampler *self, const struct event *event);
-	/* A file has rotated, and the sampler was not restarted: it has no series any more. */
-	void (*begin_file)(struct sampler *self);
-	/* Adds the ids of stacks that it keeps, which the host then changes to new ones. */
-	void (*list_stacks)(struct sampler *self, stack_places *places);
+	struct error *(*poll)(struct sampler *self, enum poll_reason reason);
+	void (*on_event)(struct sampler *self, const struct event *event);
 	/* Frees what start() took, even if that failed half-way. Its sources are closed by then. */
 	void (*stop)(struct sampler *self);
 };
 
 const struct sampler_type *sampler_type_of(enum sampler_id id);
+
+/* What the enabled samplers add up to. */
+struct sample_content samplers_content(const struct settings *settings,
+				       const struct backend *backend);
+
+/* Returns true if ids that were kept under this epoch are void, and sets it to the current one. */
+static inline bool sampler_renew_epoch(const struct sampler *self, uint32_t *epoch)
+{
+	bool is_over = *epoch != *self->host->epoch;
+
+	*epoch = *self->host->epoch;
+	return is_over;
+}
 
 static inline uint32_t sampler_series(struct sampler *self,
 				      const struct series_description *description)
@@ -138,8 +170,8 @@ void sampler_caveat(struct sampler *self, uint64_t time, uint64_t span, const ch
 uint32_t sampler_stack_bytes(const struct sampler *self);
 
 /*
- * Samples the target through the back end. Fills in the request's measure, and the stacks and the
- * task id that the settings ask for.
+ * Samples the target through the back end. Fills in the request's measure and the content of its
+ * samples.
  */
 struct error *sampler_sample(struct sampler *self, const struct measure_description *measure,
 			     struct sample_request request);

@@ -32,8 +32,9 @@ static struct outcome_of_start start_on_cycles(unsigned int precise, bool stacks
 
 	fake->host.backend = &backend;
 	fake->settings.samplers[SAMPLER_GFC].enabled = stacks;
+	fake->host.content = samplers_content(&fake->settings, fake->host.backend);
 	assert_ok(event_sampling_start(&sampler, &point,
-				       (struct event_sampling){ "counter1", period }, &how));
+				       (struct event_sampling){ { "counter1" }, period }, &how));
 	fake->sources.count = 0;
 	struct profile *profile = fake_host_profile(fake);
 

@@ -33,7 +33,7 @@ static void keep_point(struct sampler_host *host, uint32_t series, uint64_t time
 static uint32_t keep_measure(struct sampler_host *host, const struct measure_description *measure)
 {
 	struct recorder *recorder = &fake_of(host)->recorder;
-	struct measure_record record = { .is_time = measure->is_time };
+	struct measure_record record = { .is_time = measure->unit != UNIT_EVENTS };
 
 	record.name = recorder_string(recorder, measure->name);
 	record.event = recorder_string(recorder, measure->event);
@@ -85,8 +85,8 @@ struct fake_host *fake_host_new(enum sampler_id id, const char *root)
 	};
 	struct fake_host *fake = scratch_keep(memory_new(struct fake_host));
 
-	fake->host =
-		(struct sampler_host){ &operations, &fake->settings, &fake->target, .root = root };
+	fake->host = (struct sampler_host){ &operations, &fake->settings, &fake->target,
+					    .root = root, .epoch = &fake->recorder.epoch };
 	assert_ok(backend_choose("perf", &fake->host.backend));
 	settings_set_defaults(&fake->settings);
 	fake->id = id;
@@ -122,6 +122,7 @@ struct error *fake_host_start(struct fake_host *fake)
 {
 	const struct sampler_type *type = sampler_type_of(fake->id);
 
+	fake->host.content = samplers_content(&fake->settings, fake->host.backend);
 	fake->sampler = memory_zeroed(1, MAX(type->size, sizeof(struct sampler)));
 	fake->sampler->host = &fake->host;
 	struct error *failure = type->start ? type->start(fake->sampler) : NULL;
@@ -136,7 +137,7 @@ struct error *fake_host_poll(struct fake_host *fake)
 {
 	fake->sampler->next_poll =
 		clock_now() + (fake->settings.samplers[fake->id].period_ms ?: 250) * NS_PER_MS;
-	struct error *failure = sampler_type_of(fake->id)->poll(fake->sampler, false);
+	struct error *failure = sampler_type_of(fake->id)->poll(fake->sampler, POLL_DUE);
 
 	return failure ? stop(fake, failure) : NULL;
 }
@@ -145,13 +146,13 @@ struct error *fake_host_finish(struct fake_host *fake)
 {
 	vector_for_each(source, &fake->sources)
 		(*source)->operations->disable(*source);
-	return stop(fake, sampler_type_of(fake->id)->poll(fake->sampler, true));
+	return stop(fake, sampler_type_of(fake->id)->poll(fake->sampler, POLL_LAST));
 }
 
 void fake_host_notice(struct fake_host *fake, struct event event)
 {
 	event.time = event.time ?: clock_now();
-	sampler_type_of(fake->id)->notice(fake->sampler, &event);
+	sampler_type_of(fake->id)->on_event(fake->sampler, &event);
 }
 
 struct profile *fake_host_profile(struct fake_host *fake)

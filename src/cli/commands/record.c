@@ -6,6 +6,7 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/opening.h"
+#include "sampling/sampler.h"
 
 static struct error *open_output(const struct arguments *arguments, const struct settings *settings,
 				 struct output_file *output)
@@ -37,8 +38,11 @@ static struct error *open_series(const struct arguments *arguments, const struct
 /* Their samples are counted with those of CPU time, while a table shows one measure. */
 static bool has_other_measures(const struct settings *settings)
 {
-	return settings->samplers[SAMPLER_WAIT].enabled ||
-	       settings->samplers[SAMPLER_SWI].enabled || settings->samplers[SAMPLER_PEC].enabled;
+	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++)
+		if (settings->samplers[id].enabled && sampler_type_of(id)->measures[0].name &&
+		    !sampler_type_of(id)->gives_load)
+			return true;
+	return false;
 }
 
 static void say_what_was_written(const struct session_status *status,

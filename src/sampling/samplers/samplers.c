@@ -21,3 +21,14 @@ const struct sampler_type *sampler_type_of(enum sampler_id id)
 
 	return types[id];
 }
+
+struct sample_content samplers_content(const struct settings *settings,
+				       const struct backend *backend)
+{
+	struct sample_content content = { 0 };
+
+	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++)
+		if (settings->samplers[id].enabled && sampler_type_of(id)->add_content)
+			sampler_type_of(id)->add_content(settings, backend, &content);
+	return content;
+}

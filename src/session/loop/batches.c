@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "collect/spans.h"
 
 /* A screen wants news often. A file wants large chunks, but loses the last one in a crash. */
 #define LIVE_FLUSH_PERIOD (100 * NS_PER_MS)
@@ -121,15 +120,7 @@ void session_accept(struct event_sink *sink, const struct event *event)
 		session_say(session, text_copy(event->name));
 		return;
 	}
-	bool followed = sampler_set_follow(&session->samplers, event);
-
-	if (!followed)
-		session->collector.sink.accept(&session->collector.sink, event);
-	if (event->kind == EVENT_FORK || event->kind == EVENT_EXEC || event->kind == EVENT_RENAME ||
-	    event->kind == EVENT_EXIT)
-		sampler_set_notice(&session->samplers, event);
-	if (event->kind == EVENT_SAMPLE && !followed)
-		sampler_set_observe(&session->samplers, &event->sample);
+	sampler_set_accept(&session->samplers, event);
 	if (recorder_is_full(&session->collector.recorder))
 		batches_flush(session, false);
 }
@@ -186,7 +177,6 @@ void batches_collect_all(struct session *session)
 
 void batches_catch_up(struct session *session)
 {
-	batches_collect_all(session);
 	jit_names_catch_up(&session->collector.stacks.jit, true);
 	batches_await_lines(session);
 	batches_flush(session, false);
@@ -201,11 +191,6 @@ void batches_forget_stacks_if_many(struct session *session)
 					  is_watched(session)))
 		return;
 	batches_collect_all(session);
-	struct carried_stacks carried = { 0 };
-
-	sampler_set_list_stacks(&session->samplers, &carried.places);
-	spans_lift_stacks(&session->collector, &carried);
 	recorder_forget_stacks(recorder);
 	batches_flush(session, false);
-	spans_put_down_stacks(&session->collector, &carried);
 }

@@ -32,7 +32,7 @@ void batches_await_downloads(struct session *session, bool last);
 /* A sampler that is about to stop must have heard of all that has happened. */
 void batches_collect_all(struct session *session);
 
-/* Brings the spooler and the caller up to this moment. */
+/* Brings the spooler and the caller up to the events that were last collected. */
 void batches_catch_up(struct session *session);
 
 /* Lets go of the stacks that it knows, here and for whoever keeps the profile. */

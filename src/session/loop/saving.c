@@ -38,6 +38,7 @@ void saving_obey(struct session *session, enum sampling_order order)
 
 	batches_collect_all(session);
 	sampler_set_update(samplers, &samplers->settings, false);
+	batches_collect_all(session);
 	batches_catch_up(session);
 	saving_stop(session);
 	session->run_deadline = TIME_NEVER;
@@ -60,7 +61,7 @@ void saving_obey(struct session *session, enum sampling_order order)
 }
 
 /*
- * Ends one file of a series and starts the next. The sources of samples run on, and what they
+ * Ends one file of a series and starts the next. The samplers run on, and what they
  * bring after `collected_until` waits in the queue for the next file.
  */
 static void rotate(struct session *session)
@@ -68,7 +69,9 @@ static void rotate(struct session *session)
 	AUTO_OUTPUT_FILE struct output_file output = NO_OUTPUT_FILE;
 
 	batches_collect_all(session);
-	sampler_set_before_new_ids(&session->samplers);
+	sampler_set_take_readings(&session->samplers);
+	batches_collect_all(session);
+	sampler_set_end_file(&session->samplers, session->collected_until);
 	batches_catch_up(session);
 	batches_check_saving(session, spooler_end_run(&session->spooler, batches_time(session)));
 	if (session->failure)
@@ -78,17 +81,14 @@ static void rotate(struct session *session)
 
 	/* Without a next file the run ends in this one, which then says why. */
 	session->failure = file_series_open_next(session->series, time_of_day, &output);
-	if (session->failure) {
-		sampler_set_after_new_ids(&session->samplers);
+	if (session->failure)
 		return;
-	}
 	session->failure = spooler_start_saving(&session->spooler, &output, 0);
 	blind_spot_tally_restart(&session->blind_spots);
 	standing_restart(&session->standing, &session->collector.recorder);
 	vector_push(&session->collector.recorder.batch.origins,
 		    (struct origin_record){ time_of_day });
 	collector_restart(&session->collector, start);
-	sampler_set_after_new_ids(&session->samplers);
 	batches_flush(session, false);
 }
 

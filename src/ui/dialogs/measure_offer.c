@@ -82,7 +82,7 @@ static char *explanation_of(const struct settings *settings, const char *measure
 	const struct settings_option *counter = settings_option_lookup(key);
 
 	if (!counter)
-		return text_copy(sampler_type_of(sampler)->measures);
+		return text_copy(sampler_type_of(sampler)->about);
 	AUTO_FREE char *event = settings_option_format(counter, settings);
 	AUTO_FREE char *caveat = trace_point_caveat(counter, settings);
 

@@ -45,7 +45,7 @@ void dialog_open_info(struct app *app, enum sampler_id sampler)
 	AUTO_FREE char *text =
 		text_format("Measures\t%s\n\nSource\t%s\n\nHere\t%s\n\nCost\t%s\n\nNeeds\t%s\n\n"
 			    "Id\t%s, in --enable and in the settings file",
-			    type->measures, type->source, state, type->cost, type->needs,
+			    type->about, type->source, state, type->cost, type->needs,
 			    sampler_id_name(sampler));
 
 	text_box_open(app, title, text);

@@ -147,7 +147,7 @@ static char *explain(struct app *app, UNUSED struct menu *menu, uint64_t key)
 				 "The screens keep the whole session.");
 	if (is_enabled(app, key) && change_sampler_state(app, key).state == STATE_UNAVAILABLE)
 		return state_text(app, key);
-	return text_copy(sampler_type_of(key)->measures);
+	return text_copy(sampler_type_of(key)->about);
 }
 
 static void give_order(struct app *app, enum sampling_order order)

@@ -130,9 +130,8 @@ Test(rotation, carries_a_wait_into_the_next_file)
 	const char *second = night_file(1);
 	double waited = csv_sum(report("%s --measure wait", second), "self") / 1000;
 
-	cr_assert_leq(waited, summary_number(second, "duration_s") + 0.001);
-	/* The wait sampler restarts at a rotation, and misses the time that this takes. */
-	cr_assert_geq(waited, 1);
+	cr_assert_float_eq(waited, summary_number(second, "duration_s"), 0.001);
+	cr_assert_not_null(strstr(shell_ok("pitop report %s --measure wait", second), "nanosleep"));
 }
 
 Test(rotation, removes_only_its_own_oldest_files)

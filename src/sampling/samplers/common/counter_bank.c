@@ -203,11 +203,11 @@ static void drop_head_start(struct counter_bank *bank)
 			counter->counted_until = clock_now();
 }
 
-struct error *counter_bank_poll(struct sampler *self, bool last)
+struct error *counter_bank_poll(struct sampler *self, enum poll_reason reason)
 {
 	struct counter_bank *bank = counter_bank_of(self);
 	AUTO_TEXT_LIST text_list caveats = { 0 };
-	bool too_soon = !bank->running && !last;
+	bool too_soon = !bank->running && reason != POLL_LAST;
 	uint64_t now = clock_now();
 
 	bank->running = true;

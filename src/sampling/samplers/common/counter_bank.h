@@ -42,5 +42,5 @@ void counter_bank_add_event(struct counter_bank *bank, const char *event);
 struct error *counter_bank_ready(struct counter_bank *bank);
 
 /* The sampler's operations. */
-struct error *counter_bank_poll(struct sampler *self, bool last);
+struct error *counter_bank_poll(struct sampler *self, enum poll_reason reason);
 void counter_bank_stop(struct sampler *self);

@@ -5,11 +5,11 @@
 
 struct level {
 	bool open; /* it has a series, and a value that holds */
-	uint32_t series;
+	uint32_t series, epoch;
 	int64_t value;
 };
 
-/* The description is used only if the level is not open. */
+/* The description is used only if the level is not open, or its series is of an earlier file. */
 void level_set(struct sampler *sampler, struct level *level,
 	       const struct series_description *description, uint64_t time, int64_t value);
 

@@ -88,7 +88,7 @@ bool watch_poll(struct watch *watch, bool last)
 
 	if (round) {
 		add_all(watch, now);
-		watch->next_round = now + watch->period;
+		watch->next_round = last ? now : now + watch->period;
 	}
 	for (size_t i = watch->tasks.count; i--;) {
 		struct watched *task = &watch->tasks.items[i];
@@ -178,7 +178,7 @@ void watch_set(struct watch *watch, struct watched *task, size_t level,
 {
 	if (!task->levels[level].open)
 		task->levels[level] = (struct level){ true, watch_series(watch, task, *description),
-						      LEVEL_ENDED };
+						      *watch->sampler->host->epoch, LEVEL_ENDED };
 	level_set(watch->sampler, &task->levels[level], description, clock_now(), value);
 }
 

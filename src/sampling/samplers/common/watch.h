@@ -50,7 +50,10 @@ struct watch {
 struct watch watch_make(struct sampler *sampler, enum sampler_id id, bool of_threads,
 			enum look_result (*look)(struct watch *, struct watched *, bool last));
 
-/* Looks at the tasks that are due, and moves next_poll. Returns whether all were. */
+/*
+ * Looks at the tasks that are due, and moves next_poll. Returns whether all were. The `last` poll
+ * of a file ends the levels of all tasks, and the next poll finds the tasks anew.
+ */
 bool watch_poll(struct watch *watch, bool last);
 
 void watch_notice(struct watch *watch, const struct event *event);

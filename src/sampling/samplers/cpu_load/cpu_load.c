@@ -17,7 +17,7 @@ static struct cpu_load *cpu_load_of(struct sampler *sampler)
 	return container_of(sampler, struct cpu_load, sampler);
 }
 
-static void cpu_load_notice(struct sampler *self, const struct event *event)
+static void cpu_load_on_event(struct sampler *self, const struct event *event)
 {
 	if (self->host->target->kind != TARGET_SYSTEM && !self->host->backend->stops_threads)
 		spawners_follow(&cpu_load_of(self)->spawners, event);
@@ -35,8 +35,7 @@ static struct error *sample_on_time(struct sampler *self)
 	/* The tracer's ticks come at random, so they need no odd period. */
 	uint64_t period = self->host->target->tracer ? period_ms * NS_PER_MS :
 						       period_draw_time(period_ms * NS_PER_MS, 0);
-	struct measure_description cpu = { "cpu", "cpu-clock", .is_time = true,
-					   .cpu_period = period };
+	struct measure_description cpu = cpu_load_sampler.measures[0];
 	struct perf_event_attr trigger = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
@@ -44,6 +43,7 @@ static struct error *sample_on_time(struct sampler *self)
 		.exclude_idle = true,
 	};
 
+	cpu.cpu_period = period;
 	TRY(sampler_sample(self, &cpu, (struct sample_request){ trigger }));
 	sampler_describe(self, "%g ms", round((double)period / (10 * NS_PER_US)) / 100);
 	return NULL;
@@ -55,7 +55,7 @@ static struct error *sample_on_event(struct sampler *self)
 	AUTO_FREE char *how = NULL;
 
 	TRY(event_sampling_resolve(self, "gpp.event", &point));
-	struct event_sampling sampling = { point.name, self->host->settings->gpp.event_period };
+	struct event_sampling sampling = { { point.name }, self->host->settings->gpp.event_period };
 
 	TRY(error_wrap(event_sampling_start(self, &point, sampling, &how), "gpp.event %s",
 		       point.name));
@@ -73,17 +73,19 @@ static struct error *cpu_load_start(struct sampler *self)
 
 const struct sampler_type cpu_load_sampler = {
 	.name = "CPU load sampler",
-	.measures = "Which thread, binary and function is running. Every load table comes from it, "
-		    "so it is always on.",
+	.about = "Which thread, binary and function is running. Every load table comes from it, "
+		 "so it is always on.",
 	.source = "A timer on each CPU, which needs no hardware counters; or the trace point in "
 		  "its Event setting. The samples come through the back end that the header names.",
 	.cost = "One interrupt for each period of CPU time that the target uses; with ptrace, one "
 		"brief stop.",
 	.needs = "The right to use perf_event_open or ptrace. The whole system, and time spent in "
 		 "the kernel, need root as a rule.",
-	.takes_stacks = true,
+	.measures = { { "cpu", "cpu-clock", UNIT_NANOSECONDS } },
+	.gives_load = true,
+	.events = ON_TASKS,
 	.size = sizeof(struct cpu_load),
 	.start = cpu_load_start,
-	.notice = cpu_load_notice,
+	.on_event = cpu_load_on_event,
 	.stop = cpu_load_stop,
 };

@@ -88,11 +88,11 @@ static struct level write_use(struct gpu *gpu, const struct gpu_use *use, uint64
 	return memory;
 }
 
-static struct error *gpu_poll(struct sampler *self, bool last)
+static struct error *gpu_poll(struct sampler *self, enum poll_reason reason)
 {
 	struct gpu *gpu = container_of(self, struct gpu, sampler);
 	const struct target *target = self->host->target;
-	bool whole_system = target->kind == TARGET_SYSTEM;
+	bool whole_system = target->kind == TARGET_SYSTEM, last = reason != POLL_DUE;
 	AUTO_VECTOR gpu_use_vector uses = { 0 };
 	AUTO_VECTOR id_vector pids = { 0 };
 	typeof(gpu->memories) memories = { 0 };
@@ -119,6 +119,9 @@ static struct error *gpu_poll(struct sampler *self, bool last)
 		level_end(self, unused, gpu->drm.read_at);
 	vector_free(&gpu->memories);
 	gpu->memories = memories;
+	/* The levels have ended with the file, and start again in the next. */
+	if (last)
+		self->next_poll = 0;
 	return NULL;
 }
 
@@ -133,7 +136,7 @@ static void gpu_stop(struct sampler *self)
 
 const struct sampler_type gpu_sampler = {
 	.name = "GPU sampler",
-	.measures = "How busy each process keeps a GPU's busiest engine, and its graphics memory.",
+	.about = "How busy each process keeps a GPU's busiest engine, and its graphics memory.",
 	.source = "The statistics of DRM drivers in /proc/PID/fdinfo, and NVIDIA's NVML where that "
 		  "library is installed.",
 	.cost = "A look at each open descriptor of the target in each period; for the whole "
@@ -141,7 +144,6 @@ const struct sampler_type gpu_sampler = {
 		"every three seconds.",
 	.needs = "A driver that keeps such statistics, as amdgpu, i915 and xe do. Other users' "
 		 "processes need root.",
-	.keeps_ids = true,
 	.size = sizeof(struct gpu),
 	.start = gpu_start,
 	.poll = gpu_poll,

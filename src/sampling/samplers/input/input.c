@@ -30,11 +30,11 @@ static struct error *input_start(struct sampler *self)
 	return NULL;
 }
 
-static struct error *input_poll(struct sampler *self, bool last)
+static struct error *input_poll(struct sampler *self, enum poll_reason reason)
 {
 	struct input *input = container_of(self, struct input, sampler);
 
-	input->meter->take(input->meter, &input->sink, last);
+	input->meter->take(input->meter, &input->sink, reason == POLL_LAST);
 	sampler_describe(self, "%s", input->meter->detail);
 	return NULL;
 }
@@ -49,8 +49,8 @@ static void input_stop(struct sampler *self)
 
 const struct sampler_type input_sampler = {
 	.name = "Button and touch sampler",
-	.measures = "When a key, a button or a touch came, as marks on the timeline. It never "
-		    "records which key it was.",
+	.about = "When a key, a button or a touch came, as marks on the timeline. It never "
+		 "records which key it was.",
 	.source = "The kernel module's input handler, or else the event devices in /dev/input. "
 		  "Devices that are plugged in later count too.",
 	.cost = "Four reads a second for each device, and a few bytes for each press.",

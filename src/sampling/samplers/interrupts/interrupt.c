@@ -120,7 +120,7 @@ static struct error *read_file(struct reading reading, struct interrupt_table *t
 	return NULL;
 }
 
-static struct error *interrupt_poll(struct sampler *self, UNUSED bool last)
+static struct error *interrupt_poll(struct sampler *self, UNUSED enum poll_reason reason)
 {
 	struct interrupts *state = state_of(self);
 
@@ -157,9 +157,8 @@ static void interrupt_stop(struct sampler *self)
 
 const struct sampler_type interrupt_sampler = {
 	.name = "Interrupt sampler",
-	.measures =
-		"Interrupts and softirqs for each line and CPU, and the time in their handlers. "
-		"They belong to the whole machine, whatever the target is.",
+	.about = "Interrupts and softirqs for each line and CPU, and the time in their handlers. "
+		 "They belong to the whole machine, whatever the target is.",
 	.source = "/proc/interrupts and /proc/softirqs; for the times, the kernel's irq and "
 		  "irq_vectors tracepoints, which the kernel module sums up in the kernel.",
 	.cost = "Reading two files in each period, and a microsecond or two for each interrupt "

@@ -231,7 +231,7 @@ static void poll_stacks(struct memory *memory, bool last)
 	struct watch *threads = &memory->threads;
 	uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
-	if (watch_poll(threads, last)) {
+	if (watch_poll(threads, last) && !last) {
 		uint64_t work = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
 		uint64_t rested = clock_now() + work * REST_PER_STACK_ROUND;
 
@@ -240,9 +240,10 @@ static void poll_stacks(struct memory *memory, bool last)
 	stack_regions_free(&memory->stack_regions);
 }
 
-static struct error *memory_poll(struct sampler *self, bool last)
+static struct error *memory_poll(struct sampler *self, enum poll_reason reason)
 {
 	struct memory *memory = memory_of(self);
+	bool last = reason != POLL_DUE;
 
 	if (watch_poll(&memory->processes, last))
 		read_system(memory);
@@ -250,12 +251,12 @@ static struct error *memory_poll(struct sampler *self, bool last)
 
 	poll_stacks(memory, last);
 	self->next_poll = MIN(self->next_poll, next);
-	if (last && self->host->target->exited)
+	if (reason == POLL_LAST && self->host->target->exited)
 		write_command_peak(memory);
 	return NULL;
 }
 
-static void memory_notice(struct sampler *self, const struct event *event)
+static void memory_on_event(struct sampler *self, const struct event *event)
 {
 	struct memory *memory = memory_of(self);
 
@@ -280,17 +281,17 @@ static void memory_stop(struct sampler *self)
 
 const struct sampler_type memory_sampler = {
 	.name = "Memory sampler",
-	.measures = "The system's used and free memory; each process's resident, heap, file-backed "
-		    "and swapped memory and its peak; the stack that each blocked thread uses.",
+	.about = "The system's used and free memory; each process's resident, heap, file-backed "
+		 "and swapped memory and its peak; the stack that each blocked thread uses.",
 	.source =
 		"/proc, once a period and more often while a process is young or growing. What a "
 		"process takes just before it ends can be missed, so most peaks are lower bounds.",
 	.cost = "Some microseconds for each thread and period. Only changes are stored.",
 	.needs = "Nothing, but stacks need the right to trace the process.",
-	.keeps_ids = true,
+	.events = ON_TASKS,
 	.size = sizeof(struct memory),
 	.start = memory_start,
 	.poll = memory_poll,
-	.notice = memory_notice,
+	.on_event = memory_on_event,
 	.stop = memory_stop,
 };

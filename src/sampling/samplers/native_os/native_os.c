@@ -1,9 +1,7 @@
 /*
- * Load inside the address range of a program's own scheduler. The session marks the samples whose
+ * Load inside the address range of a program's own scheduler. The collector marks the samples whose
  * user code is in the range, and this sampler counts them over time as the amount "samples".
  */
-#include "sampling/samplers/native_os/native_os.h"
-
 #include <inttypes.h>
 
 #include "base/clock.h"
@@ -33,6 +31,18 @@ static char *why_not_split(const struct sampler_host *host)
 	return NULL;
 }
 
+static void native_os_add_content(const struct settings *settings, const struct backend *backend,
+				  struct sample_content *content)
+{
+	uint64_t start = settings->nos.address_space_start, end = settings->nos.address_space_end;
+
+	content->task_address = backend->reads_task_ids ? settings->nos.task_address : 0;
+	/* All of the address space says nothing new, unless it is split. */
+	bool is_set = start || (end && (end != UINT64_MAX || content->task_address));
+
+	content->native_tasks = (struct task_range){ is_set && start <= end, start, end };
+}
+
 static struct error *native_os_start(struct sampler *self)
 {
 	struct native_os *state = state_of(self);
@@ -40,12 +50,11 @@ static struct error *native_os_start(struct sampler *self)
 	uint64_t end = self->host->settings->nos.address_space_end;
 
 	state->not_split = why_not_split(self->host);
-	/* All of the address space says nothing new, unless it is split. */
-	if (!start && (!end || (end == UINT64_MAX && state->not_split)))
-		return error_new("no address range is set; set nos.addr_space_start and "
-				 "nos.addr_space_end to where the tasks' code is");
 	if (end < start)
 		return error_new("nos.addr_space_end is below nos.addr_space_start");
+	if (!self->host->content.native_tasks.is_set)
+		return error_new("no address range is set; set nos.addr_space_start and "
+				 "nos.addr_space_end to where the tasks' code is");
 	AUTO_FREE char *split =
 		text_format("split by the task id at 0x%" PRIx64 ", which %s reads",
 			    self->host->settings->nos.task_address, self->host->backend->means);
@@ -56,15 +65,15 @@ static struct error *native_os_start(struct sampler *self)
 	return NULL;
 }
 
-static void native_os_observe(struct sampler *self, const struct sample_event *sample)
+static void native_os_on_event(struct sampler *self, const struct event *event)
 {
-	if (!native_os_contains(self->host->settings, sample))
+	if (!task_range_contains(&self->host->content.native_tasks, &event->sample))
 		return;
 	state_of(self)->samples++;
-	state_of(self)->missed_a_task |= !sample->has_task;
+	state_of(self)->missed_a_task |= !event->sample.has_task;
 }
 
-static struct error *native_os_poll(struct sampler *self, UNUSED bool last)
+static struct error *native_os_poll(struct sampler *self, UNUSED enum poll_reason reason)
 {
 	static const struct series_description samples = { "samples", "samples", SERIES_AMOUNT };
 	struct native_os *state = state_of(self);
@@ -91,17 +100,21 @@ static void native_os_stop(struct sampler *self)
 
 const struct sampler_type native_os_sampler = {
 	.name = "Native OS task sampler",
-	.measures = "The load inside an address range of the profiled program, such as that of a "
-		    "coroutine scheduler or an RTOS simulator.",
+	.about = "The load inside an address range of the profiled program, such as that of a "
+		 "coroutine scheduler or an RTOS simulator.",
 	.source = "The user address of each sample of the CPU load sampler, and the 32 bits at "
 		  "the task address in the sampled process.",
 	.cost = "Two comparisons for each sample.",
 	.needs = "The range, as addresses in the running process. Splitting the load by the id at "
 		 "the task address needs the module or the ptrace back end, since perf cannot "
 		 "read memory at a sample.",
+	.usual_fix = "pitop config set nos.addr_space_start ADDRESS, and the same for "
+		     "nos.addr_space_end",
+	.events = ON_LOAD_SAMPLES,
 	.size = sizeof(struct native_os),
+	.add_content = native_os_add_content,
 	.start = native_os_start,
 	.poll = native_os_poll,
-	.observe = native_os_observe,
+	.on_event = native_os_on_event,
 	.stop = native_os_stop,
 };

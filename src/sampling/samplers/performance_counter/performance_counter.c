@@ -5,8 +5,7 @@
 
 static void start_sampling(struct sampler *self, struct bank_counter *counter, size_t index)
 {
-	static const char *const measures[PEC_COUNTERS] = { "counter1", "counter2" };
-	struct event_sampling sampling = { measures[index],
+	struct event_sampling sampling = { performance_counter_sampler.measures[index],
 					   self->host->settings->pec.periods[index] };
 	AUTO_ERROR struct error *error =
 		event_sampling_start(self, &counter->point, sampling, &counter->sampling);
@@ -33,9 +32,9 @@ static struct error *performance_counter_start(struct sampler *self)
 
 const struct sampler_type performance_counter_sampler = {
 	.name = "Performance counter sampler",
-	.measures = "Two trace points of your choice and the CPU's cycles: exact totals over time, "
-		    "their ratios, MIPS and the clock. The measures counter1 and counter2 show "
-		    "which functions cause the events.",
+	.about = "Two trace points of your choice and the CPU's cycles: exact totals over time, "
+		 "their ratios, MIPS and the clock. The measures counter1 and counter2 show "
+		 "which functions cause the events.",
 	.source = "The processor's counters, or the kernel's own events and tracepoints, through "
 		  "the kernel module or perf_event_open.",
 	.cost = "Next to nothing for counting. Sampling takes a few microseconds for each sample, "
@@ -43,7 +42,9 @@ const struct sampler_type performance_counter_sampler = {
 	.needs = "Hardware counters for events such as instructions; most virtual machines have "
 		 "none, but count page-faults. Tracepoints and context-switches need root as a "
 		 "rule.",
-	.takes_stacks = true,
+	.usual_fix =
+		"To count an event of the kernel: pitop config set pec.perfcounter1 page-faults",
+	.measures = { { "counter1", .unit = UNIT_EVENTS }, { "counter2", .unit = UNIT_EVENTS } },
 	.size = sizeof(struct counter_bank),
 	.start = performance_counter_start,
 	.poll = counter_bank_poll,

@@ -14,7 +14,6 @@
 struct reading {
 	uint64_t time; /* 0: there was none */
 	int64_t value;
-	uint32_t series;
 	struct level reserve;
 };
 
@@ -46,9 +45,7 @@ static struct error *power_start(struct sampler *self)
 	power->readings = memory_new_array(struct reading, power->meters.count);
 	for (size_t i = 0; i < power->meters.count; i++) {
 		const struct meter *meter = &power->meters.items[i];
-		struct series_description energy = describe(meter, "energy", "uJ", SERIES_AMOUNT);
 
-		power->readings[i].series = sampler_series(self, &energy);
 		text_append(&detail, "%s%s%s", i ? ", " : "", meter->name,
 			    meter->kind == METER_BATTERY ? " while it discharges" : "");
 	}
@@ -75,6 +72,9 @@ static void follow_reserve(struct sampler *self, const struct meter *battery, st
 
 static void read_meter(struct sampler *self, const struct meter *meter, struct reading *last)
 {
+	struct series_description amount = describe(meter, "energy", "uJ", SERIES_AMOUNT);
+	/* A meter that gives no reading has its row all the same. */
+	uint32_t series = sampler_series(self, &amount);
 	int64_t value = 0;
 	uint64_t now = meter_read(meter, &value) ? clock_now() : 0;
 
@@ -82,7 +82,7 @@ static void read_meter(struct sampler *self, const struct meter *meter, struct r
 		int64_t energy = energy_between(meter, last->value, value, now - last->time);
 
 		if (energy >= 0)
-			sampler_point(self, last->series, now, now - last->time, energy);
+			sampler_point(self, series, now, now - last->time, energy);
 	}
 	last->time = now;
 	last->value = value;
@@ -90,7 +90,7 @@ static void read_meter(struct sampler *self, const struct meter *meter, struct r
 		follow_reserve(self, meter, last);
 }
 
-static struct error *power_poll(struct sampler *self, UNUSED bool last)
+static struct error *power_poll(struct sampler *self, UNUSED enum poll_reason reason)
 {
 	struct power *power = container_of(self, struct power, sampler);
 	uint64_t start = clock_now();
@@ -113,14 +113,12 @@ static void power_stop(struct sampler *self)
 
 const struct sampler_type power_sampler = {
 	.name = "Power sampler",
-	.measures =
-		"The power that the machine and its parts draw, whatever the target is, and how "
-		"long the battery would last at that rate.",
+	.about = "The power that the machine and its parts draw, whatever the target is, and how "
+		 "long the battery would last at that rate.",
 	.source = "RAPL energy counters, hwmon power and energy sensors, and batteries while they "
 		  "discharge, all in /sys.",
 	.cost = "A small read for each source and period. Slow firmware is asked less often.",
 	.needs = "One of those sources. RAPL needs root.",
-	.keeps_ids = true,
 	.size = sizeof(struct power),
 	.start = power_start,
 	.poll = power_poll,

@@ -70,15 +70,16 @@ static struct error *priority_start(struct sampler *self)
 	return NULL;
 }
 
-static struct error *priority_poll(struct sampler *self, bool last)
+static struct error *priority_poll(struct sampler *self, enum poll_reason reason)
 {
 	static const struct series_description unusual = { "unusual", "threads" };
 	struct priority *priority = container_of(self, struct priority, sampler);
 	const struct target *target = self->host->target;
+	bool last = reason != POLL_DUE;
 	int64_t count = 0;
 
 	/* By now the target no longer lists a command that has ended. */
-	if (last && target->exited)
+	if (reason == POLL_LAST && target->exited)
 		watch_notice(&priority->watch, &(struct event){ EVENT_EXEC, target->command_pid,
 								target->command_pid, clock_now() });
 	watch_poll(&priority->watch, last);
@@ -89,7 +90,7 @@ static struct error *priority_poll(struct sampler *self, bool last)
 	return NULL;
 }
 
-static void priority_notice(struct sampler *self, const struct event *event)
+static void priority_on_event(struct sampler *self, const struct event *event)
 {
 	watch_notice(&container_of(self, struct priority, sampler)->watch, event);
 }
@@ -101,16 +102,16 @@ static void priority_stop(struct sampler *self)
 
 const struct sampler_type priority_sampler = {
 	.name = "Priority sampler",
-	.measures = "How the scheduler ranks each thread: its policy, nice value and real-time "
-		    "priority.",
+	.about = "How the scheduler ranks each thread: its policy, nice value and real-time "
+		 "priority.",
 	.source = "Each thread's stat file in /proc, once a period and more often while the thread "
 		  "is young.",
 	.cost = "One system call for each thread and period. Only changes are stored.",
 	.needs = "Nothing.",
-	.keeps_ids = true,
+	.events = ON_TASKS,
 	.size = sizeof(struct priority),
 	.start = priority_start,
 	.poll = priority_poll,
-	.notice = priority_notice,
+	.on_event = priority_on_event,
 	.stop = priority_stop,
 };

@@ -14,6 +14,7 @@ struct software_interrupts {
 	struct sampler sampler;
 	struct call_meter *meter;
 	struct map64 pairs; /* of thread and call, that have tracks of their own */
+	uint32_t epoch;	    /* of those tracks */
 	uint64_t polled;
 	char *not_sampled; /* why there is no measure, or NULL */
 };
@@ -26,11 +27,11 @@ static struct software_interrupts *state_of(struct sampler *sampler)
 static struct error *sample_callers(struct sampler *self, bool skips_pitop)
 {
 	AUTO_TRACE_POINT struct trace_point point = { 0 };
+	struct event_sampling sampling = { software_interrupt_sampler.measures[0], 0, skips_pitop };
 	AUTO_FREE char *how = NULL;
 
 	TRY(event_sampling_resolve_name(self, CALL_ENTRY_TRACEPOINT, &point));
-	return event_sampling_start(self, &point,
-				    (struct event_sampling){ "syscalls", 0, skips_pitop }, &how);
+	return event_sampling_start(self, &point, sampling, &how);
 }
 
 static struct error *software_interrupt_start(struct sampler *self)
@@ -92,15 +93,17 @@ static void write_tally(struct software_interrupts *state, uint64_t now,
 		write_amount(state, now, series, tally->time);
 }
 
-static struct error *software_interrupt_poll(struct sampler *self, bool last)
+static struct error *software_interrupt_poll(struct sampler *self, enum poll_reason reason)
 {
 	struct software_interrupts *state = state_of(self);
-	struct call_reading reading = state->meter->take(state->meter, last);
+	struct call_reading reading = state->meter->take(state->meter, reason == POLL_LAST);
 	AUTO_VECTOR call_tallies tallies = reading.tallies;
 	uint64_t now = clock_now(), span = now - state->polled;
 	uint64_t lost = reading.lost, all = lost;
 	bool pooled = false;
 
+	if (sampler_renew_epoch(self, &state->epoch))
+		map64_clear(&state->pairs);
 	vector_for_each(tally, &tallies) {
 		bool by_thread = has_own_tracks(state, tally);
 
@@ -127,11 +130,6 @@ static struct error *software_interrupt_poll(struct sampler *self, bool last)
 	return NULL;
 }
 
-static void software_interrupt_begin_file(struct sampler *self)
-{
-	map64_clear(&state_of(self)->pairs);
-}
-
 static void software_interrupt_stop(struct sampler *self)
 {
 	struct software_interrupts *state = state_of(self);
@@ -144,18 +142,17 @@ static void software_interrupt_stop(struct sampler *self)
 
 const struct sampler_type software_interrupt_sampler = {
 	.name = "Software interrupt sampler",
-	.measures = "System calls: how many of each a thread makes, and how long they take until "
-		    "they return. The counts are exact unless a loss is shown. The measure "
-		    "syscalls shows which functions make them.",
+	.about = "System calls: how many of each a thread makes, and how long they take until "
+		 "they return. The counts are exact unless a loss is shown. The measure "
+		 "syscalls shows which functions make them.",
 	.source = "The kernel's raw_syscalls tracepoints: summed up in the kernel by the "
 		  "kernel module, or else a record for each call through perf_event_open.",
 	.cost = "A microsecond or two for each call, so a program that does little else "
 		"runs several times slower.",
 	.needs = "The right to read tracepoints, which is root's as a rule.",
-	.takes_stacks = true,
+	.measures = { { "syscalls", .unit = UNIT_EVENTS } },
 	.size = sizeof(struct software_interrupts),
 	.start = software_interrupt_start,
 	.poll = software_interrupt_poll,
-	.begin_file = software_interrupt_begin_file,
 	.stop = software_interrupt_stop,
 };

@@ -64,9 +64,9 @@ static void count_runnable(struct state_looker *self, const struct waiter *waite
 		return;
 	uint64_t length = MIN(delayed - waiter->totals.queued, now - self->start);
 
-	host_of(self)->operations->span(
-		host_of(self), &(struct span_reading){ self->ledger->runnable_measure, context,
-						       NO_ID, now - length, now });
+	host_of(self)->operations->span(host_of(self),
+					&(struct span_reading){ self->ledger->runnable_measure,
+								context, now - length, now });
 }
 
 /* When the wait that was seen last time ended, and when the one that is seen now began. */
@@ -161,6 +161,7 @@ static bool look(struct state_looker *self, struct waiter *waiter, uint64_t now)
 	if (context == NO_ID)
 		return false;
 	count_runnable(self, waiter, context, totals.queued, now);
+	waiter->cpu = stat.cpu;
 	if (blocked)
 		follow_wait(self, waiter, context, totals, borders);
 	else

@@ -63,7 +63,7 @@ struct error *switch_follower_start(struct switch_follower *self,
 static void settle(struct wait_ledger *ledger, struct waiter *waiter)
 {
 	struct held_change held = waiter->held;
-	bool same_place = held.stack == NO_ID || held.stack == waiter->stack;
+	bool same_place = !held.stack.count || stack_equals(&held.stack, &waiter->stack);
 	uint64_t stopped = waiter->stop_asked;
 
 	waiter->stop_asked = 0;
@@ -72,7 +72,7 @@ static void settle(struct wait_ledger *ledger, struct waiter *waiter)
 	if (!held.time || (held.state == THREAD_BLOCKED && same_place))
 		return;
 	ledger_enter(ledger, waiter, THREAD_RUNNING, stopped);
-	waiter->stack = held.stack;
+	stack_assign(&waiter->stack, &held.stack);
 	ledger_enter(ledger, waiter, held.state, held.time);
 }
 
@@ -104,7 +104,7 @@ static void hold(struct waiter *waiter, enum switch_kind kind, uint64_t time)
 	held->state = state_after(held->time ? held->state : THREAD_BLOCKED, kind);
 	held->time = time;
 	if (held->state == THREAD_RUNNING)
-		held->stack = NO_ID;
+		held->stack.count = 0;
 }
 
 static void change(struct switch_follower *self, struct waiter *waiter, const struct event *event)
@@ -121,8 +121,10 @@ static void change(struct switch_follower *self, struct waiter *waiter, const st
 		return;
 	ledger_enter(ledger, waiter, state, time);
 	waiter->has_totals = false;
-	if (kind == SWITCH_BLOCKED || kind == SWITCH_PREEMPTED)
-		waiter->context = ledger_context(ledger, waiter->id, event->switched.cpu);
+	if (kind == SWITCH_BLOCKED || kind == SWITCH_PREEMPTED) {
+		waiter->cpu = event->switched.cpu;
+		waiter->context = ledger_context(ledger, waiter->id, waiter->cpu);
+	}
 }
 
 /* Only the long waits can be checked for what may have been lost. */
@@ -149,6 +151,7 @@ static struct waiter *waiter_of(struct wait_ledger *ledger, const struct event *
 	if (context == NO_ID)
 		return NULL;
 	waiter = ledger_get(ledger, id);
+	waiter->cpu = cpu;
 	waiter->context = context;
 	return waiter;
 }
@@ -174,16 +177,14 @@ static void take_stack(struct switch_follower *self, const struct event *event)
 
 	if (!waiter)
 		return;
-	uint32_t stack = host_of(self)->operations->stack(host_of(self), event).id;
-
 	if (is_held(self->ledger, waiter, event->time)) {
-		waiter->held.stack = stack;
+		ledger_unwind(self->ledger, event, &waiter->held.stack);
 		return;
 	}
 	if (waiter->found_blocked)
 		ledger_enter(self->ledger, waiter, THREAD_RUNNING, waiter->start);
 	if (waiter->state == THREAD_RUNNING)
-		waiter->stack = stack;
+		ledger_unwind(self->ledger, event, &waiter->stack);
 }
 
 static void take_fork(struct switch_follower *self, const struct event *event)
@@ -257,7 +258,7 @@ static void tend(struct switch_follower *self, struct waiter *waiter, uint64_t n
 	    waiter->start + LONG_WAIT > now)
 		return;
 	/* The sample of its switch was lost. */
-	if (waiter->stack == NO_ID && waiter->asked == QUESTION_NONE)
+	if (!waiter->stack.count && !waiter->stack_is_void && waiter->asked == QUESTION_NONE)
 		ledger_ask(self->ledger, waiter, QUESTION_LOOK);
 	if (!waiter->has_totals && waiter->stop_asked + LONG_WAIT < now)
 		waiter->has_totals =

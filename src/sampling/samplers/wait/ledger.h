@@ -25,7 +25,7 @@ enum question {
 /* What the last stop of a thread gave. */
 struct stop_answer {
 	struct registers registers;
-	uint32_t stack;
+	id_vector stack;
 	uint64_t time;
 };
 
@@ -33,15 +33,16 @@ struct stop_answer {
 struct held_change {
 	uint64_t time; /* 0 if there was none */
 	enum thread_state state;
-	uint32_t stack;
+	id_vector stack;
 };
 
 struct waiter {
 	struct task_id id;
 	enum thread_state state;
 	uint64_t start;
-	uint32_t context;
-	uint32_t stack; /* where it left the CPU, or NO_ID */
+	uint32_t cpu, context;
+	id_vector stack;    /* the frames where it left the CPU; none if they are not known */
+	bool stack_is_void; /* since a rotation, and it has not been asked for again */
 	bool announced;
 	bool found_blocked; /* so its wait is older than `start` */
 	uint64_t seen_gone; /* when the kernel said, during this wait, that it is no more; or 0 */
@@ -60,7 +61,7 @@ struct waiter {
 
 struct unanswered_span {
 	uint64_t tag;
-	struct span_reading span;
+	struct span_reading span; /* it owns the stack */
 };
 
 /* Fill in the first five members, and zero the rest. */
@@ -75,6 +76,9 @@ struct wait_ledger {
 	VECTOR(struct unanswered_span) unanswered;
 	uint64_t questions;
 	bool refusal_told;
+	id_vector unwound; /* the frames of the last answer */
+	uint32_t epoch;	   /* of all contexts and frames here */
+	uint64_t cut;	   /* spans have been handed over up to this time */
 };
 
 /* A waiter moves when another is added or removed. A new one is running. */
@@ -97,11 +101,27 @@ bool ledger_answer(struct wait_ledger *ledger, const struct event *event);
 /* Hands the host the spans that have begun since the last call. */
 void ledger_announce(struct wait_ledger *ledger);
 
-void ledger_list_stacks(struct wait_ledger *ledger, stack_places *places);
+/* Ends every span with a file, at this time. They go on from there in the next file. */
+void ledger_cut(struct wait_ledger *ledger, uint64_t time);
+
+/* Call it before any other work: it drops the ids of a file that has ended. */
+void ledger_renew_ids(struct wait_ledger *ledger);
+
+/*
+ * Asks for some of the stacks that a rotation has made void, within a budget of time. Returns
+ * whether more are left.
+ */
+bool ledger_restore_stacks(struct wait_ledger *ledger);
 
 /* Ends every span. */
 void ledger_finish(struct wait_ledger *ledger, uint64_t time);
 void ledger_free(struct wait_ledger *ledger);
+
+/* Returns whether the frames reach the thread's root. */
+bool ledger_unwind(struct wait_ledger *ledger, const struct event *sample, id_vector *stack);
+
+void stack_assign(id_vector *to, const id_vector *from);
+bool stack_equals(const id_vector *one, const id_vector *other);
 
 /* Whether a state of the stat file is one of waiting. */
 bool state_is_blocked(char state);

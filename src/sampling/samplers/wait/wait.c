@@ -6,6 +6,11 @@
 #include "sampling/samplers/wait/by_looking.h"
 #include "sampling/samplers/wait/by_switches.h"
 
+enum {
+	WAIT,
+	RUNNABLE
+};
+
 struct wait {
 	struct sampler sampler;
 	struct wait_ledger ledger;
@@ -20,17 +25,10 @@ static struct wait *wait_of(struct sampler *sampler)
 	return container_of(sampler, struct wait, sampler);
 }
 
-static struct measure_description measure_of(const char *name, const char *note)
-{
-	return (struct measure_description){ name, name, note, .is_time = true, .is_span = true };
-}
-
 static struct error *start_exact(struct wait *self)
 {
-	struct measure_description wait = measure_of("wait", NULL);
-	struct measure_description runnable = measure_of("runnable", NULL);
-
-	TRY(switch_follower_start(&self->follower, &wait, &runnable));
+	TRY(switch_follower_start(&self->follower, &wait_sampler.measures[WAIT],
+				  &wait_sampler.measures[RUNNABLE]));
 	sampler_describe(&self->sampler, "every switch");
 	return NULL;
 }
@@ -43,10 +41,11 @@ static struct error *start_sampled(struct wait *self, const struct error *why)
 	AUTO_FREE char *note = text_format("waits are sampled about every %" PRIu64
 					   " ms, since the scheduler cannot be traced: %s",
 					   period_ms, reason);
-	struct measure_description wait = measure_of("wait", note);
-	struct measure_description runnable =
-		measure_of("runnable", "the kernel does not say where a thread was runnable");
+	struct measure_description wait = wait_sampler.measures[WAIT];
+	struct measure_description runnable = wait_sampler.measures[RUNNABLE];
 
+	runnable.note = "the kernel does not say where a thread was runnable";
+	wait.note = note;
 	wait.look_period_ms = period_ms;
 	TRY(state_looker_start(&self->looker, &wait, &runnable));
 	sampler_describe(&self->sampler, "/proc and ptrace, about every %" PRIu64 " ms", period_ms);
@@ -61,6 +60,7 @@ static struct error *wait_start(struct sampler *sampler)
 
 	self->opened = clock_now();
 	self->ledger.sampler = sampler;
+	self->ledger.epoch = *host->epoch;
 	/* Nobody has asked for every process of the machine to be woken. */
 	self->ledger.may_stop = stack_bytes && host->target->kind != TARGET_SYSTEM;
 	self->follower.ledger = self->looker.ledger = &self->ledger;
@@ -81,22 +81,28 @@ static struct error *wait_start(struct sampler *sampler)
 	return NULL;
 }
 
-static struct error *wait_poll(struct sampler *sampler, bool last)
+static struct error *wait_poll(struct sampler *sampler, enum poll_reason reason)
 {
 	struct wait *self = wait_of(sampler);
 
-	if (last)
+	ledger_renew_ids(&self->ledger);
+	if (reason == POLL_LAST) {
 		ledger_finish(&self->ledger, clock_now());
-	else if (self->exact)
+		return NULL;
+	}
+	bool more_to_restore = ledger_restore_stacks(&self->ledger);
+
+	if (self->exact)
 		switch_follower_poll(&self->follower);
 	else
 		state_looker_poll(&self->looker);
+	if (more_to_restore || reason == POLL_FILE_ENDS)
+		sampler->next_poll = 0;
 	return NULL;
 }
 
-static void wait_notice(struct sampler *sampler, const struct event *event)
+static void take_task_event(struct wait *self, const struct event *event)
 {
-	struct wait *self = wait_of(sampler);
 	struct waiter *waiter = ledger_find(&self->ledger, event->tid);
 
 	if (event->kind == EVENT_EXIT && waiter)
@@ -108,10 +114,8 @@ static void wait_notice(struct sampler *sampler, const struct event *event)
 				 event->time);
 }
 
-static void wait_follow(struct sampler *sampler, const struct event *event)
+static void take_span_event(struct wait *self, const struct event *event)
 {
-	struct wait *self = wait_of(sampler);
-
 	/* What is older was meant for this sampler before it was restarted. */
 	if (event->time < self->opened ||
 	    (event->kind == EVENT_SAMPLE && ledger_answer(&self->ledger, event)))
@@ -120,9 +124,17 @@ static void wait_follow(struct sampler *sampler, const struct event *event)
 		switch_follower_notice(&self->follower, event);
 }
 
-static void wait_list_stacks(struct sampler *sampler, stack_places *places)
+static void wait_on_event(struct sampler *sampler, const struct event *event)
 {
-	ledger_list_stacks(&wait_of(sampler)->ledger, places);
+	struct wait *self = wait_of(sampler);
+
+	ledger_renew_ids(&self->ledger);
+	if (event->kind == EVENT_SWITCH || event->kind == EVENT_SAMPLE)
+		take_span_event(self, event);
+	else if (event->kind == EVENT_BARRIER)
+		ledger_cut(&self->ledger, event->time);
+	else
+		take_task_event(self, event);
 }
 
 static void wait_stop(struct sampler *sampler)
@@ -133,21 +145,19 @@ static void wait_stop(struct sampler *sampler)
 
 const struct sampler_type wait_sampler = {
 	.name = "Wait sampler",
-	.measures =
-		"Where threads block and for how long, as the measure wait. Time spent ready to "
-		"run but without a CPU is counted apart.",
+	.about = "Where threads block and for how long, as the measure wait. Time spent ready to "
+		 "run but without a CPU is counted apart.",
 	.source = "As root, every switch and wake-up in the scheduler. Otherwise a look at each "
 		  "thread's state in /proc once a period, and at its stack by ptrace.",
 	.cost = "As root, a sample at each switch, which slows a program that switches all the "
 		"time. Otherwise two small reads for each thread and period.",
 	.needs = "Nothing for the times. For stacks, root or the right to ptrace the target.",
-	.takes_stacks = true,
-	.keeps_ids = true,
+	.measures = { [WAIT] = { "wait", "wait", UNIT_SPAN_NANOSECONDS },
+		      [RUNNABLE] = { "runnable", "runnable", UNIT_SPAN_NANOSECONDS } },
+	.events = ON_TASKS | ON_SPAN_EVENTS | ON_FILE_END,
 	.size = sizeof(struct wait),
 	.start = wait_start,
 	.poll = wait_poll,
-	.notice = wait_notice,
-	.follow = wait_follow,
-	.list_stacks = wait_list_stacks,
+	.on_event = wait_on_event,
 	.stop = wait_stop,
 };

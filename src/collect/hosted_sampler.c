@@ -1,0 +1,188 @@
+#include "collect/hosted_sampler.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "collect/spans.h"
+
+static struct hosted_sampler *hosted_of(struct sampler_host *host)
+{
+	return container_of(host, struct hosted_sampler, host);
+}
+
+static struct recorder *recorder_of(const struct hosted_sampler *hosted)
+{
+	return &hosted->collector->recorder;
+}
+
+static uint64_t time_now(const struct hosted_sampler *hosted)
+{
+	return collector_time(hosted->collector, clock_now());
+}
+
+void hosted_sampler_record_state(struct hosted_sampler *hosted)
+{
+	struct recorder *recorder = recorder_of(hosted);
+	struct state_record record = { time_now(hosted), .state = STATE_OFF };
+
+	record.sampler = recorder_string(recorder, sampler_id_name(hosted->id));
+	if (hosted->failure) {
+		AUTO_FREE char *why = error_on_one_line(hosted->failure);
+
+		record.state = STATE_UNAVAILABLE;
+		record.detail = recorder_string(recorder, why);
+	} else if (hosted->sampler) {
+		record.state = STATE_ON;
+		record.detail = recorder_string(recorder, hosted->detail);
+	}
+	vector_push(&recorder->batch.states, record);
+}
+
+void hosted_sampler_record_measuring(struct hosted_sampler *hosted, uint32_t measure, bool on)
+{
+	if (measure != NO_ID)
+		vector_push(&recorder_of(hosted)->batch.measurings,
+			    (struct measuring_record){ time_now(hosted), measure, on });
+}
+
+static uint32_t host_series(struct sampler_host *host, const struct series_description *description)
+{
+	struct hosted_sampler *hosted = hosted_of(host);
+
+	return recorder_series(recorder_of(hosted), sampler_id_name(hosted->id), description);
+}
+
+static void host_point(struct sampler_host *host, uint32_t series, uint64_t time, uint64_t span,
+		       int64_t value)
+{
+	struct collector *collector = hosted_of(host)->collector;
+
+	time = collector_time(collector, time);
+	vector_push(&collector->recorder.batch.points,
+		    (struct point_record){ time, MIN(span, time), value, series });
+}
+
+static uint32_t host_measure(struct sampler_host *host, const struct measure_description *measure)
+{
+	struct hosted_sampler *hosted = hosted_of(host);
+	struct recorder *recorder = recorder_of(hosted);
+	struct measure_record record = { .is_time = measure->unit != UNIT_EVENTS,
+					 .is_span = measure->unit == UNIT_SPAN_NANOSECONDS };
+
+	record.name = recorder_string(recorder, measure->name);
+	record.event = recorder_string(recorder, measure->event);
+	record.sampler = recorder_string(recorder, sampler_id_name(hosted->id));
+	record.note = recorder_string(recorder, measure->note);
+	uint32_t id = recorder_measure(recorder, record);
+
+	hosted->cpu_period = measure->cpu_period;
+	if (measure->look_period_ms) {
+		AUTO_FREE char *period = text_format("%" PRIu64, measure->look_period_ms);
+
+		recorder_fact(recorder, "look_period_ms", period);
+	}
+	if (record.is_span && !id_vector_contains(hosted->span_measures, id))
+		vector_push(hosted->span_measures, id);
+	return id;
+}
+
+static void host_add_source(struct sampler_host *host, struct source *source, uint32_t measure)
+{
+	struct hosted_sampler *hosted = hosted_of(host);
+
+	vector_push(&hosted->sources, (struct hosted_source){ source, measure });
+	drain_add(hosted->drain, source);
+	hosted_sampler_record_measuring(hosted, measure, true);
+	if (hosted->type->gives_load)
+		hosted->collector->stacks.cuts.copies_stack_in_use =
+			source->copies_stack_in_use || host->backend->stops_threads;
+	if (hosted->cpu_period) {
+		unsampled_start(
+			&hosted->collector->unsampled,
+			(struct cpu_sampling){ measure, hosted->cpu_period, source->user_only,
+					       host->backend->stops_threads, source->is_per_cpu });
+		drain_barrier(hosted->drain);
+	}
+	if (hosted->type->gives_load && source->user_only)
+		recorder_fact(recorder_of(hosted), "kernel_time", "not sampled: it needs root");
+}
+
+static struct error *host_sample(struct sampler_host *host, const struct sample_request *request)
+{
+	struct source *source;
+
+	TRY(host->backend->open_samples(host->target, request, &source));
+	host_add_source(host, source, request->measure);
+	struct hosted_source *added = vector_last(&hosted_of(host)->sources);
+
+	added->may_grow = request->stack_may_grow && host->backend->reserves_whole_copy;
+	added->request = *request;
+	if (request->cpus)
+		vector_append(&added->cpus, request->cpus->items, request->cpus->count);
+	return NULL;
+}
+
+static void host_describe(struct sampler_host *host, const char *detail)
+{
+	struct hosted_sampler *hosted = hosted_of(host);
+	bool changed = hosted->detail && strcmp(hosted->detail, detail) != 0;
+
+	free(hosted->detail);
+	hosted->detail = text_copy(detail);
+	if (changed)
+		hosted_sampler_record_state(hosted);
+}
+
+static uint32_t host_context(struct sampler_host *host, struct task_id thread, uint32_t cpu)
+{
+	return spans_context(hosted_of(host)->collector, thread, cpu);
+}
+
+static bool host_unwind(struct sampler_host *host, const struct event *sample, id_vector *stack)
+{
+	return spans_unwind(hosted_of(host)->collector, sample, stack);
+}
+
+static void host_span(struct sampler_host *host, const struct span_reading *span)
+{
+	spans_record(hosted_of(host)->collector, span);
+}
+
+const struct sampler_host_operations hosted_sampler_operations = {
+	.series = host_series,
+	.point = host_point,
+	.measure = host_measure,
+	.add_source = host_add_source,
+	.sample = host_sample,
+	.describe = host_describe,
+	.context = host_context,
+	.unwind = host_unwind,
+	.span = host_span,
+};
+
+/* What a source knows only once it has been drained. */
+static void record_source(struct hosted_sampler *hosted, const struct source *source)
+{
+	if (hosted->type->gives_load && source->samples_taken) {
+		AUTO_FREE char *bytes =
+			text_format("%" PRIu64, source->bytes_taken / source->samples_taken);
+
+		recorder_fact(recorder_of(hosted), "ring_bytes_per_sample", bytes);
+	}
+	if (source->unwatched) {
+		AUTO_FREE char *text =
+			text_format("%s missed %" PRIu64 " of the threads or CPUs for a while",
+				    sampler_id_name(hosted->id), source->unwatched);
+
+		recorder_fact(recorder_of(hosted), "unwatched", text);
+	}
+}
+
+void hosted_sampler_end_sources(struct hosted_sampler *hosted)
+{
+	vector_for_each(source, &hosted->sources) {
+		hosted_sampler_record_measuring(hosted, source->measure, false);
+		drain_remove(hosted->drain, source->source);
+		record_source(hosted, source->source);
+	}
+}

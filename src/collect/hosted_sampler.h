@@ -1,0 +1,40 @@
+/* One sampler and its host, whose operations put what the sampler reads into the recording. */
+#pragma once
+
+#include "collect/collector.h"
+#include "sampling/drain.h"
+#include "sampling/sampler.h"
+
+struct hosted_source {
+	struct source *source;
+	uint32_t measure;
+	bool may_grow;		       /* its stack copy, by opening this request again */
+	struct sample_request request; /* whose CPUs are these */
+	id_vector cpus;
+};
+
+struct hosted_sampler {
+	struct sampler_host host;
+	enum sampler_id id;
+	const struct sampler_type *type;
+	struct collector *collector;
+	struct drain *drain;
+	id_vector *span_measures; /* of all samplers; they outlast a stop, as queued samples do */
+
+	struct sampler *sampler; /* NULL unless it runs */
+	VECTOR(struct hosted_source) sources;
+	struct error *failure; /* why it is unavailable */
+	char *detail;
+	uint64_t cpu_period; /* that of its measure */
+};
+
+extern const struct sampler_host_operations hosted_sampler_operations;
+
+/* Records whether the sampler is on, off or unavailable from now on. */
+void hosted_sampler_record_state(struct hosted_sampler *hosted);
+
+/* Records whether samples of the measure are taken from now on. NO_ID is ignored. */
+void hosted_sampler_record_measuring(struct hosted_sampler *hosted, uint32_t measure, bool on);
+
+/* Drains the sampler's sources for the last time, and records what they know only then. */
+void hosted_sampler_end_sources(struct hosted_sampler *hosted);
