@@ -24,7 +24,8 @@ void closing_after_screens(struct closing *closing, int signal)
 {
 	closing->first_signal = closing->last_signal = signal;
 	/* On the screens, q and Ctrl-C are the same key. */
-	ask_to_end(closing, signal ?: SIGINT, COMMAND_TERMINATED);
+	ask_to_end(closing, signal ?: SIGINT,
+		   signal == SIGHUP ? COMMAND_HUNG_UP : COMMAND_TERMINATED);
 }
 
 static bool writing_is_overdue(const struct closing *closing)
@@ -46,18 +47,19 @@ static void obey(struct closing *closing, int signal, bool typed)
 		console_say("gave up waiting to write the end of the recording");
 		_exit(EXIT_FAILURE);
 	}
-	if (is_repeat && (!typed || fate != COMMAND_AWAITED))
+	if (is_repeat && (!typed || fate >= COMMAND_TERMINATED))
 		return;
 	if (!closing->asked_at) {
 		closing->first_signal = signal;
 		closing->command_got_signal = typed && session_command_output(run->session) < 0;
 	}
 	closing->last_signal = signal;
-	if (fate == COMMAND_AWAITED)
-		fate = closing->command_got_signal && !closing->asked_at ? COMMAND_AWAITED :
-									   COMMAND_TERMINATED;
-	else if (signal != SIGHUP) /* a terminal that closes does not insist */
+	if (signal == SIGHUP) /* a terminal that closes does not insist */
+		fate = MAX(fate, COMMAND_HUNG_UP);
+	else if (fate >= COMMAND_TERMINATED)
 		fate = COMMAND_KILLED;
+	else if (!closing->command_got_signal || closing->asked_at)
+		fate = COMMAND_TERMINATED;
 	ask_to_end(closing, signal, fate);
 }
 

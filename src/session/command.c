@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -12,14 +11,14 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "session/output/terminal_leader.h"
 
 #define EXEC_FAILED 127
 
 /* A terminal, so that its output comes line by line and /dev/tty does not reach pitop's screen. */
 static void take_terminal(int terminal)
 {
-	setsid();
-	ioctl(terminal, TIOCSCTTY, 0);
+	terminal_leader_stay(terminal);
 	dup2(terminal, STDOUT_FILENO);
 	dup2(terminal, STDERR_FILENO);
 	/* The keyboard is pitop's. Input from a file or a pipe is the command's. */
@@ -41,7 +40,8 @@ static _Noreturn void run_child(char *const *arguments, enum command_output outp
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	/* Yama lets only ancestors trace, and pitop's tracing process is a sibling. */
 	prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
-	if (write(gate, "", 1) == 1 && read(gate, &go, 1) == 1) {
+	if (write(gate, &(int){ getpid() }, sizeof(int)) == sizeof(int) &&
+	    read(gate, &go, 1) == 1) {
 		execvp(arguments[0], arguments);
 		int code = errno;
 
@@ -79,9 +79,10 @@ struct error *command_fork(struct command *command, char *const *arguments,
 	}
 	command->pid = pid;
 	file_close(&child_gate);
-	if (TEMP_FAILURE_RETRY(read(command->gate, &(char){ 0 }, 1)) != 1)
+	if (TEMP_FAILURE_RETRY(read(command->gate, &command->pid, sizeof(int))) != sizeof(int))
 		return error_new("cannot start %s: its process was killed", command->name);
-	command->ended = (int)syscall(SYS_pidfd_open, pid, 0);
+	command->leader = command->pid != pid ? pid : 0;
+	command->ended = (int)syscall(SYS_pidfd_open, command->pid, 0);
 	return NULL;
 }
 
@@ -180,6 +181,8 @@ void command_free(struct command *command)
 	else if (command->pid)
 		command_reap(command);
 	file_close(&command->gate);
+	if (command->leader)
+		waitpid(command->leader, NULL, WNOHANG);
 	file_close(&command->ended);
 	output_capture_free(&command->capture);
 }

@@ -17,14 +17,16 @@ enum command_output {
 /* What becomes of a command that outlasts its run, from the mildest to the harshest. */
 enum command_fate {
 	COMMAND_AWAITED,    /* it runs to its own end */
+	COMMAND_HUNG_UP,    /* it gets SIGHUP, as it would without pitop, and may run on */
 	COMMAND_TERMINATED, /* it gets SIGTERM, and time to clean up */
 	COMMAND_KILLED,
 };
 
 struct command {
-	int pid; /* 0 if there is none, or once it has been reaped */
+	int pid;    /* 0 if there is none, or once it has been reaped */
+	int leader; /* of its terminal's session, which ends just after it; or 0 */
 	const char *name;
-	int gate;  /* a socket: one byte says that it is held, one lets it exec, and an errno may
+	int gate;  /* a socket: its pid says that it is held, a byte lets it exec, and an errno may
 		      follow */
 	int ended; /* readable once it has ended; -1 before Linux 5.3 */
 	struct output_capture capture;

@@ -36,13 +36,18 @@ static void follow_family(struct session *session)
 	}
 }
 
-/* Returns whether the command has ended by itself. */
+/* Returns whether the command has ended without being made to. */
 static bool let_run(struct session *session, uint64_t deadline)
 {
-	while (!command_has_ended(&session->command, NULL)) {
+	for (bool has_hung_up = false; !command_has_ended(&session->command, NULL);) {
 		follow_family(session);
-		if (requested_fate(session) != COMMAND_AWAITED || clock_now() >= deadline)
+		enum command_fate fate = requested_fate(session);
+
+		if (fate > COMMAND_HUNG_UP || clock_now() >= deadline)
 			return false;
+		if (fate == COMMAND_HUNG_UP && !has_hung_up)
+			command_signal(&session->command, &(id_vector){ 0 }, SIGHUP);
+		has_hung_up = fate == COMMAND_HUNG_UP;
 		poll(&(struct pollfd){ session->command.ended, POLLIN }, 1, WAITING_PERIOD_MS);
 	}
 	return true;

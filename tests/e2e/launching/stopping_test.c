@@ -145,3 +145,36 @@ Test(stopping, a_second_signal_insists_but_a_closed_terminal_does_not)
 	await_ended("$(cat pid)");
 	shell_ok("test ! -e state");
 }
+
+Test(stopping, a_closed_terminal_leaves_a_command_that_ignores_hangups)
+{
+	write_tidy_script();
+	scratch_write("deaf.sh",
+		      "trap 'echo HUP >>signals' HUP; trap 'echo TERM >>signals' TERM\n"
+		      "echo ready; until [ -e go ]; do sleep 0.05; done; echo saved >state\n");
+	struct job job = job_start("exec pitop record -o run.pitop -- sh deaf.sh");
+
+	job_await_output(&job, "ready");
+	kill(job.pid, SIGHUP);
+	await_true("test -e signals");
+	scratch_write("go", "");
+	cr_assert_eq(job_wait(&job).status, 128 + SIGHUP);
+	cr_assert_str_eq(shell_ok("cat signals state"), "HUP\nsaved\n");
+	cr_assert_str_eq(recorded_fact("run.pitop", "ending"), "signal 1");
+}
+
+Test(stopping, background_children_outlive_a_command_behind_the_screens)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	scratch_write("parent.sh",
+		      "(touch started; until [ -e go ]; do sleep 0.05; done; "
+		      "echo saved | tee state) &\n"
+		      "echo hello >/dev/tty && until [ -e started ]; do sleep 0.01; done\n");
+	terminal_start(100, 24, "pitop -- sh parent.sh");
+	terminal_await("Ended");
+	terminal_keys("q");
+	terminal_await("^ +hello");
+	terminal_await("exit status 0");
+	scratch_write("go", "");
+	await_true("test -s state");
+}
