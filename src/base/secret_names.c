@@ -12,6 +12,7 @@ static const char *const secret_endings[] = {
 	"privkey",  "authkey",	 "masterkey", "credential",  "credentials",   "creds",
 	"cookie",   "storepass", "keypass",   "requirepass", "authorization", "sshpass",
 	"dbpass",   "passin",	 "passout",   "masterauth",  "bearer",	      "sessionid",
+	"rootpw",   "bindpw",	 "adminpass", "userpass",    "pgpass",	      "rootpass",
 	NULL
 };
 
@@ -76,7 +77,9 @@ enum secrecy secret_name_judge(const char *name, size_t length)
 		/* Taken with the word before, for passWord. */
 		struct word so_far = { name, word.start + word.length - name };
 
-		marked |= is_among(so_far, secret_endings, true);
+		marked |= is_among(so_far, secret_endings, true) ||
+			  (is_among(last, (const char *[]){ "key", NULL }, false) &&
+			   is_among(word, (const char *[]){ "data", NULL }, false));
 		before_last = last;
 		last = word;
 	}

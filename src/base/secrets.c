@@ -29,6 +29,7 @@ struct masker {
 	const char *copied;	 /* the argument is in the line up to here */
 	const char *first_space; /* a value that starts before this is the rest of the argument */
 	const char *program;	 /* the last one seen of those in password_options */
+	bool follows_set;	 /* the name before this one was "set" */
 	bool value_is_next;	 /* the argument ended with an option that takes a secret */
 };
 
@@ -165,6 +166,8 @@ static const char *mask_named_value(struct masker *masker, const char *name, con
 
 	if (secrecy == SECRECY_NONE)
 		return NULL;
+	/* A form's field may be user[password]. */
+	end += *end == ']';
 	const char *after = end + quote_length(end), *separator = skip_spaces(after);
 
 	if (*separator == '=') {
@@ -179,12 +182,21 @@ static const char *mask_named_value(struct masker *masker, const char *name, con
 
 		return mask(masker, value, find_value_end(masker, name, ':', value));
 	}
-	/* -DUSE_TOKEN takes no value. SQL has PASSWORD 'x'. */
-	if (ends_word(*after) &&
-	    ((*name == '-' && name[1] != 'D') || !strncasecmp(name, "Bearer ", 7) ||
-	     (!strncasecmp(name, "password ", 9) && quote_length(separator))))
+	/* -DUSE_TOKEN takes no value. SQL has PASSWORD 'x', and many tools have "set NAME VALUE".
+	 */
+	if (ends_word(*after) && ((*name == '-' && name[1] != 'D') ||
+				  !strncasecmp(name, "Bearer ", 7) || masker->follows_set ||
+				  (!strncasecmp(name, "password ", 9) && quote_length(separator))))
 		return mask_next_word(masker, after);
 	return NULL;
+}
+
+/* Whether the word is several short options, of which the last takes the password: curl -sSu. */
+static bool ends_bundle(const char *name, const char *end, const struct password_option *known)
+{
+	return !known->attached_only && known->option[1] != '-' && name[0] == '-' &&
+	       end - name > 2 && name[1] != '-' && name[1] != known->option[1] &&
+	       end[-1] == known->option[1] && ends_word(*end);
 }
 
 static const char *mask_password_option(struct masker *masker, const char *name, const char *end)
@@ -194,8 +206,11 @@ static const char *mask_password_option(struct masker *masker, const char *name,
 	array_for_each(known, password_options) {
 		if (text_starts_with(name, known->program) && ends_word(*end))
 			masker->program = known->program;
-		if (!masker->program || strcmp(masker->program, known->program) != 0 ||
-		    !text_starts_with(name, known->option))
+		if (!masker->program || strcmp(masker->program, known->program) != 0)
+			continue;
+		if (ends_bundle(name, end, known))
+			return mask_next_word(masker, end);
+		if (!text_starts_with(name, known->option))
 			continue;
 		const char *value = name + strlen(known->option);
 
@@ -250,10 +265,13 @@ static void search(struct masker *masker, const char *at)
 		while (is_in_name(*at))
 			at++;
 		if (at > name) {
+			bool is_set = at - name == 3 && !strncasecmp(name, "set", 3);
+
 			at = mask_named_value(masker, name, at)		    ?:
 				     mask_password_option(masker, name, at) ?:
 				     mask_address(masker, name, at)	    ?:
 									      at;
+			masker->follows_set = is_set;
 			continue;
 		}
 		/* In a script, another command starts here. */

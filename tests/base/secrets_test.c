@@ -34,10 +34,10 @@ static void assert_masks(const char *line, const char *expected)
 Test(secrets, values_with_the_names_of_secrets_are_masked)
 {
 	static const char *const names[] = {
-		"--password",	  "-password",	 "--secret-key",    "--db_passwd",
-		"--clientSecret", "--token",	 "--pass",	    "--requirepass",
-		"--access-key",	  "--APIKey",	 "-storepass",	    "--auth",
-		"--passWord",	  "--password2", "--oauth2-bearer", "--github-token",
+		"--password",	  "-password", "--secret-key",	"--db_passwd",	"--clientSecret",
+		"--token",	  "--pass",    "--requirepass", "--access-key", "--APIKey",
+		"-storepass",	  "--auth",    "--passWord",	"--password2",	"--oauth2-bearer",
+		"--github-token", "--rootpw",  "--adminpass",	"--pgpass",	"--client-key-data",
 	};
 
 	array_for_each(name, names)
@@ -53,6 +53,10 @@ Test(secrets, values_with_the_names_of_secrets_are_masked)
 	assert_masks("--env=DB_PASSWORD_PROD=x", "--env=DB_PASSWORD_PROD=***");
 	assert_masks("-o user=a,password=x", "-o user=a,password=***");
 	assert_masks("--password --token x", "--password --token ***");
+	assert_masks("-d user[password]=x", "-d user[password]=***");
+	assert_masks("aws configure set aws_secret_access_key x",
+		     "aws configure set aws_secret_access_key ***");
+	assert_masks("curl -sSu bob:x h", "curl -sSu *** h");
 	assert_masks("--password -x-", "--password ***");
 }
 
