@@ -115,6 +115,16 @@ Test(balance, samples_that_run_ahead_of_the_clock_are_made_up_for)
 	cr_assert_eq(balance.unsampled, 20 * MS);
 }
 
+Test(balance, tells_how_far_the_samples_are_above_the_clocks_in_the_end)
+{
+	process_has(10, 0, 0);
+	open_balance(false);
+	sample(10, 10, 430);
+	process_has(10, 400, 0);
+	settle(true);
+	cr_assert(balance.chance_surplus == 30 * MS && !balance.unsampled);
+}
+
 Test(balance, asks_the_threads_whose_time_it_is)
 {
 	process_has(10, 900, 0)->wants_threads = true;

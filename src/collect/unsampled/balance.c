@@ -312,6 +312,13 @@ static void settle_target(struct settlement *settlement, uint64_t held_back)
 				     (struct account){ .charged = charged_to_target(balance),
 						       .recorded = accounts->recorded };
 
+	double deviation = sqrt((double)accounts->recorded * (double)balance->period);
+
+	/* Only so much is chance. The clocks also lack children that nobody has waited for. */
+	balance->chance_surplus = (uint64_t)(DEVIATIONS * deviation);
+	if (!accounts->of_system)
+		balance->chance_surplus =
+			MIN(balance->chance_surplus, all.recorded - MIN(all.recorded, all.charged));
 	all.recorded += settlement->last ? 0 : held_back;
 	uint64_t recent_samples = (accounts->recorded - balance->recorded_before) / balance->period;
 	double periods = balance->timers == TIMERS_OF_CPUS ?

@@ -41,6 +41,7 @@ struct balance {
 	uint64_t surplus;	  /* by which samples exceed the time of threads that are gone */
 	uint64_t unsampled;	  /* in all */
 	uint64_t of_short_tasks;
+	uint64_t chance_surplus; /* by which chance may have put all the samples above the clocks */
 };
 
 /* Starts a zeroed balance from a reading of all the target's processes, with stat and threads. */

@@ -1,6 +1,9 @@
 #include "collect/unsampled/unsampled.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
+#include "base/text.h"
 
 /* The time between readings, while nothing goes unsampled and while something does. */
 #define CALM_PERIOD (500 * NS_PER_MS)
@@ -157,6 +160,10 @@ static void settle(struct unsampled_recorder *self, const struct pending_clocks 
 			     MAX(reading->clocks.time < self->busy_until ? busy : CALM_PERIOD,
 				 PERIOD_PER_COST * self->reading_cost);
 	if (reading->place == CLOCKS_LAST) {
+		AUTO_FREE char *surplus = text_format(
+			"%" PRIu64, (uint64_t)(self->balance.chance_surplus / NS_PER_MS));
+
+		recorder_fact(self->tasks->recorder, "surplus_ms", surplus);
 		self->is_open = false;
 		balance_free(&self->balance);
 	}

@@ -177,6 +177,8 @@ static void sum_side(struct diff *diff, enum side_id id, uint32_t unsampled_row)
 				   is_whole_run ? spots.all - MIN(spots.sampled, spots.all) :
 						  spots.unsampled);
 	side->is_counted = is_whole_run && unsampled_row != NO_ID && spots.is_counted;
+	side->surplus =
+		strtoull(profile_fact(selection->profile, "surplus_ms"), NULL, 10) * NS_PER_MS;
 }
 
 static void sum_sides(struct diff *diff, const struct scope_words *words)

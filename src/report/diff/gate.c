@@ -93,6 +93,12 @@ struct error *gate_judge(const struct diff *diff, const struct diff_input inputs
 		if (flaw)
 			return error_new("--fail-above cannot pass %s, %s", inputs[side].name,
 					 flaw);
+		if (!strcmp(profile_fact(inputs[side].profile, "ending"), "target"))
+			vector_push(warnings, text_format("the processes of %s ended during the "
+							  "recording, and pitop cannot "
+							  "tell whether they failed; record a "
+							  "command to have that checked",
+							  inputs[side].name));
 	}
 	if (fails(before, after, limit)) {
 		AUTO_FREE char *total = changes_describe(before, after);

@@ -74,7 +74,8 @@ bool noise_explains(const struct side *before, const struct side_sum *old, const
 bool noise_explains_total(const struct side *before, const struct side *after)
 {
 	bool is_noise = noise_explains(before, &before->all, after, &after->all);
-	double change = fabs(growth(before, &before->all, after, &after->all));
+	double grown = growth(before, &before->all, after, &after->all);
+	double change = fabs(grown) - (double)(grown > 0 ? after : before)->surplus;
 
 	if (!before->is_counted || !after->is_counted)
 		return is_noise;

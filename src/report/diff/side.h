@@ -26,7 +26,8 @@ struct side {
 	uint64_t look_period; /* of waits that were sampled; 0 for exact ones */
 	/* Unsampled time that may be the rows' own, whether the filter keeps it or not. */
 	struct side_sum unseen;
-	bool is_counted; /* `all` is the kernel's count of a whole run, and not an estimate */
+	bool is_counted;  /* `all` is the kernel's count of a whole run, and not an estimate */
+	uint64_t surplus; /* but for this much, which samples may have added by chance */
 };
 
 #define EMPTY_SIDE ((struct side){ .scale = 1 })

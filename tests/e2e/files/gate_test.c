@@ -142,6 +142,8 @@ Test(gate, refuses_a_run_that_did_not_do_its_work)
 	}
 	array_for_each(ending, good)
 		assert_passes(gate(whole, (struct run){ 0, 1000, 1, *ending }, ""), true);
+	assert_refused(gate(whole, (struct run){ 0, 500, 1, "target" }, ""), 0,
+		       "cannot tell whether they failed");
 }
 
 Test(gate, does_not_pass_a_filter_that_leaves_out_growing_unsampled_time)
