@@ -17,6 +17,10 @@ static const char *const explanations[CUT_CAUSE_COUNT] = {
 		"the copy of the stack ends early, at a page that the program has "
 		"not touched or at the end of a signal's own stack; --backend "
 		"ptrace copies over untouched pages",
+	[CUT_BEYOND_FRAME_POINTERS] =
+		"stacks are deeper than their copy, and frame pointers lead on "
+		"only up to code that keeps none; just the callers of that are "
+		"missing, and --backend ptrace finds them",
 	[CUT_BY_WORD_SIZE] = "callers are not found in 32-bit programs",
 	[CUT_BY_CODE] = "stacks pass through code that cannot be unwound; the callees of "
 			"[truncated] show which, and building it with unwind tables or frame "
@@ -26,7 +30,8 @@ static const char *const explanations[CUT_CAUSE_COUNT] = {
 static const char *explain(const struct cut_stacks *self, enum cut_cause cause)
 {
 	if (self->copies_stack_in_use &&
-	    (cause == CUT_BY_LARGEST_COPY || cause == CUT_BY_UNTOUCHED_PAGE))
+	    (cause == CUT_BY_LARGEST_COPY || cause == CUT_BEYOND_FRAME_POINTERS ||
+	     cause == CUT_BY_UNTOUCHED_PAGE))
 		return "stacks are deeper than what is copied, which is 1 MB of a thread's own "
 		       "stack and 63 kB of any other; building with -fno-omit-frame-pointer can "
 		       "help";
@@ -44,7 +49,7 @@ static enum cut_cause cause_of(const struct cut_stacks *self, const struct sampl
 		return CUT_BY_CODE;
 	if (unwound->wanted_bytes > LARGEST_COPY &&
 	    (self->setting_bytes == DEFAULT_COPY || size == LARGEST_COPY))
-		return CUT_BY_LARGEST_COPY;
+		return unwound->has_left_copy ? CUT_BEYOND_FRAME_POINTERS : CUT_BY_LARGEST_COPY;
 	if (size != self->setting_bytes)
 		return CUT_BY_UNTOUCHED_PAGE;
 	return size == DEFAULT_COPY ? CUT_BY_FIRST_COPY : CUT_BY_SETTING;

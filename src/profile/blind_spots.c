@@ -138,12 +138,12 @@ const char *blind_spots_why_truncated(const struct blind_spots *spots,
 	if (*facts->of[FACT_STACKS_CUT])
 		return facts->of[FACT_STACKS_CUT];
 	if (spots->is_span)
-		return "a wait that began before the recording has only what could be read of a "
-		       "blocked thread, and a deep stack outgrows its copy; start the program "
-		       "under "
-		       "pitop, with --set gfc.stack_copy_kb=63";
+		return "of a thread that was blocked before pitop saw it, only some registers can "
+		       "be "
+		       "read; as root, a wait that begins during the recording has its whole stack";
 	return "a stack is deeper than its copy, or passes through code that cannot be unwound; "
-	       "record with --set gfc.stack_copy_kb=63, or build with -fno-omit-frame-pointer";
+	       "the "
+	       "callees of [truncated] show where, and -fno-omit-frame-pointer can help";
 }
 
 /* A share just over the limit does not read as the limit itself. */

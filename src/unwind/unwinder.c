@@ -115,7 +115,7 @@ static void follow(struct address_space *space, struct generated_code *generated
 
 	processor_frame_pointer_rule(&by_frame_pointer);
 	result->count = result->wanted_bytes = 0;
-	result->complete = false;
+	result->complete = result->has_left_copy = false;
 	while (result->count < UNWIND_MAX_FRAMES) {
 		/* A return address can lie past the end of a function that never returns. */
 		uint64_t address = *pc - frame.in_call, sp_before = *sp;
@@ -147,7 +147,10 @@ static void follow(struct address_space *space, struct generated_code *generated
 			return;
 		if (!has_step || !step(rule, &frame)) {
 			result->wanted_bytes = has_step ? wanted_bytes(rule, &frame) : 0;
+			size_t within_copy = result->count;
+
 			frame_chain_follow(space, registers->value[REGISTER_FP], &frame, result);
+			result->has_left_copy = result->count > within_copy;
 			return;
 		}
 		/* Only a function that holds its return address in a register takes no room. */

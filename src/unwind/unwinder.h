@@ -17,6 +17,7 @@ struct code_place {
 struct unwound_stack {
 	size_t count; /* 0 if the executing address is in no mapping */
 	bool complete;
+	bool has_left_copy;  /* frame pointers led on beyond it */
 	size_t wanted_bytes; /* the copy that the next frame needs, if this one was too short; or 0
 			      */
 	struct code_place frames[UNWIND_MAX_FRAMES]; /* the executing one first */
