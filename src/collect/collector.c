@@ -4,17 +4,14 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "collect/collector_state.h"
+#include "config/settings.h"
+#include "sampling/target.h"
 
 /* One series for each binary and program, with a point at each load. Its value is the address. */
-static void list_binary(struct tasks *tasks, const struct process *process,
+static void list_binary(struct collector *collector, const struct process *process,
 			const struct code_mapping *mapping, struct binary *binary)
 {
-	struct collector *collector = container_of(tasks, struct collector, tasks);
-
-	if (binary->anonymous)
-		jit_names_notice(&collector->stacks.jit, process);
-	if (!collector->lists_binaries)
-		return;
 	AUTO_FREE char *size = text_format("%" PRIu64, mapping->size);
 	struct series_description loaded = { "loaded",
 					     "address",
@@ -25,7 +22,7 @@ static void list_binary(struct tasks *tasks, const struct process *process,
 					       { "process", process->name } } };
 
 	vector_push(&collector->recorder.batch.points,
-		    (struct point_record){ .time = collector_time(collector, tasks->now),
+		    (struct point_record){ .time = collector_time(collector, collector->tasks.now),
 					   .value = (int64_t)mapping->start,
 					   .series = recorder_series(&collector->recorder,
 								     sampler_id_name(SAMPLER_ITT),
@@ -44,16 +41,33 @@ void collector_list_binaries(struct collector *collector, bool on)
 		if (!starting || (*process)->ended != TIME_NEVER)
 			continue;
 		vector_for_each(code, &(*process)->space.mappings)
-			list_binary(tasks, *process,
+			list_binary(collector, *process,
 				    &(struct code_mapping){ code->start, code->end - code->start },
 				    code->binary);
 	}
 	tasks->now = last_event;
 }
 
-static void forget_process(struct tasks *tasks, const struct process *process)
+static void notice_mapping(struct tasks *tasks, struct process *process,
+			   const struct code_mapping *mapping, struct binary *binary)
 {
-	jit_names_forget(&container_of(tasks, struct collector, tasks)->stacks.jit, process);
+	struct collector *collector = container_of(tasks, struct collector, tasks);
+
+	runtimes_notice(&collector->stacks.runtimes, &process->for_runtimes, binary);
+	if (collector->lists_binaries)
+		list_binary(collector, process, mapping, binary);
+}
+
+static void forget_process(struct tasks *tasks, struct process *process)
+{
+	runtimes_detach(&container_of(tasks, struct collector, tasks)->stacks.runtimes,
+			&process->for_runtimes);
+}
+
+static void state_limits(struct runtime_host *host, const char *path, limit_set limits)
+{
+	tasks_state_limits(&container_of(host, struct collector, stacks.runtimes.host)->tasks, path,
+			   limits);
 }
 
 static struct context_record place_of(const struct collector *collector,
@@ -81,18 +95,16 @@ static void add_sample(struct collector *collector, const struct event *event)
 	struct sample_record record = { collector_time(collector, event->time), sample->weight,
 					sample->measure };
 
-	collector->stacks.jit.now = event->time;
 	recorder_expect_context(&collector->recorder, thread->record, sample->cpu);
-	const id_vector *frames = stacks_frames(&collector->stacks, thread->process, sample);
+	const id_vector *frames =
+		stacks_frames(&collector->stacks, thread->process, sample, event->time);
 
 	record.context = tasks_context(&collector->tasks, thread, place_of(collector, sample));
 	recorder_sample(&collector->recorder, record, frames);
 }
 
-static void accept(struct event_sink *sink, const struct event *event)
+void collector_accept(struct collector *collector, const struct event *event)
 {
-	struct collector *collector = container_of(sink, struct collector, sink);
-
 	unsampled_follow(&collector->unsampled, event);
 	if (event->kind == EVENT_SAMPLE)
 		add_sample(collector, event);
@@ -105,16 +117,147 @@ static void accept(struct event_sink *sink, const struct event *event)
 		tasks_apply(&collector->tasks, event);
 }
 
-void collector_init(struct collector *collector, struct target *target)
+struct collector *collector_new(struct target *target, struct recorded_system *recorded)
 {
-	memset(collector, 0, sizeof(*collector));
-	collector->sink.accept = accept;
+	struct collector *collector = memory_new(struct collector);
+	struct stacks *stacks = &collector->stacks;
+
 	recorder_init(&collector->recorder);
-	collector->tasks = (struct tasks){ &collector->recorder, target, .mapped = list_binary,
-					   .forgetting = forget_process };
-	collector->stacks.recorder = collector->stacks.jit.recorder = &collector->recorder;
-	collector->stacks.jit.tasks = collector->unsampled.tasks = &collector->tasks;
+	collector->tasks = (struct tasks){ &collector->recorder, target, recorded,
+					   .mapped = notice_mapping, .forgetting = forget_process };
+	stacks->recorder = &collector->recorder;
+	stacks->recorded = recorded;
+	stacks->user.binaries = &collector->tasks.binaries;
+	stacks->runtimes.host =
+		(struct runtime_host){ &collector->recorder, &collector->tasks.warnings,
+				       recorded ? &recorded->origin : NULL,
+				       .state_limits = state_limits };
+	collector->unsampled.tasks = &collector->tasks;
 	collector->unsampled.start = &collector->start;
+	/* In a live session, the settings switch these on. */
+	collector->lists_binaries = stacks->runtimes.host.enabled = recorded;
+	return collector;
+}
+
+struct recorder *collector_recorder(struct collector *collector)
+{
+	return &collector->recorder;
+}
+
+text_list *collector_messages(struct collector *collector)
+{
+	return &collector->tasks.warnings;
+}
+
+void collector_set_start(struct collector *collector, uint64_t start)
+{
+	collector->start = start;
+	if (start != TIME_NEVER && !collector->tasks.recorded)
+		collector->tasks.now = start;
+}
+
+uint64_t collector_start(const struct collector *collector)
+{
+	return collector->start;
+}
+
+uint64_t collector_time(const struct collector *collector, uint64_t time)
+{
+	return time - MIN(time, collector->start);
+}
+
+static void look_ahead(struct tasks *tasks, struct event_sink *sink)
+{
+	struct collector *collector = container_of(tasks, struct collector, tasks);
+
+	collector->look_ahead(collector->look_ahead_context, sink);
+}
+
+void collector_follow(struct collector *collector, struct live_events events)
+{
+	collector->look_ahead = events.look_ahead;
+	collector->look_ahead_context = events.context;
+	collector->tasks.launched = events.launched;
+	collector->tasks.ends_at_setuid = events.end_at_setuid;
+	collector->tasks.look_ahead = look_ahead;
+}
+
+void collector_read_processes(struct collector *collector, uint64_t budget)
+{
+	target_list_processes(collector->tasks.target, "", &collector->tasks.unread);
+	tasks_read_unread(&collector->tasks, budget);
+}
+
+bool collector_tend(struct collector *collector, uint64_t now)
+{
+	return tasks_tend(&collector->tasks, now);
+}
+
+bool collector_has_runtimes(const struct collector *collector)
+{
+	return collector->stacks.runtimes.instances.count;
+}
+
+void collector_catch_up_runtimes(struct collector *collector, bool last)
+{
+	runtimes_catch_up(&collector->stacks.runtimes, last);
+}
+
+void collector_explain_runtimes(const struct collector *collector, text_list *warnings)
+{
+	runtimes_explain(&collector->stacks.runtimes, warnings);
+}
+
+bool collector_catch_up_names(struct collector *collector, bool wait)
+{
+	struct user_names *names = &collector->stacks.user;
+	bool has_all = user_names_catch_up(names, &collector->recorder, wait);
+
+	if (names->downloads.problem)
+		vector_push(collector_messages(collector), names->downloads.problem);
+	names->downloads.problem = NULL;
+	return has_all;
+}
+
+bool collector_awaits_lines(const struct collector *collector)
+{
+	return !user_names_only_download(&collector->stacks.user);
+}
+
+bool collector_awaits_downloads(const struct collector *collector)
+{
+	return downloads_are_pending(&collector->stacks.user.downloads);
+}
+
+void collector_abandon_downloads(struct collector *collector)
+{
+	downloads_abandon(&collector->stacks.user.downloads);
+}
+
+struct batch collector_take_batch(struct collector *collector, uint64_t until)
+{
+	collector_catch_up_names(collector, false);
+	tasks_state_unreadable(&collector->tasks);
+	return recorder_take(&collector->recorder, collector_time(collector, until));
+}
+
+void collector_forget_kernel_code(struct collector *collector)
+{
+	map64_free(&collector->stacks.kernel_frames);
+}
+
+size_t collector_process_mappings(struct collector *collector, uint32_t pid, uint32_t tid)
+{
+	return tasks_thread(&collector->tasks, pid, tid)->process->space.mappings.count;
+}
+
+size_t collector_all_mappings(const struct collector *collector)
+{
+	size_t count = 0;
+
+	vector_for_each(process, &collector->tasks.processes)
+		count += (*process)->space.mappings.count;
+	return count;
 }
 
 void collector_restart(struct collector *collector, uint64_t start)
@@ -124,7 +267,6 @@ void collector_restart(struct collector *collector, uint64_t start)
 	collector->start = start;
 	memset(&collector->kernel_samples, 0, sizeof(collector->kernel_samples));
 	tasks_forget_ids(&collector->tasks);
-	stacks_forget_ids(&collector->stacks);
 	unsampled_forget_ids(&collector->unsampled);
 	collector->lists_binaries = false;
 	collector_list_binaries(collector, lists_binaries);
@@ -135,5 +277,8 @@ void collector_free(struct collector *collector)
 	unsampled_free(&collector->unsampled);
 	stacks_free(&collector->stacks);
 	tasks_free(&collector->tasks);
+	if (collector->stacks.recorded)
+		collector->stacks.recorded->free_binaries(collector->stacks.recorded);
 	recorder_free(&collector->recorder);
+	free(collector);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "collect/collector_state.h"
 #include "collect/spans.h"
 
 static struct hosted_sampler *hosted_of(struct sampler_host *host)

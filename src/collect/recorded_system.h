@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/machine.h"
+#include "runtimes/runtime.h"
 #include "symbols/binary.h"
 #include "symbols/names/kernel_names.h"
 
@@ -12,9 +13,10 @@
 #define RECORDED_NAMELESS "[unknown]"
 
 struct recorded_system {
-	/* The binary stays the system's, and lives as long as it does. */
+	/* The binary stays the system's, until `free_binaries`. */
 	struct binary *(*binary)(struct recorded_system *self, const struct code_mapping *mapping);
 	struct kernel_name (*kernel_name)(struct recorded_system *self, uint64_t address);
-	/* The frame of an address in a process's generated code, or NO_ID if that has no name. */
-	uint32_t (*generated_frame)(struct recorded_system *self, uint32_t pid, uint64_t address);
+	/* The collector calls it as it ends: their debug information counts towards its budget. */
+	void (*free_binaries)(struct recorded_system *self);
+	struct recording_origin origin;
 };

@@ -1,6 +1,7 @@
 #include "collect/sampler_set.h"
 
 #include "base/clock.h"
+#include "collect/collector_state.h"
 #include "collect/stack_growth.h"
 #include "config/options.h"
 
@@ -98,7 +99,7 @@ static void configure_collector(struct sampler_set *set)
 	set->collector->tasks.record_arguments = set->settings.general.record_arguments;
 	set->collector->stacks.cuts.setting_bytes = set->content.stack_bytes;
 	set->collector->stacks.user.symbols_only = !set->settings.general.debug_info;
-	set->collector->stacks.jit.enabled = set->content.names_jit_code;
+	set->collector->stacks.runtimes.host.enabled = set->content.names_jit_code;
 	set->collector->native_tasks = set->content.native_tasks;
 	collector_list_binaries(set->collector, set->sampling && set->content.lists_binaries);
 }
@@ -248,7 +249,7 @@ void sampler_set_accept(struct sampler_set *set, const struct event *event)
 	unsigned int kind = classify(set, event);
 
 	if (kind != ON_SPAN_EVENTS)
-		set->collector->sink.accept(&set->collector->sink, event);
+		collector_accept(set->collector, event);
 	deliver(set, kind, event);
 }
 

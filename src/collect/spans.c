@@ -1,6 +1,7 @@
 #include "collect/spans.h"
 
 #include "base/clock.h"
+#include "collect/collector_state.h"
 
 uint32_t spans_context(struct collector *collector, struct task_id id, uint32_t cpu)
 {
@@ -15,7 +16,8 @@ bool spans_unwind(struct collector *collector, const struct event *sample, id_ve
 {
 	struct process *process =
 		tasks_thread(&collector->tasks, sample->pid, sample->tid)->process;
-	const id_vector *frames = stacks_frames(&collector->stacks, process, &sample->sample);
+	const id_vector *frames =
+		stacks_frames(&collector->stacks, process, &sample->sample, sample->time);
 
 	stack->count = 0;
 	vector_append(stack, frames->items, frames->count);

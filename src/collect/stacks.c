@@ -2,22 +2,12 @@
 
 #include "unwind/call_chain.h"
 
-static uint32_t user_frame(struct stacks *stacks, const struct process *process,
-			   struct code_place place)
+static uint32_t native_frame(struct stacks *stacks, const struct stack_frame *native)
 {
-	struct site *site = &place.binary->sites.items[place.site];
+	struct site *site = &native->binary->sites.items[native->site];
 
-	if (place.binary->anonymous && stacks->jit.enabled)
-		return jit_names_frame(&stacks->jit, process, place.binary, site->address);
-	if (place.binary->anonymous && stacks->recorded) {
-		uint32_t frame = stacks->recorded->generated_frame(stacks->recorded, process->pid,
-								   site->address);
-
-		if (frame != NO_ID)
-			return frame;
-	}
 	if (site->label == NO_ID)
-		site->label = user_names_frame(&stacks->user, stacks->recorder, place.binary,
+		site->label = user_names_frame(&stacks->user, stacks->recorder, native->binary,
 					       site->address);
 	return site->label;
 }
@@ -66,7 +56,7 @@ static uint32_t kernel_frame(struct stacks *stacks, uint64_t address)
 }
 
 static void add_user_frames(struct stacks *stacks, struct process *process,
-			    const struct sample_event *sample)
+			    const struct sample_event *sample, uint64_t time)
 {
 	struct unwound_stack *unwound = &stacks->unwound;
 	id_vector *frames = &stacks->frames;
@@ -76,12 +66,15 @@ static void add_user_frames(struct stacks *stacks, struct process *process,
 			vector_push(frames, TRUNCATED_FRAME);
 		return;
 	}
+	struct generated_code *generated =
+		runtimes_begin_sample(&stacks->runtimes, &process->for_runtimes, time);
+
 	if (sample->user_frame_count)
 		call_chain_resolve(&process->space, sample->user_frames, sample->user_frame_count,
 				   unwound);
 	else
-		unwind_stack(&process->space, jit_names_code(&stacks->jit, process),
-			     &sample->registers, sample->stack, unwound);
+		unwind_stack(&process->space, generated, &sample->registers, sample->stack,
+			     unwound);
 	/* The program that called exec is gone, so the kernel's entry is all the root there is. */
 	if (process->in_exec && !unwound->count && sample->kernel_frame_count)
 		return;
@@ -95,15 +88,26 @@ static void add_user_frames(struct stacks *stacks, struct process *process,
 			    nameless_frame(stacks, &stacks->stray_frames,
 					   sample->registers.value[REGISTER_PC], "[unknown]"));
 	for (size_t i = unwound->count; i-- > 0;)
-		vector_push(frames, user_frame(stacks, process, unwound->frames[i]));
+		if (!runtimes_translate(&process->for_runtimes, &unwound->frames[i], frames))
+			vector_push(frames, native_frame(stacks, &unwound->frames[i]));
+}
+
+static void free_frame_ids(struct stacks *stacks)
+{
+	map64_free(&stacks->kernel_frames);
+	map64_free(&stacks->stray_frames);
+	map64_free(&stacks->guest_frames);
 }
 
 const id_vector *stacks_frames(struct stacks *stacks, struct process *process,
-			       const struct sample_event *sample)
+			       const struct sample_event *sample, uint64_t time)
 {
 	bool charge_user = sample->charge_user && sample->user != USER_NONE;
 	id_vector *frames = &stacks->frames;
 
+	if (recorder_renew_epoch(stacks->recorder, &stacks->epoch))
+		free_frame_ids(stacks);
+	user_names_check_epoch(&stacks->user, stacks->recorder);
 	frames->count = 0;
 	if (sample->in_guest) {
 		vector_push(frames, TRUNCATED_FRAME);
@@ -115,7 +119,7 @@ const id_vector *stacks_frames(struct stacks *stacks, struct process *process,
 	if (sample->kernel_cut && !charge_user)
 		vector_push(frames, TRUNCATED_FRAME);
 	else
-		add_user_frames(stacks, process, sample);
+		add_user_frames(stacks, process, sample, time);
 	if (charge_user && frames->count)
 		return frames;
 	for (size_t i = sample->kernel_frame_count; i-- > 0;)
@@ -123,20 +127,11 @@ const id_vector *stacks_frames(struct stacks *stacks, struct process *process,
 	return frames;
 }
 
-void stacks_forget_ids(struct stacks *stacks)
-{
-	user_names_forget_ids(&stacks->user);
-	jit_names_forget_ids(&stacks->jit);
-	map64_free(&stacks->kernel_frames);
-	map64_free(&stacks->stray_frames);
-	map64_free(&stacks->guest_frames);
-}
-
 void stacks_free(struct stacks *stacks)
 {
-	stacks_forget_ids(stacks);
+	free_frame_ids(stacks);
 	user_names_free(&stacks->user);
-	jit_names_free(&stacks->jit);
+	runtimes_free(&stacks->runtimes);
 	kernel_names_free(&stacks->kernel);
 	vector_free(&stacks->frames);
 	vector_free(&stacks->cuts.wanting);

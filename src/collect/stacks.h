@@ -3,11 +3,12 @@
 
 #include "collect/cut_stacks.h"
 #include "collect/names/user_names.h"
-#include "runtimes/perf_map/jit_names.h"
+#include "collect/tasks.h"
+#include "runtimes/registry.h"
 #include "symbols/names/kernel_names.h"
 #include "unwind/unwinder.h"
 
-/* Set `recorder`, `jit.recorder` and `jit.tasks` in a zeroed one. */
+/* Set `recorder`, `runtimes.host` and `user.binaries` in a zeroed one. */
 struct stacks {
 	struct recorder *recorder;
 	struct recorded_system *recorded; /* names the kernel of a file's events; else NULL */
@@ -16,16 +17,15 @@ struct stacks {
 	id_vector frames;
 	struct kernel_names kernel;
 	struct map64 kernel_frames, stray_frames, guest_frames; /* by address */
-	struct jit_names jit;
+	uint32_t epoch;						/* of the ids in those three */
+	struct runtimes runtimes;
 	struct user_names user;
 };
 
-/* The root is first. They last until the next call. */
+/* The frames of a sample of that time, of which the root is first. They last until the next call.
+ */
 const id_vector *stacks_frames(struct stacks *stacks, struct process *process,
-			       const struct sample_event *sample);
-
-/* For a new recording: frames get new ids when they are next hit. */
-void stacks_forget_ids(struct stacks *stacks);
+			       const struct sample_event *sample, uint64_t time);
 
 /* Call it while the binaries still exist. */
 void stacks_free(struct stacks *stacks);

@@ -21,6 +21,7 @@ struct process {
 	char *command;
 	unsigned int command_tries; /* left */
 	struct address_space space;
+	struct runtime_process for_runtimes;
 	struct file_root *root;
 	uint32_t live_threads;
 	struct thread *any_thread; /* see tasks_any_thread() */
@@ -49,10 +50,10 @@ struct tasks {
 	/* Shows the sink the events up to this moment that are yet to be applied. May be NULL. */
 	void (*look_ahead)(struct tasks *tasks, struct event_sink *sink);
 	/* Told of each binary that a process maps. */
-	void (*mapped)(struct tasks *tasks, const struct process *process,
+	void (*mapped)(struct tasks *tasks, struct process *process,
 		       const struct code_mapping *mapping, struct binary *binary);
 	/* Told of each process that has ended, just before it is freed. */
-	void (*forgetting)(struct tasks *tasks, const struct process *process);
+	void (*forgetting)(struct tasks *tasks, struct process *process);
 
 	uint64_t now; /* of the last event */
 	struct binary_store binaries;
@@ -100,7 +101,7 @@ void tasks_state_unreadable(struct tasks *tasks);
 /* Tells the user and the recording that a file has passed these limits. */
 void tasks_state_limits(struct tasks *tasks, const char *path, limit_set limits);
 
-/* For a new recording: no task or binary has a record any more. */
+/* For a new recording: no task has a record any more. */
 void tasks_forget_ids(struct tasks *tasks);
 
 void tasks_free(struct tasks *tasks);

@@ -9,7 +9,7 @@
 struct trial {
 	struct target target;
 	struct drain drain;
-	struct collector collector;
+	struct collector *collector;
 	struct sampler_set samplers;
 };
 
@@ -22,8 +22,8 @@ static struct trial *begin_trial(const char *backend, const struct settings *set
 	trial->target.kind = TARGET_PROCESSES;
 	vector_push(&trial->target.processes, getpid());
 	drain_init(&trial->drain);
-	collector_init(&trial->collector, &trial->target);
-	set->collector = &trial->collector;
+	trial->collector = collector_new(&trial->target, NULL);
+	set->collector = trial->collector;
 	set->drain = &trial->drain;
 	set->target = &trial->target;
 	error_free(backend_choose(backend, &set->backend));
@@ -40,7 +40,7 @@ static void end_trial(struct trial *trial)
 	drain_free(&trial->drain);
 	backend_detach(trial->samplers.backend, &trial->target);
 	sampler_set_free(&trial->samplers);
-	collector_free(&trial->collector);
+	collector_free(trial->collector);
 	vector_free(&trial->target.processes);
 	free(trial);
 }

@@ -1,17 +1,19 @@
 #include "import/import.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "collect/collector.h"
+#include "collect/recorded_system.h"
 #include "import/perf_data/perf_data.h"
 #include "import/perf_data/sideband.h"
 #include "import/recorded_binaries.h"
-#include "import/recorded_jit.h"
 #include "import/recorded_kernel.h"
 #include "import/recorded_measures.h"
+#include "sampling/target.h"
 
 /* Each fork copies its parent's mappings, so a few bytes of a file can ask for any memory. */
 #define MOST_MAPPINGS_MILLIONS 8
@@ -23,11 +25,10 @@ struct import {
 	struct event_sink sink;
 	struct recorded_system system;
 	struct recorded_binaries binaries;
-	struct recorded_jit jit;
 	struct recorded_kernel kernel;
 	struct recorded_measures measures;
 	struct target target;
-	struct collector collector;
+	struct collector *collector;
 	uint64_t last_time;
 	uint64_t copied_mappings; /* since they were last counted */
 };
@@ -50,18 +51,32 @@ static struct kernel_name find_kernel_name(struct recorded_system *system, uint6
 	return recorded_kernel_name(&container_of(system, struct import, system)->kernel, address);
 }
 
-static uint32_t find_generated_frame(struct recorded_system *system, uint32_t pid, uint64_t address)
+static void free_binaries(struct recorded_system *system)
 {
-	return recorded_jit_frame(&container_of(system, struct import, system)->jit, pid, address);
+	recorded_binaries_free(&container_of(system, struct import, system)->binaries);
+}
+
+static uint64_t nanoseconds(struct statx_timestamp time)
+{
+	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+/* perf makes a new file as it starts. A copy is born at about its last change, or after it. */
+static struct recording_origin origin_of(int fd)
+{
+	struct statx status;
+
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) ||
+	    !(status.stx_mask & STATX_BTIME))
+		return (struct recording_origin){ 0 };
+	return (struct recording_origin){ .from = nanoseconds(status.stx_btime),
+					  .to = nanoseconds(status.stx_mtime),
+					  .owner = status.stx_uid };
 }
 
 static struct error *flush(struct import *import, bool last)
 {
-	struct collector *collector = &import->collector;
-
-	user_names_catch_up(&collector->stacks.user, &collector->recorder, false);
-	AUTO_BATCH struct batch batch =
-		recorder_take(&collector->recorder, collector_time(collector, import->last_time));
+	AUTO_BATCH struct batch batch = collector_take_batch(import->collector, import->last_time);
 
 	batch.last = last;
 	return import->plan->accept(import->plan, &batch);
@@ -69,19 +84,14 @@ static struct error *flush(struct import *import, bool last)
 
 static void count_mappings(struct import *import, const struct event *fork)
 {
-	struct tasks *tasks = &import->collector.tasks;
-
 	if (fork->pid == fork->parent.pid)
 		return;
 	import->copied_mappings +=
-		tasks_thread(tasks, fork->pid, fork->tid)->process->space.mappings.count;
+		collector_process_mappings(import->collector, fork->pid, fork->tid);
 	if (import->copied_mappings < MAPPINGS_BETWEEN_COUNTS)
 		return;
-	uint64_t count = import->copied_mappings = 0;
-
-	vector_for_each(process, &tasks->processes)
-		count += (*process)->space.mappings.count;
-	if (count > MILLIONS(MOST_MAPPINGS_MILLIONS))
+	import->copied_mappings = 0;
+	if (collector_all_mappings(import->collector) > MILLIONS(MOST_MAPPINGS_MILLIONS))
 		import->data.excess =
 			error_new("its processes have more than %d million mappings at once",
 				  MOST_MAPPINGS_MILLIONS);
@@ -90,16 +100,16 @@ static void count_mappings(struct import *import, const struct event *fork)
 static void accept(struct event_sink *sink, const struct event *given)
 {
 	struct import *import = container_of(sink, struct import, sink);
-	struct collector *collector = &import->collector;
+	struct collector *collector = import->collector;
 	struct event event = *given;
 
-	if (event.time && collector->start == TIME_NEVER)
-		collector->start = event.time;
+	if (event.time && collector_start(collector) == TIME_NEVER)
+		collector_set_start(collector, event.time);
+	import->system.origin.host = import->data.description.host;
 	import->last_time = MAX(import->last_time, event.time);
 	if (event.kind == EVENT_MAPPING && event.pid == PERF_DATA_KERNEL_PID) {
 		recorded_kernel_map(&import->kernel, &event.mapping);
-		/* The new code may lie where other code has been sampled. */
-		map64_free(&collector->stacks.kernel_frames);
+		collector_forget_kernel_code(collector);
 		return;
 	}
 	if (event.kind == EVENT_SAMPLE)
@@ -108,21 +118,21 @@ static void accept(struct event_sink *sink, const struct event *given)
 	if (event.kind == EVENT_LOSS)
 		event.loss.measure =
 			recorded_measures_for_loss(&import->measures, event.loss.measure);
-	collector->sink.accept(&collector->sink, &event);
+	collector_accept(collector, &event);
 	if (event.kind == EVENT_FORK)
 		count_mappings(import, &event);
 	if (event.kind == EVENT_EXIT)
-		tasks_tend(&collector->tasks, import->last_time);
-	if (!import->data.failure && recorder_is_full(&collector->recorder))
+		collector_tend(collector, import->last_time);
+	if (!import->data.failure && recorder_is_full(collector_recorder(collector)))
 		import->data.failure = flush(import, false);
 }
 
 static void record_facts(struct import *import, const text_list *lacking)
 {
 	const struct perf_data_description *description = &import->data.description;
-	struct recorder *recorder = &import->collector.recorder;
-	uint64_t origin =
-		description->time_of_day + import->collector.start - description->time_then;
+	struct recorder *recorder = collector_recorder(import->collector);
+	uint64_t origin = description->time_of_day + collector_start(import->collector) -
+			  description->time_then;
 	AUTO_FREE char *names = NULL;
 
 	recorder_fact(recorder, "backend", IMPORTED);
@@ -140,15 +150,14 @@ static void record_facts(struct import *import, const text_list *lacking)
 /* Lines and inlined functions are found on another thread, and debug files on a third. */
 static struct error *await_names(struct import *import)
 {
-	struct user_names *names = &import->collector.stacks.user;
 	struct file_input *input = import->plan->input;
 
-	while (!user_names_catch_up(names, &import->collector.recorder, true)) {
+	while (!collector_catch_up_names(import->collector, true)) {
 		TRY(flush(import, false));
 		file_input_show_progress(input);
 	}
-	if (names->downloads.problem)
-		vector_push(&import->data.warnings, text_copy(names->downloads.problem));
+	vector_for_each(message, collector_messages(import->collector))
+		vector_push(&import->data.warnings, text_copy(*message));
 	return NULL;
 }
 
@@ -158,14 +167,14 @@ static struct error *finish(struct import *import)
 
 	TRY(error_wrap(await_names(import), "%s", import->data.name));
 	recorded_binaries_explain(&import->binaries, &lacking);
-	recorded_jit_explain(&import->jit, &lacking);
+	collector_explain_runtimes(import->collector, &lacking);
 	recorded_kernel_explain(&import->kernel, &lacking);
 	record_facts(import, &lacking);
 	vector_for_each(warning, &import->data.warnings)
 		vector_push(import->plan->warnings, text_make_safe(text_copy(*warning)));
 	vector_for_each(warning, &lacking)
 		vector_push(import->plan->warnings, text_make_safe(text_copy(*warning)));
-	uint64_t length = collector_time(&import->collector, import->last_time);
+	uint64_t length = collector_time(import->collector, import->last_time);
 
 	recorded_measures_finish(&import->measures, length ? length + 1 : 0);
 	return error_wrap(flush(import, true), "%s", import->data.name);
@@ -174,36 +183,29 @@ static struct error *finish(struct import *import)
 static struct import *import_new(struct import_plan *plan)
 {
 	struct import *import = memory_new(struct import);
-	struct collector *collector = &import->collector;
 	const struct file_input *input = plan->input;
 
 	import->plan = plan;
 	import->data = (struct perf_data){ input->name, read_input, &import->sink };
 	import->sink.accept = accept;
-	import->system =
-		(struct recorded_system){ find_binary, find_kernel_name, find_generated_frame };
+	import->system = (struct recorded_system){ find_binary, find_kernel_name, free_binaries };
 	import->binaries.description = import->measures.description = &import->data.description;
 	import->binaries.written = input->is_stream ? (struct timespec){ RECORDED_TIME_UNKNOWN } :
 						      input->status.st_mtim;
-	import->jit = (struct recorded_jit){ &collector->recorder, &import->data.description };
 	if (!input->is_stream)
-		recorded_jit_date(&import->jit, input->fd);
+		import->system.origin = origin_of(input->fd);
 	import->kernel.root = "";
-	import->measures.recorder = &collector->recorder;
-	collector_init(collector, &import->target);
-	collector->start = TIME_NEVER;
-	collector->lists_binaries = true;
-	collector->tasks.recorded = collector->stacks.recorded = &import->system;
+	import->collector = collector_new(&import->target, &import->system);
+	import->measures.recorder = collector_recorder(import->collector);
+	collector_set_start(import->collector, TIME_NEVER);
 	return import;
 }
 
 static void import_free(struct import *import)
 {
-	collector_free(&import->collector);
+	collector_free(import->collector);
 	recorded_measures_free(&import->measures);
-	recorded_jit_free(&import->jit);
 	recorded_kernel_free(&import->kernel);
-	recorded_binaries_free(&import->binaries);
 	perf_data_free(&import->data);
 	free(import);
 }

@@ -16,12 +16,11 @@ struct error *session_start(const struct session_plan *plan, struct session **st
 	session->to_caller = wakeup_open();
 	session->to_collector = wakeup_open();
 	session->status = (struct session_status){ SESSION_PROFILING, .stops_at = TIME_NEVER };
-	session->samplers.collector = &session->collector;
+	session->samplers.collector = session->collector = collector_new(&session->target, NULL);
 	session->samplers.drain = &session->drain;
 	session->samplers.target = &session->target;
 	pthread_mutex_init(&session->lock, NULL);
 	drain_init(&session->drain);
-	collector_init(&session->collector, &session->target);
 	spooler_init(&session->spooler);
 	struct error *error = session_set_up(session, plan);
 
@@ -159,7 +158,7 @@ void session_free(struct session *session)
 	backend_detach(session->samplers.backend, &session->target);
 	command_free(&session->command);
 	sampler_set_free(&session->samplers);
-	collector_free(&session->collector);
+	collector_free(session->collector);
 	spooler_free(&session->spooler);
 	blind_spot_tally_free(&session->blind_spots);
 	standing_free(&session->standing);

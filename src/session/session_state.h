@@ -28,7 +28,7 @@ struct session {
 	uint64_t open_limit; /* on descriptors, before the session raised it */
 	struct drain drain;
 	struct source *task_source;
-	struct collector collector;
+	struct collector *collector;
 	struct sampler_set samplers;
 	struct spooler spooler;
 	struct file_series *series; /* NULL unless the recording rotates */

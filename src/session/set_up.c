@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/secrets.h"
+#include "os/proc.h"
 #include "session/session_state.h"
 
 #define COLLECTOR_BOOST 12 /* steps of niceness, where that is allowed */
@@ -47,7 +48,6 @@ static struct error *fork_command(struct session *session, const struct session_
 	target->command_pid = session->command.pid;
 	target->held = true;
 	vector_push(&target->processes, target->command_pid);
-	session->collector.tasks.launched = session->command_line;
 	*title = text_format("%s (pid %u)",
 			     plan->settings->general.record_arguments ? session->command_line :
 									plan->arguments[0],
@@ -85,7 +85,7 @@ static void record_ptrace_facts(struct recorder *recorder)
 
 static void record_facts(struct session *session, const char *title)
 {
-	struct recorder *recorder = &session->collector.recorder;
+	struct recorder *recorder = collector_recorder(session->collector);
 	struct utsname system;
 
 	recorder_fact(recorder, "backend", session->samplers.backend->name);
@@ -101,15 +101,15 @@ static void record_facts(struct session *session, const char *title)
 
 static void start_clock(struct session *session)
 {
-	session->collector.start = session->collected_until = clock_now();
-	session->collector.tasks.now = session->collector.start;
-	vector_push(&session->collector.recorder.batch.origins,
+	session->collected_until = clock_now();
+	collector_set_start(session->collector, session->collected_until);
+	vector_push(&collector_recorder(session->collector)->batch.origins,
 		    (struct origin_record){ clock_read(CLOCK_REALTIME) });
 }
 
-static void look_ahead(struct tasks *tasks, struct event_sink *sink)
+static void look_ahead(void *context, struct event_sink *sink)
 {
-	struct session *session = container_of(tasks, struct session, collector.tasks);
+	struct session *session = context;
 
 	drain_step(&session->drain);
 	event_queue_peek(&session->drain.queue, sink);
@@ -133,7 +133,7 @@ static void catch_up_by_records(const struct target *target)
 {
 	struct session *session = container_of(target, struct session, target);
 
-	look_ahead(&session->collector.tasks,
+	look_ahead(session,
 		   &(struct newborn_finder){ { note_newborn }, &session->target.processes }.sink);
 }
 
@@ -171,14 +171,16 @@ static struct error *start_sampling(struct session *session, const struct sessio
 
 	TRY(open_tasks(session));
 	TRY(drain_start(&session->drain));
-	session->collector.tasks.ends_at_setuid =
+	bool end_at_setuid =
 		plan->kind != TARGET_SYSTEM && !session->samplers.backend->stops_threads;
-	session->collector.tasks.look_ahead = look_ahead;
+
+	collector_follow(
+		session->collector,
+		(struct live_events){ session->command_line, end_at_setuid, look_ahead, session });
 	/* All that is done for a command before it runs happens at time 0. */
-	session->collector.start = TIME_NEVER;
+	collector_set_start(session->collector, TIME_NEVER);
 	if (!held) {
-		target_list_processes(&session->target, "", &session->collector.tasks.unread);
-		tasks_read_unread(&session->collector.tasks, READING_AHEAD);
+		collector_read_processes(session->collector, READING_AHEAD);
 		start_clock(session);
 	}
 	sampler_set_update(&session->samplers, plan->settings, true);
@@ -217,7 +219,7 @@ struct error *session_set_up(struct session *session, const struct session_plan 
 	if (plan->output)
 		session->failure = spooler_start_saving(&session->spooler, plan->output, 0);
 	if (plan->duration)
-		session->deadline = session->collector.start + plan->duration;
+		session->deadline = collector_start(session->collector) + plan->duration;
 	session->status.has_command = session->status.command_running =
 		plan->kind == TARGET_COMMAND;
 	session->status.spool_fd = session->spooler.spool_fd;

@@ -3,7 +3,7 @@
 #include "unwind/binary_rules.h"
 #include "unwind/processor.h"
 
-static bool is_root(struct code_place place, bool in_call)
+static bool is_root(struct stack_frame place, bool in_call)
 {
 	return place.binary->file.elf &&
 	       place.binary->file.header.e_machine == ARCHITECTURE_MACHINE &&
@@ -21,7 +21,7 @@ void call_chain_resolve(struct address_space *space, const uint64_t *addresses, 
 
 		if (!binary)
 			return;
-		struct code_place place = { binary, binary_site(binary, address) };
+		struct stack_frame place = stack_frame_at(binary, address, 0);
 
 		result->frames[result->count++] = place;
 		result->complete = is_root(place, i > 0);

@@ -6,17 +6,17 @@
 #define WORD 8
 #define FRAME_RECORD 16 /* the caller's frame pointer, and the return address */
 
-static bool is_go(struct code_place place)
+static bool is_go(struct stack_frame place)
 {
 	struct go_function function;
 	const struct go_table *table = binary_go_table(place.binary);
 
 	return table->format >= GO_1_18 &&
-	       go_table_find(table, place.binary->sites.items[place.site].address, &function);
+	       go_table_find(table, stack_frame_address(&place), &function);
 }
 
 /* Whether the frame pointer leads to the function's own return address. */
-static bool has_record(struct code_place place, const struct unwind_rule *rule)
+static bool has_record(struct stack_frame place, const struct unwind_rule *rule)
 {
 	if (is_go(place))
 		return rule->cfa_offset >= FRAME_RECORD;
@@ -71,7 +71,7 @@ static bool walk_to_switch(struct walk *walk, const struct frame_state *frame, b
 static bool walk_to_frame(struct walk *walk, const struct frame_state *frame,
 			  const struct unwound_stack *result, bool *is_own)
 {
-	struct code_place place = result->frames[result->count - 1];
+	struct stack_frame place = result->frames[result->count - 1];
 	const struct unwind_rule *rule = binary_rule(place.binary, place.site, frame->in_call);
 	uint64_t link;
 
@@ -88,7 +88,7 @@ static bool walk_to_frame(struct walk *walk, const struct frame_state *frame,
 void frame_chain_follow(struct address_space *space, uint64_t sampled_link,
 			const struct frame_state *frame, struct unwound_stack *result)
 {
-	struct code_place place = result->frames[result->count - 1];
+	struct stack_frame place = result->frames[result->count - 1];
 	struct walk walk = { sampled_link };
 	bool is_own;
 
@@ -107,7 +107,7 @@ void frame_chain_follow(struct address_space *space, uint64_t sampled_link,
 		place.binary = address_space_resolve(space, &address);
 		if (!place.binary || place.binary->anonymous)
 			return;
-		place.site = binary_site(place.binary, address);
+		place = stack_frame_at(place.binary, address, 0);
 		rule = binary_rule(place.binary, place.site, true);
 		/* What the links say of a signal's frame is no call, and may skip a function. */
 		if (rule->kind == RULE_NO_CALL || rule->kind == RULE_PLANTED ||

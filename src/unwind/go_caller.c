@@ -11,11 +11,6 @@
 #define LONGEST_FUNCTION (64 << 10)
 #define FARTHEST_CLOSURE 32 /* functions after the one that makes it */
 
-static uint64_t address_of(struct code_place place)
-{
-	return place.binary->sites.items[place.site].address;
-}
-
 /* What an instruction refers to, given its end in memory and in the program. */
 static uint64_t target(const uint8_t *end, uint64_t end_address)
 {
@@ -25,14 +20,14 @@ static uint64_t target(const uint8_t *end, uint64_t end_address)
 	return end_address + distance;
 }
 
-static bool function_at(struct code_place place, struct go_function *function)
+static bool function_at(struct stack_frame place, struct go_function *function)
 {
-	return go_table_find(binary_go_table(place.binary), address_of(place), function);
+	return go_table_find(binary_go_table(place.binary), stack_frame_address(&place), function);
 }
 
-static bool find_direct_callee(struct code_place call, struct go_function *callee)
+static bool find_direct_callee(struct stack_frame call, struct go_function *callee)
 {
-	uint64_t end = address_of(call) + 1;
+	uint64_t end = stack_frame_address(&call) + 1;
 	uint8_t bytes[CALL_SIZE] = { 0 };
 
 	if (!binary_read_code(call.binary, end - CALL_SIZE, bytes, CALL_SIZE) || *bytes != CALL)
@@ -90,9 +85,9 @@ static uint64_t find_call(const struct binary *binary, const struct go_function 
  * It is what `outer` calls. Where that call is not direct, it is the maker of the closure that runs
  * on the system stack. Either way it must call the function that has no frame.
  */
-bool go_caller_add(struct code_place outer, bool changes_stacks, struct unwound_stack *result)
+bool go_caller_add(struct stack_frame outer, bool changes_stacks, struct unwound_stack *result)
 {
-	const struct code_place *last = &result->frames[result->count - 1];
+	const struct stack_frame *last = &result->frames[result->count - 1];
 	struct binary *binary = last->binary;
 	struct go_function callee, closure = { 0 }, caller;
 
@@ -107,7 +102,6 @@ bool go_caller_add(struct code_place outer, bool changes_stacks, struct unwound_
 	uint64_t call = find_call(binary, &caller, callee.start, closure.start);
 
 	if (call)
-		result->frames[result->count++] =
-			(struct code_place){ binary, binary_site(binary, call) };
+		result->frames[result->count++] = stack_frame_at(binary, call, 0);
 	return call;
 }

@@ -7,4 +7,4 @@
  * The result ends in a function without a frame, and `outer` is its caller's caller. Adds the one
  * between them, or returns false. If that one has several such calls, its place is its entry.
  */
-bool go_caller_add(struct code_place outer, bool changes_stacks, struct unwound_stack *result);
+bool go_caller_add(struct stack_frame outer, bool changes_stacks, struct unwound_stack *result);

@@ -124,9 +124,9 @@ static void follow(struct address_space *space, struct generated_code *generated
 		fetch_ahead(&frame, &fetched);
 		if (!binary)
 			return;
-		struct code_place *place = &result->frames[result->count++];
+		struct stack_frame *place = &result->frames[result->count++];
 
-		*place = (struct code_place){ binary, binary_site(binary, address) };
+		*place = stack_frame_at(binary, address, *sp);
 		if (!stack.size)
 			return;
 		const struct unwind_rule *rule =

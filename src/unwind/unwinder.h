@@ -8,23 +8,45 @@
 
 #define UNWIND_MAX_FRAMES 8192
 
-/* A site of a binary; a caller's is inside its call instruction. */
-struct code_place {
-	struct binary *binary;
-	uint32_t site;
+/* Each is a bit, so that a set of kinds is a mask. */
+enum frame_kind {
+	FRAME_IN_FILE = 1,   /* in code that an ELF file or the vDSO holds */
+	FRAME_GENERATED = 2, /* in code with no such file, as a JIT compiler makes it */
 };
+
+/* A native frame. A caller's address is inside its call instruction. */
+struct stack_frame {
+	struct binary *binary;
+	uint32_t site; /* its address, as an index into the binary's `sites` */
+	enum frame_kind kind;
+	uint64_t stack_pointer; /* 0 where the frame is known only from a call chain */
+};
+
+/* `address` is the binary's own, as address_space_resolve() gives it. */
+static inline struct stack_frame stack_frame_at(struct binary *binary, uint64_t address,
+						uint64_t stack_pointer)
+{
+	return (struct stack_frame){ binary, binary_site(binary, address),
+				     binary->anonymous ? FRAME_GENERATED : FRAME_IN_FILE,
+				     stack_pointer };
+}
+
+static inline uint64_t stack_frame_address(const struct stack_frame *frame)
+{
+	return frame->binary->sites.items[frame->site].address;
+}
 
 struct unwound_stack {
 	size_t count; /* 0 if the executing address is in no mapping */
 	bool complete;
-	bool has_left_copy;  /* frame pointers led on beyond it */
-	size_t wanted_bytes; /* the copy that the next frame needs, if this one was too short; or 0
-			      */
-	struct code_place frames[UNWIND_MAX_FRAMES]; /* the executing one first */
+	bool has_left_copy; /* frame pointers led on beyond it */
+	/* How large a copy the next frame needs, if this one was too short; otherwise 0. */
+	size_t wanted_bytes;
+	struct stack_frame frames[UNWIND_MAX_FRAMES]; /* the executing one first */
 };
 
 /*
- * With an empty copy, this finds the executing place alone. `generated` is NULL where the code of
+ * With an empty copy, this finds the executing frame alone. `generated` is NULL where the code of
  * the process's JIT compiler cannot be read.
  */
 void unwind_stack(struct address_space *space, struct generated_code *generated,

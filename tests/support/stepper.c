@@ -86,7 +86,7 @@ static void follow_calls(struct stepper *stepper, const struct registers *before
 		vector_push(&stepper->calls, (struct call){ now[REGISTER_SP], top });
 }
 
-static uint64_t address_of(struct code_place place)
+static uint64_t address_of(struct stack_frame place)
 {
 	return place.binary->sites.items[place.site].address;
 }
@@ -109,7 +109,7 @@ static bool has_true_callers(struct stepper *stepper)
 static void judge(struct stepper *stepper)
 {
 	cr_assert_gt(stepper->unwound.count, 0);
-	struct code_place leaf = stepper->unwound.frames[0];
+	struct stack_frame leaf = stepper->unwound.frames[0];
 	struct elf_section section;
 	bool right = has_true_callers(stepper);
 

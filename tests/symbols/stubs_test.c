@@ -23,7 +23,7 @@ static uint64_t return_from(const char *label)
 			NULL, 16);
 }
 
-static const char *name_of(struct code_place place)
+static const char *name_of(struct stack_frame place)
 {
 	uint64_t address = place.binary->sites.items[place.site].address;
 

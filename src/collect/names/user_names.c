@@ -25,6 +25,22 @@ uint32_t user_names_function(struct recorder *recorder, uint32_t binary, const c
 	return recorder_function_of(recorder, function);
 }
 
+static void drop_questions(struct user_names *names)
+{
+	if (names->renaming)
+		names->renaming->users--;
+	names->renaming = NULL;
+	line_lookup_free(&names->lines);
+}
+
+void user_names_check_epoch(struct user_names *names, const struct recorder *recorder)
+{
+	if (!recorder_renew_epoch(recorder, &names->epoch))
+		return;
+	drop_questions(names);
+	binary_store_forget_labels(names->binaries);
+}
+
 /* Demangling is dear, so a function is looked for first under the address where it starts. */
 static uint32_t function_at(struct recorder *recorder, struct binary *binary, uint64_t address)
 {
@@ -95,6 +111,7 @@ bool user_names_catch_up(struct user_names *names, struct recorder *recorder, bo
 	struct downloads *downloads = &names->downloads;
 	uint64_t now = clock_now(), deadline = now + (last ? LAST_WAIT : BRIEF_WAIT);
 
+	user_names_check_epoch(names, recorder);
 	take_downloads(names, recorder, last && user_names_only_download(names) ? deadline : 0);
 	if (last && now > downloads->last_progress + STALLED_DOWNLOAD &&
 	    downloads_are_pending(downloads))
@@ -109,16 +126,8 @@ bool user_names_only_download(const struct user_names *names)
 	       job_thread_is_empty(&names->lines.thread);
 }
 
-void user_names_forget_ids(struct user_names *names)
-{
-	if (names->renaming)
-		names->renaming->users--;
-	names->renaming = NULL;
-	line_lookup_free(&names->lines);
-}
-
 void user_names_free(struct user_names *names)
 {
-	user_names_forget_ids(names);
+	drop_questions(names);
 	downloads_free(&names->downloads);
 }

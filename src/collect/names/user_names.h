@@ -6,17 +6,26 @@
 
 #include "collect/names/downloads.h"
 #include "collect/names/line_lookup.h"
+#include "symbols/binary_store.h"
 #include "symbols/names/code_name.h"
 
-/* A zeroed one is ready. */
+/* Set `binaries` in a zeroed one. */
 struct user_names {
-	bool symbols_only; /* the setting: no lines, inlined functions or downloads */
+	struct binary_store *binaries; /* their labels are ids of the recorder */
+	uint32_t epoch;		       /* of those ids, and of the questions that are open */
+	bool symbols_only;	       /* the setting: no lines, inlined functions or downloads */
 	struct line_lookup lines;
 	struct downloads downloads;
 	/* A binary whose debug file has come, and the next of its sites to be named anew. */
 	struct binary *renaming;
 	size_t next_site;
 };
+
+/*
+ * Call it before a stack is unwound. If the recorder has begun a new epoch, it drops the binaries'
+ * sites and labels, and the answers that are on their way. Downloads go on.
+ */
+void user_names_check_epoch(struct user_names *names, const struct recorder *recorder);
 
 /* Makes the frame of an address that has none yet. */
 uint32_t user_names_frame(struct user_names *names, struct recorder *recorder,
@@ -35,8 +44,5 @@ bool user_names_catch_up(struct user_names *names, struct recorder *recorder, bo
 
 /* Whether all that is still to come is downloads. */
 bool user_names_only_download(const struct user_names *names);
-
-/* The recorder's ids are void: drops the answers that are on their way. Downloads go on. */
-void user_names_forget_ids(struct user_names *names);
 
 void user_names_free(struct user_names *names);

@@ -93,7 +93,6 @@ void tasks_forget_ids(struct tasks *tasks)
 		free((*process)->any_thread);
 		(*process)->any_thread = NULL;
 	}
-	binary_store_forget_labels(&tasks->binaries);
 }
 
 void tasks_free(struct tasks *tasks)

@@ -67,6 +67,8 @@ struct process *task_table_add_process(struct tasks *tasks, uint32_t pid, const 
 	*process = (struct process){
 		.pid = pid, .record = NO_ID, .known_since = tasks->now, .ended = TIME_NEVER
 	};
+	process->for_runtimes = (struct runtime_process){ pid, &process->space, &process->command,
+							  &process->ended };
 	if (before) {
 		task_table_end_process(tasks, before);
 		file_root_hold(&process->root, before->root);

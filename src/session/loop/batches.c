@@ -48,22 +48,19 @@ void batches_record_ending(struct session *session, struct ending ending)
 {
 	AUTO_FREE char *fact = ending_fact(ending);
 
-	recorder_fact(&session->collector.recorder, "ending", fact);
+	recorder_fact(collector_recorder(session->collector), "ending", fact);
 }
 
 uint64_t batches_time(const struct session *session)
 {
-	return collector_time(&session->collector, session->collected_until);
+	return collector_time(session->collector, session->collected_until);
 }
 
 bool batches_take_names(struct session *session, bool last)
 {
-	struct user_names *names = &session->collector.stacks.user;
-	bool has_all = user_names_catch_up(names, &session->collector.recorder, last);
+	bool has_all = collector_catch_up_names(session->collector, last);
 
-	if (names->downloads.problem)
-		session_say(session, names->downloads.problem);
-	names->downloads.problem = NULL;
+	say_all(session, collector_messages(session->collector));
 	return has_all;
 }
 
@@ -74,21 +71,17 @@ static bool is_watched(const struct session *session)
 
 void batches_flush(struct session *session, bool last)
 {
-	struct jit_names *jit = &session->collector.stacks.jit;
-
-	batches_take_names(session, false);
-	jit_names_catch_up(jit, last);
-	say_all(session, &jit->advice.news);
-	tasks_state_unreadable(&session->collector.tasks);
-	say_all(session, &session->collector.tasks.warnings);
-	struct batch batch = recorder_take(&session->collector.recorder, batches_time(session));
+	collector_catch_up_runtimes(session->collector, last);
+	struct batch batch = collector_take_batch(session->collector, session->collected_until);
 	bool had_spool = !session->spooler.spool_failure;
 
+	say_all(session, collector_messages(session->collector));
 	batch.last = last && session->live;
 	if (session->series)
 		standing_note(&session->standing, &batch);
 	if (!session->status.is_complete)
-		blind_spot_tally_add(&session->blind_spots, &batch, &session->collector.recorder);
+		blind_spot_tally_add(&session->blind_spots, &batch,
+				     collector_recorder(session->collector));
 	batches_check_saving(session, spooler_add(&session->spooler, &batch));
 	if (had_spool && session->spooler.spool_failure)
 		session_say(session, text_format("What follows cannot be saved: %s",
@@ -116,12 +109,12 @@ void session_accept(struct event_sink *sink, const struct event *event)
 	struct session *session = container_of(sink, struct session, sink);
 
 	if (event->kind == EVENT_NOTICE) {
-		recorder_fact(&session->collector.recorder, "notice", event->name);
+		recorder_fact(collector_recorder(session->collector), "notice", event->name);
 		session_say(session, text_copy(event->name));
 		return;
 	}
 	sampler_set_accept(&session->samplers, event);
-	if (recorder_is_full(&session->collector.recorder))
+	if (recorder_is_full(collector_recorder(session->collector)))
 		batches_flush(session, false);
 }
 
@@ -130,7 +123,7 @@ void batches_collect(struct session *session)
 	uint64_t until = event_queue_take(&session->drain.queue, &session->sink);
 
 	session->collected_until = MAX(session->collected_until, until);
-	say_all(session, &session->collector.tasks.warnings);
+	say_all(session, collector_messages(session->collector));
 }
 
 bool session_is_asked_to_finish(struct session *session)
@@ -144,9 +137,7 @@ bool session_is_asked_to_finish(struct session *session)
 
 void batches_await_lines(struct session *session)
 {
-	struct user_names *names = &session->collector.stacks.user;
-
-	for (batches_take_names(session, false); !user_names_only_download(names);) {
+	for (batches_take_names(session, false); collector_awaits_lines(session->collector);) {
 		if (!batches_take_names(session, true))
 			batches_flush(session, false);
 	}
@@ -154,14 +145,13 @@ void batches_await_lines(struct session *session)
 
 void batches_await_downloads(struct session *session, bool last)
 {
-	struct downloads *downloads = &session->collector.stacks.user.downloads;
 	uint64_t start = clock_now(), grace = session->live ? 0 : DOWNLOAD_GRACE;
 
 	for (bool told = session->live; !batches_take_names(session, true);
 	     batches_flush(session, last)) {
 		if (session_is_asked_to_finish(session) && clock_now() >= start + grace)
-			downloads_abandon(downloads);
-		if (!told && downloads_are_pending(downloads) &&
+			collector_abandon_downloads(session->collector);
+		if (!told && collector_awaits_downloads(session->collector) &&
 		    clock_now() > start + DOWNLOAD_GRACE) {
 			session_say(session, text_copy("Waiting for debuginfod; Ctrl-C gives up"));
 			told = true;
@@ -177,14 +167,14 @@ void batches_collect_all(struct session *session)
 
 void batches_catch_up(struct session *session)
 {
-	jit_names_catch_up(&session->collector.stacks.jit, true);
+	collector_catch_up_runtimes(session->collector, true);
 	batches_await_lines(session);
 	batches_flush(session, false);
 }
 
 void batches_forget_stacks_if_many(struct session *session)
 {
-	struct recorder *recorder = &session->collector.recorder;
+	struct recorder *recorder = collector_recorder(session->collector);
 
 	if (!recorder_has_too_many_stacks(recorder,
 					  session->samplers.settings.general.history_mb << 20,

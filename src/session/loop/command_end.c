@@ -30,7 +30,7 @@ static void follow_family(struct session *session)
 	session->collected_until = end;
 	/* A live session may still send better names, in a batch that must skip no id. */
 	if (!session->live) {
-		struct batch unwanted = recorder_take(&session->collector.recorder, 0);
+		struct batch unwanted = recorder_take(collector_recorder(session->collector), 0);
 
 		batch_free(&unwanted);
 	}

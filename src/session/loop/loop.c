@@ -63,7 +63,7 @@ static bool target_has_ended(struct session *session)
 static uint64_t step(struct session *session)
 {
 	batches_collect(session);
-	bool more_to_read = tasks_tend(&session->collector.tasks, session->collected_until);
+	bool more_to_read = collector_tend(session->collector, session->collected_until);
 
 	if (serve_requests(session) || session->failure || target_has_ended(session) ||
 	    clock_now() >= session->deadline)
@@ -79,7 +79,7 @@ static uint64_t step(struct session *session)
 		batches_flush(session, false);
 	next = MIN(MIN(next, session->next_flush), MIN(session->deadline, session->run_deadline));
 	/* A JIT's map has no times, so its code is named while the samples are fresh. */
-	if (session->collector.stacks.jit.processes.count)
+	if (collector_has_runtimes(session->collector))
 		next = MIN(next, clock_now() + JIT_PERIOD);
 	return more_to_read ? 0 : next;
 }
@@ -159,7 +159,7 @@ static void finish(struct session *session)
 	drain_stop(&session->drain);
 	/* The screens show the whole run by now, and its names can still improve. */
 	if (!session_is_asked_to_finish(session) &&
-	    downloads_are_pending(&session->collector.stacks.user.downloads)) {
+	    collector_awaits_downloads(session->collector)) {
 		batches_await_downloads(session, true);
 		batches_flush(session, true);
 	}

@@ -54,7 +54,7 @@ void saving_obey(struct session *session, enum sampling_order order)
 	session->status.phase = order == SAMPLING_STOP ? SESSION_IDLE : SESSION_PROFILING;
 	session->status.stops_at =
 		order == SAMPLING_START_TIMED ?
-			collector_time(&session->collector, session->run_deadline) :
+			collector_time(session->collector, session->run_deadline) :
 			TIME_NEVER;
 	pthread_mutex_unlock(&session->lock);
 	batches_flush(session, false);
@@ -85,10 +85,10 @@ static void rotate(struct session *session)
 		return;
 	session->failure = spooler_start_saving(&session->spooler, &output, 0);
 	blind_spot_tally_restart(&session->blind_spots);
-	standing_restart(&session->standing, &session->collector.recorder);
-	vector_push(&session->collector.recorder.batch.origins,
+	standing_restart(&session->standing, collector_recorder(session->collector));
+	vector_push(&collector_recorder(session->collector)->batch.origins,
 		    (struct origin_record){ time_of_day });
-	collector_restart(&session->collector, start);
+	collector_restart(session->collector, start);
 	batches_flush(session, false);
 }
 
@@ -97,7 +97,7 @@ uint64_t saving_rotate_if_due(struct session *session)
 	uint64_t period = session->series->period, now = clock_now();
 
 	if (!session->next_rotation)
-		session->next_rotation = session->collector.start + period;
+		session->next_rotation = collector_start(session->collector) + period;
 	/* The last file is a little longer, rather than followed by a sliver. */
 	if (session->next_rotation + period / 10 >= session->deadline)
 		return TIME_NEVER;
@@ -105,8 +105,7 @@ uint64_t saving_rotate_if_due(struct session *session)
 		return session->next_rotation;
 	/* A rotation waits for the lines of its samples, and nothing is collected meanwhile. */
 	if (now < session->next_rotation + MIN(period / 4, LONGEST_ROTATION_DELAY) &&
-	    !batches_take_names(session, true) &&
-	    !user_names_only_download(&session->collector.stacks.user))
+	    !batches_take_names(session, true) && collector_awaits_lines(session->collector))
 		return now;
 	rotate(session);
 	/* A late rotation skips a turn that would follow it closely. */

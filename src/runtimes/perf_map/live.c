@@ -1,8 +1,9 @@
-#include "runtimes/perf_map/jit_names.h"
-
+/* Follows the map of a running process, and names each sample by what the map said at its time. */
 #include "base/clock.h"
 #include "os/process_memory.h"
+#include "runtimes/perf_map/jit_advice.h"
 #include "runtimes/perf_map/jit_file.h"
+#include "runtimes/perf_map/perf_map.h"
 #include "symbols/names/code_name.h"
 
 #define READING_PERIOD (100 * NS_PER_MS)
@@ -16,12 +17,13 @@ struct jit_site {
 };
 
 struct jit_process {
-	struct process *process;
+	struct runtime_instance instance; /* what it shares is the jit_advice */
 	struct jit_file file;
 	struct jit_map map;
 	limit_set told_limits;
 	uint64_t last_reading;
-	enum jit_runtime advised; /* what it counts as, while it has no map */
+	enum jit_compiler advised; /* what it counts as, while it has no map */
+	uint32_t epoch;		   /* of the ids in the sites */
 	VECTOR(struct jit_site) sites;
 	struct map64 site_of_address;
 	id_vector nameless; /* sites */
@@ -30,9 +32,9 @@ struct jit_process {
 	bool memory_was_tried;
 };
 
-static uint64_t key_of(const struct process *process)
+static struct jit_process *jit_of(struct runtime_instance *instance)
 {
-	return (uintptr_t)process;
+	return container_of(instance, struct jit_process, instance);
 }
 
 /* Whether the map says that other code has come to the address since the sample. */
@@ -46,32 +48,47 @@ static bool was_replaced(const struct jit_process *jit, uint64_t address)
 static bool read_code(const struct code_reader *reader, uint64_t address, void *bytes, size_t size)
 {
 	struct jit_process *jit = container_of(reader, struct jit_process, code.reader);
+	const struct runtime_process *process = jit->instance.process;
 	uint64_t place = address;
-	const struct binary *binary = address_space_resolve(&jit->process->space, &place);
+	const struct binary *binary = address_space_resolve(process->space, &place);
 
-	if (!jit->memory_was_tried && jit->process->ended == TIME_NEVER)
-		jit->memory = process_memory_open(jit->process->pid);
+	if (!jit->memory_was_tried && *process->ended == TIME_NEVER)
+		jit->memory = process_memory_open(process->pid);
 	jit->memory_was_tried = true;
 	return binary && binary->anonymous && !was_replaced(jit, address) &&
 	       process_memory_read(&jit->memory, address, bytes, size);
 }
 
-static struct jit_process *get_process(struct jit_names *names, const struct process *process)
+static void attach(struct runtime_instance *instance)
 {
-	uint32_t index = map64_intern(&names->by_process, key_of(process), names->processes.count);
+	struct jit_process *jit = jit_of(instance);
 
-	if (index == names->processes.count) {
-		struct jit_process *jit = memory_new(struct jit_process);
+	jit->advised = JIT_OTHER;
+	jit->code.reader.read = read_code;
+	jit->memory = NO_PROCESS_MEMORY;
+	jit_file_open(&jit->file, instance->process->pid);
+}
 
-		/* A look into its address space leaves a hint there for the next. */
-		jit->process = (struct process *)process;
-		jit->advised = JIT_OTHER;
-		jit->code.reader.read = read_code;
-		jit->memory = NO_PROCESS_MEMORY;
-		jit_file_open(&jit->file, process->pid);
-		vector_push(&names->processes, jit);
-	}
-	return names->processes.items[index];
+/* Notes which file is there without reading it, since this process may never be sampled. */
+static void find_file(struct runtime_instance *instance)
+{
+	struct jit_file *file = &jit_of(instance)->file;
+
+	if (file->fd < 0)
+		jit_file_find(file);
+}
+
+static void free_sites(struct jit_process *jit)
+{
+	vector_free(&jit->sites);
+	map64_free(&jit->site_of_address);
+	vector_free(&jit->nameless);
+}
+
+static void drop_void_sites(struct jit_process *jit)
+{
+	if (recorder_renew_epoch(jit->instance.host->recorder, &jit->epoch))
+		free_sites(jit);
 }
 
 /* Gives the site the function that the map has there at that time. */
@@ -110,8 +127,9 @@ static void name_the_nameless(struct recorder *recorder, struct jit_process *jit
 	jit->nameless.count = kept;
 }
 
-static void read_map(struct jit_names *names, struct jit_process *jit, bool has_ended)
+static void read_map(struct jit_process *jit, bool has_ended)
 {
+	struct runtime_host *host = jit->instance.host;
 	size_t before = jit->map.entries.count;
 
 	jit->last_reading = clock_now();
@@ -121,43 +139,30 @@ static void read_map(struct jit_names *names, struct jit_process *jit, bool has_
 	if (has_ended)
 		jit_map_end_text(&jit->map);
 	if (jit->map.limits != jit->told_limits)
-		tasks_state_limits(names->tasks, jit->file.name,
-				   jit->map.limits & ~jit->told_limits);
+		host->state_limits(host, jit->file.name, jit->map.limits & ~jit->told_limits);
 	jit->told_limits = jit->map.limits;
 	if (jit->map.entries.count == before && !jit->map.is_given_up)
 		return;
-	name_the_nameless(names->recorder, jit);
-	jit_advice_withdraw(&names->advice, names->recorder, jit->advised);
+	name_the_nameless(host->recorder, jit);
+	jit_advice_withdraw(jit->instance.shared, host->recorder, jit->advised);
 	jit->advised = JIT_OTHER;
 }
 
-/* Notes which file is there without reading it, since this process may never be sampled. */
-void jit_names_notice(struct jit_names *names, const struct process *process)
-{
-	struct jit_process *jit = names->enabled ? get_process(names, process) : NULL;
-
-	if (jit && jit->file.fd < 0)
-		jit_file_find(&jit->file);
-}
-
 /* Samples come in batches, so this is one reading for each. */
-static void read_up_to_sample(struct jit_names *names, struct jit_process *jit)
+static void read_up_to_sample(struct jit_process *jit)
 {
-	if (names->now >= jit->last_reading)
-		read_map(names, jit, false);
+	if (jit->code.now >= jit->last_reading)
+		read_map(jit, false);
 }
 
-struct generated_code *jit_names_code(struct jit_names *names, const struct process *process)
+static struct generated_code *begin_sample(struct runtime_instance *instance, uint64_t time)
 {
-	uint32_t index = map64_get(&names->by_process, key_of(process));
+	struct jit_process *jit = jit_of(instance);
 
-	if (index == NO_ID)
-		return NULL;
-	struct jit_process *jit = names->processes.items[index];
-
-	if (names->enabled && jit->sites.count)
-		read_up_to_sample(names, jit);
-	jit->code.now = names->now;
+	drop_void_sites(jit);
+	jit->code.now = time;
+	if (instance->host->enabled && jit->sites.count)
+		read_up_to_sample(jit);
 	return &jit->code;
 }
 
@@ -177,14 +182,16 @@ static uint32_t add_frame(struct recorder *recorder, const struct binary *anonym
 	return recorder_frame(recorder, (struct frame_record){ site->address, binary }, name);
 }
 
-uint32_t jit_names_frame(struct jit_names *names, const struct process *process,
-			 const struct binary *anonymous, uint64_t address)
+static bool translate(struct runtime_instance *instance, const struct stack_frame *native,
+		      id_vector *frames)
 {
-	struct jit_process *jit = get_process(names, process);
+	struct jit_process *jit = jit_of(instance);
+	struct recorder *recorder = instance->host->recorder;
+	uint64_t address = stack_frame_address(native);
 
-	read_up_to_sample(names, jit);
+	read_up_to_sample(jit);
 	if (!jit->sites.count && !jit->map.entries.count && !jit->map.is_given_up)
-		jit->advised = jit_advice_add(&names->advice, names->recorder, process);
+		jit->advised = jit_advice_add(instance->shared, instance->host, instance->process);
 	uint32_t index = map64_intern(&jit->site_of_address, address, jit->sites.count);
 
 	if (index == jit->sites.count)
@@ -193,72 +200,47 @@ uint32_t jit_names_frame(struct jit_names *names, const struct process *process,
 	uint32_t before = site->function;
 
 	if (site->entries_seen != jit->map.entries.count)
-		look_up(names->recorder, &jit->map, site, names->now);
+		look_up(recorder, &jit->map, site, jit->code.now);
 	/* Code that has taken another's place gets a new frame, so earlier samples keep theirs. */
 	if (site->frame == NO_ID || site->function != before) {
-		site->frame = add_frame(names->recorder, anonymous, site);
+		site->frame = add_frame(recorder, native->binary, site);
 		if (site->function == NO_ID)
 			vector_push(&jit->nameless, index);
 	}
-	return site->frame;
+	vector_push(frames, site->frame);
+	return true;
 }
 
-void jit_names_catch_up(struct jit_names *names, bool last)
+/* Names the frames that were sampled before their lines were written. */
+static void catch_up(struct runtime_instance *instance, bool last)
 {
-	vector_for_each(at, &names->processes) {
-		struct jit_process *jit = *at;
+	struct jit_process *jit = jit_of(instance);
 
-		if (names->enabled && jit->nameless.count &&
-		    (last || clock_now() >= jit->last_reading + READING_PERIOD))
-			read_map(names, jit, jit->process->ended != TIME_NEVER);
-	}
+	drop_void_sites(jit);
+	if (jit->nameless.count && (last || clock_now() >= jit->last_reading + READING_PERIOD))
+		read_map(jit, *instance->process->ended != TIME_NEVER);
 }
 
-static void free_sites(struct jit_process *jit)
+static void detach(struct runtime_instance *instance)
 {
-	vector_free(&jit->sites);
-	map64_free(&jit->site_of_address);
-	vector_free(&jit->nameless);
-}
+	struct jit_process *jit = jit_of(instance);
 
-void jit_names_forget_ids(struct jit_names *names)
-{
-	vector_for_each(jit, &names->processes)
-		free_sites(*jit);
-}
-
-static void free_process(struct jit_process *jit)
-{
 	jit_file_close(&jit->file);
 	jit_map_free(&jit->map);
 	generated_code_free(&jit->code);
 	process_memory_close(&jit->memory);
 	free_sites(jit);
-	free(jit);
 }
 
-void jit_names_forget(struct jit_names *names, const struct process *process)
-{
-	uint32_t index = map64_get(&names->by_process, key_of(process));
-
-	if (index == NO_ID)
-		return;
-	struct jit_process *jit = names->processes.items[index];
-	struct jit_process *moved = names->processes.items[--names->processes.count];
-
-	names->processes.items[index] = moved;
-	map64_set(&names->by_process, key_of(moved->process), index);
-	map64_remove(&names->by_process, key_of(process));
-	if (names->enabled && jit->nameless.count)
-		read_map(names, jit, true);
-	free_process(jit);
-}
-
-void jit_names_free(struct jit_names *names)
-{
-	vector_for_each(jit, &names->processes)
-		free_process(*jit);
-	vector_free(&names->processes);
-	map64_free(&names->by_process);
-	text_list_free(&names->advice.news);
-}
+const struct runtime live_perf_map_runtime = {
+	.frame_kinds = FRAME_GENERATED,
+	.instance_size = sizeof(struct jit_process),
+	.shared_size = sizeof(struct jit_advice),
+	.recognises = perf_map_recognises,
+	.attach = attach,
+	.mapped = find_file,
+	.begin_sample = begin_sample,
+	.translate = translate,
+	.catch_up = catch_up,
+	.detach = detach,
+};

@@ -1,0 +1,23 @@
+/* The parts of the collector, for the files of collect/ alone. */
+#pragma once
+
+#include "collect/kernel_samples.h"
+#include "collect/stacks.h"
+#include "collect/unsampled/unsampled.h"
+#include "sampling/sample_content.h"
+
+struct collector {
+	struct recorder recorder;
+	struct tasks tasks;
+	struct stacks stacks;
+	struct kernel_samples kernel_samples;
+	struct unsampled_recorder unsampled;
+	void (*look_ahead)(void *context, struct event_sink *sink);
+	void *look_ahead_context;
+	uint64_t start;	     /* the time that is 0 in the recording */
+	bool lists_binaries; /* the dynamic binary sampler is on */
+	struct task_range native_tasks;
+};
+
+/* Switches the list of binaries. It starts with those that are mapped already. */
+void collector_list_binaries(struct collector *collector, bool on);

@@ -1,0 +1,150 @@
+#include "runtimes/registry.h"
+
+#include "runtimes/perf_map/perf_map.h"
+
+/* A frame is offered to the runtimes of its process in this order, so the least exact are last. */
+static const struct runtime *const registry[] = {
+	&live_perf_map_runtime,
+	&recorded_perf_map_runtime,
+};
+
+static size_t row_of(const struct runtime *runtime)
+{
+	size_t row = 0;
+
+	while (registry[row] != runtime)
+		row++;
+	return row;
+}
+
+static void *shared_state(struct runtimes *runtimes, size_t row)
+{
+	vector_extend(&runtimes->shared, row + 1, 0);
+	if (!runtimes->shared.items[row] && registry[row]->shared_size)
+		runtimes->shared.items[row] = memory_zeroed(1, registry[row]->shared_size);
+	return runtimes->shared.items[row];
+}
+
+/* The instance of that row's runtime in the process, or NULL if the binary is not its business. */
+static struct runtime_instance *offer(struct runtimes *runtimes, size_t row,
+				      struct runtime_process *process, struct binary *binary)
+{
+	const struct runtime *runtime = registry[row];
+	struct runtime_instance **place = &process->instances;
+
+	if (runtime->is_for_imports != !!runtimes->host.origin || !runtime->recognises(binary))
+		return NULL;
+	while (*place && row_of((*place)->runtime) < row)
+		place = &(*place)->next;
+	if (*place && (*place)->runtime == runtime)
+		return *place;
+	struct runtime_instance *instance =
+		memory_zeroed(1, MAX(runtime->instance_size, sizeof(*instance)));
+
+	*instance = (struct runtime_instance){ .runtime = runtime,
+					       .host = &runtimes->host,
+					       .process = process,
+					       .shared = shared_state(runtimes, row),
+					       .next = *place,
+					       .index = runtimes->instances.count };
+	*place = instance;
+	vector_push(&runtimes->instances, instance);
+	if (runtime->attach)
+		runtime->attach(instance);
+	return instance;
+}
+
+void runtimes_notice(struct runtimes *runtimes, struct runtime_process *process,
+		     struct binary *binary)
+{
+	if (!runtimes->host.enabled) {
+		process->was_examined = false;
+		return;
+	}
+	for (size_t row = 0; row < ARRAY_SIZE(registry); row++) {
+		struct runtime_instance *instance = offer(runtimes, row, process, binary);
+
+		if (instance && instance->runtime->mapped)
+			instance->runtime->mapped(instance);
+	}
+}
+
+/* No event tells of the mappings that a process has inherited. */
+static void examine(struct runtimes *runtimes, struct runtime_process *process)
+{
+	process->was_examined = true;
+	if (!process->space)
+		return;
+	vector_for_each(code, &process->space->mappings)
+		for (size_t row = 0; row < ARRAY_SIZE(registry); row++)
+			offer(runtimes, row, process, code->binary);
+}
+
+struct generated_code *runtimes_begin_sample(struct runtimes *runtimes,
+					     struct runtime_process *process, uint64_t time)
+{
+	struct generated_code *generated = NULL;
+
+	if (!process->was_examined && runtimes->host.enabled)
+		examine(runtimes, process);
+	for (struct runtime_instance *at = process->instances; at; at = at->next) {
+		struct generated_code *code =
+			at->runtime->begin_sample ? at->runtime->begin_sample(at, time) : NULL;
+
+		generated = generated ?: code;
+	}
+	return generated;
+}
+
+static void catch_up(struct runtime_instance *instance, bool last)
+{
+	if (instance->host->enabled && instance->runtime->catch_up)
+		instance->runtime->catch_up(instance, last);
+}
+
+void runtimes_catch_up(struct runtimes *runtimes, bool last)
+{
+	vector_for_each(instance, &runtimes->instances)
+		catch_up(*instance, last);
+}
+
+static void free_instance(struct runtime_instance *instance)
+{
+	if (instance->runtime->detach)
+		instance->runtime->detach(instance);
+	free(instance);
+}
+
+void runtimes_detach(struct runtimes *runtimes, struct runtime_process *process)
+{
+	for (struct runtime_instance *instance; (instance = process->instances);) {
+		struct runtime_instance *moved =
+			runtimes->instances.items[--runtimes->instances.count];
+
+		moved->index = instance->index;
+		runtimes->instances.items[moved->index] = moved;
+		process->instances = instance->next;
+		catch_up(instance, true);
+		free_instance(instance);
+	}
+}
+
+void runtimes_explain(const struct runtimes *runtimes, text_list *warnings)
+{
+	for (size_t row = 0; row < MIN(runtimes->shared.count, ARRAY_SIZE(registry)); row++)
+		if (runtimes->shared.items[row] && registry[row]->explain)
+			registry[row]->explain(runtimes->shared.items[row], warnings);
+}
+
+void runtimes_free(struct runtimes *runtimes)
+{
+	vector_for_each(instance, &runtimes->instances)
+		free_instance(*instance);
+	for (size_t row = 0; row < MIN(runtimes->shared.count, ARRAY_SIZE(registry)); row++) {
+		if (runtimes->shared.items[row] && registry[row]->free_shared)
+			registry[row]->free_shared(runtimes->shared.items[row]);
+		free(runtimes->shared.items[row]);
+	}
+	vector_free(&runtimes->instances);
+	vector_free(&runtimes->shared);
+}
