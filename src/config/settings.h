@@ -7,28 +7,11 @@
 #include <limits.h>
 
 #include "base/common.h"
+#include "config/sampler_ids.h"
 
 /* While gfc.stack_copy_kb is at its default, the copy grows where stacks need more. */
 #define DEFAULT_STACK_COPY_KB 32
 #define LARGEST_STACK_COPY_KB 63 /* a perf record has less than 64 kB */
-
-enum sampler_id {
-	SAMPLER_GPP,
-	SAMPLER_GFC,
-	SAMPLER_ITT,
-	SAMPLER_MEM,
-	SAMPLER_PRI,
-	SAMPLER_IRQ,
-	SAMPLER_SWI,
-	SAMPLER_PEC,
-	SAMPLER_L2I,
-	SAMPLER_BUP,
-	SAMPLER_PWR,
-	SAMPLER_GPU,
-	SAMPLER_NOS,
-	SAMPLER_WAIT,
-	SAMPLER_COUNT,
-};
 
 enum output_type {
 	OUTPUT_FILE_SYSTEM,

@@ -1,5 +1,5 @@
 /*
- * A sampler is a folder of samplers/ with one descriptor, and a row in samplers/samplers.c. It
+ * A sampler is a folder of samplers/ with one descriptor, and a row in config/sampler_ids.h. It
  * reads something of the system and hands the readings to its host, as points on tracks, as a
  * source of samples, or as spans. Every operation runs on the collecting thread. A change to any of
  * a sampler's settings stops it and starts it again.

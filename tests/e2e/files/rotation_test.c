@@ -1,6 +1,7 @@
 /* `pitop record --rotate`: a series of recordings, each of them whole. */
 #include <criterion/criterion.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "session/run.h"
@@ -132,6 +133,25 @@ Test(rotation, carries_a_wait_into_the_next_file)
 
 	cr_assert_float_eq(waited, summary_number(second, "duration_s"), 0.001);
 	cr_assert_not_null(strstr(shell_ok("pitop report %s --measure wait", second), "nanosleep"));
+}
+
+Test(rotation, repeats_in_each_file_the_levels_that_have_not_changed)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	struct job job = job_start("exec pitop record --rotate 0.5 -o night -- sleep 600");
+
+	await_files("night-*.pitop", 3);
+	kill(job.pid, SIGTERM);
+	job_wait(&job);
+	const char *second = night_file(1);
+
+	cr_assert_gt(csv_number(report("%s --view memory", second), "process", "sleep", "rss_kb"),
+		     0);
+	cr_assert_geq(
+		csv_number(report("%s --view system-memory", second), "memory", "swap", "last_kb"),
+		0);
+	cr_assert_eq(csv_number(report("%s --view priorities", second), "thread", "sleep", "nice"),
+		     getpriority(PRIO_PROCESS, 0));
 }
 
 Test(rotation, removes_only_its_own_oldest_files)
