@@ -174,19 +174,23 @@ struct stack_copying {
 /*
  * Copies as far as the next page. No page can be brought in here. One that was never touched holds
  * no frame, and is left as zeros; but where the stack's end is unknown, it is taken for that.
+ *
+ * The place follows from the index alone. If one turn read what the last has written, the verifier
+ * of Linux 6.12 would follow the loop turn by turn, up to its limit.
  */
-static long copy_piece(__attribute__((unused)) __u32 index, struct stack_copying *copying)
+static long copy_piece(__u32 index, struct stack_copying *copying)
 {
-	__u64 from = copying->stack.start + copying->done;
-	__u64 length = MIN(BPF_PIECE - from % BPF_PIECE, copying->stack.size - copying->done);
-	void *to = bpf_dynptr_data(copying->record, sizeof(struct bpf_sample) + copying->done,
-				   BPF_PIECE);
+	__u64 start = copying->stack.start;
+	__u64 offset = index ? (__u64)index * BPF_PIECE - start % BPF_PIECE : 0;
+	__u64 from = start + offset;
+	__u64 length = MIN(BPF_PIECE - from % BPF_PIECE, copying->stack.size - offset);
+	void *to = bpf_dynptr_data(copying->record, sizeof(struct bpf_sample) + offset, BPF_PIECE);
 
 	barrier_var(length);
 	if (!to || length > BPF_PIECE ||
 	    (bpf_probe_read_user(to, length, (void *)from) && !copying->stack.end_is_known))
 		return 1;
-	copying->done += length;
+	copying->done = offset + length;
 	return copying->done == copying->stack.size;
 }
 
