@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "support/report.h"
+#include "vm/support/guest.h"
 
 /* What tests/programs/instructions.c executes. */
 #define INSTRUCTIONS 2e9
@@ -18,9 +19,9 @@ static const char *settings_file(void)
 
 static void count_loop(const char *backend, const char *options)
 {
-	shell_ok("pitop record --backend %s --settings '%s' --enable pec %s -o run.pitop -- "
+	shell_ok("%s record --backend %s --settings '%s' --enable pec %s -o run.pitop -- "
 		 "instructions",
-		 backend, settings_file(), options);
+		 guest_pitop_for(backend), backend, settings_file(), options);
 	struct csv counters = report("run.pitop --view counters");
 	double counted = csv_number(counters, "counter", "perfcounter2", "sum");
 

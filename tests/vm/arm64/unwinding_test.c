@@ -38,7 +38,7 @@ Test(arm64, callers_have_their_true_shares_through_ptrace)
 
 Test(arm64, the_caller_of_a_leaf_is_in_the_link_register)
 {
-	shell_ok("pitop record --backend module -o run.pitop -- instructions");
+	shell_ok("without_bpf pitop record --backend module -o run.pitop -- instructions");
 	struct csv callers = report("run.pitop --view callers --function run_loop");
 
 	cr_assert_eq(callers.row_count, 1, "%s", callers.text);

@@ -1,4 +1,4 @@
-/* The room that a sample takes in its ring, beside perf's, on the distribution's own programs. */
+/* The room that a sample takes in the module's ring and in plain perf's, on Debian's programs. */
 #include <criterion/criterion.h>
 
 #include "support/report.h"
@@ -11,7 +11,8 @@
 
 static struct csv measure(const char *backend, const char *command)
 {
-	shell_ok("pitop record --backend %s -o run.pitop -- %s >/dev/null", backend, command);
+	shell_ok("without_bpf pitop record --backend %s -o run.pitop -- %s >/dev/null", backend,
+		 command);
 	return report("run.pitop --view summary");
 }
 

@@ -96,3 +96,8 @@ void guest_run_once(void)
 	if (strcmp(getenv("PITOP_GUEST") ?: "", "6.1") != 0)
 		cr_skip_test("it runs on Linux 6.1 alone");
 }
+
+const char *guest_pitop_for(const char *backend)
+{
+	return strcmp(backend, "module") ? "pitop" : "without_bpf pitop";
+}
