@@ -31,8 +31,8 @@ static bool has_record(struct stack_frame place, const struct unwind_rule *rule)
 }
 
 struct walk {
-	uint64_t link; /* a frame pointer */
-	size_t next;   /* the place of its return address among the links */
+	uint64_t frame_pointer;
+	size_t next; /* the place of its return address in the chain */
 };
 
 /* Returns false unless the copy has the record, and agrees with the source about it. */
@@ -41,14 +41,14 @@ static bool walk_on(struct walk *walk, const struct frame_state *frame)
 	uint64_t returns;
 
 	return walk->next < frame->stack.frame_chain_length &&
-	       frame_read(frame, walk->link + WORD, &returns) &&
+	       frame_read(frame, walk->frame_pointer + WORD, &returns) &&
 	       returns == frame->stack.frame_chain[walk->next++] &&
-	       frame_read(frame, walk->link, &walk->link);
+	       frame_read(frame, walk->frame_pointer, &walk->frame_pointer);
 }
 
-static bool walk_to(struct walk *walk, const struct frame_state *frame, uint64_t link)
+static bool walk_to(struct walk *walk, const struct frame_state *frame, uint64_t frame_pointer)
 {
-	while (walk->link != link)
+	while (walk->frame_pointer != frame_pointer)
 		if (!walk_on(walk, frame))
 			return false;
 	return true;
@@ -57,23 +57,24 @@ static bool walk_to(struct walk *walk, const struct frame_state *frame, uint64_t
 /* The stack pointer is on the new stack, and says nothing of where the frame is. */
 static bool walk_to_switch(struct walk *walk, const struct frame_state *frame, bool from_leaf)
 {
-	uint64_t sp = frame->registers.value[REGISTER_SP], link;
+	uint64_t sp = frame->registers.value[REGISTER_SP], frame_pointer;
 
-	if (frame_register(frame, REGISTER_FP, &link))
-		return walk_to(walk, frame, link);
+	if (frame_register(frame, REGISTER_FP, &frame_pointer))
+		return walk_to(walk, frame, frame_pointer);
 	/* Go's table does not say where it is saved: in the callee's frame, if that has one yet. */
-	if (from_leaf && walk->link - frame->stack_start >= sp - frame->stack_start)
+	if (from_leaf && walk->frame_pointer - frame->stack_start >= sp - frame->stack_start)
 		return true;
 	return walk_to(walk, frame, sp - FRAME_RECORD) && walk_on(walk, frame);
 }
 
-/* Finds the first link that the unwinder has not passed, and whether it is the frame's own. */
+/* Finds the first frame pointer that the unwinder has not passed, and whether it is the frame's
+ * own. */
 static bool walk_to_frame(struct walk *walk, const struct frame_state *frame,
 			  const struct unwound_stack *result, bool *is_own)
 {
 	struct stack_frame place = result->frames[result->count - 1];
 	const struct unwind_rule *rule = binary_rule(place.binary, place.site, frame->in_call);
-	uint64_t link;
+	uint64_t frame_pointer;
 
 	*is_own = has_record(place, rule);
 	if (rule->kind == RULE_GO_SWITCH)
@@ -82,14 +83,15 @@ static bool walk_to_frame(struct walk *walk, const struct frame_state *frame,
 		return walk_to(walk, frame,
 			       frame->registers.value[REGISTER_SP] + rule->cfa_offset -
 				       FRAME_RECORD);
-	return frame_register(frame, REGISTER_FP, &link) && walk_to(walk, frame, link);
+	return frame_register(frame, REGISTER_FP, &frame_pointer) &&
+	       walk_to(walk, frame, frame_pointer);
 }
 
-void frame_chain_follow(struct address_space *space, uint64_t sampled_link,
+void frame_chain_follow(struct address_space *space, uint64_t sampled_pointer,
 			const struct frame_state *frame, struct unwound_stack *result)
 {
 	struct stack_frame place = result->frames[result->count - 1];
-	struct walk walk = { sampled_link };
+	struct walk walk = { sampled_pointer };
 	bool is_own;
 
 	if (!frame->stack.frame_chain_length || place.binary->anonymous ||
@@ -109,7 +111,7 @@ void frame_chain_follow(struct address_space *space, uint64_t sampled_link,
 			return;
 		place = stack_frame_at(place.binary, address, 0);
 		rule = binary_rule(place.binary, place.site, true);
-		/* What the links say of a signal's frame is no call, and may skip a function. */
+		/* What the chain says of a signal's frame is no call, and may skip a function. */
 		if (rule->kind == RULE_NO_CALL || rule->kind == RULE_PLANTED ||
 		    (rule->signal_frame && !is_go(place)) ||
 		    (!is_own && !go_caller_add(place, changes_stacks, result)))

@@ -9,8 +9,8 @@
 #include "unwind/unwinder.h"
 
 /*
- * `frame` is that of the last of the result's places. `sampled_link` is the frame pointer as the
- * sample had it. Adds nothing unless the links agree with the frames that were unwound.
+ * `frame` is that of the last of the result's frames. `sampled_pointer` is the frame pointer as the
+ * sample had it. Adds nothing unless the chain agrees with the frames that were unwound.
  */
-void frame_chain_follow(struct address_space *space, uint64_t sampled_link,
+void frame_chain_follow(struct address_space *space, uint64_t sampled_pointer,
 			const struct frame_state *frame, struct unwound_stack *result);

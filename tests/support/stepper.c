@@ -88,7 +88,7 @@ static void follow_calls(struct stepper *stepper, const struct registers *before
 
 static uint64_t address_of(struct stack_frame place)
 {
-	return place.binary->sites.items[place.site].address;
+	return stack_frame_address(&place);
 }
 
 static bool has_true_callers(struct stepper *stepper)

@@ -17,6 +17,7 @@ static struct address_space space;
 static struct unwound_stack result;
 static struct registers registers;
 static ucontext_t outside, inside;
+static uint64_t callers_stack_pointer[4]; /* by depth, as the compiler knows it */
 
 static void add_mapping(UNUSED void *context, const struct code_mapping *mapping)
 {
@@ -28,6 +29,8 @@ static void add_mapping(UNUSED void *context, const struct code_mapping *mapping
 
 SEPARATE static void recurse(int depth)
 {
+	if (depth < (int)ARRAY_SIZE(callers_stack_pointer))
+		callers_stack_pointer[depth] = (uintptr_t)__builtin_dwarf_cfa();
 	if (depth)
 		recurse(depth - 1);
 	else
@@ -64,6 +67,15 @@ Test(depth, of_8192_frames_is_whole_and_one_more_is_truncated)
 	cr_assert(result.complete && result.count == 8192);
 	unwind_at(8193 - others);
 	cr_assert(!result.complete && result.count == 8192);
+}
+
+Test(depth, each_frame_has_its_own_stack_pointer)
+{
+	proc_read_mappings(getpid(), add_mapping, NULL);
+	unwind_at(10);
+	cr_assert_eq(result.frames[0].stack_pointer, registers.value[REGISTER_SP]);
+	for (size_t i = 0; i < ARRAY_SIZE(callers_stack_pointer); i++)
+		cr_assert_eq(result.frames[i + 1].stack_pointer, callers_stack_pointer[i]);
 }
 
 #endif

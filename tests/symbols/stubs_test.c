@@ -25,7 +25,7 @@ static uint64_t return_from(const char *label)
 
 static const char *name_of(struct stack_frame place)
 {
-	uint64_t address = place.binary->sites.items[place.site].address;
+	uint64_t address = stack_frame_address(&place);
 
 	return scratch_keep(code_name_text(code_name_find(place.binary, address), "corners"));
 }
