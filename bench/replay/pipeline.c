@@ -35,7 +35,16 @@ static struct kernel_name find_kernel_name(struct recorded_system *system, uint6
 {
 	struct pipeline *self = container_of(system, struct pipeline, system);
 
-	return kernel_names_find(&self->collector.stacks.kernel, address);
+	return kernel_names_find(&self->kernel, address);
+}
+
+static void free_binaries(struct recorded_system *system)
+{
+	struct pipeline *self = container_of(system, struct pipeline, system);
+
+	vector_for_each(binary, &self->binaries)
+		binary_free(*binary);
+	vector_free(&self->binaries);
 }
 
 static void keep(struct pipeline *self, const struct batch *batch)
@@ -51,14 +60,12 @@ static void keep(struct pipeline *self, const struct batch *batch)
 
 static void flush(struct pipeline *self, bool last)
 {
-	struct collector *collector = &self->collector;
+	struct recorder *recorder = collector_recorder(self->collector);
 
-	tasks_tend(&collector->tasks, self->now);
-	user_names_catch_up(&collector->stacks.user, &collector->recorder, false);
-	if (recorder_has_too_many_stacks(&collector->recorder, self->history, self->profile))
-		recorder_forget_stacks(&collector->recorder);
-	AUTO_BATCH struct batch batch =
-		recorder_take(&collector->recorder, collector_time(collector, self->now));
+	collector_tend(self->collector, self->now);
+	if (recorder_has_too_many_stacks(recorder, self->history, self->profile))
+		recorder_forget_stacks(recorder);
+	AUTO_BATCH struct batch batch = collector_take_batch(self->collector, self->now);
 
 	batch.last = last;
 	check(recording_writer_add(&self->writer, &batch));
@@ -71,29 +78,29 @@ static void accept(struct event_sink *sink, const struct event *event)
 {
 	struct pipeline *self = container_of(sink, struct pipeline, sink);
 
-	self->collector.start = MIN(self->collector.start, event->time);
+	if (event->time < collector_start(self->collector))
+		collector_set_start(self->collector, event->time);
 	self->now = event->time;
 	self->samples += event->kind == EVENT_SAMPLE;
-	self->collector.sink.accept(&self->collector.sink, event);
-	if (self->now >= self->next_flush || recorder_is_full(&self->collector.recorder))
+	collector_accept(self->collector, event);
+	if (self->now >= self->next_flush || recorder_is_full(collector_recorder(self->collector)))
 		flush(self, false);
 }
 
 struct pipeline *pipeline_open(int fd, struct profile *profile)
 {
 	struct pipeline *self = memory_new(struct pipeline);
-	struct recorder *recorder = &self->collector.recorder;
 	AUTO_FREE struct settings *defaults = memory_new(struct settings);
 
 	settings_set_defaults(defaults);
 	self->history = defaults->general.history_mb << 20;
 	self->sink.accept = accept;
-	self->system = (struct recorded_system){ find_binary, find_kernel_name };
+	self->system = (struct recorded_system){ find_binary, find_kernel_name, free_binaries };
 	self->profile = profile;
-	collector_init(&self->collector, &self->target);
-	self->collector.start = TIME_NEVER;
-	self->collector.tasks.recorded = self->collector.stacks.recorded = &self->system;
+	self->collector = collector_new(&self->target, &self->system);
+	collector_set_start(self->collector, TIME_NEVER);
 	check(recording_writer_start(&self->writer, fd));
+	struct recorder *recorder = collector_recorder(self->collector);
 	struct measure_record cpu = { recorder_string(recorder, "cpu"), .is_time = true };
 
 	cpu.sampler = recorder_string(recorder, "gpp");
@@ -104,15 +111,11 @@ struct pipeline *pipeline_open(int fd, struct profile *profile)
 
 void pipeline_close(struct pipeline *self)
 {
-	struct collector *collector = &self->collector;
-
-	while (!user_names_catch_up(&collector->stacks.user, &collector->recorder, true))
+	while (!collector_catch_up_names(self->collector, true))
 		flush(self, false);
 	flush(self, true);
-	collector_free(collector);
-	vector_for_each(binary, &self->binaries)
-		binary_free(*binary);
-	vector_free(&self->binaries);
+	collector_free(self->collector);
+	kernel_names_free(&self->kernel);
 	recording_writer_free(&self->writer);
 	free(self);
 }

@@ -2,14 +2,17 @@
 #pragma once
 
 #include "collect/collector.h"
+#include "collect/recorded_system.h"
 #include "profile/file/writer.h"
 #include "profile/profile.h"
+#include "sampling/target.h"
 
 struct pipeline {
 	struct event_sink sink;
 	struct recorded_system system;
 	struct target target;
-	struct collector collector;
+	struct collector *collector;
+	struct kernel_names kernel;
 	VECTOR(struct binary *) binaries;
 	uint64_t now, next_flush, samples;
 

@@ -70,7 +70,7 @@ struct error *unwinding_measure(char *const *command, int fd, double *samples_pe
 
 	event_queue_take(&drain.queue, &relay.sink);
 	event_queue_publish(&samples, 0);
-	uint64_t length = relay.pipeline->now - relay.pipeline->collector.start;
+	uint64_t length = relay.pipeline->now - collector_start(relay.pipeline->collector);
 	uint64_t cold = relay.pipeline->samples, start = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
 	relay.next = NULL;

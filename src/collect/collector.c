@@ -134,8 +134,8 @@ struct collector *collector_new(struct target *target, struct recorded_system *r
 				       .state_limits = state_limits };
 	collector->unsampled.tasks = &collector->tasks;
 	collector->unsampled.start = &collector->start;
-	/* In a live session, the settings switch these on. */
-	collector->lists_binaries = stacks->runtimes.host.enabled = recorded;
+	/* In a live session, the settings switch them on. */
+	stacks->runtimes.host.enabled = recorded;
 	return collector;
 }
 

@@ -47,6 +47,9 @@ void collector_follow(struct collector *collector, struct live_events events);
 /* Reads the target's running processes for about that long. collector_tend() reads the rest. */
 void collector_read_processes(struct collector *collector, uint64_t budget);
 
+/* Switches the list of binaries. It starts with those that are mapped already. */
+void collector_list_binaries(struct collector *collector, bool on);
+
 void collector_accept(struct collector *collector, const struct event *event);
 
 /*

@@ -18,6 +18,3 @@ struct collector {
 	bool lists_binaries; /* the dynamic binary sampler is on */
 	struct task_range native_tasks;
 };
-
-/* Switches the list of binaries. It starts with those that are mapped already. */
-void collector_list_binaries(struct collector *collector, bool on);

@@ -198,6 +198,7 @@ static struct import *import_new(struct import_plan *plan)
 	import->collector = collector_new(&import->target, &import->system);
 	import->measures.recorder = collector_recorder(import->collector);
 	collector_set_start(import->collector, TIME_NEVER);
+	collector_list_binaries(import->collector, true);
 	return import;
 }
 

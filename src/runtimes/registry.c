@@ -8,15 +8,6 @@ static const struct runtime *const registry[] = {
 	&recorded_perf_map_runtime,
 };
 
-static size_t row_of(const struct runtime *runtime)
-{
-	size_t row = 0;
-
-	while (registry[row] != runtime)
-		row++;
-	return row;
-}
-
 static void *shared_state(struct runtimes *runtimes, size_t row)
 {
 	vector_extend(&runtimes->shared, row + 1, 0);
@@ -34,7 +25,7 @@ static struct runtime_instance *offer(struct runtimes *runtimes, size_t row,
 
 	if (runtime->is_for_imports != !!runtimes->host.origin || !runtime->recognises(binary))
 		return NULL;
-	while (*place && row_of((*place)->runtime) < row)
+	while (*place && (*place)->row < row)
 		place = &(*place)->next;
 	if (*place && (*place)->runtime == runtime)
 		return *place;
@@ -46,6 +37,7 @@ static struct runtime_instance *offer(struct runtimes *runtimes, size_t row,
 					       .process = process,
 					       .shared = shared_state(runtimes, row),
 					       .next = *place,
+					       .row = row,
 					       .index = runtimes->instances.count };
 	*place = instance;
 	vector_push(&runtimes->instances, instance);

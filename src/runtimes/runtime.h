@@ -49,7 +49,7 @@ struct runtime_instance {
 
 	/* The registry's own. */
 	struct runtime_instance *next; /* in the same process */
-	size_t index;
+	size_t row, index; /* of its runtime in the registry, and of itself among all instances */
 };
 
 /* Only `recognises` and `translate` are required. State starts zeroed. */
