@@ -16,6 +16,7 @@
 const struct flag_description flag_descriptions[FLAG_COUNT] = {
 	[FLAG_ALL] = { "all", 'a', NULL, "profile the whole system" },
 	[FLAG_PID] = { "pid", 'p', "PID[,PID...]", "profile running processes and their children" },
+	[FLAG_CGROUP] = { "cgroup", 0, "PATH|UNIT", "only this cgroup, service or container" },
 	[FLAG_DURATION] = { "duration", 'd', "SECS", "stop after this long" },
 	[FLAG_OUTPUT] = { "output", 'o', "FILE", "write to this file; - is standard output" },
 	[FLAG_ROTATE] = { "rotate", 0, "SECS", "start a new file this often" },
@@ -30,7 +31,7 @@ const struct flag_description flag_descriptions[FLAG_COUNT] = {
 	[FLAG_UNDER] = { "under", 0, "FUNCTION", "only stacks that have this function" },
 	[FLAG_MEASURE] = { "measure", 0, "NAME", "cpu, wait, syscalls, counter1 or counter2" },
 	[FLAG_NO_INLINE] = { "no-inline", 0, NULL, "charge inlined functions to their callers" },
-	[FLAG_GROUP] = { "group", 0, "BY", "list threads by process, name, cpu or task" },
+	[FLAG_GROUP] = { "group", 0, "BY", "list threads by process, name, cpu, cgroup or task" },
 	[FLAG_TOP] = { "top", 0, "N", "only the first N rows" },
 	[FLAG_FAIL_ABOVE] = { "fail-above", 0, "PCT",
 			      "exit 1 if the total grew by more than this" },
@@ -94,6 +95,11 @@ static struct error *take_value(struct arguments *arguments, enum flag flag, con
 		return error_usage("--top takes a whole number above 0, not \"%s\"", text);
 	case FLAG_GROUP:
 		return parse_grouping(text, &arguments->scope.grouping);
+	case FLAG_CGROUP:
+		vector_push(&arguments->scope.dimensions,
+			    (struct dimension_word){ dimension_find(flag_descriptions[flag].name),
+						     text });
+		return NULL;
 	case FLAG_THREAD:
 		vector_push(&arguments->scope.threads, text);
 		return NULL;
@@ -261,6 +267,7 @@ void arguments_free(struct arguments *arguments)
 	vector_free(&arguments->operands);
 	vector_free(&arguments->pids);
 	overrides_free(&arguments->overrides);
+	vector_free(&arguments->scope.dimensions);
 	vector_free(&arguments->scope.threads);
 	vector_free(&arguments->scope.binaries);
 }

@@ -9,6 +9,7 @@
 enum flag {
 	FLAG_ALL,
 	FLAG_PID,
+	FLAG_CGROUP,
 	FLAG_DURATION,
 	FLAG_OUTPUT,
 	FLAG_ROTATE,
@@ -52,10 +53,11 @@ typedef VECTOR(const char *) operand_list;
 #define FLAG(name) (1U << FLAG_##name)
 #define FLAGS_FOR_SETTINGS \
 	(FLAG(SETTINGS) | FLAG(SET) | FLAG(ENABLE) | FLAG(DISABLE) | FLAG(BACKEND))
-#define FLAGS_FOR_SAMPLING (FLAG(ALL) | FLAG(PID) | FLAG(DURATION) | FLAGS_FOR_SETTINGS)
+#define FLAGS_FOR_SAMPLING \
+	(FLAG(ALL) | FLAG(PID) | FLAG(CGROUP) | FLAG(DURATION) | FLAGS_FOR_SETTINGS)
 #define FLAGS_FOR_SCOPE                                                                         \
 	(FLAG(FROM) | FLAG(TO) | FLAG(THREAD) | FLAG(BINARY) | FLAG(FUNCTION) | FLAG(MEASURE) | \
-	 FLAG(UNDER) | FLAG(NO_INLINE))
+	 FLAG(CGROUP) | FLAG(UNDER) | FLAG(NO_INLINE))
 
 /* Texts point into argv. */
 struct arguments {

@@ -75,7 +75,7 @@ struct error *opening_settings(const struct arguments *arguments, struct setting
 
 bool opening_has_target(const struct arguments *arguments)
 {
-	return arguments->command || arguments->given & (FLAG(ALL) | FLAG(PID));
+	return arguments->command || arguments->given & (FLAG(ALL) | FLAG(PID) | FLAG(CGROUP));
 }
 
 struct error *opening_plan(const struct arguments *arguments, const struct settings *settings,
@@ -85,6 +85,15 @@ struct error *opening_plan(const struct arguments *arguments, const struct setti
 
 	if (all + attach + (arguments->command != NULL) > 1)
 		return error_usage("give only one of -a, -p PID and -- COMMAND");
+	if (arguments->given & FLAG(CGROUP) && (attach || arguments->command))
+		return error_usage(
+			"--cgroup is a target of its own, and does not go with -p or a command");
+	if (arguments->scope.dimensions.count > 1)
+		return error_usage("the target is one cgroup; give a path that holds all of them");
+	if (arguments->given & FLAG(CGROUP) && arguments->operands.count)
+		return error_usage(
+			"unexpected argument \"%s\"; `pitop report --cgroup` filters a file",
+			arguments->operands.items[0]);
 	if (arguments->command && !arguments->command[0])
 		return error_usage("the command after -- is missing");
 	if (arguments->operands.count)
@@ -94,6 +103,7 @@ struct error *opening_plan(const struct arguments *arguments, const struct setti
 		.kind = attach ? TARGET_PROCESSES : TARGET_SYSTEM,
 		.pids = arguments->pids,
 		.arguments = arguments->command,
+		.cgroup = arguments->text[FLAG_CGROUP],
 		.backend = arguments->text[FLAG_BACKEND] ?: "auto",
 		.settings = settings,
 		.duration = arguments->duration,

@@ -95,12 +95,15 @@ static void add_sample(struct collector *collector, const struct event *event)
 	struct sample_record record = { collector_time(collector, event->time), sample->weight,
 					sample->measure };
 
+	if (!tasks_is_in_target(&collector->tasks, thread->process))
+		return;
 	recorder_expect_context(&collector->recorder, thread->record, sample->cpu);
 	const id_vector *frames =
 		stacks_frames(&collector->stacks, thread->process, sample, event->time);
 
 	record.context = tasks_context(&collector->tasks, thread, place_of(collector, sample));
-	recorder_sample(&collector->recorder, record, frames);
+	if (record.context != NO_ID)
+		recorder_sample(&collector->recorder, record, frames);
 }
 
 void collector_accept(struct collector *collector, const struct event *event)
@@ -133,7 +136,7 @@ struct collector *collector_new(struct target *target, struct recorded_system *r
 				       recorded ? &recorded->origin : NULL,
 				       .state_limits = state_limits };
 	collector->unsampled.tasks = &collector->tasks;
-	collector->unsampled.start = &collector->start;
+	collector->tasks.start = collector->unsampled.start = &collector->start;
 	/* In a live session, the settings switch them on. */
 	stacks->runtimes.host.enabled = recorded;
 	return collector;
@@ -178,6 +181,7 @@ void collector_follow(struct collector *collector, struct live_events events)
 	collector->look_ahead = events.look_ahead;
 	collector->look_ahead_context = events.context;
 	collector->tasks.launched = events.launched;
+	collector->tasks.record_arguments = events.records_arguments;
 	collector->tasks.ends_at_setuid = events.end_at_setuid;
 	collector->tasks.look_ahead = look_ahead;
 }

@@ -39,6 +39,8 @@ struct live_events {
 	/* Shows the sink the events up to this moment that the collector has yet to get. */
 	void (*look_ahead)(void *context, struct event_sink *sink);
 	void *context;
+	bool records_arguments; /* the setting, for the processes that are read before any sampler
+				 */
 };
 
 /* Call it once the target's forks, execs and mappings are being reported. */

@@ -13,6 +13,15 @@
 #include "symbols/address_space.h"
 #include "symbols/binary_store.h"
 
+/* No event tells of a move to another cgroup, so /proc is asked now and then: see cgroup.h. */
+struct process_cgroup {
+	char *path;	  /* or NULL */
+	bool is_target;	  /* the target is a cgroup, and this one is within it */
+	uint32_t moves;	  /* how often the path has changed */
+	uint32_t uses;	  /* since it was read */
+	uint64_t read_at; /* 0 if the path is only inherited */
+};
+
 /* One program that a process runs: exec makes a new one. */
 struct process {
 	uint32_t pid;
@@ -29,6 +38,10 @@ struct process {
 	uint64_t ended;		   /* TIME_NEVER while it runs */
 	bool in_exec;		   /* its registers may still be those of the program before */
 	bool needs_reread;	   /* events were lost */
+	uint32_t parent_pid;	   /* or 0 */
+	uint64_t forked, exited;   /* when; 0 if no event has told */
+	unsigned int title_reads;  /* left: a forked worker often rewrites its arguments */
+	struct process_cgroup cgroup;
 };
 
 struct thread {
@@ -37,6 +50,7 @@ struct thread {
 	char name[TASK_NAME_SIZE];
 	struct process *process;
 	uint64_t ended;
+	uint32_t cgroup_moves;			 /* its process's, when its record was written */
 	uint32_t cpu, task_state, task, context; /* of its last sample */
 };
 
@@ -44,6 +58,7 @@ struct tasks {
 	struct recorder *recorder;
 	struct target *target;		  /* its list of processes is kept up to date */
 	struct recorded_system *recorded; /* for a file's events: /proc is then never read */
+	const uint64_t *start;		  /* of the recording */
 	bool record_arguments;
 	bool ends_at_setuid;  /* the events are perf's, on the target's own tasks */
 	const char *launched; /* the command line of the target, if pitop started it */
@@ -83,7 +98,13 @@ struct thread *tasks_find_thread(const struct tasks *tasks, struct task_id id);
  */
 struct thread *tasks_any_thread(struct tasks *tasks, uint32_t pid);
 
-/* The id of the thread on that CPU and in that task, for a sample. Sets the thread itself. */
+/* False only where the target is a cgroup, and the process is outside it. */
+bool tasks_is_in_target(struct tasks *tasks, struct process *process);
+
+/*
+ * The id of the thread on that CPU and in that task, for a sample. Sets the thread itself. NO_ID
+ * for a thread that is not in the target.
+ */
 uint32_t tasks_context(struct tasks *tasks, struct thread *thread, struct context_record where);
 
 /* Reads unread processes for about that long. Returns whether there are more. */

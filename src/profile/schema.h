@@ -34,7 +34,7 @@ enum section_id {
 };
 
 #define FIRST_RECORD_SECTION SECTION_FACTS
-#define SCHEMA_MAX_FIELDS 6
+#define SCHEMA_MAX_FIELDS 7
 
 /* About 36 years, which keeps sums of times far from overflow. */
 #define LONGEST_RUN (1ULL << 60)

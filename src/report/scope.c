@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "profile/blind_spots.h"
 #include "profile/frames.h"
-#include "profile/query/lookup.h"
 
 static struct error *resolve_interval(const struct profile *profile,
 				      const struct scope_words *words, struct interval *interval)
@@ -59,6 +58,38 @@ static struct error *unknown_measure(const struct profile *profile, const char *
 	return error;
 }
 
+static void narrow_threads(struct scope *scope, const key_vector *allowed)
+{
+	key_vector *threads = &scope->picks[AXIS_THREAD];
+	AUTO_MAP64 struct map64 picked = { 0 };
+
+	vector_for_each(thread, threads)
+		map64_set(&picked, *thread, 1);
+	threads->count = 0;
+	vector_for_each(thread, allowed)
+		if (!scope->filter.picks[AXIS_THREAD] || map64_get(&picked, *thread) != NO_ID)
+			vector_push(threads, *thread);
+	scope->filter.picks[AXIS_THREAD] = threads;
+}
+
+void scope_narrow_by_dimensions(struct scope *scope, const struct profile *profile,
+				const struct scope_words *words, struct error **miss)
+{
+	for (dimension_id id = 0; dimension_at(id); id++) {
+		AUTO_VECTOR key_vector allowed = { 0 };
+		bool is_named = false;
+
+		vector_for_each(word, &words->dimensions) {
+			if (word->dimension != id)
+				continue;
+			is_named = true;
+			*miss = error_first(*miss, lookup_in_dimension(profile, *word, &allowed));
+		}
+		if (is_named)
+			narrow_threads(scope, &allowed);
+	}
+}
+
 struct error *scope_resolve(struct scope *scope, struct profile *profile,
 			    const struct scope_words *words)
 {
@@ -88,6 +119,11 @@ struct error *scope_resolve(struct scope *scope, struct profile *profile,
 	for (int axis = 0; axis < AXIS_COUNT; axis++)
 		if (scope->picks[axis].count)
 			scope->filter.picks[axis] = &scope->picks[axis];
+	struct error *miss = NULL;
+
+	scope_narrow_by_dimensions(scope, profile, words, &miss);
+	if (miss)
+		return miss;
 	scope->filter.rows = words->grouping;
 	selection_make(&scope->selection, profile, measure, interval);
 	return NULL;

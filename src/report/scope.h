@@ -1,12 +1,13 @@
 /* The part of a profile that a command line asks about: interval, measure and filters. */
 #pragma once
 
-#include "profile/query/selection.h"
+#include "profile/query/lookup.h"
 
 /* As the user typed them; NULL where not given. */
 struct scope_words {
 	const char *from, *to, *measure, *function, *under;
 	VECTOR(const char *) threads, binaries;
+	VECTOR(struct dimension_word) dimensions;
 	dimension_id grouping;
 	bool no_inline;
 };
@@ -16,11 +17,20 @@ struct scope {
 	struct filter filter; /* points into this structure */
 	key_vector picks[AXIS_COUNT], under;
 	uint32_t function; /* or NO_ID */
+	bool draws_trees;  /* the table is for people, so a tree's names are indented */
 };
 
 /* Fills a zeroed scope. Free it even if this fails. */
 struct error *scope_resolve(struct scope *scope, struct profile *profile,
 			    const struct scope_words *words);
+
+/*
+ * Narrows the scope's threads to those that the words of dimensions match: any word of one
+ * dimension, and all dimensions. A word that matches nothing sets `miss`, if that is still NULL.
+ */
+void scope_narrow_by_dimensions(struct scope *scope, const struct profile *profile,
+				const struct scope_words *words, struct error **miss);
+
 void scope_free(struct scope *scope);
 
 #define AUTO_SCOPE CLEANUP(scope_free)

@@ -5,6 +5,7 @@
 #include "profile/query/calls.h"
 #include "profile/query/lines.h"
 #include "profile/query/load.h"
+#include "profile/query/process_tree.h"
 #include "profile/query/summary.h"
 #include "profile/tracks/readings.h"
 
@@ -41,6 +42,11 @@ static void add_missing_lines(const struct scope *scope, text_list *caveats)
 				lines_why_none(scope->selection.profile, scope->function)));
 }
 
+static struct table make_processes(UNUSED const struct view *view, const struct scope *scope)
+{
+	return process_tree_table(&scope->selection, &scope->filter, scope->draws_trees);
+}
+
 static struct table make_summary(UNUSED const struct view *view, const struct scope *scope)
 {
 	return summary_table(&scope->selection);
@@ -54,6 +60,7 @@ static const struct view views[] = {
 	{ "callers", "the functions that call --function", make_calls, CALLERS, true },
 	{ "callees", "the functions that --function calls", make_calls, CALLEES, true },
 	{ "lines", "the source lines of --function", make_lines, .needs_function = true },
+	{ "processes", "the tree of processes, with their lives and CPU time", make_processes },
 	{ "summary", "what was profiled, and how well", make_summary },
 };
 
@@ -168,11 +175,18 @@ void view_add_caveats(const struct view *view, const struct scope *scope, text_l
 		vector_push(caveats, text_copy(dimension_why_absent(profile, scope->filter.rows)));
 	if (view->make == make_lines)
 		add_missing_lines(scope, caveats);
+	if (view->make == make_processes && process_tree_why_flat(profile))
+		vector_push(caveats, text_copy(process_tree_why_flat(profile)));
 	if (!view->track) {
 		scope_add_caveats(scope, caveats);
 		return;
 	}
 	add_ignored_filters(view, &scope->filter, caveats);
+	if (*profile_fact(profile, "cgroup"))
+		vector_push(caveats,
+			    text_format("the %s view is of the whole system, and not of the "
+					"recorded cgroup alone",
+					view->name));
 	array_for_each(sampler, view->track->samplers) {
 		if (!*sampler)
 			break;

@@ -18,6 +18,9 @@ struct target {
 	/* Adds to the list the children that were forked a moment ago. May be NULL. */
 	void (*catch_up)(const struct target *self);
 
+	/* For the system: only the tasks within this cgroup are recorded. May be NULL. */
+	const char *cgroup;
+
 	/* For a command. */
 	uint32_t command_pid;
 	bool held;	     /* it has been forked, and waits to exec */

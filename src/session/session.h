@@ -24,6 +24,7 @@ struct session_plan {
 	/* If set, that file is its first. It is the session's to use until the session is finished.
 	 */
 	struct file_series *series;
+	const char *cgroup; /* narrows TARGET_SYSTEM, unless it is NULL; it outlives the session */
 };
 
 enum session_phase {

@@ -4,9 +4,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/cgroup_name.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/nearest.h"
 #include "base/secrets.h"
+#include "os/cgroups.h"
 #include "os/proc.h"
 #include "session/session_state.h"
 
@@ -38,6 +41,26 @@ static struct error *choose_processes(struct session *session, const id_vector *
 	return NULL;
 }
 
+/* It may be empty: its members can come later. */
+static struct error *check_cgroup_exists(const char *cgroup)
+{
+	AUTO_TEXT_LIST text_list paths = { 0 };
+	struct nearest nearest = { .typed = cgroup };
+
+	cgroups_list(&paths);
+	vector_for_each(path, &paths) {
+		if (cgroup_is_within(*path, cgroup))
+			return NULL;
+		nearest_offer(&nearest, *cgroup == '/' ? *path : file_base_name(*path));
+	}
+	AUTO_FREE char *names = nearest_list(&nearest, 2);
+
+	if (names)
+		return error_new("no such cgroup, unit or container: %s; did you mean %s?", cgroup,
+				 names);
+	return error_new("no such cgroup, unit or container: %s", cgroup);
+}
+
 static struct error *fork_command(struct session *session, const struct session_plan *plan,
 				  char **title)
 {
@@ -59,12 +82,16 @@ static struct error *find_target(struct session *session, const struct session_p
 				 char **title)
 {
 	session->target.kind = plan->kind;
+	if (plan->cgroup)
+		TRY(check_cgroup_exists(plan->cgroup));
+	session->target.cgroup = plan->cgroup;
 	if (plan->kind == TARGET_COMMAND)
 		TRY(fork_command(session, plan, title));
 	/* Only now, so that the command starts with the limit that its user set. */
 	session->open_limit = file_raise_open_limit();
 	if (plan->kind == TARGET_SYSTEM)
-		*title = text_copy(WHOLE_SYSTEM);
+		*title = plan->cgroup ? text_format("cgroup %s", plan->cgroup) :
+					text_copy(WHOLE_SYSTEM);
 	if (plan->kind == TARGET_PROCESSES)
 		TRY(choose_processes(session, &plan->pids, title));
 	return backend_attach(session->samplers.backend, &session->target);
@@ -90,6 +117,8 @@ static void record_facts(struct session *session, const char *title)
 
 	recorder_fact(recorder, "backend", session->samplers.backend->name);
 	recorder_fact(recorder, "target", title);
+	if (session->target.cgroup)
+		recorder_fact(recorder, "cgroup", session->target.cgroup);
 	if (session->samplers.backend->stops_threads)
 		record_ptrace_facts(recorder);
 	if (!uname(&system)) {
@@ -174,9 +203,9 @@ static struct error *start_sampling(struct session *session, const struct sessio
 	bool end_at_setuid =
 		plan->kind != TARGET_SYSTEM && !session->samplers.backend->stops_threads;
 
-	collector_follow(
-		session->collector,
-		(struct live_events){ session->command_line, end_at_setuid, look_ahead, session });
+	collector_follow(session->collector,
+			 (struct live_events){ session->command_line, end_at_setuid, look_ahead,
+					       session, plan->settings->general.record_arguments });
 	/* All that is done for a command before it runs happens at time 0. */
 	collector_set_start(session->collector, TIME_NEVER);
 	if (!held) {

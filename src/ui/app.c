@@ -11,10 +11,15 @@
 void app_init(struct app *app, const struct ui_plan *plan)
 {
 	static const struct screen_type *const types[SCREEN_COUNT] = {
-		[SCREEN_LOAD] = &load_screen,		[SCREEN_CALLS] = &calls_screen,
-		[SCREEN_TRACKS] = &tracks_screen,	[SCREEN_OUTPUT] = &output_screen,
-		[SCREEN_PROCESSES] = &processes_screen, [SCREEN_FLAME] = &flame_screen,
-		[SCREEN_COMPARE] = &compare_screen,	[SCREEN_SOURCE] = &source_screen,
+		[SCREEN_LOAD] = &load_screen,
+		[SCREEN_CALLS] = &calls_screen,
+		[SCREEN_TRACKS] = &tracks_screen,
+		[SCREEN_OUTPUT] = &output_screen,
+		[SCREEN_PROCESSES] = &processes_screen,
+		[SCREEN_FLAME] = &flame_screen,
+		[SCREEN_COMPARE] = &compare_screen,
+		[SCREEN_SOURCE] = &source_screen,
+		[SCREEN_PROCESS_TREE] = &process_tree_screen,
 	};
 
 	*app = (struct app){ *plan, &plan->run->profile, .generation = 1, .drag_start = -1 };
@@ -58,6 +63,9 @@ struct measure *app_measure(const struct app *app)
 
 struct filter app_filter(const struct app *app)
 {
+	/* The tree is where a process is chosen, so it shows them all. */
+	if (app->screen == SCREEN_PROCESS_TREE)
+		return (struct filter){ .under = picks_thread_filter(&app->picks).under };
 	return app->screen == SCREEN_LOAD || app->screen == SCREEN_FLAME ?
 		       picks_filter(&app->picks, AXIS_COUNT) :
 		       picks_thread_filter(&app->picks);

@@ -67,6 +67,7 @@ static const struct tab {
 	{ { REQUEST_CALLS, "Calls" }, SCREEN_CALLS },
 	{ { REQUEST_FLAME, "Flame" }, SCREEN_FLAME },
 	{ { REQUEST_TRACKS, "Tracks" }, SCREEN_TRACKS },
+	{ { REQUEST_PROCESS_TREE, "Processes" }, SCREEN_PROCESS_TREE, true },
 	{ { REQUEST_COMPARE, "Compare" }, SCREEN_COMPARE, true },
 	{ { REQUEST_SOURCE, "Source" }, SCREEN_SOURCE, true },
 	{ { REQUEST_OUTPUT, "Output" }, SCREEN_OUTPUT, true },

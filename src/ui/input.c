@@ -108,8 +108,8 @@ static void show_screen(struct app *app, enum request request)
 		app_screen(app)->generation = 0;
 		return;
 	}
-	if (request == REQUEST_COMPARE) {
-		app->screen = SCREEN_COMPARE;
+	if (request == REQUEST_COMPARE || request == REQUEST_PROCESS_TREE) {
+		app->screen = request == REQUEST_COMPARE ? SCREEN_COMPARE : SCREEN_PROCESS_TREE;
 		return;
 	}
 	if (request == REQUEST_FLAME || request == REQUEST_TRACKS) {

@@ -168,6 +168,7 @@ const struct cli_command live_command = {
 	.usage = "pitop                   profile the whole system, or pick a process\n"
 		 "       pitop -a                profile the whole system\n"
 		 "       pitop -p PID[,PID...]   profile running processes\n"
+		 "       pitop --cgroup UNIT     profile a service or a container\n"
 		 "       pitop -- COMMAND...     run a command and profile it\n"
 		 "       pitop FILE              open a recording or a perf.data file\n"
 		 "       pitop -                 the same from a pipe, live as it comes",

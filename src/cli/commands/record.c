@@ -109,7 +109,7 @@ static struct error *record(const struct arguments *arguments, int *status)
 const struct cli_command record_command = {
 	.name = "record",
 	.usage = "pitop record [-o FILE] [-d SECS] [--rotate SECS [--keep N]]\n"
-		 "                    (-a | -p PID | -- COMMAND...)",
+		 "                    (-a | -p PID | --cgroup UNIT | -- COMMAND...)",
 	.about = "Record with no screen. It goes on until the target ends, the time is up or\n"
 		 "you press Ctrl-C. Without -o the settings name the file: pitop_1.pitop.\n"
 		 "To watch another machine: ssh HOST pitop record -a -o - | pitop -",

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include "base/cgroup_name.h"
 #include "base/file.h"
+#include "os/cgroups.h"
 #include "os/proc.h"
 #include "profile/query/lookup.h"
 #include "report/views.h"
@@ -61,6 +63,26 @@ static void add_samplers(struct offers *offers, bool enabling)
 			offers_add(offers, sampler_id_name(id), option->help);
 	}
 	offers_add(offers, "all", "");
+}
+
+/* Paths once a slash is typed, and else units and containers. */
+static void add_cgroups(struct offers *offers)
+{
+	AUTO_TEXT_LIST text_list paths = { 0 };
+	struct intern_pool offered = { 0 };
+
+	cgroups_list(&paths);
+	vector_for_each(path, &paths) {
+		struct cgroup_unit unit = cgroup_unit_of(*path);
+		AUTO_FREE char *word = *offers->typed == '/' ?
+					       text_copy(*path) :
+					       text_format("%.*s", unit.length, unit.text);
+		uint32_t next = intern_count(&offered);
+
+		if (*word && intern_text(&offered, text_make_safe(word)) == next)
+			offers_add(offers, word, "");
+	}
+	intern_free(&offered);
 }
 
 static void add_catalogs(struct offers *offers)
@@ -127,6 +149,9 @@ void offers_add_values(struct offers *offers, enum flag flag)
 	switch (flag) {
 	case FLAG_PID:
 		add_processes(offers);
+		break;
+	case FLAG_CGROUP:
+		add_cgroups(offers);
 		break;
 	case FLAG_OUTPUT:
 	case FLAG_SETTINGS:

@@ -1,16 +1,40 @@
 /* Applies events to the tasks. */
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/text.h"
+#include "collect/tasks/cgroup.h"
 #include "collect/tasks/reading.h"
 #include "collect/tasks/table.h"
 #include "sampling/target.h"
 
 #define COMMAND_TRIES 12
+#define TITLE_READS 2
+
+/* Reads what no event tells of: a move to another cgroup, and a worker's own title. */
+static void refresh_process(struct tasks *tasks, struct process *process)
+{
+	if (task_cgroup_refresh(tasks, process) && process->title_reads) {
+		process->title_reads--;
+		process->command_tries = 1;
+	}
+}
+
+bool tasks_is_in_target(struct tasks *tasks, struct process *process)
+{
+	if (!tasks->target->cgroup)
+		return true;
+	refresh_process(tasks, process);
+	return process->cgroup.is_target;
+}
 
 uint32_t tasks_context(struct tasks *tasks, struct thread *thread, struct context_record where)
 {
+	refresh_process(tasks, thread->process);
+	if (tasks->target->cgroup && !thread->process->cgroup.is_target)
+		return NO_ID;
 	task_reading_command(tasks, thread->process);
-	if (thread->record == NO_ID)
+	if (thread->record == NO_ID || thread->cgroup_moves != thread->process->cgroup.moves)
 		task_table_write_thread(tasks, thread);
 	where.thread = thread->record;
 	if (thread->cpu != where.cpu || thread->task_state != where.task_state ||
@@ -31,6 +55,12 @@ static struct process *fork_process(struct tasks *tasks, const struct thread *pa
 	address_space_copy(&process->space, &parent->process->space);
 	if (parent->process->command)
 		process->command = text_copy(parent->process->command);
+	process->parent_pid = parent->process->pid;
+	process->forked = tasks->now;
+	process->title_reads = TITLE_READS;
+	refresh_process(tasks, parent->process);
+	task_cgroup_inherit(process, parent->process);
+	task_table_list_process(tasks, process);
 	return process;
 }
 
@@ -54,16 +84,28 @@ static void apply_fork(struct tasks *tasks, const struct event *event)
 
 static void apply_exec(struct tasks *tasks, const struct event *event)
 {
+	const struct process *before = task_table_find_process(tasks, event->pid);
 	struct process *process = task_table_add_process(tasks, event->pid, event->name);
+	struct proc_stat stat;
 
+	if (!before && !tasks->recorded &&
+	    proc_read_stat("", (struct task_id){ event->pid, event->pid }, &stat))
+		process->parent_pid = stat.parent;
 	task_reading_root(tasks, process);
 	process->in_exec = true;
 	process->command_tries = tasks->recorded ? 0 : COMMAND_TRIES;
 	if (tasks->launched && event->pid == tasks->target->command_pid) {
 		process->command = text_copy(tasks->launched);
 		process->command_tries = 0;
+		process->parent_pid = getpid();
+		process->forked = tasks->now;
 		tasks->launched = NULL;
 	}
+	/* The tree of processes takes a process's name and its end from its last program. */
+	if (before && before->record != NO_ID)
+		task_table_write_process(tasks, process);
+	else
+		task_table_list_process(tasks, process);
 	task_table_add_thread(tasks, process, event->tid, event->name);
 }
 
@@ -91,7 +133,7 @@ static void apply_rename(struct tasks *tasks, const struct event *event)
  * At the exec of a setuid, setgid or unreadable program the kernel takes a task's events away,
  * and reports that as its exit. But it lives on, or has ended under another name.
  */
-static void check_exit_is_real(struct tasks *tasks, struct process *process)
+static bool check_exit_is_real(struct tasks *tasks, struct process *process)
 {
 	struct proc_stat stat;
 
@@ -99,7 +141,7 @@ static void check_exit_is_real(struct tasks *tasks, struct process *process)
 	    !proc_read_stat("", (struct task_id){ process->pid, process->pid }, &stat) ||
 	    proc_start_time(&stat) > process->known_since ||
 	    (stat.exiting && !strcmp(stat.name, process->name)))
-		return;
+		return true;
 	/* The module's samples go on, and need its new mappings. */
 	process->needs_reread = true;
 	AUTO_FREE char *name = text_format("%s (pid %u)", stat.name, process->pid);
@@ -111,6 +153,7 @@ static void check_exit_is_real(struct tasks *tasks, struct process *process)
 				"%s is setuid, setgid or unreadable, so the kernel does not let "
 				"pitop follow it or its children; sudo pitop -a sees them",
 				name));
+	return false;
 }
 
 static void apply_exit(struct tasks *tasks, const struct event *event)
@@ -124,8 +167,13 @@ static void apply_exit(struct tasks *tasks, const struct event *event)
 	thread->ended = MIN(thread->ended, event->time);
 	if (last)
 		task_table_end_process(tasks, process);
-	if ((last || again) && event->tid == event->pid)
-		check_exit_is_real(tasks, process);
+	bool lives_on =
+		(last || again) && event->tid == event->pid && !check_exit_is_real(tasks, process);
+
+	if (!last || lives_on)
+		return;
+	process->exited = event->time;
+	task_table_list_process(tasks, process);
 }
 
 static void apply_mapping(struct tasks *tasks, const struct event *event)

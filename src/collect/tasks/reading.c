@@ -93,7 +93,9 @@ struct process *task_reading_afresh(struct tasks *tasks, uint32_t pid)
 	struct process *process = task_table_add_process(tasks, pid, stat.name);
 
 	process->known_since = clock_now();
+	process->parent_pid = stat.parent;
 	process->command = proc_read_command(pid);
+	task_table_list_process(tasks, process);
 	read_mappings(tasks, process, &stat);
 	file_list_numbers(&tids, "/proc/%u/task", pid);
 	vector_for_each(tid, &tids)

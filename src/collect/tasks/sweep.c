@@ -15,6 +15,7 @@ static void free_process(struct process *process)
 	address_space_clear(&process->space);
 	file_root_hold(&process->root, NULL);
 	free(process->command);
+	free(process->cgroup.path);
 	free(process->any_thread);
 	free(process);
 }

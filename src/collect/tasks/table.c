@@ -3,6 +3,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "collect/tasks/cgroup.h"
+
+/* Pids are reused, so a chain of parents can be a circle. */
+#define MOST_ANCESTORS 64
 #include "sampling/target.h"
 
 static uint32_t number_seen(uint32_t number)
@@ -10,9 +14,18 @@ static uint32_t number_seen(uint32_t number)
 	return number == TASK_RELEASED ? 0 : number;
 }
 
-void task_table_write_process(struct tasks *tasks, struct process *process)
+/* As a process record holds it. */
+static uint64_t recorded_time(const struct tasks *tasks, uint64_t time)
 {
-	struct process_record record = { process->record, number_seen(process->pid) };
+	return time && time >= *tasks->start ? time - *tasks->start + 1 : 0;
+}
+
+static void write_record(struct tasks *tasks, struct process *process)
+{
+	struct process_record record = { process->record, number_seen(process->pid),
+					 .parent_pid = number_seen(process->parent_pid),
+					 .start = recorded_time(tasks, process->forked),
+					 .end = recorded_time(tasks, process->exited) };
 
 	record.name = recorder_string(tasks->recorder, process->name);
 	record.command = recorder_string(
@@ -20,15 +33,49 @@ void task_table_write_process(struct tasks *tasks, struct process *process)
 	process->record = recorder_process(tasks->recorder, record);
 }
 
+/* Its parent, if that is in the target and has no record yet. */
+static struct process *unwritten_parent(struct tasks *tasks, const struct process *process)
+{
+	struct process *parent =
+		process->parent_pid ? task_table_find_process(tasks, process->parent_pid) : NULL;
+
+	return parent && parent->record == NO_ID && tasks_is_in_target(tasks, parent) ? parent :
+											NULL;
+}
+
+void task_table_write_process(struct tasks *tasks, struct process *process)
+{
+	bool is_new = process->record == NO_ID;
+
+	write_record(tasks, process);
+	for (int i = 0; is_new && i < MOST_ANCESTORS; i++) {
+		process = unwritten_parent(tasks, process);
+		if (!process)
+			break;
+		write_record(tasks, process);
+	}
+}
+
+void task_table_list_process(struct tasks *tasks, struct process *process)
+{
+	if (process->record != NO_ID || (tasks->target->kind != TARGET_SYSTEM && !tasks->recorded))
+		task_table_write_process(tasks, process);
+}
+
 void task_table_write_thread(struct tasks *tasks, struct thread *thread)
 {
+	/* The samples so far stay with the cgroup that it has left. */
+	if (thread->cgroup_moves != thread->process->cgroup.moves)
+		thread->record = thread->cpu = NO_ID;
+	thread->cgroup_moves = thread->process->cgroup.moves;
 	if (thread->process->record == NO_ID)
 		task_table_write_process(tasks, thread->process);
 	thread->record = recorder_thread(
 		tasks->recorder,
-		(struct thread_record){ thread->record, thread->process->record,
-					number_seen(thread->tid),
-					recorder_string(tasks->recorder, thread->name) });
+		(struct thread_record){
+			thread->record, thread->process->record, number_seen(thread->tid),
+			recorder_string(tasks->recorder, thread->name),
+			recorder_string(tasks->recorder, thread->process->cgroup.path) });
 }
 
 struct process *task_table_find_process(const struct tasks *tasks, uint32_t pid)
@@ -69,6 +116,12 @@ struct process *task_table_add_process(struct tasks *tasks, uint32_t pid, const 
 	};
 	process->for_runtimes = (struct runtime_process){ pid, &process->space, &process->command,
 							  &process->ended };
+	/* One that still runs is the same process, with another program. */
+	if (before && before->ended == TIME_NEVER) {
+		process->parent_pid = before->parent_pid;
+		process->forked = before->forked;
+		task_cgroup_inherit(process, before);
+	}
 	if (before) {
 		task_table_end_process(tasks, before);
 		file_root_hold(&process->root, before->root);

@@ -20,4 +20,11 @@ void task_table_map(struct tasks *tasks, struct process *process, struct mapper 
 
 /* These put it in the recording, or rename it there. */
 void task_table_write_process(struct tasks *tasks, struct process *process);
+
+/*
+ * Brings its record up to date for the tree of processes. Of the whole system, only the processes
+ * that were sampled and their ancestors get one.
+ */
+void task_table_list_process(struct tasks *tasks, struct process *process);
+
 void task_table_write_thread(struct tasks *tasks, struct thread *thread);

@@ -85,7 +85,7 @@ static void record(struct unsampled_recorder *self, const struct unsampled_time 
 	sample.stack = recorder_stack(recorder, EMPTY_STACK, self->frame);
 	sample.context = tasks_context(self->tasks, row_of(self, time->task),
 				       (struct context_record){ .cpu = CPU_NOT_RECORDED });
-	for (uint64_t part = 0; part < parts; part++) {
+	for (uint64_t part = 0; part < parts && sample.context != NO_ID; part++) {
 		sample.time = from + length / parts * part + length / parts / 2;
 		sample.weight = time->weight / parts + (part ? 0 : time->weight % parts);
 		vector_push(&recorder->batch.samples, sample);

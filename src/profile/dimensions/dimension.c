@@ -5,6 +5,7 @@ static const struct dimension *const dimensions[] = {
 	&process_dimension,
 	&name_dimension,
 	&cpu_dimension,
+	&cgroup_dimension,
 	&native_task_dimension,
 };
 

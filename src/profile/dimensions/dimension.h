@@ -44,7 +44,7 @@ struct dimension {
 };
 
 extern const struct dimension thread_dimension, process_dimension, name_dimension, cpu_dimension,
-	native_task_dimension;
+	cgroup_dimension, native_task_dimension;
 
 /* In the order of the key g. NULL after the last. */
 const struct dimension *dimension_at(dimension_id id);

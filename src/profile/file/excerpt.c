@@ -28,6 +28,15 @@ struct error *excerpt_add(struct recording_writer *writer, const struct batch *b
 	/* Earlier changes of state pile up at time 0, where the last of them holds. */
 	SHIFT(measurings, true);
 	SHIFT(states, true);
+	vector_for_each(process, &batch->processes) {
+		struct process_record moved = *process;
+
+		moved.start -= MIN(moved.start, from);
+		if (moved.end)
+			moved.end -= MIN(moved.end - 1, from);
+		vector_push(&owned.processes, moved);
+	}
+	shifted.processes = owned.processes;
 	vector_for_each(origin, &batch->origins)
 		vector_push(&owned.origins, (struct origin_record){ origin->time_of_day + from });
 	shifted.origins = owned.origins;

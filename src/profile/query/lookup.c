@@ -59,6 +59,24 @@ struct error *lookup_threads(const struct profile *profile, const char *text, ke
 	return threads->count > before ? NULL : unknown("thread", "threads", &nearest);
 }
 
+struct error *lookup_in_dimension(const struct profile *profile, struct dimension_word word,
+				  key_vector *threads)
+{
+	const struct dimension *dimension = dimension_at(word.dimension);
+	const char *absence = dimension_why_absent(profile, word.dimension);
+	size_t before = threads->count;
+
+	if (absence)
+		return error_new("%s", absence);
+	vector_for_each(thread, &profile->threads)
+		if (dimension->thread_matches(profile, thread->id, word.text))
+			vector_push(threads, thread->id);
+	if (threads->count > before)
+		return NULL;
+	return error_new("no %s \"%s\" in this recording; --view threads --group %s lists them",
+			 dimension->name, word.text, dimension->name);
+}
+
 static const char *build_id_of(const struct profile *profile, uint32_t binary)
 {
 	return profile_string(profile, profile->binaries.items[binary].build_id);

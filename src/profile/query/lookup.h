@@ -6,6 +6,16 @@
 /* By tid, pid, thread name or process name. Adds thread ids. */
 struct error *lookup_threads(const struct profile *profile, const char *text, key_vector *threads);
 
+/* The value of a dimension's filter, such as --cgroup. */
+struct dimension_word {
+	dimension_id dimension;
+	const char *text;
+};
+
+/* Adds the ids of the threads that it matches. */
+struct error *lookup_in_dimension(const struct profile *profile, struct dimension_word word,
+				  key_vector *threads);
+
 /* The folder and the name together. The caller frees it. */
 char *lookup_binary_path(const struct profile *profile, uint32_t binary);
 

@@ -84,6 +84,35 @@ static void keep_picked_rows(struct diff *diff, enum axis axis)
 				*row = NO_ID;
 }
 
+/* A service may be idle on one side, but a side that knows of no cgroups cannot be compared. */
+static struct error *narrow_by_dimensions(struct diff *diff, const struct scope_words *words)
+{
+	struct error *misses[SIDE_COUNT] = { NULL };
+
+	vector_for_each(word, &words->dimensions) {
+		array_for_each(scope, diff->scopes) {
+			const char *absence =
+				dimension_why_absent(scope->selection.profile, word->dimension);
+
+			if (absence)
+				return error_new("%s: %s",
+						 scope == diff->scopes ? "BEFORE" : "AFTER",
+						 absence);
+		}
+	}
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++)
+		scope_narrow_by_dimensions(&diff->scopes[side],
+					   diff->scopes[side].selection.profile, words,
+					   &misses[side]);
+	bool both_miss = misses[BEFORE] && misses[AFTER];
+	struct error *miss = error_first(misses[BEFORE], misses[AFTER]);
+
+	if (both_miss)
+		return miss;
+	error_free(miss);
+	return NULL;
+}
+
 static struct error *apply_filters(struct diff *diff, const struct scope_words *words)
 {
 	vector_for_each(word, &words->threads)
@@ -104,7 +133,7 @@ static struct error *apply_filters(struct diff *diff, const struct scope_words *
 	for (enum side_id side = BEFORE; side < SIDE_COUNT && words->threads.count; side++)
 		diff->scopes[side].filter.picks[AXIS_THREAD] =
 			&diff->scopes[side].picks[AXIS_THREAD];
-	return NULL;
+	return narrow_by_dimensions(diff, words);
 }
 
 static const char *event_of(const struct selection *selection)
@@ -143,7 +172,7 @@ static void add_caveats(struct diff *diff, const struct diff_input *inputs)
 		if (!scope->selection.all.samples)
 			vector_push(&caveats, text_copy("there are no samples"));
 		else if (scope->filter.picks[AXIS_THREAD] && !scope->picks[AXIS_THREAD].count)
-			vector_push(&caveats, text_copy("no thread matches --thread"));
+			vector_push(&caveats, text_copy("no thread matches --thread or --cgroup"));
 		else if (scope->filter.under && !scope->under.count)
 			vector_push(&caveats, text_copy("no function matches --under"));
 		vector_for_each(caveat, &caveats)
@@ -183,8 +212,8 @@ static void sum_side(struct diff *diff, enum side_id id, uint32_t unsampled_row)
 
 static void sum_sides(struct diff *diff, const struct scope_words *words)
 {
-	bool is_filtered =
-		words->threads.count || words->binaries.count || words->function || words->under;
+	bool is_filtered = words->threads.count || words->binaries.count || words->function ||
+			   words->under || words->dimensions.count;
 	uint32_t unsampled_row = is_filtered ? NO_ID : matching_unsampled_row(&diff->matching);
 
 	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++)
@@ -201,7 +230,7 @@ struct error *diff_make(struct diff *diff, const struct diff_input inputs[SIDE_C
 	const struct profile *profiles[] = { inputs[BEFORE].profile, inputs[AFTER].profile };
 	struct scope_words unfiltered = *words;
 
-	unfiltered.threads.count = unfiltered.binaries.count = 0;
+	unfiltered.threads.count = unfiltered.binaries.count = unfiltered.dimensions.count = 0;
 	unfiltered.function = unfiltered.under = NULL;
 	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++)
 		TRY(error_wrap(

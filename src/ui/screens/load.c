@@ -2,6 +2,7 @@
 #include "profile/query/idleness.h"
 #include "profile/query/lookup.h"
 #include "ui/screens/screens.h"
+#include "ui/screens/titles.h"
 
 #define SMALLEST_PANE 5
 #define PANE_FRAME 3 /* two borders and the heading */
@@ -18,6 +19,7 @@ static const struct list_column layouts[AXIS_COUNT][LIST_MAX_COLUMNS] = {
 		{ "load_pct" }, { LIST_BAR, 7, 10 }, { "cpu_pct", 5, 5 }, { "samples", 2 },
 		{ LIST_TREND, 4, TREND_PARTS }, { "thread", 0, 15, 3 }, { "cpu", 1 }, { "task", 1 },
 		{ "tid", 3, 5 }, { "process", 8, 10, 1 }, { "pid", 6, 5 }, { "command", 9, 16, 3 },
+		{ "cgroup", 8, 16, 3 },
 	},
 	[AXIS_BINARY] = {
 		{ "load_pct" }, { LIST_BAR, 4, 10 }, { "cpu_pct", 3, 5 }, { "samples", 1 },
@@ -37,6 +39,7 @@ static const struct list_column wait_layouts[AXIS_COUNT][LIST_MAX_COLUMNS] = {
 		{ "samples", 5 }, { LIST_TREND, 4, TREND_PARTS }, { "thread", 0, 15, 3 },
 		{ "cpu", 1 }, { "task", 1 }, { "tid", 3, 5 }, { "process", 8, 10, 1 }, { "pid", 6, 5 },
 		{ "command", 9, 16, 3 },
+		{ "cgroup", 8, 16, 3 },
 	},
 	[AXIS_BINARY] = {
 		{ "load_pct" }, { LIST_BAR, 4, 10 }, { "samples", 1 },
@@ -69,7 +72,11 @@ static void update(struct app *app, struct screen *screen)
 		struct filter filter = picks_filter(&app->picks, axis);
 
 		pane->layout = (app->selection.is_wait ? wait_layouts : layouts)[axis];
-		list_set_load(pane, load_make(&app->selection, &filter, axis, app->threshold));
+		struct load load = load_make(&app->selection, &filter, axis, app->threshold);
+
+		if (axis == AXIS_THREAD)
+			titles_tell_apart(&load.table);
+		list_set_load(pane, load);
 		screen_title_pane(app, pane,
 				  axis == AXIS_THREAD ? dimension_at(app->picks.grouping)->title :
 							axis_titles[axis],
@@ -234,6 +241,27 @@ static bool take_request(struct app *app, struct screen *screen, enum request re
 	}
 }
 
+/* The focused pane's table with the threads' own names, in the pane's order. */
+static struct table plain_table(const struct app *app, struct screen *screen)
+{
+	const struct list *pane = &screen->panes[screen->focus];
+	struct filter filter = picks_filter(&app->picks, screen->focus);
+	struct load load = load_make(&app->selection, &filter, screen->focus, app->threshold);
+	AUTO_MAP64 struct map64 place_of_key = { 0 };
+	typeof(load.table.rows) ordered = { 0 };
+
+	for (size_t row = 0; row < load.table.rows.count; row++)
+		map64_set(&place_of_key, load.table.rows.items[row].key, row);
+	vector_for_each(row, &pane->content.table.rows)
+		if (map64_get(&place_of_key, row->key) != NO_ID)
+			vector_push(&ordered,
+				    load.table.rows.items[map64_get(&place_of_key, row->key)]);
+	vector_free(&load.table.rows);
+	vector_free(&load.trends);
+	load.table.rows = ordered;
+	return load.table;
+}
+
 static const struct hint hints[] = {
 	{ REQUEST_HELP, "Help" },
 	{ REQUEST_SAMPLERS, "Samplers" },
@@ -252,6 +280,7 @@ static const struct hint hints[] = {
 	{ REQUEST_PICK, "Pick" },
 	{ REQUEST_GROUP, "Group" },
 	{ REQUEST_UNDER, "Under" },
+	{ REQUEST_PROCESS_TREE, "Processes" },
 	{ REQUEST_SORT_LEFT, "Sort" },
 	{ REQUEST_MEASURE, "Measure" },
 	{ REQUEST_QUIT, "Quit" },
@@ -260,4 +289,5 @@ static const struct hint hints[] = {
 
 const struct screen_type load_screen = {
 	sizeof(struct load_screen), init, update, draw, take_request, .hints = hints,
+	.table = plain_table,
 };

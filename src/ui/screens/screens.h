@@ -7,6 +7,7 @@ extern const struct screen_type load_screen;
 extern const struct screen_type calls_screen;
 extern const struct screen_type flame_screen;
 extern const struct screen_type tracks_screen;
+extern const struct screen_type process_tree_screen;
 extern const struct screen_type compare_screen;
 extern const struct screen_type source_screen;
 extern const struct screen_type output_screen;

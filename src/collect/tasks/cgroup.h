@@ -1,0 +1,10 @@
+/* Follows which cgroup each process is in. */
+#pragma once
+
+#include "collect/tasks.h"
+
+/* After a fork or an exec. It stands for a process that ends before /proc can be asked. */
+void task_cgroup_inherit(struct process *process, const struct process *from);
+
+/* Asks /proc if it is time to. Returns whether it did, and not for the first time. */
+bool task_cgroup_refresh(struct tasks *tasks, struct process *process);
