@@ -7,8 +7,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/aio_abi.h>
+#include <linux/filter.h>
+#include <linux/futex.h>
 #include <linux/io_uring.h>
+#include <linux/seccomp.h>
 #include <poll.h>
+#include <pty.h>
+#include <stddef.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
@@ -314,6 +319,161 @@ static void hangups(void)
 	await_child(quitter);
 }
 
+static void send_descriptor(int socket)
+{
+	_Alignas(struct cmsghdr) char room[CMSG_SPACE(sizeof(int))] = { 0 };
+	struct msghdr message = { NULL, 0, &(struct iovec){ bytes, 100 }, 1, room, sizeof(room) };
+
+	*CMSG_FIRSTHDR(&message) =
+		(struct cmsghdr){ CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS };
+	check(sendmsg(socket, &message, 0) == 100);
+}
+
+static void control_data(void)
+{
+	char room[256];
+	struct iovec place = { got, 400 };
+	struct msghdr message = { NULL, 0, &place, 1, room, sizeof(room) };
+	int fds[2];
+
+	check(getrandom(bytes, 1000, 0) == 1000 && !socketpair(AF_UNIX, SOCK_STREAM, 0, fds));
+	pid_t writer = start_writer(dup(fds[1]), 4, 100);
+
+	check(recvmsg(fds[0], &message, MSG_WAITALL) == 400 && !memcmp(got, bytes, 400));
+	check(!message.msg_controllen && !message.msg_flags);
+	await_child(writer);
+	/* A descriptor that comes later is not lost, and ends the message. */
+	if (!(writer = fork())) {
+		check(write(fds[1], bytes, 100) == 100 && !usleep(DELAY_US));
+		send_descriptor(fds[1]);
+		_exit(0);
+	}
+	close(fds[1]);
+	for (ssize_t done = 0, more; done < 200; done += more) {
+		message.msg_controllen = sizeof(room);
+		check((more = recvmsg(fds[0], &message, MSG_WAITALL)) > 0);
+	}
+	check(message.msg_controllen == CMSG_SPACE(sizeof(int)) && !message.msg_flags);
+	await_child(writer);
+}
+
+static void peeks(void)
+{
+	int fds[2];
+
+	check(getrandom(bytes, 1000, 0) == 1000);
+	connect_by_tcp(fds);
+	pid_t writer = start_writer(fds[1], 5, 100);
+
+	check(recv(fds[0], got, 400, MSG_PEEK | MSG_WAITALL) == 400 && !memcmp(got, bytes, 400));
+	check(recv(fds[0], got, 999, MSG_PEEK | MSG_WAITALL) == 500);
+	check(recv(fds[0], got, 999, MSG_WAITALL) == 500 && !memcmp(got, bytes, 500));
+	await_child(writer);
+}
+
+/* The other ends stay open, so a read that waited for more than its least count would hang. */
+static void least_counts(void)
+{
+	struct termios modes = { .c_cflag = CS8 | CREAD, .c_cc[VMIN] = 40 };
+	int fds[2];
+
+	check(getrandom(bytes, 1000, 0) == 1000 && !socketpair(AF_UNIX, SOCK_STREAM, 0, fds));
+	check(!setsockopt(fds[0], SOL_SOCKET, SO_RCVLOWAT, &(int){ 400 }, sizeof(int)));
+	pid_t writer = start_writer(dup(fds[1]), 4, 100);
+
+	check(recv(fds[0], got, BULK, 0) == 400 && !memcmp(got, bytes, 400));
+	await_child(writer);
+	check(!openpty(&fds[1], &fds[0], NULL, &modes, NULL));
+	writer = start_writer(dup(fds[1]), 4, 10);
+	check(read(fds[0], got, BULK) == 40 && !memcmp(got, bytes, 40));
+	await_child(writer);
+}
+
+/* From here on, any other call kills the process. So does this one, unless that argument is 0. */
+static void allow_only(uint32_t number, uint32_t argument)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_exit_group, 4, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, number, 0, 2),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+			 offsetof(struct seccomp_data, args) + argument * sizeof(uint64_t)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, 0, 1, 0),
+		BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+		BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { sizeof(rules) / sizeof(rules[0]), rules };
+
+	check(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+	      !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
+}
+
+/* A child that may make only this call, with a last argument of 0, must get this result. */
+static void check_confined(long expected, uint32_t number, uint32_t count, const long arguments[6])
+{
+	pid_t child = fork();
+
+	if (child) {
+		await_child(child);
+		return;
+	}
+	start_pest(100);
+	allow_only(number, count - 1);
+	_exit(syscall(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
+		      arguments[5]) != expected);
+}
+
+static void sandboxes(void)
+{
+	struct mmsghdr batch = { { .msg_iov = (struct iovec *)pieces, .msg_iovlen = 4 } };
+	int noise = open("/dev/urandom", O_RDONLY), fds[2], source[2];
+
+	check(getrandom(bytes, BULK, 0) == BULK && !socketpair(AF_UNIX, SOCK_STREAM, 0, fds));
+	pid_t reader = start_reader(fds, 5, BULK);
+
+	check_confined(BULK, SYS_writev, 4, (long[6]){ fds[1], (long)pieces, 4 });
+	check_confined(BULK, SYS_sendto, 4, (long[6]){ fds[1], (long)bytes, BULK });
+	check_confined(BULK, SYS_sendmsg, 3, (long[6]){ fds[1], (long)&batch });
+	check_confined(1, SYS_sendmmsg, 4, (long[6]){ fds[1], (long)&batch, 1 });
+	open_large_pipe(source);
+	for (int done = 0; done < BULK; done += PIPE_SIZE) {
+		check(write(source[1], bytes + done, PIPE_SIZE) == PIPE_SIZE);
+		check_confined(PIPE_SIZE, SYS_splice, 6,
+			       (long[6]){ source[0], 0, fds[1], 0, BULK });
+	}
+	close(fds[1]);
+	await_child(reader);
+	check_confined(BULK, SYS_preadv, 4, (long[6]){ noise, (long)pieces, 4 });
+	open_large_pipe(fds);
+	check_confined(PIPE_SIZE, SYS_sendfile, 3, (long[6]){ fds[1], noise, 0, BULK });
+	check(read(fds[0], got, BULK) == PIPE_SIZE);
+	check_confined(PIPE_SIZE, SYS_splice, 6, (long[6]){ noise, 0, fds[1], 0, BULK });
+}
+
+static void check_confined_sleep(long expected, uint32_t number, const long arguments[6])
+{
+	int64_t began = now_ms();
+
+	check_confined(expected, number, 6, arguments);
+	check(now_ms() - began >= 50);
+}
+
+/* The kernel would resume these with restart_syscall, which the sandbox forbids. */
+static void sandboxed_sleeps(void)
+{
+	struct timespec time = { 0, 50000000 };
+	long address = (long)&time;
+
+	check_confined_sleep(0, SYS_nanosleep, (long[6]){ address });
+	check_confined_sleep(0, SYS_clock_nanosleep,
+			     (long[6]){ CLOCK_MONOTONIC, 0, address, address });
+	check_confined_sleep(-1, SYS_futex,
+			     (long[6]){ (long)&(int){ 0 }, FUTEX_WAIT_PRIVATE, 0, address });
+#ifdef SYS_poll
+	check_confined_sleep(0, SYS_poll, (long[6]){ 0, 0, 50 });
+#endif
+}
+
 /* A file that becomes readable after so many delays. */
 static int start_timer(long delays)
 {
@@ -406,14 +566,23 @@ static void stalled(void)
 
 int main(int argc, char **argv)
 {
-	static const struct test_case cases[] = {
-		{ "devices", devices },	  { "files", files },
-		{ "memory", memory },	  { "directories", directories },
-		{ "pipes", pipes },	  { "sends", sends },
-		{ "receives", receives }, { "hangups", hangups },
-		{ "aio", aio },		  { "ring", ring },
-		{ "stalled", stalled },	  { 0 }
-	};
+	static const struct test_case cases[] = { { "devices", devices },
+						  { "files", files },
+						  { "memory", memory },
+						  { "directories", directories },
+						  { "pipes", pipes },
+						  { "sends", sends },
+						  { "receives", receives },
+						  { "hangups", hangups },
+						  { "aio", aio },
+						  { "ring", ring },
+						  { "control_data", control_data },
+						  { "peeks", peeks },
+						  { "least_counts", least_counts },
+						  { "sandboxes", sandboxes },
+						  { "sandboxed_sleeps", sandboxed_sleeps },
+						  { "stalled", stalled },
+						  { 0 } };
 
 	(void)argc;
 	start_pest(300);

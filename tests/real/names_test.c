@@ -40,7 +40,8 @@ static void check_c_plus_plus(const char *compiler, const char *options)
 		build_and_record(compiler, scratch_text("-O2 %s $S/inlining.cc -o app", options));
 
 	array_for_each(name, names) {
-		assert_near(share(functions, *name, "load_pct"), 25, 4);
+		assert_near(share(functions, *name, "load_pct"), 25,
+			    sliced_share_tolerance(25, 320));
 		cr_assert_str_eq(csv_text(functions, "function", *name, "inlined"), "yes");
 	}
 }
@@ -63,7 +64,7 @@ Test(real_names, have_no_parameter_list_where_the_compiler_kept_none)
 		build_and_record("clang++", "-O2 -gline-tables-only $S/inlining.cc -o app");
 	struct csv gcc = build_and_record("g++", "-O2 -g1 $S/inlining.cc -o app");
 
-	assert_near(share(clang, "slide", "load_pct"), 25, 4);
+	assert_near(share(clang, "slide", "load_pct"), 25, sliced_share_tolerance(25, 320));
 	cr_assert_not(strstr(clang.text, "overloaded()"), "%s", clang.text);
 	cr_assert_not(strstr(gcc.text, "overloaded()"), "%s", gcc.text);
 }

@@ -15,10 +15,9 @@ const char *inlining_line(const char *words);
 struct range inlining_total_pct(double milliseconds);
 struct range inlining_self_pct(double milliseconds);
 
-/* Six samples of the 200, where a timer misses a stretch by about one at each end. */
-#define INLINING_POINTS 3.0
-
-#define assert_spun(share, range) assert_within(share, range, INLINING_POINTS)
+/* A run has 200 samples. At least six, where a timer misses a stretch by about one at each end. */
+#define assert_spun(share, range) \
+	assert_within(share, range, MAX(3, sliced_share_tolerance((range).least, 200)))
 
 /* A recording of `inlining nested`, under any name, has its inlined functions and their lines. */
 void assert_has_inlines(const char *recording);

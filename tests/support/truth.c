@@ -153,6 +153,11 @@ double spin_tolerance(double samples)
 	return binomial_distance(round(samples), 0.5);
 }
 
+double sliced_share_tolerance(double share_pct, double samples)
+{
+	return share_tolerance(share_pct, samples) / sqrt(6);
+}
+
 void check_within(double value, struct range range, double tolerance, const char *what, int line)
 {
 	cr_assert(value >= range.least - tolerance && value <= range.most + tolerance,

@@ -84,6 +84,12 @@ double spin_tolerance(double samples);
  */
 #define ADDS_UP_MS 10
 
+/*
+ * For a share of spinning under a CPU's timer, as root's is, which does not carry the remainder.
+ * On a crowded machine a slice is about one period, and its rounding has a variance of a sixth.
+ */
+double sliced_share_tolerance(double share_pct, double samples); /* in points of per cent */
+
 #define assert_within(value, range, tolerance) \
 	check_within(value, range, tolerance, #value, __LINE__)
 void check_within(double value, struct range range, double tolerance, const char *what, int line);

@@ -34,6 +34,9 @@ static const char program[] =
 	"  int fds[2], event[3], self, began, *word = stack + *stack + 2;\n"
 	"  int pieces[] = { (int)bytes, 1000, (int)bytes + 1000, BULK - 1000 };\n"
 	"  int batch[] = { 0, 0, (int)pieces, 2, 0, 0, 0, 0, 0, 0, (int)pieces, 2, 0, 0, 0, 0 };\n"
+	/* A seccomp filter that kills for the direct sendto. */
+	"  int rules[] = { 0x20, 0, 0x1000015, 369, 6, 0, 6, 0x7fff0000 };\n"
+	"  int filter[] = { 4, (int)rules };\n"
 	"  while (*word++) continue;\n"
 	"  for (; *word; word += 2) if (*word == AT_SYSINFO) entry = word[1];\n"
 	"  old_work();\n"
@@ -47,6 +50,7 @@ static const char program[] =
 	"  CHECK(4, call(180, call(5, (int)\"/dev/urandom\", 0, 0, 0, 0), (int)bytes, BULK, 7, 0)\n"
 	"    == BULK);\n"
 	"  CHECK(5, call(146, fds[0], (int)pieces, 2, 0, 0) == BULK);\n"
+	"  CHECK(9, !call(172, 38, 1, 0, 0, 0) && !call(172, 22, 2, (int)filter, 0, 0));\n"
 	"  CHECK(6, call(102, 9, (int)(int[]){ fds[0], (int)bytes, BULK, 0 }, 0, 0, 0) == BULK);\n"
 	"  CHECK(7, call(345, fds[0], (int)batch, 2, 0, 0) == 2);\n"
 	"  CHECK(8, batch[7] == BULK && batch[15] == BULK);\n"

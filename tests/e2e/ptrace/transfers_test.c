@@ -50,6 +50,35 @@ Test(transfers, from_a_socket)
 	check_case("receives");
 }
 
+Test(transfers, from_a_socket_with_room_for_descriptors)
+{
+	check_case("control_data");
+}
+
+Test(transfers, that_only_peek)
+{
+	check_case("peeks");
+}
+
+Test(transfers, up_to_a_low_water_mark_or_vmin)
+{
+	check_case("least_counts");
+}
+
+Test(transfers, use_only_the_call_and_flags_that_a_sandbox_allows)
+{
+	check_case("sandboxes");
+}
+
+#ifdef __x86_64__
+Test(transfers, and_sleeps_need_no_restart_call_in_a_sandbox)
+{
+	check_case("sandboxed_sleeps");
+	/* With no filter of its own, root reads the target's. */
+	shell_ok("pitop record --backend ptrace -o open.pitop -- unabridged sandboxed_sleeps");
+}
+#endif
+
 Test(transfers, leave_a_hangup_to_the_next_call)
 {
 	check_case("hangups");

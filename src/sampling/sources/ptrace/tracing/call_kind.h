@@ -1,4 +1,4 @@
-/* The rows of the table of system calls, which calls.c and transfers.c share. */
+/* The rows of the table of system calls, for the files that deal with calls. */
 #pragma once
 
 #include "sampling/sources/ptrace/capture.h"
@@ -41,8 +41,9 @@ struct call_kind {
 /* NULL for a call that is not in the table. */
 const struct call_kind *call_kind_of(const struct call *call);
 
-/* 0 for a call that takes none. */
-uint64_t call_socket_flags(const struct call_kind *kind, const struct call *call);
+/* These two are for a call that is in the table. The flags are 0 if it takes none. */
+bool call_sends(const struct call *call);
+uint64_t call_socket_flags(const struct call *call);
 
 /* The descriptor of the socket that a call sends to or receives from, if it is a socket. */
 int call_socket(const struct call *call);

@@ -8,6 +8,9 @@
 #include "sampling/sources/ptrace/tracing/compat_calls.h"
 #include "sampling/sources/ptrace/tracing/io_rings.h"
 #include "sampling/sources/ptrace/tracing/open_files.h"
+#include "sampling/sources/ptrace/tracing/processor.h"
+#include "sampling/sources/ptrace/tracing/sandbox.h"
+#include "sampling/sources/ptrace/tracing/sleeps.h"
 
 /* The kernel's own results, from ERESTARTSYS to ERESTART_RESTARTBLOCK. */
 #define FIRST_RESTART 512
@@ -60,7 +63,7 @@ static const struct call_kind kinds[] = {
 	{ SYS_copy_file_range, RESTART_ANEW, 0, 0, TRANSFER_COPY },
 	{ SYS_getrandom, RESTART_ANEW, 0, 0, TRANSFER_RANDOM },
 	{ SYS_getdents64, RESTART_ANEW, 0, 0, TRANSFER_DIRECTORY },
-	{ SYS_futex },
+	{ SYS_futex, RESTART_BY_KERNEL, 0, ETIMEDOUT },
 	{ SYS_futex_waitv },
 	{ SYS_nanosleep },
 	{ SYS_clock_nanosleep },
@@ -86,8 +89,14 @@ const struct call_kind *call_kind_of(const struct call *call)
 	return NULL;
 }
 
-uint64_t call_socket_flags(const struct call_kind *kind, const struct call *call)
+bool call_sends(const struct call *call)
 {
+	return call_kind_of(call)->restart == RESTART_SEND;
+}
+
+uint64_t call_socket_flags(const struct call *call)
+{
+	const struct call_kind *kind = call_kind_of(call);
 	bool on_socket = kind->restart == RESTART_RECEIVE || kind->restart == RESTART_SEND;
 
 	return on_socket && kind->argument ? call->arguments[kind->argument] : 0;
@@ -112,6 +121,8 @@ bool call_must_be_repeated(const struct call *call)
 {
 	/* The kernel would restart this one, but with its whole timeout. */
 	if (call->number == SYS_io_pgetevents && call_is_restarting(call->result))
+		return true;
+	if (sleep_awaits_restart_call(call))
 		return true;
 	return call->result == -EINTR && call_can_be_repeated(call);
 }
@@ -162,6 +173,8 @@ bool call_find_timeout(struct task_id thread, const struct call *call, uint64_t 
 
 	if (!kind)
 		return false;
+	if (sleep_uses_restart_call(call))
+		return sleep_find_timeout(thread, call, timeout);
 	uint64_t argument = call->arguments[kind->argument];
 
 	switch (kind->restart) {
@@ -199,7 +212,7 @@ static bool may_be_half_done(struct task_id thread, const struct call_kind *kind
 	enum file_kind file = open_file_kind(thread, call_socket(call));
 
 	/* A device or a remote file may have read half, or have a timeout of its own. */
-	return kind->transfer == TRANSFER_MESSAGES || call_socket_flags(kind, call) & MSG_WAITALL ||
+	return kind->transfer == TRANSFER_MESSAGES || call_socket_flags(call) & MSG_WAITALL ||
 	       file == FILE_TERMINAL || file == FILE_ENDLESS || file == FILE_DEVICE ||
 	       call->number == SYS_pread64 || call->number == SYS_preadv;
 }
@@ -211,6 +224,15 @@ bool call_survives_stop(struct task_id thread, const struct call *call, uint64_t
 
 	if (call->foreign || !kind || may_be_half_done(thread, kind, call))
 		return false;
+	if (sleep_uses_restart_call(call)) {
+		if (!sandbox_confines(thread))
+			return true;
+		if (!PROCESSOR_TELLS_CALLS)
+			return false;
+		/* Nearly every sandbox proves at the stop to let the kernel resume it. */
+		if (sandbox_is_readable())
+			return true;
+	}
 	return call_find_timeout(thread, call, &timeout) &&
 	       (timeout == TIME_NEVER || doubt <= MAX(BEARABLE_DELAY, timeout / BEARABLE_SHARE));
 }

@@ -1,6 +1,8 @@
 #include "sampling/sources/ptrace/tracing/compat_calls.h"
 
 #include <linux/net.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
 
 #include "sampling/sources/ptrace/tracing/call_numbers.h"
 
@@ -21,7 +23,7 @@ struct counterpart {
 	bool wide_time;
 };
 
-/* A counterpart need only agree in the arguments that are read. The first one is used for rests. */
+/* A counterpart need only agree in the arguments that are read. */
 static const struct counterpart counterparts[] = {
 	{ 3, SYS_read },
 	{ 4, SYS_write },
@@ -67,10 +69,14 @@ static const struct counterpart counterparts[] = {
 	{ NUMBER(324, 352), SYS_fallocate },
 	{ 162, SYS_nanosleep },
 	{ NUMBER(267, 265), SYS_clock_nanosleep },
-	{ 407, SYS_clock_nanosleep },
+	{ 407, SYS_clock_nanosleep, true },
+#ifdef __x86_64__
+	{ 168, SYS_poll },
+#else
 	{ 168, SYS_ppoll },
+#endif
 	{ 240, SYS_futex },
-	{ 422, SYS_futex },
+	{ 422, SYS_futex, true },
 	{ 158, SYS_sched_yield },
 	{ 43, SYS_times },
 	{ 77, SYS_getrusage },
@@ -99,6 +105,18 @@ bool compat_read_words(uint32_t tid, bool narrow, uint64_t address, uint64_t *wo
 	while (narrow && count--) {
 		memcpy(&word, (char *)words + count * sizeof(word), sizeof(word));
 		words[count] = word;
+	}
+	return true;
+}
+
+bool compat_write_words(uint32_t tid, bool narrow, uint64_t address, const uint64_t *words,
+			size_t count)
+{
+	for (size_t i = 0; i < count; i += narrow ? 2 : 1, address += sizeof(*words)) {
+		uint64_t value = narrow ? (uint32_t)words[i] | words[i + 1] << 32 : words[i];
+
+		if (ptrace(PTRACE_POKEDATA, tid, address, value))
+			return false;
 	}
 	return true;
 }
@@ -141,17 +159,4 @@ void compat_call_translate(uint32_t tid, struct call *call)
 bool compat_call_is_multiplexed(const struct call *call)
 {
 	return call->foreign && (call->own_number == SOCKETCALL || call->own_number == IPC);
-}
-
-void compat_call_renumber(struct call *call, int number)
-{
-	if (number == call->number && !compat_call_is_multiplexed(call))
-		return;
-	call->number = call->own_number = number;
-	array_for_each(row, counterparts) {
-		if (call->foreign && row->native == number) {
-			call->own_number = row->own;
-			return;
-		}
-	}
 }

@@ -10,8 +10,9 @@ void compat_call_translate(uint32_t tid, struct call *call);
  */
 bool compat_call_is_multiplexed(const struct call *call);
 
-/* Makes it a direct call, with this 64-bit number or its 32-bit counterpart. Takes any call. */
-void compat_call_renumber(struct call *call, int number);
-
 /* Reads words of the program's size, which are 32 or 64 bits wide. Returns whether it could. */
 bool compat_read_words(uint32_t tid, bool narrow, uint64_t address, uint64_t *words, size_t count);
+
+/* Writes such words, while the thread is stopped. They must fill a multiple of eight bytes. */
+bool compat_write_words(uint32_t tid, bool narrow, uint64_t address, const uint64_t *words,
+			size_t count);

@@ -8,7 +8,8 @@
 #include "os/proc.h"
 #include "sampling/sources/ptrace/tracing/call_kind.h"
 #include "sampling/sources/ptrace/tracing/calls.h"
-#include "sampling/sources/ptrace/tracing/transfers.h"
+#include "sampling/sources/ptrace/tracing/sandbox.h"
+#include "sampling/sources/ptrace/tracing/sleeps.h"
 
 #define MOST_STOPS_IN_HANDLER 256
 #define MOST_STOPS_WITH_ERROR 256
@@ -38,12 +39,13 @@ static void finish(struct mending *mending, struct task_id thread, int64_t resul
 
 static void go_on(struct mending *mending, struct task_id thread)
 {
-	mending->next = mending->call;
+	mending->next.call = mending->call;
 	if (clock_now() >= mending->deadline)
 		finish(mending, thread, call_timeout_result(&mending->call));
 	else if (mending->half_done && !transfer_find_rest(thread, &mending->call, &mending->next))
 		finish(mending, thread, 0);
-	else if (processor_rewind(thread.tid, &mending->saved, &mending->next))
+	else if (processor_rewind(thread.tid, &mending->saved, &mending->next.call,
+				  mending->next.packed))
 		mending->phase = MENDING_REWOUND;
 	else
 		finish(mending, thread, -EINTR);
@@ -61,9 +63,9 @@ static void note_progress(struct mending *mending, struct task_id thread)
 		start_timeout(mending, clock_now());
 }
 
-static bool has_rest(struct task_id thread, const struct call *call)
+static bool has_rest(const struct mending *mending, struct task_id thread, const struct call *call)
 {
-	struct call rest;
+	struct rest rest = transfer_prepare_rest(processor_sp(&mending->saved));
 
 	return transfer_may_be_partial(call) && transfer_runs_to_end(thread, call) &&
 	       transfer_find_rest(thread, call, &rest);
@@ -74,9 +76,12 @@ void mending_begin(struct mending *mending, struct task_id thread,
 {
 	mending->saved = *state;
 	if (mending->watch.settled || !processor_confirm_call(thread, &mending->saved, &call) ||
-	    (call.result >= 0 && !has_rest(thread, &call)))
+	    (call.result >= 0 && !has_rest(mending, thread, &call)))
+		return;
+	if (sleep_awaits_restart_call(&call) && sandbox_allows_restart(thread, call.foreign))
 		return;
 	mending->call = call;
+	mending->next = transfer_prepare_rest(processor_sp(&mending->saved));
 	mending->half_done = call.result >= 0;
 	mending->timeout = TIME_NEVER;
 	call_find_timeout(thread, &call, &mending->timeout);
@@ -91,7 +96,7 @@ static void leave_repeat(struct mending *mending, struct task_id thread, int64_t
 	struct call *call = &mending->call;
 
 	call->result = result;
-	if (has_rest(thread, call)) {
+	if (has_rest(mending, thread, call)) {
 		note_progress(mending, thread);
 		go_on(mending, thread);
 	} else if (call_must_be_repeated(call) && (interrupted || call_kind_of(call))) {
@@ -124,7 +129,7 @@ static void leave_rest(struct mending *mending, struct task_id thread, int64_t r
 {
 	struct call *call = &mending->call;
 
-	mending->next.result = result;
+	mending->next.call.result = result;
 	if (result == -EINTR || call_is_restarting(result)) {
 		go_on(mending, thread);
 	} else if (result >= 0 && transfer_add(thread, call, &mending->next)) {
@@ -247,6 +252,9 @@ bool mending_minds_handler(const struct mending *mending, const struct call *cal
 
 void mending_give_way(struct mending *mending, struct task_id thread, bool to_handler)
 {
+	/* A sleep outlasts a stop of the job, and the thread is ready to make it again. */
+	if (!to_handler && sleep_awaits_restart_call(&mending->call))
+		mending->phase = MENDING_NONE;
 	if (mending->phase)
 		finish(mending, thread, -EINTR);
 	if (PROCESSOR_TELLS_CALLS)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "sampling/sources/ptrace/tracing/processor.h"
+#include "sampling/sources/ptrace/tracing/transfers.h"
 
 enum mending_phase {
 	MENDING_NONE,
@@ -35,7 +36,7 @@ struct mending {
 	enum mending_phase phase;
 	struct call call;	      /* the program's own, with its result so far */
 	struct processor_state saved; /* on its return */
-	struct call next;	      /* that the thread makes now: the same again, or a rest */
+	struct rest next;	      /* that the thread makes now: the same again, or a rest */
 	bool half_done;		      /* it is a rest, so the registers are not the program's */
 	bool interrupted;	      /* a stop was asked for as the thread entered it */
 	uint64_t timeout, deadline;   /* or TIME_NEVER */

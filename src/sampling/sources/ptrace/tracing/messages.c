@@ -46,12 +46,13 @@ bool messages_next_piece(struct task_id thread, const struct call *call, struct 
 bool messages_read(struct task_id thread, const struct call *call, uint64_t address,
 		   struct message *message)
 {
-	uint64_t words[WORD_FLAGS];
+	uint64_t words[WORD_LENGTH];
 
-	if (!compat_read_words(thread.tid, call->foreign, address, words, WORD_FLAGS))
+	if (!compat_read_words(thread.tid, call->foreign, address, words, WORD_LENGTH))
 		return false;
-	*message = (struct message){ words[WORD_PIECES], words[WORD_PIECE_COUNT],
-				     words[WORD_CONTROL], words[WORD_CONTROL_SIZE] };
+	*message =
+		(struct message){ words[WORD_PIECES], words[WORD_PIECE_COUNT], words[WORD_CONTROL],
+				  words[WORD_CONTROL_SIZE], (uint32_t)words[WORD_FLAGS] };
 	return true;
 }
 
@@ -60,9 +61,9 @@ uint64_t messages_entry(const struct call *call, uint64_t index)
 	return call->arguments[1] + index * WORDS_IN_ENTRY * word_size(call);
 }
 
-uint64_t messages_length_field(const struct call *call, uint64_t index)
+static uint64_t length_field(const struct call *call, uint64_t entry)
 {
-	return messages_entry(call, index) + WORD_LENGTH * word_size(call);
+	return entry + WORD_LENGTH * word_size(call);
 }
 
 void messages_add_length(struct task_id thread, const struct call *call, uint64_t index,
@@ -70,8 +71,34 @@ void messages_add_length(struct task_id thread, const struct call *call, uint64_
 {
 	/* ptrace writes eight bytes. These lie within the entry, and the length is their upper
 	 * half. */
-	uint64_t address = messages_length_field(call, index) - sizeof(uint32_t), both;
+	uint64_t address = length_field(call, messages_entry(call, index)) - sizeof(uint32_t), both;
 
 	if (capture_exactly(thread.tid, address, &both, sizeof(both)))
 		ptrace(PTRACE_POKEDATA, thread.tid, address, both + ((uint64_t)bytes << 32));
+}
+
+uint32_t messages_read_length(struct task_id thread, const struct call *call, uint64_t address)
+{
+	uint32_t length = 0;
+
+	capture_exactly(thread.tid, length_field(call, address), &length, sizeof(length));
+	return length;
+}
+
+bool messages_write_list(struct task_id thread, const struct call *call, uint64_t address,
+			 struct piece piece)
+{
+	uint64_t words[] = { piece.address, piece.size };
+
+	return compat_write_words(thread.tid, call->foreign, address, words, ARRAY_SIZE(words));
+}
+
+bool messages_write_header(struct task_id thread, const struct call *call, uint64_t address,
+			   struct piece piece)
+{
+	uint64_t list = address + WORDS_IN_ENTRY * word_size(call);
+	uint64_t words[WORDS_IN_ENTRY] = { [WORD_PIECES] = list, [WORD_PIECE_COUNT] = 1 };
+
+	return compat_write_words(thread.tid, call->foreign, address, words, WORDS_IN_ENTRY) &&
+	       messages_write_list(thread, call, list, piece);
 }

@@ -11,6 +11,7 @@ struct piece {
 struct message {
 	uint64_t pieces, piece_count;
 	uint64_t control, control_size;
+	uint32_t flags;
 };
 
 /* What is left of the first piece that `done` bytes have not used up. False if there is none. */
@@ -20,10 +21,21 @@ bool messages_next_piece(struct task_id thread, const struct call *call, struct 
 bool messages_read(struct task_id thread, const struct call *call, uint64_t address,
 		   struct message *message);
 
-/* For sendmmsg and recvmmsg: where an entry of the call's array is, and where its msg_len is. */
+/* For sendmmsg and recvmmsg: where an entry of the call's array is. */
 uint64_t messages_entry(const struct call *call, uint64_t index);
-uint64_t messages_length_field(const struct call *call, uint64_t index);
 
-/* Adds to that msg_len, while the thread is stopped. */
+/* Adds to an entry's msg_len, while the thread is stopped. */
 void messages_add_length(struct task_id thread, const struct call *call, uint64_t index,
 			 uint32_t bytes);
+
+/* The msg_len of the mmsghdr at this address, or 0. */
+uint32_t messages_read_length(struct task_id thread, const struct call *call, uint64_t address);
+
+/* The most bytes that either of the following writes. */
+#define MESSAGES_MOST_WRITTEN 80
+
+/* These write a list of just this piece, or an mmsghdr with such a list behind it. */
+bool messages_write_list(struct task_id thread, const struct call *call, uint64_t address,
+			 struct piece piece);
+bool messages_write_header(struct task_id thread, const struct call *call, uint64_t address,
+			   struct piece piece);

@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 #include <linux/major.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -14,6 +17,8 @@
 #define ZERO_MINOR 5
 #define URANDOM_MINOR 9
 #define HWRNG_MINOR 183
+/* A terminal is read in parts of this size, and waits only for the first. */
+#define TERMINAL_PART 64
 
 static char *path_of(struct task_id thread, int fd)
 {
@@ -86,6 +91,14 @@ enum socket_protocol open_file_protocol(struct task_id thread, int fd)
 	return strcmp(protocol, "UNIX-STREAM") ? PROTOCOL_OTHER : PROTOCOL_UNIX_STREAM;
 }
 
+/* A descriptor of this process for the same open file, or -1. */
+static int borrow(struct task_id thread, int fd)
+{
+	AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, thread.pid, 0);
+
+	return (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+}
+
 bool open_file_timeout(struct task_id thread, int fd, int option, struct timeval *timeout)
 {
 	enum file_kind kind = open_file_kind(thread, fd);
@@ -94,10 +107,55 @@ bool open_file_timeout(struct task_id thread, int fd, int option, struct timeval
 	*timeout = (struct timeval){ 0 };
 	if (kind != FILE_SOCKET)
 		return kind != FILE_UNKNOWN;
-	AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, thread.pid, 0);
-	AUTO_CLOSE int socket = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+	AUTO_CLOSE int socket = borrow(thread, fd);
 
 	return socket >= 0 && !getsockopt(socket, SOL_SOCKET, option, timeout, &size);
+}
+
+int open_file_option(struct task_id thread, int fd, int option, int otherwise)
+{
+	AUTO_CLOSE int socket = borrow(thread, fd);
+	int value;
+
+	return getsockopt(socket, SOL_SOCKET, option, &value, &(socklen_t){ sizeof(value) }) ?
+		       otherwise :
+		       value;
+}
+
+uint32_t open_file_least_read(struct task_id thread, int fd)
+{
+	if (open_file_protocol(thread, fd) != PROTOCOL_OTHER)
+		return open_file_option(thread, fd, SO_RCVLOWAT, 0);
+	if (open_file_kind(thread, fd) != FILE_TERMINAL)
+		return 0;
+	AUTO_CLOSE int terminal = borrow(thread, fd);
+	struct termios modes;
+
+	/* The master of a pseudoterminal, which alone has a number, shows the other end's modes. */
+	if (tcgetattr(terminal, &modes) || !ioctl(terminal, TIOCGPTN, &(unsigned int){ 0 }) ||
+	    modes.c_lflag & ICANON || modes.c_cc[VTIME])
+		return 0;
+	return MIN(modes.c_cc[VMIN], TERMINAL_PART);
+}
+
+bool open_file_flows(struct task_id thread, int fd)
+{
+	AUTO_CLOSE int socket = borrow(thread, fd);
+
+	return socket >= 0 && !poll(&(struct pollfd){ socket, POLLRDHUP | POLLPRI }, 1, 0);
+}
+
+bool open_file_pipe_is_ready(struct task_id thread, int fd, short event)
+{
+	AUTO_FREE char *path = path_of(thread, fd);
+	AUTO_CLOSE int end = borrow(thread, fd);
+
+	/* Containers forbid borrowing. The thread holds this end, so nobody notices one more. */
+	if (end < 0)
+		end = open(path, (event == POLLIN ? O_RDONLY : O_WRONLY) | O_NONBLOCK | O_CLOEXEC);
+	struct pollfd wait = { end, event };
+
+	return poll(&wait, 1, 0) > 0 && wait.revents & event && !(wait.revents & POLLERR);
 }
 
 bool open_file_completions(struct task_id thread, int fd, struct completion_queue *queue)

@@ -35,5 +35,17 @@ enum socket_protocol open_file_protocol(struct task_id thread, int fd);
 /* `option` is SO_RCVTIMEO or SO_SNDTIMEO. Zero is no timeout. False if that is unknown. */
 bool open_file_timeout(struct task_id thread, int fd, int option, struct timeval *timeout);
 
+/* An option of a socket that is an int, or `otherwise` if that cannot be found out. */
+int open_file_option(struct task_id thread, int fd, int option, int otherwise);
+
+/* The count for which a read of a socket or a terminal waits, however long it takes; or 0. */
+uint32_t open_file_least_read(struct task_id thread, int fd);
+
+/* Whether a socket is known to have nothing that ends a read early: an end, an error or a mark. */
+bool open_file_flows(struct task_id thread, int fd);
+
+/* Whether that end of a pipe is known to have bytes, for POLLIN, or room, for POLLOUT. */
+bool open_file_pipe_is_ready(struct task_id thread, int fd, short event);
+
 /* Returns false where the kernel does not show the queue. */
 bool open_file_completions(struct task_id thread, int fd, struct completion_queue *queue);

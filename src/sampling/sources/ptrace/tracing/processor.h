@@ -46,6 +46,10 @@ enum passage {
 /* At one of the stops that PTRACE_SYSCALL causes. */
 enum passage processor_passage(uint32_t tid, const struct processor_state *state);
 
-/* Given its state after a call, these have the thread make another there, or return this. */
-bool processor_rewind(uint32_t tid, const struct processor_state *state, const struct call *call);
+/*
+ * Given its state after a call, these have the thread make another there, or return this. For a
+ * socketcall(), `packed` is where the arguments are, or 0 if they are still the program's.
+ */
+bool processor_rewind(uint32_t tid, const struct processor_state *state, const struct call *call,
+		      uint64_t packed);
 void processor_return(uint32_t tid, const struct processor_state *state, int64_t result);

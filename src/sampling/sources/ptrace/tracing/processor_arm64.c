@@ -189,7 +189,8 @@ static bool write_registers(uint32_t tid, struct user_regs_struct *to)
 	return transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, words, sizeof(words));
 }
 
-bool processor_rewind(uint32_t tid, const struct processor_state *state, const struct call *call)
+bool processor_rewind(uint32_t tid, const struct processor_state *state, const struct call *call,
+		      UNUSED uint64_t packed)
 {
 	struct user_regs_struct to = state->registers;
 

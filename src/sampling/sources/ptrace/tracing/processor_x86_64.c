@@ -92,7 +92,8 @@ enum passage processor_passage(UNUSED uint32_t tid, const struct processor_state
 	return processor_result(state) == -ENOSYS ? PASSAGE_INTO_CALL : PASSAGE_OUT_OF_CALL;
 }
 
-bool processor_rewind(uint32_t tid, const struct processor_state *state, const struct call *call)
+bool processor_rewind(uint32_t tid, const struct processor_state *state, const struct call *call,
+		      uint64_t packed)
 {
 	struct user_regs_struct to = state->registers;
 	unsigned long long *native[] = { &to.rdi, &to.rsi, &to.rdx, &to.r10, &to.r8, &to.r9 };
@@ -101,6 +102,7 @@ bool processor_rewind(uint32_t tid, const struct processor_state *state, const s
 	to.rip -= CALL_INSTRUCTION_SIZE;
 	to.rax = call->own_number;
 	to.orig_rax = UINT64_MAX;
+	to.rcx = packed ?: to.rcx;
 	for (int i = 0; i < CALL_ARGUMENTS && !compat_call_is_multiplexed(call); i++)
 		*(call->foreign ? foreign : native)[i] = call->arguments[i];
 	return !ptrace(PTRACE_SETREGS, tid, 0, &to);

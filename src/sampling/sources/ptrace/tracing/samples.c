@@ -106,7 +106,7 @@ static uint64_t weigh(const struct tracing *tracing, struct tracee *tracee, uint
 	uint64_t sure = blind > used / BEARABLE_BLIND_SHARE ? used - blind : used;
 	uint64_t credit =
 		MIN(tracee->credit + tracing->usable_gap, MOST_CREDIT * tracing->mean_gap);
-	uint64_t weight = MIN(MAX(sure, MIN(used, credit)), HEAVIEST_SAMPLE * tracing->period);
+	uint64_t weight = MIN(MAX(sure, MIN(used, credit)), HEAVIEST_SAMPLE * tracing->mean_gap);
 
 	tracee->credit = credit - MIN(weight, credit);
 	return weight;

@@ -137,8 +137,10 @@ static void handle_stop(struct tracing *tracing, struct tracee *tracee, int stat
 	 * It goes on at the first instruction of its handler. Unless it is seen to have run since,
 	 * a tick must not take its wait for a CPU there for work.
 	 */
-	if (delivered && tracee_read_counts(tracee))
+	if (delivered && tracee_read_counts(tracee)) {
 		tracee->active_at = tracing->woke;
+		tracee->cold = false;
+	}
 	resume(tracing, tracee, delivered, group_stopped);
 }
 

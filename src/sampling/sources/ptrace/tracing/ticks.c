@@ -17,7 +17,7 @@
 #define SHORTEST_GAP 0.05 /* of a period */
 /* With very many threads the period grows, so that ticks take at most one part in so many. */
 #define COST_RATIO 10
-/* Of the threads that have long been idle, each tick looks at about so many. */
+/* Of the threads that are cold, each tick looks at about so many. */
 #define COLD_LOOKS 64
 #define COLD_AFTER NS_PER_SECOND
 
@@ -85,6 +85,13 @@ static bool may_stop(const struct tracing *tracing, const struct tracee *tracee)
 	       (tracing->usable_at == tracing->woke || samples_are_overdue(tracing, tracee));
 }
 
+/* Where looking at sleepers has made ticks rare, they must not go on costing the others samples. */
+static bool has_gone_cold(const struct tracing *tracing, const struct tracee *tracee)
+{
+	return tracing->woke > tracee->active_at + COLD_AFTER ||
+	       (tracee->asleep_since && tracing->mean_gap > (tracing->period ?: IDLE_PERIOD));
+}
+
 /* A thread that has slept since the last look costs one read, and is not touched. */
 static void look_at(struct tracing *tracing, struct tracee *tracee, struct sample_attempt attempt)
 {
@@ -98,6 +105,7 @@ static void look_at(struct tracing *tracing, struct tracee *tracee, struct sampl
 
 	if (changed)
 		tracee->active_at = tracing->woke;
+	tracee->cold = !changed && (tracee->cold || has_gone_cold(tracing, tracee));
 	/* A runnable thread whose arrivals and CPU time have not grown still waits for a CPU. */
 	if (may_stop(tracing, tracee) && (changed || !before.arrivals))
 		interrupt_if_runnable(tracee);
@@ -123,10 +131,9 @@ static void look_at(struct tracing *tracing, struct tracee *tracee, struct sampl
 static bool is_due(const struct tracing *tracing, const struct tracee *tracee)
 {
 	size_t thinning = tracing->tracees.count / COLD_LOOKS + 1;
-	bool cold = tracing->woke > tracee->active_at + COLD_AFTER;
 
 	return tracee->process && !tracee->interrupted &&
-	       (!cold || (tracing->tick_count + tracee->id.tid) % thinning == 0);
+	       (!tracee->cold || (tracing->tick_count + tracee->id.tid) % thinning == 0);
 }
 
 /*

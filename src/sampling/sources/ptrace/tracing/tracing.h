@@ -58,6 +58,7 @@ struct tracee {
 	uint64_t drawn_until;	     /* its CPU time, as far as a mended call has been sampled */
 	uint64_t thread_pointer;     /* as of its last stop */
 	uint64_t active_at;	     /* when its counts last changed */
+	bool cold;		     /* it is idle, and only some ticks look at it */
 	uint64_t asleep_since;	     /* no earlier than the truth; 0 if it was last seen awake */
 	struct run_counts asleep_counts;
 

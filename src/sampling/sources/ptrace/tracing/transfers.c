@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -13,27 +14,24 @@
 #include "sampling/sources/ptrace/tracing/io_rings.h"
 #include "sampling/sources/ptrace/tracing/messages.h"
 #include "sampling/sources/ptrace/tracing/open_files.h"
+#include "sampling/sources/ptrace/tracing/pieces.h"
+#include "sampling/sources/ptrace/tracing/sandbox.h"
 
-#define MOST_IN_ONE_CALL 0x7ffff000 /* MAX_RW_COUNT */
 #define MOST_MESSAGES_SENT 1024
 #define EVENT_SIZE 32 /* of struct io_event */
-
-static bool sends(const struct call *call)
-{
-	return call_kind_of(call)->restart == RESTART_SEND;
-}
+#define RED_ZONE 128  /* below the stack pointer, which a function may use */
+#define STACK_ALIGNMENT 16
+#define PACKED_SIZE (CALL_ARGUMENTS * sizeof(uint32_t))
 
 static bool socket_flags_allow_rest(const struct call_kind *kind, const struct call *call)
 {
-	uint64_t flags = call_socket_flags(kind, call);
+	uint64_t flags = call_socket_flags(call);
 
-	/* A rest would peek at the same bytes again, or be told of as a send of its own. */
-	if (flags & (MSG_DONTWAIT | MSG_PEEK | MSG_OOB | MSG_ZEROCOPY | MSG_ERRQUEUE))
+	/* The rest of a send without a copy would be told of as a send of its own. */
+	if (flags & (MSG_DONTWAIT | MSG_OOB | MSG_ZEROCOPY | MSG_ERRQUEUE))
 		return false;
-	if (kind->restart != RESTART_RECEIVE || !kind->argument)
-		return true;
-	return kind->transfer == TRANSFER_MESSAGES ? !(flags & MSG_WAITFORONE) :
-						     flags & MSG_WAITALL;
+	return call_sends(call) || kind->transfer != TRANSFER_MESSAGES ||
+	       !(flags & (MSG_WAITFORONE | MSG_PEEK));
 }
 
 bool transfer_may_be_partial(const struct call *call)
@@ -61,17 +59,18 @@ bool transfer_may_be_partial(const struct call *call)
 
 static bool read_or_write_runs_to_end(struct task_id thread, const struct call *call)
 {
-	const struct call_kind *kind = call_kind_of(call);
 	int fd = (int)call->arguments[0];
 	enum file_kind file = open_file_kind(thread, fd);
 
 	if (file == FILE_ENDLESS)
 		return true;
-	if (!sends(call))
-		return kind->argument && open_file_protocol(thread, fd) != PROTOCOL_OTHER &&
-		       open_file_blocks(thread, fd);
-	if (call->number == SYS_pwritev2 && call->arguments[5] & RWF_NOWAIT)
+	if ((call->number == SYS_pwritev2 || call->number == SYS_preadv2) &&
+	    call->arguments[5] & RWF_NOWAIT)
 		return false;
+	if (!call_sends(call))
+		return (file == FILE_TERMINAL ||
+			open_file_protocol(thread, fd) != PROTOCOL_OTHER) &&
+		       open_file_blocks(thread, fd);
 	/* A terminal looks for signals as it goes. The others do so only when they have to wait. */
 	return file == FILE_TERMINAL ||
 	       ((file == FILE_PIPE || file == FILE_SOCKET) && open_file_blocks(thread, fd));
@@ -122,112 +121,79 @@ static bool skip_bytes(uint64_t *address, uint64_t *size, uint64_t done)
 	return skip_count(size, done);
 }
 
-/* The program's list cannot be changed, so its pieces are moved one by one. */
-static bool rest_of_pieces(struct task_id thread, struct message message, uint64_t done,
-			   struct call *rest)
-{
-	struct piece piece;
-
-	if (done >= MOST_IN_ONE_CALL || !messages_next_piece(thread, rest, message, done, &piece))
-		return false;
-	rest->arguments[1] = piece.address;
-	rest->arguments[2] = MIN(piece.size, MOST_IN_ONE_CALL - done);
-	return true;
-}
-
-static uint64_t flags_of_rest(const struct call *call)
-{
-	uint64_t flags = call_socket_flags(call_kind_of(call), call);
-
-	return sends(call) ? (flags & ~MSG_FASTOPEN) | MSG_NOSIGNAL : flags;
-}
-
-static bool rest_of_message(struct task_id thread, const struct call *call, uint64_t header,
-			    uint64_t done, struct call *rest)
-{
-	struct message message;
-
-	if (!messages_read(thread, call, header, &message))
-		return false;
-	/* Descriptors end a message by themselves, and a rest would have no room for any. */
-	if (!sends(call) && message.control &&
-	    open_file_protocol(thread, call_socket(call)) != PROTOCOL_TCP)
-		return false;
-	compat_call_renumber(rest, sends(call) ? SYS_sendto : SYS_recvfrom);
-	rest->arguments[3] = flags_of_rest(call);
-	rest->arguments[4] = rest->arguments[5] = 0;
-	return rest_of_pieces(thread, message, done, rest);
-}
-
 /* On a stream, the last message that was counted may itself be half done. */
-static bool rest_of_messages(struct task_id thread, const struct call *call, struct call *rest)
+static bool rest_of_messages(struct task_id thread, const struct call *call, struct rest *rest)
 {
 	uint64_t done = call->result, count = (uint32_t)call->arguments[2], time_left = TIME_NEVER;
-	uint32_t length;
+	uint64_t last = messages_entry(call, done - 1);
+	struct rest of_entry = *rest;
 
-	if ((sends(call) || call->arguments[3] & MSG_WAITALL) &&
-	    open_file_protocol(thread, call_socket(call)) != PROTOCOL_OTHER &&
-	    capture_exactly(thread.tid, messages_length_field(call, done - 1), &length,
-			    sizeof(length)) &&
-	    rest_of_message(thread, call, messages_entry(call, done - 1), length, rest))
+	of_entry.kind = REST_OF_ENTRY;
+	if (open_file_protocol(thread, call_socket(call)) != PROTOCOL_OTHER &&
+	    pieces_rest_of_message(thread, last, messages_read_length(thread, call, last),
+				   &of_entry)) {
+		*rest = of_entry;
 		return true;
-	if (sends(call))
+	}
+	if (call_sends(call))
 		count = MIN(count, MOST_MESSAGES_SENT);
 	else
 		call_read_timespec(thread, call, call->arguments[4], &time_left);
-	*rest = *call;
-	compat_call_renumber(rest, (int)call->number);
-	rest->arguments[1] = messages_entry(call, done);
-	rest->arguments[2] = count - done;
+	rest->call.arguments[1] = messages_entry(call, done);
+	rest->call.arguments[2] = count - done;
 	return done < count && time_left;
 }
 
-/* sendfile would wait for room in a pipe that it has just filled, which splice need not. */
-static bool rest_of_sendfile(struct task_id thread, const struct call *call, struct call *rest)
+/* Once it has moved anything, sendfile does not wait for room in a pipe. */
+static bool rest_of_sendfile(struct task_id thread, struct call *rest, uint64_t done)
 {
-	uint64_t output = call->arguments[0], input = call->arguments[1];
+	int output = (int)rest->arguments[0];
 
-	if (!skip_count(&rest->arguments[3], call->result))
-		return false;
-	if (open_file_kind(thread, (int)output) != FILE_PIPE)
-		return true;
-	uint64_t arguments[] = { input, 0, output, 0, rest->arguments[3], SPLICE_F_NONBLOCK };
-
-	compat_call_renumber(rest, SYS_splice);
-	memcpy(rest->arguments, arguments, sizeof(arguments));
-	return true;
+	return skip_count(&rest->arguments[3], done) &&
+	       (open_file_kind(thread, output) != FILE_PIPE ||
+		open_file_pipe_is_ready(thread, output, POLLOUT));
 }
 
-bool transfer_find_rest(struct task_id thread, const struct call *call, struct call *rest)
+/* Nor does splice wait for its pipe, whichever end that is. */
+static bool rest_of_splice(struct task_id thread, struct call *rest, uint64_t done)
 {
-	const struct call_kind *kind = call_kind_of(call);
-	uint64_t *arguments = rest->arguments, done = call->result;
+	int input = (int)rest->arguments[0], output = (int)rest->arguments[2];
 
-	*rest = *call;
-	compat_call_renumber(rest, (int)call->number);
-	switch (kind->transfer) {
+	if (!skip_count(&rest->arguments[4], done))
+		return false;
+	if (!sandbox_confines(thread))
+		rest->arguments[5] |= SPLICE_F_NONBLOCK;
+	if (rest->arguments[5] & SPLICE_F_NONBLOCK)
+		return true;
+	return open_file_kind(thread, output) == FILE_PIPE ?
+		       open_file_pipe_is_ready(thread, output, POLLOUT) :
+		       open_file_pipe_is_ready(thread, input, POLLIN);
+}
+
+static bool find_arguments(struct task_id thread, const struct call *call, struct rest *rest)
+{
+	uint64_t *arguments = rest->call.arguments, done = call->result;
+	struct piece piece = { arguments[1], arguments[2] };
+
+	switch (call_kind_of(call)->transfer) {
 	case TRANSFER_BUFFER:
-		if (kind->argument)
-			arguments[kind->argument] = flags_of_rest(call);
-		return skip_bytes(&arguments[1], &arguments[2], done);
+		return skip_bytes(&piece.address, &piece.size, done) &&
+		       pieces_rest_of_one(thread, piece, done, rest);
 	case TRANSFER_DIRECTORY:
 		return skip_bytes(&arguments[1], &arguments[2], done);
 	case TRANSFER_RANDOM:
 		return skip_bytes(&arguments[0], &arguments[1], done);
 	case TRANSFER_VECTOR:
-		compat_call_renumber(rest, sends(call) ? SYS_write : SYS_read);
-		return rest_of_pieces(thread, (struct message){ arguments[1], arguments[2] }, done,
-				      rest);
+		return pieces_rest_of_list(thread, (struct message){ arguments[1], arguments[2] },
+					   done, rest);
 	case TRANSFER_MESSAGE:
-		return rest_of_message(thread, call, arguments[1], done, rest);
+		return pieces_rest_of_message(thread, arguments[1], done, rest);
 	case TRANSFER_MESSAGES:
 		return rest_of_messages(thread, call, rest);
 	case TRANSFER_FILE:
-		return rest_of_sendfile(thread, call, rest);
+		return rest_of_sendfile(thread, &rest->call, done);
 	case TRANSFER_SPLICE:
-		/* Once it has moved anything, it does not wait for its pipe. */
-		arguments[5] |= SPLICE_F_NONBLOCK;
-		return skip_count(&arguments[4], done);
+		return rest_of_splice(thread, &rest->call, done);
 	case TRANSFER_COPY:
 		return skip_count(&arguments[4], done);
 	case TRANSFER_EVENTS:
@@ -241,18 +207,48 @@ bool transfer_find_rest(struct task_id thread, const struct call *call, struct c
 	}
 }
 
-bool transfer_add(struct task_id thread, struct call *call, const struct call *rest)
+struct rest transfer_prepare_rest(uint64_t sp)
 {
-	enum transfer transfer = call_kind_of(call)->transfer;
+	uint64_t start = sp - RED_ZONE - MESSAGES_MOST_WRITTEN - PACKED_SIZE;
+
+	return (struct rest){ .scratch = start - start % STACK_ALIGNMENT };
+}
+
+bool transfer_find_rest(struct task_id thread, const struct call *call, struct rest *rest)
+{
+	*rest = (struct rest){ *call, .scratch = rest->scratch, .plain_bytes = rest->plain_bytes };
+	if (!find_arguments(thread, call, rest))
+		return false;
+	if (!compat_call_is_multiplexed(call))
+		return true;
+	rest->packed = rest->scratch + MESSAGES_MOST_WRITTEN;
+	return compat_write_words(thread.tid, true, rest->packed, rest->call.arguments,
+				  CALL_ARGUMENTS);
+}
+
+bool transfer_add(struct task_id thread, struct call *call, struct rest *rest)
+{
+	uint64_t moved = rest->call.result;
+	struct message seen;
 
 	/* A wait for one completion succeeds only when it has it. */
-	if (transfer == TRANSFER_RING)
+	if (call_kind_of(call)->transfer == TRANSFER_RING)
 		return (uint32_t)call->arguments[2] > 1;
-	if (transfer == TRANSFER_MESSAGES && rest->number != call->number)
-		messages_add_length(thread, call, call->result - 1, rest->result);
+	if (moved && rest->kind == REST_OF_ENTRY)
+		moved = messages_read_length(thread, call, rest->scratch);
+	if (rest->probes) {
+		rest->plain_bytes = moved;
+		return moved && messages_read(thread, call, rest->scratch, &seen) &&
+		       !(seen.flags & MSG_CTRUNC);
+	}
+	rest->plain_bytes -= MIN(moved, rest->plain_bytes);
+	if (rest->kind == REST_OF_ENTRY)
+		messages_add_length(thread, call, call->result - 1, moved);
+	else if (rest->kind == REST_WHOLE)
+		call->result = (int64_t)moved;
 	else
-		call->result += rest->result;
-	return rest->result > 0;
+		call->result += (int64_t)moved;
+	return moved;
 }
 
 bool transfer_renews_timeout(struct task_id thread, const struct call *call)
@@ -263,7 +259,8 @@ bool transfer_renews_timeout(struct task_id thread, const struct call *call)
 	case TRANSFER_SPLICE:
 		return true;
 	default:
-		return sends(call) && open_file_protocol(thread, call_socket(call)) != PROTOCOL_TCP;
+		return call_sends(call) &&
+		       open_file_protocol(thread, call_socket(call)) != PROTOCOL_TCP;
 	}
 }
 

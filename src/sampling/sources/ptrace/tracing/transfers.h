@@ -4,10 +4,16 @@
  * The kernel does not say why a count is short. So a rest is made only where it cannot wait for
  * anything that the call itself would not have waited for. If the call had ended by itself, as at
  * the end of a file, its rest moves nothing, and the program gets the same count.
+ *
+ * A seccomp filter may kill for any call that the program does not make itself. So a rest is always
+ * the same call on the same files, and in a sandbox it has the same flags too.
  */
 #pragma once
 
-#include "sampling/sources/ptrace/capture.h"
+#include "sampling/sources/ptrace/tracing/rest.h"
+
+/* What transfer_find_rest() starts from, for a thread with this stack pointer. */
+struct rest transfer_prepare_rest(uint64_t sp);
 
 /* Whether its result may be less than it would have been. Costs nothing. */
 bool transfer_may_be_partial(const struct call *call);
@@ -15,11 +21,11 @@ bool transfer_may_be_partial(const struct call *call);
 /* Whether, on its files and with its flags, it goes on to the end unless it is interrupted. */
 bool transfer_runs_to_end(struct task_id thread, const struct call *call);
 
-/* The call that comes next, with `call->result` done so far. Returns false if nothing is left. */
-bool transfer_find_rest(struct task_id thread, const struct call *call, struct call *rest);
+/* Sets up what comes next, with `call->result` done so far. Returns false if nothing is left. */
+bool transfer_find_rest(struct task_id thread, const struct call *call, struct rest *rest);
 
 /* Adds what a rest has returned, 0 or more, to the call's result. False if that ends the call. */
-bool transfer_add(struct task_id thread, struct call *call, const struct call *rest);
+bool transfer_add(struct task_id thread, struct call *call, struct rest *rest);
 
 /* Whether the kernel gives each of its parts the whole timeout. */
 bool transfer_renews_timeout(struct task_id thread, const struct call *call);
