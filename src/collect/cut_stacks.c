@@ -72,5 +72,5 @@ void cut_stacks_note(struct cut_stacks *self, struct recorder *recorder,
 	if (explain(self, commonest) == self->stated)
 		return;
 	self->stated = explain(self, commonest);
-	recorder_fact(recorder, "stacks_cut", self->stated);
+	recorder_fact(recorder, FACT_STACKS_CUT, self->stated);
 }

@@ -80,7 +80,7 @@ static uint32_t host_measure(struct sampler_host *host, const struct measure_des
 	if (measure->look_period_ms) {
 		AUTO_FREE char *period = text_format("%" PRIu64, measure->look_period_ms);
 
-		recorder_fact(recorder, "look_period_ms", period);
+		recorder_fact(recorder, FACT_LOOK_PERIOD_MS, period);
 	}
 	if (record.is_span && !id_vector_contains(hosted->span_measures, id))
 		vector_push(hosted->span_measures, id);
@@ -105,7 +105,7 @@ static void host_add_source(struct sampler_host *host, struct source *source, ui
 		drain_barrier(hosted->drain);
 	}
 	if (hosted->type->gives_load && source->user_only)
-		recorder_fact(recorder_of(hosted), "kernel_time", "not sampled: it needs root");
+		recorder_fact(recorder_of(hosted), FACT_KERNEL_TIME, "not sampled: it needs root");
 }
 
 static struct error *host_sample(struct sampler_host *host, const struct sample_request *request)
@@ -168,14 +168,14 @@ static void record_source(struct hosted_sampler *hosted, const struct source *so
 		AUTO_FREE char *bytes =
 			text_format("%" PRIu64, source->bytes_taken / source->samples_taken);
 
-		recorder_fact(recorder_of(hosted), "ring_bytes_per_sample", bytes);
+		recorder_fact(recorder_of(hosted), FACT_RING_BYTES_PER_SAMPLE, bytes);
 	}
 	if (source->unwatched) {
 		AUTO_FREE char *text =
 			text_format("%s missed %" PRIu64 " of the threads or CPUs for a while",
 				    sampler_id_name(hosted->id), source->unwatched);
 
-		recorder_fact(recorder_of(hosted), "unwatched", text);
+		recorder_fact(recorder_of(hosted), FACT_UNWATCHED, text);
 	}
 }
 

@@ -48,7 +48,8 @@ static uint32_t kernel_frame(struct stacks *stacks, uint64_t address)
 				   kernel_names_find(&stacks->kernel, address);
 
 	if (stacks->kernel.way == KERNEL_HIDDEN && !stacks->kernel_frames.count)
-		recorder_fact(stacks->recorder, "kernel_names", "hidden by kernel.kptr_restrict");
+		recorder_fact(stacks->recorder, FACT_KERNEL_NAMES,
+			      "hidden by kernel.kptr_restrict");
 	if (found.symbol)
 		name = (struct code_name){ CODE_SYMBOL, found.start, found.symbol };
 	return add_frame(stacks, &stacks->kernel_frames, address, found.module, BINARY_KERNEL,

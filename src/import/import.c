@@ -135,14 +135,14 @@ static void record_facts(struct import *import, const text_list *lacking)
 			  description->time_then;
 	AUTO_FREE char *names = NULL;
 
-	recorder_fact(recorder, "backend", IMPORTED);
-	recorder_fact(recorder, "target", description->command ?: import->data.name);
-	recorder_fact(recorder, "host", description->host);
-	recorder_fact(recorder, "kernel", description->release);
-	recorder_fact(recorder, "machine", description->machine);
+	recorder_fact(recorder, FACT_BACKEND, IMPORTED);
+	recorder_fact(recorder, FACT_TARGET, description->command ?: import->data.name);
+	recorder_fact(recorder, FACT_HOST, description->host);
+	recorder_fact(recorder, FACT_KERNEL, description->release);
+	recorder_fact(recorder, FACT_MACHINE, description->machine);
 	vector_for_each(warning, lacking)
 		text_append(&names, "%s%s", names ? ". " : "", *warning);
-	recorder_fact(recorder, "names", names);
+	recorder_fact(recorder, FACT_NAMES, names);
 	if (description->time_of_day && import->last_time && origin < INT64_MAX)
 		vector_push(&recorder->batch.origins, (struct origin_record){ origin });
 }

@@ -40,7 +40,7 @@ static bool is_untouched(const struct profile *profile, const struct binary *bin
 	char host[256] = "";
 
 	gethostname(host, sizeof(host) - 1);
-	return !strcmp(profile_fact(profile, "host"), host) &&
+	return !strcmp(profile_fact(profile, FACT_HOST), host) &&
 	       clock_nanoseconds(binary->status.st_ctim) <= profile->started;
 }
 

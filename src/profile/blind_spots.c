@@ -8,11 +8,11 @@
 #define LEAST_SAMPLES 20 /* of a measure that is not time */
 
 const char *const blind_spot_fact_keys[BLIND_SPOT_FACT_COUNT] = {
-	[FACT_UNSAMPLED] = "unsampled",
-	[FACT_STACKS_CUT] = "stacks_cut",
-	[FACT_BACKEND] = "backend",
-	[FACT_KERNEL_TIME] = "kernel_time",
-	[FACT_KERNEL_FRAMES] = "kernel_frames",
+	[BLIND_SPOT_UNSAMPLED] = FACT_UNSAMPLED,
+	[BLIND_SPOT_STACKS_CUT] = FACT_STACKS_CUT,
+	[BLIND_SPOT_BACKEND] = FACT_BACKEND,
+	[BLIND_SPOT_KERNEL_TIME] = FACT_KERNEL_TIME,
+	[BLIND_SPOT_KERNEL_FRAMES] = FACT_KERNEL_FRAMES,
 };
 
 static bool is_large_share(uint64_t part, uint64_t whole)
@@ -113,12 +113,12 @@ struct blind_spot_facts blind_spot_facts_of(const struct profile *profile)
 
 const char *blind_spots_why_unsampled(const struct blind_spot_facts *facts)
 {
-	if (*facts->of[FACT_UNSAMPLED])
-		return facts->of[FACT_UNSAMPLED];
-	if (*facts->of[FACT_KERNEL_FRAMES])
+	if (*facts->of[BLIND_SPOT_UNSAMPLED])
+		return facts->of[BLIND_SPOT_UNSAMPLED];
+	if (*facts->of[BLIND_SPOT_KERNEL_FRAMES])
 		return "what threads used after their last sample, which is all of it for a very "
 		       "short process; record with perf, as root, to see more of it";
-	if (*facts->of[FACT_KERNEL_TIME])
+	if (*facts->of[BLIND_SPOT_KERNEL_TIME])
 		return "time in the kernel, which needs root, or threads that end within one "
 		       "period";
 	return "threads that end within one period, which only -a samples; the switches of threads "
@@ -131,12 +131,12 @@ const char *blind_spots_why_truncated(const struct blind_spots *spots,
 	if (spots->stacks_were_off)
 		return "the gfc sampler was off for part of the time; choose an interval in which "
 		       "it was on";
-	if (!strcmp(facts->of[FACT_BACKEND], IMPORTED))
+	if (!strcmp(facts->of[BLIND_SPOT_BACKEND], IMPORTED))
 		return "perf recorded too little of each stack, or a binary is missing here; "
 		       "record "
 		       "with perf record --call-graph dwarf,65528";
-	if (*facts->of[FACT_STACKS_CUT])
-		return facts->of[FACT_STACKS_CUT];
+	if (*facts->of[BLIND_SPOT_STACKS_CUT])
+		return facts->of[BLIND_SPOT_STACKS_CUT];
 	if (spots->is_span)
 		return "of a thread that was blocked before pitop saw it, only some registers can "
 		       "be "

@@ -33,11 +33,11 @@ bool blind_spots_much_truncated(const struct blind_spots *spots);
 
 /* The facts of a run that explain its blind spots. */
 enum blind_spot_fact {
-	FACT_UNSAMPLED,
-	FACT_STACKS_CUT,
-	FACT_BACKEND,
-	FACT_KERNEL_TIME,
-	FACT_KERNEL_FRAMES,
+	BLIND_SPOT_UNSAMPLED,
+	BLIND_SPOT_STACKS_CUT,
+	BLIND_SPOT_BACKEND,
+	BLIND_SPOT_KERNEL_TIME,
+	BLIND_SPOT_KERNEL_FRAMES,
 	BLIND_SPOT_FACT_COUNT
 };
 

@@ -93,7 +93,7 @@ static void mask_commands(struct profile *profile, const struct batch *batch)
 	vector_for_each(process, &batch->processes)
 		mask_string(profile, process->command);
 	vector_for_each(fact, &batch->facts)
-		if (!strcmp(profile_string(profile, fact->key), "target"))
+		if (!strcmp(profile_string(profile, fact->key), FACT_TARGET))
 			mask_string(profile, fact->value);
 }
 

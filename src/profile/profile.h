@@ -125,6 +125,21 @@ static inline const char *profile_function_name(const struct profile *profile, u
 	return profile_string(profile, profile->functions.items[function].name);
 }
 
+static inline uint32_t profile_function_count(const struct profile *profile)
+{
+	return profile->functions.count;
+}
+
+static inline uint32_t profile_function_binary(const struct profile *profile, uint32_t function)
+{
+	return profile->functions.items[function].binary;
+}
+
+static inline bool profile_has_inlined_calls(const struct profile *profile)
+{
+	return profile->inlines.count > NOT_INLINED + 1;
+}
+
 static inline bool profile_function_is_inlined(const struct profile *profile, uint32_t function)
 {
 	return profile->functions.items[function].naming == FUNCTION_INLINED;
@@ -152,7 +167,12 @@ static inline const char *profile_binary_name(const struct profile *profile, uin
 	return profile_string(profile, profile->binaries.items[binary].name);
 }
 
-/* The same for tables, in which the binary of [truncated] needs a name too. */
+static inline enum binary_kind profile_binary_kind(const struct profile *profile, uint32_t binary)
+{
+	return profile->binaries.items[binary].kind;
+}
+
+/* Its name for tables, in which the binary of [truncated] needs a name too. */
 static inline const char *profile_binary_label(const struct profile *profile, uint32_t binary)
 {
 	return binary == NO_BINARY ? TRUNCATED : profile_binary_name(profile, binary);
@@ -173,12 +193,28 @@ static inline const struct call_node *profile_node(const struct profile *profile
 	return &profile->tree.nodes.items[profile->tree.leaves.items[stack].node];
 }
 
+/* These three return NULL past the last one, so for NO_ID too. */
+static inline struct measure *profile_measure(const struct profile *profile, uint32_t id)
+{
+	return id < profile->measures.count ? &profile->measures.items[id] : NULL;
+}
+
+static inline const struct track *profile_track(const struct profile *profile, uint32_t id)
+{
+	return id < profile->tracks.count ? &profile->tracks.items[id] : NULL;
+}
+
+static inline const struct mark_record *profile_mark(const struct profile *profile, uint32_t id)
+{
+	return id < profile->marks.count ? &profile->marks.items[id] : NULL;
+}
+
 static inline struct interval profile_whole_run(const struct profile *profile)
 {
 	return (struct interval){ 0, profile->end_time };
 }
 
-/* The latest value of a fact, such as "backend" or "target", or "". */
+/* The latest value of a fact, by one of the keys of facts.h, or "". */
 const char *profile_fact(const struct profile *profile, const char *key);
 
 /* The sampler's latest state; "off" if the profile has none. */

@@ -10,6 +10,7 @@
 
 #include "base/series.h"
 #include "base/text.h"
+#include "profile/facts.h"
 
 /* Id 0 of these kinds is built in, and is never in a batch. */
 #define EMPTY_STRING 0

@@ -54,7 +54,7 @@ void standing_restart(struct standing *standing, struct recorder *recorder)
 		const char *key = intern_get(&before.strings, fact->key);
 
 		/* That loss has harmed only the samples near it. */
-		if (strcmp(key, "task_records") != 0)
+		if (strcmp(key, FACT_TASK_RECORDS) != 0)
 			recorder_fact(recorder, key, intern_get(&before.strings, fact->value));
 	}
 	vector_for_each(state, &standing->states) {

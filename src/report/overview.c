@@ -10,7 +10,7 @@ void overview_write(const struct scope *scope, FILE *out)
 {
 	const struct selection *selection = &scope->selection;
 
-	fprintf(out, "%s: %s in %.2f s\n", profile_fact(selection->profile, "target"),
+	fprintf(out, "%s: %s in %.2f s\n", profile_fact(selection->profile, FACT_TARGET),
 		text_counted(selection->all.samples, selection->is_wait ? "wait" : "sample").text,
 		clock_seconds(interval_length(selection->interval)));
 	for (int axis = 0; axis < AXIS_COUNT; axis++) {

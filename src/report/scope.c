@@ -134,13 +134,13 @@ static void add_blind_spots(const struct selection *selection, text_list *caveat
 	struct blind_spots spots = blind_spots_of_selection(selection);
 	struct blind_spot_facts facts = blind_spot_facts_of(selection->profile);
 
-	if (!selection->is_span && *facts.of[FACT_KERNEL_FRAMES])
+	if (!selection->is_span && *facts.of[BLIND_SPOT_KERNEL_FRAMES])
 		vector_push(caveats, text_format("the kernel's frames were %s",
-						 facts.of[FACT_KERNEL_FRAMES]));
-	if (!selection->is_span && *facts.of[FACT_KERNEL_TIME] &&
+						 facts.of[BLIND_SPOT_KERNEL_FRAMES]));
+	if (!selection->is_span && *facts.of[BLIND_SPOT_KERNEL_TIME] &&
 	    !blind_spots_much_unsampled(&spots))
-		vector_push(caveats,
-			    text_format("time in the kernel was %s", facts.of[FACT_KERNEL_TIME]));
+		vector_push(caveats, text_format("time in the kernel was %s",
+						 facts.of[BLIND_SPOT_KERNEL_TIME]));
 	blind_spots_add_warnings(&spots, &facts, caveats);
 }
 
@@ -201,10 +201,18 @@ static void add_naming_caveats(const struct scope *scope, text_list *caveats)
 		vector_push(caveats, text_format("this leaves out the function's inlined copies, "
 						 "which --function '%s' shows",
 						 spelling));
-	/* In place of this fact, newer files name the binary in "oversized". */
-	if (*profile_fact(profile, "debug_info"))
-		vector_push(caveats, text_copy("some binaries have no lines or inlined functions: "
-					       "their debug information was too large to hold"));
+}
+
+static void add_fact_caveats(const struct profile *profile, text_list *caveats)
+{
+	for (const struct fact *fact = fact_table; fact->key; fact++) {
+		const char *value = profile_fact(profile, fact->key);
+
+		if (*value && fact->caveat)
+			vector_push(caveats, text_format("%s%s%s", fact->caveat,
+							 fact->caveat_end ? value : "",
+							 fact->caveat_end ?: ""));
+	}
 }
 
 void scope_add_caveats(const struct scope *scope, text_list *caveats)
@@ -232,33 +240,7 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 	add_other_events(selection, measure, caveats);
 	add_naming_caveats(scope, caveats);
 	add_blind_spots(selection, caveats);
-	if (*profile_fact(profile, "unreadable"))
-		vector_push(caveats,
-			    text_format("some code of %s has no names: the file was gone, "
-					"rewritten or closed to pitop before it could be read, "
-					"or is not valid ELF",
-					profile_fact(profile, "unreadable")));
-	if (*profile_fact(profile, "oversized"))
-		vector_push(caveats, text_format("pitop could not use all of %s",
-						 profile_fact(profile, "oversized")));
-	if (*profile_fact(profile, "unfollowed"))
-		vector_push(caveats,
-			    text_format("the kernel did not let pitop follow %s through the exec "
-					"of a setuid, setgid or unreadable program",
-					profile_fact(profile, "unfollowed")));
-	if (*profile_fact(profile, "jit_names"))
-		vector_push(caveats, text_copy(profile_fact(profile, "jit_names")));
-	if (*profile_fact(profile, "kernel_names"))
-		vector_push(caveats, text_format("the kernel's names were %s; see pitop doctor",
-						 profile_fact(profile, "kernel_names")));
-	if (*profile_fact(profile, "notice"))
-		vector_push(caveats, text_copy(profile_fact(profile, "notice")));
-	if (*profile_fact(profile, "unwatched"))
-		vector_push(caveats, text_copy(profile_fact(profile, "unwatched")));
-	if (*profile_fact(profile, "task_records"))
-		vector_push(caveats,
-			    text_copy("some records of mappings, forks and execs were lost, "
-				      "so samples near them may have wrong names or none"));
+	add_fact_caveats(profile, caveats);
 }
 
 void scope_free(struct scope *scope)

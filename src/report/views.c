@@ -182,7 +182,7 @@ void view_add_caveats(const struct view *view, const struct scope *scope, text_l
 		return;
 	}
 	add_ignored_filters(view, &scope->filter, caveats);
-	if (*profile_fact(profile, "cgroup"))
+	if (*profile_fact(profile, FACT_CGROUP))
 		vector_push(caveats,
 			    text_format("the %s view is of the whole system, and not of the "
 					"recorded cgroup alone",

@@ -103,10 +103,10 @@ static void record_ptrace_facts(struct recorder *recorder)
 
 	if (denial) {
 		denial->message[strcspn(denial->message, "\n")] = '\0';
-		recorder_fact(recorder, "perf_denied", denial->message);
+		recorder_fact(recorder, FACT_PERF_DENIED, denial->message);
 	}
 	recorder_fact(
-		recorder, "kernel_frames",
+		recorder, FACT_KERNEL_FRAMES,
 		"not seen by ptrace: time in the kernel is charged to the code that entered it");
 }
 
@@ -115,16 +115,16 @@ static void record_facts(struct session *session, const char *title)
 	struct recorder *recorder = collector_recorder(session->collector);
 	struct utsname system;
 
-	recorder_fact(recorder, "backend", session->samplers.backend->name);
-	recorder_fact(recorder, "target", title);
+	recorder_fact(recorder, FACT_BACKEND, session->samplers.backend->name);
+	recorder_fact(recorder, FACT_TARGET, title);
 	if (session->target.cgroup)
-		recorder_fact(recorder, "cgroup", session->target.cgroup);
+		recorder_fact(recorder, FACT_CGROUP, session->target.cgroup);
 	if (session->samplers.backend->stops_threads)
 		record_ptrace_facts(recorder);
 	if (!uname(&system)) {
-		recorder_fact(recorder, "host", system.nodename);
-		recorder_fact(recorder, "kernel", system.release);
-		recorder_fact(recorder, "machine", system.machine);
+		recorder_fact(recorder, FACT_HOST, system.nodename);
+		recorder_fact(recorder, FACT_KERNEL, system.release);
+		recorder_fact(recorder, FACT_MACHINE, system.machine);
 	}
 }
 

@@ -56,9 +56,7 @@ void app_free(struct app *app)
 
 struct measure *app_measure(const struct app *app)
 {
-	uint32_t id = app->selection.measure;
-
-	return id == NO_ID ? NULL : &app->profile->measures.items[id];
+	return profile_measure(app->profile, app->selection.measure);
 }
 
 struct filter app_filter(const struct app *app)
@@ -75,7 +73,7 @@ struct filter app_filter(const struct app *app)
 static uint64_t sampled_until(const struct app *app)
 {
 	uint32_t id = lookup_measure(app->profile, NULL, profile_whole_run(app->profile));
-	const struct measure *measure = id == NO_ID ? NULL : &app->profile->measures.items[id];
+	const struct measure *measure = profile_measure(app->profile, id);
 
 	return measure && measure->spans.count ? vector_last(&measure->spans)->to : TIME_NEVER;
 }

@@ -70,7 +70,9 @@ static void go_to_mark(struct app *app)
 {
 	uint64_t first = TIME_NEVER, next = TIME_NEVER;
 
-	vector_for_each(mark, &app->profile->marks) {
+	for (uint32_t id = 0; profile_mark(app->profile, id); id++) {
+		const struct mark_record *mark = profile_mark(app->profile, id);
+
 		first = MIN(first, mark->time);
 		if (mark->time > app->visited_mark)
 			next = MIN(next, mark->time);

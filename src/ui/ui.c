@@ -171,9 +171,9 @@ struct error *ui_run(const struct ui_plan *plan, int *signal)
 	app_init(&loop.app, plan);
 	canvas_init(&loop.app.canvas);
 	/* A live session gives this advice itself. */
-	if (!plan->run->session && *profile_fact(&plan->run->profile, "jit_names"))
+	if (!plan->run->session && *profile_fact(&plan->run->profile, FACT_JIT_NAMES))
 		vector_push(&plan->run->messages,
-			    text_copy(profile_fact(&plan->run->profile, "jit_names")));
+			    text_copy(profile_fact(&plan->run->profile, FACT_JIT_NAMES)));
 	refresh_run(&loop);
 	app_draw(&loop.app);
 	while (!loop.app.quitting)

@@ -146,7 +146,7 @@ static bool check_exit_is_real(struct tasks *tasks, struct process *process)
 	process->needs_reread = true;
 	AUTO_FREE char *name = text_format("%s (pid %u)", stat.name, process->pid);
 
-	if (shortfall_add(&tasks->unfollowed, tasks->recorder, "unfollowed", name))
+	if (shortfall_add(&tasks->unfollowed, tasks->recorder, FACT_UNFOLLOWED, name))
 		vector_push(
 			&tasks->warnings,
 			text_format(
@@ -193,7 +193,7 @@ void tasks_apply(struct tasks *tasks, const struct event *event)
 			(*process)->needs_reread = true;
 		/* An exit may be among them, and its pid must not stay in the target. */
 		tasks->exits_unsure = true;
-		recorder_fact(tasks->recorder, "task_records", "some were lost");
+		recorder_fact(tasks->recorder, FACT_TASK_RECORDS, "some were lost");
 		return;
 	}
 	if (!event->pid || event->pid == TASK_RELEASED)

@@ -198,7 +198,7 @@ void tasks_state_limits(struct tasks *tasks, const char *path, limit_set limits)
 	AUTO_FREE char *explained = limit_explain(path, limits);
 	size_t known = tasks->oversized.names.count;
 
-	shortfall_add(&tasks->oversized, tasks->recorder, "oversized", explained);
+	shortfall_add(&tasks->oversized, tasks->recorder, FACT_OVERSIZED, explained);
 	if (tasks->oversized.names.count > known || limits & ~tasks->passed_limits)
 		vector_push(&tasks->warnings, limit_warning(path, limits));
 	tasks->passed_limits |= limits;
@@ -210,7 +210,7 @@ void tasks_state_unreadable(struct tasks *tasks)
 		if (lack.limits)
 			tasks_state_limits(tasks, lack.binary->path, lack.limits);
 		else
-			shortfall_add(&tasks->unreadable, tasks->recorder, "unreadable",
+			shortfall_add(&tasks->unreadable, tasks->recorder, FACT_UNREADABLE,
 				      file_base_name(lack.binary->path));
 	}
 }

@@ -126,7 +126,7 @@ static void state_cause(struct unsampled_recorder *self)
 	const char *cause = cause_of(self);
 
 	if (cause != self->cause)
-		recorder_fact(self->tasks->recorder, "unsampled", cause);
+		recorder_fact(self->tasks->recorder, FACT_UNSAMPLED, cause);
 	self->cause = cause;
 }
 
@@ -163,7 +163,7 @@ static void settle(struct unsampled_recorder *self, const struct pending_clocks 
 		AUTO_FREE char *surplus = text_format(
 			"%" PRIu64, (uint64_t)(self->balance.chance_surplus / NS_PER_MS));
 
-		recorder_fact(self->tasks->recorder, "surplus_ms", surplus);
+		recorder_fact(self->tasks->recorder, FACT_SURPLUS_MS, surplus);
 		self->is_open = false;
 		balance_free(&self->balance);
 	}

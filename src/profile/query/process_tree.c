@@ -3,7 +3,7 @@
 #include "base/clock.h"
 
 /* Deeper processes are indented no further, so that their names stay in sight. */
-#define DEEPEST_INDENT 12
+#define DEEPEST_INDENT 8
 /* A pid that was reused more often than this is not searched to its end for a parent. */
 #define MOST_REUSES 64
 

@@ -119,6 +119,12 @@ struct sieve {
 struct sieve sieve_make(const struct profile *profile, const struct filter *filter);
 void sieve_free(struct sieve *sieve);
 
+/* Both must have been made for the same revision of one profile. */
+static inline bool sieve_keeps_same_contexts(const struct sieve *a, const struct sieve *b)
+{
+	return !memcmp(a->contexts, b->contexts, a->profile->contexts.count * sizeof(*a->contexts));
+}
+
 #define AUTO_SIEVE CLEANUP(sieve_free)
 
 /*

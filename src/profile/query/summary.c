@@ -68,7 +68,7 @@ static uint64_t samples_in(struct measure *measure, struct interval interval)
 static void add_totals(struct table *table, const struct selection *selection, uint64_t lost)
 {
 	const struct profile *profile = selection->profile;
-	bool imported = !strcmp(profile_fact(profile, "backend"), IMPORTED);
+	bool imported = !strcmp(profile_fact(profile, FACT_BACKEND), IMPORTED);
 	uint64_t samples = imported ? 0 : selection->all.samples;
 
 	lost = imported ? 0 : lost;
@@ -88,13 +88,6 @@ static void add_totals(struct table *table, const struct selection *selection, u
 
 struct table summary_table(const struct selection *selection)
 {
-	static const char *const facts[] = {
-		"target",	"host",		 "kernel",     "perf_denied",
-		"notice",	"kernel_frames", "names",      "kernel_time",
-		"kernel_names", "task_records",	 "unfollowed", "unreadable",
-		"oversized",	"unwatched",	 "jit_names",  "ring_bytes_per_sample",
-		"unsampled",	"stacks_cut",	 "ending"
-	};
 	const struct profile *profile = selection->profile;
 	struct table table = TABLE_OF(columns);
 	struct loss_record losses = { 0 };
@@ -103,7 +96,7 @@ struct table summary_table(const struct selection *selection)
 	if (selection->measure != NO_ID)
 		losses = measure_losses(&profile->measures.items[selection->measure],
 					selection->interval);
-	add(&table, cell_text("backend"), cell_text(profile_fact(profile, "backend")));
+	add(&table, cell_text("backend"), cell_text(profile_fact(profile, FACT_BACKEND)));
 	add(&table, cell_text("duration_s"),
 	    cell_real(clock_seconds(interval_length(selection->interval))));
 	add_totals(&table, selection, losses.lost);
@@ -114,9 +107,10 @@ struct table summary_table(const struct selection *selection)
 	if (spots.is_counted)
 		add_count(&table, "unsampled_ms", spots.unsampled / NS_PER_MS);
 	add_start(&table, profile);
-	array_for_each(key, facts)
-		if (*profile_fact(profile, *key))
-			add(&table, cell_text(*key), cell_text(profile_fact(profile, *key)));
+	for (const struct fact *fact = fact_table; fact->key; fact++)
+		if (fact->in_summary && *profile_fact(profile, fact->key))
+			add(&table, cell_text(fact->key),
+			    cell_text(profile_fact(profile, fact->key)));
 	add_samplers(&table, selection);
 	return table;
 }

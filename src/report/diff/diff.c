@@ -207,7 +207,7 @@ static void sum_side(struct diff *diff, enum side_id id, uint32_t unsampled_row)
 						  spots.unsampled);
 	side->is_counted = is_whole_run && unsampled_row != NO_ID && spots.is_counted;
 	side->surplus =
-		strtoull(profile_fact(selection->profile, "surplus_ms"), NULL, 10) * NS_PER_MS;
+		strtoull(profile_fact(selection->profile, FACT_SURPLUS_MS), NULL, 10) * NS_PER_MS;
 }
 
 static void sum_sides(struct diff *diff, const struct scope_words *words)

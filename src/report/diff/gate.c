@@ -10,7 +10,7 @@
 
 char *gate_find_flaw(const struct profile *profile)
 {
-	const char *ending = profile_fact(profile, "ending");
+	const char *ending = profile_fact(profile, FACT_ENDING);
 
 	if (!profile->finished)
 		return text_copy("which is not a whole recording");
@@ -93,7 +93,7 @@ struct error *gate_judge(const struct diff *diff, const struct diff_input inputs
 		if (flaw)
 			return error_new("--fail-above cannot pass %s, %s", inputs[side].name,
 					 flaw);
-		if (!strcmp(profile_fact(inputs[side].profile, "ending"), "target"))
+		if (!strcmp(profile_fact(inputs[side].profile, FACT_ENDING), "target"))
 			vector_push(warnings, text_format("the processes of %s ended during the "
 							  "recording, and pitop cannot "
 							  "tell whether they failed; record a "

@@ -93,7 +93,7 @@ void side_add(struct side *side, const struct selection *selection, const struct
 	side->is_time = selection->is_time;
 	side->is_span = selection->is_span;
 	if (selection->is_wait &&
-	    text_to_unsigned(profile_fact(profile, "look_period_ms"), &side->look_period))
+	    text_to_unsigned(profile_fact(profile, FACT_LOOK_PERIOD_MS), &side->look_period))
 		side->look_period *= NS_PER_MS;
 	vector_extend(&side->rows, map->row_count, 0);
 	entry_run_for_each(entry, selection_start_run(selection, TALLY_EQUAL_WEIGHTS)) {

@@ -291,7 +291,7 @@ static void write_meta(yajl_gen json, const struct export_source *source, uint64
 	json_text_member(json, "product", product);
 	json_text_member(json, "platform", "Linux");
 	json_text_member(json, "oscpu", "Linux");
-	json_text_member(json, "abi", profile_fact(profile, "machine"));
+	json_text_member(json, "abi", profile_fact(profile, FACT_MACHINE));
 	json_open_object(json, "sampleUnits");
 	json_text_member(json, "time", "ms");
 	json_text_member(json, "eventDelay", "ms");

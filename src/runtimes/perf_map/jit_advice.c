@@ -33,7 +33,7 @@ static void record(const struct jit_advice *advice, struct recorder *recorder)
 	for (int compiler = 0; compiler < JIT_COMPILER_COUNT; compiler++)
 		if (advice->mapless[compiler])
 			text_append(&text, "%s%s", text ? "; " : "", remedies[compiler]);
-	recorder_fact(recorder, "jit_names", text ?: "");
+	recorder_fact(recorder, FACT_JIT_NAMES, text ?: "");
 }
 
 enum jit_compiler jit_advice_add(struct jit_advice *advice, struct runtime_host *host,

@@ -48,7 +48,7 @@ void batches_record_ending(struct session *session, struct ending ending)
 {
 	AUTO_FREE char *fact = ending_fact(ending);
 
-	recorder_fact(collector_recorder(session->collector), "ending", fact);
+	recorder_fact(collector_recorder(session->collector), FACT_ENDING, fact);
 }
 
 uint64_t batches_time(const struct session *session)
@@ -109,7 +109,7 @@ void session_accept(struct event_sink *sink, const struct event *event)
 	struct session *session = container_of(sink, struct session, sink);
 
 	if (event->kind == EVENT_NOTICE) {
-		recorder_fact(collector_recorder(session->collector), "notice", event->name);
+		recorder_fact(collector_recorder(session->collector), FACT_NOTICE, event->name);
 		session_say(session, text_copy(event->name));
 		return;
 	}

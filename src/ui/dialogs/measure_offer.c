@@ -132,7 +132,8 @@ static name_vector list_names(const struct profile *profile)
 	array_for_each(known, known_measures)
 		if (lookup_measure(profile, known->name, profile_whole_run(profile)) != NO_ID)
 			vector_push(&names, known->name);
-	vector_for_each(measure, &profile->measures) {
+	for (uint32_t id = 0; profile_measure(profile, id); id++) {
+		const struct measure *measure = profile_measure(profile, id);
 		const char *name = profile_string(profile, measure->record.name);
 
 		/* Time spent runnable is a column beside the waits. */
@@ -157,7 +158,7 @@ static void step_after(struct app *app, const char *name)
 		uint32_t id = lookup_measure(profile, next, interval);
 		enum sampler_id sampler = sampler_to_offer(app, next);
 		bool was_sampled =
-			id != NO_ID && measure_time_on(&profile->measures.items[id], interval);
+			id != NO_ID && measure_time_on(profile_measure(profile, id), interval);
 
 		if (sampler != SAMPLER_NONE && !was_sampled) {
 			open_offer(app, next, sampler);

@@ -9,7 +9,7 @@
 static char *trial_text(const struct app *app, enum sampler_id sampler)
 {
 	const char *backend =
-		run_has_target(app->plan.run) ? profile_fact(app->profile, "backend") : "";
+		run_has_target(app->plan.run) ? profile_fact(app->profile, FACT_BACKEND) : "";
 	bool works;
 	AUTO_FREE char *detail =
 		checkup_sampler(*backend ? backend : "auto", app->plan.settings, sampler, &works);

@@ -63,8 +63,7 @@ static bool is_current(const struct reference *reference, const struct app *app,
 	       reference->under == under_function(app) &&
 	       selection->measure == app->selection.measure &&
 	       selection->interval.from == interval.from && selection->interval.to == interval.to &&
-	       !memcmp(reference->sieve.contexts, sieve->contexts,
-		       app->profile->contexts.count * sizeof(*sieve->contexts));
+	       sieve_keeps_same_contexts(&reference->sieve, sieve);
 }
 
 static void update_reference(struct app *app, struct reference *reference, struct interval interval,
@@ -104,7 +103,7 @@ static struct table named_changes(const struct profile *profile, const struct si
 			name ? table_text(&table, "%s", name) :
 			       cell_text(profile_function_name(profile, function));
 		cells[CHANGES_BINARY_COLUMN] = cell_text(
-			profile_binary_name(profile, profile->functions.items[function].binary));
+			profile_binary_name(profile, profile_function_binary(profile, function)));
 	}
 	return table;
 }
@@ -162,7 +161,7 @@ static void update(struct app *app, struct screen *screen)
 	struct compare_screen *self = compare_of(screen);
 	struct list *pane = &screen->panes[0];
 	struct filter filter = app_filter(app);
-	struct row_map map = { .row_count = app->profile->functions.count };
+	struct row_map map = { .row_count = profile_function_count(app->profile) };
 	bool has_baseline = interval_length(self->baseline);
 	AUTO_SIDE struct side after = EMPTY_SIDE;
 

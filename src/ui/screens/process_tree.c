@@ -5,12 +5,12 @@
 
 static const struct list_column layout[] = {
 	{ "cpu_ms" },
-	{ "process", 0, 18, 1 },
+	{ "process", 0, 26, 2 },
 	{ "pid", 1 },
 	{ "parent_pid", 6 },
 	{ "start_s", 3 },
 	{ "end_s", 4 },
-	{ "command", 2, 20, 3 },
+	{ "command", 2, 16, 3 },
 	{ 0 },
 };
 

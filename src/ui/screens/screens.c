@@ -114,7 +114,7 @@ void screens_toggle_inlines(struct app *app)
 	app_say(app, "Inlined functions %s%s",
 		profile->inlines_folded ? "are folded into their callers" :
 					  "have rows of their own",
-		profile->inlines.count > NOT_INLINED + 1 ?
+		profile_has_inlined_calls(profile) ?
 			"" :
 			"; none is known, since that takes debug information (-g)");
 }

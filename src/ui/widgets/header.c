@@ -69,9 +69,9 @@ static void add_quality(const struct app *app, const struct measure *measure, pi
 		add(pieces, 2, STYLE_WARM,
 		    text_format(", %.0f%% unsampled",
 				cell_percent(spots.unsampled, spots.all).real));
-	if (*profile_fact(profile, "task_records"))
+	if (*profile_fact(profile, FACT_TASK_RECORDS))
 		add(pieces, 2, STYLE_HOT, text_copy(", mappings lost"));
-	if (*profile_fact(profile, "unfollowed"))
+	if (*profile_fact(profile, FACT_UNFOLLOWED))
 		add(pieces, 2, STYLE_HOT, text_copy(", setuid unseen"));
 	if (losses.throttled)
 		add(pieces, 1, STYLE_HOT,
@@ -98,15 +98,15 @@ static piece_vector gather_pieces(const struct app *app)
 	piece_vector pieces = { 0 };
 
 	add_phase(app, &pieces);
-	add(&pieces, 4, STYLE_DIM, text_format("  %s", profile_fact(profile, "backend")));
-	if (*profile_fact(profile, "perf_denied"))
+	add(&pieces, 4, STYLE_DIM, text_format("  %s", profile_fact(profile, FACT_BACKEND)));
+	if (*profile_fact(profile, FACT_PERF_DENIED))
 		add(&pieces, 4, STYLE_DIM, text_copy(" (perf denied)"));
 	if (cpu_load.state == STATE_ON)
 		add(&pieces, 8, STYLE_DIM,
 		    text_format(", %s", profile_string(profile, cpu_load.detail)));
-	if (*profile_fact(profile, "kernel_time"))
+	if (*profile_fact(profile, FACT_KERNEL_TIME))
 		add(&pieces, 4, STYLE_WARM, text_copy(", no kernel"));
-	if (*profile_fact(profile, "kernel_frames"))
+	if (*profile_fact(profile, FACT_KERNEL_FRAMES))
 		add(&pieces, 7, STYLE_DIM, text_copy(", no kernel frames"));
 	if (app_measure(app))
 		add_quality(app, app_measure(app), &pieces);
@@ -148,7 +148,7 @@ static void draw_target(struct pen *pen, const char *target, int width)
 void header_draw(const struct app *app, struct rect area)
 {
 	struct pen pen = canvas_pen(&app->canvas, area, 0);
-	const char *target = profile_fact(app->profile, "target");
+	const char *target = profile_fact(app->profile, FACT_TARGET);
 
 	pen_text(&pen, STYLE_CHIP, " pitop ");
 	pen_text(&pen, STYLE_PLAIN, " ");

@@ -180,7 +180,9 @@ static void draw_mark(const struct app *app, struct pen pen, uint64_t time, cons
 /* The user's own, and the keys and touches that the input sampler saw. */
 static void draw_marks(const struct app *app, struct pen pen)
 {
-	vector_for_each(track, &app->profile->tracks) {
+	for (uint32_t id = 0; profile_track(app->profile, id); id++) {
+		const struct track *track = profile_track(app->profile, id);
+
 		if (track->description.kind != SERIES_EVENT || strcmp(track->sampler, "bup") != 0)
 			continue;
 		struct point_range events = track_points_in(track, app->window.view);
@@ -188,8 +190,8 @@ static void draw_marks(const struct app *app, struct pen pen)
 		for (const struct track_point *event = events.first; event != events.end; event++)
 			draw_mark(app, pen, event->time, "▴");
 	}
-	vector_for_each(mark, &app->profile->marks)
-		draw_mark(app, pen, mark->time, "▲");
+	for (uint32_t id = 0; profile_mark(app->profile, id); id++)
+		draw_mark(app, pen, profile_mark(app->profile, id)->time, "▲");
 }
 
 void timeline_band_draw_axis(struct app *app, struct rect area)

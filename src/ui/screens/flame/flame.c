@@ -49,7 +49,7 @@ static void describe_cursor(const struct app *app, struct flame_screen *flame, t
 	vector_push(parts, text_format("%s %s", list_cell_text(&in_unit, COLUMN_REAL, &buffer),
 				       selection->is_time ? "ms" : "events"));
 	if (flame->cursor != FLAME_ROOT) {
-		uint32_t binary = app->profile->functions.items[frame.function].binary;
+		uint32_t binary = profile_function_binary(app->profile, frame.function);
 
 		if (flame->direction == FLAME_FROM_ROOTS)
 			vector_push(parts,

@@ -85,7 +85,7 @@ static uint32_t binary_of(const struct app *app, const struct flame_screen *flam
 {
 	return frame == FLAME_ROOT ?
 		       NO_BINARY :
-		       app->profile->functions.items[frame_of(flame, frame)->function].binary;
+		       profile_function_binary(app->profile, frame_of(flame, frame)->function);
 }
 
 /* Binaries get their colours as they come into sight, so the few that matter all differ. */
@@ -96,7 +96,7 @@ static enum style colour_of(const struct app *app, struct flame_graph *graph, ui
 
 	if (binary == NO_BINARY)
 		return STYLE_FRAME_GREY;
-	if (app->profile->binaries.items[binary].kind == BINARY_KERNEL)
+	if (profile_binary_kind(app->profile, binary) == BINARY_KERNEL)
 		return STYLE_FRAME_KERNEL + paler;
 	while (index < graph->binaries.count && graph->binaries.items[index] != binary)
 		index++;

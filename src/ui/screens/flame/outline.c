@@ -187,7 +187,7 @@ static void draw_row(struct app *app, struct flame_screen *flame, const struct l
 		pen_shortened(
 			&pen, dim,
 			profile_binary_label(app->profile,
-					     app->profile->functions.items[it.function].binary),
+					     profile_function_binary(app->profile, it.function)),
 			layout->binary);
 }
 

@@ -129,7 +129,7 @@ static void follow_cursor(struct source_screen *source)
 
 static bool is_in_memory_only(const struct profile *profile, uint32_t function)
 {
-	return profile->binaries.items[profile->functions.items[function].binary].kind ==
+	return profile_binary_kind(profile, profile_function_binary(profile, function)) ==
 	       BINARY_ANONYMOUS;
 }
 
@@ -275,7 +275,7 @@ void source_screen_show(struct app *app, uint32_t function)
 {
 	struct source_screen *source = source_of(app->screens[SCREEN_SOURCE]);
 
-	if (function >= app->profile->functions.count) {
+	if (function >= profile_function_count(app->profile)) {
 		app_say(app, "Put the cursor on a function to see its source and instructions");
 		return;
 	}
