@@ -134,6 +134,7 @@ static void judge_new_thread(struct stepper *stepper)
 	cr_assert_gt(waitpid((int)tid, NULL, __WALL), 0);
 	unwind_thread(stepper, (int)tid);
 	stepper->result.new_threads += stepper->unwound.complete && stepper->unwound.count == 1;
+	ptrace(PTRACE_DETACH, (int)tid, NULL, NULL);
 }
 
 static int resume(int pid, int request)
@@ -187,7 +188,8 @@ static struct stepping step_through(const char *path)
 	vector_free(&stepper->binaries);
 	vector_free(&stepper->calls);
 	file_close(&stepper->memory);
-	/* It stays stopped until the test ends, and is then killed. */
+	/* A thread that has stopped at its exit would wait for its tracer, even once killed. */
+	ptrace(PTRACE_DETACH, stepper->pid, NULL, NULL);
 	return stepper->result;
 }
 
