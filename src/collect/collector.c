@@ -271,7 +271,6 @@ void collector_restart(struct collector *collector, uint64_t start)
 	collector->start = start;
 	memset(&collector->kernel_samples, 0, sizeof(collector->kernel_samples));
 	tasks_forget_ids(&collector->tasks);
-	unsampled_forget_ids(&collector->unsampled);
 	collector->lists_binaries = false;
 	collector_list_binaries(collector, lists_binaries);
 }

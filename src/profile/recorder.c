@@ -27,7 +27,7 @@ static uint32_t new_epoch(void)
 void recorder_init(struct recorder *recorder)
 {
 	*recorder = (struct recorder){ .frame_count = 1 };
-	recorder->epoch = recorder->stack_epoch = new_epoch();
+	recorder->epoch = new_epoch();
 	/* These hold the places of the built-in ids. */
 	intern_text(&recorder->strings, "");
 	intern_text(&recorder->binaries, "");
@@ -179,7 +179,6 @@ void recorder_forget_stacks(struct recorder *recorder)
 	look_up_pending(recorder);
 	recorder->forgotten_stacks += tree_index_next(&recorder->stacks) - 1;
 	recorder->batch.forgets_stacks = true;
-	recorder->stack_epoch = new_epoch();
 	tree_index_free(&recorder->stacks);
 }
 

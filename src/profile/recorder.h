@@ -24,8 +24,7 @@ struct cached_id {
 
 struct recorder {
 	struct batch batch;
-	uint32_t epoch;	      /* never 0; changes when all ids become void, as at a rotation */
-	uint32_t stack_epoch; /* changes then too, and when only the ids of stacks become void */
+	uint32_t epoch; /* never 0; changes when all ids become void, as at a rotation */
 	struct intern_pool strings, binaries, functions, inlines, measures, series;
 	/* By thread and CPU; for a native task, by that context and the task. */
 	struct map64 contexts[TASK_STATE_COUNT];
@@ -49,18 +48,6 @@ static inline struct cached_id recorder_cache(const struct recorder *recorder, u
 static inline uint32_t recorder_cached(const struct recorder *recorder, struct cached_id cached)
 {
 	return cached.epoch == recorder->epoch ? cached.id : NO_ID;
-}
-
-/* The same pair for the id of a stack. */
-static inline struct cached_id recorder_cache_stack(const struct recorder *recorder, uint32_t stack)
-{
-	return (struct cached_id){ stack, recorder->stack_epoch };
-}
-
-static inline uint32_t recorder_cached_stack(const struct recorder *recorder,
-					     struct cached_id cached)
-{
-	return cached.epoch == recorder->stack_epoch ? cached.id : NO_ID;
 }
 
 /*

@@ -86,12 +86,9 @@ Test(recorder, voids_cached_ids_when_their_epoch_ends)
 
 	recorder_init(&recorder);
 	struct cached_id name = recorder_cache(&recorder, 7);
-	struct cached_id stack = recorder_cache_stack(&recorder, 9);
 
 	cr_assert_eq(recorder_cached(&recorder, (struct cached_id){ 0 }), NO_ID);
-	cr_assert_eq(recorder_cached_stack(&recorder, stack), 9);
 	recorder_forget_stacks(&recorder);
-	cr_assert_eq(recorder_cached_stack(&recorder, stack), NO_ID);
 	cr_assert_eq(recorder_cached(&recorder, name), 7);
 	recorder_free(&recorder);
 	recorder_init(&recorder);

@@ -149,7 +149,10 @@ static void settle(struct unsampled_recorder *self, const struct pending_clocks 
 			       &found);
 	}
 	/* With nothing unsampled too: the function shows that the time was counted. */
-	self->frame = self->frame ?: recorder_unsampled_frame(self->tasks->recorder);
+	if (recorder_renew_epoch(self->tasks->recorder, &self->epoch)) {
+		self->frame = recorder_unsampled_frame(self->tasks->recorder);
+		self->thread_rows = 0;
+	}
 	vector_for_each(time, &found)
 		record(self, time);
 	if (found.count)
@@ -184,11 +187,6 @@ void unsampled_follow(struct unsampled_recorder *self, const struct event *event
 	}
 	if (self->is_open && !is_of_another_measure(self, event))
 		accounts_apply(&self->balance.accounts, event);
-}
-
-void unsampled_forget_ids(struct unsampled_recorder *self)
-{
-	self->frame = self->thread_rows = 0;
 }
 
 void unsampled_free(struct unsampled_recorder *self)

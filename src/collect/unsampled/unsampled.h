@@ -44,7 +44,8 @@ struct unsampled_recorder {
 	struct balance balance;
 	const char *cause; /* as last put in the recording */
 
-	uint32_t frame;	      /* 0 until the recording has it */
+	uint32_t epoch; /* of the recorder, for the rest */
+	uint32_t frame;
 	uint32_t thread_rows; /* that only unsampled time has brought into the recording */
 };
 
@@ -65,6 +66,4 @@ static inline uint64_t unsampled_next_reading(const struct unsampled_recorder *s
 /* Give it every event that goes to the tasks or the tables, before they get it. */
 void unsampled_follow(struct unsampled_recorder *self, const struct event *event);
 
-/* For a new recording. */
-void unsampled_forget_ids(struct unsampled_recorder *self);
 void unsampled_free(struct unsampled_recorder *self);

@@ -244,12 +244,12 @@ int pitop_sample(struct overflow *context)
 	sample->address = context->registers[BPF_WORD_PC];
 	sample->in_kernel = user_state(context->registers[BPF_WORD_MODE]) == BPF_USER_NONE;
 	bpf_probe_read_kernel(sample->registers, sizeof(sample->registers), saved);
-	sample->kernel_frame_count = sample->user_link_count = 0;
+	sample->kernel_frame_count = sample->frame_chain_count = 0;
 	if (plan.most_bytes && sample->in_kernel)
 		sample->kernel_frame_count = take_frames(context, sample->kernel_frames, 0);
-	if (plan.follows_links && user == BPF_USER_64_BIT)
-		sample->user_link_count =
-			take_frames(context, sample->user_links, BPF_F_USER_STACK);
+	if (plan.follows_frame_chain && user == BPF_USER_64_BIT)
+		sample->frame_chain_count =
+			take_frames(context, sample->frame_chain, BPF_F_USER_STACK);
 	bpf_ringbuf_submit_dynptr(&record, bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) >=
 							   plan.wakeup_bytes ?
 						   BPF_RB_FORCE_WAKEUP :

@@ -36,12 +36,12 @@ struct bpf_sample {
 	__u64 time;
 	__u32 pid, tid, cpu;
 	__u32 user; /* an enum bpf_user_state */
-	__u32 kernel_frame_count, user_link_count, stack_size;
+	__u32 kernel_frame_count, frame_chain_count, stack_size;
 	__u32 in_kernel;
 	__u64 address;
 	__u64 registers[BPF_REGISTER_WORDS]; /* the user's */
 	__u64 kernel_frames[BPF_MOST_FRAMES];
-	__u64 user_links[BPF_MOST_FRAMES]; /* the executing address, then by frame pointers */
+	__u64 frame_chain[BPF_MOST_FRAMES]; /* the executing address, then by frame pointers */
 	__u8 stack[];
 };
 
@@ -50,11 +50,11 @@ struct bpf_plan {
 	__u64 wakeup_bytes;    /* pitop is woken when the ring holds this much */
 	__u32 namespace_inode; /* of pitop's pid namespace */
 	__u32 whole_system;
-	__u32 awaited_pid;   /* joins the target at its exec; or 0 */
-	__u32 skipped_pid;   /* or 0 */
-	__u32 most_bytes;    /* of a stack whose end is known; 0 if no stacks are taken */
-	__u32 blind_bytes;   /* of any other stack */
-	__u32 follows_links; /* of frame pointers */
+	__u32 awaited_pid; /* joins the target at its exec; or 0 */
+	__u32 skipped_pid; /* or 0 */
+	__u32 most_bytes;  /* of a stack whose end is known; 0 if no stacks are taken */
+	__u32 blind_bytes; /* of any other stack */
+	__u32 follows_frame_chain;
 	__u32 unused;
 };
 

@@ -95,9 +95,9 @@ static struct event event_of(const struct bpf_samples *self, const struct bpf_sa
 	if (sample->user != USER_NONE)
 		take_registers(taken, &sample->registers);
 	sample->stack = (struct stack_copy){ taken->stack, taken->stack_size & ~7U };
-	if (taken->user_link_count > 1) {
-		sample->stack.frame_chain = (const uint64_t *)taken->user_links + 1;
-		sample->stack.frame_chain_length = taken->user_link_count - 1;
+	if (taken->frame_chain_count > 1) {
+		sample->stack.frame_chain = (const uint64_t *)taken->frame_chain + 1;
+		sample->stack.frame_chain_length = taken->frame_chain_count - 1;
 	}
 	return event;
 }
@@ -173,7 +173,7 @@ static struct error *open_events(struct bpf_samples *self, const struct target *
 		.skipped_pid = request->skips_pitop ? getpid() : 0,
 		.most_bytes = request->stack_may_grow ? BPF_MOST_STACK_BYTES : request->stack_bytes,
 		.blind_bytes = request->stack_bytes,
-		.follows_links = request->stack_bytes && MACHINE_WALKS_FRAME_CHAIN,
+		.follows_frame_chain = request->stack_bytes && MACHINE_WALKS_FRAME_CHAIN,
 	};
 
 	TRY(bpf_programs_open(&self->programs, target, plan));
