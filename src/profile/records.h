@@ -105,9 +105,9 @@ struct stack_record {
  */
 struct process_record {
 	uint32_t id, pid, name, command;
-	uint32_t parent_pid; /* 0 if it is not known */
 	/* The times of its fork and its exit, plus 1. 0 stands for one that the run did not see. */
 	uint64_t start, end;
+	uint32_t parent_pid; /* 0 if it is not known */
 };
 
 struct thread_record {

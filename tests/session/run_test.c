@@ -2,17 +2,17 @@
 
 #include "session/run.h"
 
-/* A thread's record has 16 bytes, so 65,536 of them fill a megabyte. */
+/* A thread's record has 20 bytes, so 52,429 of them fill a megabyte. */
 Test(run, warns_once_when_what_cannot_be_folded_fills_half_of_its_history)
 {
 	AUTO_RUN struct run run;
 
 	run_init(&run);
 	run.status.phase = SESSION_PROFILING;
-	vector_extend(&run.profile.threads, 60000, 0);
+	vector_extend(&run.profile.threads, 48000, 0);
 	run_bound_history(&run, 2);
 	cr_assert_eq(run.messages.count, 0);
-	vector_extend(&run.profile.threads, 66000, 0);
+	vector_extend(&run.profile.threads, 53000, 0);
 	run_bound_history(&run, 2);
 	run_bound_history(&run, 2);
 	cr_assert_eq(run.messages.count, 1);
