@@ -41,9 +41,12 @@ char *cgroups_read_process(uint32_t pid)
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
 		strsep(&line, ":");
 		char *controllers = strsep(&line, ":");
-		enum hierarchy hierarchy = line ? hierarchy_with(controllers) : HIERARCHY_OTHER;
 
-		if (hierarchy < best && strcmp(line, "/") != 0) {
+		if (!line || !strcmp(line, "/"))
+			continue;
+		enum hierarchy hierarchy = hierarchy_with(controllers);
+
+		if (hierarchy < best) {
 			best = hierarchy;
 			path = line;
 		}
