@@ -33,11 +33,10 @@ static double measured_by_load_ms(const char *parameter)
 }
 
 /* A hundred turns of five or six samples each are within 5 %, unless they fall in step. */
-static void check_softirq_load(const char *pitop, const char *options)
+static void check_softirq_load(const char *options)
 {
 	start_load("paused=1");
-	struct job recorder =
-		job_start("exec %s record " QUICKLY "-a %s -o run.pitop", pitop, options);
+	struct job recorder = job_start("exec pitop record " QUICKLY "-a %s -o run.pitop", options);
 
 	await_report(&recorder, "run.pitop");
 	shell_ok("echo 0 >" PARAMETERS "paused; sleep 2; echo 1 >" PARAMETERS "paused");
@@ -71,23 +70,23 @@ static void check_callers(void)
 
 Test(kernel, softirqs_on_an_idle_cpu_are_load_through_the_module)
 {
-	check_softirq_load("without_bpf pitop", "--backend module");
+	check_softirq_load(guest_backend_options("module"));
 	check_callers();
 }
 
-/* Each back end adds the clock of the idle CPUs to BPF's, so each guest takes one of them. */
+/* Both back ends add a clock for idle CPUs to that of BPF, and each guest tests one of them. */
 Test(kernel, softirqs_on_an_idle_cpu_are_load_beside_bpf)
 {
-	bool is_older = !strcmp(getenv("PITOP_GUEST"), "6.1");
+	bool is_older = !strcmp(getenv("PITOP_GUEST") ?: "", "6.1");
 
-	check_softirq_load("pitop", is_older ? "--backend perf" : "--backend module");
+	check_softirq_load(is_older ? "--backend perf" : "--backend module");
 	check_callers();
 }
 
 Test(kernel, softirqs_on_an_idle_cpu_are_load_without_stacks_too)
 {
 	guest_run_once();
-	check_softirq_load("pitop", "--backend perf --disable gfc");
+	check_softirq_load("--backend perf --disable gfc");
 	cr_assert_str_eq(csv_cell(report("run.pitop --view callers --function work_in_softirq"), 0,
 				  "function"),
 			 "[truncated]");
@@ -100,8 +99,8 @@ Test(kernel, idle_time_is_neither_sampled_nor_taken_for_a_gap)
 
 	guest_change_setting("kernel/perf_event_max_sample_rate", "2000");
 	array_for_each(backend, backends) {
-		shell_ok("%s record " QUICKLY "-a -d 2 --backend %s -o run.pitop",
-			 guest_pitop_for(*backend), *backend);
+		shell_ok("pitop record " QUICKLY "-a -d 2 %s -o run.pitop",
+			 guest_backend_options(*backend));
 		struct csv threads = report(SETTLED " --view threads");
 
 		cr_assert_lt(csv_sum(threads, "cpu_pct"), 25, "%s", threads.text);

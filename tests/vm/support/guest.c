@@ -97,7 +97,8 @@ void guest_run_once(void)
 		cr_skip_test("it runs on Linux 6.1 alone");
 }
 
-const char *guest_pitop_for(const char *backend)
+const char *guest_backend_options(const char *backend)
 {
-	return strcmp(backend, "module") ? "pitop" : "without_bpf pitop";
+	return strcmp(backend, "module") ? scratch_text("--backend %s", backend) :
+					   "--backend module --set gfc.stack_copy_kb=63";
 }
