@@ -61,10 +61,10 @@ static void thread_has(uint32_t pid, uint32_t tid, uint64_t ms)
 	vector_push(&clocks.threads, (struct thread_clock){ { pid, tid }, ms * MS });
 }
 
-static void open_balance(bool of_system)
+static void open_balance(enum timers timers)
 {
 	clocks.planned = clocks.time = ++now;
-	balance_open(&balance, &clocks, MS, of_system ? TIMERS_OF_SYSTEM : TIMERS_OF_THREADS);
+	balance_open(&balance, &clocks, MS, timers);
 	cpu_clocks_free(&clocks);
 }
 
@@ -88,7 +88,7 @@ static uint64_t unsampled_ms(uint32_t pid, uint32_t tid)
 Test(balance, counts_from_the_first_reading_and_keeps_small_amounts_for_the_last)
 {
 	process_has(10, 5000, 7000);
-	open_balance(false);
+	open_balance(TIMERS_OF_THREADS);
 	sample(10, 10, 97);
 	process_has(10, 5100, 7000);
 	settle(false);
@@ -105,7 +105,7 @@ Test(balance, counts_from_the_first_reading_and_keeps_small_amounts_for_the_last
 Test(balance, samples_that_run_ahead_of_the_clock_are_made_up_for)
 {
 	process_has(10, 0, 0);
-	open_balance(false);
+	open_balance(TIMERS_OF_THREADS);
 	sample(10, 10, 130);
 	process_has(10, 100, 0);
 	settle(false);
@@ -118,7 +118,7 @@ Test(balance, samples_that_run_ahead_of_the_clock_are_made_up_for)
 Test(balance, tells_how_far_the_samples_are_above_the_clocks_in_the_end)
 {
 	process_has(10, 0, 0);
-	open_balance(false);
+	open_balance(TIMERS_OF_THREADS);
 	sample(10, 10, 430);
 	process_has(10, 400, 0);
 	settle(true);
@@ -130,7 +130,7 @@ Test(balance, asks_the_threads_whose_time_it_is)
 	process_has(10, 900, 0)->wants_threads = true;
 	thread_has(10, 10, 500);
 	thread_has(10, 11, 400);
-	open_balance(false);
+	open_balance(TIMERS_OF_THREADS);
 	sample(10, 10, 100);
 	process_has(10, 1100, 0);
 	settle(false);
@@ -150,7 +150,7 @@ Test(balance, asks_the_threads_whose_time_it_is)
 Test(balance, threads_get_no_more_than_their_process_was_charged)
 {
 	process_has(10, 0, 0);
-	open_balance(false);
+	open_balance(TIMERS_OF_THREADS);
 	start(10, 11, 10);
 	start(10, 12, 10);
 	end(10, 11, 1, 30);
@@ -164,7 +164,7 @@ Test(balance, threads_get_no_more_than_their_process_was_charged)
 Test(balance, a_short_processs_whole_sample_makes_up_for_others)
 {
 	process_has(10, 0, 0);
-	open_balance(false);
+	open_balance(TIMERS_OF_THREADS);
 	start(20, 20, 10);
 	sample(20, 20, 5);
 	end(20, 20, 10, 2);
@@ -177,7 +177,7 @@ Test(balance, a_short_processs_whole_sample_makes_up_for_others)
 Test(balance, what_a_clock_has_cut_from_a_claim_stays_cut_once_the_process_is_gone)
 {
 	process_has(10, 0, 0);
-	open_balance(false);
+	open_balance(TIMERS_OF_THREADS);
 	start(10, 11, 10);
 	start(10, 12, 10);
 	sample(10, 11, 50);
@@ -195,7 +195,7 @@ Test(balance, a_child_counts_once_and_its_parent_knows_the_rest)
 {
 	process_has(10, 0, 0);
 	process_has(20, 3000, 0)->parent = 10;
-	open_balance(false);
+	open_balance(TIMERS_OF_THREADS);
 	start(21, 21, 10);
 	sample(21, 21, 2);
 	end(21, 21, 10, 7);
@@ -213,7 +213,7 @@ Test(balance, a_process_that_an_outsider_waits_for_hides_nothing)
 {
 	process_has(10, 0, 0);
 	process_has(30, 9000, 0);
-	open_balance(false);
+	open_balance(TIMERS_OF_THREADS);
 	process_has(10, 0, 0);
 	process_is_gone(30);
 	settle(false);
@@ -225,7 +225,7 @@ Test(balance, a_process_that_an_outsider_waits_for_hides_nothing)
 Test(balance, does_not_read_a_stranger_who_has_got_the_pid)
 {
 	process_has(10, 0, 0);
-	open_balance(false);
+	open_balance(TIMERS_OF_THREADS);
 	start(20, 20, 10);
 	end(20, 20, 10, 1);
 	process_has(10, 0, 0);
@@ -236,7 +236,7 @@ Test(balance, does_not_read_a_stranger_who_has_got_the_pid)
 
 Test(balance, of_the_system_leaves_chance_alone_and_counts_lost_samples)
 {
-	open_balance(true);
+	open_balance(TIMERS_OF_SYSTEM);
 	sample(10, 10, 1);
 	sample(20, 20, 1);
 	process_has(10, 7000, 0);
@@ -250,4 +250,17 @@ Test(balance, of_the_system_leaves_chance_alone_and_counts_lost_samples)
 	settle(true);
 	cr_assert(unsampled_ms(10, 10) == 0 && unsampled_ms(20, 20) == 100);
 	cr_assert_eq(unsampled_ms(0, 0), 30);
+}
+
+Test(balance, of_processes_sampled_by_chance_adds_only_what_they_lack_together)
+{
+	process_has(10, 0, 0);
+	process_has(20, 0, 0);
+	open_balance(TIMERS_OF_CPUS);
+	sample(10, 10, 104);
+	sample(20, 20, 90);
+	process_has(10, 100, 0);
+	process_has(20, 100, 0);
+	settle(true);
+	cr_assert(unsampled_ms(20, 20) == 6 && balance.unsampled == 6 * MS);
 }

@@ -20,6 +20,7 @@ struct settlement {
 	uint64_t time;
 	bool last;
 	unsampled_vector *found;
+	uint64_t charged_to_target;
 };
 
 static uint64_t shortfall(const struct account *account)
@@ -243,6 +244,28 @@ static void settle_threads(struct settlement *settlement)
 				(uint64_t)((double)claim_of(thread) * thread->process->paid_share));
 }
 
+/*
+ * What all the target has been charged. The time of a process that is gone has passed to the parent
+ * that waited for it.
+ */
+static uint64_t charged_to_target(struct balance *balance)
+{
+	uint64_t total = 0;
+
+	vector_for_each(each, &balance->accounts.processes) {
+		const struct process_account *process = *each;
+		uint64_t time = process->cpu_time + process->children_time;
+
+		if (!process->is_gone)
+			total += time;
+		else if (process->parent &&
+			 !accounts_find_process(&balance->accounts, process->parent))
+			balance->departed += time;
+	}
+	total += balance->departed;
+	return total - MIN(total, balance->baselines);
+}
+
 /* Returns what the process lacks and has not been charged yet. */
 static uint64_t settle_process(struct settlement *settlement, struct process_account *process)
 {
@@ -250,8 +273,16 @@ static uint64_t settle_process(struct settlement *settlement, struct process_acc
 	uint64_t lacking = shortfall(&process->account);
 
 	if (!process->threads_were_read && !is_due(settlement, process)) {
-		process->settled_until = settlement->time;
-		return lacking;
+		struct account all = { .charged = settlement->charged_to_target,
+				       .recorded = accounts->recorded };
+
+		if (!settlement->last || accounts->of_system) {
+			process->settled_until = settlement->time;
+			return lacking;
+		}
+		/* In the end, what chance has left the whole target short of goes to those that
+		 * lack. */
+		lacking = MIN(lacking, shortfall(&all));
 	}
 	if (process->has_threads && !process->threads_were_read && !process->is_gone &&
 	    !settlement->last) {
@@ -277,39 +308,16 @@ static uint64_t settle_process(struct settlement *settlement, struct process_acc
 	return 0;
 }
 
-/*
- * What all the target has been charged. The time of a process that is gone has passed to the parent
- * that waited for it.
- */
-static uint64_t charged_to_target(struct balance *balance)
-{
-	uint64_t total = 0;
-
-	vector_for_each(each, &balance->accounts.processes) {
-		const struct process_account *process = *each;
-		uint64_t time = process->cpu_time + process->children_time;
-
-		if (!process->is_gone)
-			total += time;
-		else if (process->parent &&
-			 !accounts_find_process(&balance->accounts, process->parent))
-			balance->departed += time;
-	}
-	total += balance->departed;
-	return total - MIN(total, balance->baselines);
-}
-
 /* `held_back` is what processes lack, and will be charged later. */
 static void settle_target(struct settlement *settlement, uint64_t held_back)
 {
 	struct balance *balance = settlement->balance;
 	const struct accounts *accounts = &balance->accounts;
-	/* The timers of the whole system see every task, and miss only the samples that were lost.
-	 */
+	/* The system's timers see every task, and miss only the samples that were lost. */
 	struct account all = accounts->of_system ?
 				     (struct account){ .charged = accounts->lost * balance->period,
 						       .recorded = balance->unsampled } :
-				     (struct account){ .charged = charged_to_target(balance),
+				     (struct account){ .charged = settlement->charged_to_target,
 						       .recorded = accounts->recorded };
 
 	double deviation = sqrt((double)accounts->recorded * (double)balance->period);
@@ -341,6 +349,7 @@ void balance_settle(struct balance *balance, const struct cpu_clocks *clocks, bo
 	uint64_t held_back = 0;
 
 	read_clocks(balance, clocks);
+	settlement.charged_to_target = charged_to_target(balance);
 	settle_threads(&settlement);
 	vector_for_each(each, &balance->accounts.processes) {
 		struct process_account *process = *each;
