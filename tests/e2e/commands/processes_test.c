@@ -63,7 +63,7 @@ Test(process_tree, is_a_screen_and_titles_tell_workers_apart)
 	terminal_start(80, 24, "pitop run.pitop");
 	terminal_await("workers: 300 ");
 	terminal_await("workers: 400 ");
-	terminal_keys("7");
+	terminal_keys("P");
 	terminal_await("[0-9]  sh ");
 	terminal_await("[0-9]    sleep ");
 	terminal_await("[0-9]      workers .* workers: 400");
