@@ -316,7 +316,7 @@ const char *profile_thread_name(const struct profile *profile, uint32_t thread)
 	const char *name = profile_string(profile, record->name);
 
 	if (!record->tid && (!*name || profile->processes.items[record->process].pid))
-		return "[unknown thread]";
+		return UNKNOWN_THREAD;
 	return *name ? name : "[unnamed]";
 }
 

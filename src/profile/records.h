@@ -34,6 +34,8 @@
 
 /* The name of the function, and of its binary, that stands for time that no sample saw. */
 #define UNSAMPLED "[unsampled]"
+/* The name of the thread that has such time where only its process is known. */
+#define UNKNOWN_THREAD "[unknown thread]"
 /* The fact "target" of a run on every process. */
 #define WHOLE_SYSTEM "whole system"
 

@@ -158,9 +158,11 @@ struct thread *tasks_any_thread(struct tasks *tasks, uint32_t pid)
 		return tasks_thread(tasks, 0, 0);
 	if (!process->any_thread) {
 		process->any_thread = memory_new(struct thread);
-		*process->any_thread = (struct thread){
-			.record = NO_ID, .process = process, .ended = TIME_NEVER, .cpu = NO_ID
-		};
+		*process->any_thread = (struct thread){ .name = UNKNOWN_THREAD,
+							.record = NO_ID,
+							.process = process,
+							.ended = TIME_NEVER,
+							.cpu = NO_ID };
 	}
 	return process->any_thread;
 }
