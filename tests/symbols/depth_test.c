@@ -74,8 +74,11 @@ Test(depth, each_frame_has_its_own_stack_pointer)
 	proc_read_mappings(getpid(), add_mapping, NULL);
 	unwind_at(10);
 	cr_assert_eq(result.frames[0].stack_pointer, registers.value[REGISTER_SP]);
+	/* A sanitizer wraps swapcontext() in a function of its own, which is then the first. */
+	size_t caller = result.frames[0].binary == result.frames[1].binary ? 1 : 2;
+
 	for (size_t i = 0; i < ARRAY_SIZE(callers_stack_pointer); i++)
-		cr_assert_eq(result.frames[i + 1].stack_pointer, callers_stack_pointer[i]);
+		cr_assert_eq(result.frames[caller + i].stack_pointer, callers_stack_pointer[i]);
 }
 
 #endif
