@@ -87,8 +87,9 @@ static double record_crowd(const char *options)
 	double before_ms = process_cpu_ms(crowd.pid);
 
 	kill(crowd.pid, SIGUSR1);
-	cr_assert_eq(job_wait(&crowd).status, 0);
+	/* In this order, since a process's clock is gone once its parent has waited for it. */
 	cr_assert_eq(job_wait(&recording).status, 0);
+	cr_assert_eq(job_wait(&crowd).status, 0);
 	return before_ms;
 }
 

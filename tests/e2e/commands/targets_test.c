@@ -145,16 +145,30 @@ Test(time, an_interval_holds_its_own_phase_alone)
 		    milliseconds / 10 / summary_number("run.pitop", "duration_s"), 1);
 }
 
-Test(time, a_longer_period_gives_fewer_samples_and_the_same_time)
+static void check_longer_period(const char *wrapper, double tolerance_ms)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("pitop record --set gpp.sampling_period_ms=10 -o run.pitop -- phases 0");
+	shell_ok("%s pitop record --set gpp.sampling_period_ms=10 -o run.pitop -- phases 0",
+		 wrapper);
 	struct csv functions = report("run.pitop");
 	struct range self = truth_self_ms(truth_take(), "first_phase");
+	double milliseconds = csv_number(functions, "function", "first_phase", "self");
 
 	/* The period is a few per cent shorter than was asked for. */
-	assert_within(10 * csv_number(functions, "function", "first_phase", "samples"), self, 80);
-	assert_within(csv_number(functions, "function", "first_phase", "self"), self, 80);
+	assert_near(milliseconds / csv_number(functions, "function", "first_phase", "samples"),
+		    9.75, 0.25);
+	assert_within(milliseconds, self, tolerance_ms);
+}
+
+Test(time, a_longer_period_gives_fewer_samples_and_the_same_time)
+{
+	check_longer_period("without_bpf", 80);
+}
+
+/* A thread's turns on a crowded CPU are shorter than this period, so it is sampled by chance. */
+Test(time, also_by_a_cpus_timer)
+{
+	check_longer_period("", 10 * spin_tolerance(2 * 80));
 }
 
 /* The tables of functions and of threads both add up to what the kernel charged. */
