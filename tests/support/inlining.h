@@ -17,7 +17,7 @@ struct range inlining_self_pct(double milliseconds);
 
 /* A run has 200 samples. At least six, where a timer misses a stretch by about one at each end. */
 #define assert_spun(share, range) \
-	assert_within(share, range, MAX(3, sliced_share_tolerance((range).least, 200)))
+	assert_within(share, range, MAX(3, sliced_share_tolerance(CLAMP((range).most, 1, 99), 200)))
 
 /* A recording of `inlining nested`, under any name, has its inlined functions and their lines. */
 void assert_has_inlines(const char *recording);

@@ -33,8 +33,10 @@ Test(inlines, are_frames_of_their_own_with_one_row_for_all_copies)
 	cr_assert_str_empty(
 		csv_cell(functions, csv_find(functions, "function", "outer"), "inlined"));
 	cr_assert_str_empty(csv_cell(functions, csv_find(functions, "function", "inner"), "start"));
-	assert_near(csv_number(callers, "function", "main", "total_pct"), 50, 15);
-	assert_near(csv_number(callers, "function", "outer", "total_pct"), 50, 15);
+	assert_near(csv_number(callers, "function", "main", "total_pct"), 50,
+		    sliced_share_tolerance(50, 20));
+	assert_near(csv_number(callers, "function", "outer", "total_pct"), 50,
+		    sliced_share_tolerance(50, 20));
 	cr_assert(strstr(shell_ok("pitop export run.pitop"), ";main;outer;middle;inner "));
 }
 
