@@ -13,7 +13,10 @@
 #define SWITCHING_TIME (50 * NS_PER_US)
 /* The most CPU time that no tick can see, in going to sleep and waking once. */
 #define BLIND_TIME (50 * NS_PER_US)
-#define FEW_SWITCHES 2		/* as a busy thread has: a stop, and a turn of another thread */
+#define FEW_SWITCHES 2 /* as a busy thread has: a stop, and a turn of another thread */
+#define CROWDED_QUEUE_SHARE                                                                        \
+	2			/* it has waited for a CPU for one part in so many of its CPU time \
+				 */
 #define BEARABLE_BLIND_SHARE 50 /* one part in so many */
 
 /* All of these are in periods. */
@@ -97,7 +100,9 @@ static uint64_t count_sleeps(struct tracee *tracee)
 
 /*
  * Each sample stands for the gap before its tick, which is its credit. Where a thread that
- * often sleeps has used more time than that, the excess is the cost of its sleeps.
+ * often sleeps has used more time than that, the excess is the cost of its sleeps. But on a crowded
+ * CPU the tracer too waits for its turn, and so finds the thread running more often than by chance.
+ * There only the time that no sleep can have hidden counts.
  */
 static uint64_t weigh(const struct tracing *tracing, struct tracee *tracee, uint64_t cpu_time)
 {
@@ -106,7 +111,11 @@ static uint64_t weigh(const struct tracing *tracing, struct tracee *tracee, uint
 	uint64_t sure = blind > used / BEARABLE_BLIND_SHARE ? used - blind : used;
 	uint64_t credit =
 		MIN(tracee->credit + tracing->usable_gap, MOST_CREDIT * tracing->mean_gap);
-	uint64_t weight = MIN(MAX(sure, MIN(used, credit)), HEAVIEST_SAMPLE * tracing->mean_gap);
+	bool is_crowded =
+		tracee->counts.queued - tracee->charged.queued > used / CROWDED_QUEUE_SHARE ||
+		!tracee->attempt.punctual;
+	uint64_t likely = is_crowded ? sure : MAX(sure, MIN(used, credit));
+	uint64_t weight = MIN(likely, HEAVIEST_SAMPLE * tracing->mean_gap);
 
 	tracee->credit = credit - MIN(weight, credit);
 	return weight;
@@ -127,7 +136,8 @@ static void put_sample(struct tracing *tracing, const struct stop *stop, uint64_
 	event.sample.weight = weigh(tracing, tracee, cpu_time);
 	tracee->charged = tracee->counts;
 	tracee->charged.cpu_time = cpu_time;
-	channel_put(&tracing->link->samples, event);
+	if (event.sample.weight)
+		channel_put(&tracing->link->samples, event);
 }
 
 void samples_take(struct tracing *tracing, const struct stop *stop)
