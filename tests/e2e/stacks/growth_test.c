@@ -36,5 +36,9 @@ Test(growth, leaves_a_size_that_the_user_has_set)
 	require_right(RIGHT_OWN_PROGRAMS);
 	assert_refused(shell("pitop record --set gfc.stack_copy_kb=16 -o run.pitop -- deepening"),
 		       0, "deeper than gfc.stack_copy_kb");
-	cr_assert_eq(csv_find(report("run.pitop"), "function", "go_deep"), -1);
+	/* All the time at the bottom is cut. Only a sample on the way down can reach go_deep(). */
+	struct range deep = truth_total_ms(truth_take(), "deep");
+
+	assert_within(csv_number(report("run.pitop"), "function", "[truncated]", "total"), deep,
+		      spin_tolerance(deep.most));
 }
