@@ -12,6 +12,9 @@ $(BENCH_TOOLS): $(BUILD)/libpitop.a
 	@echo "  LINK  $@"
 	@$(LINK) $(filter %.o,$^) $(BUILD)/libpitop.a $(LIBRARIES) -o $@
 
+# So that a change which breaks them is noticed without running them.
+test-build: $(BENCH_TOOLS)
+
 BENCH_costs = bench/costs.sh $(BUILD)/pitop $(BUILD)/bench $(ROUNDS)
 BENCH_live = bench/live.sh $(BUILD)/pitop $(BUILD)/bench $(ROUNDS)
 BENCH_scale = bench/scale.sh $(BUILD)/pitop $(BUILD)/bench $(ROUNDS)
