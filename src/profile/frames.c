@@ -3,29 +3,29 @@
 /* Far more nodes than real code has. A made-up file could ask for 128 with every stack. */
 #define MOST_NODES(stacks) ((4 << 20) + 24 * (stacks))
 
-void frames_whole_chain(const struct profile *profile, uint32_t frame, struct frame_chain *chain)
+void frames_whole_chain(const struct profile *profile, uint32_t frame, struct inline_chain *chain)
 {
 	const struct frame_name *name = &profile->names.items[frame];
-	struct frame_link link = { .file = name->file, .line = name->line };
+	struct inline_frame inner = { .file = name->file, .line = name->line };
 
 	chain->count = 0;
 	for (uint32_t id = name->inlined; id != NOT_INLINED && chain->count < DEEPEST_INLINING;) {
 		const struct inline_record *call = &profile->inlines.items[id];
 
-		link.function = call->function;
-		chain->links[chain->count++] = link;
-		link = (struct frame_link){ .file = call->file, .line = call->line };
+		inner.function = call->function;
+		chain->frames[chain->count++] = inner;
+		inner = (struct inline_frame){ .file = call->file, .line = call->line };
 		id = call->parent;
 	}
-	link.function = name->function;
-	chain->links[chain->count++] = link;
+	inner.function = name->function;
+	chain->frames[chain->count++] = inner;
 }
 
-void frames_chain(const struct profile *profile, uint32_t frame, struct frame_chain *chain)
+void frames_chain(const struct profile *profile, uint32_t frame, struct inline_chain *chain)
 {
 	frames_whole_chain(profile, frame, chain);
 	if (profile->inlines_folded) {
-		chain->links[0] = chain->links[chain->count - 1];
+		chain->frames[0] = chain->frames[chain->count - 1];
 		chain->count = 1;
 	}
 }
@@ -54,7 +54,7 @@ static void prefetch_for_stacks(const struct profile *profile, size_t next)
 static void grow_tree(struct profile *profile, size_t first)
 {
 	struct call_tree *tree = &profile->tree;
-	struct frame_chain chain;
+	struct inline_chain chain;
 
 	if (first < tree->leaves.count) {
 		tree->redone_stacks += tree->leaves.count - first;
@@ -69,7 +69,7 @@ static void grow_tree(struct profile *profile, size_t first)
 		prefetch_for_stacks(profile, i);
 		frames_chain(profile, stack.frame, &chain);
 		do
-			node = call_tree_child(tree, node, chain.links[--chain.count].function);
+			node = call_tree_child(tree, node, chain.frames[--chain.count].function);
 		while (chain.count && tree->nodes.count < MOST_NODES(profile->stacks.count));
 		call_tree_add_stack(tree, node,
 				    stack.parent == EMPTY_STACK &&

@@ -7,21 +7,21 @@
 #include "profile/profile.h"
 
 /* Where a function of a frame was: executing, or calling the next one in. Line 0 is unknown. */
-struct frame_link {
+struct inline_frame {
 	uint32_t function, file, line;
 };
 
 /* Innermost first. The last is the function whose machine code holds the address. */
-struct frame_chain {
+struct inline_chain {
 	size_t count;
-	struct frame_link links[DEEPEST_INLINING + 1];
+	struct inline_frame frames[DEEPEST_INLINING + 1];
 };
 
-/* While inlined functions are folded, the chain has only its last link. */
-void frames_chain(const struct profile *profile, uint32_t frame, struct frame_chain *chain);
+/* While inlined functions are folded, the chain has only its last frame. */
+void frames_chain(const struct profile *profile, uint32_t frame, struct inline_chain *chain);
 
 /* The same whether they are folded or not. */
-void frames_whole_chain(const struct profile *profile, uint32_t frame, struct frame_chain *chain);
+void frames_whole_chain(const struct profile *profile, uint32_t frame, struct inline_chain *chain);
 
 /* Charges inlined functions to those that hold them, or stops doing so. Renumbers the nodes. */
 void frames_fold_inlines(struct profile *profile, bool fold);

@@ -29,7 +29,7 @@ void profile_init(struct profile *profile)
 	vector_extend(&profile->names, 1, 0);
 	vector_extend(&profile->stacks, 1, 0);
 	vector_extend(&profile->inlines, 1, 0);
-	namesakes_update(profile);
+	duplicate_names_update(profile);
 	call_tree_reset(&profile->tree);
 }
 
@@ -52,7 +52,7 @@ void profile_free(struct profile *profile)
 	vector_free(&profile->frames);
 	vector_free(&profile->names);
 	vector_free(&profile->inlines);
-	namesakes_free(&profile->namesakes);
+	duplicate_names_free(&profile->duplicate_names);
 	vector_free(&profile->stacks);
 	vector_free(&profile->processes);
 	vector_free(&profile->threads);
@@ -103,7 +103,7 @@ static void apply_code(struct profile *profile, const struct batch *batch)
 	APPEND_ALL(profile, batch, functions);
 	vector_for_each(function, &batch->functions)
 		profile->counts_unsampled |= function->naming == FUNCTION_UNSAMPLED;
-	namesakes_update(profile);
+	duplicate_names_update(profile);
 	frames_apply(profile, batch);
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/intern.h"
 #include "profile/call_tree.h"
-#include "profile/namesakes.h"
+#include "profile/duplicate_names.h"
 #include "profile/schema.h"
 #include "profile/span_index.h"
 
@@ -63,7 +63,7 @@ struct profile {
 	VECTOR(struct frame_record) frames;
 	VECTOR(struct frame_name) names; /* by frame */
 	VECTOR(struct inline_record) inlines;
-	struct namesakes namesakes;
+	struct duplicate_names duplicate_names;
 	VECTOR(struct stack_record) stacks;
 	VECTOR(struct process_record) processes;
 	VECTOR(struct thread_record) threads;
@@ -159,7 +159,7 @@ static inline bool profile_function_is_code(const struct profile *profile, uint3
 /* What tells it from others of its name in its binary: "util.c", "0x1a40"; or NULL. */
 static inline const char *profile_function_variant(const struct profile *profile, uint32_t function)
 {
-	return profile->namesakes.of_function.items[function].variant;
+	return profile->duplicate_names.of_function.items[function].variant;
 }
 
 static inline const char *profile_binary_name(const struct profile *profile, uint32_t binary)

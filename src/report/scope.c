@@ -194,7 +194,7 @@ static void add_naming_caveats(const struct scope *scope, text_list *caveats)
 	const struct profile *profile = scope->selection.profile;
 	uint32_t copies = scope->function == NO_ID || profile->inlines_folded ?
 				  NO_ID :
-				  namesakes_inlined_copies(profile, scope->function);
+				  duplicate_names_inlined_copies(profile, scope->function);
 	AUTO_FREE char *spelling = copies == NO_ID ? NULL : lookup_spelling(profile, copies);
 
 	if (spelling)

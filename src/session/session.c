@@ -161,7 +161,7 @@ void session_free(struct session *session)
 	collector_free(session->collector);
 	spooler_free(&session->spooler);
 	blind_spot_tally_free(&session->blind_spots);
-	standing_free(&session->standing);
+	carry_over_free(&session->carry_over);
 	vector_for_each(batch, &session->batches)
 		batch_free(batch);
 	vector_free(&session->batches);

@@ -3,7 +3,7 @@
 
 #include "collect/sampler_set.h"
 #include "profile/blind_spot_tally.h"
-#include "profile/standing.h"
+#include "profile/carry_over.h"
 #include "session/session.h"
 #include "session/spooler.h"
 
@@ -32,7 +32,7 @@ struct session {
 	struct sampler_set samplers;
 	struct spooler spooler;
 	struct file_series *series; /* NULL unless the recording rotates */
-	struct standing standing;
+	struct carry_over carry_over;
 	struct blind_spot_tally blind_spots;
 	uint64_t next_rotation;
 	bool live; /* batches go to the caller */

@@ -133,13 +133,13 @@ void app_update(struct app *app, int columns)
 	update_selection(app);
 	if (app_measure(app)) {
 		struct filter filter = app_filter(app);
-		AUTO_SIEVE struct sieve sieve = sieve_make(app->profile, &filter);
+		AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(app->profile, &filter);
 
 		if (memcmp(filter.picks, app->timeline_filter.picks, sizeof(filter.picks)) != 0)
 			timeline_free(&app->timeline);
 		app->timeline_filter = filter;
 		app->timeline_behind =
-			!timeline_extend(&app->timeline, app_measure(app), &sieve, TIMELINE_BUDGET);
+			!timeline_extend(&app->timeline, app_measure(app), &mask, TIMELINE_BUDGET);
 	}
 	struct screen *screen = app_screen(app);
 

@@ -57,13 +57,13 @@ static void draw_timeline(struct profile *profile, const struct scope *scope)
 	if (scope->selection.measure == NO_ID)
 		return;
 	struct measure *measure = &profile->measures.items[scope->selection.measure];
-	AUTO_SIEVE struct sieve sieve = sieve_make(profile, &scope->filter);
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, &scope->filter);
 	struct timeline timeline = { 0 };
 	struct interval spike;
 	double rates[COLUMNS];
 
-	timeline_extend(&timeline, measure, &sieve, SIZE_MAX);
-	timeline_columns(&timeline, measure, &sieve, scope->selection.interval, profile->end_time,
+	timeline_extend(&timeline, measure, &mask, SIZE_MAX);
+	timeline_columns(&timeline, measure, &mask, scope->selection.interval, profile->end_time,
 			 rates, COLUMNS);
 	timeline_find_spike(&timeline, profile->end_time, 0, true, &spike);
 	timeline_free(&timeline);

@@ -214,10 +214,11 @@ Test(blind_spots, a_narrow_column_of_the_timeline_shows_no_false_spike)
 	made_profile_unsampled(&made, TIMELINE_SLICE - 1, 0, TIMELINE_SLICE / 2);
 	select_all(NS_PER_SECOND);
 	struct measure *measure = &made.profile.measures.items[made.measure];
-	AUTO_SIEVE struct sieve sieve = sieve_make(&made.profile, &(struct filter){ 0 });
+	AUTO_FILTER_MASK struct filter_mask mask =
+		filter_mask_make(&made.profile, &(struct filter){ 0 });
 
-	timeline_extend(&timeline, measure, &sieve, SIZE_MAX);
-	timeline_columns(&timeline, measure, &sieve, (struct interval){ 0, TIMELINE_SLICE },
+	timeline_extend(&timeline, measure, &mask, SIZE_MAX);
+	timeline_columns(&timeline, measure, &mask, (struct interval){ 0, TIMELINE_SLICE },
 			 NS_PER_SECOND, rates, ARRAY_SIZE(rates));
 	array_for_each(rate, rates)
 		cr_assert_float_eq(*rate, 0.5, 1e-9);

@@ -153,16 +153,17 @@ Test(history, stays_within_its_budget_with_totals_exact)
 Test(history, keeps_an_old_spike_on_the_timeline)
 {
 	play();
-	AUTO_SIEVE struct sieve sieve = sieve_make(&bounded, &(struct filter){ 0 });
+	AUTO_FILTER_MASK struct filter_mask mask =
+		filter_mask_make(&bounded, &(struct filter){ 0 });
 	struct timeline load = { 0 }, waits = { 0 };
 	struct interval spike;
 
 	cr_assert_gt(bounded.coarse_until, (SPIKE + 1) * TIMELINE_SLICE);
-	timeline_extend(&load, &bounded.measures.items[0], &sieve, SIZE_MAX);
+	timeline_extend(&load, &bounded.measures.items[0], &mask, SIZE_MAX);
 	cr_assert(timeline_find_spike(&load, bounded.end_time, 0, true, &spike));
 	cr_assert(spike.from == SPIKE * TIMELINE_SLICE && spike.to == spike.from + TIMELINE_SLICE);
 	cr_assert_eq(load.slices.items[SPIKE].weight, 2400 * NS_PER_MS);
-	timeline_extend(&waits, &bounded.measures.items[wait_measure], &sieve, SIZE_MAX);
+	timeline_extend(&waits, &bounded.measures.items[wait_measure], &mask, SIZE_MAX);
 	cr_assert_eq(waits.slices.count, BATCHES);
 	vector_for_each(slice, &waits.slices)
 		cr_assert_eq(slice->weight, THREADS * TIMELINE_SLICE);

@@ -63,7 +63,7 @@ Test(recording_limits, an_address_keeps_127_inlined_calls_and_its_function)
 {
 	AUTO_BATCH struct batch batch = deep_batch(1, 300);
 	AUTO_PROFILE struct profile profile;
-	struct frame_chain chain;
+	struct inline_chain chain;
 
 	profile_init(&profile);
 	assert_ok(profile_apply(&profile, &batch));

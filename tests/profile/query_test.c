@@ -172,11 +172,12 @@ Test(query, shows_and_finds_a_short_spike_in_an_hour)
 		made_profile_sample(&made, time, "burst", "m", 2 * NS_PER_MS);
 	made_profile_flush(&made, hour);
 	struct measure *measure = &made.profile.measures.items[made.measure];
-	AUTO_SIEVE struct sieve sieve = sieve_make(&made.profile, &(struct filter){ 0 });
+	AUTO_FILTER_MASK struct filter_mask mask =
+		filter_mask_make(&made.profile, &(struct filter){ 0 });
 
-	while (!timeline_extend(&timeline, measure, &sieve, 5000))
+	while (!timeline_extend(&timeline, measure, &mask, 5000))
 		continue;
-	timeline_columns(&timeline, measure, &sieve, (struct interval){ 0, hour }, hour, rates, 60);
+	timeline_columns(&timeline, measure, &mask, (struct interval){ 0, hour }, hour, rates, 60);
 	for (size_t minute = 0; minute < 60; minute++)
 		cr_assert_float_eq(rates[minute], minute == 20 ? 2.1 : 0.1, 1e-9);
 	cr_assert(timeline_find_spike(&timeline, hour, 0, true, &found));

@@ -161,16 +161,17 @@ Test(spans, the_timeline_shows_how_many_threads_were_blocked)
 {
 	unsigned short seed[3] = { 7 };
 	AUTO_VECTOR interval_vector truth = add_random_waits(seed);
-	AUTO_SIEVE struct sieve sieve = sieve_make(&made.profile, &(struct filter){ 0 });
+	AUTO_FILTER_MASK struct filter_mask mask =
+		filter_mask_make(&made.profile, &(struct filter){ 0 });
 	struct measure *measure = &made.profile.measures.items[wait_measure];
 	struct interval views[] = { { 0, RANDOM_RUN }, { RANDOM_RUN / 2, RANDOM_RUN * 3 / 5 } };
 	struct timeline timeline = { 0 };
 	double rates[RANDOM_RUN / TIMELINE_SLICE];
 
-	while (!timeline_extend(&timeline, measure, &sieve, 100))
+	while (!timeline_extend(&timeline, measure, &mask, 100))
 		continue;
 	array_for_each(view, views) {
-		timeline_columns(&timeline, measure, &sieve, *view, RANDOM_RUN, rates,
+		timeline_columns(&timeline, measure, &mask, *view, RANDOM_RUN, rates,
 				 ARRAY_SIZE(rates));
 		for (size_t i = 0; i < ARRAY_SIZE(rates); i++) {
 			struct interval column = interval_part(*view, i, ARRAY_SIZE(rates));

@@ -143,7 +143,7 @@ static void check_payload(struct event_sink *sink, const struct event *event)
 Test(event_queue, copies_all_that_an_event_points_to)
 {
 	struct {
-		uint64_t kernel[1], user[2], links[1];
+		uint64_t kernel[1], user[2], chain[1];
 		uint8_t stack[6];
 		char path[5], build_id[5];
 	} source = { { 1 }, { 2, 3 }, { 4 }, "stack", "/lib", "abcd" };
@@ -151,7 +151,7 @@ Test(event_queue, copies_all_that_an_event_points_to)
 				       .kernel_frame_count = 1,
 				       .user_frames = source.user,
 				       .user_frame_count = 2,
-				       .stack = { source.stack, 6, source.links, 1 } };
+				       .stack = { source.stack, 6, source.chain, 1 } };
 	struct code_mapping mapping = { .path = source.path, .build_id = source.build_id };
 	struct counting_sink counts = { { check_payload } };
 	struct event_queue queue;

@@ -51,7 +51,7 @@ void flame_tree_make(struct flame_tree *tree, const struct selection *selection,
 		     const struct filter *filter, enum flame_direction direction)
 {
 	const struct profile *profile = selection->profile;
-	AUTO_SIEVE struct sieve sieve = sieve_make(profile, filter);
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, filter);
 	bool by_code = filter_narrows_code(filter);
 	bool from_roots = direction == FLAME_FROM_ROOTS;
 	struct flame_frame root = { NO_ID, .children = { UNLISTED } };
@@ -64,8 +64,8 @@ void flame_tree_make(struct flame_tree *tree, const struct selection *selection,
 	selection_for_each(entry, selection) {
 		uint32_t node = entry->leaf.node;
 
-		if (!entry->amount.weight || !sieve_counts(&sieve, entry) ||
-		    (by_code && !sieve_passes(&sieve, entry->what)))
+		if (!entry->amount.weight || !filter_mask_counts(&mask, entry) ||
+		    (by_code && !filter_mask_passes(&mask, entry->what)))
 			continue;
 		amount_add(&root.total, entry->amount);
 		if (from_roots)

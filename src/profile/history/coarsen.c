@@ -30,10 +30,10 @@ void coarsen_keep_shape(struct profile *profile, struct measure *measure, uint64
 {
 	struct coarse_time *coarse = &measure->log.coarse;
 	uint64_t from = coarse_time_end(coarse);
-	AUTO_SIEVE struct sieve sieve = sieve_make(profile, &(struct filter){ 0 });
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, &(struct filter){ 0 });
 	struct timeline timeline = { 0 };
 
-	timeline_extend(&timeline, measure, &sieve, SIZE_MAX);
+	timeline_extend(&timeline, measure, &mask, SIZE_MAX);
 	vector_for_each(slice, &timeline.slices)
 		if (interval_contains((struct interval){ from, cut },
 				      slice->index * TIMELINE_SLICE))

@@ -15,7 +15,7 @@ static void add_leaves(struct call_graph *graph)
 		for (const struct tally_entry *entry = run.first; entry < run.end; entry++) {
 			if (run.end - entry > LOOK_AHEAD)
 				memory_prefetch(&graph->totals[entry[LOOK_AHEAD].leaf.node]);
-			if (sieve_counts(&graph->sieve, entry))
+			if (filter_mask_counts(&graph->mask, entry))
 				add_leaf(graph, entry);
 		}
 	}
@@ -42,7 +42,7 @@ struct call_graph call_graph_make(const struct selection *selection, const struc
 	const struct profile *profile = selection->profile;
 	struct call_graph graph = {
 		.selection = selection,
-		.sieve = sieve_make(profile, filter),
+		.mask = filter_mask_make(profile, filter),
 		.totals = memory_new_array(uint64_t, profile->tree.nodes.count),
 		.node_count = profile->tree.nodes.count,
 		.functions = memory_new_array(struct function_sum, profile->functions.count),
@@ -56,7 +56,7 @@ struct call_graph call_graph_make(const struct selection *selection, const struc
 
 void call_graph_free(struct call_graph *graph)
 {
-	sieve_free(&graph->sieve);
+	filter_mask_free(&graph->mask);
 	free(graph->totals);
 	free(graph->functions);
 	*graph = (struct call_graph){ 0 };
@@ -65,7 +65,7 @@ void call_graph_free(struct call_graph *graph)
 bool call_graph_lists(const struct call_graph *graph, uint32_t function)
 {
 	return (graph->functions[function].total || graph->functions[function].called.samples) &&
-	       graph->sieve.functions[function];
+	       graph->mask.functions[function];
 }
 
 void function_cells(const struct profile *profile, uint32_t function, struct cell *cells)

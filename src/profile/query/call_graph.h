@@ -15,7 +15,7 @@ struct function_sum {
 
 struct call_graph {
 	const struct selection *selection;
-	struct sieve sieve;
+	struct filter_mask mask;
 	uint64_t *totals; /* by node: the weight of all that passes through it */
 	size_t node_count;
 	struct function_sum *functions; /* by id */

@@ -99,9 +99,9 @@ static void sum_calls(const struct call_graph *graph, uint32_t function, struct 
 	selection_for_each(entry, graph->selection) {
 		bool is_called = entry->leaf.function == function && entry->leaf.caller != NO_ID;
 
-		if (is_called && sieve_counts(&graph->sieve, entry))
+		if (is_called && filter_mask_counts(&graph->mask, entry))
 			amount_add(&callers[entry->leaf.caller].second, entry->amount);
-		if (entry->leaf.caller == function && sieve_counts(&graph->sieve, entry))
+		if (entry->leaf.caller == function && filter_mask_counts(&graph->mask, entry))
 			amount_add(&callees[entry->leaf.function].second, entry->amount);
 	}
 }

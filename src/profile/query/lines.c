@@ -26,7 +26,7 @@ static void find_visits(struct summing *summing, uint32_t function, bool by_addr
 	const struct profile *profile = summing->profile;
 	uint32_t binary = profile->functions.items[function].binary;
 	AUTO_MAP64 struct map64 place_of_key = { 0 };
-	struct frame_chain chain;
+	struct inline_chain chain;
 
 	vector_extend(&summing->first_visit, profile->frames.count, 0xff);
 	for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
@@ -38,24 +38,24 @@ static void find_visits(struct summing *summing, uint32_t function, bool by_addr
 		    profile->names.items[frame].function != function)
 			continue;
 		frames_chain(profile, frame, &chain);
-		for (const struct frame_link *link = chain.links; link < chain.links + chain.count;
-		     link++) {
-			if (link->function != function)
+		for (const struct inline_frame *call = chain.frames;
+		     call < chain.frames + chain.count; call++) {
+			if (call->function != function)
 				continue;
-			uint32_t file = link->line ? link->file : EMPTY_STRING;
-			uint64_t key = by_address ? address : map64_pair(file, link->line);
+			uint32_t file = call->line ? call->file : EMPTY_STRING;
+			uint64_t key = by_address ? address : map64_pair(file, call->line);
 			uint32_t place = map64_intern(&place_of_key, key, summing->places.count);
 
 			if (place == summing->places.count)
 				vector_push(&summing->places,
-					    (struct place_sum){ address, file, link->line });
+					    (struct place_sum){ address, file, call->line });
 			if (summing->first_visit.items[frame] == NO_ID)
 				summing->first_visit.items[frame] = summing->visits.count;
 			else if (vector_last(&summing->visits)->place == place)
 				continue;
 			vector_push(
 				&summing->visits,
-				(struct visit){ frame, place, by_address || link == chain.links });
+				(struct visit){ frame, place, by_address || call == chain.frames });
 		}
 	}
 }
@@ -90,14 +90,14 @@ static void add_samples(struct summing *summing, const struct selection *selecti
 {
 	const struct profile *profile = summing->profile;
 	const struct visit *visits = summing->visits.items;
-	AUTO_SIEVE struct sieve sieve = sieve_make(profile, filter);
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, filter);
 	AUTO_FREE struct amount *totals = memory_new_array(struct amount, profile->stacks.count);
 
 	selection_for_each(entry, selection) {
 		uint32_t at =
 			summing->first_visit.items[profile->stacks.items[entry->what.stack].frame];
 
-		if (!sieve_counts(&sieve, entry))
+		if (!filter_mask_counts(&mask, entry))
 			continue;
 		amount_add(&totals[entry->what.stack], entry->amount);
 		if (at != NO_ID && visits[at].executing)

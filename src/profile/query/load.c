@@ -129,7 +129,7 @@ static void sum_samples(struct builder *builder, const struct filter *filter)
 {
 	const struct profile *profile = builder->profile;
 	bool by_thread = builder->axis == AXIS_THREAD;
-	AUTO_SIEVE struct sieve sieve = sieve_make(profile, filter);
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, filter);
 	AUTO_VECTOR id_vector row_of_member = { 0 };
 
 	vector_extend(&row_of_member,
@@ -138,7 +138,7 @@ static void sum_samples(struct builder *builder, const struct filter *filter)
 		uint32_t function = entry->leaf.function;
 		uint32_t member = by_thread ? entry->what.context : function;
 
-		if (!sieve_counts(&sieve, entry) || !sieve.functions[function])
+		if (!filter_mask_counts(&mask, entry) || !mask.functions[function])
 			continue;
 		if (row_of_member.items[member] == NO_ID)
 			row_of_member.items[member] = member_row_index(builder, member);
@@ -152,10 +152,10 @@ static void sum_runnable(struct builder *builder, const struct filter *filter)
 {
 	builder->has_runnable =
 		builder->selection->has_runnable && !filter_narrows_code(filter) && !filter->under;
-	AUTO_SIEVE struct sieve sieve = sieve_make(builder->profile, filter);
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(builder->profile, filter);
 
 	vector_for_each(entry, &builder->selection->runnable) {
-		if (!builder->has_runnable || !sieve.contexts[entry->what.context])
+		if (!builder->has_runnable || !mask.contexts[entry->what.context])
 			continue;
 		uint32_t index = thread_row_index(builder, entry->what.context);
 

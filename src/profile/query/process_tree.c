@@ -71,7 +71,7 @@ static struct tree tree_make(const struct profile *profile)
 static void add_samples(struct tree *tree, const struct selection *selection,
 			const struct filter *filter)
 {
-	AUTO_SIEVE struct sieve sieve = sieve_make(tree->profile, filter);
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(tree->profile, filter);
 	struct entry_run run = selection_start_run(selection, TALLY_SUMS);
 
 	if (!filter_narrows_code(filter) && !filter->under &&
@@ -81,7 +81,7 @@ static void add_samples(struct tree *tree, const struct selection *selection,
 		uint32_t record = profile_thread_of(tree->profile, entry->what.context)->process;
 		struct node *node = &tree->nodes.items[tree->node_of_record.items[record]];
 
-		if (!sieve_passes(&sieve, entry->what))
+		if (!filter_mask_passes(&mask, entry->what))
 			continue;
 		node->weight += entry->amount.weight;
 		node->has_samples = true;

@@ -235,7 +235,7 @@ static bool *find_nodes_under(const struct profile *profile, const key_vector *f
 	return is_under;
 }
 
-struct sieve sieve_make(const struct profile *profile, const struct filter *filter)
+struct filter_mask filter_mask_make(const struct profile *profile, const struct filter *filter)
 {
 	const key_vector *const *picks = filter->picks;
 	const struct dimension *grouping = dimension_at(filter->grouping);
@@ -243,43 +243,42 @@ struct sieve sieve_make(const struct profile *profile, const struct filter *filt
 	AUTO_MAP64 struct map64 binaries = set_of(picks[AXIS_BINARY]);
 	AUTO_MAP64 struct map64 functions = set_of(picks[AXIS_FUNCTION]);
 	AUTO_MAP64 struct map64 hidden = set_of(filter->hidden_threads);
-	struct sieve sieve = { profile, memory_new_array(bool, profile->contexts.count),
-			       memory_new_array(bool, profile->functions.count) };
+	struct filter_mask mask = { profile, memory_new_array(bool, profile->contexts.count),
+				    memory_new_array(bool, profile->functions.count) };
 
-	memset(sieve.contexts, true, profile->contexts.count);
+	memset(mask.contexts, true, profile->contexts.count);
 	for (uint32_t id = 0; filter_narrows_threads(filter) && id < profile->contexts.count; id++)
-		sieve.contexts[id] =
-			(!picks[AXIS_THREAD] ||
-			 map64_get(&threads, grouping->key(profile, id)) != NO_ID) &&
-			map64_get(&hidden, profile->contexts.items[id].thread) == NO_ID;
+		mask.contexts[id] = (!picks[AXIS_THREAD] ||
+				     map64_get(&threads, grouping->key(profile, id)) != NO_ID) &&
+				    map64_get(&hidden, profile->contexts.items[id].thread) == NO_ID;
 	for (uint32_t id = 0; id < profile->functions.count; id++) {
 		uint32_t binary = profile->functions.items[id].binary;
 
-		sieve.functions[id] =
+		mask.functions[id] =
 			(!picks[AXIS_BINARY] || map64_get(&binaries, binary) != NO_ID) &&
 			(!picks[AXIS_FUNCTION] || map64_get(&functions, id) != NO_ID);
 	}
 	if (filter->under)
-		sieve.nodes = find_nodes_under(profile, filter->under);
-	return sieve;
+		mask.nodes = find_nodes_under(profile, filter->under);
+	return mask;
 }
 
-void sieve_free(struct sieve *sieve)
+void filter_mask_free(struct filter_mask *mask)
 {
-	free(sieve->contexts);
-	free(sieve->functions);
-	free(sieve->nodes);
+	free(mask->contexts);
+	free(mask->functions);
+	free(mask->nodes);
 }
 
 bool selection_is_emptied_by_code(const struct selection *selection, const struct filter *filter)
 {
-	AUTO_SIEVE struct sieve sieve = sieve_make(selection->profile, filter);
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(selection->profile, filter);
 	bool threads_have_some = false;
 
 	selection_for_each(entry, selection) {
-		if (sieve_passes(&sieve, entry->what))
+		if (filter_mask_passes(&mask, entry->what))
 			return false;
-		threads_have_some |= sieve_counts(&sieve, entry);
+		threads_have_some |= filter_mask_counts(&mask, entry);
 	}
 	return threads_have_some;
 }

@@ -110,22 +110,23 @@ static inline bool filter_narrows_code(const struct filter *filter)
 }
 
 /* A filter, worked out for each context and function that the profile has at the moment. */
-struct sieve {
+struct filter_mask {
 	const struct profile *profile;
 	bool *contexts, *functions;
 	bool *nodes; /* of the call tree: those under the filter's functions. NULL: all of them */
 };
 
-struct sieve sieve_make(const struct profile *profile, const struct filter *filter);
-void sieve_free(struct sieve *sieve);
+struct filter_mask filter_mask_make(const struct profile *profile, const struct filter *filter);
+void filter_mask_free(struct filter_mask *mask);
 
 /* Both must have been made for the same revision of one profile. */
-static inline bool sieve_keeps_same_contexts(const struct sieve *a, const struct sieve *b)
+static inline bool filter_mask_keeps_same_contexts(const struct filter_mask *a,
+						   const struct filter_mask *b)
 {
 	return !memcmp(a->contexts, b->contexts, a->profile->contexts.count * sizeof(*a->contexts));
 }
 
-#define AUTO_SIEVE CLEANUP(sieve_free)
+#define AUTO_FILTER_MASK CLEANUP(filter_mask_free)
 
 /*
  * Whether picks of functions or binaries leave none of the samples, as those of mere callers do.
@@ -136,16 +137,17 @@ bool selection_is_emptied_by_code(const struct selection *selection, const struc
 #define PICKS_GO_BY_EXECUTING "functions and binaries match where they execute, not as callers"
 
 /* Whether the entry counts towards totals: its thread and its stack pass, whatever it executes. */
-static inline bool sieve_counts(const struct sieve *sieve, const struct tally_entry *entry)
+static inline bool filter_mask_counts(const struct filter_mask *mask,
+				      const struct tally_entry *entry)
 {
-	return sieve->contexts[entry->what.context] &&
-	       (!sieve->nodes || sieve->nodes[entry->leaf.node]);
+	return mask->contexts[entry->what.context] &&
+	       (!mask->nodes || mask->nodes[entry->leaf.node]);
 }
 
-static inline bool sieve_passes(const struct sieve *sieve, struct sample_key sample)
+static inline bool filter_mask_passes(const struct filter_mask *mask, struct sample_key sample)
 {
-	const struct stack_leaf *leaf = &sieve->profile->tree.leaves.items[sample.stack];
+	const struct stack_leaf *leaf = &mask->profile->tree.leaves.items[sample.stack];
 
-	return sieve->contexts[sample.context] && sieve->functions[leaf->function] &&
-	       (!sieve->nodes || sieve->nodes[leaf->node]);
+	return mask->contexts[sample.context] && mask->functions[leaf->function] &&
+	       (!mask->nodes || mask->nodes[leaf->node]);
 }

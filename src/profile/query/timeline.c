@@ -22,7 +22,7 @@ static void forget_moved(struct timeline *timeline, struct sample_log *log)
 
 /* Within a stretch of old time, the picked rows are taken to have had the shape of the whole. */
 static void slice_coarse_time(struct timeline *timeline, const struct sample_log *log,
-			      const struct sieve *sieve)
+			      const struct filter_mask *mask)
 {
 	const struct coarse_time *coarse = &log->coarse;
 	size_t entry = 0, slice = 0;
@@ -33,7 +33,8 @@ static void slice_coarse_time(struct timeline *timeline, const struct sample_log
 
 		for (size_t end = sample_log_position(log, *border); entry < end; entry++) {
 			all += sample_log_weight(log, entry);
-			if (sieve_passes(sieve, log->keys.items[log->samples.items[entry].key]))
+			if (filter_mask_passes(mask,
+					       log->keys.items[log->samples.items[entry].key]))
 				passed += sample_log_weight(log, entry);
 		}
 		for (; slice < coarse->shape.count &&
@@ -53,16 +54,16 @@ static void slice_coarse_time(struct timeline *timeline, const struct sample_log
 
 /* Spans that have not ended grow with the run, so the slices are made anew each time. */
 static void slice_spans(struct timeline *timeline, const struct measure *measure,
-			const struct sieve *sieve)
+			const struct filter_mask *mask)
 {
 	AUTO_VECTOR span_slices all = { 0 };
 	int64_t under_way = 0;
 
 	vector_append(&all, timeline->ended_spans.items, timeline->ended_spans.count);
 	vector_for_each(span, &measure->index.open)
-		if (sieve_passes(sieve, measure->log.keys.items[span->key]))
+		if (filter_mask_passes(mask, measure->log.keys.items[span->key]))
 			span_slices_add(&all, TIMELINE_SLICE,
-					(struct interval){ span->start, sieve->profile->end_time });
+					(struct interval){ span->start, mask->profile->end_time });
 	timeline->slices.count = 0;
 	for (size_t i = 0; i < all.count; i++) {
 		under_way += all.items[i].step;
@@ -74,7 +75,7 @@ static void slice_spans(struct timeline *timeline, const struct measure *measure
 }
 
 static bool extend_spans(struct timeline *timeline, struct measure *measure,
-			 const struct sieve *sieve, size_t budget)
+			 const struct filter_mask *mask, size_t budget)
 {
 	struct sample_log *log = &measure->log;
 
@@ -84,7 +85,7 @@ static bool extend_spans(struct timeline *timeline, struct measure *measure,
 		timeline->summed = timeline->ended_spans.count = 0;
 	timeline->reorders = log->reorders;
 	if (timeline->summed < log->coarse.amounts.count) {
-		slice_coarse_time(timeline, log, sieve);
+		slice_coarse_time(timeline, log, mask);
 		vector_for_each(slice, &timeline->slices) {
 			vector_extend(&timeline->ended_spans, slice->index + 1, 0);
 			timeline->ended_spans.items[slice->index].parts = slice->weight;
@@ -95,40 +96,40 @@ static bool extend_spans(struct timeline *timeline, struct measure *measure,
 	for (size_t i = timeline->summed; i < end; i++) {
 		struct logged_sample sample = log->samples.items[i];
 
-		if (sieve_passes(sieve, log->keys.items[sample.key]))
+		if (filter_mask_passes(mask, log->keys.items[sample.key]))
 			span_slices_add(&timeline->ended_spans, TIMELINE_SLICE,
 					(struct interval){ sample.time - sample_log_weight(log, i),
 							   sample.time });
 	}
 	timeline->summed = end;
-	slice_spans(timeline, measure, sieve);
+	slice_spans(timeline, measure, mask);
 	return end == log->samples.count;
 }
 
-bool timeline_extend(struct timeline *timeline, struct measure *measure, const struct sieve *sieve,
-		     size_t budget)
+bool timeline_extend(struct timeline *timeline, struct measure *measure,
+		     const struct filter_mask *mask, size_t budget)
 {
 	struct sample_log *log = &measure->log;
 
 	sample_log_settle(log);
 	if (measure->record.is_span)
-		return extend_spans(timeline, measure, sieve, budget);
+		return extend_spans(timeline, measure, mask, budget);
 	forget_moved(timeline, log);
 	if (timeline->summed < log->coarse.amounts.count)
-		slice_coarse_time(timeline, log, sieve);
+		slice_coarse_time(timeline, log, mask);
 	size_t end = timeline->summed + MIN(budget, log->samples.count - timeline->summed);
 	/* For a long stretch it pays to sift each key once. */
 	bool by_key = end - timeline->summed > log->keys.count;
 	AUTO_FREE bool *passes = memory_new_array(bool, by_key ? log->keys.count : 0);
 
 	for (size_t key = 0; by_key && key < log->keys.count; key++)
-		passes[key] = sieve_passes(sieve, log->keys.items[key]);
+		passes[key] = filter_mask_passes(mask, log->keys.items[key]);
 	for (size_t i = timeline->summed; i < end; i++) {
 		struct logged_sample sample = log->samples.items[i];
 		uint64_t index = sample.time / TIMELINE_SLICE;
 
 		if (by_key ? !passes[sample.key] :
-			     !sieve_passes(sieve, log->keys.items[sample.key]))
+			     !filter_mask_passes(mask, log->keys.items[sample.key]))
 			continue;
 		if (!timeline->slices.count || vector_last(&timeline->slices)->index != index)
 			vector_push(&timeline->slices, (struct timeline_slice){ index });
@@ -138,7 +139,7 @@ bool timeline_extend(struct timeline *timeline, struct measure *measure, const s
 	return end == log->samples.count;
 }
 
-static uint64_t elapsed_at(struct measure *measure, const struct sieve *sieve, uint64_t time)
+static uint64_t elapsed_at(struct measure *measure, const struct filter_mask *mask, uint64_t time)
 {
 	AUTO_VECTOR spans_under_way found = { 0 };
 	uint64_t elapsed = 0;
@@ -146,13 +147,13 @@ static uint64_t elapsed_at(struct measure *measure, const struct sieve *sieve, u
 	if (measure->record.is_span)
 		span_index_under_way(&measure->index, &measure->log, time, &found);
 	vector_for_each(span, &found)
-		if (sieve_passes(sieve, measure->log.keys.items[span->key]))
+		if (filter_mask_passes(mask, measure->log.keys.items[span->key]))
 			elapsed += span->elapsed;
 	return elapsed;
 }
 
 /* A record of [unsampled] time tells only of its slice as a whole, and not of one moment in it. */
-static double rate_of_unsampled(const struct sample_log *log, const struct sieve *sieve,
+static double rate_of_unsampled(const struct sample_log *log, const struct filter_mask *mask,
 				uint64_t time)
 {
 	uint64_t from = time - time % TIMELINE_SLICE, weight = 0;
@@ -163,26 +164,27 @@ static double rate_of_unsampled(const struct sample_log *log, const struct sieve
 	     i++) {
 		struct unsampled_record record = log->unsampled.items[i];
 
-		if (sieve_passes(sieve, log->keys.items[log->unsampled_keys.items[record.slot]]))
+		if (filter_mask_passes(mask,
+				       log->keys.items[log->unsampled_keys.items[record.slot]]))
 			weight += record.weight;
 	}
 	return (double)weight / TIMELINE_SLICE;
 }
 
-static double rate_of_samples(struct measure *measure, const struct sieve *sieve,
+static double rate_of_samples(struct measure *measure, const struct filter_mask *mask,
 			      struct interval column)
 {
 	const struct sample_log *log = &measure->log;
 	uint64_t weight =
-		elapsed_at(measure, sieve, column.to) - elapsed_at(measure, sieve, column.from);
+		elapsed_at(measure, mask, column.to) - elapsed_at(measure, mask, column.from);
 	size_t end = sample_log_position(log, column.to);
 
 	for (size_t i = sample_log_position(log, column.from); i < end; i++)
 		if (!log->samples.items[i].is_unsampled &&
-		    sieve_passes(sieve, log->keys.items[log->samples.items[i].key]))
+		    filter_mask_passes(mask, log->keys.items[log->samples.items[i].key]))
 			weight += sample_log_weight(log, i);
 	return (double)weight / (double)interval_length(column) +
-	       rate_of_unsampled(log, sieve, column.from);
+	       rate_of_unsampled(log, mask, column.from);
 }
 
 /* A slice belongs to the column that holds its start. */
@@ -207,7 +209,7 @@ static double peak_of_slices(const struct timeline *timeline, struct interval co
 }
 
 void timeline_columns(const struct timeline *timeline, struct measure *measure,
-		      const struct sieve *sieve, struct interval view, uint64_t end_time,
+		      const struct filter_mask *mask, struct interval view, uint64_t end_time,
 		      double *rates, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -223,7 +225,7 @@ void timeline_columns(const struct timeline *timeline, struct measure *measure,
 		if (!measure_time_on(measure, known) || !(fine || sliced))
 			rates[i] = -1;
 		else if (fine)
-			rates[i] = rate_of_samples(measure, sieve, column);
+			rates[i] = rate_of_samples(measure, mask, column);
 		else
 			rates[i] = peak_of_slices(timeline, column, end_time);
 	}

@@ -16,8 +16,8 @@ struct timeline {
 };
 
 /* Sums up to `budget` more samples. Returns whether the timeline is then up to date. */
-bool timeline_extend(struct timeline *timeline, struct measure *measure, const struct sieve *sieve,
-		     size_t budget);
+bool timeline_extend(struct timeline *timeline, struct measure *measure,
+		     const struct filter_mask *mask, size_t budget);
 
 /*
  * Divides the view into columns, and gives each its peak rate in weight per nanosecond: for CPU
@@ -25,7 +25,7 @@ bool timeline_extend(struct timeline *timeline, struct measure *measure, const s
  * being sampled gets -1.
  */
 void timeline_columns(const struct timeline *timeline, struct measure *measure,
-		      const struct sieve *sieve, struct interval view, uint64_t end_time,
+		      const struct filter_mask *mask, struct interval view, uint64_t end_time,
 		      double *rates, size_t count);
 
 /*

@@ -16,7 +16,7 @@ struct task_load {
 
 static struct table make(const struct selection *selection, const struct filter *filter)
 {
-	AUTO_SIEVE struct sieve sieve = sieve_make(selection->profile, filter);
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(selection->profile, filter);
 	AUTO_VECTOR VECTOR(struct task_load) loads = { 0 };
 	AUTO_MAP64 struct map64 index_of = { 0 };
 	struct table table = TABLE_OF(columns);
@@ -25,7 +25,7 @@ static struct table make(const struct selection *selection, const struct filter 
 		const struct context_record *context =
 			&selection->profile->contexts.items[entry->what.context];
 
-		if (context->task_state == TASK_OUTSIDE || !sieve_passes(&sieve, entry->what))
+		if (context->task_state == TASK_OUTSIDE || !filter_mask_passes(&mask, entry->what))
 			continue;
 		uint64_t task = context->task_state == TASK_KNOWN ? context->task : UNKNOWN_TASK;
 		uint32_t index = map64_intern(&index_of, task, loads.count);

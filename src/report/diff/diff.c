@@ -30,7 +30,7 @@ static struct error *pick_in_both(struct diff *diff, enum axis axis, lookup *loo
 			    &diff->scopes[AFTER].picks[axis]);
 }
 
-/* All of the name's clones and namesakes, where `report` would ask which one. */
+/* All functions of that name, clones included, where `report` would ask which one. */
 static struct error *lookup_clones(const struct profile *profile, const char *text,
 				   key_vector *found)
 {
@@ -63,12 +63,12 @@ static void keep_picked_rows(struct diff *diff, enum axis axis)
 		struct filter filter = { 0 };
 
 		filter.picks[axis] = &diff->scopes[side].picks[axis];
-		AUTO_SIEVE struct sieve sieve = sieve_make(profile, &filter);
+		AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, &filter);
 
 		for (uint32_t function = 0; function < profile->functions.count; function++) {
 			uint32_t row = matching->maps[side].of_function.items[function];
 
-			if (row == NO_ID || !sieve.functions[function])
+			if (row == NO_ID || !mask.functions[function])
 				continue;
 			kept[row] = true;
 			if (axis == AXIS_BINARY)

@@ -88,7 +88,7 @@ void side_add(struct side *side, const struct selection *selection, const struct
 {
 	const struct profile *profile = selection->profile;
 	AUTO_CALL_GRAPH struct call_graph graph = call_graph_make(selection, filter);
-	AUTO_FREE bool *hiding_places = find_hiding_places(profile, graph.sieve.contexts);
+	AUTO_FREE bool *hiding_places = find_hiding_places(profile, graph.mask.contexts);
 
 	side->is_time = selection->is_time;
 	side->is_span = selection->is_span;
@@ -102,7 +102,7 @@ void side_add(struct side *side, const struct selection *selection, const struct
 
 		if (is_unsampled && hiding_places[entry->what.context])
 			add_amount(&side->unseen, entry->amount, true);
-		if (row == NO_ID || !sieve_counts(&graph.sieve, entry))
+		if (row == NO_ID || !filter_mask_counts(&graph.mask, entry))
 			continue;
 		add_amount(&side->rows.items[row], entry->amount, is_unsampled);
 		add_amount(&side->all, entry->amount, is_unsampled);

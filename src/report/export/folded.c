@@ -98,7 +98,8 @@ static void write_line(struct folder *folder, uint32_t leaf, FILE *out)
 static void write_folded(const struct export_source *source, FILE *out, UNUSED text_list *notes)
 {
 	const struct selection *selection = source->selection;
-	AUTO_SIEVE struct sieve sieve = sieve_make(selection->profile, source->filter);
+	AUTO_FILTER_MASK struct filter_mask mask =
+		filter_mask_make(selection->profile, source->filter);
 	struct folder folder = { selection->profile, .is_time = selection->is_time,
 				 .remainder = NS_PER_MS / 2 };
 
@@ -106,7 +107,7 @@ static void write_folded(const struct export_source *source, FILE *out, UNUSED t
 			!selection->profile->measures.items[selection->measure].record.is_span;
 	vector_extend(&folder.nodes, 1, 0);
 	selection_for_each(entry, selection)
-		if (sieve_passes(&sieve, entry->what))
+		if (filter_mask_passes(&mask, entry->what))
 			add_entry(&folder, entry);
 	for (uint32_t node = 0; node < folder.nodes.count; node++)
 		if (folder.nodes.items[node].weight)

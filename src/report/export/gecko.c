@@ -47,14 +47,14 @@ void gecko_close_table(yajl_gen json)
 	yajl_gen_map_close(json);
 }
 
-static uint32_t add_call(struct thread_tables *tables, uint32_t parent, struct frame_link link)
+static uint32_t add_call(struct thread_tables *tables, uint32_t parent, struct inline_frame call)
 {
-	uint32_t frame = map64_intern(&tables->frame_ids, map64_pair(link.function, link.line),
+	uint32_t frame = map64_intern(&tables->frame_ids, map64_pair(call.function, call.line),
 				      tables->frames.count);
 	uint32_t stack = tree_index_child(&tables->children, parent, frame);
 
 	if (frame == tables->frames.count)
-		vector_push(&tables->frames, (struct gecko_frame){ link.function, link.line });
+		vector_push(&tables->frames, (struct gecko_frame){ call.function, call.line });
 	if (stack > tables->stacks.count)
 		vector_push(&tables->stacks, (struct gecko_stack){ parent, frame });
 	return stack;
@@ -63,7 +63,7 @@ static uint32_t add_call(struct thread_tables *tables, uint32_t parent, struct f
 static uint32_t add_stack(struct thread_tables *tables, uint32_t stack)
 {
 	const struct stack_record *stacks = tables->profile->stacks.items;
-	struct frame_chain chain;
+	struct inline_chain chain;
 
 	for (; stack != EMPTY_STACK && map64_get(&tables->stack_ids, stack) == NO_ID;
 	     stack = stacks[stack].parent)
@@ -74,7 +74,7 @@ static uint32_t add_stack(struct thread_tables *tables, uint32_t stack)
 		stack = tables->path.items[--tables->path.count];
 		frames_chain(tables->profile, stacks[stack].frame, &chain);
 		while (chain.count)
-			id = add_call(tables, id, chain.links[--chain.count]);
+			id = add_call(tables, id, chain.frames[--chain.count]);
 		map64_set(&tables->stack_ids, stack, id);
 	}
 	return id;

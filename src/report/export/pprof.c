@@ -184,21 +184,21 @@ static uint32_t mapping_id(struct pprof *self, uint32_t binary)
 }
 
 /* A function of pprof's has one file, so one whose code came from several is several. */
-static uint32_t function_id(struct pprof *self, struct frame_link link)
+static uint32_t function_id(struct pprof *self, struct inline_frame call)
 {
 	uint32_t fresh = self->function_ids.count + 1;
 	uint32_t id =
-		map64_intern(&self->function_ids, map64_pair(link.function, link.file), fresh);
+		map64_intern(&self->function_ids, map64_pair(call.function, call.file), fresh);
 	AUTO_VECTOR protobuf function = { 0 };
 
 	if (id != fresh)
 		return id;
-	uint32_t name = string_id(self, profile_function_name(self->profile, link.function));
+	uint32_t name = string_id(self, profile_function_name(self->profile, call.function));
 
 	protobuf_number(&function, FUNCTION_ID, id);
 	protobuf_number(&function, FUNCTION_NAME, name);
 	protobuf_number(&function, FUNCTION_FILE,
-			string_id(self, profile_string(self->profile, link.file)));
+			string_id(self, profile_string(self->profile, call.file)));
 	protobuf_nest(&self->whole, PROFILE_FUNCTION, &function);
 	return id;
 }
@@ -209,17 +209,17 @@ static void write_location(struct pprof *self, uint32_t frame)
 	bool is_code = !profile_function_is_unsampled(self->profile,
 						      self->profile->names.items[frame].function);
 	uint32_t mapping = is_code ? mapping_id(self, place.binary) : 0;
-	struct frame_chain chain;
+	struct inline_chain chain;
 
 	frames_chain(self->profile, frame, &chain);
 	protobuf_number(&self->message, LOCATION_ID, frame + 1ULL);
 	protobuf_number(&self->message, LOCATION_MAPPING, mapping);
 	protobuf_number(&self->message, LOCATION_ADDRESS, place.address);
 	for (size_t i = 0; i < chain.count; i++) {
-		protobuf_number(&self->part, LINE_FUNCTION, function_id(self, chain.links[i]));
-		protobuf_number(&self->part, LINE_NUMBER, chain.links[i].line);
+		protobuf_number(&self->part, LINE_FUNCTION, function_id(self, chain.frames[i]));
+		protobuf_number(&self->part, LINE_NUMBER, chain.frames[i].line);
 		protobuf_nest(&self->message, LOCATION_LINE, &self->part);
-		if (mapping && chain.links[i].line)
+		if (mapping && chain.frames[i].line)
 			self->mappings.items[mapping - 1].has_lines = true;
 	}
 	protobuf_nest(&self->whole, PROFILE_LOCATION, &self->message);
@@ -248,14 +248,15 @@ static void write_mapping(struct pprof *self, const struct mapping *mapping)
 /* The selection tells CPUs apart, which the labels do not. */
 static sum_vector sum_by_thread(const struct export_source *source)
 {
-	AUTO_SIEVE struct sieve sieve = sieve_make(source->profile, source->filter);
+	AUTO_FILTER_MASK struct filter_mask mask =
+		filter_mask_make(source->profile, source->filter);
 	AUTO_MAP64 struct map64 places = { 0 };
 	sum_vector sums = { 0 };
 
 	selection_for_each(entry, source->selection) {
 		uint32_t thread = source->profile->contexts.items[entry->what.context].thread;
 
-		if (!sieve_passes(&sieve, entry->what))
+		if (!filter_mask_passes(&mask, entry->what))
 			continue;
 		uint32_t place =
 			map64_intern(&places, map64_pair(thread, entry->what.stack), sums.count);

@@ -19,7 +19,8 @@ static weighed_vector list_samples(const struct export_source *source)
 	struct measure *measure = &source->profile->measures.items[selection->measure];
 	struct sample_log *log = &measure->log;
 	struct interval interval = selection->interval;
-	AUTO_SIEVE struct sieve sieve = sieve_make(source->profile, source->filter);
+	AUTO_FILTER_MASK struct filter_mask mask =
+		filter_mask_make(source->profile, source->filter);
 	AUTO_VECTOR spans_under_way unfinished = { 0 };
 	weighed_vector samples = { 0 };
 
@@ -31,13 +32,13 @@ static weighed_vector list_samples(const struct export_source *source)
 
 		if (selection->is_span)
 			sample.weight = MIN(sample.weight, sample.end - interval.from);
-		if (sieve_passes(&sieve, sample.what))
+		if (filter_mask_passes(&mask, sample.what))
 			vector_push(&samples, sample);
 	}
 	if (selection->is_span)
 		span_index_under_way(&measure->index, log, interval.to, &unfinished);
 	vector_for_each(span, &unfinished)
-		if (sieve_passes(&sieve, log->keys.items[span->key]))
+		if (filter_mask_passes(&mask, log->keys.items[span->key]))
 			vector_push(&samples,
 				    (struct weighed){ interval.to,
 						      MIN(span->elapsed, interval_length(interval)),

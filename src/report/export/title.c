@@ -17,13 +17,13 @@ static int heaviest_first(const void *left, const void *right)
 char *export_title(const struct export_source *source)
 {
 	const struct profile *profile = source->profile;
-	AUTO_SIEVE struct sieve sieve = sieve_make(profile, source->filter);
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, source->filter);
 	AUTO_VECTOR VECTOR(struct program) programs = { 0 };
 	AUTO_MAP64 struct map64 by_name = { 0 };
 	char *title = NULL;
 
 	selection_for_each(entry, source->selection) {
-		if (!sieve_passes(&sieve, entry->what))
+		if (!filter_mask_passes(&mask, entry->what))
 			continue;
 		uint32_t thread = profile->contexts.items[entry->what.context].thread;
 		const struct process_record *process =

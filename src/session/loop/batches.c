@@ -78,7 +78,7 @@ void batches_flush(struct session *session, bool last)
 	say_all(session, collector_messages(session->collector));
 	batch.last = last && session->live;
 	if (session->series)
-		standing_note(&session->standing, &batch);
+		carry_over_note(&session->carry_over, &batch);
 	if (!session->status.is_complete)
 		blind_spot_tally_add(&session->blind_spots, &batch,
 				     collector_recorder(session->collector));

@@ -85,7 +85,7 @@ static void rotate(struct session *session)
 		return;
 	session->failure = spooler_start_saving(&session->spooler, &output, 0);
 	blind_spot_tally_restart(&session->blind_spots);
-	standing_restart(&session->standing, collector_recorder(session->collector));
+	carry_over_restart(&session->carry_over, collector_recorder(session->collector));
 	vector_push(&collector_recorder(session->collector)->batch.origins,
 		    (struct origin_record){ time_of_day });
 	collector_restart(session->collector, start);

@@ -11,7 +11,7 @@ struct reference {
 	uint64_t revision;
 	bool inlines_folded;
 	uint64_t under; /* see under_function() */
-	struct sieve sieve;
+	struct filter_mask mask;
 };
 
 struct compare_screen {
@@ -54,7 +54,7 @@ static uint64_t under_function(const struct app *app)
 }
 
 static bool is_current(const struct reference *reference, const struct app *app,
-		       struct interval interval, const struct sieve *sieve)
+		       struct interval interval, const struct filter_mask *mask)
 {
 	const struct selection *selection = &reference->selection;
 
@@ -63,24 +63,24 @@ static bool is_current(const struct reference *reference, const struct app *app,
 	       reference->under == under_function(app) &&
 	       selection->measure == app->selection.measure &&
 	       selection->interval.from == interval.from && selection->interval.to == interval.to &&
-	       sieve_keeps_same_contexts(&reference->sieve, sieve);
+	       filter_mask_keeps_same_contexts(&reference->mask, mask);
 }
 
 static void update_reference(struct app *app, struct reference *reference, struct interval interval,
 			     const struct row_map *map)
 {
 	struct filter filter = app_filter(app);
-	struct sieve sieve = sieve_make(app->profile, &filter);
+	struct filter_mask mask = filter_mask_make(app->profile, &filter);
 
-	if (!is_current(reference, app, interval, &sieve)) {
+	if (!is_current(reference, app, interval, &mask)) {
 		selection_make(&reference->selection, app->profile, app->selection.measure,
 			       interval);
 		side_free(&reference->side);
 		reference->side = EMPTY_SIDE;
 		side_add(&reference->side, &reference->selection, &filter, map);
 	}
-	sieve_free(&reference->sieve);
-	reference->sieve = sieve;
+	filter_mask_free(&reference->mask);
+	reference->mask = mask;
 	reference->under = under_function(app);
 	reference->revision = app->profile->revision;
 	reference->inlines_folded = app->profile->inlines_folded;
@@ -266,7 +266,7 @@ static void free_screen(struct screen *screen)
 
 	selection_free(&reference->selection);
 	side_free(&reference->side);
-	sieve_free(&reference->sieve);
+	filter_mask_free(&reference->mask);
 	free(compare_of(screen)->summary);
 	text_list_free(&compare_of(screen)->warnings);
 }

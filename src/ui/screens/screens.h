@@ -49,7 +49,8 @@ void screen_draw_panes(struct app *app, struct screen *screen, struct rect whole
 void screen_title_pane(const struct app *app, struct list *pane, const char *title,
 		       const struct filter *filter);
 
-/* "step@util.c [inlined]": with the marks that tell it from its namesakes. The caller frees it. */
+/* "step@util.c [inlined]": with the marks that tell it from others of its name. The caller frees
+ * it. */
 char *screen_function_name(const struct profile *profile, uint32_t function);
 
 /* Why a table of samples is empty. */

@@ -17,10 +17,10 @@ static double *load_by_column(struct app *app)
 	size_t count =
 		CLAMP(interval_length(window->view) / SHORTEST_COLUMN, 1U, (size_t)window->columns);
 	struct filter filter = app_filter(app);
-	AUTO_SIEVE struct sieve sieve = sieve_make(app->profile, &filter);
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(app->profile, &filter);
 	double *rates = memory_new_array(double, window->columns);
 
-	timeline_columns(&app->timeline, app_measure(app), &sieve, window->view, window->end, rates,
+	timeline_columns(&app->timeline, app_measure(app), &mask, window->view, window->end, rates,
 			 count);
 	for (size_t column = window->columns; column-- > 0;)
 		rates[column] = rates[column * count / window->columns];

@@ -8,7 +8,7 @@ static uint32_t id_label(const struct track *track, const char *key)
 /* Threads are held as (pid, tid), and their processes as (pid, 0). */
 struct map64 task_rows_picks(const struct profile *profile, const struct filter *filter)
 {
-	AUTO_SIEVE struct sieve sieve = sieve_make(profile, filter);
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, filter);
 	struct map64 picked = { 0 };
 
 	for (size_t i = 0; i < profile->contexts.count; i++) {
@@ -16,7 +16,7 @@ struct map64 task_rows_picks(const struct profile *profile, const struct filter 
 			&profile->threads.items[profile->contexts.items[i].thread];
 		uint32_t pid = profile->processes.items[thread->process].pid;
 
-		if (sieve.contexts[i]) {
+		if (mask.contexts[i]) {
 			map64_set(&picked, map64_pair(pid, thread->tid), 1);
 			map64_set(&picked, map64_pair(pid, 0), 1);
 		}

@@ -73,7 +73,7 @@ static bool try_simplified(const char *name, struct output *output)
 }
 
 /*
- * Drops the numbers that keep a private function apart from its namesakes, which change from one
+ * Drops the numbers that keep apart private functions of one name, which change from one
  * build to the next: LLVM's and GCC's at link time, and those of -funique-internal-linkage-names.
  */
 static void drop_unique_suffixes(char *name)

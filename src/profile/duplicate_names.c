@@ -1,4 +1,4 @@
-#include "profile/namesakes.h"
+#include "profile/duplicate_names.h"
 
 #include <inttypes.h>
 
@@ -26,7 +26,7 @@ static const char *longer_variant(struct profile *profile, uint32_t function)
 
 static void join_family(struct profile *profile, uint32_t function)
 {
-	struct namesake *all = profile->namesakes.of_function.items;
+	struct name_variant *all = profile->duplicate_names.of_function.items;
 	const char *file = file_base_name(file_of(profile, function));
 	uint32_t other = all[function].earlier;
 	bool file_is_enough = *file;
@@ -53,41 +53,42 @@ static uint64_t key_of(const struct profile *profile, uint32_t function)
 	return map64_pair(record->binary, profile->text_of_string.items[record->name]);
 }
 
-void namesakes_update(struct profile *profile)
+void duplicate_names_update(struct profile *profile)
 {
-	struct namesakes *namesakes = &profile->namesakes;
+	struct duplicate_names *names = &profile->duplicate_names;
 
-	for (uint32_t id = namesakes->of_function.count; id < profile->functions.count; id++) {
+	for (uint32_t id = names->of_function.count; id < profile->functions.count; id++) {
 		const struct function_record *record = &profile->functions.items[id];
-		struct map64 *latest = &namesakes->latest[record->naming == FUNCTION_INLINED];
+		struct map64 *latest = &names->latest[record->naming == FUNCTION_INLINED];
 		uint64_t key = key_of(profile, id);
 		uint32_t earlier = map64_get(latest, key);
 
 		map64_set(latest, key, id);
-		vector_push(&namesakes->of_function, (struct namesake){ earlier });
+		vector_push(&names->of_function, (struct name_variant){ earlier });
 		if (earlier != NO_ID)
 			join_family(profile, id);
 	}
 }
 
-uint32_t namesakes_inlined_copies(const struct profile *profile, uint32_t function)
+uint32_t duplicate_names_inlined_copies(const struct profile *profile, uint32_t function)
 {
 	if (profile_function_is_inlined(profile, function))
 		return NO_ID;
 	const char *file = file_base_name(file_of(profile, function));
-	uint32_t copies = map64_get(&profile->namesakes.latest[true], key_of(profile, function));
+	uint32_t copies =
+		map64_get(&profile->duplicate_names.latest[true], key_of(profile, function));
 
 	/* A static function of a header has that for its file inlined, and else its includer. */
 	for (uint32_t id = copies; id != NO_ID;
-	     id = profile->namesakes.of_function.items[id].earlier)
+	     id = profile->duplicate_names.of_function.items[id].earlier)
 		if (!strcmp(file, file_base_name(file_of(profile, id))))
 			return id;
 	return copies;
 }
 
-void namesakes_free(struct namesakes *namesakes)
+void duplicate_names_free(struct duplicate_names *names)
 {
-	vector_free(&namesakes->of_function);
-	array_for_each(latest, namesakes->latest)
+	vector_free(&names->of_function);
+	array_for_each(latest, names->latest)
 		map64_free(latest);
 }

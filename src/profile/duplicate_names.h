@@ -9,21 +9,21 @@
 
 struct profile;
 
-struct namesake {
+struct name_variant {
 	uint32_t earlier;    /* the function of this name that came before it, or NO_ID */
 	const char *variant; /* NULL while it has the name to itself */
 };
 
 /* A zeroed one is empty. */
-struct namesakes {
-	VECTOR(struct namesake) of_function;
+struct duplicate_names {
+	VECTOR(struct name_variant) of_function;
 	struct map64 latest[2]; /* by binary and name; [1] has the inlined ones */
 };
 
 /* Takes in the functions that the profile has gained. */
-void namesakes_update(struct profile *profile);
+void duplicate_names_update(struct profile *profile);
 
 /* The inlined copies of a function that also has code of its own, or NO_ID. */
-uint32_t namesakes_inlined_copies(const struct profile *profile, uint32_t function);
+uint32_t duplicate_names_inlined_copies(const struct profile *profile, uint32_t function);
 
-void namesakes_free(struct namesakes *namesakes);
+void duplicate_names_free(struct duplicate_names *names);

@@ -6,19 +6,19 @@
 
 #include "profile/recorder.h"
 
-struct standing {
+struct carry_over {
 	VECTOR(struct fact_record) facts;
 	VECTOR(struct state_record) states;
 	VECTOR(bool) is_measuring; /* by measure */
 };
 
 /* Call it for every batch that is taken from the recorder. */
-void standing_note(struct standing *standing, const struct batch *batch);
+void carry_over_note(struct carry_over *carry_over, const struct batch *batch);
 
 /*
  * Empties a recorder whose batch has just been taken, and gives it these as of time 0. Measures
  * keep their ids. Every other id that it has given out is void.
  */
-void standing_restart(struct standing *standing, struct recorder *recorder);
+void carry_over_restart(struct carry_over *carry_over, struct recorder *recorder);
 
-void standing_free(struct standing *standing);
+void carry_over_free(struct carry_over *carry_over);
