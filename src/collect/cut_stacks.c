@@ -29,9 +29,11 @@ static const char *const explanations[CUT_CAUSE_COUNT] = {
 
 static const char *explain(const struct cut_stacks *self, enum cut_cause cause)
 {
-	if (self->copies_stack_in_use &&
-	    (cause == CUT_BY_LARGEST_COPY || cause == CUT_BEYOND_FRAME_POINTERS ||
-	     cause == CUT_BY_UNTOUCHED_PAGE))
+	if (self->has_turned_to_stops && cut_is_beyond_perf(cause))
+		return "perf cut the stacks until pitop had turned to ptrace stops; --backend "
+		       "ptrace "
+		       "uses those from the start";
+	if (self->copies_stack_in_use && cut_is_beyond_perf(cause))
 		return "stacks are deeper than what is copied, which is 1 MB of a thread's own "
 		       "stack and 63 kB of any other; building with -fno-omit-frame-pointer can "
 		       "help";
@@ -58,7 +60,7 @@ static enum cut_cause cause_of(const struct cut_stacks *self, const struct sampl
 void cut_stacks_note(struct cut_stacks *self, struct recorder *recorder,
 		     const struct sample_event *sample, const struct unwound_stack *unwound)
 {
-	enum cut_cause cause = cause_of(self, sample, unwound), commonest = cause;
+	enum cut_cause cause = self->last = cause_of(self, sample, unwound);
 
 	/* Most registers of a blocked thread cannot be read, which is no fault of its code. */
 	if (cause == CUT_BY_CODE && sample->charge_user)
@@ -66,6 +68,13 @@ void cut_stacks_note(struct cut_stacks *self, struct recorder *recorder,
 	if (cause == CUT_BY_FIRST_COPY && !id_vector_contains(&self->wanting, sample->measure))
 		vector_push(&self->wanting, sample->measure);
 	self->counts[cause]++;
+	cut_stacks_explain(self, recorder);
+}
+
+void cut_stacks_explain(struct cut_stacks *self, struct recorder *recorder)
+{
+	enum cut_cause commonest = CUT_NOT;
+
 	for (enum cut_cause other = 0; other < CUT_CAUSE_COUNT; other++)
 		if (self->counts[other] > self->counts[commonest])
 			commonest = other;

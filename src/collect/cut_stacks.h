@@ -9,6 +9,7 @@
 #include "unwind/unwinder.h"
 
 enum cut_cause {
+	CUT_NOT,
 	CUT_BY_FIRST_COPY, /* the copy was too short, and could still grow */
 	CUT_BY_SETTING,
 	CUT_BY_LARGEST_COPY,
@@ -19,10 +20,19 @@ enum cut_cause {
 	CUT_CAUSE_COUNT
 };
 
+/* Whether a copy of all the stack in use would have gone further. */
+static inline bool cut_is_beyond_perf(enum cut_cause cause)
+{
+	return cause == CUT_BY_LARGEST_COPY || cause == CUT_BY_UNTOUCHED_PAGE ||
+	       cause == CUT_BEYOND_FRAME_POINTERS;
+}
+
 struct cut_stacks {
 	/* For the owner to set, and to take. */
 	uint32_t setting_bytes;	  /* gfc.stack_copy_kb; 0 where pitop takes no stacks itself */
 	bool copies_stack_in_use; /* as the source of the CPU load sampler does */
+	bool has_turned_to_stops; /* for a thread whose stacks perf could not copy */
+	enum cut_cause last;	  /* of the last sample */
 	id_vector wanting;	  /* the measures whose copy should grow */
 
 	uint64_t counts[CUT_CAUSE_COUNT];
@@ -32,3 +42,6 @@ struct cut_stacks {
 /* Takes in a sample whose user stack was not followed to its root. */
 void cut_stacks_note(struct cut_stacks *self, struct recorder *recorder,
 		     const struct sample_event *sample, const struct unwound_stack *unwound);
+
+/* Puts the commonest cause in the recording, if its explanation has changed. */
+void cut_stacks_explain(struct cut_stacks *self, struct recorder *recorder);

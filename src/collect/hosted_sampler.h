@@ -23,6 +23,7 @@ struct hosted_sampler {
 
 	struct sampler *sampler; /* NULL unless it runs */
 	VECTOR(struct hosted_source) sources;
+	struct source *stops;  /* one of those, or NULL: see handover.h */
 	struct error *failure; /* why it is unavailable */
 	char *detail;
 	uint64_t cpu_period; /* that of its measure */

@@ -28,6 +28,7 @@ static void release(struct hosted_sampler *hosted)
 	free(hosted->sampler);
 	free(hosted->detail);
 	hosted->sampler = NULL;
+	hosted->stops = NULL;
 	hosted->detail = NULL;
 }
 
@@ -128,13 +129,15 @@ static void configure_host(struct sampler_set *set, enum sampler_id id)
 static void route_events(struct sampler_set *set)
 {
 	set->wanted_events = 0;
-	set->load_measure = NO_ID;
 	array_for_each(hosted, set->samplers) {
 		if (hosted->sampler)
 			set->wanted_events |= hosted->type->events;
-		if (hosted->type->gives_load && hosted->sources.count)
-			set->load_measure = hosted->sources.items[0].measure;
+		if (hosted->type->gives_load)
+			set->load = hosted;
 	}
+	/* It outlasts a stop, as queued samples do. */
+	if (set->load->sources.count)
+		set->load_measure = set->load->sources.items[0].measure;
 }
 
 void sampler_set_update(struct sampler_set *set, const struct settings *settings, bool sampling)
@@ -248,8 +251,14 @@ void sampler_set_accept(struct sampler_set *set, const struct event *event)
 {
 	unsigned int kind = classify(set, event);
 
+	if (kind == ON_LOAD_SAMPLES && handover_drops(&set->handover, event))
+		return;
 	if (kind != ON_SPAN_EVENTS)
 		collector_accept(set->collector, event);
+	if (kind == ON_LOAD_SAMPLES)
+		handover_judge(&set->handover, set->load, event);
+	else
+		handover_follow(&set->handover, event);
 	deliver(set, kind, event);
 }
 
@@ -278,4 +287,5 @@ void sampler_set_finish(struct sampler_set *set)
 void sampler_set_free(struct sampler_set *set)
 {
 	vector_free(&set->span_measures);
+	handover_free(&set->handover);
 }

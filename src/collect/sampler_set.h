@@ -1,7 +1,7 @@
 /* Starts, polls and stops the samplers that the settings ask for, and hands them their events. */
 #pragma once
 
-#include "collect/hosted_sampler.h"
+#include "collect/handover.h"
 
 /* Set the first four members of a zeroed set. */
 struct sampler_set {
@@ -14,7 +14,9 @@ struct sampler_set {
 	struct sample_content content;
 	bool sampling;
 	struct hosted_sampler samplers[SAMPLER_COUNT];
+	struct handover handover;
 	id_vector span_measures;
+	struct hosted_sampler *load; /* the one that gives_load */
 	uint32_t load_measure;
 	unsigned int wanted_events; /* by any sampler that runs */
 };

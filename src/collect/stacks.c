@@ -110,6 +110,7 @@ const id_vector *stacks_frames(struct stacks *stacks, struct process *process,
 		free_frame_ids(stacks);
 	user_names_check_epoch(&stacks->user, stacks->recorder);
 	frames->count = 0;
+	stacks->cuts.last = CUT_NOT;
 	if (sample->in_guest) {
 		vector_push(frames, TRUNCATED_FRAME);
 		vector_push(frames,

@@ -23,6 +23,8 @@ const struct fact fact_table[] = {
 	  "or is not valid ELF" },
 	{ FACT_OVERSIZED, true, "pitop could not use all of ", "" },
 	{ FACT_UNWATCHED, true, "", "" },
+	{ FACT_STOPPED, true, "perf could not copy the whole stacks of ",
+	  ", so those threads were sampled by ptrace stops, about every 4 ms" },
 	{ FACT_JIT_NAMES, true, "", "" },
 	{ FACT_RING_BYTES_PER_SAMPLE, true },
 	{ FACT_LOOK_PERIOD_MS },

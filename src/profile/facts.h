@@ -23,6 +23,7 @@
 #define FACT_UNREADABLE "unreadable"	   /* sampled binaries that could not be read */
 #define FACT_OVERSIZED "oversized"	   /* files that passed a limit */
 #define FACT_UNWATCHED "unwatched"	   /* threads or CPUs that were missed for a while */
+#define FACT_STOPPED "ptrace_stops"	   /* programs whose stacks perf could not copy */
 #define FACT_JIT_NAMES "jit_names"	   /* advice on JIT code without names */
 #define FACT_RING_BYTES_PER_SAMPLE "ring_bytes_per_sample"
 #define FACT_LOOK_PERIOD_MS "look_period_ms" /* how often blocked threads were looked at */

@@ -18,6 +18,7 @@ enum event_kind {
 	EVENT_NOTICE,	  /* something that the user must be told */
 	EVENT_SWITCH,
 	EVENT_CPU_TIME, /* of a thread that ends, since it was first watched; several add up */
+	EVENT_HANDOVER, /* between perf's samples and ptrace's stops; of all threads, if tid is 0 */
 	EVENT_BARRIER,	/* says only that all events before its time have come */
 };
 
@@ -51,6 +52,7 @@ struct sample_event {
 	bool leaf_only;		  /* the kernel's stack was taken only to tell the owner */
 	uint64_t precise_address; /* in the kernel, if its stack is of a moment later; or 0 */
 	bool in_guest;		  /* a virtual machine was running, at the program counter */
+	bool by_stop;		  /* ptrace took it */
 	enum user_state user;
 	struct registers registers;
 	struct stack_copy stack; /* empty where stacks are not taken */
@@ -88,6 +90,7 @@ struct event {
 		struct switch_event switched;
 		struct code_mapping mapping;
 		uint64_t cpu_time;
+		bool to_stops;
 		struct {
 			uint32_t pid, tid;
 		} parent;

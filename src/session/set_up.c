@@ -239,6 +239,7 @@ struct error *session_set_up(struct session *session, const struct session_plan 
 		return error_system(errno, "cannot start a session");
 	TRY(proc_check_namespace());
 	TRY(backend_choose(plan->backend, &session->samplers.backend));
+	session->samplers.handover.is_allowed = !strcmp(plan->backend, "auto");
 	TRY(find_target(session, plan, &title));
 	record_facts(session, title);
 	if (session->live)

@@ -23,8 +23,9 @@ static void assert_nearly_all_truncated(const char *file)
 Test(told, record_warns_of_truncated_stacks_as_report_does)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("without_bpf pitop record -o - -- towering 2>recorded >run.pitop && "
-		 "pitop report run.pitop --view calls 2>reported");
+	shell_ok(
+		"without_bpf pitop record --backend perf -o - -- towering 2>recorded >run.pitop && "
+		"pitop report run.pitop --view calls 2>reported");
 	assert_nearly_all_truncated("recorded");
 	cr_assert_str_eq(warning_in("recorded", "[truncated]"),
 			 warning_in("reported", "[truncated]"));
@@ -43,7 +44,8 @@ Test(told, and_of_unsampled_time)
 Test(told, also_over_all_the_files_of_a_series)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
-	shell_ok("without_bpf pitop record --rotate 0.2 -o night -- sh -c 'towering; exec sleep "
+	shell_ok("without_bpf pitop record --backend perf --rotate 0.2 -o night -- sh -c "
+		 "'towering; exec sleep "
 		 "0.6' "
 		 "2>recorded");
 	assert_nearly_all_truncated("recorded");

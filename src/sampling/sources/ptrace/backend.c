@@ -16,6 +16,7 @@ struct traced_source {
 	uint64_t lost;	  /* and not reported yet */
 	bool has_news;	  /* a loss, or the tracer's end, is to be reported */
 	bool tracer_gone;
+	struct order visit; /* of a source that visits threads, and has a tracer of its own */
 };
 
 static struct traced_source *traced_of(struct source *source)
@@ -62,9 +63,17 @@ static uint64_t refresh(struct source *source)
 	wakeup_clear(self->channel->wakeup);
 	self->lost += channel_take_lost(self->channel);
 	self->has_news |= self->lost > 0;
-	if (self->measure == NO_ID && !self->tracer_gone && tracer_is_gone(self->tracer))
+	if ((self->measure == NO_ID || self->visit.period) && !self->tracer_gone &&
+	    tracer_is_gone(self->tracer))
 		self->tracer_gone = self->has_news = true;
 	return next_time(self);
+}
+
+/* perf's samples count again for every thread. */
+static void settle(struct source *source, struct event_sink *sink)
+{
+	if (traced_of(source)->visit.period)
+		sink->accept(sink, &(struct event){ EVENT_HANDOVER, .time = clock_now() });
 }
 
 static void tell_news(struct traced_source *self, struct event_sink *sink)
@@ -73,7 +82,9 @@ static void tell_news(struct traced_source *self, struct event_sink *sink)
 			      .time = clock_now(), .loss = { self->measure, self->lost } };
 
 	sink->accept(sink, &loss);
-	if (self->tracer_gone)
+	if (self->tracer_gone && self->visit.period)
+		settle(&self->source, sink);
+	else if (self->tracer_gone)
 		sink->accept(sink, &(struct event){ EVENT_NOTICE, .time = loss.time,
 						    .name = "the tracing process was ended from "
 							    "outside, so there are no samples "
@@ -107,11 +118,13 @@ static void disable(struct source *source)
 static void close_source(struct source *source)
 {
 	disable(source);
+	if (traced_of(source)->visit.period)
+		tracer_free(traced_of(source)->tracer);
 	vector_free(&source->fds);
 	free(traced_of(source));
 }
 
-static const struct source_operations operations = { refresh, take, disable, NULL, close_source };
+static const struct source_operations operations = { refresh, take, disable, settle, close_source };
 
 static struct source *open_source(struct tracer *tracer, struct channel *channel, uint32_t measure,
 				  uint64_t opened)
@@ -135,15 +148,21 @@ struct error *ptrace_tasks_open(const struct target *target, struct source **sou
 	return NULL;
 }
 
+static struct order order_of(enum order_kind kind, const struct sample_request *request)
+{
+	return (struct order){ kind,
+			       { request->measure, request->stack_bytes, request->stack_may_grow,
+				 request->task_address },
+			       MAX(request->trigger.sample_period,
+				   PTRACE_SHORTEST_PERIOD_MS * NS_PER_MS) };
+}
+
 struct error *ptrace_samples_open(const struct target *target, const struct sample_request *request,
 				  struct source **source)
 {
 	const struct perf_event_attr *trigger = &request->trigger;
 	struct tracer *tracer = target->tracer;
-	struct order order = { ORDER_SAMPLE,
-			       { request->measure, request->stack_bytes, request->stack_may_grow,
-				 request->task_address },
-			       MAX(trigger->sample_period, PTRACE_SHORTEST_PERIOD_MS * NS_PER_MS) };
+	struct order order = order_of(ORDER_SAMPLE, request);
 	uint64_t now = clock_now();
 
 	TRY(check_attached(target));
@@ -156,4 +175,30 @@ struct error *ptrace_samples_open(const struct target *target, const struct samp
 	tracer->sampling = true;
 	*source = open_source(tracer, &tracer->link.samples, request->measure, now);
 	return NULL;
+}
+
+struct error *ptrace_visits_open(const struct sample_request *request, struct source **source)
+{
+	struct tracer *tracer;
+
+	TRY(tracer_new(&tracer));
+	struct error *error = tracer_start(tracer, NULL);
+
+	if (error) {
+		tracer_free(tracer);
+		return error;
+	}
+	tracer->sampling = true;
+	*source = open_source(tracer, &tracer->link.samples, request->measure, 0);
+	traced_of(*source)->visit = order_of(ORDER_VISIT, request);
+	return NULL;
+}
+
+void ptrace_visits_order(struct source *source, struct task_id thread, bool wanted)
+{
+	struct order order = traced_of(source)->visit;
+
+	order.kind = wanted ? ORDER_VISIT : ORDER_END_VISITS;
+	order.question.thread = thread;
+	error_free(tracer_order(traced_of(source)->tracer, &order));
 }

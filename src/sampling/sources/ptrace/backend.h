@@ -12,3 +12,11 @@ void ptrace_detach(struct target *target);
 struct error *ptrace_tasks_open(const struct target *target, struct source **source);
 struct error *ptrace_samples_open(const struct target *target, const struct sample_request *request,
 				  struct source **source);
+
+/*
+ * A source that samples single threads beside another back end, which tells of their mappings. An
+ * EVENT_HANDOVER comes before a thread's first sample and after its last. A thread that may not be
+ * traced gives neither.
+ */
+struct error *ptrace_visits_open(const struct sample_request *request, struct source **source);
+void ptrace_visits_order(struct source *source, struct task_id thread, bool wanted);

@@ -18,6 +18,8 @@ struct sample_content {
 enum order_kind {
 	ORDER_SAMPLE, /* on CPU time, from now on; a period of 0 stops that */
 	ORDER_ANSWER, /* a question about a blocked thread */
+	ORDER_VISIT,  /* sample the question's thread, without following it */
+	ORDER_END_VISITS,
 };
 
 struct order {

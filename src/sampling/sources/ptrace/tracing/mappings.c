@@ -71,7 +71,7 @@ void mappings_refresh(struct tracing *tracing, const struct tracee *tracee)
 {
 	const struct traced_process *process = tracee->process;
 
-	if (process->doubt && !process->held &&
+	if (process->doubt && !process->held && !tracing->only_visits &&
 	    clock_now() >= process->read_at + rests[process->doubt] * process->reading_cost)
 		mappings_read(tracing, tracee);
 }

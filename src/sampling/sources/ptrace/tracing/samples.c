@@ -126,12 +126,14 @@ static void put_sample(struct tracing *tracing, const struct stop *stop, uint64_
 {
 	struct tracee *tracee = stop->tracee;
 	struct event event = { EVENT_SAMPLE, tracee->id.pid, tracee->id.tid,
-			       .sample = { tracing->content.measure, tracee->cpu } };
+			       .sample = { tracing->content.measure, tracee->cpu,
+					   .by_stop = true } };
 
-	if (cpu_time <= tracee->charged.cpu_time)
+	if (cpu_time <= tracee->charged.cpu_time ||
+	    (tracing->only_visits && !tracee->visits.have_begun))
 		return;
 	stops_capture(tracing, stop, &tracing->content, &event.sample);
-	if (!mappings_cover(tracing, tracee, &event.sample))
+	if (!tracing->only_visits && !mappings_cover(tracing, tracee, &event.sample))
 		return;
 	event.sample.weight = weigh(tracing, tracee, cpu_time);
 	tracee->charged = tracee->counts;
@@ -147,6 +149,10 @@ void samples_take(struct tracing *tracing, const struct stop *stop)
 	tracee->attempt.under_way = false;
 	if (!tracing->period || !tracee_read_counts(tracee))
 		return;
+	if (tracing->only_visits && !tracee->visits.have_begun) {
+		visits_begin(tracing, tracee);
+		return;
+	}
 	enum verdict verdict = judge(tracing, stop);
 
 	if (verdict == VERDICT_FAIR)

@@ -81,8 +81,10 @@ static bool obey_orders(struct tracing *tracing)
 			return size < 0 && (errno == EAGAIN || errno == EINTR);
 		if (order.kind == ORDER_SAMPLE)
 			ticks_set_period(tracing, &order);
-		else
+		else if (order.kind == ORDER_ANSWER)
 			questions_ask(tracing, &order);
+		else
+			visits_obey(tracing, &order);
 	}
 	return true;
 }

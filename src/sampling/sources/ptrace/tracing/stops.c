@@ -65,6 +65,17 @@ static void sample_mended_call(struct tracing *tracing, struct tracee *tracee)
 		tracee->drawn_until = tracee->counts.cpu_time;
 }
 
+/* When no call is being mended. */
+static bool stays_attached(const struct tracing *tracing, const struct tracee *tracee)
+{
+	if (!tracee->process)
+		return false;
+	if (tracee->mending.stray_signal)
+		return true;
+	return !tracing->leaving &&
+	       (!tracing->only_visits || mending_follows_calls(&tracee->mending));
+}
+
 static void resume(struct tracing *tracing, struct tracee *tracee, int signal, bool group_stopped)
 {
 	uint32_t tid = tracee->id.tid;
@@ -74,13 +85,15 @@ static void resume(struct tracing *tracing, struct tracee *tracee, int signal, b
 	if (tracee->mending.phase) {
 		tracing->next_deadline = MIN(tracing->next_deadline, tracee->mending.deadline);
 		ptrace(PTRACE_SYSCALL, tid, 0, signal);
-	} else if (tracee->process && (!tracing->leaving || tracee->mending.stray_signal)) {
+	} else if (stays_attached(tracing, tracee)) {
 		int request =
 			mending_follows_calls(&tracee->mending) ? PTRACE_SYSCALL : PTRACE_CONT;
 
 		ptrace(group_stopped ? PTRACE_LISTEN : request, tid, 0, signal);
 	} else if (!ptrace(PTRACE_DETACH, tid, 0, signal)) {
-		tracees_remove(tracing, tracee);
+		tracee->is_detached = true;
+		if (!tracing->only_visits)
+			tracees_remove(tracing, tracee);
 	}
 }
 
@@ -166,9 +179,16 @@ bool stops_handle_next(struct tracing *tracing)
 		return true;
 	}
 	/* After an exec that changed a thread's number, it obeys only once this has been taken. */
-	if (report.si_status >> 8 == PTRACE_EVENT_EXEC)
+	bool is_exec = report.si_status >> 8 == PTRACE_EVENT_EXEC;
+
+	if (is_exec)
 		waitid(P_PID, tid, &(siginfo_t){ 0 }, WSTOPPED | WNOHANG | __WALL);
-	tracee = tracee ?: tracees_adopt(tracing, tid, NULL);
+	if (is_exec && tracing->only_visits) {
+		visits_end_at_exec(tracing, event_message(tid), tid);
+		tracee = NULL;
+	} else if (!tracee && !tracing->only_visits) {
+		tracee = tracees_adopt(tracing, tid, NULL);
+	}
 	if (tracee)
 		handle_stop(tracing, tracee, report.si_status);
 	else

@@ -180,4 +180,6 @@ void ticks_run(struct tracing *tracing)
 
 	tracing->tick_cost = (7 * tracing->tick_cost + cost) / 8;
 	plan_next_tick(tracing);
+	if (tracing->only_visits)
+		visits_sweep(tracing);
 }

@@ -21,6 +21,8 @@ struct tracee *tracees_find(const struct tracing *tracing, uint32_t tid)
 
 void tracee_tell(struct tracing *tracing, const struct tracee *tracee, struct event event)
 {
+	if (tracing->only_visits)
+		return;
 	event.pid = tracee->id.pid;
 	event.tid = tracee->id.tid;
 	tracing->tasks_lost |= !channel_put(&tracing->link->tasks, event);
@@ -67,8 +69,10 @@ bool tracee_read_counts(struct tracee *tracee)
 {
 	struct run_counts counts;
 
-	if (!capture_counts(tracee->id, tracee->counts_fd, &counts))
+	if (!capture_counts(tracee->id, tracee->counts_fd, &counts)) {
+		tracee->visits.are_over = true;
 		return false;
+	}
 	counts.cpu_time = MAX(counts.cpu_time, tracee->counts.cpu_time);
 	tracee->counts = counts;
 	return true;
@@ -96,12 +100,19 @@ bool tracee_read_stat(struct tracing *tracing, struct tracee *tracee, struct pro
 		process->doubt = MAX(process->doubt, DOUBT_FAULTED);
 	process->virtual_size = stat->virtual_size;
 	process->stack_start = process->stack_start ?: stat->stack_start;
+	/* An exec moves the stack, and perf may well do for the new program. */
+	tracee->visits.are_over |= stat->stack_start != process->stack_start;
 	tracee->faults = stat->faults;
 	return true;
 }
 
 void tracee_interrupt(struct tracee *tracee)
 {
+	if (tracee->is_detached) {
+		tracee->is_detached = ptrace(PTRACE_SEIZE, tracee->id.tid, 0,
+					     PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC);
+		tracee->visits.refusals = tracee->is_detached ? tracee->visits.refusals + 1 : 0;
+	}
 	tracee->interrupted |= !ptrace(PTRACE_INTERRUPT, tracee->id.tid, 0, 0);
 }
 
@@ -206,17 +217,20 @@ static bool lost_privilege(uint32_t pid)
 	return would_gain && !statvfs(program, &mount) && !(mount.f_flag & ST_NOSUID);
 }
 
-static void tell_of_privilege(struct tracing *tracing, const struct tracee *tracee)
+void tracees_tell_of_privilege(struct tracing *tracing, struct channel *channel, uint32_t pid)
 {
-	if (tracing->told_of_privilege || !lost_privilege(tracee->id.pid))
+	struct proc_stat stat;
+
+	if (tracing->told_of_privilege || !lost_privilege(pid) ||
+	    !proc_read_stat("", (struct task_id){ pid, pid }, &stat))
 		return;
 	AUTO_FREE char *text =
 		text_format("%s ran without its set-user-ID or other privileges, as any program "
 			    "does under ptrace; for it to keep them, run pitop with sudo",
-			    tracee->name);
+			    stat.name);
 
-	tracee_tell(tracing, tracee, (struct event){ EVENT_NOTICE, .name = text });
-	tracing->told_of_privilege = true;
+	tracing->told_of_privilege =
+		channel_put(channel, (struct event){ EVENT_NOTICE, pid, pid, .name = text });
 }
 
 /* Tells pitop of the CPU time that the thread has used, as last read, and counts anew from there.
@@ -256,7 +270,7 @@ void tracees_exec(struct tracing *tracing, struct tracee *leader, uint32_t forme
 	leader->process->held = leader->attempt.under_way = false;
 	leader->mending = (struct mending){ 0 };
 	tell_of_program(tracing, leader);
-	tell_of_privilege(tracing, leader);
+	tracees_tell_of_privilege(tracing, &tracing->link->tasks, leader->id.pid);
 }
 
 void tracees_remove(struct tracing *tracing, struct tracee *tracee)

@@ -42,6 +42,13 @@ struct sample_attempt {
 	uint64_t tracer_queued; /* of its own run_counts */
 };
 
+/* Of a thread that is attached only for each of its stops. */
+struct visits {
+	bool have_begun; /* pitop has been told to drop perf's samples of it */
+	bool are_over;
+	uint32_t refusals; /* since it was last attached */
+};
+
 struct tracee {
 	struct task_id id;
 	struct traced_process *process; /* NULL if it is traced only to answer a question */
@@ -62,6 +69,8 @@ struct tracee {
 	uint64_t asleep_since;	     /* no earlier than the truth; 0 if it was last seen awake */
 	struct run_counts asleep_counts;
 
+	bool is_detached;
+	struct visits visits;
 	bool interrupted; /* it has been asked to stop, and has not yet */
 	struct sample_attempt attempt;
 	bool questioned;
@@ -75,6 +84,7 @@ struct tracing {
 	VECTOR(struct tracee *) tracees;
 	struct map64 by_tid;
 	struct capture capture;
+	bool only_visits; /* perf tells pitop of tasks and mappings */
 	bool told_of_privilege;
 	bool tasks_lost; /* so pitop no longer knows the mappings that it was told of */
 
@@ -118,6 +128,8 @@ struct tracee *tracees_adopt(struct tracing *tracing, uint32_t tid, const struct
 /* Attaches to one thread, for a question. Returns NULL if that is refused. */
 struct tracee *tracees_visit(struct tracing *tracing, struct task_id id);
 void tracees_exec(struct tracing *tracing, struct tracee *leader, uint32_t former_tid);
+/* Tells the user, once, if the process has just run a program without its privileges. */
+void tracees_tell_of_privilege(struct tracing *tracing, struct channel *channel, uint32_t pid);
 /* It has ended, or was let go. */
 void tracees_remove(struct tracing *tracing, struct tracee *tracee);
 /* These bring what is known of it up to date. They return false if it is gone. */
@@ -154,6 +166,14 @@ bool samples_are_overdue(const struct tracing *tracing, const struct tracee *tra
 void questions_ask(struct tracing *tracing, const struct order *order);
 /* With no stop, the answer is that there is no stack. */
 void questions_answer(struct tracing *tracing, struct tracee *tracee, const struct stop *stop);
+
+/* visits.c: single threads, whose stacks perf cannot copy. */
+void visits_obey(struct tracing *tracing, const struct order *order);
+/* At its first stop. */
+void visits_begin(struct tracing *tracing, struct tracee *tracee);
+void visits_end_at_exec(struct tracing *tracing, uint32_t former_tid, uint32_t pid);
+/* Gives back to perf the threads that have ended, run another program or refuse to be traced. */
+void visits_sweep(struct tracing *tracing);
 
 /* stops.c: handles one stop or exit. Returns false if there is none. */
 bool stops_handle_next(struct tracing *tracing);
