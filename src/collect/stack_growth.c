@@ -1,6 +1,19 @@
 #include "collect/stack_growth.h"
 
+#include <errno.h>
 #include <unistd.h>
+
+/* A process that has forbidden tracing keeps the events that it has, but can be given no others. */
+static bool has_closed_process(const struct target *target)
+{
+	vector_for_each(pid, &target->processes) {
+		AUTO_FREE char *program = text_format("/proc/%u/exe", *pid);
+
+		if (readlink(program, &(char){ 0 }, 1) < 0 && errno == EACCES)
+			return true;
+	}
+	return false;
+}
 
 /*
  * The new source starts before the old one ends, so that no event is missed. But an ordinary user
@@ -44,6 +57,7 @@ void stack_growth_apply(struct hosted_sampler *hosted, const id_vector *measures
 		struct hosted_source *source = &hosted->sources.items[i];
 
 		if (!source->may_grow || !id_vector_contains(measures, source->measure) ||
+		    has_closed_process(hosted->host.target) ||
 		    grow_stack_copy(&hosted->host, hosted->drain, source))
 			continue;
 		/* As a rule, the target has ended meanwhile. */

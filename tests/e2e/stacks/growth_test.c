@@ -42,3 +42,13 @@ Test(growth, leaves_a_size_that_the_user_has_set)
 	assert_within(csv_number(report("run.pitop"), "function", "[truncated]", "total"), deep,
 		      spin_tolerance(deep.most));
 }
+
+Test(growth, does_not_cost_the_samples_of_a_program_that_forbids_tracing)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("cp \"$(command -v pitop)\" \"$(command -v plunge)\" .");
+	shell_ok("%s ./pitop record --backend perf -o run.pitop -- ./plunge 48 closed",
+		 as_ordinary_user());
+	assert_within(csv_number(report("run.pitop"), "function", "work", "total"),
+		      truth_total_ms(truth_take(), "deep"), 20);
+}
