@@ -7,7 +7,7 @@ status=0
 may_include() {
 	folder=$1
 	allowed=$(echo "$*" | tr ' ' '|')
-	if grep -rn '^#include "' "src/$folder" | grep -vE "#include \"($allowed)/"; then
+	if grep -rn '^#include "' "src/$folder" | grep -vE "#include \"($allowed)[/\"]"; then
 		echo "src/$folder may include only: $*" >&2
 		status=1
 	fi
@@ -28,13 +28,13 @@ may_include config base
 may_include profile base
 may_include symbols base os
 may_include unwind base os symbols
-may_include sampling base os config
+may_include sampling base os config profile
 may_include runtimes base os symbols unwind profile
 may_include collect base os config sampling symbols unwind runtimes profile
 may_include import base os config sampling symbols unwind runtimes collect profile
 may_include listing base os symbols import profile
 may_include doctor base os config sampling collect
-may_include report base profile
+may_include report base profile sampling/samplers/samplers.h
 may_include session base os config sampling collect import profile
 may_include ui base os config sampling profile report listing doctor session
 may_include cli base os config sampling profile report doctor session ui
@@ -44,9 +44,15 @@ has_no_circle config
 has_no_circle sampling
 has_no_circle collect
 
-# Samplers ask their host's back end for what they need, so nothing below them knows one.
-if grep -rn '^#include "sampling/samplers/' src/sampling/sources src/sampling/backend.[ch]; then
-	echo "back ends and their sources may not include samplers" >&2
+# The samplers are the top of their folder: they ask their host's back end for what they need, and
+# their views read the profile.
+if grep -rnE --exclude-dir=samplers '^#include "(profile|sampling/samplers)/' src/sampling; then
+	echo "in src/sampling, only samplers/ may include samplers or the profile" >&2
+	status=1
+fi
+
+if grep -rnE '^#include "sampling/samplers/[^"]*/' src | grep -v '^src/sampling/samplers/'; then
+	echo "a sampler is reached only through the registry, sampling/samplers/samplers.h" >&2
 	status=1
 fi
 

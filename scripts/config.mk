@@ -3,8 +3,7 @@
 # The assembler includes these, which the compiler's list of dependencies does not know.
 $(call objects,src/config/catalog/builtin.c): $(wildcard src/config/catalog/data/*.events)
 
-$(BUILD)/tools/settings_manual: $(call objects,tools/settings_manual.c) \
-		$(filter $(BUILD)/obj/src/base/% $(BUILD)/obj/src/config/%,$(LIBRARY_OBJECTS))
+$(BUILD)/tools/settings_manual: $(call objects,tools/settings_manual.c) $(BUILD)/libpitop.a
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
 	@$(LINK) $^ $(LIBRARIES) -o $@

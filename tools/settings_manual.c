@@ -1,7 +1,7 @@
 /* Copies the template of pitop-settings(5) from standard input, and fills in its list of keys. */
 #include <stdio.h>
 
-#include "config/options.h"
+#include "sampling/samplers/samplers.h"
 
 #define PLACEHOLDER ".\\\" KEYS\n"
 #define LINE_WIDTH 76
@@ -28,16 +28,18 @@ static void print_text(const char *text)
 
 static void print_keys(void)
 {
-	settings_for_each_option(option) {
+	const struct option_table *table = samplers_options();
+
+	vector_for_each(option, &table->rows) {
 		const char *name = settings_option_name(option);
 		AUTO_FREE char *range = settings_option_range(option);
 		AUTO_FREE char *text = option->type == SETTING_SWITCH ?
 					       text_copy(option->help) :
 					       text_format("%s It takes %s.", option->help, range);
 
-		if (option == settings_options || option->sampler != option[-1].sampler)
+		if (option == table->rows.items || option->sampler != option[-1].sampler)
 			printf("%s.Ss [%.*s]\\&\n.Bl -tag -width Ds\n",
-			       option == settings_options ? "" : ".El\n",
+			       option == table->rows.items ? "" : ".El\n",
 			       (int)(name - 1 - option->key), option->key);
 		printf(".It Cm %s Ns = Ns Li \\&%s\n", name, option->initial);
 		print_text(text);

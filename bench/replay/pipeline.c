@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "config/options.h"
 #include "profile/history/history.h"
+#include "sampling/samplers/samplers.h"
 
 #define FLUSH_PERIOD (500 * NS_PER_MS)
 
@@ -92,7 +92,7 @@ struct pipeline *pipeline_open(int fd, struct profile *profile)
 	struct pipeline *self = memory_new(struct pipeline);
 	AUTO_FREE struct settings *defaults = memory_new(struct settings);
 
-	settings_set_defaults(defaults);
+	settings_set_defaults(defaults, samplers_options());
 	self->history = defaults->general.history_mb << 20;
 	self->sink.accept = accept;
 	self->system = (struct recorded_system){ find_binary, find_kernel_name, free_binaries };

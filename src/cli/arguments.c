@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/nearest.h"
+#include "sampling/samplers/samplers.h"
 
 /* getopt_long() returns these for an operand, and for options plus their enum flag. */
 #define OPERAND 1
@@ -107,10 +108,11 @@ static struct error *take_value(struct arguments *arguments, enum flag flag, con
 		vector_push(&arguments->scope.binaries, text);
 		return NULL;
 	case FLAG_SET:
-		return overrides_add_assignment(&arguments->overrides, text);
+		return overrides_add_assignment(&arguments->overrides, samplers_options(), text);
 	case FLAG_ENABLE:
 	case FLAG_DISABLE:
-		return overrides_add_samplers(&arguments->overrides, text, flag == FLAG_ENABLE);
+		return overrides_add_samplers(&arguments->overrides, samplers_options(), text,
+					      flag == FLAG_ENABLE);
 	default:
 		return NULL;
 	}

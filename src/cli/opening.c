@@ -7,7 +7,7 @@
 
 #include "cli/console.h"
 #include "config/settings_file.h"
-#include "sampling/trace_points/trace_point.h"
+#include "sampling/samplers/samplers.h"
 
 struct reading {
 	struct progress progress;
@@ -67,10 +67,8 @@ struct error *opening_follow(struct run *run, const char *path)
 struct error *opening_settings(const struct arguments *arguments, struct settings *settings,
 			       text_list *warnings)
 {
-	TRY(settings_load(settings, arguments->text[FLAG_SETTINGS], trace_point_check_setting,
-			  warnings));
-	return overrides_apply(&arguments->overrides, settings, trace_point_check_setting,
-			       warnings);
+	TRY(settings_load(settings, samplers_options(), arguments->text[FLAG_SETTINGS], warnings));
+	return overrides_apply(&arguments->overrides, settings, warnings);
 }
 
 bool opening_has_target(const struct arguments *arguments)

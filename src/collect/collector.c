@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "collect/collector_state.h"
-#include "config/settings.h"
+#include "sampling/samplers/samplers.h"
 #include "sampling/target.h"
 
 /* One series for each binary and program, with a point at each load. Its value is the address. */
@@ -20,13 +20,13 @@ static void list_binary(struct collector *collector, const struct process *proce
 					       { "size", size },
 					       { "build_id", binary->file.build_id },
 					       { "process", process->name } } };
+	const char *sampler = sampler_type_of(sampler_with_role(GIVES_BINARIES))->id;
 
 	vector_push(&collector->recorder.batch.points,
-		    (struct point_record){ .time = collector_time(collector, collector->tasks.now),
-					   .value = (int64_t)mapping->start,
-					   .series = recorder_series(&collector->recorder,
-								     sampler_id_name(SAMPLER_ITT),
-								     &loaded) });
+		    (struct point_record){
+			    .time = collector_time(collector, collector->tasks.now),
+			    .value = (int64_t)mapping->start,
+			    .series = recorder_series(&collector->recorder, sampler, &loaded) });
 }
 
 void collector_list_binaries(struct collector *collector, bool on)

@@ -1,6 +1,6 @@
 #include "collect/cut_stacks.h"
 
-#include "config/settings.h"
+#include "sampling/source.h"
 
 #define DEFAULT_COPY (DEFAULT_STACK_COPY_KB * 1024U)
 #define LARGEST_COPY (LARGEST_STACK_COPY_KB * 1024U)

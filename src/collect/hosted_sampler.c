@@ -26,7 +26,7 @@ void hosted_sampler_record_state(struct hosted_sampler *hosted)
 	struct recorder *recorder = recorder_of(hosted);
 	struct state_record record = { time_now(hosted), .state = STATE_OFF };
 
-	record.sampler = recorder_string(recorder, sampler_id_name(hosted->id));
+	record.sampler = recorder_string(recorder, hosted->type->id);
 	if (hosted->failure) {
 		AUTO_FREE char *why = error_on_one_line(hosted->failure);
 
@@ -50,7 +50,7 @@ static uint32_t host_series(struct sampler_host *host, const struct series_descr
 {
 	struct hosted_sampler *hosted = hosted_of(host);
 
-	return recorder_series(recorder_of(hosted), sampler_id_name(hosted->id), description);
+	return recorder_series(recorder_of(hosted), hosted->type->id, description);
 }
 
 static void host_point(struct sampler_host *host, uint32_t series, uint64_t time, uint64_t span,
@@ -72,7 +72,7 @@ static uint32_t host_measure(struct sampler_host *host, const struct measure_des
 
 	record.name = recorder_string(recorder, measure->name);
 	record.event = recorder_string(recorder, measure->event);
-	record.sampler = recorder_string(recorder, sampler_id_name(hosted->id));
+	record.sampler = recorder_string(recorder, hosted->type->id);
 	record.note = recorder_string(recorder, measure->note);
 	uint32_t id = recorder_measure(recorder, record);
 
@@ -94,7 +94,7 @@ static void host_add_source(struct sampler_host *host, struct source *source, ui
 	vector_push(&hosted->sources, (struct hosted_source){ source, measure });
 	drain_add(hosted->drain, source);
 	hosted_sampler_record_measuring(hosted, measure, true);
-	if (hosted->type->gives_load)
+	if (hosted->type->role == GIVES_LOAD)
 		hosted->collector->stacks.cuts.copies_stack_in_use =
 			source->copies_stack_in_use || host->backend->stops_threads;
 	if (hosted->cpu_period) {
@@ -104,7 +104,7 @@ static void host_add_source(struct sampler_host *host, struct source *source, ui
 					       host->backend->stops_threads, source->is_per_cpu });
 		drain_barrier(hosted->drain);
 	}
-	if (hosted->type->gives_load && source->user_only)
+	if (hosted->type->role == GIVES_LOAD && source->user_only)
 		recorder_fact(recorder_of(hosted), FACT_KERNEL_TIME, "not sampled: it needs root");
 }
 
@@ -164,7 +164,7 @@ const struct sampler_host_operations hosted_sampler_operations = {
 /* What a source knows only once it has been drained. */
 static void record_source(struct hosted_sampler *hosted, const struct source *source)
 {
-	if (hosted->type->gives_load && source->samples_taken) {
+	if (hosted->type->role == GIVES_LOAD && source->samples_taken) {
 		AUTO_FREE char *bytes =
 			text_format("%" PRIu64, source->bytes_taken / source->samples_taken);
 
@@ -173,7 +173,7 @@ static void record_source(struct hosted_sampler *hosted, const struct source *so
 	if (source->unwatched) {
 		AUTO_FREE char *text =
 			text_format("%s missed %" PRIu64 " of the threads or CPUs for a while",
-				    sampler_id_name(hosted->id), source->unwatched);
+				    hosted->type->id, source->unwatched);
 
 		recorder_fact(recorder_of(hosted), FACT_UNWATCHED, text);
 	}

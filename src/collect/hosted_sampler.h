@@ -15,7 +15,6 @@ struct hosted_source {
 
 struct hosted_sampler {
 	struct sampler_host host;
-	enum sampler_id id;
 	const struct sampler_type *type;
 	struct collector *collector;
 	struct drain *drain;

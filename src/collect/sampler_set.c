@@ -3,17 +3,16 @@
 #include "base/clock.h"
 #include "collect/collector_state.h"
 #include "collect/stack_growth.h"
-#include "config/options.h"
 
 /* For a sampler that polls and has no period of its own. */
-#define USUAL_PERIOD_MS 250
+#define USUAL_PERIOD (250 * NS_PER_MS)
 
 typedef uint32_t sampler_mask;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): hosted is a declaration
 #define for_each_in_mask(hosted, set, mask)     \
 	array_for_each(hosted, (set)->samplers) \
-		if ((mask) >> hosted->id & 1)
+		if ((mask) >> hosted->host.id & 1)
 // NOLINTEND(bugprone-macro-parentheses)
 
 static void release(struct hosted_sampler *hosted)
@@ -36,7 +35,7 @@ static void release(struct hosted_sampler *hosted)
 static void stop_samplers(struct sampler_set *set, sampler_mask mask)
 {
 	for_each_in_mask(hosted, set, mask)
-		if (hosted->sampler && hosted->type->gives_load)
+		if (hosted->sampler && hosted->type->role == GIVES_LOAD)
 			unsampled_stop(&set->collector->unsampled);
 	for_each_in_mask(hosted, set, mask)
 		hosted_sampler_end_sources(hosted);
@@ -64,7 +63,7 @@ static void start_sampler(struct sampler_set *set, struct hosted_sampler *hosted
 	hosted->sampler->host = &hosted->host;
 	hosted->failure = type->start ? type->start(hosted->sampler) : NULL;
 	if (hosted->failure)
-		stop_samplers(set, 1U << hosted->id);
+		stop_samplers(set, 1U << hosted->host.id);
 }
 
 static bool captures_the_same(const struct sample_content *one, const struct sample_content *other)
@@ -80,14 +79,14 @@ static sampler_mask changed_samplers(const struct sampler_set *set, const struct
 {
 	sampler_mask mask = 0;
 
-	settings_for_each_option(option) {
+	vector_for_each(option, &after->options->rows) {
 		AUTO_FREE char *old = settings_option_format(option, &set->settings);
 		AUTO_FREE char *new = settings_option_format(option, after);
 
 		if (option->sampler != SAMPLER_NONE && strcmp(old, new) != 0)
 			mask |= 1U << option->sampler;
 	}
-	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++)
+	for (sampler_id id = 0; id < SAMPLER_COUNT; id++)
 		if (sampler_type_of(id)->measures[0].name &&
 		    !captures_the_same(&set->content, content))
 			mask |= 1U << id;
@@ -97,15 +96,17 @@ static sampler_mask changed_samplers(const struct sampler_set *set, const struct
 /* The content of samples holds after a stop too, since the last samples are still on their way. */
 static void configure_collector(struct sampler_set *set)
 {
+	bool binaries = set->settings.samplers[sampler_with_role(GIVES_BINARIES)].enabled;
+
 	set->collector->tasks.record_arguments = set->settings.general.record_arguments;
 	set->collector->stacks.cuts.setting_bytes = set->content.stack_bytes;
 	set->collector->stacks.user.symbols_only = !set->settings.general.debug_info;
-	set->collector->stacks.runtimes.host.enabled = set->content.names_jit_code;
+	set->collector->stacks.runtimes.host.enabled = binaries;
 	set->collector->native_tasks = set->content.native_tasks;
-	collector_list_binaries(set->collector, set->sampling && set->content.lists_binaries);
+	collector_list_binaries(set->collector, set->sampling && binaries);
 }
 
-static void configure_host(struct sampler_set *set, enum sampler_id id)
+static void configure_host(struct sampler_set *set, sampler_id id)
 {
 	struct hosted_sampler *hosted = &set->samplers[id];
 
@@ -116,9 +117,9 @@ static void configure_host(struct sampler_set *set, enum sampler_id id)
 		.backend = set->backend,
 		.root = "",
 		.content = set->content,
+		.id = id,
 		.epoch = &set->collector->recorder.epoch,
 	};
-	hosted->id = id;
 	hosted->type = sampler_type_of(id);
 	hosted->collector = set->collector;
 	hosted->drain = set->drain;
@@ -132,7 +133,7 @@ static void route_events(struct sampler_set *set)
 	array_for_each(hosted, set->samplers) {
 		if (hosted->sampler)
 			set->wanted_events |= hosted->type->events;
-		if (hosted->type->gives_load)
+		if (hosted->type->role == GIVES_LOAD)
 			set->load = hosted;
 	}
 	/* It outlasts a stop, as queued samples do. */
@@ -151,10 +152,10 @@ void sampler_set_update(struct sampler_set *set, const struct settings *settings
 	set->content = content;
 	set->sampling = sampling;
 	configure_collector(set);
-	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++)
+	for (sampler_id id = 0; id < SAMPLER_COUNT; id++)
 		configure_host(set, id);
 	for_each_in_mask(hosted, set, mask) {
-		bool enabled = settings->samplers[hosted->id].enabled;
+		bool enabled = settings->samplers[hosted->host.id].enabled;
 
 		if (sampling || !enabled) {
 			error_free(hosted->failure);
@@ -170,12 +171,10 @@ void sampler_set_update(struct sampler_set *set, const struct settings *settings
 static void poll_sampler(struct sampler_set *set, struct hosted_sampler *hosted, uint64_t now,
 			 enum poll_reason reason)
 {
-	uint64_t period_ms = set->settings.samplers[hosted->id].period_ms;
-
-	hosted->sampler->next_poll = now + (period_ms ?: USUAL_PERIOD_MS) * NS_PER_MS;
+	hosted->sampler->next_poll = now + (sampler_period(hosted->sampler) ?: USUAL_PERIOD);
 	hosted->failure = hosted->type->poll(hosted->sampler, reason);
 	if (hosted->failure) {
-		stop_samplers(set, 1U << hosted->id);
+		stop_samplers(set, 1U << hosted->host.id);
 		hosted_sampler_record_state(hosted);
 	}
 }

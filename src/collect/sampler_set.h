@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/handover.h"
+#include "sampling/samplers/samplers.h"
 
 /* Set the first four members of a zeroed set. */
 struct sampler_set {
@@ -16,7 +17,7 @@ struct sampler_set {
 	struct hosted_sampler samplers[SAMPLER_COUNT];
 	struct handover handover;
 	id_vector span_measures;
-	struct hosted_sampler *load; /* the one that gives_load */
+	struct hosted_sampler *load; /* the one that gives the load */
 	uint32_t load_measure;
 	unsigned int wanted_events; /* by any sampler that runs */
 };

@@ -1,4 +1,5 @@
 /* An option's value: from text into struct settings, and back. */
+#include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <strings.h>
@@ -50,6 +51,33 @@ const char *settings_option_choice(const struct settings_option *option, size_t 
 	if (option->type == SETTING_OUTPUT_TYPE && index < ARRAY_SIZE(output_type_names))
 		return output_type_names[index];
 	return NULL;
+}
+
+uint64_t settings_number(const struct settings *settings, const char *key)
+{
+	const struct settings_option *option = settings_option_lookup(settings->options, key);
+
+	assert(option && option->type <= SETTING_ADDRESS);
+	const void *field = (const char *)settings + option->offset;
+
+	return option->type == SETTING_SWITCH ? *(const bool *)field : *(const uint64_t *)field;
+}
+
+const char *settings_text(const struct settings *settings, const char *key)
+{
+	const struct settings_option *option = settings_option_lookup(settings->options, key);
+
+	assert(option && option->type >= SETTING_TEXT);
+	return (const char *)settings + option->offset;
+}
+
+const char *settings_catalog_of(const struct settings_option *option,
+				const struct settings *settings)
+{
+	vector_for_each(other, &settings->options->rows)
+		if (other->sampler == option->sampler && other->type == SETTING_CATALOG)
+			return (const char *)settings + other->offset;
+	return "";
 }
 
 char *settings_option_format(const struct settings_option *option, const struct settings *settings)
@@ -161,12 +189,11 @@ static bool parse_value(const struct settings_option *option, const char *text, 
 	}
 }
 
-bool settings_option_stops_gpp(const struct settings_option *option, const char *text)
+bool settings_option_must_stay_on(const struct settings_option *option, const char *text)
 {
 	bool enabled;
 
-	return option->offset == offsetof(struct settings, samplers[SAMPLER_GPP].enabled) &&
-	       parse_switch(text, &enabled) && !enabled;
+	return option->always_on && parse_switch(text, &enabled) && !enabled;
 }
 
 struct error *settings_option_parse(const struct settings_option *option, const char *text,
@@ -180,8 +207,8 @@ struct error *settings_option_parse(const struct settings_option *option, const 
 
 	if (strcmp(safe, value) != 0)
 		return error_new("'%.80s' has a control character, or is not UTF-8", safe);
-	if (settings_option_stops_gpp(option, value))
-		return error_new("the CPU load sampler is always on and cannot be disabled");
+	if (settings_option_must_stay_on(option, value))
+		return error_new("the %s is always on and cannot be disabled", option->always_on);
 	if (parse_value(option, value, (char *)settings + option->offset, warnings))
 		return NULL;
 	AUTO_FREE char *range = settings_option_range(option);
@@ -194,7 +221,7 @@ struct error *settings_option_parse(const struct settings_option *option, const 
 }
 
 struct error *settings_option_check(const struct settings_option *option,
-				    const struct settings *settings, trace_point_checker *check)
+				    const struct settings *settings)
 {
 	const char *text = (const char *)settings + option->offset;
 
@@ -203,24 +230,26 @@ struct error *settings_option_check(const struct settings_option *option,
 
 		return catalog_load(&catalog, text);
 	}
-	return option->type == SETTING_TRACE_POINT && *text ? check(option, settings) : NULL;
+	return option->type == SETTING_TRACE_POINT && *text ?
+		       settings->options->check(option, settings) :
+		       NULL;
 }
 
 struct error *settings_option_set(const struct settings_option *option, const char *text,
-				  struct settings *settings, trace_point_checker *check,
-				  text_list *warnings)
+				  struct settings *settings, text_list *warnings)
 {
 	AUTO_FREE struct settings *changed = memory_copy(settings, sizeof(*settings));
 
 	TRY(settings_option_parse(option, text, changed, warnings));
-	TRY(settings_option_check(option, changed, check));
+	TRY(settings_option_check(option, changed));
 	*settings = *changed;
 	return NULL;
 }
 
-void settings_set_defaults(struct settings *settings)
+void settings_set_defaults(struct settings *settings, const struct option_table *table)
 {
 	memset(settings, 0, sizeof(*settings));
-	settings_for_each_option(option)
+	settings->options = table;
+	vector_for_each(option, &table->rows)
 		error_free(settings_option_parse(option, option->initial, settings, NULL));
 }

@@ -9,7 +9,8 @@ static struct error *as_usage(struct error *error)
 	return error;
 }
 
-struct error *overrides_add_assignment(override_list *overrides, const char *assignment)
+struct error *overrides_add_assignment(override_list *overrides, const struct option_table *table,
+				       const char *assignment)
 {
 	const char *equals = strchr(assignment, '=');
 	const struct settings_option *option;
@@ -19,50 +20,47 @@ struct error *overrides_add_assignment(override_list *overrides, const char *ass
 				   assignment);
 	AUTO_FREE char *key = text_format("%.*s", (int)strcspn(assignment, "= \t"), assignment);
 
-	TRY(as_usage(settings_option_find(key, &option)));
+	TRY(settings_option_find(table, key, &option));
 	vector_push(overrides, (struct override){ option, text_copy(equals + 1) });
 	return NULL;
 }
 
-static void add_switch(override_list *overrides, enum sampler_id id, bool enabled)
-{
-	AUTO_FREE char *key = text_format("%s.enabled", sampler_id_name(id));
-
-	vector_push(overrides, (struct override){ settings_option_lookup(key),
-						  text_copy(enabled ? "true" : "false") });
-}
-
-static struct error *add_sampler(override_list *overrides, const char *name, bool enabled)
+static struct error *add_sampler(override_list *overrides, const struct option_table *table,
+				 const char *name, bool enabled)
 {
 	AUTO_FREE char *known = NULL;
 	bool all = !strcasecmp(name, "all");
 
-	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++) {
-		if (!strcasecmp(name, sampler_id_name(id))) {
-			add_switch(overrides, id, enabled);
+	for (sampler_id id = 0; id < table->samplers.count; id++) {
+		const struct sampler_section *section = &table->samplers.items[id];
+		bool is_named = !strcasecmp(name, section->id);
+
+		if (is_named || (all && !section->always_on))
+			vector_push(overrides,
+				    (struct override){ settings_switch_of(table, id),
+						       text_copy(enabled ? "true" : "false") });
+		if (is_named)
 			return NULL;
-		}
-		if (all && id != SAMPLER_GPP)
-			add_switch(overrides, id, enabled);
-		text_append(&known, "%s, ", sampler_id_name(id));
+		text_append(&known, "%s, ", section->id);
 	}
 	return all ? NULL : error_usage("unknown sampler '%s'; choose from %sor all", name, known);
 }
 
-struct error *overrides_add_samplers(override_list *overrides, const char *ids, bool enabled)
+struct error *overrides_add_samplers(override_list *overrides, const struct option_table *table,
+				     const char *ids, bool enabled)
 {
 	AUTO_FREE char *copy = text_copy(ids);
 	char *rest;
 	const char *name = strtok_r(copy, ", ", &rest);
 
 	do
-		TRY(add_sampler(overrides, name ? name : "", enabled));
+		TRY(add_sampler(overrides, table, name ? name : "", enabled));
 	while ((name = strtok_r(NULL, ", ", &rest)));
 	return NULL;
 }
 
 struct error *overrides_apply(const override_list *overrides, struct settings *settings,
-			      trace_point_checker *check, text_list *warnings)
+			      text_list *warnings)
 {
 	AUTO_FREE struct settings *changed = memory_copy(settings, sizeof(*settings));
 
@@ -73,7 +71,7 @@ struct error *overrides_apply(const override_list *overrides, struct settings *s
 		TRY(as_usage(error_wrap(error, "%s", item->option->key)));
 	}
 	vector_for_each(item, overrides) {
-		struct error *error = settings_option_check(item->option, changed, check);
+		struct error *error = settings_option_check(item->option, changed);
 
 		TRY(as_usage(error_wrap(error, "%s", item->option->key)));
 	}

@@ -15,13 +15,15 @@ struct override {
 typedef VECTOR(struct override) override_list;
 
 /* For --set KEY=VALUE. */
-struct error *overrides_add_assignment(override_list *overrides, const char *assignment);
+struct error *overrides_add_assignment(override_list *overrides, const struct option_table *table,
+				       const char *assignment);
 
 /* For --enable and --disable: sampler ids between commas, or "all". */
-struct error *overrides_add_samplers(override_list *overrides, const char *ids, bool enabled);
+struct error *overrides_add_samplers(override_list *overrides, const struct option_table *table,
+				     const char *ids, bool enabled);
 
 /* Applies them all, or on an error none. */
 struct error *overrides_apply(const override_list *overrides, struct settings *settings,
-			      trace_point_checker *check, text_list *warnings);
+			      text_list *warnings);
 
 void overrides_free(override_list *overrides);

@@ -7,11 +7,6 @@
 #include <limits.h>
 
 #include "base/common.h"
-#include "config/sampler_ids.h"
-
-/* While gfc.stack_copy_kb is at its default, the copy grows where stacks need more. */
-#define DEFAULT_STACK_COPY_KB 32
-#define LARGEST_STACK_COPY_KB 63 /* a perf record has less than 64 kB */
 
 enum output_type {
 	OUTPUT_FILE_SYSTEM,
@@ -19,9 +14,13 @@ enum output_type {
 };
 
 #define SETTING_TEXT_SIZE 256
-#define PEC_COUNTERS 2
-#define L2_COUNTERS 4
-#define INTERCONNECT_COUNTERS 2
+#define MAX_SAMPLERS 32
+
+/* An index into the list of samplers. */
+typedef unsigned int sampler_id;
+
+/* No sampler: the owner of the options in [general]. */
+#define SAMPLER_NONE MAX_SAMPLERS
 
 struct general_settings {
 	char version[SETTING_TEXT_SIZE];
@@ -42,36 +41,17 @@ struct sampler_settings {
 	uint64_t period_ms; /* 0 for a sampler that has no period */
 };
 
-/* A trace point is held as the user typed it; empty is none. */
 struct settings {
+	const struct option_table *options;
 	struct general_settings general;
-	struct sampler_settings samplers[SAMPLER_COUNT];
-	struct {
-		char event[SETTING_TEXT_SIZE]; /* empty: CPU time */
-		uint64_t event_period;	       /* 0: automatic */
-	} gpp;
-	struct {
-		uint64_t stack_copy_kb;
-	} gfc;
-	struct {
-		char counters[PEC_COUNTERS][SETTING_TEXT_SIZE];
-		uint64_t periods[PEC_COUNTERS]; /* 0: automatic */
-		char catalog[PATH_MAX];
-	} pec;
-	struct {
-		char l2_counters[L2_COUNTERS][SETTING_TEXT_SIZE];
-		char interconnect_counters[INTERCONNECT_COUNTERS][SETTING_TEXT_SIZE];
-		char catalog[PATH_MAX];
-	} l2i;
-	struct {
-		uint64_t task_address;
-		uint64_t address_space_start;
-		uint64_t address_space_end;
-	} nos;
-	struct {
-		uint64_t look_period_ms;
-	} wait;
+	struct sampler_settings samplers[MAX_SAMPLERS];
+	/* The samplers' other options, each where the table has placed it. */
+	_Alignas(uint64_t) char sampler_values[8 * PATH_MAX];
 };
 
-/* The sampler's id as users write it, which is also its section: "gpp". */
-const char *sampler_id_name(enum sampler_id id);
+/*
+ * The value of a sampler's own option, such as "nos.task_address". The key must exist, with a type
+ * to match; a switch reads as 0 or 1. A trace point is held as the user typed it; empty is none.
+ */
+uint64_t settings_number(const struct settings *settings, const char *key);
+const char *settings_text(const struct settings *settings, const char *key);

@@ -15,11 +15,11 @@
 	"the # and what follows are part of the value; a comment after a value starts with ;"
 
 struct loader {
+	const struct option_table *table;
 	const char *path;
 	struct settings *settings;
 	text_list *warnings;
 	size_t warning_count;
-	trace_point_checker *check;
 	const struct settings_option *skipped; /* about to be replaced, so it may be wrong */
 	unsigned int *lines;		       /* for each option, where it was set, or 0 */
 };
@@ -50,7 +50,8 @@ static const struct settings_option *find_option(struct loader *loader,
 {
 	AUTO_FREE char *key =
 		text_format("%s%s%s", entry->section, *entry->section ? "." : "", entry->name);
-	const struct settings_option *option = *entry->section ? settings_option_lookup(key) : NULL;
+	const struct settings_option *option =
+		*entry->section ? settings_option_lookup(loader->table, key) : NULL;
 
 	if (option || !loader->warnings || loader->warning_count > MOST_WARNINGS)
 		return option;
@@ -59,7 +60,7 @@ static const struct settings_option *find_option(struct loader *loader,
 		     key);
 		return NULL;
 	}
-	AUTO_ERROR struct error *unknown = settings_option_find(key, &option);
+	AUTO_ERROR struct error *unknown = settings_option_find(loader->table, key, &option);
 
 	warn(loader, entry->line, "%s", unknown->message);
 	return NULL;
@@ -72,14 +73,14 @@ static struct error *load_entry(struct loader *loader, const struct document_ent
 
 	if (!option || option == loader->skipped)
 		return NULL;
-	unsigned int *line = &loader->lines[option - settings_options];
+	unsigned int *line = &loader->lines[option - loader->table->rows.items];
 	struct error *error =
 		settings_option_parse(option, entry->value, loader->settings, &warnings);
 	bool has_comment = strstr(entry->value, " # ");
 
 	if (error && has_comment)
 		error_append(error, "; " COMMENT_HINT);
-	if (error && !settings_option_stops_gpp(option, entry->value))
+	if (error && !settings_option_must_stay_on(option, entry->value))
 		return error_wrap(error, "%s:%u: %s", loader->path, entry->line, option->key);
 	if (error)
 		warn(loader, entry->line, "%s: %s", option->key, error->message);
@@ -97,9 +98,8 @@ static struct error *load_entry(struct loader *loader, const struct document_ent
 
 static struct error *check_option(struct loader *loader, const struct settings_option *option)
 {
-	unsigned int line = loader->lines[option - settings_options];
-	struct error *error =
-		line ? settings_option_check(option, loader->settings, loader->check) : NULL;
+	unsigned int line = loader->lines[option - loader->table->rows.items];
+	struct error *error = line ? settings_option_check(option, loader->settings) : NULL;
 
 	if (!error)
 		return NULL;
@@ -123,10 +123,10 @@ static struct error *load_entries(struct loader *loader, const struct document *
 /* Catalogs go first: a counter cannot be right while its catalog is wrong. */
 static struct error *check_options(struct loader *loader)
 {
-	settings_for_each_option(option)
+	vector_for_each(option, &loader->table->rows)
 		if (option->type == SETTING_CATALOG)
 			TRY(check_option(loader, option));
-	settings_for_each_option(option)
+	vector_for_each(option, &loader->table->rows)
 		if (option->type != SETTING_CATALOG)
 			TRY(check_option(loader, option));
 	return NULL;
@@ -142,15 +142,15 @@ static int open_to_load(const char *path)
 	return fd;
 }
 
-struct error *settings_load(struct settings *settings, const char *path, trace_point_checker *check,
-			    text_list *warnings)
+struct error *settings_load(struct settings *settings, const struct option_table *table,
+			    const char *path, text_list *warnings)
 {
 	AUTO_FREE char *chosen = path ? text_copy(path) : settings_default_path();
-	AUTO_FREE unsigned int *lines = memory_new_array(unsigned int, settings_option_count);
-	struct loader loader = { chosen, settings, warnings, .check = check, .lines = lines };
+	AUTO_FREE unsigned int *lines = memory_new_array(unsigned int, table->rows.count);
+	struct loader loader = { table, chosen, settings, warnings, .lines = lines };
 	AUTO_DOCUMENT struct document document = { 0 };
 
-	settings_set_defaults(settings);
+	settings_set_defaults(settings, table);
 	AUTO_CLOSE int fd = open_to_load(chosen);
 	int code = errno;
 
@@ -166,7 +166,7 @@ struct error *settings_load(struct settings *settings, const char *path, trace_p
 	if (!error)
 		error = check_options(&loader);
 	if (error)
-		settings_set_defaults(settings);
+		settings_set_defaults(settings, table);
 	return error;
 }
 
@@ -179,19 +179,17 @@ static char *text_to_save(const struct settings_option *option, const char *type
 	return text_copy(typed);
 }
 
-static struct error *change_document(struct document *document, const char *path,
-				     const struct settings_option *option, const char *text,
-				     trace_point_checker *check, text_list *warnings)
+static struct error *change_document(struct document *document, const struct option_table *table,
+				     const char *path, const struct settings_option *option,
+				     const char *text, text_list *warnings)
 {
 	AUTO_FREE struct settings *settings = memory_new(struct settings);
-	AUTO_FREE unsigned int *lines = memory_new_array(unsigned int, settings_option_count);
-	struct loader loader = { path, settings, .skipped = option, .check = check,
-				 .lines = lines };
+	AUTO_FREE unsigned int *lines = memory_new_array(unsigned int, table->rows.count);
+	struct loader loader = { table, path, settings, .skipped = option, .lines = lines };
 
-	settings_set_defaults(settings);
+	settings_set_defaults(settings, table);
 	TRY(load_entries(&loader, document));
-	TRY(error_wrap(settings_option_set(option, text, settings, check, warnings), "%s",
-		       option->key));
+	TRY(error_wrap(settings_option_set(option, text, settings, warnings), "%s", option->key));
 	/* What is saved must load: enabling a sampler makes its unknown events errors. */
 	TRY(check_options(&loader));
 
@@ -202,8 +200,9 @@ static struct error *change_document(struct document *document, const char *path
 	return error_wrap(document_set(document, section, name, value), "%s", option->key);
 }
 
-struct error *settings_save_value(const char *path, const struct settings_option *option,
-				  const char *text, trace_point_checker *check, text_list *warnings)
+struct error *settings_save_value(const struct option_table *table, const char *path,
+				  const struct settings_option *option, const char *text,
+				  text_list *warnings)
 {
 	AUTO_FREE char *chosen = path ? text_copy(path) : settings_default_path();
 	AUTO_DOCUMENT struct document document = { 0 };
@@ -215,7 +214,7 @@ struct error *settings_save_value(const char *path, const struct settings_option
 
 	TRY(error_wrap(replacement_begin(&replacement, chosen), "cannot save %s", chosen));
 	TRY(document_read(&document, replacement.old_fd, chosen));
-	TRY(change_document(&document, chosen, option, text, check, warnings));
+	TRY(change_document(&document, table, chosen, option, text, warnings));
 	return error_wrap(replacement_commit(&replacement, &document.encoding, document.text),
 			  "cannot save %s", chosen);
 }

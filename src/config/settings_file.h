@@ -13,14 +13,14 @@ char *settings_default_path(void);
  * Sets the defaults and then the file's values. Only the default file may be missing. A wrong
  * value is an error that names the file, the line and what is allowed, and leaves the defaults.
  */
-struct error *settings_load(struct settings *settings, const char *path, trace_point_checker *check,
-			    text_list *warnings);
+struct error *settings_load(struct settings *settings, const struct option_table *table,
+			    const char *path, text_list *warnings);
 
 /*
  * Checks a value and writes it to the file, which is created if it is missing. The file is read
  * again first, under a lock, and all else in it stays as it is. A wrong value, or a file that is
  * wrong in another key, is an error and changes nothing.
  */
-struct error *settings_save_value(const char *path, const struct settings_option *option,
-				  const char *text, trace_point_checker *check,
+struct error *settings_save_value(const struct option_table *table, const char *path,
+				  const struct settings_option *option, const char *text,
 				  text_list *warnings);

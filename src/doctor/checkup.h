@@ -31,7 +31,7 @@ void checkup_samplers(finding_list *findings, const struct settings *settings, b
  * The same for one sampler, on the back end of that name. Returns what it reads, or why it does not
  * work and how to fix that, on one or more lines. The caller frees it.
  */
-char *checkup_sampler(const char *backend, const struct settings *settings, enum sampler_id id,
+char *checkup_sampler(const char *backend, const struct settings *settings, sampler_id id,
 		      bool *works);
 
 /* The first line of the text is the detail, and any further lines are the fix. */

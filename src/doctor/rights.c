@@ -182,7 +182,8 @@ static void check_locked_memory(finding_list *findings, const struct settings *s
 	uint64_t each_kb =
 		MAX(allowance_kb, 0) + limit.rlim_cur / 1024 / sysconf(_SC_NPROCESSORS_ONLN);
 	/* A buffer is a power of two in size, and other buffers share the allowance. */
-	bool enough = each_kb / 2 >= ENOUGH_SAMPLES * settings->gfc.stack_copy_kb;
+	bool enough =
+		each_kb / 2 >= ENOUGH_SAMPLES * settings_number(settings, "gfc.stack_copy_kb");
 
 	finding_add(findings, RIGHTS, subject, enough ? VERDICT_WORKS : VERDICT_LIMITED,
 		    "%s kB of buffers for each CPU%s", text_grouped(each_kb).text,

@@ -61,7 +61,7 @@ static const char *usual_fix(const struct hosted_sampler *hosted)
 static void add_sampler(finding_list *findings, const struct hosted_sampler *hosted,
 			bool can_sample)
 {
-	const char *id = sampler_id_name(hosted->id), *name = sampler_type_of(hosted->id)->name;
+	const char *id = hosted->type->id, *name = hosted->type->name;
 
 	if (hosted->failure)
 		finding_add(findings, SAMPLERS, id, VERDICT_FAILS, "%s: %s%s%s", name,
@@ -88,12 +88,12 @@ void checkup_samplers(finding_list *findings, const struct settings *settings, b
 	end_trial(trial);
 }
 
-char *checkup_sampler(const char *backend, const struct settings *settings, enum sampler_id id,
+char *checkup_sampler(const char *backend, const struct settings *settings, sampler_id id,
 		      bool *works)
 {
 	AUTO_FREE struct settings *alone = memory_copy(settings, sizeof(*settings));
 
-	for (enum sampler_id other = 0; other < SAMPLER_COUNT; other++)
+	for (sampler_id other = 0; other < SAMPLER_COUNT; other++)
 		alone->samplers[other].enabled = other == id;
 	struct trial *trial = begin_trial(backend, alone);
 	const struct hosted_sampler *hosted = &trial->samplers.samplers[id];

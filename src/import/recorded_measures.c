@@ -1,6 +1,6 @@
 #include "import/recorded_measures.h"
 
-#include "config/settings.h"
+#include "sampling/samplers/samplers.h"
 
 static const struct perf_event_attr *attributes_of(const struct recorded_measures *measures,
 						   uint32_t event)
@@ -102,12 +102,12 @@ uint32_t recorded_measures_for_loss(struct recorded_measures *measures, uint32_t
 	return measure_of(measures, event);
 }
 
-static void record_state(struct recorder *recorder, enum sampler_id sampler,
-			 enum sampler_state state, const char *detail)
+static void record_state(struct recorder *recorder, sampler_id sampler, enum sampler_state state,
+			 const char *detail)
 {
-	struct state_record record = { .sampler =
-					       recorder_string(recorder, sampler_id_name(sampler)),
-				       .state = state };
+	struct state_record record = {
+		.sampler = recorder_string(recorder, sampler_type_of(sampler)->id), .state = state
+	};
 
 	record.detail = recorder_string(recorder, detail);
 	vector_push(&recorder->batch.states, record);
@@ -121,14 +121,16 @@ static void record_states(struct recorded_measures *measures,
 	bool has_stacks =
 		attributes->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 
-	for (enum sampler_id sampler = 0; sampler < SAMPLER_COUNT; sampler++) {
-		if (sampler == SAMPLER_GPP)
+	for (sampler_id sampler = 0; sampler < SAMPLER_COUNT; sampler++) {
+		enum sampler_role role = sampler_type_of(sampler)->role;
+
+		if (role == GIVES_LOAD)
 			record_state(measures->recorder, sampler, STATE_ON, rate);
-		else if (sampler == SAMPLER_ITT || (sampler == SAMPLER_GFC && has_stacks))
+		else if (role == GIVES_BINARIES || (role == GIVES_STACKS && has_stacks))
 			record_state(measures->recorder, sampler, STATE_ON, NULL);
 		else
 			record_state(measures->recorder, sampler, STATE_UNAVAILABLE,
-				     sampler == SAMPLER_GFC ?
+				     role == GIVES_STACKS ?
 					     "perf recorded no stacks; give it --call-graph dwarf" :
 					     "a perf.data file does not hold its readings");
 	}

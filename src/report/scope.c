@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "profile/blind_spots.h"
 #include "profile/frames.h"
+#include "sampling/samplers/samplers.h"
 
 static struct error *resolve_interval(const struct profile *profile,
 				      const struct scope_words *words, struct interval *interval)
@@ -25,7 +26,8 @@ static struct error *resolve_interval(const struct profile *profile,
 
 static struct error *unknown_measure(const struct profile *profile, const char *name)
 {
-	const char *sampler = lookup_measure_sampler(name);
+	const struct known_measure *offered = known_measure_find(name);
+	const char *sampler = offered ? sampler_type_of(offered->sampler)->id : NULL;
 	AUTO_FREE char *known = NULL;
 
 	if (sampler) {

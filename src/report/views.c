@@ -8,6 +8,7 @@
 #include "profile/query/process_tree.h"
 #include "profile/query/summary.h"
 #include "profile/tracks/readings.h"
+#include "sampling/samplers/samplers.h"
 
 static struct table make_load(const struct view *view, const struct scope *scope)
 {
@@ -166,6 +167,7 @@ static void add_ignored_filters(const struct view *view, const struct filter *fi
 void view_add_caveats(const struct view *view, const struct scope *scope, text_list *caveats)
 {
 	const struct profile *profile = scope->selection.profile;
+	const char *first_sampler = NULL;
 	bool all_off = true;
 
 	if (scope->filter.rows != DIMENSION_THREAD &&
@@ -187,24 +189,25 @@ void view_add_caveats(const struct view *view, const struct scope *scope, text_l
 			    text_format("the %s view is of the whole system, and not of the "
 					"recorded cgroup alone",
 					view->name));
-	array_for_each(sampler, view->track->samplers) {
-		if (!*sampler)
-			break;
+	for (sampler_id id = 0; id < SAMPLER_COUNT; id++) {
+		if (!sampler_has_view(id, view->track))
+			continue;
+		const char *sampler = sampler_type_of(id)->id;
 		struct state_record state =
-			profile_sampler_state_in(profile, *sampler, scope->selection.interval);
+			profile_sampler_state_in(profile, sampler, scope->selection.interval);
 
-		add_sampler_caveats(&scope->selection, *sampler, caveats);
-		add_covered_time(&scope->selection, *sampler, caveats);
+		add_sampler_caveats(&scope->selection, sampler, caveats);
+		add_covered_time(&scope->selection, sampler, caveats);
+		first_sampler = first_sampler ?: sampler;
 		all_off &= state.state == STATE_OFF;
 		if (state.state == STATE_UNAVAILABLE)
 			vector_push(caveats,
-				    text_format("the %s sampler was unavailable: %s", *sampler,
+				    text_format("the %s sampler was unavailable: %s", sampler,
 						profile_string(profile, state.detail)));
 	}
 	if (all_off)
-		vector_push(caveats,
-			    text_format("the %s sampler was off; record with --enable %s",
-					view->track->samplers[0], view->track->samplers[0]));
+		vector_push(caveats, text_format("the %s sampler was off; record with --enable %s",
+						 first_sampler, first_sampler));
 }
 
 /* A name such as strlen is often that of a resolver, and the work is done in __strlen_avx2. */

@@ -1,7 +1,7 @@
 /* The tables that `pitop report --view` can print. */
 #pragma once
 
-#include "profile/tracks/track_views.h"
+#include "profile/tracks/track_view.h"
 #include "report/scope.h"
 
 struct view {

@@ -19,8 +19,6 @@ struct sample_content {
 	uint64_t task_address; /* of the native OS's task id, to read at each sample; or 0 */
 
 	/* What the collector adds. */
-	bool lists_binaries; /* on a track, as they are loaded */
-	bool names_jit_code;
 	struct task_range native_tasks;
 };
 

@@ -1,27 +1,30 @@
 /*
- * A sampler is a folder of samplers/ with one descriptor, and a row in config/sampler_ids.h. It
+ * A sampler is a folder of samplers/ with one descriptor, and a row in samplers/samplers.h. It
  * reads something of the system and hands the readings to its host, as points on tracks, as a
  * source of samples, or as spans. Every operation runs on the collecting thread. A change to any of
  * a sampler's settings stops it and starts it again.
  */
 #pragma once
 
+#include "base/clock.h"
 #include "base/series.h"
-#include "config/settings.h"
+#include "config/options.h"
 #include "sampling/backend.h"
 #include "sampling/sample_content.h"
 
+#define SAMPLER_MAX_OPTIONS 12
 #define SAMPLER_MAX_MEASURES 2
+#define SAMPLER_MAX_VIEWS 3
 
 struct sampler;
 struct sampler_host;
+struct track_view;
 
 /* What the weight of a sample counts. */
 enum measure_unit {
 	UNIT_EVENTS,
 	UNIT_NANOSECONDS,
-	/* The length of a span. Samples of such a measure go to their sampler, which makes spans.
-	 */
+	/* A span's length. Samples of such a measure go to their sampler, which makes spans. */
 	UNIT_SPAN_NANOSECONDS,
 };
 
@@ -33,6 +36,9 @@ struct measure_description {
 	const char *note;	 /* a caveat to show beside its tables, or NULL */
 	uint64_t cpu_period;	 /* if its samples are to add up to the target's CPU time; else 0 */
 	uint64_t look_period_ms; /* of spans that are found by polling; 0 if they are exact */
+	const char *event_key;	 /* of the setting that names the event, or NULL */
+	bool is_column; /* it is shown beside the sampler's other measure, and never offered alone
+			 */
 };
 
 /* A stretch of one thread's time. One that has not ended is handed over again when it does. */
@@ -73,6 +79,7 @@ struct sampler_host {
 	const struct backend *backend;
 	const char *root; /* stands before /proc, /sys and /dev: "" but for tests */
 	struct sample_content content;
+	sampler_id id; /* of the sampler that it hosts */
 	/* Changes when a file rotates. That voids the ids of series, contexts and frames. */
 	const uint32_t *epoch;
 };
@@ -96,24 +103,45 @@ enum poll_reason {
 /* The events that a sampler can ask for. They come a few milliseconds after they happened. */
 enum sampler_events {
 	ON_TASKS = 1 << 0,	  /* a fork, exec, rename or exit in the target */
-	ON_LOAD_SAMPLES = 1 << 1, /* a sample of the sampler that `gives_load` */
+	ON_LOAD_SAMPLES = 1 << 1, /* a sample of the sampler that gives the load */
 	ON_SPAN_EVENTS = 1 << 2,  /* a context switch, or a sample of a measure of spans */
 	ON_FILE_END = 1 << 3,	  /* an EVENT_BARRIER at the time where a rotating file ends */
 };
 
+/* What a sampler gives to the tables of samples. One sampler gives each of the last three. */
+enum sampler_role {
+	GIVES_OWN_READINGS,
+	GIVES_LOAD, /* the load tables are of its samples, so it cannot be disabled */
+	GIVES_STACKS,
+	GIVES_BINARIES, /* the collector lists loaded binaries on its track, and names JIT code */
+};
+
+/* The option of a sampler that polls, which sets the time between its polls. */
+// clang-format off
+#define READING_PERIOD(section, milliseconds) \
+	{ section ".sampling_period_ms", SETTING_NUMBER, milliseconds, "Sampling period", \
+	  "The time between two readings.", 250, 999999, "ms" }
+// clang-format on
+
 /* Each operation may be NULL. */
 struct sampler_type {
+	const char *id; /* as users write it, which is also its section of the settings: "gpp" */
 	const char *name;
+	const char *summary; /* one sentence, for the manual and for completions */
 	/* For Sampler info, in whole sentences. */
 	const char *about, *source, *cost, *needs;
 	const char *usual_fix; /* for the doctor, after an error of one line; or NULL */
+	bool on_by_default;
+	/* Up to the first without a key. Read them with settings_number() and settings_text(). */
+	struct settings_option options[SAMPLER_MAX_OPTIONS];
+	const struct track_view *views[SAMPLER_MAX_VIEWS]; /* samplers may share one */
 	/*
 	 * Up to the first without a name. The sampler completes a copy with what it knows only when
 	 * it starts, such as the event that a setting names. One that has measures is restarted
 	 * when the content of samples changes.
 	 */
 	struct measure_description measures[SAMPLER_MAX_MEASURES];
-	bool gives_load;     /* the load tables are of its samples; true of one sampler */
+	enum sampler_role role;
 	unsigned int events; /* a mask of sampler_events, for on_event() */
 	size_t size;	     /* of its state, which the host allocates zeroed; 0 if it has none */
 
@@ -129,13 +157,19 @@ struct sampler_type {
 	void (*on_event)(struct sampler *self, const struct event *event);
 	/* Frees what start() took, even if that failed half-way. Its sources are closed by then. */
 	void (*stop)(struct sampler *self);
+	/*
+	 * For the sampler that gives the load, when changed settings made it fail: puts in some
+	 * that work, and says what it will do instead. Returns NULL if it has nothing to fall back
+	 * on.
+	 */
+	const char *(*fall_back)(struct settings *settings);
 };
 
-const struct sampler_type *sampler_type_of(enum sampler_id id);
-
-/* What the enabled samplers add up to. */
-struct sample_content samplers_content(const struct settings *settings,
-				       const struct backend *backend);
+/* Its setting sampling_period_ms, in nanoseconds; 0 if it has none. */
+static inline uint64_t sampler_period(const struct sampler *self)
+{
+	return self->host->settings->samplers[self->host->id].period_ms * NS_PER_MS;
+}
 
 /* Returns true if ids that were kept under this epoch are void, and sets it to the current one. */
 static inline bool sampler_renew_epoch(const struct sampler *self, uint32_t *epoch)

@@ -10,6 +10,10 @@
 #include "sampling/event.h"
 #include "sampling/target.h"
 
+/* While gfc.stack_copy_kb is at its default, the copy grows where stacks need more. */
+#define DEFAULT_STACK_COPY_KB 32
+#define LARGEST_STACK_COPY_KB 63 /* a perf record has less than 64 kB */
+
 struct source;
 
 struct source_operations {

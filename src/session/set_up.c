@@ -195,7 +195,8 @@ static struct error *open_tasks(struct session *session)
 
 static struct error *start_sampling(struct session *session, const struct session_plan *plan)
 {
-	struct hosted_sampler *cpu_load = &session->samplers.samplers[SAMPLER_GPP];
+	struct hosted_sampler *cpu_load =
+		&session->samplers.samplers[sampler_with_role(GIVES_LOAD)];
 	bool held = session->target.held;
 
 	TRY(open_tasks(session));

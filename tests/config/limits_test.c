@@ -1,6 +1,6 @@
 /* The limits of docs/limits.md on settings and catalogs, each at its edge. */
 #include "config/catalog/load.h"
-#include "config/options.h"
+#include "sampling/samplers/samplers.h"
 #include "sampling/trace_points/trace_point.h"
 #include "support/errors.h"
 #include "support/scratch.h"
@@ -52,13 +52,12 @@ Test(config_limits, a_file_of_a_catalog_has_4_mib)
 
 Test(config_limits, a_path_has_4095_bytes)
 {
-	const struct settings_option *option = settings_option_lookup("general.debug_port");
+	const struct settings_option *option =
+		settings_option_lookup(samplers_options(), "general.debug_port");
 	struct settings settings;
 
-	settings_set_defaults(&settings);
-	assert_ok(settings_option_set(option, scratch_text("/%04094d", 0), &settings,
-				      trace_point_check_setting, NULL));
-	assert_fails(settings_option_set(option, scratch_text("/%04095d", 0), &settings,
-					 trace_point_check_setting, NULL),
+	settings_set_defaults(&settings, samplers_options());
+	assert_ok(settings_option_set(option, scratch_text("/%04094d", 0), &settings, NULL));
+	assert_fails(settings_option_set(option, scratch_text("/%04095d", 0), &settings, NULL),
 		     "up to 4095 bytes");
 }

@@ -8,20 +8,21 @@
 #include "sampling/trace_points/trace_point.h"
 #include "support/errors.h"
 #include "support/scratch.h"
+#include "support/settings.h"
 
 static struct settings settings;
 
 static void start_from_defaults(void)
 {
-	settings_set_defaults(&settings);
+	settings_set_defaults(&settings, samplers_options());
 }
 
 static struct error *set(const char *key, const char *text)
 {
 	const struct settings_option *option;
 
-	TRY(settings_option_find(key, &option));
-	return settings_option_set(option, text, &settings, trace_point_check_setting, NULL);
+	TRY(settings_option_find(samplers_options(), key, &option));
+	return settings_option_set(option, text, &settings, NULL);
 }
 
 TestSuite(options, .init = start_from_defaults);
@@ -30,36 +31,36 @@ Test(options, defaults)
 {
 	AUTO_FREE char *enabled = NULL;
 
-	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++) {
+	for (sampler_id id = 0; id < SAMPLER_COUNT; id++) {
 		if (settings.samplers[id].enabled)
-			text_append(&enabled, "%s ", sampler_id_name(id));
+			text_append(&enabled, "%s ", sampler_type_of(id)->id);
 		cr_assert_not(settings.samplers[id].hidden);
 	}
 	cr_assert_str_eq(enabled, "gpp gfc itt mem pri bup pwr ");
-	cr_assert_eq(settings.samplers[SAMPLER_GPP].period_ms, 1);
-	cr_assert_eq(settings.samplers[SAMPLER_MEM].period_ms, 3000);
-	cr_assert_eq(settings.samplers[SAMPLER_GPU].period_ms, 250);
+	cr_assert_eq(settings.samplers[sampler_named("gpp")].period_ms, 1);
+	cr_assert_eq(settings.samplers[sampler_named("mem")].period_ms, 3000);
+	cr_assert_eq(settings.samplers[sampler_named("gpu")].period_ms, 250);
 	cr_assert_eq(settings.general.profiling_period, 60);
-	cr_assert_eq(settings.gfc.stack_copy_kb, 32);
+	cr_assert_eq(settings_number(&settings, "gfc.stack_copy_kb"), 32);
 	cr_assert_str_eq(settings.general.file_prefix, "pitop_#");
-	cr_assert_str_eq(settings.pec.counters[0], "instructions");
-	cr_assert_str_eq(settings.pec.counters[1], "cache-misses");
+	cr_assert_str_eq(settings_text(&settings, "pec.perfcounter1"), "instructions");
+	cr_assert_str_eq(settings_text(&settings, "pec.perfcounter2"), "cache-misses");
 }
 
 Test(options, every_row_has_its_own_key_and_field_and_a_default_that_reads_back)
 {
-	settings_for_each_option(option) {
+	vector_for_each(option, &samplers_options()->rows) {
 		AUTO_FREE char *shown = settings_option_format(option, &settings);
 		const char *section = option->sampler == SAMPLER_NONE ?
 					      "general" :
-					      sampler_id_name(option->sampler);
+					      sampler_type_of(option->sampler)->id;
 
 		cr_assert_str_eq(shown, option->initial, "%s", option->key);
 		assert_ok(set(option->key, shown));
 		cr_assert_str_eq(option->key,
 				 scratch_text("%s.%s", section, settings_option_name(option)));
-		cr_assert_eq(settings_option_lookup(option->key), option);
-		settings_for_each_option(other)
+		cr_assert_eq(settings_option_lookup(samplers_options(), option->key), option);
+		vector_for_each(other, &samplers_options()->rows)
 			cr_assert(other == option || other->offset != option->offset);
 	}
 }
@@ -69,7 +70,7 @@ Test(options, ranges_include_their_ends)
 	assert_ok(set("gpp.sampling_period_ms", "10000"));
 	assert_fails(set("gpp.sampling_period_ms", "10001"), "from 1 to 10000 ms");
 	assert_fails(set("gpp.sampling_period_ms", "0"), "from 1 to 10000 ms");
-	cr_assert_eq(settings.samplers[SAMPLER_GPP].period_ms, 10000);
+	cr_assert_eq(settings.samplers[sampler_named("gpp")].period_ms, 10000);
 	assert_ok(set("MEM.Sampling_Period_MS", " 250 "));
 	assert_fails(set("mem.sampling_period_ms", "249"), "from 250 to 999999 ms");
 	assert_fails(set("gfc.stack_copy_kb", "64"), "from 1 to 63 kB");
@@ -112,13 +113,15 @@ Test(overrides, apply_in_order)
 {
 	CLEANUP(overrides_free) override_list overrides = { 0 };
 
-	assert_ok(overrides_add_samplers(&overrides, "all", false));
-	assert_ok(overrides_add_samplers(&overrides, "irq,SWI", true));
-	assert_ok(overrides_add_assignment(&overrides, "swi.enabled=no"));
-	assert_ok(overrides_add_assignment(&overrides, "general.file_prefix=a=b"));
-	assert_ok(overrides_apply(&overrides, &settings, trace_point_check_setting, NULL));
-	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++)
-		cr_assert_eq(settings.samplers[id].enabled, id == SAMPLER_GPP || id == SAMPLER_IRQ);
+	assert_ok(overrides_add_samplers(&overrides, samplers_options(), "all", false));
+	assert_ok(overrides_add_samplers(&overrides, samplers_options(), "irq,SWI", true));
+	assert_ok(overrides_add_assignment(&overrides, samplers_options(), "swi.enabled=no"));
+	assert_ok(overrides_add_assignment(&overrides, samplers_options(),
+					   "general.file_prefix=a=b"));
+	assert_ok(overrides_apply(&overrides, &settings, NULL));
+	for (sampler_id id = 0; id < SAMPLER_COUNT; id++)
+		cr_assert_eq(settings.samplers[id].enabled,
+			     id == sampler_named("gpp") || id == sampler_named("irq"));
 	cr_assert_str_eq(settings.general.file_prefix, "a=b");
 }
 
@@ -126,16 +129,18 @@ Test(overrides, a_wrong_one_is_a_usage_error_and_changes_nothing)
 {
 	CLEANUP(overrides_free) override_list overrides = { 0 };
 
-	assert_fails(overrides_add_assignment(&overrides, "mem.enabled"), "KEY=VALUE");
-	assert_fails(overrides_add_samplers(&overrides, "", true), "unknown sampler ''");
-	assert_fails(overrides_add_samplers(&overrides, "men", true), "choose from gpp, gfc");
-	assert_ok(overrides_add_samplers(&overrides, "mem,gpp", false));
-	struct error *error =
-		overrides_apply(&overrides, &settings, trace_point_check_setting, NULL);
+	assert_fails(overrides_add_assignment(&overrides, samplers_options(), "mem.enabled"),
+		     "KEY=VALUE");
+	assert_fails(overrides_add_samplers(&overrides, samplers_options(), "", true),
+		     "unknown sampler ''");
+	assert_fails(overrides_add_samplers(&overrides, samplers_options(), "men", true),
+		     "choose from gpp, gfc");
+	assert_ok(overrides_add_samplers(&overrides, samplers_options(), "mem,gpp", false));
+	struct error *error = overrides_apply(&overrides, &settings, NULL);
 
 	cr_assert(error && error->usage);
 	assert_fails(error, "always on");
-	cr_assert(settings.samplers[SAMPLER_MEM].enabled);
+	cr_assert(settings.samplers[sampler_named("mem")].enabled);
 }
 
 TestSuite(output_name, .init = start_from_defaults);

@@ -8,6 +8,7 @@
 #include "sampling/trace_points/trace_point.h"
 #include "support/errors.h"
 #include "support/scratch.h"
+#include "support/settings.h"
 
 static struct settings settings;
 static text_list warnings;
@@ -15,7 +16,7 @@ static text_list warnings;
 static struct error *load_path(const char *path)
 {
 	text_list_free(&warnings);
-	return settings_load(&settings, path, trace_point_check_setting, &warnings);
+	return settings_load(&settings, samplers_options(), path, &warnings);
 }
 
 static struct error *load(const char *text)
@@ -25,8 +26,8 @@ static struct error *load(const char *text)
 
 static struct error *save(const char *path, const char *key, const char *value)
 {
-	return settings_save_value(path, settings_option_lookup(key), value,
-				   trace_point_check_setting, NULL);
+	return settings_save_value(samplers_options(), path,
+				   settings_option_lookup(samplers_options(), key), value, NULL);
 }
 
 static void assert_one_warning(const char *words)
@@ -65,7 +66,7 @@ Test(settings_file, reads_the_forms_that_people_save)
 
 	array_for_each(form, forms) {
 		assert_ok(load(*form));
-		cr_assert(settings.samplers[SAMPLER_IRQ].enabled, "%s", *form);
+		cr_assert(settings.samplers[sampler_named("irq")].enabled, "%s", *form);
 		cr_assert_str_eq(settings.general.file_prefix, "a #");
 		cr_assert_eq(warnings.count, 0, "%s", *form);
 	}
@@ -116,7 +117,7 @@ Test(settings_file, a_wrong_value_names_file_line_and_range)
 	assert_fails(load("[irq]\renabled=1\r\n\n[mem]\nsampling_period_ms=100\n"),
 		     "s.ini:5: mem.sampling_period_ms: '100' is not allowed; expected a whole "
 		     "number from 250 to 999999 ms");
-	cr_assert_not(settings.samplers[SAMPLER_IRQ].enabled);
+	cr_assert_not(settings.samplers[sampler_named("irq")].enabled);
 	assert_fails(load("[mem]\nenabled=0 # for now\n"), "a comment after a value starts with ;");
 	assert_fails(load("[mem]\nenabled\n"), "s.ini:2: expected [section], key=value");
 	assert_fails(load("\n[mem\nenabled=1\n"), "s.ini:2: expected");
@@ -133,10 +134,10 @@ Test(settings_file, warns_and_goes_on)
 	cr_assert_str_eq(settings.general.file_prefix, "x");
 	assert_ok(load("[gpp]\nenabled=false\n"));
 	assert_one_warning("always on");
-	cr_assert(settings.samplers[SAMPLER_GPP].enabled);
+	cr_assert(settings.samplers[sampler_named("gpp")].enabled);
 	assert_ok(load("[mem]\nenabled=1\nenabled=0\n"));
 	assert_one_warning("also set on line 2");
-	cr_assert_not(settings.samplers[SAMPLER_MEM].enabled);
+	cr_assert_not(settings.samplers[sampler_named("mem")].enabled);
 	assert_ok(load("enabled=1\n"));
 	assert_one_warning("before the first [section]");
 }
@@ -232,14 +233,15 @@ Test(settings_file, programs_that_save_at_once_lose_nothing)
 	const char *path = scratch_path("s.ini");
 	int status;
 
-	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++)
+	for (sampler_id id = 0; id < SAMPLER_COUNT; id++)
 		if (!fork())
-			_exit(!!save(path, scratch_text("%s.hidden", sampler_id_name(id)), "1"));
+			_exit(!!save(path, scratch_text("%s.hidden", sampler_type_of(id)->id),
+				     "1"));
 	while (wait(&status) > 0)
 		cr_assert_eq(status, 0);
 	assert_ok(load_path(path));
-	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++)
-		cr_assert(settings.samplers[id].hidden, "%s", sampler_id_name(id));
+	for (sampler_id id = 0; id < SAMPLER_COUNT; id++)
+		cr_assert(settings.samplers[id].hidden, "%s", sampler_type_of(id)->id);
 }
 
 Test(settings_file, an_unknown_event_stops_only_an_enabled_sampler)

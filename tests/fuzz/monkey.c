@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "config/options.h"
+#include "sampling/samplers/samplers.h"
 #include "support/scratch.h"
 #include "ui/app.h"
 
@@ -97,7 +97,7 @@ struct monkey_reach monkey_play(struct run *run, const struct session_plan *atta
 	struct settings settings;
 	struct app app;
 
-	settings_set_defaults(&settings);
+	settings_set_defaults(&settings, samplers_options());
 	open_screen();
 	app_init(&app, &(struct ui_plan){ run, &settings, settings_path, -1, attach });
 	canvas_init(&app.canvas);

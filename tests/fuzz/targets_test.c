@@ -1,9 +1,9 @@
 /* Every fuzz target on its seeds and on damaged copies of them, and random input on the screens. */
-#include "config/options.h"
 #include "fuzz/monkey.h"
 #include "support/errors.h"
 #include "support/process.h"
 #include "support/released.h"
+#include "support/settings.h"
 #include "ui/app.h"
 
 TestSuite(fuzz, .init = fuzz_prepare);
@@ -68,8 +68,8 @@ Test(fuzz, nor_of_a_live_session)
 
 	run_init(&run);
 	require_right(RIGHT_OWN_PROGRAMS);
-	settings_set_defaults(&settings);
-	settings.samplers[SAMPLER_WAIT].enabled = true;
+	settings_set_defaults(&settings, samplers_options());
+	settings.samplers[sampler_named("wait")].enabled = true;
 	assert_ok(run_start(&run, &(struct session_plan){ TARGET_COMMAND, .arguments = command,
 							  COMMAND_CAPTURED, "auto", &settings }));
 	for (uint64_t since = 0; !run.status.samples; run_update(&run))

@@ -3,6 +3,7 @@
 #include "public/data.h"
 #include "sampling/trace_points/trace_point.h"
 #include "support/errors.h"
+#include "support/settings.h"
 
 #define DEVICE_SETTINGS "settings/PIProfilerSettings.txt"
 
@@ -12,15 +13,15 @@ Test(public_settings, the_devices_file_loads)
 	AUTO_FREE char *enabled = NULL;
 	struct settings settings;
 
-	assert_ok(settings_load(&settings, public_path(DEVICE_SETTINGS), trace_point_check_setting,
+	assert_ok(settings_load(&settings, samplers_options(), public_path(DEVICE_SETTINGS),
 				&warnings));
-	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++)
+	for (sampler_id id = 0; id < SAMPLER_COUNT; id++)
 		if (settings.samplers[id].enabled)
-			text_append(&enabled, "%s ", sampler_id_name(id));
+			text_append(&enabled, "%s ", sampler_type_of(id)->id);
 	cr_assert_str_eq(enabled, "gpp gfc itt mem pri bup pwr ");
-	cr_assert(settings.samplers[SAMPLER_NOS].hidden);
-	cr_assert_eq(settings.nos.address_space_end, 0xC6FFFFFFF);
-	cr_assert_str_eq(settings.pec.counters[0], "0");
+	cr_assert(settings.samplers[sampler_named("nos")].hidden);
+	cr_assert_eq(settings_number(&settings, "nos.addr_space_end"), 0xC6FFFFFFF);
+	cr_assert_str_eq(settings_text(&settings, "pec.perfcounter1"), "0");
 	cr_assert_str_empty(settings.general.save_file_location);
 	cr_assert_eq(warnings.count, 1);
 	cr_assert_not_null(strstr(warnings.items[0], "Windows path"));
@@ -30,12 +31,12 @@ Test(public_settings, the_devices_file_survives_a_change_and_its_undoing)
 {
 	const char *original = scratch_read(public_path(DEVICE_SETTINGS), NULL);
 	const char *path = scratch_write("copy.ini", original);
-	const struct settings_option *option = settings_option_lookup("pec.perfcounter2");
+	const struct settings_option *option =
+		settings_option_lookup(samplers_options(), "pec.perfcounter2");
 
-	assert_ok(
-		settings_save_value(path, option, "page-faults", trace_point_check_setting, NULL));
+	assert_ok(settings_save_value(samplers_options(), path, option, "page-faults", NULL));
 	cr_assert_str_neq(scratch_read(path, NULL), original);
-	assert_ok(settings_save_value(path, option, "7", trace_point_check_setting, NULL));
+	assert_ok(settings_save_value(samplers_options(), path, option, "7", NULL));
 	cr_assert_str_eq(scratch_read(path, NULL), original);
 }
 

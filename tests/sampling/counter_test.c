@@ -102,7 +102,7 @@ static void write_point(struct fake_host *fake, const char *name, const char *co
 
 Test(counter, view_has_rates_ratios_mips_and_clock)
 {
-	struct fake_host *fake = fake_host_new(SAMPLER_PEC, "");
+	struct fake_host *fake = fake_host_new("pec", "");
 
 	for (int quarter = 1; quarter <= 2; quarter++) {
 		write_point(fake, "count", "perfcounter1", "instructions", quarter,
@@ -114,7 +114,7 @@ Test(counter, view_has_rates_ratios_mips_and_clock)
 	write_point(fake, "count", "perfcounter2", "cache-misses", 2, 150);
 	write_point(fake, "enabled", "perfcounter2", "cache-misses", 2, 100 * MS);
 	write_point(fake, "missed", "perfcounter2", "cache-misses", 2, 25 * MS);
-	struct csv view = fake_host_view(fake, &counters_view);
+	struct csv view = fake_host_view(fake, "counters");
 
 	cr_assert_eq(view.row_count, 4);
 	cr_assert_eq(csv_number(view, "event", "instructions", "sum"), 900e6);
@@ -149,13 +149,13 @@ static void write_uncore_box(const char *name)
 Test(counter, sums_the_boxes_of_an_uncore_unit_for_the_whole_system)
 {
 	require_right(RIGHT_SYSTEM);
-	struct fake_host *fake = fake_host_new(SAMPLER_L2I, scratch_folder());
+	struct fake_host *fake = fake_host_new("l2i", scratch_folder());
 	uint32_t pid = getpid();
 
 	write_uncore_box("uncore_imc_0");
 	write_uncore_box("uncore_imc_1");
 	fake->target = (struct target){ TARGET_PROCESSES, { &pid, 1 } };
-	text_set(fake->settings.l2i.interconnect_counters[0], SETTING_TEXT_SIZE, "imc/ticks/");
+	put_setting(&fake->settings, "l2i.intercperfcounter1", "imc/ticks/");
 	assert_ok(fake_host_start(fake));
 	uint64_t started = clock_now();
 
@@ -164,7 +164,7 @@ Test(counter, sums_the_boxes_of_an_uncore_unit_for_the_whole_system)
 
 	assert_ok(fake_host_finish(fake));
 	double most = (double)(clock_now() - fake->start);
-	struct csv view = fake_host_view(fake, &counters_view);
+	struct csv view = fake_host_view(fake, "counters");
 	double sum = csv_number(view, "counter", "intercperfcounter1", "sum");
 
 	/* Each box counts the time that passes, although the target slept. */

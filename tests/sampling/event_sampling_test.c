@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "base/machine.h"
-#include "sampling/event_sampling.h"
+#include "sampling/samplers/common/event_sampling.h"
 #include "support/errors.h"
 #include "support/fake_host.h"
 
@@ -26,12 +26,12 @@ static struct outcome_of_start start_on_cycles(unsigned int precise, bool stacks
 	static const struct backend backend = { .open_samples = note_request };
 	struct trace_point_encoding cycles = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES };
 	struct trace_point point = { "cycles", .encodings = { &cycles, 1 }, .precise = precise };
-	struct fake_host *fake = fake_host_new(SAMPLER_PEC, "");
+	struct fake_host *fake = fake_host_new("pec", "");
 	struct sampler sampler = { &fake->host };
 	char *how;
 
 	fake->host.backend = &backend;
-	fake->settings.samplers[SAMPLER_GFC].enabled = stacks;
+	fake->settings.samplers[sampler_named("gfc")].enabled = stacks;
 	fake->host.content = samplers_content(&fake->settings, fake->host.backend);
 	assert_ok(event_sampling_start(&sampler, &point,
 				       (struct event_sampling){ { "counter1" }, period }, &how));

@@ -21,7 +21,7 @@ static void write_client(int pid, int fd, int id, const char *lines)
 
 static struct fake_host *start(void)
 {
-	struct fake_host *fake = fake_host_new(SAMPLER_GPU, scratch_folder());
+	struct fake_host *fake = fake_host_new("gpu", scratch_folder());
 
 	scratch_write("sys/class/drm/card0/dev", "226:0\n");
 	assert_ok(fake_host_start(fake));
@@ -31,7 +31,7 @@ static struct fake_host *start(void)
 
 static double figure(struct fake_host *fake, const char *pid, const char *column)
 {
-	return csv_number(fake_host_view(fake, &gpu_view), "pid", pid, column);
+	return csv_number(fake_host_view(fake, "gpu"), "pid", pid, column);
 }
 
 static void write_shared_client(int milliseconds)
@@ -54,7 +54,7 @@ Test(gpu, counts_a_client_once_and_waits_out_a_step_back)
 	assert_ok(fake_host_poll(fake));
 	write_shared_client(130);
 	assert_ok(fake_host_finish(fake));
-	struct csv table = fake_host_view(fake, &gpu_view);
+	struct csv table = fake_host_view(fake, "gpu");
 
 	cr_assert_eq(table.row_count, 1);
 	cr_assert_eq(csv_sum(table, "busy_ms"), 30);
@@ -88,12 +88,12 @@ Test(gpu, takes_a_share_from_cycles)
 		"drm-cycles-ccs: 1100\ndrm-total-cycles-ccs: 6000\ndrm-engine-capacity-ccs: 4\n");
 	assert_ok(fake_host_finish(fake));
 	assert_near(figure(fake, "10", "busy_pct"), 25, 0.1);
-	cr_assert_str_empty(csv_cell(fake_host_view(fake, &gpu_view), 0, "memory_kb"));
+	cr_assert_str_empty(csv_cell(fake_host_view(fake, "gpu"), 0, "memory_kb"));
 }
 
 Test(gpu, reads_nvml_where_it_is_installed)
 {
-	struct fake_host *fake = fake_host_new(SAMPLER_GPU, scratch_folder());
+	struct fake_host *fake = fake_host_new("gpu", scratch_folder());
 
 	assert_fails(fake_host_start(fake), "no DRM device and no NVML");
 	scratch_write("usr/lib/other", "");
@@ -108,5 +108,5 @@ Test(gpu, reads_nvml_where_it_is_installed)
 	assert_near(figure(fake, "10", "busy_pct"), 40, 0.1);
 	cr_assert_eq(figure(fake, "10", "memory_kb"), 65536);
 	cr_assert_eq(figure(fake, "11", "busy_pct"), 0);
-	cr_assert_str_empty(csv_cell(fake_host_view(fake, &gpu_view), 1, "memory_kb"));
+	cr_assert_str_empty(csv_cell(fake_host_view(fake, "gpu"), 1, "memory_kb"));
 }

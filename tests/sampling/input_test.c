@@ -35,7 +35,7 @@ static uint64_t emit(int fd, int type, int code, int value)
 
 static const char *listed(struct fake_host *fake, const char *device)
 {
-	struct csv table = fake_host_view(fake, &input_view);
+	struct csv table = fake_host_view(fake, "input");
 	const char *kinds = "";
 
 	for (size_t row = 0; row < table.row_count; row++)
@@ -46,7 +46,7 @@ static const char *listed(struct fake_host *fake, const char *device)
 
 Test(input, marks_presses_and_never_says_which_key)
 {
-	struct fake_host *fake = fake_host_new(SAMPLER_BUP, scratch_folder());
+	struct fake_host *fake = fake_host_new("bup", scratch_folder());
 	int keyboard = plug_in(0, "Keyboard\n", "1 fffe\n"), pad = plug_in(1, "Pad\n", "e520 0\n");
 
 	plug_in(2, "Accelerometer\n", "0\n");
@@ -73,7 +73,7 @@ Test(input, marks_presses_and_never_says_which_key)
 
 Test(input, shows_an_overrun_and_skips_the_broken_packet)
 {
-	struct fake_host *fake = fake_host_new(SAMPLER_BUP, scratch_folder());
+	struct fake_host *fake = fake_host_new("bup", scratch_folder());
 	int keyboard = plug_in(0, "Keyboard\n", "fffe\n");
 
 	assert_ok(fake_host_start(fake));
@@ -87,7 +87,7 @@ Test(input, shows_an_overrun_and_skips_the_broken_packet)
 
 Test(input, follows_devices_that_come_and_go)
 {
-	struct fake_host *fake = fake_host_new(SAMPLER_BUP, scratch_folder());
+	struct fake_host *fake = fake_host_new("bup", scratch_folder());
 
 	assert_fails(fake_host_start(fake), "no keyboard");
 	int first = plug_in(0, "First\n", "fffe\n");

@@ -9,7 +9,7 @@
 
 static struct fake_host *start_on(const char *interrupts)
 {
-	struct fake_host *fake = fake_host_new(SAMPLER_IRQ, scratch_folder());
+	struct fake_host *fake = fake_host_new("irq", scratch_folder());
 
 	scratch_write("proc/interrupts", interrupts);
 	scratch_write("proc/softirqs", TWO_CPUS "      HI:  0  0\n  NET_RX:  10  20\n");
@@ -21,7 +21,7 @@ static struct csv finish_on(struct fake_host *fake, const char *interrupts)
 {
 	scratch_write("proc/interrupts", interrupts);
 	assert_ok(fake_host_finish(fake));
-	return fake_host_view(fake, &interrupts_view);
+	return fake_host_view(fake, "interrupts");
 }
 
 Test(interrupts, are_counted_by_line_and_cpu)
@@ -81,8 +81,7 @@ Test(interrupts, follow_cpus_that_go_offline_and_come_online)
 Test(interrupts, are_unavailable_where_the_file_is_hidden)
 {
 	scratch_write("proc/interrupts", "");
-	assert_fails(fake_host_start(fake_host_new(SAMPLER_IRQ, scratch_folder())),
-		     "/proc/interrupts");
+	assert_fails(fake_host_start(fake_host_new("irq", scratch_folder())), "/proc/interrupts");
 }
 
 static void hit(struct handler_times *times, uint32_t tag, int64_t field, uint32_t cpu,

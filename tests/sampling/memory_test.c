@@ -13,25 +13,25 @@ static void write_process(struct fake_task task, int resident, int peak)
 				   task.name, peak, resident, resident - 100));
 }
 
-static struct fake_host *new_host(enum sampler_id id)
+static struct fake_host *new_host(const char *id)
 {
 	struct fake_host *fake = fake_host_new(id, scratch_folder());
 
 	scratch_write("proc/meminfo", "MemTotal: 8000 kB\nMemFree: 1000 kB\nMemAvailable: 5000 kB\n"
 				      "SwapTotal: 500 kB\nSwapFree: 400 kB\n");
 	/* Every poll is then a whole round. */
-	fake->settings.samplers[id].period_ms = 0;
+	fake->settings.samplers[fake->host.id].period_ms = 0;
 	return fake;
 }
 
 static double figure(struct fake_host *fake, const char *process, const char *column)
 {
-	return csv_number(fake_host_view(fake, &memory_view), "process", process, column);
+	return csv_number(fake_host_view(fake, "memory"), "process", process, column);
 }
 
 Test(memory, counts_a_peak_between_readings_but_not_one_before_them)
 {
-	struct fake_host *fake = new_host(SAMPLER_MEM);
+	struct fake_host *fake = new_host("mem");
 	struct fake_task old = { 10, 10, "old" }, spiky = { 11, 11, "spiky" };
 
 	write_process(old, 1000, 90000);
@@ -43,7 +43,7 @@ Test(memory, counts_a_peak_between_readings_but_not_one_before_them)
 	assert_ok(fake_host_poll(fake));
 	cr_assert_eq(fake_host_track(fake, "rss", "name", "old")->points.count, 1);
 	assert_ok(fake_host_finish(fake));
-	struct csv table = fake_host_view(fake, &memory_view);
+	struct csv table = fake_host_view(fake, "memory");
 
 	cr_assert_eq(figure(fake, "old", "rss_max_kb"), 1000);
 	cr_assert_str_eq(csv_text(table, "process", "old", "peak"), "at least");
@@ -53,7 +53,7 @@ Test(memory, counts_a_peak_between_readings_but_not_one_before_them)
 	cr_assert_eq(figure(fake, "spiky", "heap_kb"), 1900);
 	cr_assert_eq(figure(fake, "spiky", "file_kb"), 100);
 	cr_assert_eq(figure(fake, "spiky", "swap_kb"), 12);
-	table = fake_host_view(fake, &system_memory_view);
+	table = fake_host_view(fake, "system-memory");
 	cr_assert_eq(csv_number(table, "memory", "used", "last_kb"), 3000);
 	cr_assert_eq(csv_number(table, "memory", "free", "last_kb"), 1000);
 	cr_assert_eq(csv_number(table, "memory", "swap", "last_kb"), 100);
@@ -61,7 +61,7 @@ Test(memory, counts_a_peak_between_readings_but_not_one_before_them)
 
 Test(memory, keeps_programs_and_reused_pids_apart)
 {
-	struct fake_host *fake = new_host(SAMPLER_MEM);
+	struct fake_host *fake = new_host("mem");
 
 	assert_ok(fake_host_start(fake));
 	fake_host_notice(fake, (struct event){ EVENT_FORK, 10, 10 });
@@ -76,12 +76,12 @@ Test(memory, keeps_programs_and_reused_pids_apart)
 		     LEVEL_ENDED);
 	write_process((struct fake_task){ 10, 10, "tool", .started = 77 }, 500, 500);
 	assert_ok(fake_host_finish(fake));
-	cr_assert_eq(fake_host_view(fake, &memory_view).row_count, 3);
+	cr_assert_eq(fake_host_view(fake, "memory").row_count, 3);
 }
 
 static double peak_of_command(int64_t usage_kb, int execs, int child_faults)
 {
-	struct fake_host *fake = new_host(SAMPLER_MEM);
+	struct fake_host *fake = new_host("mem");
 	struct fake_task command = { 10, 10, "tool", .child_faults = child_faults };
 
 	fake->target = (struct target){ TARGET_COMMAND, .command_pid = 10, .held = true };
@@ -111,7 +111,7 @@ Test(memory, measures_only_stacks_whose_top_is_known)
 	static const char *const states[] = { "7 0x1 0x2 0x3 0x4 0x5 0x6 0x7ff0e000 0x400100\n",
 					      "-1 0x5000c000 0x400100\n", "running\n",
 					      "-1 0x10008000 0x400100\n" };
-	struct fake_host *fake = new_host(SAMPLER_MEM);
+	struct fake_host *fake = new_host("mem");
 
 	for (int i = 0; i < (int)ARRAY_SIZE(states); i++) {
 		fake_proc_write_stat((struct fake_task){ 10, 10 + i, "thread" });
@@ -124,7 +124,7 @@ Test(memory, measures_only_stacks_whose_top_is_known)
 	}
 	assert_ok(fake_host_start(fake));
 	assert_ok(fake_host_finish(fake));
-	struct csv stacks = fake_host_view(fake, &stack_memory_view);
+	struct csv stacks = fake_host_view(fake, "stack-memory");
 
 	cr_assert_eq(stacks.row_count, 2);
 	cr_assert_eq(csv_number(stacks, "tid", "10", "stack_kb"), 8);
@@ -133,7 +133,7 @@ Test(memory, measures_only_stacks_whose_top_is_known)
 
 Test(priority, gives_a_thread_one_row_with_its_latest_name_and_rank)
 {
-	struct fake_host *fake = new_host(SAMPLER_PRI);
+	struct fake_host *fake = new_host("pri");
 
 	fake_proc_write_stat((struct fake_task){ 10, 10, "main", .nice = -5 });
 	fake_proc_write_stat((struct fake_task){ 10, 11, "main" });
@@ -142,7 +142,7 @@ Test(priority, gives_a_thread_one_row_with_its_latest_name_and_rank)
 	fake_proc_write_stat((struct fake_task){ 10, 10, "main", .nice = 3 });
 	fake_proc_write_stat((struct fake_task){ 10, 11, "a) b", .realtime_priority = 40, 1 });
 	assert_ok(fake_host_finish(fake));
-	struct csv table = fake_host_view(fake, &priorities_view);
+	struct csv table = fake_host_view(fake, "priorities");
 
 	cr_assert_eq(table.row_count, 2);
 	cr_assert_str_eq(csv_cell(table, 0, "thread"), "a) b");

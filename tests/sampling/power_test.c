@@ -15,7 +15,7 @@ static void write_files(const char *folder, const char *files)
 
 static struct fake_host *start(void)
 {
-	struct fake_host *fake = fake_host_new(SAMPLER_PWR, scratch_folder());
+	struct fake_host *fake = fake_host_new("pwr", scratch_folder());
 
 	assert_ok(fake_host_start(fake));
 	assert_ok(fake_host_poll(fake));
@@ -25,7 +25,7 @@ static struct fake_host *start(void)
 static struct csv finish(struct fake_host *fake)
 {
 	assert_ok(fake_host_finish(fake));
-	return fake_host_view(fake, &power_view);
+	return fake_host_view(fake, "power");
 }
 
 /* Whole microjoules over a few microseconds are this coarse. */
@@ -95,5 +95,5 @@ Test(power, reads_batteries_only_while_they_discharge)
 
 Test(power, says_when_there_is_no_source)
 {
-	assert_fails(fake_host_start(fake_host_new(SAMPLER_PWR, scratch_folder())), "no RAPL");
+	assert_fails(fake_host_start(fake_host_new("pwr", scratch_folder())), "no RAPL");
 }

@@ -31,7 +31,7 @@ static struct job start_sleeper(const char *root)
 	for (uint64_t since = 0; strcmp(stat.name, "sleep") != 0 || stat.state != 'S';)
 		cr_assert(keep_waiting(&since) &&
 			  proc_read_stat("", (struct task_id){ job.pid, job.pid }, &stat));
-	fake = fake_host_new(SAMPLER_WAIT, root);
+	fake = fake_host_new("wait", root);
 	fake->target.kind = TARGET_PROCESSES;
 	vector_push(&fake->target.processes, job.pid);
 	scratch_keep(fake->target.processes.items);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "config/options.h"
+#include "report/views.h"
 #include "report/writer.h"
 #include "support/errors.h"
 
@@ -17,7 +18,7 @@ static uint32_t keep_series(struct sampler_host *host, const struct series_descr
 {
 	struct fake_host *fake = fake_of(host);
 
-	return recorder_series(&fake->recorder, sampler_id_name(fake->id), description);
+	return recorder_series(&fake->recorder, sampler_type_of(fake->host.id)->id, description);
 }
 
 static void keep_point(struct sampler_host *host, uint32_t series, uint64_t time, uint64_t span,
@@ -71,7 +72,7 @@ static void keep_span(struct sampler_host *host, const struct span_reading *span
 	vector_push(&fake_of(host)->spans, *span);
 }
 
-struct fake_host *fake_host_new(enum sampler_id id, const char *root)
+struct fake_host *fake_host_new(const char *sampler, const char *root)
 {
 	static const struct sampler_host_operations operations = {
 		.series = keep_series,
@@ -88,8 +89,8 @@ struct fake_host *fake_host_new(enum sampler_id id, const char *root)
 	fake->host = (struct sampler_host){ &operations, &fake->settings, &fake->target,
 					    .root = root, .epoch = &fake->recorder.epoch };
 	assert_ok(backend_choose("perf", &fake->host.backend));
-	settings_set_defaults(&fake->settings);
-	fake->id = id;
+	settings_set_defaults(&fake->settings, samplers_options());
+	fake->host.id = sampler_named(sampler);
 	fake->detail = "";
 	fake->start = clock_now();
 	recorder_init(&fake->recorder);
@@ -99,7 +100,7 @@ struct fake_host *fake_host_new(enum sampler_id id, const char *root)
 
 static void keep_state(struct fake_host *fake, enum sampler_state state)
 {
-	uint32_t sampler = recorder_string(&fake->recorder, sampler_id_name(fake->id));
+	uint32_t sampler = recorder_string(&fake->recorder, sampler_type_of(fake->host.id)->id);
 
 	vector_push(&fake->recorder.batch.states,
 		    (struct state_record){ clock_now() - fake->start, sampler, state });
@@ -110,8 +111,8 @@ static struct error *stop(struct fake_host *fake, struct error *failure)
 	vector_for_each(source, &fake->sources)
 		(*source)->operations->close(*source);
 	vector_free(&fake->sources);
-	if (sampler_type_of(fake->id)->stop)
-		sampler_type_of(fake->id)->stop(fake->sampler);
+	if (sampler_type_of(fake->host.id)->stop)
+		sampler_type_of(fake->host.id)->stop(fake->sampler);
 	free(fake->sampler);
 	fake->sampler = NULL;
 	keep_state(fake, failure ? STATE_UNAVAILABLE : STATE_OFF);
@@ -120,7 +121,7 @@ static struct error *stop(struct fake_host *fake, struct error *failure)
 
 struct error *fake_host_start(struct fake_host *fake)
 {
-	const struct sampler_type *type = sampler_type_of(fake->id);
+	const struct sampler_type *type = sampler_type_of(fake->host.id);
 
 	fake->host.content = samplers_content(&fake->settings, fake->host.backend);
 	fake->sampler = memory_zeroed(1, MAX(type->size, sizeof(struct sampler)));
@@ -136,8 +137,8 @@ struct error *fake_host_start(struct fake_host *fake)
 struct error *fake_host_poll(struct fake_host *fake)
 {
 	fake->sampler->next_poll =
-		clock_now() + (fake->settings.samplers[fake->id].period_ms ?: 250) * NS_PER_MS;
-	struct error *failure = sampler_type_of(fake->id)->poll(fake->sampler, POLL_DUE);
+		clock_now() + (fake->settings.samplers[fake->host.id].period_ms ?: 250) * NS_PER_MS;
+	struct error *failure = sampler_type_of(fake->host.id)->poll(fake->sampler, POLL_DUE);
 
 	return failure ? stop(fake, failure) : NULL;
 }
@@ -146,13 +147,13 @@ struct error *fake_host_finish(struct fake_host *fake)
 {
 	vector_for_each(source, &fake->sources)
 		(*source)->operations->disable(*source);
-	return stop(fake, sampler_type_of(fake->id)->poll(fake->sampler, POLL_LAST));
+	return stop(fake, sampler_type_of(fake->host.id)->poll(fake->sampler, POLL_LAST));
 }
 
 void fake_host_notice(struct fake_host *fake, struct event event)
 {
 	event.time = event.time ?: clock_now();
-	sampler_type_of(fake->id)->on_event(fake->sampler, &event);
+	sampler_type_of(fake->host.id)->on_event(fake->sampler, &event);
 }
 
 struct profile *fake_host_profile(struct fake_host *fake)
@@ -175,15 +176,17 @@ const struct track *fake_host_track(struct fake_host *fake, const char *name, co
 	return NULL;
 }
 
-struct csv fake_host_view(struct fake_host *fake, const struct track_view *view)
+struct csv fake_host_view(struct fake_host *fake, const char *name)
 {
+	struct view view;
 	struct profile *profile = fake_host_profile(fake);
 	AUTO_SELECTION struct selection selection = { 0 };
 	char *text;
 	size_t size;
 
+	assert_ok(view_find(name, &view));
 	selection_make(&selection, profile, NO_ID, profile_whole_run(profile));
-	AUTO_TABLE struct table table = view->make(&selection, &(struct filter){ 0 });
+	AUTO_TABLE struct table table = view.track->make(&selection, &(struct filter){ 0 });
 	FILE *stream = open_memstream(&text, &size);
 
 	table_write(&table, FORMAT_CSV, stream);

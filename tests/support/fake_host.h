@@ -5,9 +5,9 @@
 #pragma once
 
 #include "profile/recorder.h"
-#include "profile/tracks/track_views.h"
-#include "sampling/sampler.h"
+#include "profile/tracks/track_view.h"
 #include "support/report.h"
+#include "support/settings.h"
 
 struct fake_host {
 	struct sampler_host host;
@@ -15,7 +15,6 @@ struct fake_host {
 	struct settings settings;
 	struct target target;
 
-	enum sampler_id id;
 	struct sampler *sampler;	   /* NULL while it is stopped */
 	const char *detail;		   /* what it last described itself as, or "" */
 	VECTOR(struct source *) sources;   /* nobody drains them */
@@ -26,7 +25,7 @@ struct fake_host {
 };
 
 /* `root` stands before /proc, /sys and /dev: scratch_folder(), or "" for the real ones. */
-struct fake_host *fake_host_new(enum sampler_id id, const char *root);
+struct fake_host *fake_host_new(const char *sampler, const char *root);
 
 /* A sampler that fails in one of these is stopped. */
 struct error *fake_host_start(struct fake_host *fake);
@@ -46,4 +45,4 @@ const struct track *fake_host_track(struct fake_host *fake, const char *name, co
 				    const char *value);
 
 /* The view of the whole run so far, as `pitop report --format csv` would give it. */
-struct csv fake_host_view(struct fake_host *fake, const struct track_view *view);
+struct csv fake_host_view(struct fake_host *fake, const char *name);

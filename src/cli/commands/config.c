@@ -2,23 +2,15 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "config/settings_file.h"
+#include "sampling/samplers/samplers.h"
 #include "sampling/trace_points/trace_point.h"
 
 static struct error *load(const char *path, struct settings *settings)
 {
 	AUTO_TEXT_LIST text_list warnings = { 0 };
-	struct error *error = settings_load(settings, path, trace_point_check_setting, &warnings);
+	struct error *error = settings_load(settings, samplers_options(), path, &warnings);
 
 	console_say_all("warning: ", &warnings);
-	return error;
-}
-
-static struct error *find_option(const char *key, const struct settings_option **option)
-{
-	struct error *error = settings_option_find(key, option);
-
-	if (error)
-		error->usage = true;
 	return error;
 }
 
@@ -27,7 +19,7 @@ static struct error *list(const char *path, UNUSED const char *const *operands)
 	struct settings settings;
 
 	TRY(load(path, &settings));
-	settings_for_each_option(option) {
+	vector_for_each(option, &settings.options->rows) {
 		AUTO_FREE char *value = settings_option_format(option, &settings);
 
 		printf("%s=%s\n", option->key, value);
@@ -40,7 +32,7 @@ static struct error *get(const char *path, const char *const *operands)
 	const struct settings_option *option;
 	struct settings settings;
 
-	TRY(find_option(operands[0], &option));
+	TRY(settings_option_find(samplers_options(), operands[0], &option));
 	TRY(load(path, &settings));
 	AUTO_FREE char *value = settings_option_format(option, &settings);
 
@@ -51,8 +43,7 @@ static struct error *get(const char *path, const char *const *operands)
 static void say_caveat(const char *path, const struct settings_option *option)
 {
 	struct settings settings;
-	AUTO_ERROR struct error *error =
-		settings_load(&settings, path, trace_point_check_setting, NULL);
+	AUTO_ERROR struct error *error = settings_load(&settings, samplers_options(), path, NULL);
 	AUTO_FREE char *caveat = error ? NULL : trace_point_caveat(option, &settings);
 
 	if (caveat)
@@ -64,8 +55,8 @@ static struct error *set(const char *path, const char *const *operands)
 	AUTO_TEXT_LIST text_list warnings = { 0 };
 	const struct settings_option *option;
 
-	TRY(find_option(operands[0], &option));
-	TRY(settings_save_value(path, option, operands[1], trace_point_check_setting, &warnings));
+	TRY(settings_option_find(samplers_options(), operands[0], &option));
+	TRY(settings_save_value(samplers_options(), path, option, operands[1], &warnings));
 	console_say_all("warning: ", &warnings);
 	say_caveat(path, option);
 	return NULL;

@@ -6,7 +6,7 @@
 #include "config/settings_file.h"
 #include "doctor/checkup.h"
 #include "report/writer.h"
-#include "sampling/trace_points/trace_point.h"
+#include "sampling/samplers/samplers.h"
 
 #define SETTINGS "Settings"
 #define SUBJECT_WIDTH 15
@@ -26,7 +26,7 @@ static void check_settings(finding_list *findings, const char *given, struct set
 	AUTO_FREE char *path = given ? text_copy(given) : settings_default_path();
 	AUTO_TEXT_LIST text_list warnings = { 0 };
 	AUTO_ERROR struct error *error =
-		settings_load(settings, given, trace_point_check_setting, &warnings);
+		settings_load(settings, samplers_options(), given, &warnings);
 	bool exists = !access(path, F_OK);
 
 	if (error)
@@ -103,7 +103,7 @@ static struct error *doctor(const struct arguments *arguments, UNUSED int *statu
 	TRY(arguments_expect(arguments, 0, 0, ""));
 	TRY(table_format_parse(arguments->text[FLAG_FORMAT] ?: "table", &format));
 	check_settings(&findings, arguments->text[FLAG_SETTINGS], &settings);
-	TRY(overrides_apply(&arguments->overrides, &settings, trace_point_check_setting, NULL));
+	TRY(overrides_apply(&arguments->overrides, &settings, NULL));
 	bool can_sample = checkup_rights(&findings, &settings);
 
 	checkup_samplers(&findings, &settings, can_sample);

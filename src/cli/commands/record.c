@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "cli/opening.h"
 #include "sampling/sampler.h"
+#include "sampling/samplers/samplers.h"
 
 static struct error *open_output(const struct arguments *arguments, const struct settings *settings,
 				 struct output_file *output)
@@ -38,9 +39,9 @@ static struct error *open_series(const struct arguments *arguments, const struct
 /* Their samples are counted with those of CPU time, while a table shows one measure. */
 static bool has_other_measures(const struct settings *settings)
 {
-	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++)
+	for (sampler_id id = 0; id < SAMPLER_COUNT; id++)
 		if (settings->samplers[id].enabled && sampler_type_of(id)->measures[0].name &&
-		    !sampler_type_of(id)->gives_load)
+		    sampler_type_of(id)->role != GIVES_LOAD)
 			return true;
 	return false;
 }

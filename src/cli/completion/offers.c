@@ -10,6 +10,7 @@
 #include "report/views.h"
 #include "report/writer.h"
 #include "sampling/backend.h"
+#include "sampling/samplers/samplers.h"
 #include "sampling/trace_points/known.h"
 
 void offers_add(struct offers *offers, const char *word, const char *about)
@@ -55,13 +56,9 @@ static void add_processes(struct offers *offers)
 static void add_samplers(struct offers *offers, bool enabling)
 {
 	move_past_commas(offers);
-	for (enum sampler_id id = 0; id < SAMPLER_COUNT; id++) {
-		AUTO_FREE char *key = text_format("%s.enabled", sampler_id_name(id));
-		const struct settings_option *option = settings_option_lookup(key);
-
-		if (enabling || !settings_option_stops_gpp(option, "false"))
-			offers_add(offers, sampler_id_name(id), option->help);
-	}
+	vector_for_each(sampler, &samplers_options()->samplers)
+		if (enabling || !sampler->always_on)
+			offers_add(offers, sampler->id, sampler->summary);
 	offers_add(offers, "all", "");
 }
 
@@ -103,7 +100,7 @@ void offers_add_trace_points(struct offers *offers)
 
 void offers_add_setting_keys(struct offers *offers, const char *suffix)
 {
-	settings_for_each_option(option) {
+	vector_for_each(option, &samplers_options()->rows) {
 		AUTO_FREE char *word = text_format("%s%s", option->key, suffix);
 
 		offers_add(offers, word, option->help);
@@ -112,7 +109,7 @@ void offers_add_setting_keys(struct offers *offers, const char *suffix)
 
 void offers_add_setting_values(struct offers *offers, const char *key)
 {
-	const struct settings_option *option = settings_option_lookup(key);
+	const struct settings_option *option = settings_option_lookup(samplers_options(), key);
 	const char *choice;
 
 	if (!option)
@@ -166,8 +163,8 @@ void offers_add_values(struct offers *offers, enum flag flag)
 			offers_add(offers, *name, "");
 		break;
 	case FLAG_MEASURE:
-		array_for_each(measure, known_measures)
-			offers_add(offers, measure->name, "");
+		for (size_t i = 0; known_measure_at(i); i++)
+			offers_add(offers, known_measure_at(i)->description->name, "");
 		break;
 	case FLAG_GROUP:
 		for (dimension_id id = 0; dimension_at(id); id++)

@@ -297,19 +297,6 @@ uint32_t lookup_measure(const struct profile *profile, const char *text, struct 
 	return found == NO_ID && !text ? first_imported(profile) : found;
 }
 
-const struct known_measure known_measures[KNOWN_MEASURE_COUNT] = {
-	{ "cpu", "gpp" },      { WAIT_MEASURE, "wait" }, { "syscalls", "swi" },
-	{ "counter1", "pec" }, { "counter2", "pec" },
-};
-
-const char *lookup_measure_sampler(const char *name)
-{
-	array_for_each(known, known_measures)
-		if (!strcmp(known->name, name))
-			return known->sampler;
-	return NULL;
-}
-
 /* A time of day is taken on the day that puts it nearest to the run. */
 static struct error *time_of_day(const struct profile *profile, const char *text, int64_t *time)
 {

@@ -49,16 +49,5 @@ char *lookup_spelling(const struct profile *profile, uint32_t function);
  */
 uint32_t lookup_measure(const struct profile *profile, const char *text, struct interval interval);
 
-/* The measures that samplers can add to a session, and the id of the sampler of each. */
-struct known_measure {
-	const char *name, *sampler;
-};
-
-#define KNOWN_MEASURE_COUNT 5
-extern const struct known_measure known_measures[KNOWN_MEASURE_COUNT];
-
-/* The sampler of a known measure, or NULL. */
-const char *lookup_measure_sampler(const char *name);
-
 /* Seconds since the start, or a time of day as HH:MM[:SS[.fraction]]. */
 struct error *lookup_time(const struct profile *profile, const char *text, int64_t *time);

@@ -1,7 +1,7 @@
 /* Turns a sampler's tracks into the columns of a graph, as its view describes it. */
 #pragma once
 
-#include "profile/tracks/track_views.h"
+#include "profile/tracks/track_view.h"
 
 /* As on the timeline, and not the same as 0. */
 #define GRAPH_NO_READING (-1.0)

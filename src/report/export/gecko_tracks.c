@@ -9,6 +9,7 @@
 #include "profile/tracks/graph.h"
 #include "profile/tracks/readings.h"
 #include "report/export/gecko.h"
+#include "sampling/samplers/samplers.h"
 
 #define PICOWATT_HOURS_PER_JOULE (1e12 / 3600)
 
@@ -27,13 +28,12 @@ typedef VECTOR(struct change) change_vector;
 
 static graph_vector list_graphs(const struct profile *profile)
 {
-	const struct track_view *view;
 	graph_vector graphs = { 0 };
 
-	for (size_t i = 0; (view = track_view_at(i)); i++)
-		array_for_each(sampler, view->samplers)
-			if (*sampler)
-				graph_list(profile, view, *sampler, &graphs);
+	for (sampler_id id = 0; id < SAMPLER_COUNT; id++)
+		array_for_each(view, sampler_type_of(id)->views)
+			if (*view)
+				graph_list(profile, *view, sampler_type_of(id)->id, &graphs);
 	return graphs;
 }
 

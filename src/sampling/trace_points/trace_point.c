@@ -8,13 +8,8 @@
 struct trace_point_scope trace_point_scope_of(const struct settings_option *option,
 					      const struct settings *settings)
 {
-	struct trace_point_scope scope = { "", option->number_catalog, "", option->counter };
-
-	if (option->sampler == SAMPLER_PEC)
-		scope.catalog = settings->pec.catalog;
-	if (option->sampler == SAMPLER_L2I)
-		scope.catalog = settings->l2i.catalog;
-	return scope;
+	return (struct trace_point_scope){ "", option->number_catalog,
+					   settings_catalog_of(option, settings), option->counter };
 }
 
 void trace_point_fill(const struct trace_point *point, const struct trace_point_encoding *encoding,

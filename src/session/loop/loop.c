@@ -9,20 +9,20 @@
 
 #define JIT_PERIOD (50 * NS_PER_MS)
 
-/* The CPU load sampler is always on: where its event cannot be sampled, it goes back to time. */
+/* The sampler that gives the load is always on, so it may fall back on other settings. */
 static void change_settings(struct session *session, struct settings *settings)
 {
 	struct sampler_set *samplers = &session->samplers;
 
 	batches_collect_all(session);
 	sampler_set_update(samplers, settings, samplers->sampling);
-	const struct error *failure = samplers->samplers[SAMPLER_GPP].failure;
+	const struct error *failure = samplers->load->failure;
+	const char *instead = failure ? samplers->load->type->fall_back(settings) : NULL;
 
-	if (failure && *settings->gpp.event) {
+	if (instead) {
 		session_say(session,
-			    text_format("Sampling on time instead: %.*s",
-					(int)strcspn(failure->message, "\n"), failure->message));
-		*settings->gpp.event = '\0';
+			    text_format("%s: %.*s", instead, (int)strcspn(failure->message, "\n"),
+					failure->message));
 		sampler_set_update(samplers, settings, samplers->sampling);
 	}
 	batches_flush(session, false);

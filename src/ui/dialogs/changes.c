@@ -1,13 +1,12 @@
 #include "ui/dialogs/changes.h"
 
 #include "config/settings_file.h"
-#include "sampling/trace_points/trace_point.h"
+#include "sampling/samplers/samplers.h"
 
 static struct error *apply(struct app *app, const struct settings_option *option, const char *text,
 			   text_list *warnings)
 {
-	TRY(settings_option_set(option, text, app->plan.settings, trace_point_check_setting,
-				warnings));
+	TRY(settings_option_set(option, text, app->plan.settings, warnings));
 	if (run_has_target(app->plan.run))
 		session_change_settings(app->plan.run->session, app->plan.settings);
 	return NULL;
@@ -20,7 +19,7 @@ struct error *change_setting(struct app *app, const struct settings_option *opti
 
 	TRY(apply(app, option, text, &warnings));
 	AUTO_ERROR struct error *unsaved = settings_save_value(
-		app->plan.settings_path, option, text, trace_point_check_setting, NULL);
+		samplers_options(), app->plan.settings_path, option, text, NULL);
 
 	if (unsaved)
 		app_say(app, "Changed until pitop ends, but not saved: %s", unsaved->message);
@@ -33,26 +32,20 @@ struct error *change_setting(struct app *app, const struct settings_option *opti
 	return NULL;
 }
 
-static const struct settings_option *switch_of(enum sampler_id sampler)
+void change_sampler(struct app *app, sampler_id sampler, bool enabled)
 {
-	AUTO_FREE char *key = text_format("%s.enabled", sampler_id_name(sampler));
-
-	return settings_option_lookup(key);
-}
-
-void change_sampler(struct app *app, enum sampler_id sampler, bool enabled)
-{
-	AUTO_ERROR struct error *error =
-		change_setting(app, switch_of(sampler), enabled ? "true" : "false");
+	AUTO_ERROR struct error *error = change_setting(
+		app, settings_switch_of(samplers_options(), sampler), enabled ? "true" : "false");
 
 	if (error)
 		app_say(app, "Not changed: %s", error->message);
 }
 
-bool change_enable_for_session(struct app *app, enum sampler_id sampler)
+bool change_enable_for_session(struct app *app, sampler_id sampler)
 {
 	AUTO_TEXT_LIST text_list warnings = { 0 };
-	AUTO_ERROR struct error *error = apply(app, switch_of(sampler), "true", &warnings);
+	AUTO_ERROR struct error *error =
+		apply(app, settings_switch_of(samplers_options(), sampler), "true", &warnings);
 
 	if (error)
 		app_say(app, "Not enabled: %s", error->message);
@@ -61,11 +54,11 @@ bool change_enable_for_session(struct app *app, enum sampler_id sampler)
 	return !error;
 }
 
-struct state_record change_sampler_state(const struct app *app, enum sampler_id sampler)
+struct state_record change_sampler_state(const struct app *app, sampler_id sampler)
 {
 	if (!app->plan.run->session)
 		return (struct state_record){ .state = STATE_OFF };
-	return profile_sampler_state(app->profile, sampler_id_name(sampler));
+	return profile_sampler_state(app->profile, sampler_type_of(sampler)->id);
 }
 
 const char *change_lacks_target(const struct app *app)

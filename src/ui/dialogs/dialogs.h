@@ -8,10 +8,10 @@
 void dialog_open_samplers(struct app *app);
 
 /* A sampler's settings; with SAMPLER_NONE, the general ones. */
-void dialog_open_settings(struct app *app, enum sampler_id sampler);
+void dialog_open_settings(struct app *app, sampler_id sampler);
 
 void dialog_open_field(struct app *app, const struct settings_option *option);
-void dialog_open_info(struct app *app, enum sampler_id sampler);
+void dialog_open_info(struct app *app, sampler_id sampler);
 
 /* Only while no run has started. */
 void dialog_open_run_command(struct app *app);

@@ -55,8 +55,8 @@ static char *caveat_of_text(const struct setting_field *field, const struct sett
 	if (field->option->type != SETTING_TRACE_POINT || !looks_whole(field))
 		return NULL;
 	AUTO_FREE struct settings *changed = memory_copy(settings, sizeof(*settings));
-	AUTO_ERROR struct error *wrong = settings_option_set(
-		field->option, field->editor.text, changed, trace_point_check_setting, NULL);
+	AUTO_ERROR struct error *wrong =
+		settings_option_set(field->option, field->editor.text, changed, NULL);
 
 	return wrong ? NULL : trace_point_caveat(field->option, changed);
 }

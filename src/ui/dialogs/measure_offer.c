@@ -1,6 +1,6 @@
 /* Stepping through the measures, with an offer to enable the sampler of one that is off. */
 #include "profile/query/lookup.h"
-#include "sampling/sampler.h"
+#include "sampling/samplers/samplers.h"
 #include "sampling/trace_points/trace_point.h"
 #include "ui/dialogs/changes.h"
 #include "ui/dialogs/dialogs.h"
@@ -38,7 +38,7 @@ static void fill(UNUSED struct app *app, struct menu *menu)
 static void choose(struct app *app, struct menu *menu, uint64_t answer)
 {
 	const char *measure = offer_of(menu)->measure;
-	enum sampler_id sampler = menu->sampler;
+	sampler_id sampler = menu->sampler;
 
 	app_close_overlay(app);
 	if (answer == ANSWER_SKIP)
@@ -75,44 +75,36 @@ static const struct menu_type offer_type = {
 };
 
 /* A counter's measure says little by its name, so its event is told. */
-static char *explanation_of(const struct settings *settings, const char *measure,
-			    enum sampler_id sampler)
+static char *explanation_of(const struct settings *settings, const struct known_measure *known)
 {
-	AUTO_FREE char *key = text_format("%s.perf%s", sampler_id_name(sampler), measure);
-	const struct settings_option *counter = settings_option_lookup(key);
+	const char *key = known->description->event_key;
 
-	if (!counter)
-		return text_copy(sampler_type_of(sampler)->about);
-	AUTO_FREE char *event = settings_option_format(counter, settings);
+	if (!key)
+		return text_copy(sampler_type_of(known->sampler)->about);
+	const struct settings_option *counter = settings_option_lookup(settings->options, key);
+	const char *event = settings_text(settings, key);
 	AUTO_FREE char *caveat = trace_point_caveat(counter, settings);
 
 	return text_format("%s counts %s; Sampler settings can change that.\n%s", counter->title,
 			   *event ? event : "nothing", caveat ?: "");
 }
 
-static void open_offer(struct app *app, const char *measure, enum sampler_id sampler)
+static void open_offer(struct app *app, const struct known_measure *known)
 {
+	const char *measure = known->description->name;
 	AUTO_FREE char *title = text_format("Measure %s: its sampler is off", measure);
-	struct offer *offer = offer_of(menu_open(app, &offer_type, sampler, title));
+	struct offer *offer = offer_of(menu_open(app, &offer_type, known->sampler, title));
 
 	offer->measure = measure;
-	offer->explanation = explanation_of(app->plan.settings, measure, sampler);
+	offer->explanation = explanation_of(app->plan.settings, known);
 }
 
-/* The sampler that could be switched on now to get the measure, or SAMPLER_NONE. */
-static enum sampler_id sampler_to_offer(const struct app *app, const char *measure)
+/* Whether the sampler could be switched on now. */
+static bool can_offer(const struct app *app, sampler_id sampler)
 {
-	const char *id = lookup_measure_sampler(measure);
+	const struct sampler_settings *settings = &app->plan.settings->samplers[sampler];
 
-	for (enum sampler_id sampler = 0;
-	     id && run_has_target(app->plan.run) && sampler < SAMPLER_COUNT; sampler++) {
-		const struct sampler_settings *settings = &app->plan.settings->samplers[sampler];
-
-		if (!strcmp(id, sampler_id_name(sampler)) && !settings->enabled &&
-		    !settings->hidden)
-			return sampler;
-	}
-	return SAMPLER_NONE;
+	return run_has_target(app->plan.run) && !settings->enabled && !settings->hidden;
 }
 
 static size_t find_name(const name_vector *names, const char *name)
@@ -127,11 +119,13 @@ static size_t find_name(const name_vector *names, const char *name)
 /* The measures that the run has, and then those that samplers could add. */
 static name_vector list_names(const struct profile *profile)
 {
+	const struct known_measure *known;
 	name_vector names = { 0 };
 
-	array_for_each(known, known_measures)
-		if (lookup_measure(profile, known->name, profile_whole_run(profile)) != NO_ID)
-			vector_push(&names, known->name);
+	for (size_t i = 0; (known = known_measure_at(i)); i++)
+		if (lookup_measure(profile, known->description->name, profile_whole_run(profile)) !=
+		    NO_ID)
+			vector_push(&names, known->description->name);
 	for (uint32_t id = 0; profile_measure(profile, id); id++) {
 		const struct measure *measure = profile_measure(profile, id);
 		const char *name = profile_string(profile, measure->record.name);
@@ -140,9 +134,9 @@ static name_vector list_names(const struct profile *profile)
 		if (find_name(&names, name) == names.count && strcmp(name, RUNNABLE_MEASURE) != 0)
 			vector_push(&names, name);
 	}
-	array_for_each(known, known_measures)
-		if (find_name(&names, known->name) == names.count)
-			vector_push(&names, known->name);
+	for (size_t i = 0; (known = known_measure_at(i)); i++)
+		if (find_name(&names, known->description->name) == names.count)
+			vector_push(&names, known->description->name);
 	return names;
 }
 
@@ -156,12 +150,12 @@ static void step_after(struct app *app, const char *name)
 	for (size_t step = 1; step < names.count; step++) {
 		const char *next = names.items[(current + step) % names.count];
 		uint32_t id = lookup_measure(profile, next, interval);
-		enum sampler_id sampler = sampler_to_offer(app, next);
+		const struct known_measure *known = known_measure_find(next);
 		bool was_sampled =
 			id != NO_ID && measure_time_on(profile_measure(profile, id), interval);
 
-		if (sampler != SAMPLER_NONE && !was_sampled) {
-			open_offer(app, next, sampler);
+		if (known && can_offer(app, known->sampler) && !was_sampled) {
+			open_offer(app, known);
 			return;
 		}
 		if (id != NO_ID) {
@@ -179,7 +173,7 @@ void dialog_next_measure(struct app *app)
 	const struct measure *measure = app_measure(app);
 
 	if (app->measure_name || !measure)
-		step_after(app, app->measure_name ?: known_measures[0].name);
+		step_after(app, app->measure_name ?: CPU_MEASURE);
 	else
 		step_after(app, profile_string(app->profile, measure->record.name));
 }

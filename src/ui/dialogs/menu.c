@@ -215,7 +215,7 @@ static const struct hint hints[] = {
 
 static const struct overlay_type menu_overlay = { draw, take_input, free_menu, hints };
 
-struct menu *menu_open(struct app *app, const struct menu_type *type, enum sampler_id sampler,
+struct menu *menu_open(struct app *app, const struct menu_type *type, sampler_id sampler,
 		       const char *title)
 {
 	struct menu *menu = memory_zeroed(1, MAX(type->size, sizeof(*menu)));

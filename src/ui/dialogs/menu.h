@@ -34,7 +34,7 @@ struct menu_type {
 struct menu {
 	struct overlay overlay;
 	const struct menu_type *type;
-	enum sampler_id sampler; /* what it is about */
+	sampler_id sampler; /* what it is about */
 	/* A line above the rows, or NULL. The menu frees them. */
 	char *status, *status_detail;
 	enum style status_style;
@@ -46,7 +46,7 @@ struct menu {
 	bool searching;
 };
 
-struct menu *menu_open(struct app *app, const struct menu_type *type, enum sampler_id sampler,
+struct menu *menu_open(struct app *app, const struct menu_type *type, sampler_id sampler,
 		       const char *title);
 
 void menu_add(struct menu *menu, struct menu_row row);

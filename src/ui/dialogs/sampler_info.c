@@ -1,12 +1,12 @@
 /* Sampler info: what the sampler says of itself, and how it fares on this machine. */
 #include "doctor/checkup.h"
-#include "sampling/sampler.h"
+#include "sampling/samplers/samplers.h"
 #include "ui/dialogs/changes.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/widgets/text_box.h"
 
 /* One that is not running is tried for a moment, on pitop itself. */
-static char *trial_text(const struct app *app, enum sampler_id sampler)
+static char *trial_text(const struct app *app, sampler_id sampler)
 {
 	const char *backend =
 		run_has_target(app->plan.run) ? profile_fact(app->profile, FACT_BACKEND) : "";
@@ -22,7 +22,7 @@ static char *trial_text(const struct app *app, enum sampler_id sampler)
 	return text;
 }
 
-static char *state_text(const struct app *app, enum sampler_id sampler)
+static char *state_text(const struct app *app, sampler_id sampler)
 {
 	struct state_record state = change_sampler_state(app, sampler);
 	const char *detail = profile_string(app->profile, state.detail);
@@ -34,7 +34,7 @@ static char *state_text(const struct app *app, enum sampler_id sampler)
 			   *detail ? ": " : "", detail);
 }
 
-void dialog_open_info(struct app *app, enum sampler_id sampler)
+void dialog_open_info(struct app *app, sampler_id sampler)
 {
 	const struct sampler_type *type = sampler_type_of(sampler);
 
@@ -45,8 +45,7 @@ void dialog_open_info(struct app *app, enum sampler_id sampler)
 	AUTO_FREE char *text =
 		text_format("Measures\t%s\n\nSource\t%s\n\nHere\t%s\n\nCost\t%s\n\nNeeds\t%s\n\n"
 			    "Id\t%s, in --enable and in the settings file",
-			    type->about, type->source, state, type->cost, type->needs,
-			    sampler_id_name(sampler));
+			    type->about, type->source, state, type->cost, type->needs, type->id);
 
 	text_box_open(app, title, text);
 }

@@ -1,7 +1,7 @@
 /* The sampler list, and the menu of each of its rows. */
 #include <inttypes.h>
 
-#include "sampling/sampler.h"
+#include "sampling/samplers/samplers.h"
 #include "ui/dialogs/changes.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/dialogs/menu.h"
@@ -22,7 +22,7 @@ enum action {
 	ACTION_GENERAL_SETTINGS,
 };
 
-static bool is_enabled(const struct app *app, enum sampler_id sampler)
+static bool is_enabled(const struct app *app, sampler_id sampler)
 {
 	return app->plan.settings->samplers[sampler].enabled;
 }
@@ -37,7 +37,7 @@ static void fill_sampler_menu(struct app *app, struct menu *menu)
 
 static void choose_for_sampler(struct app *app, struct menu *menu, uint64_t choice)
 {
-	enum sampler_id sampler = menu->sampler;
+	sampler_id sampler = menu->sampler;
 
 	app_close_overlay(app);
 	if (choice == CHOICE_SWITCH)
@@ -74,9 +74,10 @@ static void set_status(const struct app *app, struct menu *menu)
 }
 
 /* The ticks are this machine's settings, which say nothing of the sender's. */
-static char *sender_text(const struct app *app, enum sampler_id sampler)
+static char *sender_text(const struct app *app, sampler_id sampler)
 {
-	struct state_record state = profile_sampler_state(app->profile, sampler_id_name(sampler));
+	struct state_record state =
+		profile_sampler_state(app->profile, sampler_type_of(sampler)->id);
 
 	if (state.state == STATE_UNAVAILABLE)
 		return text_format("unavailable at the sender: %s",
@@ -85,7 +86,7 @@ static char *sender_text(const struct app *app, enum sampler_id sampler)
 }
 
 /* What follows a sampler's name: why it is unavailable, or what it reads. */
-static char *state_text(const struct app *app, enum sampler_id sampler)
+static char *state_text(const struct app *app, sampler_id sampler)
 {
 	struct state_record state = change_sampler_state(app, sampler);
 
@@ -97,7 +98,7 @@ static char *state_text(const struct app *app, enum sampler_id sampler)
 			   profile_string(app->profile, state.detail));
 }
 
-static void add_sampler(const struct app *app, struct menu *menu, enum sampler_id sampler)
+static void add_sampler(const struct app *app, struct menu *menu, sampler_id sampler)
 {
 	bool enabled = is_enabled(app, sampler);
 	bool unavailable = change_sampler_state(app, sampler).state == STATE_UNAVAILABLE;
@@ -127,7 +128,7 @@ static void fill_list(struct app *app, struct menu *menu)
 		text_format("a new run of %" PRIu64 " s", settings->general.profiling_period);
 
 	set_status(app, menu);
-	for (enum sampler_id sampler = 0; sampler < SAMPLER_COUNT; sampler++)
+	for (sampler_id sampler = 0; sampler < SAMPLER_COUNT; sampler++)
 		if (!settings->samplers[sampler].hidden)
 			add_sampler(app, menu, sampler);
 	add_action(menu, ACTION_START, "Start",

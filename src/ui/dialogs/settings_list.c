@@ -1,5 +1,5 @@
 /* Sampler settings and General settings: the rows of the table of options that have a title. */
-#include "sampling/sampler.h"
+#include "sampling/samplers/samplers.h"
 #include "sampling/trace_points/trace_point.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/dialogs/menu.h"
@@ -24,7 +24,7 @@ static void find_caveats(struct settings_list *self, const struct settings *sett
 		return;
 	memcpy(&self->seen, settings, sizeof(*settings));
 	text_list_free(&self->caveats);
-	settings_for_each_option(option)
+	vector_for_each(option, &samplers_options()->rows)
 		vector_push(&self->caveats, option->sampler == self->menu.sampler ?
 						    trace_point_caveat(option, settings) :
 						    NULL);
@@ -33,7 +33,7 @@ static void find_caveats(struct settings_list *self, const struct settings *sett
 static void add_option(struct menu *menu, const struct settings_option *option,
 		       const struct settings *settings)
 {
-	size_t index = option - settings_options;
+	size_t index = option - samplers_options()->rows.items;
 	const char *caveat = settings_list_of(menu)->caveats.items[index];
 	AUTO_FREE char *value = settings_option_format(option, settings);
 	enum style style = *value ? STYLE_STRONG : STYLE_DIM;
@@ -51,19 +51,19 @@ static void add_option(struct menu *menu, const struct settings_option *option,
 static void fill(struct app *app, struct menu *menu)
 {
 	find_caveats(settings_list_of(menu), app->plan.settings);
-	settings_for_each_option(option)
+	vector_for_each(option, &samplers_options()->rows)
 		if (option->sampler == menu->sampler && option->title)
 			add_option(menu, option, app->plan.settings);
 }
 
 static void choose(struct app *app, UNUSED struct menu *menu, uint64_t index)
 {
-	dialog_open_field(app, &settings_options[index]);
+	dialog_open_field(app, &samplers_options()->rows.items[index]);
 }
 
 static char *explain(UNUSED struct app *app, struct menu *menu, uint64_t index)
 {
-	const struct settings_option *option = &settings_options[index];
+	const struct settings_option *option = &samplers_options()->rows.items[index];
 
 	return text_format("%s\n%s", option->help,
 			   settings_list_of(menu)->caveats.items[index] ?: "");
@@ -84,7 +84,7 @@ static const struct menu_type settings_list = {
 	.when_empty = "This sampler has no settings.",
 };
 
-void dialog_open_settings(struct app *app, enum sampler_id sampler)
+void dialog_open_settings(struct app *app, sampler_id sampler)
 {
 	AUTO_FREE char *title =
 		sampler == SAMPLER_NONE ?

@@ -2,6 +2,7 @@
 
 #include "profile/frames.h"
 #include "profile/query/lookup.h"
+#include "sampling/samplers/samplers.h"
 
 void screen_draw_pane(const struct app *app, struct list *pane, struct rect area, bool focused)
 {
@@ -42,8 +43,10 @@ char *screen_function_name(const struct profile *profile, uint32_t function)
 const char *screen_no_samples_text(const struct app *app)
 {
 	const struct selection *selection = &app->selection;
-	const char *sampler = app->measure_name ? lookup_measure_sampler(app->measure_name) : NULL;
-	struct state_record state = profile_sampler_state(app->profile, sampler ?: "gpp");
+	const struct known_measure *known = known_measure_find(app->measure_name ?: "");
+	sampler_id sampler = known ? known->sampler : sampler_with_role(GIVES_LOAD);
+	struct state_record state =
+		profile_sampler_state(app->profile, sampler_type_of(sampler)->id);
 	struct filter filter = app_filter(app);
 
 	if (!selection_is_empty(selection) &&

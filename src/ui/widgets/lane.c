@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/wrap.h"
+#include "sampling/samplers/samplers.h"
 #include "ui/widgets/chart.h"
 
 static void add_lanes(const struct profile *profile, const struct track_view *view,
@@ -36,13 +37,11 @@ static void add_lanes(const struct profile *profile, const struct track_view *vi
 
 void lanes_list(const struct profile *profile, lane_vector *lanes)
 {
-	const struct track_view *view;
-
 	lanes->count = 0;
-	for (size_t i = 0; (view = track_view_at(i)); i++)
-		array_for_each(sampler, view->samplers)
-			if (*sampler)
-				add_lanes(profile, view, *sampler, lanes);
+	for (sampler_id id = 0; id < SAMPLER_COUNT; id++)
+		array_for_each(view, sampler_type_of(id)->views)
+			if (*view)
+				add_lanes(profile, *view, sampler_type_of(id)->id, lanes);
 }
 
 uint64_t lane_key(const struct lane *lane, const struct profile *profile)

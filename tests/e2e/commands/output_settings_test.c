@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "support/report.h"
+#include "support/settings.h"
 
 #define TO_PORT "pitop record --set general.output_type=debug_output "
 

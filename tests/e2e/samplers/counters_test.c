@@ -4,11 +4,11 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "config/options.h"
 #include "profile/tracks/readings.h"
 #include "session/run.h"
 #include "support/errors.h"
 #include "support/sampling.h"
+#include "support/settings.h"
 
 /* The faults of starting a thread and a child. */
 #define OTHER_FAULTS 200
@@ -25,8 +25,8 @@ static bool has_reading(const struct profile *profile, const char *event)
 
 static void count_from_now_on(struct run *run, struct settings *settings, const char *event)
 {
-	settings->samplers[SAMPLER_PEC].enabled = true;
-	text_set(settings->pec.counters[0], sizeof(settings->pec.counters[0]), event);
+	put_setting(settings, "pec.enabled", "true");
+	put_setting(settings, "pec.perfcounter1", event);
 	session_change_settings(run->session, settings);
 	for (uint64_t since = 0; !has_reading(&run->profile, event); run_update(run))
 		cr_assert(keep_waiting(&since), "%s was never counted", event);
@@ -42,7 +42,7 @@ Test(counters, start_and_change_in_an_attached_session)
 	AUTO_RUN struct run run;
 
 	run_init(&run);
-	settings_set_defaults(&settings);
+	settings_set_defaults(&settings, samplers_options());
 	text_set(settings.general.save_file_location, PATH_MAX, scratch_folder());
 	assert_ok(run_start(&run, &(struct session_plan){ TARGET_PROCESSES,
 							  { &pid, 1 },

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "config/settings.h"
-#include "profile/tracks/track_views.h"
+#include "profile/tracks/track_view.h"
+#include "sampling/samplers/samplers.h"
 #include "support/sampling.h"
 
 #define EXACT_NICE 7
@@ -87,10 +87,10 @@ static void check_view(const struct track_view *view)
 	bool any_on = false;
 
 	cr_assert_eq(outcome.status, 0, "%s: %s", view->name, outcome.err);
-	array_for_each(sampler, view->samplers) {
+	for (sampler_id id = 0; id < SAMPLER_COUNT; id++) {
+		const char *key = scratch_text("sampler.%s", sampler_type_of(id)->id);
 		const char *state =
-			*sampler ? summary_text("run.pitop", scratch_text("sampler.%s", *sampler)) :
-				   "";
+			sampler_has_view(id, view) ? summary_text("run.pitop", key) : "";
 
 		any_on |= !strcmp(state, "on");
 		if (text_starts_with(state, "unavailable: "))
@@ -109,7 +109,7 @@ Test(exact_counts, every_sampler_is_on_or_says_why_not)
 	struct csv summary = report("run.pitop --view summary");
 
 	for (int id = 0; id < SAMPLER_COUNT; id++) {
-		const char *key = scratch_text("sampler.%s", sampler_id_name(id));
+		const char *key = scratch_text("sampler.%s", sampler_type_of(id)->id);
 		const char *state = csv_text(summary, "key", key, "value");
 
 		cr_assert(!strcmp(state, "on") || (text_starts_with(state, "unavailable: ") &&

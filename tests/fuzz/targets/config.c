@@ -7,6 +7,7 @@
 #include "config/machine.h"
 #include "config/settings_file.h"
 #include "fuzz/fuzz.h"
+#include "sampling/samplers/samplers.h"
 #include "sampling/trace_points/trace_point.h"
 #include "support/released.h"
 #include "support/scratch.h"
@@ -26,8 +27,7 @@ static void change_value(const char *path)
 
 	fuzz_check(fuzz_ok(encoding_write(fileno(changed), &document.encoding, document.text)));
 	fclose(changed);
-	fuzz_check(
-		fuzz_ok(settings_load(&settings, changed_path, trace_point_check_setting, NULL)));
+	fuzz_check(fuzz_ok(settings_load(&settings, samplers_options(), changed_path, NULL)));
 	fuzz_check(settings.general.history_mb == 77);
 }
 
@@ -37,11 +37,11 @@ static void run_settings(struct fuzz_bytes input)
 	AUTO_TEXT_LIST text_list warnings = { 0 };
 	struct settings settings;
 
-	if (!fuzz_ok(settings_load(&settings, path, trace_point_check_setting, &warnings)))
+	if (!fuzz_ok(settings_load(&settings, samplers_options(), path, &warnings)))
 		return;
 	vector_for_each(warning, &warnings)
 		fuzz_check_safe(*warning);
-	settings_for_each_option(option)
+	vector_for_each(option, &samplers_options()->rows)
 		free(settings_option_format(option, &settings));
 	change_value(path);
 }

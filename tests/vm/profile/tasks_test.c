@@ -2,10 +2,10 @@
 #include <criterion/criterion.h>
 #include <signal.h>
 
-#include "config/options.h"
 #include "session/run.h"
 #include "support/errors.h"
 #include "support/report.h"
+#include "support/settings.h"
 
 #define POINTS 2.0
 #define RECORD "pitop record -o run.pitop --enable nos $(coroutines settings) "
@@ -55,13 +55,14 @@ Test(tasks, appear_when_their_sampler_is_enabled_in_a_running_session)
 	AUTO_RUN struct run run;
 
 	run_init(&run);
-	settings_set_defaults(&settings);
+	settings_set_defaults(&settings, samplers_options());
 	assert_ok(run_start(&run, &(struct session_plan){ TARGET_PROCESSES,
 							  { &pid, 1 },
 							  .backend = "module",
 							  .settings = &settings }));
-	settings.samplers[SAMPLER_NOS].enabled = true;
-	settings.nos.task_address = strtoull(strchr(options, '=') + 1, NULL, 16);
+	put_setting(&settings, "nos.enabled", "true");
+	put_setting(&settings, "nos.task_address",
+		    scratch_text("%llu", strtoull(strchr(options, '=') + 1, NULL, 16)));
 	session_change_settings(run.session, &settings);
 	for (uint64_t since = 0; !has_seen_task(&run.profile, 7); run_update(&run))
 		cr_assert(keep_waiting(&since), "no sample had its task");

@@ -1,7 +1,7 @@
 #include "sampling/samplers/common/counter_bank.h"
 
 #include "base/clock.h"
-#include "sampling/event_sampling.h"
+#include "sampling/samplers/common/event_sampling.h"
 
 static struct error *open_counter(struct counter_bank *bank, struct bank_counter *counter)
 {
@@ -29,9 +29,8 @@ static struct bank_counter *add(struct counter_bank *bank, struct bank_counter c
 
 struct bank_counter *counter_bank_add_setting(struct counter_bank *bank, const char *key)
 {
-	const struct settings_option *option = settings_option_lookup(key);
-	AUTO_FREE char *text = settings_option_format(option, bank->sampler.host->settings);
-	struct bank_counter counter = { settings_option_name(option) };
+	const char *text = settings_text(bank->sampler.host->settings, key);
+	struct bank_counter counter = { strchr(key, '.') + 1 };
 
 	if (!*text)
 		return NULL;

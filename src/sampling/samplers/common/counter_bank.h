@@ -8,6 +8,15 @@
 #include "sampling/counter.h"
 #include "sampling/sampler.h"
 
+/* The option `catalog` of a section that has counters. */
+// clang-format off
+#define COUNTER_CATALOG(section) \
+	{ section ".catalog", SETTING_CATALOG, "", "Catalog", \
+	  "Gives this section's counters more names, and their bare numbers another meaning." }
+// clang-format on
+
+extern const struct track_view counters_view;
+
 struct bank_counter {
 	const char *name; /* "perfcounter1" */
 	struct trace_point point;

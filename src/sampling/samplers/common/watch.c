@@ -12,13 +12,12 @@
 /* Early looks take at most a hundredth of a core, however many tasks there are. */
 #define REST_PER_WORK 100
 
-struct watch watch_make(struct sampler *sampler, enum sampler_id id, bool of_threads,
+struct watch watch_make(struct sampler *sampler, bool of_threads,
 			enum look_result (*look)(struct watch *, struct watched *, bool last))
 {
-	const struct sampler_host *host = sampler->host;
-	uint64_t period = period_draw_time(host->settings->samplers[id].period_ms * NS_PER_MS, 0);
+	uint64_t period = period_draw_time(sampler_period(sampler), 0);
 
-	return (struct watch){ sampler, look, period, of_threads, host->target->held };
+	return (struct watch){ sampler, look, period, of_threads, sampler->host->target->held };
 }
 
 static struct watched *find(const struct watch *watch, uint32_t tid)

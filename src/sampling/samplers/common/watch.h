@@ -47,7 +47,7 @@ struct watch {
 };
 
 /* A watch of the sampler's target, at about the period of its settings. */
-struct watch watch_make(struct sampler *sampler, enum sampler_id id, bool of_threads,
+struct watch watch_make(struct sampler *sampler, bool of_threads,
 			enum look_result (*look)(struct watch *, struct watched *, bool last));
 
 /*

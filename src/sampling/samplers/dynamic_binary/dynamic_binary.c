@@ -1,20 +1,18 @@
 /* Binaries loaded over time. The collector writes the track, since it is what opens the files. */
 #include "sampling/samplers/samplers.h"
 
-static void dynamic_binary_add_content(UNUSED const struct settings *settings,
-				       UNUSED const struct backend *backend,
-				       struct sample_content *content)
-{
-	content->lists_binaries = true;
-	content->names_jit_code = true;
-}
+extern const struct track_view loaded_view;
 
 const struct sampler_type dynamic_binary_sampler = {
+	.id = "itt",
 	.name = "Dynamic binary sampler",
+	.summary = "Lists binaries as they load, and names JIT code.",
 	.about = "Which binaries are loaded and replaced over time, and the names of code that "
 		 "JIT compilers make.",
 	.source = "The kernel's records of executable mappings, and /tmp/perf-PID.map.",
 	.cost = "A few bytes for each binary that a process loads.",
 	.needs = "For JIT names, a runtime that writes its map: node --perf-basic-prof, for one.",
-	.add_content = dynamic_binary_add_content,
+	.on_by_default = true,
+	.views = { &loaded_view },
+	.role = GIVES_BINARIES,
 };

@@ -134,8 +134,12 @@ static void gpu_stop(struct sampler *self)
 	vector_free(&gpu->memories);
 }
 
+extern const struct track_view gpu_view;
+
 const struct sampler_type gpu_sampler = {
+	.id = "gpu",
 	.name = "GPU sampler",
+	.summary = "Reads each process's GPU load and graphics memory.",
 	.about = "How busy each process keeps a GPU's busiest engine, and its graphics memory.",
 	.source = "The statistics of DRM drivers in /proc/PID/fdinfo, and NVIDIA's NVML where that "
 		  "library is installed.",
@@ -144,6 +148,8 @@ const struct sampler_type gpu_sampler = {
 		"every three seconds.",
 	.needs = "A driver that keeps such statistics, as amdgpu, i915 and xe do. Other users' "
 		 "processes need root.",
+	.options = { READING_PERIOD("gpu", "250") },
+	.views = { &gpu_view },
 	.size = sizeof(struct gpu),
 	.start = gpu_start,
 	.poll = gpu_poll,

@@ -47,14 +47,20 @@ static void input_stop(struct sampler *self)
 		input->meter->free(input->meter);
 }
 
+extern const struct track_view input_view;
+
 const struct sampler_type input_sampler = {
+	.id = "bup",
 	.name = "Button and touch sampler",
+	.summary = "Marks the time of each key press, click and touch, but not which key it was.",
 	.about = "When a key, a button or a touch came, as marks on the timeline. It never "
 		 "records which key it was.",
 	.source = "The kernel module's input handler, or else the event devices in /dev/input. "
 		  "Devices that are plugged in later count too.",
 	.cost = "Four reads a second for each device, and a few bytes for each press.",
 	.needs = "A local keyboard, mouse or touch device, and root or the group input.",
+	.on_by_default = true,
+	.views = { &input_view },
 	.size = sizeof(struct input),
 	.start = input_start,
 	.poll = input_poll,

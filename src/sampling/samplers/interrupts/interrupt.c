@@ -155,8 +155,12 @@ static void interrupt_stop(struct sampler *self)
 	free(state->untimed);
 }
 
+extern const struct track_view interrupts_view;
+
 const struct sampler_type interrupt_sampler = {
+	.id = "irq",
 	.name = "Interrupt sampler",
+	.summary = "Counts interrupts and softirqs.",
 	.about = "Interrupts and softirqs for each line and CPU, and the time in their handlers. "
 		 "They belong to the whole machine, whatever the target is.",
 	.source = "/proc/interrupts and /proc/softirqs; for the times, the kernel's irq and "
@@ -165,6 +169,8 @@ const struct sampler_type interrupt_sampler = {
 		"that is timed.",
 	.needs = "Nothing for the counts. The times need the right to read tracepoints, which is "
 		 "root's as a rule.",
+	.options = { READING_PERIOD("irq", "250") },
+	.views = { &interrupts_view },
 	.size = sizeof(struct interrupts),
 	.start = interrupt_start,
 	.poll = interrupt_poll,

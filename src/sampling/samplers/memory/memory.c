@@ -208,8 +208,8 @@ static struct error *memory_start(struct sampler *self)
 	struct memory *memory = memory_of(self);
 	const struct target *target = self->host->target;
 
-	memory->processes = watch_make(self, SAMPLER_MEM, false, look_at_process);
-	memory->threads = watch_make(self, SAMPLER_MEM, true, look_at_thread);
+	memory->processes = watch_make(self, false, look_at_process);
+	memory->threads = watch_make(self, true, look_at_thread);
 	memory->threads.period = memory->processes.period;
 	if (target->kind == TARGET_SYSTEM)
 		memory->threads.next_round = clock_now() + SYSTEM_STACKS_DELAY;
@@ -279,8 +279,12 @@ static void memory_stop(struct sampler *self)
 	watch_free(&memory_of(self)->threads);
 }
 
+extern const struct track_view memory_view, system_memory_view, stack_memory_view;
+
 const struct sampler_type memory_sampler = {
+	.id = "mem",
 	.name = "Memory sampler",
+	.summary = "Reads the memory use of the system and each process.",
 	.about = "The system's used and free memory; each process's resident, heap, file-backed "
 		 "and swapped memory and its peak; the stack that each blocked thread uses.",
 	.source =
@@ -288,6 +292,9 @@ const struct sampler_type memory_sampler = {
 		"process takes just before it ends can be missed, so most peaks are lower bounds.",
 	.cost = "Some microseconds for each thread and period. Only changes are stored.",
 	.needs = "Nothing, but stacks need the right to trace the process.",
+	.on_by_default = true,
+	.options = { READING_PERIOD("mem", "3000") },
+	.views = { &memory_view, &system_memory_view, &stack_memory_view },
 	.events = ON_TASKS,
 	.size = sizeof(struct memory),
 	.start = memory_start,

@@ -26,7 +26,7 @@ static char *why_not_split(const struct sampler_host *host)
 		return text_format("the load is not split by task: the %s back end cannot read the "
 				   "task id at a sample",
 				   host->backend->name);
-	if (!host->settings->nos.task_address)
+	if (!host->content.task_address)
 		return text_copy("the load is not split by task: nos.task_address is not set");
 	return NULL;
 }
@@ -34,9 +34,11 @@ static char *why_not_split(const struct sampler_host *host)
 static void native_os_add_content(const struct settings *settings, const struct backend *backend,
 				  struct sample_content *content)
 {
-	uint64_t start = settings->nos.address_space_start, end = settings->nos.address_space_end;
+	uint64_t start = settings_number(settings, "nos.addr_space_start");
+	uint64_t end = settings_number(settings, "nos.addr_space_end");
 
-	content->task_address = backend->reads_task_ids ? settings->nos.task_address : 0;
+	content->task_address =
+		backend->reads_task_ids ? settings_number(settings, "nos.task_address") : 0;
 	/* All of the address space says nothing new, unless it is split. */
 	bool is_set = start || (end && (end != UINT64_MAX || content->task_address));
 
@@ -46,8 +48,8 @@ static void native_os_add_content(const struct settings *settings, const struct 
 static struct error *native_os_start(struct sampler *self)
 {
 	struct native_os *state = state_of(self);
-	uint64_t start = self->host->settings->nos.address_space_start;
-	uint64_t end = self->host->settings->nos.address_space_end;
+	uint64_t start = self->host->content.native_tasks.first;
+	uint64_t end = self->host->content.native_tasks.last;
 
 	state->not_split = why_not_split(self->host);
 	if (end < start)
@@ -57,7 +59,7 @@ static struct error *native_os_start(struct sampler *self)
 				 "nos.addr_space_end to where the tasks' code is");
 	AUTO_FREE char *split =
 		text_format("split by the task id at 0x%" PRIx64 ", which %s reads",
-			    self->host->settings->nos.task_address, self->host->backend->means);
+			    self->host->content.task_address, self->host->backend->means);
 
 	state->polled = clock_now();
 	sampler_describe(self, "load from 0x%" PRIx64 " to 0x%" PRIx64 "; %s", start, end,
@@ -98,8 +100,12 @@ static void native_os_stop(struct sampler *self)
 	free(state_of(self)->not_split);
 }
 
+extern const struct track_view native_tasks_view;
+
 const struct sampler_type native_os_sampler = {
+	.id = "nos",
 	.name = "Native OS task sampler",
+	.summary = "Splits a program's load by the tasks that it schedules.",
 	.about = "The load inside an address range of the profiled program, such as that of a "
 		 "coroutine scheduler or an RTOS simulator.",
 	.source = "The user address of each sample of the CPU load sampler, and the 32 bits at "
@@ -110,6 +116,15 @@ const struct sampler_type native_os_sampler = {
 		 "read memory at a sample.",
 	.usual_fix = "pitop config set nos.addr_space_start ADDRESS, and the same for "
 		     "nos.addr_space_end",
+	.options = {
+		{ "nos.task_address", SETTING_ADDRESS, "0x0", "Task address",
+		  "Where the program keeps the 32-bit id of its running task.", 0, UINT64_MAX },
+		{ "nos.addr_space_start", SETTING_ADDRESS, "0x0", "Address space start",
+		  "The lowest address of the tasks' code.", 0, UINT64_MAX },
+		{ "nos.addr_space_end", SETTING_ADDRESS, "0xFFFFFFFFFFFFFFFF", "Address space end",
+		  "The highest address of the tasks' code.", 0, UINT64_MAX },
+	},
+	.views = { &native_tasks_view },
 	.events = ON_LOAD_SAMPLES,
 	.size = sizeof(struct native_os),
 	.add_content = native_os_add_content,

@@ -40,8 +40,7 @@ static struct error *power_start(struct sampler *self)
 		return error_new(denied ? "only root may read the RAPL energy counters\n"
 					  "Run pitop with sudo" :
 					  "this machine has no RAPL, power sensor or battery");
-	power->period = period_draw_time(
-		self->host->settings->samplers[SAMPLER_PWR].period_ms * NS_PER_MS, 0);
+	power->period = period_draw_time(sampler_period(self), 0);
 	power->readings = memory_new_array(struct reading, power->meters.count);
 	for (size_t i = 0; i < power->meters.count; i++) {
 		const struct meter *meter = &power->meters.items[i];
@@ -111,14 +110,21 @@ static void power_stop(struct sampler *self)
 	free(power->readings);
 }
 
+extern const struct track_view power_view;
+
 const struct sampler_type power_sampler = {
+	.id = "pwr",
 	.name = "Power sampler",
+	.summary = "Reads the power that the machine draws.",
 	.about = "The power that the machine and its parts draw, whatever the target is, and how "
 		 "long the battery would last at that rate.",
 	.source = "RAPL energy counters, hwmon power and energy sensors, and batteries while they "
 		  "discharge, all in /sys.",
 	.cost = "A small read for each source and period. Slow firmware is asked less often.",
 	.needs = "One of those sources. RAPL needs root.",
+	.on_by_default = true,
+	.options = { READING_PERIOD("pwr", "250") },
+	.views = { &power_view },
 	.size = sizeof(struct power),
 	.start = power_start,
 	.poll = power_poll,

@@ -65,7 +65,7 @@ static struct error *priority_start(struct sampler *self)
 {
 	struct priority *priority = container_of(self, struct priority, sampler);
 
-	priority->watch = watch_make(self, SAMPLER_PRI, true, look);
+	priority->watch = watch_make(self, true, look);
 	sampler_describe(self, "/proc, every %llu ms", priority->watch.period / NS_PER_MS);
 	return NULL;
 }
@@ -100,14 +100,21 @@ static void priority_stop(struct sampler *self)
 	watch_free(&container_of(self, struct priority, sampler)->watch);
 }
 
+extern const struct track_view priorities_view;
+
 const struct sampler_type priority_sampler = {
+	.id = "pri",
 	.name = "Priority sampler",
+	.summary = "Reads each thread's scheduling policy and priority.",
 	.about = "How the scheduler ranks each thread: its policy, nice value and real-time "
 		 "priority.",
 	.source = "Each thread's stat file in /proc, once a period and more often while the thread "
 		  "is young.",
 	.cost = "One system call for each thread and period. Only changes are stored.",
 	.needs = "Nothing.",
+	.on_by_default = true,
+	.options = { READING_PERIOD("pri", "3000") },
+	.views = { &priorities_view },
 	.events = ON_TASKS,
 	.size = sizeof(struct priority),
 	.start = priority_start,

@@ -3,7 +3,7 @@
  * for those that the kernel counted and had no room.
  */
 #include "base/clock.h"
-#include "sampling/event_sampling.h"
+#include "sampling/samplers/common/event_sampling.h"
 #include "sampling/samplers/samplers.h"
 #include "sampling/sources/perf/traced_calls.h"
 
@@ -140,8 +140,12 @@ static void software_interrupt_stop(struct sampler *self)
 	free(state->not_sampled);
 }
 
+extern const struct track_view system_calls_view;
+
 const struct sampler_type software_interrupt_sampler = {
+	.id = "swi",
 	.name = "Software interrupt sampler",
+	.summary = "Counts and times system calls.",
 	.about = "System calls: how many of each a thread makes, and how long they take until "
 		 "they return. The counts are exact unless a loss is shown. The measure "
 		 "syscalls shows which functions make them.",
@@ -150,6 +154,8 @@ const struct sampler_type software_interrupt_sampler = {
 	.cost = "A microsecond or two for each call, so a program that does little else "
 		"runs several times slower.",
 	.needs = "The right to read tracepoints, which is root's as a rule.",
+	.options = { READING_PERIOD("swi", "250") },
+	.views = { &system_calls_view },
 	.measures = { { "syscalls", .unit = UNIT_EVENTS } },
 	.size = sizeof(struct software_interrupts),
 	.start = software_interrupt_start,

@@ -177,7 +177,8 @@ void state_looker_poll(struct state_looker *self)
 {
 	struct wait_ledger *ledger = self->ledger;
 	uint64_t now = clock_now(), work = clock_read(CLOCK_THREAD_CPUTIME_ID);
-	uint64_t period = host_of(self)->settings->wait.look_period_ms * NS_PER_MS;
+	uint64_t period =
+		settings_number(host_of(self)->settings, "wait.look_period_ms") * NS_PER_MS;
 
 	if (now >= self->next_listing) {
 		list_threads(self);

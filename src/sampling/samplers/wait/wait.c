@@ -35,7 +35,7 @@ static struct error *start_exact(struct wait *self)
 
 static struct error *start_sampled(struct wait *self, const struct error *why)
 {
-	uint64_t period_ms = self->sampler.host->settings->wait.look_period_ms;
+	uint64_t period_ms = settings_number(self->sampler.host->settings, "wait.look_period_ms");
 	AUTO_FREE char *reason =
 		text_format("%.*s", (int)strcspn(why->message, "\n"), why->message);
 	AUTO_FREE char *note = text_format("waits are sampled about every %" PRIu64
@@ -144,7 +144,9 @@ static void wait_stop(struct sampler *sampler)
 }
 
 const struct sampler_type wait_sampler = {
+	.id = "wait",
 	.name = "Wait sampler",
+	.summary = "Finds where threads block, and for how long.",
 	.about = "Where threads block and for how long, as the measure wait. Time spent ready to "
 		 "run but without a CPU is counted apart.",
 	.source = "As root, every switch and wake-up in the scheduler. Otherwise a look at each "
@@ -152,8 +154,15 @@ const struct sampler_type wait_sampler = {
 	.cost = "As root, a sample at each switch, which slows a program that switches all the "
 		"time. Otherwise two small reads for each thread and period.",
 	.needs = "Nothing for the times. For stacks, root or the right to ptrace the target.",
-	.measures = { [WAIT] = { "wait", "wait", UNIT_SPAN_NANOSECONDS },
-		      [RUNNABLE] = { "runnable", "runnable", UNIT_SPAN_NANOSECONDS } },
+	.options = {
+		{ "wait.look_period_ms", SETTING_NUMBER, "10", "Look period",
+		  "The time between two looks at each thread, where the scheduler cannot be traced.",
+		  1, 10000, "ms" },
+	},
+	.measures = {
+		[WAIT] = { "wait", "wait", UNIT_SPAN_NANOSECONDS },
+		[RUNNABLE] = { "runnable", "runnable", UNIT_SPAN_NANOSECONDS, .is_column = true },
+	},
 	.events = ON_TASKS | ON_SPAN_EVENTS | ON_FILE_END,
 	.size = sizeof(struct wait),
 	.start = wait_start,

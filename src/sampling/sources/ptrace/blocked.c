@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "config/settings.h"
+#include "sampling/source.h"
 #include "sampling/sources/ptrace/capture.h"
 #include "sampling/sources/ptrace/refusal.h"
 #include "sampling/sources/ptrace/tracer.h"

@@ -1,8 +1,8 @@
 /* System calls: a row for each call, of all threads or of the picked ones. */
 #include "base/clock.h"
 #include "profile/tracks/readings.h"
-#include "profile/tracks/tasks/task_rows.h"
-#include "profile/tracks/track_views.h"
+#include "profile/tracks/task_rows.h"
+#include "profile/tracks/track_view.h"
 
 #define LOST_KEY UINT64_MAX
 
@@ -104,7 +104,6 @@ static struct table make(const struct selection *selection, const struct filter 
 const struct track_view system_calls_view = {
 	.name = "syscalls",
 	.about = "how many of each system call, and how long they took",
-	.samplers = { "swi" },
 	.make = make,
 	.graphs = { { "System calls", "all_calls", "/s", .short_title = "Syscalls" } },
 };

@@ -1,9 +1,8 @@
-/* The tables that are made from samplers' tracks: one file for each, and a row in the list. */
+/* A table and graphs of a sampler's readings. The sampler's descriptor lists its views. */
 #pragma once
 
 #include "profile/query/selection.h"
 
-#define VIEW_MAX_SAMPLERS 2
 #define VIEW_MAX_GRAPHS 3
 
 /*
@@ -24,21 +23,8 @@ struct graph_description {
 struct track_view {
 	const char *name; /* for --view */
 	const char *about;
-	const char *samplers[VIEW_MAX_SAMPLERS]; /* whose readings it shows */
 	/* For the selection's interval; a table with threads in it follows the filter's. */
 	struct table (*make)(const struct selection *selection, const struct filter *filter);
 	struct graph_description graphs[VIEW_MAX_GRAPHS]; /* up to the first without a series */
 	bool ignores_threads;
 };
-
-/* In the order of the samplers, and NULL after the last. */
-const struct track_view *track_view_at(size_t index);
-
-extern const struct track_view loaded_view;
-extern const struct track_view memory_view, system_memory_view, stack_memory_view;
-extern const struct track_view priorities_view;
-extern const struct track_view interrupts_view;
-extern const struct track_view system_calls_view;
-extern const struct track_view counters_view;
-extern const struct track_view input_view, power_view, gpu_view;
-extern const struct track_view native_tasks_view;

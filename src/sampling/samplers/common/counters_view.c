@@ -1,7 +1,7 @@
 /* The counters of the pec and l2i samplers: a row for each event that a counter has counted. */
 #include "base/clock.h"
 #include "profile/tracks/readings.h"
-#include "profile/tracks/track_views.h"
+#include "profile/tracks/track_view.h"
 
 enum counter_column {
 	COUNTER,
@@ -180,7 +180,6 @@ static struct table make(const struct selection *selection, UNUSED const struct 
 const struct track_view counters_view = {
 	.name = "counters",
 	.about = "totals, rates and ratios of the performance counters",
-	.samplers = { "pec", "l2i" },
 	.make = make,
 	.graphs = { { "Counter", "count", "/s", .split_by = "title" } },
 	.ignores_threads = true,

@@ -1,7 +1,7 @@
 /* Presses of keys and buttons, and touches, in order of time. */
 #include "base/clock.h"
 #include "profile/tracks/readings.h"
-#include "profile/tracks/track_views.h"
+#include "profile/tracks/track_view.h"
 
 static const struct column columns[] = {
 	{ "time_s", "Time", COLUMN_REAL },
@@ -36,7 +36,6 @@ static struct table make(const struct selection *selection, UNUSED const struct 
 const struct track_view input_view = {
 	.name = "input",
 	.about = "when keys, buttons and touches came",
-	.samplers = { "bup" },
 	.make = make,
 	.graphs = { { "Presses", "press", .counted = "presses" } },
 	.ignores_threads = true,

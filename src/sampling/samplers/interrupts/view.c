@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "profile/tracks/readings.h"
-#include "profile/tracks/track_views.h"
+#include "profile/tracks/track_view.h"
 
 enum interrupt_column {
 	IRQ,
@@ -109,7 +109,6 @@ static struct table make(const struct selection *selection, UNUSED const struct 
 const struct track_view interrupts_view = {
 	.name = "interrupts",
 	.about = "interrupts and softirqs of the whole machine",
-	.samplers = { "irq" },
 	.make = make,
 	.graphs = { { "Interrupts", "all_interrupts", "/s", .short_title = "IRQs" },
 		    { "Softirqs", "all_softirqs", "/s" } },

@@ -1,5 +1,5 @@
 /* The load inside the native OS's address range, by its tasks where they are known. */
-#include "profile/tracks/track_views.h"
+#include "profile/tracks/track_view.h"
 
 #define UNKNOWN_TASK UINT64_MAX
 
@@ -49,7 +49,6 @@ static struct table make(const struct selection *selection, const struct filter 
 const struct track_view native_tasks_view = {
 	.name = "tasks",
 	.about = "load inside the native OS's address range",
-	.samplers = { "nos" },
 	.make = make,
 	.graphs = { { "Samples in range", "samples", "/s", .short_title = "Native OS" } },
 };

@@ -1,7 +1,7 @@
 /* The binaries that were loaded, in order of time. */
 #include "base/clock.h"
 #include "profile/tracks/readings.h"
-#include "profile/tracks/track_views.h"
+#include "profile/tracks/track_view.h"
 
 static const struct column columns[] = {
 	{ "time_s", "Time", COLUMN_REAL },	 { "binary", "Binary", COLUMN_TEXT },
@@ -41,7 +41,6 @@ static struct table make(const struct selection *selection, UNUSED const struct 
 const struct track_view loaded_view = {
 	.name = "loaded",
 	.about = "binaries loaded over time",
-	.samplers = { "itt" },
 	.make = make,
 	.graphs = { { "Binaries loaded", "loaded", .short_title = "Binaries",
 		      .counted = "binaries" } },

@@ -1,7 +1,7 @@
 /* Each power source on its own: they overlap, so there is no total. */
 #include "base/clock.h"
 #include "profile/tracks/readings.h"
-#include "profile/tracks/track_views.h"
+#include "profile/tracks/track_view.h"
 
 /* A counter moves in steps, which would pass for power in the sliver at the end of a run. */
 #define SHORTEST_SPAN (50 * NS_PER_MS)
@@ -70,7 +70,6 @@ static struct table make(const struct selection *selection, UNUSED const struct 
 const struct track_view power_view = {
 	.name = "power",
 	.about = "power and energy by source",
-	.samplers = { "pwr" },
 	.make = make,
 	.graphs = { { "Power", "energy", "W", 1e-6, "source" } },
 	.ignores_threads = true,

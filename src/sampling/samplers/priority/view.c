@@ -1,7 +1,7 @@
 /* Each thread's policy and priority, as they last were in the interval. */
 #include <inttypes.h>
 
-#include "profile/tracks/tasks/task_rows.h"
+#include "profile/tracks/task_rows.h"
 
 enum {
 	NICE,
@@ -55,7 +55,6 @@ static struct table make(const struct selection *selection, const struct filter 
 const struct track_view priorities_view = {
 	.name = "priorities",
 	.about = "each thread's scheduling policy and priority",
-	.samplers = { "pri" },
 	.make = make,
 	.graphs = { { "Threads with a priority set", "unusual", .short_title = "Priority",
 		      .counted = "threads" } },

@@ -1,7 +1,7 @@
 /* The memory sampler's tables: of processes, of the system, and of threads' stacks. */
 #include <math.h>
 
-#include "profile/tracks/tasks/task_rows.h"
+#include "profile/tracks/task_rows.h"
 
 #define BYTES_PER_KB 1024
 
@@ -69,7 +69,6 @@ static struct table make_processes(const struct selection *selection, const stru
 const struct track_view memory_view = {
 	.name = "memory",
 	.about = "each process's memory",
-	.samplers = { "mem" },
 	.make = make_processes,
 	.graphs = { { "Resident memory", "rss", "B", BYTES_PER_KB, .short_title = "Resident" } },
 };
@@ -110,7 +109,6 @@ static struct table make_system(const struct selection *selection,
 const struct track_view system_memory_view = {
 	.name = "system-memory",
 	.about = "the system's used and free memory",
-	.samplers = { "mem" },
 	.make = make_system,
 	.graphs = { { "System memory used", "system_used", "B", BYTES_PER_KB,
 		      .short_title = "System" } },
@@ -146,7 +144,6 @@ static struct table make_stacks(const struct selection *selection, const struct 
 const struct track_view stack_memory_view = {
 	.name = "stack-memory",
 	.about = "the stack that each blocked thread uses",
-	.samplers = { "mem" },
 	.make = make_stacks,
 	.graphs = { { "Stacks in use", "stack", "B", BYTES_PER_KB, .short_title = "Stacks" } },
 };

@@ -1,4 +1,4 @@
-#include "profile/tracks/tasks/task_rows.h"
+#include "profile/tracks/task_rows.h"
 
 static uint32_t id_label(const struct track *track, const char *key)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/tracks/readings.h"
-#include "profile/tracks/track_views.h"
+#include "profile/tracks/track_view.h"
 
 #define TASK_ROW_TRACKS 7
 

@@ -1,6 +1,6 @@
 /* Each process on each GPU. */
 #include "base/clock.h"
-#include "profile/tracks/tasks/task_rows.h"
+#include "profile/tracks/task_rows.h"
 
 #define PERCENT_PER_RATE (100.0 / NS_PER_SECOND)
 
@@ -45,7 +45,6 @@ static struct table make(const struct selection *selection, const struct filter 
 const struct track_view gpu_view = {
 	.name = "gpu",
 	.about = "each process's GPU load and graphics memory",
-	.samplers = { "gpu" },
 	.make = make,
 	.graphs = { { "GPU busy", "busy", "%", PERCENT_PER_RATE },
 		    { "GPU memory", "memory", "B", 1024, .short_title = "GPU mem" } },

@@ -4,6 +4,9 @@
 #include "sampling/sampler.h"
 #include "sampling/trace_points/trace_point.h"
 
+/* Far above any useful period, and below the kernel's limit of 2^63. */
+#define LARGEST_EVENT_PERIOD 1000000000000ULL
+
 /*
  * Fills an empty trace point from the setting with this key, which must not be empty. Whether a
  * tracepoint is allowed is left for its opening to show, since probing one is slow.

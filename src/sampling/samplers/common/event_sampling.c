@@ -1,10 +1,11 @@
-#include "sampling/event_sampling.h"
+#include "sampling/samplers/common/event_sampling.h"
 
 #include <inttypes.h>
 
 #include "base/clock.h"
 #include "os/perf_open.h"
 #include "sampling/period.h"
+#include "sampling/samplers/samplers.h"
 
 #define MOST_PRECISE 3
 /* The kernel's timers for sampling go no faster. */
@@ -30,10 +31,11 @@ static struct error *resolve(const struct sampler *self, const char *text,
 struct error *event_sampling_resolve(const struct sampler *self, const char *key,
 				     struct trace_point *point)
 {
-	const struct settings_option *option = settings_option_lookup(key);
-	AUTO_FREE char *text = settings_option_format(option, self->host->settings);
+	const struct settings *settings = self->host->settings;
+	const struct settings_option *option = settings_option_lookup(settings->options, key);
 
-	return resolve(self, text, trace_point_scope_of(option, self->host->settings), point);
+	return resolve(self, settings_text(settings, key), trace_point_scope_of(option, settings),
+		       point);
 }
 
 struct error *event_sampling_resolve_name(const struct sampler *self, const char *name,
@@ -60,7 +62,8 @@ static bool counts_in_leaps(const struct trace_point *point)
 static char *choose_period(const struct sampler *self, const struct trace_point *point,
 			   uint64_t asked, struct perf_event_attr *trigger)
 {
-	uint64_t usual = self->host->settings->samplers[SAMPLER_GPP].period_ms * NS_PER_MS;
+	uint64_t usual =
+		self->host->settings->samplers[sampler_with_role(GIVES_LOAD)].period_ms * NS_PER_MS;
 	uint64_t least = point->counts_time ? SHORTEST_CLOCK_PERIOD : point->minimum_period;
 
 	if (point->counts_time) {
