@@ -24,12 +24,12 @@ BPF_OBJECT_EMBED(capture);
 
 static struct bpf_map *map_of(const struct bpf_programs *programs, const char *name)
 {
-	return bpf_object__find_map_by_name(programs->object, name);
+	return bpf_object__find_map_by_name(programs->loaded.object, name);
 }
 
 static struct bpf_program *program_of(const struct bpf_programs *programs, const char *name)
 {
-	return bpf_object__find_program_by_name(programs->object, name);
+	return bpf_object__find_program_by_name(programs->loaded.object, name);
 }
 
 static size_t ring_size(void)
@@ -85,8 +85,8 @@ static struct error *load(struct bpf_programs *programs, const struct target *ta
 	plan.awaited_pid = target->held ? target->command_pid : 0;
 	plan.wakeup_bytes = ring_size() / 4;
 
-	programs->object = BPF_OBJECT_OPEN(capture);
-	if (!programs->object)
+	programs->loaded.object = BPF_OBJECT_OPEN(capture);
+	if (!programs->loaded.object)
 		return refusal(errno);
 	bpf_program__set_autoload(program_of(programs, "pitop_fork"), !plan.whole_system);
 	bpf_program__set_autoload(program_of(programs, "pitop_exec"), !plan.whole_system);
@@ -94,16 +94,16 @@ static struct error *load(struct bpf_programs *programs, const struct target *ta
 		bpf_map__set_initial_value(map_of(programs, ".rodata"), &plan, sizeof(plan)) ?:
 			bpf_map__set_max_entries(map_of(programs, "samples"), ring_size())   ?:
 			bpf_map__set_max_entries(map_of(programs, "members"), member_rows(target)) ?:
-			bpf_object__load(programs->object);
+			bpf_loaded_load(&programs->loaded);
 
 	return code ? refusal(-code) : NULL;
 }
 
 static struct error *attach(const struct bpf_programs *programs, const char *name,
-			    struct bpf_link **link)
+			    const char *tracepoint, int *link)
 {
-	*link = bpf_program__attach(program_of(programs, name));
-	return *link ? NULL : refusal(errno);
+	*link = bpf_raw_tracepoint_open(tracepoint, bpf_loaded_program(&programs->loaded, name));
+	return *link < 0 ? refusal(errno) : NULL;
 }
 
 /* A child that is forked before its parent is in the table must be put there too. */
@@ -112,8 +112,8 @@ static struct error *enter_processes(const struct bpf_programs *programs,
 {
 	const struct bpf_map *map = map_of(programs, "members");
 	size_t size = (size_t)bpf_map__max_entries(map) * BPF_PIDS_PER_ROW, entered = 1;
-	uint8_t *members =
-		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+	uint8_t *members = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
+				bpf_loaded_map(&programs->loaded, "members"), 0);
 
 	if (members == MAP_FAILED)
 		return refusal(errno);
@@ -134,17 +134,17 @@ static struct error *enter_processes(const struct bpf_programs *programs,
 struct error *bpf_programs_open(struct bpf_programs *programs, const struct target *target,
 				struct bpf_plan plan)
 {
-	*programs = (struct bpf_programs){ 0 };
+	*programs = (struct bpf_programs){ .fork_link = -1, .exec_link = -1 };
 	TRY(load(programs, target, plan));
-	programs->sampler = bpf_program__fd(program_of(programs, "pitop_sample"));
-	programs->ring_fd = bpf_map__fd(map_of(programs, "samples"));
+	programs->sampler = bpf_loaded_program(&programs->loaded, "pitop_sample");
+	programs->ring_fd = bpf_loaded_map(&programs->loaded, "samples");
 	if (!bpf_ring_map(&programs->ring, programs->ring_fd, ring_size(),
 			  sizeof(struct bpf_sample) + BPF_MOST_STACK_BYTES + BPF_PIECE))
 		return refusal(errno);
 	if (target->kind == TARGET_SYSTEM)
 		return NULL;
-	TRY(attach(programs, "pitop_fork", &programs->fork_link));
-	TRY(attach(programs, "pitop_exec", &programs->exec_link));
+	TRY(attach(programs, "pitop_fork", "sched_process_fork", &programs->fork_link));
+	TRY(attach(programs, "pitop_exec", "sched_process_exec", &programs->exec_link));
 	return target->held ? NULL : enter_processes(programs, target);
 }
 
@@ -152,15 +152,14 @@ uint64_t bpf_programs_lost(const struct bpf_programs *programs)
 {
 	struct bpf_counts counts = { 0 };
 
-	bpf_map_lookup_elem(bpf_map__fd(map_of(programs, ".bss")), &(uint32_t){ 0 }, &counts);
+	bpf_map_lookup_elem(bpf_loaded_map(&programs->loaded, ".bss"), &(uint32_t){ 0 }, &counts);
 	return counts.lost;
 }
 
 void bpf_programs_close(struct bpf_programs *programs)
 {
-	bpf_link__destroy(programs->fork_link);
-	bpf_link__destroy(programs->exec_link);
+	file_close(&programs->fork_link);
+	file_close(&programs->exec_link);
 	bpf_ring_unmap(&programs->ring);
-	bpf_object__close(programs->object);
-	*programs = (struct bpf_programs){ 0 };
+	bpf_loaded_close(&programs->loaded);
 }

@@ -5,13 +5,14 @@
 #pragma once
 
 #include "base/error.h"
+#include "os/bpf_loader.h"
 #include "sampling/sources/bpf/record.h"
 #include "sampling/sources/bpf/ring.h"
 #include "sampling/target.h"
 
 struct bpf_programs {
-	struct bpf_object *object;
-	struct bpf_link *fork_link, *exec_link;
+	struct bpf_loaded loaded;
+	int fork_link, exec_link;
 	int sampler, ring_fd; /* the object's descriptors */
 	struct bpf_ring ring;
 };
