@@ -56,6 +56,12 @@ if grep -rnE '^#include "sampling/samplers/[^"]*/' src | grep -v '^src/sampling/
 	status=1
 fi
 
+if grep -rnE '^#include "profile/(store\.h|history/)' src | grep -v '^src/profile/' ||
+	grep -rn --include='*.h' '^#include "profile/store\.h"' src; then
+	echo "only the .c files of src/profile may see the inside of a profile" >&2
+	status=1
+fi
+
 if grep -rnE '^#include <(n?curses|panel|term)\.h>' src | grep -v '^src/ui/'; then
 	echo "only src/ui may include curses" >&2
 	status=1

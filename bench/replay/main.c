@@ -35,15 +35,14 @@ static struct world long_run(uint32_t millions)
 
 static void replay(struct world world, FILE *out, bool live)
 {
-	AUTO_PROFILE struct profile profile;
-
-	profile_init(&profile);
-	struct pipeline *pipeline = pipeline_open(fileno(out), live ? &profile : NULL);
+	struct profile *profile = profile_new();
+	struct pipeline *pipeline = pipeline_open(fileno(out), live ? profile : NULL);
 
 	world_play(&world, &pipeline->sink);
 	printf("%llu %f\n", (unsigned long long)pipeline->samples,
 	       clock_seconds(pipeline->longest_pause));
 	pipeline_close(pipeline);
+	profile_delete(profile);
 }
 
 static int unwind(char *const *command, FILE *out)

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "profile/history/history.h"
 #include "sampling/samplers/samplers.h"
 
 #define FLUSH_PERIOD (500 * NS_PER_MS)
@@ -49,10 +48,9 @@ static void free_binaries(struct recorded_system *system)
 
 static void keep(struct pipeline *self, const struct batch *batch)
 {
-	check(profile_apply(self->profile, batch));
 	uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
-	history_keep_within(self->profile, self->history);
+	check(profile_apply(self->profile, batch));
 	uint64_t pause = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
 
 	self->longest_pause = MAX(self->longest_pause, pause);
@@ -94,6 +92,8 @@ struct pipeline *pipeline_open(int fd, struct profile *profile)
 
 	settings_set_defaults(defaults, samplers_options());
 	self->history = defaults->general.history_mb << 20;
+	if (profile)
+		profile_limit_history(profile, self->history);
 	self->sink.accept = accept;
 	self->system = (struct recorded_system){ find_binary, find_kernel_name, free_binaries };
 	self->profile = profile;

@@ -19,7 +19,7 @@ struct pipeline {
 	struct recording_writer writer;
 	struct profile *profile; /* kept within the history; or NULL */
 	size_t history;		 /* in bytes; that of the default settings */
-	uint64_t longest_pause;	 /* the CPU time of one coarsening */
+	uint64_t longest_pause;	 /* the CPU time of one batch, with its coarsening */
 };
 
 /* The batches are written to the descriptor. */

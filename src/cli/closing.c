@@ -89,7 +89,6 @@ static void wait_once(struct closing *closing)
 
 	poll(waits, ARRAY_SIZE(waits), WAIT_MS);
 	run_update(run);
-	run_bound_history(run, run->history_mb);
 	if (run->messages.count)
 		progress_end(&closing->progress);
 	console_say_all("", &run->messages);

@@ -41,7 +41,7 @@ static void give_up_spooling(struct playback *playback, const char *why)
 	vector_push(playback->messages,
 		    text_format("what follows the first %.1f s cannot be saved, since a temporary "
 				"file cannot grow: %s",
-				clock_seconds(playback->profile->end_time), why));
+				clock_seconds(profile_end_time(playback->profile)), why));
 }
 
 struct importing {

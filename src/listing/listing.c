@@ -153,7 +153,7 @@ static void cover_address(struct listing *listing, uint64_t address, const place
 void listing_cover(struct listing *listing, const place_sums *places)
 {
 	const struct function_record *function =
-		&listing->origin.profile->functions.items[listing->function];
+		profile_function(listing->origin.profile, listing->function);
 	size_t before = listing->instructions.count;
 
 	if (!listing->disassembler)
@@ -210,7 +210,8 @@ void listing_open(struct listing *listing, const struct profile *profile, uint32
 {
 	*listing = (struct listing){ .function = function,
 				     .budget.spent = DEBUG_INFO_MOST_BYTES - MIB(MOST_DWARF_MIB) };
-	origin_open(&listing->origin, profile, profile->functions.items[function].binary, path_map);
+	origin_open(&listing->origin, profile, profile_function_binary(profile, function),
+		    path_map);
 	const struct binary *binary = listing->origin.binary;
 	AUTO_ERROR struct error *error =
 		binary ? disassembler_open(&listing->disassembler, binary->file.header.e_machine) :

@@ -41,7 +41,7 @@ static bool is_untouched(const struct profile *profile, const struct binary *bin
 
 	gethostname(host, sizeof(host) - 1);
 	return !strcmp(profile_fact(profile, FACT_HOST), host) &&
-	       clock_nanoseconds(binary->status.st_ctim) <= profile->started;
+	       clock_nanoseconds(binary->status.st_ctim) <= profile_started(profile);
 }
 
 /* Takes the binary, and keeps it if it is the right one. */
@@ -66,8 +66,8 @@ static bool try_processes(struct origin *origin, const char *path, const char *b
 {
 	const struct profile *profile = origin->profile;
 
-	for (size_t i = 0; i < MIN(profile->processes.count, MOST_PROCESSES); i++) {
-		uint32_t pid = profile->processes.items[i].pid;
+	for (size_t i = 0; i < MIN(profile_process_count(profile), MOST_PROCESSES); i++) {
+		uint32_t pid = profile_process(profile, i)->pid;
 		AUTO_FREE char *root = text_format("/proc/%u/root", pid);
 		AUTO_FREE char *inside = text_format("%s%s", root, path);
 		AUTO_FREE char *program = text_format("/proc/%u/exe", pid);
@@ -122,7 +122,7 @@ static char *find_file(struct origin *origin, const char *path, const char *buil
 void origin_open(struct origin *origin, const struct profile *profile, uint32_t binary,
 		 const char *path_map)
 {
-	const struct binary_record *record = &profile->binaries.items[binary];
+	const struct binary_record *record = profile_binary(profile, binary);
 	const char *folder = profile_string(profile, record->folder);
 	const char *build_id = profile_string(profile, record->build_id);
 	AUTO_FREE char *path = lookup_binary_path(profile, binary);
@@ -177,7 +177,7 @@ static struct error *check_source(const struct origin *origin, const char *path,
 	if (binary && binary->fd >= 0 &&
 	    clock_nanoseconds(status.st_mtim) > clock_nanoseconds(binary->status.st_mtim))
 		return error_new("%s is newer than the binary, so its lines may have moved", path);
-	if (clock_nanoseconds(status.st_mtim) > origin->profile->started &&
+	if (clock_nanoseconds(status.st_mtim) > profile_started(origin->profile) &&
 	    (!binary || binary->fd < 0))
 		return error_new("%s is newer than the recording, so its lines may have moved",
 				 path);

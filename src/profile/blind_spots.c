@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "profile/query/unsampled.h"
+#include "profile/store.h"
 
 #define MOST_PERCENT 2.0
 #define LEAST_TIME (20 * NS_PER_MS)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "profile/profile.h"
+#include "profile/store.h"
 
 /* In a larger family, a newcomer goes by its start without a look at the others. */
 #define MOST_COMPARED 32
@@ -70,7 +70,7 @@ void duplicate_names_update(struct profile *profile)
 	}
 }
 
-uint32_t duplicate_names_inlined_copies(const struct profile *profile, uint32_t function)
+uint32_t profile_inlined_copies(const struct profile *profile, uint32_t function)
 {
 	if (profile_function_is_inlined(profile, function))
 		return NO_ID;

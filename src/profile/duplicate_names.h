@@ -23,7 +23,4 @@ struct duplicate_names {
 /* Takes in the functions that the profile has gained. */
 void duplicate_names_update(struct profile *profile);
 
-/* The inlined copies of a function that also has code of its own, or NO_ID. */
-uint32_t duplicate_names_inlined_copies(const struct profile *profile, uint32_t function);
-
 void duplicate_names_free(struct duplicate_names *names);

@@ -1,5 +1,7 @@
 #include "profile/frames.h"
 
+#include "profile/store.h"
+
 /* Far more nodes than real code has. A made-up file could ask for 128 with every stack. */
 #define MOST_NODES(stacks) ((4 << 20) + 24 * (stacks))
 

@@ -25,9 +25,3 @@ void frames_whole_chain(const struct profile *profile, uint32_t frame, struct in
 
 /* Charges inlined functions to those that hold them, or stops doing so. Renumbers the nodes. */
 void frames_fold_inlines(struct profile *profile, bool fold);
-
-/* Makes the call tree anew, after the stacks have got other ids. */
-void frames_renumbered(struct profile *profile);
-
-/* For profile_apply(): takes a batch's frames, names and stacks, and extends the call tree. */
-void frames_apply(struct profile *profile, const struct batch *batch);

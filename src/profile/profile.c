@@ -1,312 +1,183 @@
+/* Reads a profile's records. store.c puts them there. */
 #include "profile/profile.h"
 
-#include "base/secrets.h"
-#include "profile/frames.h"
+#include "profile/store.h"
 
-/* Twice the events that a perf.data file may have. */
-#define MOST_MEASURES 16384
-
-// NOLINTBEGIN(bugprone-macro-parentheses): kind is a member's name
-#define APPEND_ALL(profile, batch, kind)        \
-	vector_for_each(record, &(batch)->kind) \
-	vector_push(&(profile)->kind, *record)
-
-/* For the kinds whose records carry their id. */
-#define SET_ALL(profile, batch, kind)                               \
-	vector_for_each(record, &(batch)->kind) {                   \
-		vector_extend(&(profile)->kind, record->id + 1, 0); \
-		(profile)->kind.items[record->id] = *record;        \
-	}
-// NOLINTEND(bugprone-macro-parentheses)
-
-void profile_init(struct profile *profile)
+uint64_t profile_revision(const struct profile *profile)
 {
-	*profile = (struct profile){ .counts = id_counts_initial() };
-	vector_push(&profile->text_of_string, intern_text(&profile->texts, ""));
-	vector_extend(&profile->binaries, 1, 0);
-	vector_extend(&profile->functions, 1, 0);
-	vector_extend(&profile->frames, 1, 0);
-	vector_extend(&profile->names, 1, 0);
-	vector_extend(&profile->stacks, 1, 0);
-	vector_extend(&profile->inlines, 1, 0);
-	duplicate_names_update(profile);
-	call_tree_reset(&profile->tree);
+	return profile->revision;
 }
 
-void profile_free(struct profile *profile)
+uint64_t profile_started(const struct profile *profile)
 {
-	vector_for_each(measure, &profile->measures) {
-		sample_log_free(&measure->log);
-		span_index_free(&measure->index);
-		vector_free(&measure->spans);
-		vector_free(&measure->losses);
-	}
-	vector_for_each(track, &profile->tracks)
-		vector_free(&track->points);
-	intern_free(&profile->texts);
-	vector_free(&profile->text_of_string);
-	map64_free(&profile->masked_strings);
-	vector_free(&profile->facts);
-	vector_free(&profile->binaries);
-	vector_free(&profile->functions);
-	vector_free(&profile->frames);
-	vector_free(&profile->names);
-	vector_free(&profile->inlines);
-	duplicate_names_free(&profile->duplicate_names);
-	vector_free(&profile->stacks);
-	vector_free(&profile->processes);
-	vector_free(&profile->threads);
-	vector_free(&profile->contexts);
-	vector_free(&profile->own_stacks);
-	vector_free(&profile->stack_depths);
-	vector_free(&profile->own_contexts);
-	map64_free(&profile->coarse_contexts);
-	vector_free(&profile->measures);
-	vector_free(&profile->states);
-	vector_free(&profile->tracks);
-	vector_free(&profile->marks);
-	call_tree_free(&profile->tree);
+	return profile->started;
 }
 
-static void apply_strings(struct profile *profile, const struct batch *batch)
+uint64_t profile_end_time(const struct profile *profile)
 {
-	vector_for_each(string, &batch->strings) {
-		AUTO_FREE char *safe = text_make_safe(text_copy(*string));
-
-		vector_push(&profile->text_of_string, intern_text(&profile->texts, safe));
-	}
+	return profile->end_time;
 }
 
-static void mask_string(struct profile *profile, uint32_t string)
+bool profile_is_finished(const struct profile *profile)
 {
-	if (map64_get(&profile->masked_strings, string) != NO_ID)
-		return;
-	AUTO_FREE char *masked = secrets_mask(profile_string(profile, string));
-
-	profile->text_of_string.items[string] = intern_text(&profile->texts, masked);
-	map64_set(&profile->masked_strings, string, 1);
+	return profile->finished;
 }
 
-/* Version 0.1 stored command lines with their secrets. */
-static void mask_commands(struct profile *profile, const struct batch *batch)
+const char *profile_string(const struct profile *profile, uint32_t string)
 {
-	vector_for_each(process, &batch->processes)
-		mask_string(profile, process->command);
-	vector_for_each(fact, &batch->facts)
-		if (!strcmp(profile_string(profile, fact->key), FACT_TARGET))
-			mask_string(profile, fact->value);
+	return profile_text(profile, profile_text_id(profile, string));
 }
 
-static void apply_code(struct profile *profile, const struct batch *batch)
+uint32_t profile_text_id(const struct profile *profile, uint32_t string)
 {
-	APPEND_ALL(profile, batch, binaries);
-	APPEND_ALL(profile, batch, functions);
-	vector_for_each(function, &batch->functions)
-		profile->counts_unsampled |= function->naming == FUNCTION_UNSAMPLED;
-	duplicate_names_update(profile);
-	frames_apply(profile, batch);
+	return profile->text_of_string.items[string];
 }
 
-static void apply_measuring(struct measure *measure, const struct measuring_record *change)
+uint32_t profile_find_text(const struct profile *profile, const char *text)
 {
-	struct interval *last = measure->spans.count ? vector_last(&measure->spans) : NULL;
-	bool was_on = last && last->to == LONGEST_RUN;
-
-	if (change->on && !was_on)
-		vector_push(
-			&measure->spans,
-			(struct interval){ MAX(change->time, last ? last->to : 0), LONGEST_RUN });
-	else if (!change->on && was_on)
-		last->to = MAX(change->time, last->from);
+	return intern_find(&profile->texts, text);
 }
 
-void measure_add_sample(struct measure *measure, uint64_t time, struct sample_key what,
-			uint64_t weight)
+const char *profile_text(const struct profile *profile, uint32_t text_id)
 {
-	uint64_t earliest = coarse_time_end(&measure->log.coarse);
-
-	time = MAX(time, earliest);
-	if (measure->record.is_span)
-		span_index_add(&measure->index, &measure->log,
-			       (struct interval){ time - MIN(weight, time - earliest), time },
-			       what);
-	else
-		sample_log_add(&measure->log, time, what, weight);
+	return intern_get(&profile->texts, text_id);
 }
 
-static struct sample_key own_key(const struct profile *profile, uint32_t context, uint32_t stack)
+const struct binary_record *profile_binary(const struct profile *profile, uint32_t id)
 {
-	return (struct sample_key){ profile->is_renumbered ? profile->own_contexts.items[context] :
-							     context,
-				    profile_own_stack(profile, stack) };
+	return &profile->binaries.items[id];
 }
 
-/* In a loop of its own, whose waits for memory the processor can overlap. */
-static struct sample_key *find_keys(struct profile *profile, const struct batch *batch)
+const struct function_record *profile_function(const struct profile *profile, uint32_t id)
 {
-	const struct sample_record *samples = batch->samples.items;
-	struct sample_key *keys = memory_resize(NULL, batch->samples.count, sizeof(*keys));
-
-	for (size_t i = 0; i < batch->samples.count; i++)
-		keys[i] = own_key(profile, samples[i].context, samples[i].stack);
-	return keys;
+	return &profile->functions.items[id];
 }
 
-static void apply_sample(struct measure *measure, const struct sample_record *sample,
-			 struct sample_key what, enum stack_kind kind)
+const struct frame_record *profile_frame(const struct profile *profile, uint32_t id)
 {
-	bool is_span = measure->record.is_span;
-	/* In an excerpt, a span may have begun before the run. */
-	uint64_t weight = is_span ? MIN(sample->weight, sample->time) : sample->weight;
-
-	if (kind == STACK_UNSAMPLED && !is_span) {
-		measure->totals.unsampled += weight;
-		sample_log_add_unsampled(&measure->log,
-					 MAX(sample->time, coarse_time_end(&measure->log.coarse)),
-					 what, weight);
-		return;
-	}
-	measure->totals.sampled += weight;
-	if (kind == STACK_TRUNCATED)
-		amount_add(&measure->totals.truncated, (struct amount){ 1, weight });
-	measure_add_sample(measure, sample->time, what, weight);
+	return &profile->frames.items[id];
 }
 
-static void apply_samples(struct profile *profile, const struct batch *batch)
+const struct stack_record *profile_stack(const struct profile *profile, uint32_t id)
 {
-	vector_for_each(record, &batch->measures)
-		vector_push(&profile->measures, (struct measure){ .record = *record });
-	vector_for_each(change, &batch->measurings)
-		apply_measuring(&profile->measures.items[change->measure], change);
-	vector_for_each(opening, &batch->openings) {
-		struct measure *measure = &profile->measures.items[opening->measure];
-
-		span_index_open(&measure->index, &measure->log, opening->time,
-				own_key(profile, opening->context, opening->stack));
-	}
-	AUTO_FREE struct sample_key *keys = find_keys(profile, batch);
-
-	vector_for_each(sample, &batch->samples) {
-		struct measure *measure = &profile->measures.items[sample->measure];
-		size_t at = sample - batch->samples.items;
-
-		if (at + LOOK_AHEAD < batch->samples.count)
-			sample_log_prefetch(&measure->log, keys[at + LOOK_AHEAD]);
-		apply_sample(measure, sample, keys[at],
-			     call_tree_stack_kind(&profile->tree, keys[at].stack));
-		profile->end_time = MAX(profile->end_time, sample->time + 1);
-	}
-	vector_for_each(loss, &batch->losses) {
-		vector_push(&profile->measures.items[loss->measure].losses, *loss);
-		profile->end_time = MAX(profile->end_time, loss->time + 1);
-	}
+	return &profile->stacks.items[id];
 }
 
-static void add_label(struct series_description *description, const char *key, const char *value)
+const struct process_record *profile_process(const struct profile *profile, uint32_t id)
 {
-	array_for_each(label, description->labels) {
-		if (!label->key) {
-			*label = (struct series_label){ key, value };
-			return;
-		}
-	}
+	return &profile->processes.items[id];
 }
 
-static void apply_tracks(struct profile *profile, const struct batch *batch)
+const struct thread_record *profile_thread(const struct profile *profile, uint32_t id)
 {
-	vector_for_each(series, &batch->series)
-		vector_push(
-			&profile->tracks,
-			(struct track){ profile_string(profile, series->sampler),
-					{ profile_string(profile, series->name),
-					  profile_string(profile, series->unit), series->kind } });
-	vector_for_each(label, &batch->labels)
-		add_label(&profile->tracks.items[label->series].description,
-			  profile_string(profile, label->key),
-			  profile_string(profile, label->value));
-	vector_for_each(point, &batch->points) {
-		struct track *track = &profile->tracks.items[point->series];
-		uint64_t time = point->time;
-
-		if (track->points.count)
-			time = MAX(time, vector_last(&track->points)->time);
-		vector_push(&track->points,
-			    (struct track_point){ time, point->span, point->value });
-		profile->end_time = MAX(profile->end_time, time + 1);
-	}
+	return &profile->threads.items[id];
 }
 
-/* Its ids must have been checked. */
-static struct error *add_depths(struct profile *profile, const struct batch *batch)
+const struct context_record *profile_context(const struct profile *profile, uint32_t id)
 {
-	size_t known = profile->stack_depths.count;
-
-	vector_for_each(stack, &batch->stacks) {
-		uint16_t depth = 0;
-
-		if (stack->parent != EMPTY_STACK)
-			depth = profile->stack_depths
-					.items[stack->parent - profile->forgotten_stacks - 1];
-		if (depth == DEEPEST_STACK) {
-			profile->stack_depths.count = known;
-			return error_new("one of its stacks has more than %s frames",
-					 text_grouped(DEEPEST_STACK).text);
-		}
-		vector_push(&profile->stack_depths, depth + 1);
-	}
-	return NULL;
+	return &profile->contexts.items[id];
 }
 
-static struct error *check_batch(struct profile *profile, const struct batch *batch)
+uint32_t profile_binary_count(const struct profile *profile)
 {
-	struct id_counts counts = profile->counts;
-
-	vector_for_each(string, &batch->strings)
-		if (strnlen(*string, LONGEST_STRING + 1) > LONGEST_STRING)
-			return error_new("one of its texts is longer than %s bytes",
-					 text_grouped(LONGEST_STRING).text);
-	if (counts.of[SECTION_MEASURES] + batch->measures.count > MOST_MEASURES)
-		return error_new("it has more than %s measures", text_grouped(MOST_MEASURES).text);
-	vector_for_each(sample, &batch->samples)
-		if (sample->stack == EMPTY_STACK)
-			return error_new("one of its samples has no stack");
-	vector_for_each(opening, &batch->openings)
-		if (opening->stack == EMPTY_STACK)
-			return error_new("one of its waits has no stack");
-	TRY(schema_check(batch, &counts));
-	TRY(add_depths(profile, batch));
-	profile->counts = counts;
-	return NULL;
+	return profile->binaries.count;
 }
 
-struct error *profile_apply(struct profile *profile, const struct batch *batch)
+uint32_t profile_function_count(const struct profile *profile)
 {
-	TRY(check_batch(profile, batch));
-	apply_strings(profile, batch);
-	mask_commands(profile, batch);
-	APPEND_ALL(profile, batch, facts);
-	apply_code(profile, batch);
-	SET_ALL(profile, batch, processes)
-	SET_ALL(profile, batch, threads)
-	vector_for_each(context, &batch->contexts) {
-		vector_push(&profile->own_contexts, profile->contexts.count);
-		vector_push(&profile->contexts, *context);
-	}
-	apply_samples(profile, batch);
-	if (batch->forgets_stacks) {
-		profile->forgotten_stacks = profile->counts.forgotten_stacks;
-		vector_free(&profile->own_stacks);
-		vector_free(&profile->stack_depths);
-	}
-	APPEND_ALL(profile, batch, states);
-	apply_tracks(profile, batch);
-	APPEND_ALL(profile, batch, marks);
-	vector_for_each(origin, &batch->origins)
-		profile->started = origin->time_of_day;
-	profile->end_time = MAX(profile->end_time, batch->end_time);
-	profile->finished = batch->last;
-	profile->revision++;
-	return NULL;
+	return profile->functions.count;
+}
+
+uint32_t profile_frame_count(const struct profile *profile)
+{
+	return profile->frames.count;
+}
+
+uint32_t profile_process_count(const struct profile *profile)
+{
+	return profile->processes.count;
+}
+
+uint32_t profile_thread_count(const struct profile *profile)
+{
+	return profile->threads.count;
+}
+
+uint32_t profile_context_count(const struct profile *profile)
+{
+	return profile->contexts.count;
+}
+
+uint32_t profile_track_count(const struct profile *profile)
+{
+	return profile->tracks.count;
+}
+
+struct measure *profile_measure(const struct profile *profile, uint32_t id)
+{
+	return id < profile->measures.count ? &profile->measures.items[id] : NULL;
+}
+
+const struct track *profile_track(const struct profile *profile, uint32_t id)
+{
+	return id < profile->tracks.count ? &profile->tracks.items[id] : NULL;
+}
+
+const struct mark_record *profile_mark(const struct profile *profile, uint32_t id)
+{
+	return id < profile->marks.count ? &profile->marks.items[id] : NULL;
+}
+
+const struct state_record *profile_state(const struct profile *profile, uint32_t id)
+{
+	return id < profile->states.count ? &profile->states.items[id] : NULL;
+}
+
+uint32_t profile_track_id(const struct profile *profile, const struct track *track)
+{
+	return track - profile->tracks.items;
+}
+
+const struct call_node *profile_call_nodes(const struct profile *profile)
+{
+	return profile->tree.nodes.items;
+}
+
+const struct call_node *profile_node(const struct profile *profile, uint32_t stack)
+{
+	return &profile->tree.nodes.items[profile->tree.leaves.items[stack].node];
+}
+
+bool profile_stack_is_unsampled(const struct profile *profile, uint32_t stack)
+{
+	return profile->tree.leaves.items[stack].unsampled;
+}
+
+const char *profile_function_name(const struct profile *profile, uint32_t function)
+{
+	if (function == TRUNCATED_FUNCTION)
+		return TRUNCATED;
+	return profile_string(profile, profile->functions.items[function].name);
+}
+
+const char *profile_function_variant(const struct profile *profile, uint32_t function)
+{
+	return profile->duplicate_names.of_function.items[function].variant;
+}
+
+bool profile_has_inlined_calls(const struct profile *profile)
+{
+	return profile->inlines.count > NOT_INLINED + 1;
+}
+
+bool profile_inlines_are_folded(const struct profile *profile)
+{
+	return profile->inlines_folded;
+}
+
+const struct thread_record *profile_thread_of(const struct profile *profile, uint32_t context)
+{
+	return &profile->threads.items[profile->contexts.items[context].thread];
 }
 
 /* Time that is known only by its process is under a thread that has no number. */
@@ -363,6 +234,21 @@ struct state_record profile_sampler_state(const struct profile *profile, const c
 {
 	return profile_sampler_state_in(profile, sampler,
 					(struct interval){ LONGEST_RUN, LONGEST_RUN });
+}
+
+const struct measure_record *measure_record(const struct measure *measure)
+{
+	return &measure->record;
+}
+
+uint64_t measure_sample_count(const struct measure *measure)
+{
+	return measure->log.count;
+}
+
+uint64_t measure_sampled_until(const struct measure *measure)
+{
+	return measure->spans.count ? vector_last(&measure->spans)->to : TIME_NEVER;
 }
 
 uint64_t measure_time_on(const struct measure *measure, struct interval interval)

@@ -8,7 +8,7 @@
 static struct error *resolve_interval(const struct profile *profile,
 				      const struct scope_words *words, struct interval *interval)
 {
-	int64_t end = (int64_t)profile->end_time, from = 0, to = end;
+	int64_t end = (int64_t)profile_end_time(profile), from = 0, to = end;
 
 	if (words->from)
 		TRY(lookup_time(profile, words->from, &from));
@@ -42,8 +42,8 @@ static struct error *unknown_measure(const struct profile *profile, const char *
 					 "with --enable %s",
 					 name, sampler, sampler);
 	}
-	vector_for_each(measure, &profile->measures) {
-		const struct measure_record *record = &measure->record;
+	for (uint32_t id = 0; profile_measure(profile, id); id++) {
+		const struct measure_record *record = measure_record(profile_measure(profile, id));
 
 		text_append(&known, "%s%s", known ? ", " : "",
 			    profile_string(profile, record->name));
@@ -175,28 +175,29 @@ static void add_other_events(const struct selection *selection, const struct mea
 {
 	const struct profile *profile = selection->profile;
 
-	vector_for_each(other, &profile->measures) {
-		const char *event = profile_string(profile, other->record.event);
+	for (uint32_t id = 0; profile_measure(profile, id); id++) {
+		const struct measure *other = profile_measure(profile, id);
+		const char *event = profile_string(profile, measure_record(other)->event);
 
-		if (other->record.name == shown->record.name &&
-		    other->record.event != shown->record.event &&
+		if (measure_record(other)->name == measure_record(shown)->name &&
+		    measure_record(other)->event != measure_record(shown)->event &&
 		    measure_time_on(other, selection->interval))
 			vector_push(
 				caveats,
 				text_format("this shows %s; for part of the interval %s was %s, "
 					    "which --measure %s shows",
-					    profile_string(profile, shown->record.event),
-					    profile_string(profile, shown->record.name), event,
-					    event));
+					    profile_string(profile, measure_record(shown)->event),
+					    profile_string(profile, measure_record(shown)->name),
+					    event, event));
 	}
 }
 
 static void add_naming_caveats(const struct scope *scope, text_list *caveats)
 {
 	const struct profile *profile = scope->selection.profile;
-	uint32_t copies = scope->function == NO_ID || profile->inlines_folded ?
+	uint32_t copies = scope->function == NO_ID || profile_inlines_are_folded(profile) ?
 				  NO_ID :
-				  duplicate_names_inlined_copies(profile, scope->function);
+				  profile_inlined_copies(profile, scope->function);
 	AUTO_FREE char *spelling = copies == NO_ID ? NULL : lookup_spelling(profile, copies);
 
 	if (spelling)
@@ -224,18 +225,19 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 
 	if (selection->measure == NO_ID)
 		return;
-	const struct measure *measure = &profile->measures.items[selection->measure];
-	const char *sampler = profile_string(profile, measure->record.sampler);
+	const struct measure *measure = profile_measure(profile, selection->measure);
+	const char *sampler = profile_string(profile, measure_record(measure)->sampler);
 
-	if (!measure->spans.count && selection_is_empty(selection))
+	if (measure_sampled_until(measure) == TIME_NEVER && selection_is_empty(selection))
 		vector_push(caveats,
 			    text_format("the %s sampler could not start this measure: %s", sampler,
 					profile_string(
 						profile,
 						profile_sampler_state(profile, sampler).detail)));
 	add_losses(selection, measure, caveats);
-	if (measure->record.note != EMPTY_STRING)
-		vector_push(caveats, text_copy(profile_string(profile, measure->record.note)));
+	if (measure_record(measure)->note != EMPTY_STRING)
+		vector_push(caveats,
+			    text_copy(profile_string(profile, measure_record(measure)->note)));
 	if (selection->is_coarse)
 		vector_push(caveats, text_copy("the run outgrew general.history_mb, so its rarest "
 					       "stacks are counted for their callers"));

@@ -101,7 +101,7 @@ static void add_sampler_caveats(const struct selection *selection, const char *s
 {
 	struct interval interval = selection->interval;
 
-	vector_for_each(track, &selection->profile->tracks) {
+	profile_for_each_track(track, selection->profile) {
 		if (!track_is(track, sampler, "caveat"))
 			continue;
 		size_t next = vector_partition_point(&track->points, it->time < interval.from);
@@ -121,7 +121,7 @@ static void add_covered_time(const struct selection *selection, const char *samp
 	uint64_t slack = interval_length(asked) / 20;
 	bool has_amounts = false;
 
-	vector_for_each(track, &selection->profile->tracks) {
+	profile_for_each_track(track, selection->profile) {
 		if (track->description.kind != SERIES_AMOUNT ||
 		    strcmp(track->sampler, sampler) != 0)
 			continue;
@@ -134,7 +134,7 @@ static void add_covered_time(const struct selection *selection, const char *samp
 									  points.first->time));
 		covered.to = MAX(covered.to, points.end[-1].time);
 	}
-	if (!has_amounts || interval_length(asked) == selection->profile->end_time)
+	if (!has_amounts || interval_length(asked) == profile_end_time(selection->profile))
 		return;
 	if (!covered.to)
 		vector_push(

@@ -4,21 +4,20 @@
 #include "base/file.h"
 #include "config/state_file.h"
 #include "profile/file/writer.h"
-#include "profile/history/history.h"
 
 #define LAST_SESSION "last.pitop"
 
 void run_init(struct run *run)
 {
 	*run = (struct run){ .status = { SESSION_ENDED, .stops_at = TIME_NEVER } };
-	profile_init(&run->profile);
-	playback_init(&run->playback, &run->profile, &run->messages);
+	run->profile = profile_new();
+	playback_init(&run->playback, run->profile, &run->messages);
 }
 
 void run_free(struct run *run)
 {
 	session_free(run->session);
-	profile_free(&run->profile);
+	profile_delete(run->profile);
 	text_list_free(&run->messages);
 	vector_free(&run->marks);
 	playback_free(&run->playback);
@@ -66,39 +65,43 @@ struct error *run_follow(struct run *run, const char *path, file_input_progress 
 struct error *run_start(struct run *run, const struct session_plan *plan)
 {
 	TRY(session_start(plan, &run->session));
-	run->history_mb = plan->settings->general.history_mb;
+	run_limit_history(run, plan->settings->general.history_mb);
 	run_update(run);
 	return NULL;
+}
+
+void run_limit_history(struct run *run, uint64_t history_mb)
+{
+	run->history_mb = history_mb;
+	profile_limit_history(run->profile, history_mb << 20);
+}
+
+static void warn_of_outgrown_history(struct run *run)
+{
+	if (run->status.phase == SESSION_ENDED || run->history_mb <= run->outgrown_mb ||
+	    !profile_outgrows_history(run->profile))
+		return;
+	run->outgrown_mb = run->history_mb;
+	vector_push(&run->messages, text_format("pitop will outgrow general.history_mb (%s MB): it "
+						"has seen too many threads, processes or functions",
+						text_grouped(run->history_mb).text));
 }
 
 void run_update(struct run *run)
 {
 	if (run->session) {
-		run->status = session_update(run->session, &run->profile, &run->messages);
+		run->status = session_update(run->session, run->profile, &run->messages);
 	} else if (run->playback.following) {
 		playback_update(&run->playback);
 		update_playback_status(run);
 	}
-}
-
-void run_bound_history(struct run *run, uint64_t history_mb)
-{
-	if (run->status.phase == SESSION_ENDED)
-		return;
-	history_keep_within(&run->profile, history_mb << 20);
-	if (history_mb <= run->outgrown_mb ||
-	    !history_has_too_many_names(&run->profile, history_mb << 20))
-		return;
-	run->outgrown_mb = history_mb;
-	vector_push(&run->messages, text_format("pitop will outgrow general.history_mb (%s MB): it "
-						"has seen too many threads, processes or functions",
-						text_grouped(history_mb).text));
+	warn_of_outgrown_history(run);
 }
 
 void run_mark(struct run *run, uint64_t time)
 {
 	vector_push(&run->marks, (struct mark_record){ time });
-	vector_push(&run->profile.marks, (struct mark_record){ time });
+	profile_add_mark(run->profile, time);
 	if (run->session)
 		session_mark(run->session, time);
 }

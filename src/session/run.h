@@ -5,12 +5,12 @@
 #include "session/session.h"
 
 struct run {
-	struct profile profile;
+	struct profile *profile;
 	struct session *session; /* NULL for a file */
 	struct session_status status;
 	text_list messages; /* for the user; the caller takes them */
 	struct playback playback;
-	uint64_t history_mb;  /* as the session was started with */
+	uint64_t history_mb;  /* see run_limit_history() */
 	uint64_t outgrown_mb; /* the largest history of which the user has been warned */
 	bool is_remote;	      /* it has followed another pitop's session */
 	mark_vector marks;    /* set here, so that only a save puts them in a recording */
@@ -43,8 +43,9 @@ static inline bool run_has_target(const struct run *run)
 /* Takes in what a live session or a stream has brought since the last call. */
 void run_update(struct run *run);
 
-/* Coarsens the old time of a run that is still growing, as history_keep_within() does. */
-void run_bound_history(struct run *run, uint64_t history_mb);
+/* Sets how much memory the profile of a growing run may take. run_start() takes it from its plan.
+ */
+void run_limit_history(struct run *run, uint64_t history_mb);
 
 void run_mark(struct run *run, uint64_t time);
 

@@ -22,7 +22,7 @@ void app_init(struct app *app, const struct ui_plan *plan)
 		[SCREEN_PROCESS_TREE] = &process_tree_screen,
 	};
 
-	*app = (struct app){ *plan, &plan->run->profile, .generation = 1, .drag_start = -1 };
+	*app = (struct app){ *plan, plan->run->profile, .generation = 1, .drag_start = -1 };
 	app->screen = plan->attach ? SCREEN_PROCESSES : SCREEN_LOAD;
 	app->selection.measure = NO_ID;
 	time_window_init(&app->window);
@@ -75,7 +75,7 @@ static uint64_t sampled_until(const struct app *app)
 	uint32_t id = lookup_measure(app->profile, NULL, profile_whole_run(app->profile));
 	const struct measure *measure = profile_measure(app->profile, id);
 
-	return measure && measure->spans.count ? vector_last(&measure->spans)->to : TIME_NEVER;
+	return measure ? measure_sampled_until(measure) : TIME_NEVER;
 }
 
 static void update_hidden_threads(struct app *app)
@@ -114,21 +114,20 @@ static void update_selection(struct app *app)
 	if (measure != app->selection.measure)
 		timeline_free(&app->timeline);
 	else if (interval.from == before.from && interval.to == before.to &&
-		 app->selection.profile && app->revision == app->profile->revision &&
+		 app->selection.profile && app->revision == profile_revision(app->profile) &&
 		 (app->selection.has_trends || !needs_trends))
 		return;
 	app->selection.has_trends = needs_trends;
 	selection_make(&app->selection, app->profile, measure, interval);
 	update_hidden_threads(app);
 	app->selected = interval;
-	app->revision = app->profile->revision;
+	app->revision = profile_revision(app->profile);
 	app->generation++;
 }
 
 void app_update(struct app *app, int columns)
 {
-	run_bound_history(app->plan.run, app->plan.settings->general.history_mb);
-	time_window_update(&app->window, app->profile->end_time, sampled_until(app),
+	time_window_update(&app->window, profile_end_time(app->profile), sampled_until(app),
 			   app_is_live(app) || app->plan.attach, columns);
 	update_selection(app);
 	if (app_measure(app)) {

@@ -40,10 +40,11 @@ static char *subject_text(const struct app *app)
 	const struct measure *measure = app_measure(app);
 	struct filter filter = app_filter(app);
 	AUTO_FREE char *picks = picks_describe(&app->picks, app->profile, &filter);
-	const char *name = measure	     ? profile_string(app->profile, measure->record.name) :
+	const char *name = measure ? profile_string(app->profile, measure_record(measure)->name) :
 			   app->measure_name ?:
 					       "cpu";
-	const char *event = measure ? profile_string(app->profile, measure->record.event) : "";
+	const char *event =
+		measure ? profile_string(app->profile, measure_record(measure)->event) : "";
 	char *text = text_copy("");
 
 	if (strcmp(name, "cpu") != 0)

@@ -49,7 +49,8 @@ static void save(struct app *app)
 	if (error)
 		app_say(app, "Not saved: %s", error->message);
 	else
-		app_say(app, "Saved %.1f s in %s", clock_seconds(app->profile->end_time), path);
+		app_say(app, "Saved %.1f s in %s", clock_seconds(profile_end_time(app->profile)),
+			path);
 }
 
 static void set_mark(struct app *app)
@@ -59,7 +60,7 @@ static void set_mark(struct app *app)
 	/* The screen is up to half a second behind the key. */
 	if (now)
 		run_update(app->plan.run);
-	uint64_t time = now ? app->profile->end_time : time_window_middle(&app->window);
+	uint64_t time = now ? profile_end_time(app->profile) : time_window_middle(&app->window);
 
 	run_mark(app->plan.run, time);
 	app_say(app, "Mark set at %.1f s", clock_seconds(time));

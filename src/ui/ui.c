@@ -97,7 +97,7 @@ static void take_keys(struct loop *loop)
 		app_input(app, input);
 		/* Each key acts on what the one before has left on screen. */
 		app_draw(app);
-		if (app->overlays.count || !app->profile->revision)
+		if (app->overlays.count || !profile_revision(app->profile))
 			loop->next_refresh = MIN(loop->next_refresh, clock_now() + AFTER_KEY);
 	}
 	if (loop->waits[WAIT_KEYBOARD].revents & (POLLHUP | POLLERR | POLLNVAL))
@@ -129,7 +129,7 @@ static void refresh_run(struct loop *loop)
 	}
 	/* These two screens show things that are not in the profile. */
 	app->screens[SCREEN_OUTPUT]->generation = app->screens[SCREEN_PROCESSES]->generation = 0;
-	bool starting = app_is_live(app) && app->profile->end_time < FIRST_MOMENTS;
+	bool starting = app_is_live(app) && profile_end_time(app->profile) < FIRST_MOMENTS;
 
 	loop->next_refresh = clock_now() + (starting ? FIRST_REFRESH_PERIOD : REFRESH_PERIOD);
 }
@@ -168,12 +168,13 @@ struct error *ui_run(const struct ui_plan *plan, int *signal)
 			   [WAIT_SIGNALS] = { plan->signals, POLLIN } },
 	};
 
+	run_limit_history(plan->run, plan->settings->general.history_mb);
 	app_init(&loop.app, plan);
 	canvas_init(&loop.app.canvas);
 	/* A live session gives this advice itself. */
-	if (!plan->run->session && *profile_fact(&plan->run->profile, FACT_JIT_NAMES))
+	if (!plan->run->session && *profile_fact(plan->run->profile, FACT_JIT_NAMES))
 		vector_push(&plan->run->messages,
-			    text_copy(profile_fact(&plan->run->profile, FACT_JIT_NAMES)));
+			    text_copy(profile_fact(plan->run->profile, FACT_JIT_NAMES)));
 	refresh_run(&loop);
 	app_draw(&loop.app);
 	while (!loop.app.quitting)

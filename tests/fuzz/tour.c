@@ -4,6 +4,7 @@
 #include "fuzz/fuzz.h"
 #include "profile/query/lookup.h"
 #include "profile/query/timeline.h"
+#include "profile/store.h"
 #include "report/diff/diff.h"
 #include "report/export/formats.h"
 #include "report/overview.h"
@@ -56,16 +57,16 @@ static void draw_timeline(struct profile *profile, const struct scope *scope)
 {
 	if (scope->selection.measure == NO_ID)
 		return;
-	struct measure *measure = &profile->measures.items[scope->selection.measure];
+	struct measure *measure = profile_measure(profile, scope->selection.measure);
 	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, &scope->filter);
 	struct timeline timeline = { 0 };
 	struct interval spike;
 	double rates[COLUMNS];
 
 	timeline_extend(&timeline, measure, &mask, SIZE_MAX);
-	timeline_columns(&timeline, measure, &mask, scope->selection.interval, profile->end_time,
-			 rates, COLUMNS);
-	timeline_find_spike(&timeline, profile->end_time, 0, true, &spike);
+	timeline_columns(&timeline, measure, &mask, scope->selection.interval,
+			 profile_end_time(profile), rates, COLUMNS);
+	timeline_find_spike(&timeline, profile_end_time(profile), 0, true, &spike);
 	timeline_free(&timeline);
 }
 
@@ -94,22 +95,23 @@ static void tour_scope(struct profile *profile, const struct scope_words *words,
 void tour_profile(struct profile *profile, uint32_t choices)
 {
 	uint32_t measure = choose(&choices, profile->measures.count);
-	uint32_t function = choose(&choices, profile->functions.count);
+	uint32_t function = choose(&choices, profile_function_count(profile));
 	AUTO_FREE char *spelling = function ? lookup_spelling(profile, function) : NULL;
-	AUTO_FREE char *middle = text_format("%f", clock_seconds(profile->end_time / 2));
-	const char *binary = profile_binary_name(profile, profile->binaries.count - 1), *thread;
+	AUTO_FREE char *middle = text_format("%f", clock_seconds(profile_end_time(profile) / 2));
+	const char *binary = profile_binary_name(profile, profile_binary_count(profile) - 1),
+		   *thread;
 	struct scope_words words = { .function = spelling };
 
 	if (profile->measures.count)
-		words.measure =
-			profile_string(profile, profile->measures.items[measure].record.name);
+		words.measure = profile_string(
+			profile, measure_record(profile_measure(profile, measure))->name);
 	words.from = choose(&choices, 3) == 1 ? middle : NULL;
 	words.to = !words.from && choose(&choices, 2) ? middle : NULL;
 	words.grouping = choose(&choices, dimension_find("task") + 1);
 	words.no_inline = choose(&choices, 2);
 	if (choose(&choices, 4) == 1)
 		words.binaries = (typeof(words.binaries)){ &binary, 1 };
-	if (choose(&choices, 4) == 1 && profile->threads.count) {
+	if (choose(&choices, 4) == 1 && profile_thread_count(profile)) {
 		thread = profile_string(profile, vector_last(&profile->threads)->name);
 		words.threads = (typeof(words.threads)){ &thread, 1 };
 	}

@@ -47,7 +47,7 @@ static size_t samples_in(const char *bytes, size_t size)
 	run_init(&run);
 	AUTO_ERROR struct error *error =
 		run_open(&run, scratch_write_bytes("copy.pitop", bytes, size), NULL, NULL);
-	size_t count = error ? 0 : run.profile.measures.items[0].log.samples.count;
+	size_t count = error ? 0 : run.profile->measures.items[0].log.samples.count;
 
 	cr_assert_eq(error || run.messages.count, count != (size_t)CHUNKS * SAMPLES_PER_CHUNK);
 	return count;
@@ -60,7 +60,7 @@ Test(recording, gives_back_every_sample)
 
 	run_init(&run);
 	assert_ok(run_open(&run, write_recording(0, sizes), NULL, NULL));
-	const struct profile *profile = &run.profile;
+	const struct profile *profile = run.profile;
 	const struct sample_log *log = &profile->measures.items[0].log;
 
 	cr_assert(profile->finished && profile->end_time == CHUNKS * NS_PER_SECOND);
@@ -100,10 +100,10 @@ Test(recording, of_an_excerpt_starts_where_that_does)
 
 	run_init(&run);
 	assert_ok(run_open(&run, write_recording(NS_PER_SECOND + 5, sizes), NULL, NULL));
-	cr_assert_eq(run.profile.measures.items[0].log.samples.count, 15);
-	cr_assert_eq(run.profile.measures.items[0].log.samples.items[0].time, 0);
-	cr_assert_eq(run.profile.end_time, 2 * NS_PER_SECOND - 5);
-	cr_assert_eq(run.profile.started, 501 * NS_PER_SECOND + 5);
+	cr_assert_eq(run.profile->measures.items[0].log.samples.count, 15);
+	cr_assert_eq(run.profile->measures.items[0].log.samples.items[0].time, 0);
+	cr_assert_eq(run.profile->end_time, 2 * NS_PER_SECOND - 5);
+	cr_assert_eq(run.profile->started, 501 * NS_PER_SECOND + 5);
 }
 
 /* Written out by hand from docs/file-format.md, with a column and a section of a later version. */

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "profile/recorder.h"
+#include "profile/store.h"
 #include "profile/tracks/readings.h"
 #include "support/errors.h"
 #include "support/scratch.h"

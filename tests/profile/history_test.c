@@ -20,6 +20,7 @@ static void set_up(void)
 {
 	made_profile_init(&made);
 	profile_init(&bounded);
+	profile_limit_history(&bounded, BUDGET);
 	wait_measure = recorder_measure(
 		&made.recorder,
 		(struct measure_record){ recorder_string(&made.recorder, WAIT_MEASURE),
@@ -90,7 +91,6 @@ static void play(void)
 
 		assert_ok(profile_apply(&made.profile, &batch));
 		assert_ok(profile_apply(&bounded, &batch));
-		history_keep_within(&bounded, BUDGET);
 		cr_assert_leq(history_size(&bounded), BUDGET);
 	}
 	cr_assert_gt(history_size(&made.profile), 5 * BUDGET);

@@ -42,10 +42,10 @@ Test(recording_limits, the_deepest_stack_is_in_every_table_and_screen_and_a_deep
 	AUTO_RUN struct run run;
 
 	run_init(&run);
-	assert_fails(profile_apply(&run.profile, &deeper), "more than 20,000 frames");
-	assert_ok(profile_apply(&run.profile, &deepest));
-	cr_assert_eq(run.profile.measures.items[0].totals.truncated.samples, 0);
-	tour_profile(&run.profile, 1);
+	assert_fails(profile_apply(run.profile, &deeper), "more than 20,000 frames");
+	assert_ok(profile_apply(run.profile, &deepest));
+	cr_assert_eq(run.profile->measures.items[0].totals.truncated.samples, 0);
+	tour_profile(run.profile, 1);
 	monkey_play(&run, NULL, (struct fuzz_bytes){ (const uint8_t *)"45GIG/f\nvGI3a", 13 });
 }
 

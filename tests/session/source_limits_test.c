@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "listing/origin.h"
+#include "profile/store.h"
 #include "support/errors.h"
 #include "support/scratch.h"
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "profile/recorder.h"
+#include "profile/store.h"
 #include "profile/tracks/track_view.h"
 #include "support/report.h"
 #include "support/settings.h"

@@ -1,8 +1,8 @@
 /* Profiles made by hand, through the recorder that a session uses. */
 #pragma once
 
-#include "profile/profile.h"
 #include "profile/recorder.h"
+#include "profile/store.h"
 
 struct made_profile {
 	struct recorder recorder;

@@ -18,7 +18,7 @@ static struct error *parse_limit(const char *text, double *limit)
 
 static struct error *read_input(struct run *run, const char *path, struct diff_input *input)
 {
-	*input = (struct diff_input){ &run->profile, strcmp(path, "-") ? path : "standard input" };
+	*input = (struct diff_input){ run->profile, strcmp(path, "-") ? path : "standard input" };
 	TRY(opening_read(run, path));
 	console_say_all("warning: ", &run->messages);
 	return NULL;
@@ -30,7 +30,7 @@ static void warn_of_flaws(const struct diff_input inputs[SIDE_COUNT])
 		AUTO_FREE char *flaw = gate_find_flaw(inputs[side].profile);
 
 		/* The reader has warned of a file that is not whole. */
-		if (flaw && inputs[side].profile->finished)
+		if (flaw && profile_is_finished(inputs[side].profile))
 			console_say("warning: %s, %s, may hold only a part of the work",
 				    inputs[side].name, flaw);
 	}

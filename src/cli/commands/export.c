@@ -21,7 +21,7 @@ static struct error *write_export(struct run *run, const struct scope *scope,
 
 	if (!stream)
 		return error_system(errno, "cannot write %s", output.name);
-	format->write(&(struct export_source){ &run->profile, &scope->selection, &scope->filter },
+	format->write(&(struct export_source){ run->profile, &scope->selection, &scope->filter },
 		      stream, &run->messages);
 	console_say_all("", &run->messages);
 	struct error *error = console_flush(stream, output.name);
@@ -48,7 +48,7 @@ static struct error *export(const struct arguments *arguments, UNUSED int *statu
 	TRY(arguments_expect(arguments, 1, 1, "the recording to read"));
 	TRY(export_format_find(arguments->text[FLAG_FORMAT], path, &format));
 	TRY(opening_read(&run, arguments->operands.items[0]));
-	TRY(scope_resolve(&scope, &run.profile, &arguments->scope));
+	TRY(scope_resolve(&scope, run.profile, &arguments->scope));
 	scope_add_caveats(&scope, &run.messages);
 	if (selection_is_emptied_by_code(&scope.selection, &scope.filter))
 		vector_push(&run.messages,

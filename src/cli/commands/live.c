@@ -22,7 +22,7 @@ static struct error *print_measure(struct run *run, const char *measure, bool ha
 	AUTO_SCOPE struct scope scope = { 0 };
 	double cpu;
 
-	TRY(scope_resolve(&scope, &run->profile, &(struct scope_words){ .measure = measure }));
+	TRY(scope_resolve(&scope, run->profile, &(struct scope_words){ .measure = measure }));
 	scope_add_caveats(&scope, &run->messages);
 	if (!has_waits && idleness_points_to_waits(&scope.selection, &cpu))
 		vector_push(&run->messages,
@@ -36,8 +36,8 @@ static struct error *print_measure(struct run *run, const char *measure, bool ha
 
 static struct error *print_tables(struct run *run)
 {
-	struct interval whole = profile_whole_run(&run->profile);
-	bool has_waits = lookup_measure(&run->profile, WAIT_MEASURE, whole) != NO_ID;
+	struct interval whole = profile_whole_run(run->profile);
+	bool has_waits = lookup_measure(run->profile, WAIT_MEASURE, whole) != NO_ID;
 
 	TRY(print_measure(run, NULL, has_waits));
 	if (!has_waits)

@@ -18,7 +18,7 @@ static struct error *report(const struct arguments *arguments, UNUSED int *statu
 	if (view.needs_function && !arguments->scope.function)
 		return error_usage("--view %s needs --function NAME", view.name);
 	TRY(opening_read(&run, arguments->operands.items[0]));
-	TRY(scope_resolve(&scope, &run.profile, &arguments->scope));
+	TRY(scope_resolve(&scope, run.profile, &arguments->scope));
 	scope.draws_trees = !strcmp(arguments->text[FLAG_FORMAT] ?: "table", "table");
 	view_add_caveats(&view, &scope, &run.messages);
 	console_say_all("warning: ", &run.messages);

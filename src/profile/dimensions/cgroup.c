@@ -4,19 +4,19 @@
 
 static const char *cgroup_of(const struct profile *profile, uint32_t thread)
 {
-	return profile_string(profile, profile->threads.items[thread].cgroup);
+	return profile_string(profile, profile_thread(profile, thread)->cgroup);
 }
 
 /* The id of the path among the profile's texts. */
 static uint64_t cgroup_key(const struct profile *profile, uint32_t context)
 {
-	return profile->text_of_string.items[profile_thread_of(profile, context)->cgroup];
+	return profile_text_id(profile, profile_thread_of(profile, context)->cgroup);
 }
 
 /* The unit and what lies below it, since the start of a path says least. */
 static const char *row_name(const struct profile *profile, uint64_t key)
 {
-	const char *path = intern_get(&profile->texts, key);
+	const char *path = profile_text(profile, key);
 	struct cgroup_unit unit = cgroup_unit_of(path);
 
 	if (!*path)
@@ -27,7 +27,7 @@ static const char *row_name(const struct profile *profile, uint64_t key)
 static void fill_cells(const struct profile *profile, uint64_t key, struct table *table,
 		       struct cell *cells)
 {
-	const char *path = intern_get(&profile->texts, key);
+	const char *path = profile_text(profile, key);
 	struct cgroup_unit unit = cgroup_unit_of(path);
 
 	cells[0] = cell_text(path);
@@ -37,8 +37,8 @@ static void fill_cells(const struct profile *profile, uint64_t key, struct table
 
 static const char *why_absent(const struct profile *profile)
 {
-	vector_for_each(thread, &profile->threads)
-		if (thread->cgroup != EMPTY_STRING)
+	for (uint32_t id = 0; id < profile_thread_count(profile); id++)
+		if (profile_thread(profile, id)->cgroup != EMPTY_STRING)
 			return NULL;
 	return "this recording has no cgroups: those of pitop 0.1 and of perf lack them";
 }

@@ -4,7 +4,7 @@
 /* The upper half is an enum task_state, and the lower the task. */
 static uint64_t task_key(const struct profile *profile, uint32_t context)
 {
-	const struct context_record *where = &profile->contexts.items[context];
+	const struct context_record *where = profile_context(profile, context);
 
 	return map64_pair(where->task_state, where->task_state == TASK_KNOWN ? where->task : 0);
 }
@@ -29,8 +29,8 @@ static void fill_cells(UNUSED const struct profile *profile, uint64_t key,
 
 static const char *why_absent(const struct profile *profile)
 {
-	vector_for_each(context, &profile->contexts)
-		if (context->task_state != TASK_OUTSIDE)
+	for (uint32_t id = 0; id < profile_context_count(profile); id++)
+		if (profile_context(profile, id)->task_state != TASK_OUTSIDE)
 			return NULL;
 	return "no sample is inside a native OS; the nos sampler finds those";
 }

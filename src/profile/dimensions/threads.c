@@ -4,7 +4,7 @@
 
 static uint64_t thread_key(const struct profile *profile, uint32_t context)
 {
-	return profile->contexts.items[context].thread;
+	return profile_context(profile, context)->thread;
 }
 
 /* For any key whose lower half is a thread's id. */
@@ -15,7 +15,7 @@ static const char *thread_row_name(const struct profile *profile, uint64_t key)
 
 static struct dimension_labels thread_labels(const struct profile *profile, uint32_t thread)
 {
-	const struct thread_record *record = &profile->threads.items[thread];
+	const struct thread_record *record = profile_thread(profile, thread);
 
 	return (struct dimension_labels){ profile_string(profile, record->name), "tid",
 					  record->tid };
@@ -42,7 +42,7 @@ static const char *process_row_name(const struct profile *profile, uint64_t key)
 static struct dimension_labels process_labels(const struct profile *profile, uint32_t thread)
 {
 	const struct process_record *record =
-		&profile->processes.items[profile->threads.items[thread].process];
+		profile_process(profile, profile_thread(profile, thread)->process);
 
 	return (struct dimension_labels){ profile_string(profile, record->name), "pid",
 					  record->pid };
@@ -58,12 +58,12 @@ const struct dimension process_dimension = {
 
 static uint64_t name_key(const struct profile *profile, uint32_t context)
 {
-	return profile->text_of_string.items[profile_thread_of(profile, context)->name];
+	return profile_text_id(profile, profile_thread_of(profile, context)->name);
 }
 
 static const char *name_row_name(const struct profile *profile, uint64_t key)
 {
-	const char *name = intern_get(&profile->texts, key);
+	const char *name = profile_text(profile, key);
 
 	return *name ? name : "[unnamed]";
 }
@@ -77,7 +77,7 @@ const struct dimension name_dimension = {
 
 static uint64_t cpu_key(const struct profile *profile, uint32_t context)
 {
-	const struct context_record *where = &profile->contexts.items[context];
+	const struct context_record *where = profile_context(profile, context);
 
 	return map64_pair(where->cpu, where->thread);
 }

@@ -1,5 +1,7 @@
 #include "profile/flame/matches.h"
 
+#include "profile/store.h"
+
 enum name_fit {
 	NOT_IN_NAME,
 	IN_NAME,

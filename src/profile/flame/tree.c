@@ -1,6 +1,7 @@
 #include "profile/flame/tree.h"
 
 #include "base/sort.h"
+#include "profile/store.h"
 
 #define UNLISTED UINT32_MAX
 

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "profile/history/key_folder.h"
 #include "profile/query/timeline.h"
+#include "profile/store.h"
 
 /* Each level halves the stretches, and folds more stacks. */
 #define MOST_STRETCHES 2048

@@ -7,6 +7,7 @@
 #include "profile/history/stack_sweep.h"
 #include "profile/history/thin_tracks.h"
 #include "profile/query/timeline.h"
+#include "profile/store.h"
 
 #define BYTES_OF(vector) ((vector)->count * sizeof(*(vector)->items))
 
@@ -79,9 +80,14 @@ size_t history_size(const struct profile *profile)
 	return samples_size(profile) + points_size(profile) + names_size(profile);
 }
 
-bool history_has_too_many_names(const struct profile *profile, size_t budget)
+void profile_limit_history(struct profile *profile, size_t budget)
 {
-	return names_size(profile) > budget / 2;
+	profile->history_budget = budget;
+}
+
+bool profile_outgrows_history(const struct profile *profile)
+{
+	return profile->history_budget && names_size(profile) > profile->history_budget / 2;
 }
 
 static size_t exact_samples_from(const struct profile *profile, uint64_t time)
@@ -134,7 +140,7 @@ static void coarsen_samples(struct profile *profile, size_t room)
 	frames_renumbered(profile);
 }
 
-bool history_keep_within(struct profile *profile, size_t budget)
+void history_keep_within(struct profile *profile, size_t budget)
 {
 	/* The rest is for the collector, the copies that coarsening makes, and the tables. */
 	size_t room = (budget - MIN(names_size(profile), budget / 2)) * 7 / 16;
@@ -155,5 +161,4 @@ bool history_keep_within(struct profile *profile, size_t budget)
 	if (coarsen || thin)
 		malloc_trim(0);
 	profile->revision += coarsen || thin;
-	return coarsen || thin;
 }

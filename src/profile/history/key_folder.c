@@ -1,6 +1,7 @@
 #include "profile/history/key_folder.h"
 
 #include "base/machine.h"
+#include "profile/store.h"
 
 static void weigh_stacks(struct key_folder *folder, const struct measure *measure, uint64_t cut)
 {

@@ -6,6 +6,8 @@
 
 #include "profile/profile.h"
 
+#include "profile/sample_log.h"
+
 struct old_key {
 	uint32_t id;
 	struct sample_key what; /* without the CPU */

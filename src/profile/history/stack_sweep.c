@@ -1,5 +1,7 @@
 #include "profile/history/stack_sweep.h"
 
+#include "profile/store.h"
+
 /* By old id: 1 for each stack that is in use, or is the caller of one. */
 static uint32_t *mark(const struct profile *profile)
 {

@@ -1,5 +1,7 @@
 #include "profile/history/thin_tracks.h"
 
+#include "profile/store.h"
+
 /* Levels are thinned in groups, of which the lowest and the highest stay. */
 #define GROUP 4
 

@@ -1,5 +1,7 @@
 #include "profile/query/call_graph.h"
 
+#include "profile/store.h"
+
 static void add_leaf(struct call_graph *graph, const struct tally_entry *entry)
 {
 	graph->totals[entry->leaf.node] += entry->amount.weight;

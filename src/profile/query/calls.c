@@ -1,5 +1,7 @@
 #include "profile/query/calls.h"
 
+#include "profile/store.h"
+
 static const struct column calls_columns[] = {
 	{ "is_called_pct", "Is Called %", COLUMN_PERCENT },
 	{ "is_caller_pct", "Is Caller %", COLUMN_PERCENT },

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "profile/query/unsampled.h"
+#include "profile/store.h"
 
 #define SHORTEST_INTERVAL (900 * NS_PER_MS)
 #define MOST_CPU_PERCENT 20

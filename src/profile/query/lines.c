@@ -1,6 +1,7 @@
 #include "profile/query/lines.h"
 
 #include "profile/frames.h"
+#include "profile/store.h"
 
 static const struct column columns[] = {
 	{ "load_pct", "Load%", COLUMN_PERCENT },   { "samples", "Samples", COLUMN_COUNT },

@@ -1,6 +1,7 @@
 #include "profile/query/load.h"
 
 #include "profile/query/call_graph.h"
+#include "profile/store.h"
 
 /* Every load table starts with load_pct, and its other numbers come before its names. */
 /* clang-format off */

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/nearest.h"
+#include "profile/store.h"
 
 #define MOST_CANDIDATES 20
 #define SECONDS_PER_DAY 86400
@@ -241,7 +242,7 @@ struct error *lookup_functions(const struct profile *profile, const char *text,
 
 void lookup_add_with_copies(const struct profile *profile, uint32_t function, key_vector *functions)
 {
-	uint32_t copies = duplicate_names_inlined_copies(profile, function);
+	uint32_t copies = profile_inlined_copies(profile, function);
 
 	vector_push(functions, function);
 	if (copies != NO_ID)

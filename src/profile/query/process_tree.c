@@ -1,6 +1,7 @@
 #include "profile/query/process_tree.h"
 
 #include "base/clock.h"
+#include "profile/store.h"
 
 /* Deeper processes are indented no further, so that their names stay in sight. */
 #define DEEPEST_INDENT 8

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/sort.h"
+#include "profile/store.h"
 
 const char *const axis_titles[AXIS_COUNT] = { "Threads", "Binaries", "Functions" };
 
@@ -243,7 +244,8 @@ struct filter_mask filter_mask_make(const struct profile *profile, const struct 
 	AUTO_MAP64 struct map64 binaries = set_of(picks[AXIS_BINARY]);
 	AUTO_MAP64 struct map64 functions = set_of(picks[AXIS_FUNCTION]);
 	AUTO_MAP64 struct map64 hidden = set_of(filter->hidden_threads);
-	struct filter_mask mask = { profile, memory_new_array(bool, profile->contexts.count),
+	struct filter_mask mask = { profile, profile->tree.leaves.items,
+				    memory_new_array(bool, profile->contexts.count),
 				    memory_new_array(bool, profile->functions.count) };
 
 	memset(mask.contexts, true, profile->contexts.count);

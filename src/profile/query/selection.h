@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/dimensions/dimension.h"
+#include "profile/tally.h"
 
 #define CPU_MEASURE "cpu"
 #define WAIT_MEASURE "wait"
@@ -112,6 +113,8 @@ static inline bool filter_narrows_code(const struct filter *filter)
 /* A filter, worked out for each context and function that the profile has at the moment. */
 struct filter_mask {
 	const struct profile *profile;
+	const struct stack_leaf
+		*leaves; /* the profile's, by stack; they move with the next batch */
 	bool *contexts, *functions;
 	bool *nodes; /* of the call tree: those under the filter's functions. NULL: all of them */
 };
@@ -123,7 +126,8 @@ void filter_mask_free(struct filter_mask *mask);
 static inline bool filter_mask_keeps_same_contexts(const struct filter_mask *a,
 						   const struct filter_mask *b)
 {
-	return !memcmp(a->contexts, b->contexts, a->profile->contexts.count * sizeof(*a->contexts));
+	return !memcmp(a->contexts, b->contexts,
+		       profile_context_count(a->profile) * sizeof(*a->contexts));
 }
 
 #define AUTO_FILTER_MASK CLEANUP(filter_mask_free)
@@ -146,7 +150,7 @@ static inline bool filter_mask_counts(const struct filter_mask *mask,
 
 static inline bool filter_mask_passes(const struct filter_mask *mask, struct sample_key sample)
 {
-	const struct stack_leaf *leaf = &mask->profile->tree.leaves.items[sample.stack];
+	const struct stack_leaf *leaf = &mask->leaves[sample.stack];
 
 	return mask->contexts[sample.context] && mask->functions[leaf->function] &&
 	       (!mask->nodes || mask->nodes[leaf->node]);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "profile/blind_spots.h"
+#include "profile/store.h"
 
 static const struct column columns[] = {
 	{ "key", "Key", COLUMN_TEXT },

@@ -1,6 +1,7 @@
 #include "profile/query/timeline.h"
 
 #include "base/sort.h"
+#include "profile/store.h"
 
 static uint64_t slice_start(const struct timeline_slice *slice)
 {

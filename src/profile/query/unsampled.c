@@ -1,5 +1,6 @@
 #include "profile/query/unsampled.h"
 
+#include "profile/store.h"
 #include "profile/tracks/readings.h"
 
 static uint64_t sampled_weight(const struct sample_log *log, struct interval interval)

@@ -34,7 +34,7 @@ void graph_list(const struct profile *profile, const struct track_view *view, co
 
 		if (!description->series)
 			break;
-		vector_for_each(track, &profile->tracks) {
+		profile_for_each_track(track, profile) {
 			if (!track_is(track, sampler, description->series))
 				continue;
 			struct graph graph = { description, sampler };
@@ -159,7 +159,7 @@ void graph_columns(const struct graph *graph, const struct profile *profile, str
 		return;
 	for (size_t i = 0; i < count; i++)
 		values[i] = GRAPH_NO_READING;
-	vector_for_each(track, &profile->tracks) {
+	profile_for_each_track(track, profile) {
 		if (!graph_draws(graph, track))
 			continue;
 		if (track->description.kind == SERIES_LEVEL)

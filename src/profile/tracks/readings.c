@@ -57,15 +57,17 @@ span_vector sampler_spans(const struct profile *profile, const char *sampler)
 	span_vector spans = { 0 };
 	bool on = false;
 
-	vector_for_each(state, &profile->states) {
+	for (uint32_t id = 0; profile_state(profile, id); id++) {
+		const struct state_record *state = profile_state(profile, id);
+
 		if (on == (state->state == STATE_ON) ||
 		    strcmp(profile_string(profile, state->sampler), sampler) != 0)
 			continue;
-		uint64_t time = MIN(state->time, profile->end_time);
+		uint64_t time = MIN(state->time, profile_end_time(profile));
 
 		on = !on;
 		if (on)
-			vector_push(&spans, (struct interval){ time, profile->end_time });
+			vector_push(&spans, (struct interval){ time, profile_end_time(profile) });
 		else
 			vector_last(&spans)->to = MAX(time, vector_last(&spans)->from);
 	}

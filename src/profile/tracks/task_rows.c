@@ -11,10 +11,9 @@ struct map64 task_rows_picks(const struct profile *profile, const struct filter 
 	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, filter);
 	struct map64 picked = { 0 };
 
-	for (size_t i = 0; i < profile->contexts.count; i++) {
-		const struct thread_record *thread =
-			&profile->threads.items[profile->contexts.items[i].thread];
-		uint32_t pid = profile->processes.items[thread->process].pid;
+	for (size_t i = 0; i < profile_context_count(profile); i++) {
+		const struct thread_record *thread = profile_thread_of(profile, i);
+		uint32_t pid = profile_process(profile, thread->process)->pid;
 
 		if (mask.contexts[i]) {
 			map64_set(&picked, map64_pair(pid, thread->tid), 1);
@@ -40,7 +39,7 @@ struct task_rows task_rows_make(const struct selection *selection, const struct 
 
 	if (filter->picks[AXIS_THREAD])
 		picked = task_rows_picks(profile, filter);
-	vector_for_each(track, &profile->tracks) {
+	profile_for_each_track(track, profile) {
 		size_t slot = 0;
 
 		while (names[slot] && !track_is(track, sampler, names[slot]))
@@ -101,7 +100,7 @@ struct levels task_row_levels(const struct task_rows *rows, const struct task_ro
 struct cell *task_row_add(const struct task_rows *rows, const struct task_row *row,
 			  struct table *table)
 {
-	struct cell *cells = table_add_row(table, row->labels - rows->profile->tracks.items);
+	struct cell *cells = table_add_row(table, profile_track_id(rows->profile, row->labels));
 
 	*cells++ = cell_text(track_label(row->labels, "name"));
 	if (table->columns[1].type == COLUMN_ID && table->columns[2].type == COLUMN_ID)

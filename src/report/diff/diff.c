@@ -37,7 +37,7 @@ static struct error *lookup_clones(const struct profile *profile, const char *te
 	AUTO_FREE char *wanted = matching_plain_name(text);
 	uint32_t function;
 
-	for (function = 0; function < profile->functions.count; function++) {
+	for (function = 0; function < profile_function_count(profile); function++) {
 		AUTO_FREE char *name =
 			matching_plain_name(profile_function_name(profile, function));
 
@@ -65,7 +65,8 @@ static void keep_picked_rows(struct diff *diff, enum axis axis)
 		filter.picks[axis] = &diff->scopes[side].picks[axis];
 		AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, &filter);
 
-		for (uint32_t function = 0; function < profile->functions.count; function++) {
+		for (uint32_t function = 0; function < profile_function_count(profile);
+		     function++) {
 			uint32_t row = matching->maps[side].of_function.items[function];
 
 			if (row == NO_ID || !mask.functions[function])
@@ -139,7 +140,8 @@ static struct error *apply_filters(struct diff *diff, const struct scope_words *
 static const char *event_of(const struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
-	const struct measure_record *record = &profile->measures.items[selection->measure].record;
+	const struct measure_record *record =
+		measure_record(profile_measure(profile, selection->measure));
 
 	return profile_string(profile,
 			      record->event != EMPTY_STRING ? record->event : record->name);
@@ -195,8 +197,8 @@ static void sum_side(struct diff *diff, enum side_id id, uint32_t unsampled_row)
 	const struct selection *selection = &diff->scopes[id].selection;
 	struct blind_spots spots = blind_spots_of_selection(selection);
 	struct side *side = &diff->sides[id];
-	bool is_whole_run =
-		!selection->interval.from && selection->interval.to >= selection->profile->end_time;
+	bool is_whole_run = !selection->interval.from &&
+			    selection->interval.to >= profile_end_time(selection->profile);
 
 	*side = EMPTY_SIDE;
 	side_add(side, selection, &diff->scopes[id].filter, &diff->matching.maps[id]);

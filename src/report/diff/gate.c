@@ -12,7 +12,7 @@ char *gate_find_flaw(const struct profile *profile)
 {
 	const char *ending = profile_fact(profile, FACT_ENDING);
 
-	if (!profile->finished)
+	if (!profile_is_finished(profile))
 		return text_copy("which is not a whole recording");
 	if (text_starts_with(ending, "exit ") && strcmp(ending, "exit 0") != 0)
 		return text_format("whose command failed with status %s", ending + strlen("exit "));

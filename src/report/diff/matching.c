@@ -89,7 +89,7 @@ static void add_binary(struct matcher *matcher, enum side_id side, uint32_t bina
 {
 	const struct profile *profile = matcher->profiles[side];
 	struct intern_pool *texts = &matcher->matching->texts;
-	const char *build = profile_string(profile, profile->binaries.items[binary].build_id);
+	const char *build = profile_string(profile, profile_binary(profile, binary)->build_id);
 	uint32_t name = intern_text(texts, profile_binary_name(profile, binary));
 	uint32_t id = map64_intern(&matcher->family_of_name, name, matcher->families.count);
 
@@ -107,7 +107,7 @@ static void add_binary(struct matcher *matcher, enum side_id side, uint32_t bina
 static void add_function(struct matcher *matcher, enum side_id side, uint32_t function)
 {
 	const struct profile *profile = matcher->profiles[side];
-	uint32_t naming = profile->functions.items[function].naming;
+	uint32_t naming = profile_function(profile, function)->naming;
 	AUTO_FREE char *name = matching_plain_name(profile_function_name(profile, function));
 
 	vector_push(&matcher->name_of_function[side],
@@ -119,7 +119,7 @@ static void add_function(struct matcher *matcher, enum side_id side, uint32_t fu
 static uint32_t family_of(const struct matcher *matcher, enum side_id side, uint32_t function)
 {
 	return matcher->family_of_binary[side]
-		.items[matcher->profiles[side]->functions.items[function].binary];
+		.items[profile_function_binary(matcher->profiles[side], function)];
 }
 
 static bool is_single(const struct family *family, enum side_id side)
@@ -213,7 +213,7 @@ static void pair_with_likest(struct matcher *matcher, uint32_t new_id, enum kins
 static uint32_t row_name(struct matcher *matcher, enum side_id side, uint32_t function,
 			 const struct family *family)
 {
-	const struct function_record *record = &matcher->profiles[side]->functions.items[function];
+	const struct function_record *record = profile_function(matcher->profiles[side], function);
 	uint32_t name = matcher->name_of_function[side].items[function];
 
 	if (name != NO_ID)
@@ -259,9 +259,10 @@ struct matching matching_make(const struct profile *const profiles[SIDE_COUNT], 
 	struct matcher matcher = { profiles, &matching };
 
 	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++) {
-		for (uint32_t binary = 0; binary < profiles[side]->binaries.count; binary++)
+		for (uint32_t binary = 0; binary < profile_binary_count(profiles[side]); binary++)
 			add_binary(&matcher, side, binary);
-		for (uint32_t function = 0; function < profiles[side]->functions.count; function++)
+		for (uint32_t function = 0; function < profile_function_count(profiles[side]);
+		     function++)
 			add_function(&matcher, side, function);
 	}
 	count_shared_names(&matcher);

@@ -34,7 +34,7 @@ static bool has_caller_in_row(const struct call_node *nodes, const struct call_n
 /* A sample counts once in a row's total, even where several of its functions are on the stack. */
 static void add_totals(struct side *side, const struct call_graph *graph, const struct row_map *map)
 {
-	const struct call_node *nodes = graph->selection->profile->tree.nodes.items;
+	const struct call_node *nodes = profile_call_nodes(graph->selection->profile);
 	const uint32_t *row_of = map->of_function.items;
 	AUTO_FREE uint32_t *members = memory_new_array(uint32_t, map->row_count);
 	bool any_shared = false;
@@ -62,21 +62,19 @@ static void add_totals(struct side *side, const struct call_graph *graph, const 
  */
 static bool *find_hiding_places(const struct profile *profile, const bool *chosen)
 {
-	bool *places = memory_new_array(bool, profile->contexts.count);
+	bool *places = memory_new_array(bool, profile_context_count(profile));
 	AUTO_MAP64 struct map64 pids = { 0 };
 
 	map64_set(&pids, 0, 1);
-	for (size_t i = 0; i < profile->contexts.count; i++) {
-		uint32_t process =
-			profile->threads.items[profile->contexts.items[i].thread].process;
+	for (size_t i = 0; i < profile_context_count(profile); i++) {
+		uint32_t process = profile_thread_of(profile, i)->process;
 
 		if (chosen[i])
-			map64_set(&pids, profile->processes.items[process].pid, 1);
+			map64_set(&pids, profile_process(profile, process)->pid, 1);
 	}
-	for (size_t i = 0; i < profile->contexts.count; i++) {
-		const struct thread_record *thread =
-			&profile->threads.items[profile->contexts.items[i].thread];
-		uint32_t pid = profile->processes.items[thread->process].pid;
+	for (size_t i = 0; i < profile_context_count(profile); i++) {
+		const struct thread_record *thread = profile_thread_of(profile, i);
+		uint32_t pid = profile_process(profile, thread->process)->pid;
 
 		places[i] = chosen[i] || (!thread->tid && map64_get(&pids, pid) != NO_ID);
 	}

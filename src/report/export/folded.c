@@ -37,18 +37,16 @@ static uint32_t child(struct folder *folder, uint32_t parent, uint32_t text, con
 static void add_entry(struct folder *folder, const struct tally_entry *entry)
 {
 	const struct profile *profile = folder->profile;
-	const struct call_node *calls = profile->tree.nodes.items;
+	const struct call_node *calls = profile_call_nodes(profile);
 	uint32_t thread_name = name_dimension.key(profile, entry->what.context);
-	uint32_t node =
-		child(folder, ROOT_NODE, thread_name, intern_get(&profile->texts, thread_name));
+	uint32_t node = child(folder, ROOT_NODE, thread_name, profile_text(profile, thread_name));
 
 	for (const struct call_node *call = profile_node(profile, entry->what.stack); call != calls;
 	     call = &calls[call->parent])
 		vector_push(&folder->path, call->function);
 	while (folder->path.count) {
 		uint32_t function = folder->path.items[--folder->path.count];
-		uint32_t text =
-			profile->text_of_string.items[profile->functions.items[function].name];
+		uint32_t text = profile_text_id(profile, profile_function(profile, function)->name);
 
 		node = child(folder, node, text, profile_function_name(profile, function));
 	}
@@ -103,8 +101,7 @@ static void write_folded(const struct export_source *source, FILE *out, UNUSED t
 	struct folder folder = { selection->profile, .is_time = selection->is_time,
 				 .remainder = NS_PER_MS / 2 };
 
-	folder.rounds = selection->is_time &&
-			!selection->profile->measures.items[selection->measure].record.is_span;
+	folder.rounds = selection->is_time && !selection->is_span;
 	vector_extend(&folder.nodes, 1, 0);
 	selection_for_each(entry, selection)
 		if (filter_mask_passes(&mask, entry->what))

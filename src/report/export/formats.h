@@ -12,12 +12,6 @@ struct export_source {
 	const struct filter *filter;
 };
 
-/* Whether the stack stands for time that no sample saw. Its records are not samples. */
-static inline bool export_is_unsampled(const struct profile *profile, uint32_t stack)
-{
-	return profile->tree.leaves.items[stack].unsampled;
-}
-
 struct export_format {
 	const char *name;
 	const char *about;

@@ -62,17 +62,17 @@ static uint32_t add_call(struct thread_tables *tables, uint32_t parent, struct i
 
 static uint32_t add_stack(struct thread_tables *tables, uint32_t stack)
 {
-	const struct stack_record *stacks = tables->profile->stacks.items;
+	const struct profile *profile = tables->profile;
 	struct inline_chain chain;
 
 	for (; stack != EMPTY_STACK && map64_get(&tables->stack_ids, stack) == NO_ID;
-	     stack = stacks[stack].parent)
+	     stack = profile_stack(profile, stack)->parent)
 		vector_push(&tables->path, stack);
 	uint32_t id = stack == EMPTY_STACK ? 0 : map64_get(&tables->stack_ids, stack);
 
 	while (tables->path.count) {
 		stack = tables->path.items[--tables->path.count];
-		frames_chain(tables->profile, stacks[stack].frame, &chain);
+		frames_chain(profile, profile_stack(profile, stack)->frame, &chain);
 		while (chain.count)
 			id = add_call(tables, id, chain.frames[--chain.count]);
 		map64_set(&tables->stack_ids, stack, id);
@@ -120,7 +120,7 @@ static void write_stacks(yajl_gen json, const struct thread_tables *tables)
 /* Unlike [truncated] and [unsampled]. */
 static bool is_code(const struct profile *profile, uint32_t function)
 {
-	return profile->functions.items[function].binary != NO_BINARY &&
+	return profile_function_binary(profile, function) != NO_BINARY &&
 	       !profile_function_is_unsampled(profile, function);
 }
 
@@ -130,7 +130,7 @@ static uint32_t location_of(struct thread_tables *tables, uint32_t function)
 	const struct profile *profile = tables->profile;
 	const char *variant = profile_function_variant(profile, function);
 	AUTO_FREE char *binary =
-		text_copy(profile_binary_name(profile, profile->functions.items[function].binary));
+		text_copy(profile_binary_name(profile, profile_function_binary(profile, function)));
 	AUTO_FREE char *location = text_format("%s%s%s", profile_function_name(profile, function),
 					       variant ? "@" : "", variant ?: "");
 
@@ -143,13 +143,13 @@ static uint32_t location_of(struct thread_tables *tables, uint32_t function)
 
 static enum gecko_category category_of(const struct profile *profile, uint32_t function)
 {
-	uint32_t binary = profile->functions.items[function].binary;
+	uint32_t binary = profile_function_binary(profile, function);
 
 	if (!is_code(profile, function))
 		return GECKO_OTHER;
-	if (profile->binaries.items[binary].kind == BINARY_KERNEL)
+	if (profile_binary_kind(profile, binary) == BINARY_KERNEL)
 		return GECKO_KERNEL;
-	return profile->binaries.items[binary].kind == BINARY_USER ? GECKO_USER : GECKO_GENERATED;
+	return profile_binary_kind(profile, binary) == BINARY_USER ? GECKO_USER : GECKO_GENERATED;
 }
 
 static void write_frames(yajl_gen json, struct thread_tables *tables)
@@ -224,8 +224,8 @@ static void write_threads(yajl_gen json, const struct export_source *source,
 	json_open_array(json, "threads");
 	for (size_t first = 0, end; first < ticks->all.count; first = end) {
 		const struct thread_record *thread =
-			&profile->threads.items[ticks->all.items[first].thread];
-		const struct process_record *process = &profile->processes.items[thread->process];
+			profile_thread(profile, ticks->all.items[first].thread);
+		const struct process_record *process = profile_process(profile, thread->process);
 
 		end = vector_partition_point(&ticks->all,
 					     it->thread <= ticks->all.items[first].thread);
@@ -278,7 +278,7 @@ static void write_meta(yajl_gen json, const struct export_source *source, uint64
 	json_string(json, "interval");
 	json_milliseconds(json, source->selection->is_time ? tick_weight : NS_PER_MS);
 	json_string(json, "startTime");
-	json_milliseconds(json, profile->started);
+	json_milliseconds(json, profile_started(profile));
 	json_string(json, "profilingStartTime");
 	json_milliseconds(json, source->selection->interval.from);
 	json_string(json, "profilingEndTime");
@@ -309,7 +309,8 @@ static char *meaning_of_ticks(const struct selection *selection, const struct ti
 
 	if (!ticks->all.count || (selection->is_time && !selection->is_span && !ticks->resampled))
 		return NULL;
-	const struct measure_record *measure = &profile->measures.items[selection->measure].record;
+	const struct measure_record *measure =
+		measure_record(profile_measure(profile, selection->measure));
 
 	if (selection->is_time)
 		return text_format("a sample stands for %g ms of %s",

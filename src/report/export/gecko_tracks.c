@@ -41,7 +41,7 @@ bool gecko_has_tracks(const struct export_source *source)
 {
 	AUTO_VECTOR graph_vector graphs = list_graphs(source->profile);
 
-	return graphs.count || source->profile->marks.count;
+	return graphs.count || profile_mark(source->profile, 0);
 }
 
 static bool has_unit(const struct graph *graph, const char *unit)
@@ -53,7 +53,7 @@ static enum shape shape_of(const struct graph *graph, const struct profile *prof
 {
 	if (graph->counts)
 		return SHAPE_EVENT_MARKERS;
-	vector_for_each(track, &profile->tracks)
+	profile_for_each_track(track, profile)
 		if (graph_draws(graph, track) && track->description.kind == SERIES_LEVEL)
 			return has_unit(graph, "B") ? SHAPE_COUNTER : SHAPE_LEVEL_MARKERS;
 	return SHAPE_COUNTER;
@@ -94,7 +94,7 @@ static change_vector list_changes(const struct graph *graph, const struct export
 	change_vector changes = { 0 };
 	size_t kept = 0;
 
-	vector_for_each(track, &source->profile->tracks)
+	profile_for_each_track(track, source->profile)
 		if (graph_draws(graph, track))
 			(track->description.kind == SERIES_LEVEL ? add_level_changes : add_amounts)(
 				&changes, track, source->selection->interval);
@@ -111,7 +111,7 @@ static change_vector list_changes(const struct graph *graph, const struct export
 
 static const char *unit_of(const struct graph *graph, const struct profile *profile)
 {
-	vector_for_each(track, &profile->tracks)
+	profile_for_each_track(track, profile)
 		if (graph_draws(graph, track))
 			return track->description.unit;
 	return "";
@@ -217,12 +217,14 @@ static void write_all_markers(yajl_gen json, const struct export_source *source,
 	struct interval interval = source->selection->interval;
 	AUTO_VECTOR graph_vector graphs = list_graphs(profile);
 
-	vector_for_each(mark, &profile->marks) {
+	for (uint32_t id = 0; profile_mark(profile, id); id++) {
+		const struct mark_record *mark = profile_mark(profile, id);
+
 		/* A mark that is set live lies at the very end of the run so far. */
 		if (mark->time < interval.from || mark->time > interval.to)
 			continue;
 		open_marker(json, intern_text(strings, "Mark"), mark->time, "Mark");
-		json_integer_member(json, "value", mark - profile->marks.items + 1);
+		json_integer_member(json, "value", id + 1);
 		close_marker(json);
 	}
 	vector_for_each(graph, &graphs) {
@@ -231,7 +233,7 @@ static void write_all_markers(yajl_gen json, const struct export_source *source,
 		if (shape == SHAPE_LEVEL_MARKERS)
 			write_level_markers(json, graph, source,
 					    intern_text(strings, graph_title(graph)));
-		vector_for_each(track, &profile->tracks)
+		profile_for_each_track(track, profile)
 			if (shape == SHAPE_EVENT_MARKERS && graph_draws(graph, track))
 				write_event_markers(json, track, interval,
 						    intern_text(strings, graph_title(graph)));

@@ -83,7 +83,7 @@ static void write_heading(struct pprof *self, const struct export_source *source
 
 	if (selection->measure != NO_ID) {
 		const struct measure_record *measure =
-			&profile->measures.items[selection->measure].record;
+			measure_record(profile_measure(profile, selection->measure));
 		bool by_event = !measure->is_time && measure->event != EMPTY_STRING;
 
 		type = profile_string(profile, by_event ? measure->event : measure->name);
@@ -96,9 +96,9 @@ static void write_heading(struct pprof *self, const struct export_source *source
 	protobuf_number(&self->whole, PROFILE_DEFAULT_SAMPLE_TYPE, string_id(self, type));
 	protobuf_number(&self->whole, PROFILE_COMMENT, string_id(self, title));
 	protobuf_number(&self->whole, PROFILE_DURATION, interval_length(selection->interval));
-	if (profile->started)
+	if (profile_started(profile))
 		protobuf_number(&self->whole, PROFILE_TIME,
-				profile->started + selection->interval.from);
+				profile_started(profile) + selection->interval.from);
 	if (selection->all.samples && !selection->is_span)
 		protobuf_number(&self->whole, PROFILE_PERIOD, self->period);
 }
@@ -143,7 +143,7 @@ static uint64_t mean_sample_weight(const struct selection *selection)
  */
 static uint64_t sample_count(struct pprof *self, const struct sum *sum)
 {
-	if (!export_is_unsampled(self->profile, sum->stack))
+	if (!profile_stack_is_unsampled(self->profile, sum->stack))
 		return sum->amount.samples;
 	uint64_t time = self->uncounted + sum->amount.weight;
 
@@ -157,8 +157,8 @@ static void write_sample(struct pprof *self, const struct sum *sum)
 	const struct profile *profile = self->profile;
 
 	for (uint32_t stack = sum->stack; stack != EMPTY_STACK;
-	     stack = profile->stacks.items[stack].parent) {
-		uint32_t frame = profile->stacks.items[stack].frame;
+	     stack = profile_stack(profile, stack)->parent) {
+		uint32_t frame = profile_stack(profile, stack)->frame;
 
 		self->used_frames[frame] = true;
 		protobuf_varint(&self->part, frame + 1ULL);
@@ -205,13 +205,14 @@ static uint32_t function_id(struct pprof *self, struct inline_frame call)
 
 static void write_location(struct pprof *self, uint32_t frame)
 {
-	struct frame_record place = self->profile->frames.items[frame];
-	bool is_code = !profile_function_is_unsampled(self->profile,
-						      self->profile->names.items[frame].function);
-	uint32_t mapping = is_code ? mapping_id(self, place.binary) : 0;
+	struct frame_record place = *profile_frame(self->profile, frame);
 	struct inline_chain chain;
 
 	frames_chain(self->profile, frame, &chain);
+	bool is_code = !profile_function_is_unsampled(self->profile,
+						      chain.frames[chain.count - 1].function);
+	uint32_t mapping = is_code ? mapping_id(self, place.binary) : 0;
+
 	protobuf_number(&self->message, LOCATION_ID, frame + 1ULL);
 	protobuf_number(&self->message, LOCATION_MAPPING, mapping);
 	protobuf_number(&self->message, LOCATION_ADDRESS, place.address);
@@ -229,7 +230,7 @@ static void write_location(struct pprof *self, uint32_t frame)
 static void write_mapping(struct pprof *self, const struct mapping *mapping)
 {
 	const struct profile *profile = self->profile;
-	const struct binary_record *binary = &profile->binaries.items[mapping->binary];
+	const struct binary_record *binary = profile_binary(profile, mapping->binary);
 	AUTO_FREE char *path = lookup_binary_path(profile, mapping->binary);
 
 	protobuf_number(&self->message, MAPPING_ID, mapping - self->mappings.items + 1);
@@ -241,7 +242,7 @@ static void write_mapping(struct pprof *self, const struct mapping *mapping)
 	protobuf_number(&self->message, MAPPING_HAS_FILES, mapping->has_lines);
 	protobuf_number(&self->message, MAPPING_HAS_LINES, mapping->has_lines);
 	protobuf_number(&self->message, MAPPING_HAS_INLINES,
-			mapping->has_lines && !profile->inlines_folded);
+			mapping->has_lines && !profile_inlines_are_folded(profile));
 	protobuf_nest(&self->whole, PROFILE_MAPPING, &self->message);
 }
 
@@ -254,7 +255,7 @@ static sum_vector sum_by_thread(const struct export_source *source)
 	sum_vector sums = { 0 };
 
 	selection_for_each(entry, source->selection) {
-		uint32_t thread = source->profile->contexts.items[entry->what.context].thread;
+		uint32_t thread = profile_context(source->profile, entry->what.context)->thread;
 
 		if (!filter_mask_passes(&mask, entry->what))
 			continue;
@@ -272,7 +273,7 @@ static sum_vector sum_by_thread(const struct export_source *source)
 
 static bool is_program(const struct profile *profile, uint32_t binary)
 {
-	if (binary == NO_BINARY || profile->binaries.items[binary].kind != BINARY_USER)
+	if (binary == NO_BINARY || profile_binary_kind(profile, binary) != BINARY_USER)
 		return false;
 	const char *name = profile_binary_name(profile, binary);
 
@@ -282,14 +283,15 @@ static bool is_program(const struct profile *profile, uint32_t binary)
 /* pprof takes the first mapping for the program's: here, the one on the weightiest stacks. */
 static uint32_t main_binary(const struct profile *profile, const sum_vector *sums)
 {
-	AUTO_FREE uint64_t *weights = memory_new_array(uint64_t, profile->binaries.count);
+	AUTO_FREE uint64_t *weights = memory_new_array(uint64_t, profile_binary_count(profile));
 	uint32_t heaviest = NO_BINARY;
 
 	vector_for_each(sum, sums) {
 		for (uint32_t stack = sum->stack; stack != EMPTY_STACK;
-		     stack = profile->stacks.items[stack].parent) {
+		     stack = profile_stack(profile, stack)->parent) {
 			uint32_t binary =
-				profile->frames.items[profile->stacks.items[stack].frame].binary;
+				profile_frame(profile, profile_stack(profile, stack)->frame)
+					->binary;
 
 			if (!is_program(profile, binary))
 				continue;
@@ -320,7 +322,7 @@ static void write_gzipped(const protobuf *message, FILE *out)
 static void write_pprof(const struct export_source *source, FILE *out, UNUSED text_list *notes)
 {
 	const struct profile *profile = source->profile;
-	AUTO_FREE bool *used_frames = memory_new_array(bool, profile->frames.count);
+	AUTO_FREE bool *used_frames = memory_new_array(bool, profile_frame_count(profile));
 	AUTO_VECTOR sum_vector sums = sum_by_thread(source);
 	uint64_t period = mean_sample_weight(source->selection);
 	struct pprof self = { profile, .used_frames = used_frames, period, period / 2 };
@@ -329,7 +331,7 @@ static void write_pprof(const struct export_source *source, FILE *out, UNUSED te
 	mapping_id(&self, main_binary(profile, &sums));
 	vector_for_each(sum, &sums)
 		write_sample(&self, sum);
-	for (uint32_t frame = 0; frame < profile->frames.count; frame++)
+	for (uint32_t frame = 0; frame < profile_frame_count(profile); frame++)
 		if (used_frames[frame])
 			write_location(&self, frame);
 	vector_for_each(mapping, &self.mappings)

@@ -25,10 +25,10 @@ char *export_title(const struct export_source *source)
 	selection_for_each(entry, source->selection) {
 		if (!filter_mask_passes(&mask, entry->what))
 			continue;
-		uint32_t thread = profile->contexts.items[entry->what.context].thread;
+		uint32_t thread = profile_context(profile, entry->what.context)->thread;
 		const struct process_record *process =
-			&profile->processes.items[profile->threads.items[thread].process];
-		uint32_t name = profile->text_of_string.items[process->name];
+			profile_process(profile, profile_thread(profile, thread)->process);
+		uint32_t name = profile_text_id(profile, process->name);
 		uint32_t index = map64_intern(&by_name, name, programs.count);
 
 		if (index < programs.count)
@@ -39,7 +39,7 @@ char *export_title(const struct export_source *source)
 	vector_sort(&programs, heaviest_first);
 	for (size_t i = 0; i < MIN(programs.count, MOST_NAMES); i++)
 		text_append(&title, "%s%s", i ? ", " : "",
-			    (const char *)intern_get(&profile->texts, programs.items[i].name));
+			    profile_text(profile, programs.items[i].name));
 	if (programs.count > MOST_NAMES)
 		text_append(&title, " and %zu more", programs.count - MOST_NAMES);
 	return title ?: text_copy("no samples");

@@ -7,6 +7,7 @@ static struct error *apply(struct app *app, const struct settings_option *option
 			   text_list *warnings)
 {
 	TRY(settings_option_set(option, text, app->plan.settings, warnings));
+	run_limit_history(app->plan.run, app->plan.settings->general.history_mb);
 	if (run_has_target(app->plan.run))
 		session_change_settings(app->plan.run->session, app->plan.settings);
 	return NULL;

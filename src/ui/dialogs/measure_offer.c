@@ -128,7 +128,7 @@ static name_vector list_names(const struct profile *profile)
 			vector_push(&names, known->description->name);
 	for (uint32_t id = 0; profile_measure(profile, id); id++) {
 		const struct measure *measure = profile_measure(profile, id);
-		const char *name = profile_string(profile, measure->record.name);
+		const char *name = profile_string(profile, measure_record(measure)->name);
 
 		/* Time spent runnable is a column beside the waits. */
 		if (find_name(&names, name) == names.count && strcmp(name, RUNNABLE_MEASURE) != 0)
@@ -175,5 +175,5 @@ void dialog_next_measure(struct app *app)
 	if (app->measure_name || !measure)
 		step_after(app, app->measure_name ?: CPU_MEASURE);
 	else
-		step_after(app, profile_string(app->profile, measure->record.name));
+		step_after(app, profile_string(app->profile, measure_record(measure)->name));
 }

@@ -59,7 +59,7 @@ static void set_status(const struct app *app, struct menu *menu)
 	const struct session_status *status = &app->plan.run->status;
 	const char *lack = change_lacks_target(app);
 	enum session_phase phase = lack && !app_is_live(app) ? SESSION_IDLE : status->phase;
-	uint64_t left = status->stops_at - MIN(status->stops_at, app->profile->end_time);
+	uint64_t left = status->stops_at - MIN(status->stops_at, profile_end_time(app->profile));
 
 	menu->status = text_format("Status: %s", session_phase_name(phase));
 	menu->status_style = phase == SESSION_PROFILING ? STYLE_GOOD : STYLE_WARM;

@@ -116,7 +116,7 @@ static void update(struct app *app, struct screen *screen)
 	struct list *functions = &screen->panes[PANE_FUNCTIONS];
 	struct filter filter = picks_thread_filter(&app->picks);
 
-	if (app->profile->inlines_folded)
+	if (profile_inlines_are_folded(app->profile))
 		forget_inlined(app->profile, calls);
 	call_graph_free(&calls->graph);
 	calls->graph = call_graph_make(&app->selection, &filter);

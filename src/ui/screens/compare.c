@@ -58,8 +58,8 @@ static bool is_current(const struct reference *reference, const struct app *app,
 {
 	const struct selection *selection = &reference->selection;
 
-	return selection->profile && reference->revision == app->profile->revision &&
-	       reference->inlines_folded == app->profile->inlines_folded &&
+	return selection->profile && reference->revision == profile_revision(app->profile) &&
+	       reference->inlines_folded == profile_inlines_are_folded(app->profile) &&
 	       reference->under == under_function(app) &&
 	       selection->measure == app->selection.measure &&
 	       selection->interval.from == interval.from && selection->interval.to == interval.to &&
@@ -82,8 +82,8 @@ static void update_reference(struct app *app, struct reference *reference, struc
 	filter_mask_free(&reference->mask);
 	reference->mask = mask;
 	reference->under = under_function(app);
-	reference->revision = app->profile->revision;
-	reference->inlines_folded = app->profile->inlines_folded;
+	reference->revision = profile_revision(app->profile);
+	reference->inlines_folded = profile_inlines_are_folded(app->profile);
 }
 
 static struct table named_changes(const struct profile *profile, const struct side *before,

@@ -56,7 +56,7 @@ const char *screen_no_samples_text(const struct app *app)
 		return "None in this interval";
 	if (!selection->time_on && state.state == STATE_UNAVAILABLE)
 		return profile_string(app->profile, state.detail);
-	if (app_is_live(app) && app->profile->end_time < NS_PER_SECOND)
+	if (app_is_live(app) && profile_end_time(app->profile) < NS_PER_SECOND)
 		return "Waiting for samples";
 	if (!selection->time_on)
 		return "Not sampled in this interval";
@@ -106,8 +106,8 @@ void screens_toggle_inlines(struct app *app)
 	struct profile *profile = app->profile;
 	const key_vector *picked = &app->picks.keys[AXIS_FUNCTION];
 
-	frames_fold_inlines(profile, !profile->inlines_folded);
-	for (size_t i = picked->count; profile->inlines_folded && i-- > 0;)
+	frames_fold_inlines(profile, !profile_inlines_are_folded(profile));
+	for (size_t i = picked->count; profile_inlines_are_folded(profile) && i-- > 0;)
 		if (profile_function_is_inlined(profile, picked->items[i]))
 			picks_toggle(&app->picks, AXIS_FUNCTION, picked->items[i]);
 	if (app->picks.under.count &&
@@ -115,8 +115,8 @@ void screens_toggle_inlines(struct app *app)
 		app->picks.under.count = 0;
 	app_filter_changed(app);
 	app_say(app, "Inlined functions %s%s",
-		profile->inlines_folded ? "are folded into their callers" :
-					  "have rows of their own",
+		profile_inlines_are_folded(profile) ? "are folded into their callers" :
+						      "have rows of their own",
 		profile_has_inlined_calls(profile) ?
 			"" :
 			"; none is known, since that takes debug information (-g)");

@@ -40,7 +40,7 @@ static void add_phase(const struct app *app, piece_vector *pieces)
 {
 	const struct run *run = app->plan.run;
 	const struct session_status *status = &run->status;
-	uint64_t end = app->profile->end_time;
+	uint64_t end = profile_end_time(app->profile);
 	AUTO_FREE char *elapsed = clock_text(end);
 	bool profiling = status->phase == SESSION_PROFILING;
 
@@ -60,7 +60,7 @@ static void add_quality(const struct app *app, const struct measure *measure, pi
 	const struct profile *profile = app->profile;
 	struct loss_record losses = measure_losses(measure, profile_whole_run(profile));
 	struct blind_spots spots = blind_spots_of_run(profile, measure);
-	uint64_t samples = measure->log.count;
+	uint64_t samples = measure_sample_count(measure);
 
 	add(pieces, 4, STYLE_PLAIN, text_format("  %s", text_counted(samples, "sample").text));
 	add(pieces, losses.lost ? 1 : 6, losses.lost ? STYLE_HOT : STYLE_DIM,

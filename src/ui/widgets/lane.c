@@ -49,7 +49,7 @@ uint64_t lane_key(const struct lane *lane, const struct profile *profile)
 	const char *which = lane->graph.part ?: lane->graph.sampler;
 
 	/* Descriptions are static, and lie close enough for half an address to tell them apart. */
-	return map64_pair((uintptr_t)lane->graph.description, intern_find(&profile->texts, which));
+	return map64_pair((uintptr_t)lane->graph.description, profile_find_text(profile, which));
 }
 
 /* A round figure in the unit that it is shown in. */

@@ -91,22 +91,22 @@ static int decimals_for(uint64_t step)
 /* Nanoseconds from midnight, in the local zone, to the start of the run. */
 static uint64_t start_in_day(const struct profile *profile)
 {
-	time_t seconds = (time_t)(profile->started / NS_PER_SECOND);
+	time_t seconds = (time_t)(profile_started(profile) / NS_PER_SECOND);
 	struct tm local = { 0 };
 
 	localtime_r(&seconds, &local);
 	return ((local.tm_hour * 60ULL + local.tm_min) * 60 + local.tm_sec) * NS_PER_SECOND +
-	       profile->started % NS_PER_SECOND;
+	       profile_started(profile) % NS_PER_SECOND;
 }
 
 static bool shows_time_of_day(const struct app *app)
 {
-	return app->window.time_of_day && app->profile->started;
+	return app->window.time_of_day && profile_started(app->profile);
 }
 
 static char *time_of_day_text(const struct profile *profile, uint64_t time, int decimals)
 {
-	uint64_t moment = profile->started + time;
+	uint64_t moment = profile_started(profile) + time;
 	time_t seconds = (time_t)(moment / NS_PER_SECOND);
 	struct tm local = { 0 };
 	AUTO_FREE char *fraction = text_format(".%09u", (unsigned int)(moment % NS_PER_SECOND));

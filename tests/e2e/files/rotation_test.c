@@ -72,15 +72,17 @@ Test(rotation, leaves_files_that_stand_alone_and_follow_on_in_time)
 
 		run_init(&run);
 		assert_ok(run_open(&run, scratch_path(*file), NULL, NULL));
-		time_t second = (time_t)(run.profile.started / 1000000000);
+		time_t second = (time_t)(profile_started(run.profile) / 1000000000);
 
 		strftime(name, sizeof(name), "night-%Y%m%d-%H%M%S", localtime(&second));
 		/* The first is named a moment before its run starts. */
 		cr_assert(!previous_end || text_starts_with(*file, name), "%s starts at %s", *file,
 			  name);
 		if (previous_end)
-			assert_near((double)run.profile.started / 1e9, previous_end, 0.3);
-		previous_end = (double)(run.profile.started + run.profile.end_time) / 1e9;
+			assert_near((double)profile_started(run.profile) / 1e9, previous_end, 0.3);
+		previous_end =
+			(double)(profile_started(run.profile) + profile_end_time(run.profile)) /
+			1e9;
 	}
 }
 

@@ -12,7 +12,7 @@ const char *recorded_fact(const char *file, const char *key)
 	run_init(&run);
 	assert_ok(run_open(&run, scratch_path(file), NULL, NULL));
 	cr_assert_eq(run.messages.count, 0, "%s", run.messages.items[0]);
-	return scratch_text("%s", profile_fact(&run.profile, key));
+	return scratch_text("%s", profile_fact(run.profile, key));
 }
 
 void await_true(const char *command)

@@ -17,7 +17,7 @@
 
 static bool has_reading(const struct profile *profile, const char *event)
 {
-	vector_for_each(track, &profile->tracks)
+	profile_for_each_track(track, profile)
 		if (track_is(track, "pec", "count") && !strcmp(track_label(track, "event"), event))
 			return true;
 	return false;
@@ -28,7 +28,7 @@ static void count_from_now_on(struct run *run, struct settings *settings, const 
 	put_setting(settings, "pec.enabled", "true");
 	put_setting(settings, "pec.perfcounter1", event);
 	session_change_settings(run->session, settings);
-	for (uint64_t since = 0; !has_reading(&run->profile, event); run_update(run))
+	for (uint64_t since = 0; !has_reading(run->profile, event); run_update(run))
 		cr_assert(keep_waiting(&since), "%s was never counted", event);
 }
 

@@ -14,7 +14,7 @@ static void run_perf_data(struct fuzz_bytes input)
 
 	run_init(&run);
 	if (fuzz_ok(run_open(&run, path, NULL, NULL)))
-		tour_profile(&run.profile, input.size);
+		tour_profile(run.profile, input.size);
 	vector_for_each(message, &run.messages)
 		fuzz_check_safe(*message);
 }

@@ -1,6 +1,7 @@
 /* A recording at four depths: its bytes, its chunks' contents, its records' values, its screens. */
 #include "fuzz/monkey.h"
 #include "fuzz/tour.h"
+#include "profile/schema.h"
 #include "support/chunks.h"
 #include "support/released.h"
 
@@ -13,7 +14,7 @@ static void open_and_tour(struct fuzz_bytes file, uint32_t choices)
 
 	run_init(&run);
 	if (fuzz_ok(run_open(&run, path, NULL, NULL)))
-		tour_profile(&run.profile, choices);
+		tour_profile(run.profile, choices);
 }
 
 static void run_recording(struct fuzz_bytes input)
@@ -109,9 +110,9 @@ static void run_records(struct fuzz_bytes input)
 	run_init(&run);
 	run.status.spool_fd = -1;
 	vector_for_each(batch, &batches)
-		if (!fuzz_ok(profile_apply(&run.profile, batch)))
+		if (!fuzz_ok(profile_apply(run.profile, batch)))
 			return;
-	tour_profile(&run.profile, choices);
+	tour_profile(run.profile, choices);
 	monkey_play(&run, NULL, actions);
 }
 

@@ -64,7 +64,7 @@ Test(tasks, appear_when_their_sampler_is_enabled_in_a_running_session)
 	put_setting(&settings, "nos.task_address",
 		    scratch_text("%llu", strtoull(strchr(options, '=') + 1, NULL, 16)));
 	session_change_settings(run.session, &settings);
-	for (uint64_t since = 0; !has_seen_task(&run.profile, 7); run_update(&run))
+	for (uint64_t since = 0; !has_seen_task(run.profile, 7); run_update(&run))
 		cr_assert(keep_waiting(&since), "no sample had its task");
 	kill(job.pid, SIGKILL);
 }

@@ -57,7 +57,7 @@ static bool counts_event(const struct track *track, const char *event)
 static uint64_t companion_sum(const struct selection *selection, const struct track *count,
 			      const char *name)
 {
-	vector_for_each(track, &selection->profile->tracks)
+	profile_for_each_track(track, selection->profile)
 		if (track_is(track, count->sampler, name) &&
 		    has_label(track, "title", track_label(count, "title")) &&
 		    has_label(track, "note", track_label(count, "note")))
@@ -98,7 +98,7 @@ static struct cell per_counter(const struct selection *selection, const struct t
 {
 	struct ratio found = { 0 };
 
-	vector_for_each(track, &selection->profile->tracks) {
+	profile_for_each_track(track, selection->profile) {
 		if (track == count || !is_count(track) || !has_label(track, "counter", counter) ||
 		    !has_label(track, "scope", track_label(count, "scope")))
 			continue;
@@ -128,7 +128,7 @@ static struct cell note_of(struct table *table, const struct track *track, int64
 static void add_row(struct table *table, const struct selection *selection,
 		    const struct track *track, struct amounts amounts)
 {
-	struct cell *cells = table_add_row(table, track - selection->profile->tracks.items);
+	struct cell *cells = table_add_row(table, profile_track_id(selection->profile, track));
 	uint64_t enabled = companion_sum(selection, track, "enabled");
 	uint64_t missed = companion_sum(selection, track, "missed");
 
@@ -165,7 +165,7 @@ static struct table make(const struct selection *selection, UNUSED const struct 
 	struct table table = TABLE_OF(columns);
 
 	array_for_each(counter, order) {
-		vector_for_each(track, &selection->profile->tracks) {
+		profile_for_each_track(track, selection->profile) {
 			if (!is_count(track) || !has_label(track, "counter", *counter))
 				continue;
 			struct amounts amounts = track_amounts(track, selection->interval);

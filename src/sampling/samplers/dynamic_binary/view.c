@@ -14,7 +14,7 @@ static struct table make(const struct selection *selection, UNUSED const struct 
 	const struct profile *profile = selection->profile;
 	struct table table = TABLE_OF(columns);
 
-	vector_for_each(track, &profile->tracks) {
+	profile_for_each_track(track, profile) {
 		if (!track_is(track, "itt", "loaded"))
 			continue;
 		struct point_range loads = track_points_in(track, selection->interval);
@@ -23,7 +23,7 @@ static struct table make(const struct selection *selection, UNUSED const struct 
 
 		for (const struct track_point *load = loads.first; load != loads.end; load++) {
 			struct cell *cells =
-				table_add_row(&table, map64_pair(track - profile->tracks.items,
+				table_add_row(&table, map64_pair(profile_track_id(profile, track),
 								 load - track->points.items));
 
 			*cells++ = cell_real(clock_seconds(load->time));

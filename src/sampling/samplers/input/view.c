@@ -13,8 +13,8 @@ static struct table make(const struct selection *selection, UNUSED const struct 
 {
 	struct table table = TABLE_OF(columns);
 
-	for (uint32_t id = 0; id < selection->profile->tracks.count; id++) {
-		const struct track *track = &selection->profile->tracks.items[id];
+	for (uint32_t id = 0; id < profile_track_count(selection->profile); id++) {
+		const struct track *track = profile_track(selection->profile, id);
 
 		if (!track_is(track, "bup", "press") && !track_is(track, "bup", "overrun"))
 			continue;

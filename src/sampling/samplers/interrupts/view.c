@@ -44,8 +44,8 @@ static int compare_parts(const void *first, const void *second)
 
 static uint64_t key_of(const struct profile *profile, const struct part *line)
 {
-	return map64_pair(intern_find(&profile->texts, line->irq),
-			  intern_find(&profile->texts, line->name));
+	return map64_pair(profile_find_text(profile, line->irq),
+			  profile_find_text(profile, line->name));
 }
 
 /* Adds the row of the line that the parts start with. Returns the first part of another. */
@@ -82,7 +82,7 @@ static struct table make(const struct selection *selection, UNUSED const struct 
 	struct table table = TABLE_OF(columns);
 	uint64_t covered = 0;
 
-	vector_for_each(track, &selection->profile->tracks) {
+	profile_for_each_track(track, selection->profile) {
 		bool is_time = track_is(track, "irq", "time");
 
 		if (track_is(track, "irq", "all_interrupts"))

@@ -86,7 +86,7 @@ static struct table make_system(const struct selection *selection,
 	AUTO_VECTOR span_vector on = sampler_spans(profile, "mem");
 	struct table table = TABLE_OF(system_columns);
 
-	vector_for_each(track, &profile->tracks) {
+	profile_for_each_track(track, profile) {
 		const char *name = track->description.name;
 
 		if (!text_starts_with(name, "system_") || !track_is(track, "mem", name))
@@ -95,7 +95,7 @@ static struct table make_system(const struct selection *selection,
 
 		if (!levels.count)
 			continue;
-		struct cell *cells = table_add_row(&table, track - profile->tracks.items);
+		struct cell *cells = table_add_row(&table, profile_track_id(profile, track));
 
 		*cells++ = cell_text(name + strlen("system_"));
 		*cells++ = cell_integer(levels.last);

@@ -23,7 +23,7 @@ static struct table make(const struct selection *selection, const struct filter 
 
 	selection_for_each(entry, selection) {
 		const struct context_record *context =
-			&selection->profile->contexts.items[entry->what.context];
+			profile_context(selection->profile, entry->what.context);
 
 		if (context->task_state == TASK_OUTSIDE || !filter_mask_passes(&mask, entry->what))
 			continue;

@@ -28,7 +28,7 @@ static struct cell hours_left(const struct selection *selection, const char *sou
 {
 	AUTO_VECTOR span_vector on = sampler_spans(selection->profile, "pwr");
 
-	vector_for_each(track, &selection->profile->tracks) {
+	profile_for_each_track(track, selection->profile) {
 		if (!track_is(track, "pwr", "reserve") ||
 		    strcmp(track_label(track, "source"), source) != 0)
 			continue;
@@ -45,7 +45,7 @@ static struct table make(const struct selection *selection, UNUSED const struct 
 	const struct profile *profile = selection->profile;
 	struct table table = TABLE_OF(columns);
 
-	vector_for_each(track, &profile->tracks) {
+	profile_for_each_track(track, profile) {
 		if (!track_is(track, "pwr", "energy"))
 			continue;
 		struct amounts energy = track_amounts(track, selection->interval);
@@ -54,7 +54,7 @@ static struct table make(const struct selection *selection, UNUSED const struct 
 
 		if (!energy.covered)
 			continue;
-		struct cell *cells = table_add_row(&table, track - profile->tracks.items);
+		struct cell *cells = table_add_row(&table, profile_track_id(profile, track));
 
 		*cells++ = cell_text(source);
 		*cells++ = cell_real(energy.mean_rate / MICRO_PER_MILLI);

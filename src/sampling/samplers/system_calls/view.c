@@ -29,8 +29,8 @@ static struct cell *cells_for(struct table *table, struct map64 *rows,
 			      const struct profile *profile, const struct track *track)
 {
 	const char *name = track_label(track, "syscall");
-	uint64_t key = map64_pair(intern_find(&profile->texts, name),
-				  intern_find(&profile->texts, track_label(track, "bits")));
+	uint64_t key = map64_pair(profile_find_text(profile, name),
+				  profile_find_text(profile, track_label(track, "bits")));
 	uint32_t row = map64_intern(rows, key, table->rows.count);
 
 	if (row == table->rows.count) {
@@ -61,7 +61,7 @@ static void add_track(struct cell *cells, const struct track *track, int64_t sum
 
 static struct amounts total_of(const struct selection *selection, const char *name)
 {
-	vector_for_each(track, &selection->profile->tracks)
+	profile_for_each_track(track, selection->profile)
 		if (track_is(track, "swi", name))
 			return track_amounts(track, selection->interval);
 	return (struct amounts){ 0 };
@@ -76,7 +76,7 @@ static struct table make(const struct selection *selection, const struct filter 
 	struct table table = TABLE_OF(columns);
 	AUTO_MAP64 struct map64 rows = { 0 };
 
-	vector_for_each(track, &profile->tracks) {
+	profile_for_each_track(track, profile) {
 		if ((!track_is(track, "swi", "calls") && !track_is(track, "swi", "time")) ||
 		    (filter->picks[AXIS_THREAD] && !task_rows_is_picked(&picks, track)))
 			continue;

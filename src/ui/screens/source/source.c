@@ -154,7 +154,7 @@ static void add_notes(struct app *app, struct source_screen *source, bool has_sa
 	listing_explain_limits(&source->listing, notes);
 	if (has_samples)
 		return;
-	if (app->profile->inlines_folded &&
+	if (profile_inlines_are_folded(app->profile) &&
 	    profile_function_is_inlined(app->profile, source->listing.function))
 		vector_push(
 			notes,

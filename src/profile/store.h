@@ -1,0 +1,95 @@
+/* The inside of a profile. Only src/profile and tests may include this; others use profile.h. */
+#pragma once
+
+#include "base/intern.h"
+#include "profile/duplicate_names.h"
+#include "profile/profile.h"
+#include "profile/schema.h"
+#include "profile/span_index.h"
+
+struct measure {
+	struct measure_record record;
+	struct sample_log log;
+	struct span_index index;       /* where the samples are spans */
+	struct measure_totals totals;  /* of the whole run, without the spans that are still open */
+	VECTOR(struct interval) spans; /* when it was sampled; one still open ends at LONGEST_RUN */
+	VECTOR(struct loss_record) losses;
+};
+
+/* A frame's latest name and inlining. frames.h reads these. */
+struct frame_name {
+	uint32_t function, file, line;
+	uint32_t inlined;
+	uint32_t first_stack; /* no earlier stack has the frame */
+};
+
+struct profile {
+	uint64_t started; /* nanoseconds since 1970, or 0 if that is not known */
+	uint64_t end_time;
+	bool finished;	   /* the run has ended, and all of it is here */
+	uint64_t revision; /* changes with every batch */
+
+	struct intern_pool texts;
+	id_vector text_of_string;    /* equal texts share an id */
+	struct map64 masked_strings; /* the command lines that have been searched for secrets */
+	VECTOR(struct fact_record) facts;
+	VECTOR(struct binary_record) binaries;
+	VECTOR(struct function_record) functions;
+	VECTOR(struct frame_record) frames;
+	VECTOR(struct frame_name) names; /* by frame */
+	VECTOR(struct inline_record) inlines;
+	struct duplicate_names duplicate_names;
+	VECTOR(struct stack_record) stacks;
+	VECTOR(struct process_record) processes;
+	VECTOR(struct thread_record) threads;
+	VECTOR(struct context_record) contexts;
+	VECTOR(struct measure) measures;
+	VECTOR(struct state_record) states;
+	VECTOR(struct track) tracks;
+	mark_vector marks;
+	struct call_tree tree;
+	bool counts_unsampled; /* it defines the function [unsampled] */
+	bool inlines_folded;   /* see frames_fold_inlines() */
+	struct id_counts counts;
+
+	/* Coarsening renumbers stacks and adds contexts; these lead from a batch's ids to ours. */
+	bool is_renumbered;   /* until then the ids are the same, which saves reading these */
+	id_vector own_stacks; /* of those that have not been forgotten */
+	VECTOR(uint16_t) stack_depths; /* of the same */
+	uint64_t forgotten_stacks;
+	id_vector own_contexts;
+	struct map64 coarse_contexts; /* by thread */
+	uint64_t coarse_until;
+	size_t history_budget;			    /* in bytes; 0 for none */
+	size_t samples_size_left, points_size_left; /* by the last coarsening */
+};
+
+/* For a profile that is part of something else. Others come from profile_new(). */
+void profile_init(struct profile *profile);
+void profile_free(struct profile *profile);
+
+#define AUTO_PROFILE CLEANUP(profile_free)
+
+/* The profile's id for a stack that a batch refers to. */
+static inline uint32_t profile_own_stack(const struct profile *profile, uint32_t stack)
+{
+	return stack == EMPTY_STACK || !profile->is_renumbered ?
+		       stack :
+		       profile->own_stacks.items[stack - profile->forgotten_stacks - 1];
+}
+
+/* Whether that entry of its log is one span, and not a sample or a sum of coarse time. */
+static inline bool measure_is_span_at(const struct measure *measure, size_t position)
+{
+	return measure->record.is_span && position >= measure->log.coarse.amounts.count;
+}
+
+/* Adds to the measure's log. What reaches back into coarse time is moved or cut. */
+void measure_add_sample(struct measure *measure, uint64_t time, struct sample_key what,
+			uint64_t weight);
+
+/* In frames.c. Makes the call tree anew, after the stacks have got other ids. */
+void frames_renumbered(struct profile *profile);
+
+/* In frames.c. Takes a batch's frames, names and stacks, and extends the call tree. */
+void frames_apply(struct profile *profile, const struct batch *batch);
