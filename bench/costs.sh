@@ -110,13 +110,13 @@ echo "$("$pitop" --version), $(perf --version), Linux $(uname -r), $(nproc) CPUs
 	"$(sed -n 's/^model name[^:]*: //p' /proc/cpuinfo | head -1)"
 heading "Complete stacks, %" pitop " "
 for program in $programs; do
-	row "$program" "$program.complete" 1 "" "99 %" "a >= 99"
+	row "$program" "$program.complete" 1 "" "99.5 %" "a >= 99.5"
 done
 row "(samples lost)" lost 1
 costs "Own CPU of record and report, s" cpu 1 10
 costs "Own peak memory, MB" memory 0.001 4
 costs "File size, MB" file 0.000001 100
-heading "Slowdown at a 32 kB stack copy"
+heading "Slowdown; perf copies 32 kB"
 row "time taken from a loop, %" pitop.taken 1 perf.taken "2 %, and perf's" "a <= 2 && a <= b"
 row "  perf with no stack at all" pitop.taken 1 timer.taken
 for program in $programs; do

@@ -4,7 +4,7 @@
 set -eu
 pitop=$1
 shift
-[ $# -gt 0 ] || set -- cc1plus make python3 node java ripgrep gofmt openssl redis
+[ $# -gt 0 ] || set -- cc1plus clang rustc make python3 node java ripgrep gofmt openssl redis
 here=$(dirname "$0")
 # shellcheck source=bench/common.sh
 . "$here/common.sh"

@@ -82,6 +82,7 @@ needs() {
 		real mold mold
 		real libdevel-nytprof-perl nytprofhtml
 		bench linux-perf perf
+		bench rustc rustc
 		bench libc6-dbg /usr/lib/debug/.build-id/
 	LIST
 }

@@ -32,6 +32,11 @@ cc1plus)
 	exec "$(g++ -print-prog-name=cc1plus)" -quiet -imultiarch "$(g++ -print-multiarch)" \
 		-D_GNU_SOURCE -O2 "$here/heavy.cc" -o /dev/null
 	;;
+clang) exec clang++ -std=c++17 -O2 -c "$here/heavy.cc" -o /dev/null ;;
+rustc)
+	enter_scratch_folder
+	rustc -O --emit obj "$here/words.rs"
+	;;
 perl) exec perl "$here/words.pl" >/dev/null ;;
 zstd) exec zstd -q -12 --stdout "$(g++ -print-prog-name=cc1plus)" >/dev/null ;;
 make)
