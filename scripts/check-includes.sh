@@ -24,13 +24,14 @@ has_no_circle() {
 
 may_include base
 may_include os base
+may_include capture base toy/capture.h 'runtimes/[a-z0-9_]*/capture.h'
 may_include config base
 may_include profile base
 may_include symbols base os
 may_include unwind base os symbols
-may_include sampling base os config profile
-may_include runtimes base os symbols unwind profile
-may_include collect base os config sampling symbols unwind runtimes profile
+may_include sampling base os capture config profile
+may_include runtimes base os capture symbols unwind profile
+may_include collect base os capture config sampling symbols unwind runtimes profile
 may_include import base os config sampling symbols unwind runtimes collect profile
 may_include listing base os symbols import profile
 may_include doctor base os config sampling collect

@@ -135,6 +135,8 @@ struct collector *collector_new(struct target *target, struct recorded_system *r
 		(struct runtime_host){ &collector->recorder, &collector->tasks.warnings,
 				       recorded ? &recorded->origin : NULL,
 				       .state_limits = state_limits };
+	if (!recorded)
+		target->plans = stacks->runtimes.host.plans = &collector->plans;
 	collector->unsampled.tasks = &collector->tasks;
 	collector->tasks.start = collector->unsampled.start = &collector->start;
 	/* In a live session, the settings switch them on. */
@@ -280,6 +282,7 @@ void collector_free(struct collector *collector)
 	unsampled_free(&collector->unsampled);
 	stacks_free(&collector->stacks);
 	tasks_free(&collector->tasks);
+	capture_plans_free(&collector->plans);
 	if (collector->stacks.recorded)
 		collector->stacks.recorded->free_binaries(collector->stacks.recorded);
 	recorder_free(&collector->recorder);

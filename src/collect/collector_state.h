@@ -1,6 +1,7 @@
 /* The parts of the collector, for the files of collect/ alone. */
 #pragma once
 
+#include "capture/plans.h"
 #include "collect/kernel_samples.h"
 #include "collect/stacks.h"
 #include "collect/unsampled/unsampled.h"
@@ -10,6 +11,7 @@ struct collector {
 	struct recorder recorder;
 	struct tasks tasks;
 	struct stacks stacks;
+	struct capture_plans plans;
 	struct kernel_samples kernel_samples;
 	struct unsampled_recorder unsampled;
 	void (*look_ahead)(void *context, struct event_sink *sink);

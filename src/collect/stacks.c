@@ -56,6 +56,15 @@ static uint32_t kernel_frame(struct stacks *stacks, uint64_t address)
 			 name);
 }
 
+/* A source's plans can be out of step with the events, around an exec or where a pid is reused. */
+static const struct captured *own_capture(const struct runtime_process *process,
+					  const struct sample_event *sample)
+{
+	const struct captured *captured = sample->captured;
+
+	return captured && captured->label.lineage == process->plan.lineage ? captured : NULL;
+}
+
 static void add_user_frames(struct stacks *stacks, struct process *process,
 			    const struct sample_event *sample, uint64_t time)
 {
@@ -67,6 +76,7 @@ static void add_user_frames(struct stacks *stacks, struct process *process,
 			vector_push(frames, TRUNCATED_FRAME);
 		return;
 	}
+	process->for_runtimes.captured = own_capture(&process->for_runtimes, sample);
 	struct generated_code *generated =
 		runtimes_begin_sample(&stacks->runtimes, &process->for_runtimes, time);
 

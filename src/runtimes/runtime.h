@@ -8,6 +8,7 @@
 #include <sys/types.h>
 
 #include "base/text.h"
+#include "capture/captured.h"
 #include "profile/recorder.h"
 #include "unwind/unwinder.h"
 
@@ -26,6 +27,7 @@ struct runtime_host {
 	bool enabled;			       /* whether runtimes are to name code at present */
 	/* Tells the user and the recording that a file has passed these limits. */
 	void (*state_limits)(struct runtime_host *host, const char *path, limit_set limits);
+	struct capture_plans *plans; /* for plan.h; NULL in an import */
 };
 
 /* A process as runtimes see it. The collector owns what it points to, and keeps that current. */
@@ -34,6 +36,10 @@ struct runtime_process {
 	struct address_space *space; /* NULL in a row that is no process, such as [idle] */
 	char *const *command;	     /* points to NULL while the command line is unknown */
 	const uint64_t *ended;	     /* points to TIME_NEVER while it runs */
+
+	/* For plan.h. */
+	struct capture_label plan;
+	const struct captured *captured;
 
 	/* The registry's own. */
 	struct runtime_instance *instances;

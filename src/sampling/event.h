@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/machine.h"
+#include "capture/captured.h"
 
 enum event_kind {
 	EVENT_SAMPLE,
@@ -55,7 +56,8 @@ struct sample_event {
 	bool by_stop;		  /* ptrace took it */
 	enum user_state user;
 	struct registers registers;
-	struct stack_copy stack; /* empty where stacks are not taken */
+	struct stack_copy stack;	 /* empty where stacks are not taken */
+	const struct captured *captured; /* by its process's capture plan; or NULL */
 
 	/* Only in imported files. */
 	const uint64_t *user_frames; /* as kernel_frames; they stand in for the stack's copy */

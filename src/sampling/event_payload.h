@@ -1,7 +1,7 @@
 /*
- * An event's payload is all that its pointers lead to: a sample's stack copy and call chains, a
- * path or a name. Whoever keeps an event copies the payload whole, with these two functions, so a
- * new part of a sample is added here alone.
+ * An event's payload is all that its pointers lead to: a sample's stack copy, call chains and
+ * capture, a path or a name. Whoever keeps an event copies the payload whole, with these two
+ * functions, so a new part of a sample is added here alone.
  */
 #pragma once
 
@@ -20,12 +20,17 @@ static inline bool event_has_name(const struct event *event)
 	       event->kind == EVENT_NOTICE;
 }
 
+static inline size_t event_captured_size(const struct captured *captured)
+{
+	return captured ? sizeof(*captured) + captured->size : 0;
+}
+
 static inline size_t event_payload_size(const struct event *event)
 {
 	const struct sample_event *sample = &event->sample;
 
 	if (event->kind == EVENT_SAMPLE)
-		return sample->stack.size +
+		return sample->stack.size + event_captured_size(sample->captured) +
 		       sizeof(uint64_t) * (sample->stack.frame_chain_length +
 					   sample->kernel_frame_count + sample->user_frame_count);
 	if (event->kind == EVENT_MAPPING)
@@ -58,6 +63,8 @@ static inline void event_move_payload(struct event *event, void *room)
 		sample->stack.frame_chain =
 			event_copy_part(&at, sample->stack.frame_chain,
 					sample->stack.frame_chain_length * sizeof(uint64_t));
+		sample->captured = event_copy_part(&at, sample->captured,
+						   event_captured_size(sample->captured));
 		sample->stack.bytes = event_copy_part(&at, sample->stack.bytes, sample->stack.size);
 	} else if (event->kind == EVENT_MAPPING) {
 		mapping->path = event_copy_part(&at, mapping->path, event_text_size(mapping->path));

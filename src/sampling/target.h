@@ -13,8 +13,9 @@ enum target_kind {
 
 struct target {
 	enum target_kind kind;
-	id_vector processes;   /* those alive, children included; empty for the system */
-	struct tracer *tracer; /* while the ptrace back end is attached */
+	id_vector processes;	     /* those alive, children included; empty for the system */
+	struct tracer *tracer;	     /* while the ptrace back end is attached */
+	struct capture_plans *plans; /* the collector's; NULL where there is none */
 	/* Adds to the list the children that were forked a moment ago. May be NULL. */
 	void (*catch_up)(const struct target *self);
 

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "capture/plans.h"
 #include "collect/tasks/cgroup.h"
 #include "collect/tasks/reading.h"
 #include "collect/tasks/table.h"
@@ -46,6 +47,15 @@ uint32_t tasks_context(struct tasks *tasks, struct thread *thread, struct contex
 	return thread->context;
 }
 
+static void inherit_plan(struct tasks *tasks, struct process *child, const struct process *parent)
+{
+	if (!parent->for_runtimes.plan.kind || parent->ended != TIME_NEVER)
+		return;
+	child->for_runtimes.plan = parent->for_runtimes.plan;
+	capture_plans_set(tasks->target->plans, child->pid,
+			  capture_plans_find(tasks->target->plans, parent->pid));
+}
+
 static struct process *fork_process(struct tasks *tasks, const struct thread *parent, uint32_t pid)
 {
 	struct process *process = task_table_add_process(tasks, pid, parent->name);
@@ -60,6 +70,7 @@ static struct process *fork_process(struct tasks *tasks, const struct thread *pa
 	process->title_reads = TITLE_READS;
 	refresh_process(tasks, parent->process);
 	task_cgroup_inherit(process, parent->process);
+	inherit_plan(tasks, process, parent->process);
 	task_table_list_process(tasks, process);
 	return process;
 }

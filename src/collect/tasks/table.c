@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/plans.h"
 #include "collect/tasks/cgroup.h"
 
 /* Pids are reused, so a chain of parents can be a circle. */
@@ -104,6 +105,8 @@ void task_table_end_process(struct tasks *tasks, struct process *process)
 		return;
 	process->ended = tasks->now;
 	list_in_target(tasks, process->pid, false);
+	if (process->for_runtimes.plan.kind)
+		capture_plans_set(tasks->target->plans, process->pid, NULL);
 }
 
 struct process *task_table_add_process(struct tasks *tasks, uint32_t pid, const char *name)
