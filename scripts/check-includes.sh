@@ -30,7 +30,7 @@ may_include profile base
 may_include symbols base os
 may_include unwind base os symbols
 may_include sampling base os capture config profile
-may_include runtimes base os capture symbols unwind profile
+may_include runtimes base os capture symbols unwind profile sampling/event.h
 may_include collect base os capture config sampling symbols unwind runtimes profile
 may_include import base os config sampling symbols unwind runtimes collect profile
 may_include listing base os symbols import profile

@@ -65,6 +65,9 @@ needs() {
 		fresh debootstrap debootstrap
 		fresh git git
 		fresh tmux tmux
+		languages python3 /usr/bin/python3
+		languages default-jdk-headless /usr/bin/javac
+		languages nodejs /usr/bin/node
 		real g++ g++
 		real perl perl
 		real zstd zstd

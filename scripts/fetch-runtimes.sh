@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs from conda-forge each version of Python, Java and Node.js that `make test-real` runs, and
-# py-spy for the benchmark. It needs micromamba. Usage: fetch-runtimes.sh FOLDER [NAME...]
+# py-spy for the benchmark. It needs micromamba.
+# Usage: fetch-runtimes.sh FOLDER [NAME...], or fetch-runtimes.sh --list for the names
 set -eu
 
 # A line is the name of a folder, and the packages that go into it.
@@ -27,6 +28,10 @@ runtimes() {
 	LIST
 }
 
+if [ "$1" = --list ]; then
+	runtimes | cut -d' ' -f1
+	exit
+fi
 folder=$1
 shift
 runtimes | while read -r name packages; do

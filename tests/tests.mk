@@ -1,11 +1,12 @@
 # The tests. tests/e2e/ drives the built program, tests/public/ reads other people's files,
-# tests/real/ profiles other people's programs, and the other folders mirror src/.
+# tests/real/ profiles other people's programs, tests/languages/ those in Python, Java and
+# JavaScript, and the other folders mirror src/.
 # tests/programs/ holds programs whose true profile is known.
 
 SUPPORT_OBJECTS := $(call objects,$(call sources_under,tests/support))
 E2E_OBJECTS := $(call objects,$(call sources_under,tests/e2e))
 UNIT_OBJECTS := $(call objects,$(filter-out \
-	$(addprefix tests/,$(addsuffix /%,support e2e public real programs vm)), \
+	$(addprefix tests/,$(addsuffix /%,support e2e public real languages programs vm)), \
 	$(call sources_under,tests)))
 
 PROGRAM_SOURCES := $(filter-out tests/programs/lib%,$(wildcard tests/programs/*.c))
@@ -34,7 +35,9 @@ $(BUILD)/tests/unit: $(UNIT_OBJECTS) $(BUILD)/tests/programs/libmock_nvml.so
 $(BUILD)/tests/e2e: $(E2E_OBJECTS)
 $(BUILD)/tests/public: $(call objects,$(call sources_under,tests/public))
 $(BUILD)/tests/real: $(call objects,$(call sources_under,tests/real))
-$(addprefix $(BUILD)/tests/,unit e2e public real): $(SUPPORT_OBJECTS) $(BUILD)/libpitop.a
+$(BUILD)/tests/languages: $(call objects,$(filter-out tests/languages/programs/%, \
+	$(call sources_under,tests/languages)))
+$(addprefix $(BUILD)/tests/,unit e2e public real languages): $(SUPPORT_OBJECTS) $(BUILD)/libpitop.a
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
 	@$(LINK) $(filter %.o,$^) $(BUILD)/libpitop.a $(LIBRARIES) -lcriterion -o $@
@@ -43,7 +46,7 @@ $(addprefix $(BUILD)/tests/,unit e2e public real): $(SUPPORT_OBJECTS) $(BUILD)/l
 run_tests = $(BUILD)/tests/$(1) --jobs 2 --tap=$(BUILD)/tests/$(1).tap \
 	$(if $(ONLY),--filter '$(ONLY)')
 
-.PHONY: test test-build test-public test-real
+.PHONY: test test-build test-public test-languages test-versions test-real
 test-build: $(BUILD)/pitop $(BUILD)/tests/unit $(BUILD)/tests/e2e $(PROGRAMS)
 
 test: ## install what is missing, build, and run the tests
@@ -58,10 +61,24 @@ test-public: ## read other people's files in the folder DATA (see docs/trace-poi
 	@$(MAKE) $(PARALLEL) $(BUILD)/tests/public
 	PITOP_PUBLIC_DATA="$$(realpath "$(DATA)")" $(call run_tests,public)
 
-test-real: ## profile real programs, and give each export to its reader
+test-languages: ## profile programs under the distribution's Python, Java and Node.js
+	@scripts/dependencies.sh install build test languages
+	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BUILD)/tests/languages
+	$(call run_tests,languages)
+
+# Where scripts/fetch-runtimes.sh installs them. VERSIONS='python-3.9 java-21' chooses some.
+RUNTIMES ?= build/runtimes
+
+test-versions: ## the same under every version that pitop reads, from conda-forge
+	@scripts/dependencies.sh install build test
+	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BUILD)/tests/languages
+	ONLY='$(ONLY)' scripts/test-versions.sh $(BUILD)/tests/languages $(RUNTIMES) $(VERSIONS)
+
+test-real: ## profile real programs, give each export to its reader, and do test-versions
 	@scripts/dependencies.sh install build test real
 	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BUILD)/tests/real
 	$(call run_tests,real)
+	$(if $(ONLY),,@$(MAKE) --no-print-directory test-versions)
 
 # Programs that need more than the rule above bring their own rules.
 include $(filter-out tests/vm/%,$(wildcard tests/*/*.mk))

@@ -70,6 +70,17 @@ static void state_limits(struct runtime_host *host, const char *path, limit_set 
 			   limits);
 }
 
+static uint32_t native_frame(struct runtime_host *host, const struct stack_frame *native)
+{
+	return stacks_native_frame(container_of(host, struct stacks, runtimes.host), native);
+}
+
+static void name_thread(struct runtime_host *host, uint32_t pid, uint32_t tid, const char *name)
+{
+	tasks_give_name(&container_of(host, struct collector, stacks.runtimes.host)->tasks,
+			(struct task_id){ pid, tid }, name);
+}
+
 static struct context_record place_of(const struct collector *collector,
 				      const struct sample_event *sample)
 {
@@ -98,8 +109,7 @@ static void add_sample(struct collector *collector, const struct event *event)
 	if (!tasks_is_in_target(&collector->tasks, thread->process))
 		return;
 	recorder_expect_context(&collector->recorder, thread->record, sample->cpu);
-	const id_vector *frames =
-		stacks_frames(&collector->stacks, thread->process, sample, event->time);
+	const id_vector *frames = stacks_frames(&collector->stacks, thread->process, event, sample);
 
 	record.context = tasks_context(&collector->tasks, thread, place_of(collector, sample));
 	if (record.context != NO_ID)
@@ -131,10 +141,12 @@ struct collector *collector_new(struct target *target, struct recorded_system *r
 	stacks->recorder = &collector->recorder;
 	stacks->recorded = recorded;
 	stacks->user.binaries = &collector->tasks.binaries;
-	stacks->runtimes.host =
-		(struct runtime_host){ &collector->recorder, &collector->tasks.warnings,
-				       recorded ? &recorded->origin : NULL,
-				       .state_limits = state_limits };
+	stacks->runtimes.host = (struct runtime_host){ &collector->recorder,
+						       &collector->tasks.warnings,
+						       recorded ? &recorded->origin : NULL,
+						       .state_limits = state_limits,
+						       .native_frame = native_frame,
+						       .name_thread = name_thread };
 	if (!recorded)
 		target->plans = stacks->runtimes.host.plans = &collector->plans;
 	collector->unsampled.tasks = &collector->tasks;

@@ -102,6 +102,7 @@ static void configure_collector(struct sampler_set *set)
 	set->collector->stacks.cuts.setting_bytes = set->content.stack_bytes;
 	set->collector->stacks.user.symbols_only = !set->settings.general.debug_info;
 	set->collector->stacks.runtimes.host.enabled = binaries;
+	set->collector->stacks.runtimes.host.reads_languages = true;
 	set->collector->native_tasks = set->content.native_tasks;
 	collector_list_binaries(set->collector, set->sampling && binaries);
 }

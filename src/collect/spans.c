@@ -17,7 +17,7 @@ bool spans_unwind(struct collector *collector, const struct event *sample, id_ve
 	struct process *process =
 		tasks_thread(&collector->tasks, sample->pid, sample->tid)->process;
 	const id_vector *frames =
-		stacks_frames(&collector->stacks, process, &sample->sample, sample->time);
+		stacks_frames(&collector->stacks, process, sample, &sample->sample);
 
 	stack->count = 0;
 	vector_append(stack, frames->items, frames->count);

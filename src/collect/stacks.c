@@ -2,7 +2,7 @@
 
 #include "unwind/call_chain.h"
 
-static uint32_t native_frame(struct stacks *stacks, const struct stack_frame *native)
+uint32_t stacks_native_frame(struct stacks *stacks, const struct stack_frame *native)
 {
 	struct site *site = &native->binary->sites.items[native->site];
 
@@ -66,8 +66,9 @@ static const struct captured *own_capture(const struct runtime_process *process,
 }
 
 static void add_user_frames(struct stacks *stacks, struct process *process,
-			    const struct sample_event *sample, uint64_t time)
+			    const struct event *event, const struct sample_event *sample)
 {
+	struct runtime_sample for_runtimes = { event->tid, event->time, sample, &stacks->unwound };
 	struct unwound_stack *unwound = &stacks->unwound;
 	id_vector *frames = &stacks->frames;
 
@@ -78,7 +79,7 @@ static void add_user_frames(struct stacks *stacks, struct process *process,
 	}
 	process->for_runtimes.captured = own_capture(&process->for_runtimes, sample);
 	struct generated_code *generated =
-		runtimes_begin_sample(&stacks->runtimes, &process->for_runtimes, time);
+		runtimes_begin_sample(&stacks->runtimes, &process->for_runtimes, &for_runtimes);
 
 	if (sample->user_frame_count)
 		call_chain_resolve(&process->space, sample->user_frames, sample->user_frame_count,
@@ -90,17 +91,19 @@ static void add_user_frames(struct stacks *stacks, struct process *process,
 	if (process->in_exec && !unwound->count && sample->kernel_frame_count)
 		return;
 	process->in_exec = false;
-	if (!unwound->complete && stacks->cuts.setting_bytes)
-		cut_stacks_note(&stacks->cuts, stacks->recorder, sample, unwound);
 	if (!unwound->complete)
 		vector_push(frames, TRUNCATED_FRAME);
+	runtimes_begin_stack(&process->for_runtimes, frames);
+	if (!unwound->complete && stacks->cuts.setting_bytes && frames->count &&
+	    frames->items[0] == TRUNCATED_FRAME)
+		cut_stacks_note(&stacks->cuts, stacks->recorder, sample, unwound);
 	if (!unwound->count)
 		vector_push(frames,
 			    nameless_frame(stacks, &stacks->stray_frames,
 					   sample->registers.value[REGISTER_PC], "[unknown]"));
 	for (size_t i = unwound->count; i-- > 0;)
 		if (!runtimes_translate(&process->for_runtimes, &unwound->frames[i], frames))
-			vector_push(frames, native_frame(stacks, &unwound->frames[i]));
+			vector_push(frames, stacks_native_frame(stacks, &unwound->frames[i]));
 }
 
 static void free_frame_ids(struct stacks *stacks)
@@ -111,7 +114,7 @@ static void free_frame_ids(struct stacks *stacks)
 }
 
 const id_vector *stacks_frames(struct stacks *stacks, struct process *process,
-			       const struct sample_event *sample, uint64_t time)
+			       const struct event *event, const struct sample_event *sample)
 {
 	bool charge_user = sample->charge_user && sample->user != USER_NONE;
 	id_vector *frames = &stacks->frames;
@@ -131,7 +134,7 @@ const id_vector *stacks_frames(struct stacks *stacks, struct process *process,
 	if (sample->kernel_cut && !charge_user)
 		vector_push(frames, TRUNCATED_FRAME);
 	else
-		add_user_frames(stacks, process, sample, time);
+		add_user_frames(stacks, process, event, sample);
 	if (charge_user && frames->count)
 		return frames;
 	for (size_t i = sample->kernel_frame_count; i-- > 0;)

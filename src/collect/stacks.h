@@ -22,10 +22,12 @@ struct stacks {
 	struct user_names user;
 };
 
-/* The frames of a sample of that time, of which the root is first. They last until the next call.
- */
+/* The frames of the event's sample, of which the root is first. They last until the next call. */
 const id_vector *stacks_frames(struct stacks *stacks, struct process *process,
-			       const struct sample_event *sample, uint64_t time);
+			       const struct event *event, const struct sample_event *sample);
+
+/* The frame as its binary names it. */
+uint32_t stacks_native_frame(struct stacks *stacks, const struct stack_frame *native);
 
 /* Call it while the binaries still exist. */
 void stacks_free(struct stacks *stacks);

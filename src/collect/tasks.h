@@ -48,6 +48,7 @@ struct thread {
 	uint32_t tid;
 	uint32_t record;
 	char name[TASK_NAME_SIZE];
+	char given_name[TASK_NAME_SIZE]; /* by its language, or "". It is not inherited */
 	struct process *process;
 	uint64_t ended;
 	uint32_t cgroup_moves;			 /* its process's, when its record was written */
@@ -97,6 +98,9 @@ struct thread *tasks_find_thread(const struct tasks *tasks, struct task_id id);
  * either, it is the row of tasks without a number.
  */
 struct thread *tasks_any_thread(struct tasks *tasks, uint32_t pid);
+
+/* Shows a known thread under the name that its language gave it, in place of the kernel's. */
+void tasks_give_name(struct tasks *tasks, struct task_id id, const char *name);
 
 /* False only where the target is a cgroup, and the process is outside it. */
 bool tasks_is_in_target(struct tasks *tasks, struct process *process);

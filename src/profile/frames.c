@@ -32,6 +32,11 @@ void frames_chain(const struct profile *profile, uint32_t frame, struct inline_c
 	}
 }
 
+bool frames_is_hidden(const struct profile *profile, struct stack_record stack)
+{
+	return stack.is_dispatch && !profile->shows_dispatch && stack.parent != EMPTY_STACK;
+}
+
 /* In two steps, since the second needs what the first has fetched. */
 static void prefetch_for_stacks(const struct profile *profile, size_t next)
 {
@@ -49,6 +54,19 @@ static void prefetch_for_stacks(const struct profile *profile, size_t next)
 				   profile->names.items[near.frame].function);
 }
 
+/* Returns the node of the frame's innermost function. */
+static uint32_t add_chain(struct profile *profile, uint32_t node, uint32_t frame)
+{
+	struct call_tree *tree = &profile->tree;
+	struct inline_chain chain;
+
+	frames_chain(profile, frame, &chain);
+	do
+		node = call_tree_child(tree, node, chain.frames[--chain.count].function);
+	while (chain.count && tree->nodes.count < MOST_NODES(profile->stacks.count));
+	return node;
+}
+
 /*
  * Works out the nodes of the stacks from `first` on. A few are redone in place, which leaves
  * their old nodes without samples; for many, it costs little more to start afresh.
@@ -56,7 +74,6 @@ static void prefetch_for_stacks(const struct profile *profile, size_t next)
 static void grow_tree(struct profile *profile, size_t first)
 {
 	struct call_tree *tree = &profile->tree;
-	struct inline_chain chain;
 
 	if (first < tree->leaves.count) {
 		tree->redone_stacks += tree->leaves.count - first;
@@ -69,10 +86,8 @@ static void grow_tree(struct profile *profile, size_t first)
 		uint32_t node = tree->leaves.items[stack.parent].node;
 
 		prefetch_for_stacks(profile, i);
-		frames_chain(profile, stack.frame, &chain);
-		do
-			node = call_tree_child(tree, node, chain.frames[--chain.count].function);
-		while (chain.count && tree->nodes.count < MOST_NODES(profile->stacks.count));
+		if (!frames_is_hidden(profile, stack))
+			node = add_chain(profile, node, stack.frame);
 		call_tree_add_stack(tree, node,
 				    stack.parent == EMPTY_STACK &&
 					    profile_function_is_unsampled(
@@ -86,6 +101,16 @@ void frames_fold_inlines(struct profile *profile, bool fold)
 	if (profile->inlines_folded == fold)
 		return;
 	profile->inlines_folded = fold;
+	profile->revision++;
+	call_tree_reset(&profile->tree);
+	grow_tree(profile, profile->stacks.count);
+}
+
+void frames_show_dispatch(struct profile *profile, bool show)
+{
+	if (profile->shows_dispatch == show)
+		return;
+	profile->shows_dispatch = show;
 	profile->revision++;
 	call_tree_reset(&profile->tree);
 	grow_tree(profile, profile->stacks.count);
@@ -128,7 +153,7 @@ void frames_apply(struct profile *profile, const struct batch *batch)
 		vector_push(&profile->own_stacks, profile->stacks.count);
 		vector_push(&profile->stacks,
 			    (struct stack_record){ profile_own_stack(profile, stack->parent),
-						   stack->frame });
+						   stack->frame, stack->is_dispatch });
 	}
 	grow_tree(profile, MAX(first_changed, EMPTY_STACK + 1));
 }

@@ -25,3 +25,9 @@ void frames_whole_chain(const struct profile *profile, uint32_t frame, struct in
 
 /* Charges inlined functions to those that hold them, or stops doing so. Renumbers the nodes. */
 void frames_fold_inlines(struct profile *profile, bool fold);
+
+/* Shows the interpreters' dispatch frames, or hides them as at first. Renumbers the nodes. */
+void frames_show_dispatch(struct profile *profile, bool show);
+
+/* Whether tables leave out the stack's last frame. They never leave out a root. */
+bool frames_is_hidden(const struct profile *profile, struct stack_record stack);

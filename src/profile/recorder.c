@@ -42,6 +42,7 @@ void recorder_free(struct recorder *recorder)
 	intern_free(&recorder->binaries);
 	intern_free(&recorder->functions);
 	intern_free(&recorder->inlines);
+	map64_free(&recorder->line_frames);
 	map64_free(&recorder->name_rows);
 	map64_free(&recorder->inlining_rows);
 	array_for_each(contexts, recorder->contexts)
@@ -121,6 +122,11 @@ uint32_t recorder_binary(struct recorder *recorder, const char *path, const char
 	binary.name = recorder_string(recorder, name);
 	binary.folder = recorder_string(recorder, folder);
 	binary.build_id = recorder_string(recorder, build_id);
+	return recorder_binary_of(recorder, binary);
+}
+
+uint32_t recorder_binary_of(struct recorder *recorder, struct binary_record binary)
+{
 	return DEFINE(recorder, binaries, binary);
 }
 
@@ -151,7 +157,9 @@ uint32_t recorder_stack(struct recorder *recorder, uint32_t parent, uint32_t fra
 		parent == EMPTY_STACK ? parent : parent - recorder->forgotten_stacks, frame);
 
 	if (id == next)
-		vector_push(&recorder->batch.stacks, (struct stack_record){ parent, frame });
+		vector_push(&recorder->batch.stacks,
+			    (struct stack_record){ parent, frame & ~AS_DISPATCH,
+						   !!(frame & AS_DISPATCH) });
 	return recorder->forgotten_stacks + id;
 }
 
@@ -250,7 +258,19 @@ uint32_t recorder_frame(struct recorder *recorder, struct frame_record frame,
 	return name.frame;
 }
 
-/* A name that has not left yet is replaced where it is, so that the file holds only the last. */
+uint32_t recorder_line_frame(struct recorder *recorder, uint32_t function, uint32_t line)
+{
+	uint32_t frame = map64_intern(&recorder->line_frames, map64_pair(function, line),
+				      recorder->frame_count);
+	struct function_record record;
+
+	if (frame != recorder->frame_count)
+		return frame;
+	memcpy(&record, intern_get(&recorder->functions, function), sizeof(record));
+	return recorder_frame(recorder, (struct frame_record){ 0, record.binary },
+			      (struct name_record){ 0, function, record.file, line });
+}
+
 uint32_t recorder_unsampled_frame(struct recorder *recorder)
 {
 	uint32_t binary = recorder_binary(recorder, UNSAMPLED, NULL, BINARY_ANONYMOUS);
@@ -260,6 +280,7 @@ uint32_t recorder_unsampled_frame(struct recorder *recorder)
 			      (struct name_record){ .function = function });
 }
 
+/* A name that has not left yet is replaced where it is, so that the file holds only the last. */
 void recorder_rename(struct recorder *recorder, struct name_record name, uint32_t innermost)
 {
 	struct batch *batch = &recorder->batch;

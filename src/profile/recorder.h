@@ -9,6 +9,9 @@
 #include "base/tree_index.h"
 #include "profile/records.h"
 
+/* Wherever a stack's frames are given, this bit on a frame's id sets the stack's `is_dispatch`. */
+#define AS_DISPATCH (1U << 31)
+
 /* A sample of the batch whose stack is yet to be looked up. */
 struct pending_sample {
 	uint32_t row, frame_count;
@@ -33,6 +36,7 @@ struct recorder {
 	VECTOR(struct pending_sample) pending;
 	id_vector pending_frames;
 	struct map64 name_rows, inlining_rows; /* in the batch, by frame */
+	struct map64 line_frames;	       /* by function and line */
 	uint32_t frame_count, process_count, thread_count, context_count;
 };
 
@@ -85,6 +89,7 @@ void recorder_forget_stacks(struct recorder *recorder);
 uint32_t recorder_string(struct recorder *recorder, const char *text);
 uint32_t recorder_binary(struct recorder *recorder, const char *path, const char *build_id,
 			 enum binary_kind kind);
+uint32_t recorder_binary_of(struct recorder *recorder, struct binary_record binary);
 uint32_t recorder_function(struct recorder *recorder, uint32_t binary, const char *name,
 			   uint64_t start, enum function_naming naming);
 uint32_t recorder_function_of(struct recorder *recorder, struct function_record function);
@@ -115,6 +120,9 @@ void recorder_sample(struct recorder *recorder, struct sample_record sample,
 /* Each call makes a new frame, with the given name; name.frame is ignored. */
 uint32_t recorder_frame(struct recorder *recorder, struct frame_record frame,
 			struct name_record name);
+
+/* The frame of a language's function at a line of its `file`. Equal arguments give equal ids. */
+uint32_t recorder_line_frame(struct recorder *recorder, uint32_t function, uint32_t line);
 
 /* Makes a frame of the function [unsampled]. A stack has that frame alone. */
 uint32_t recorder_unsampled_frame(struct recorder *recorder);

@@ -11,6 +11,7 @@
 #include "base/series.h"
 #include "base/text.h"
 #include "profile/facts.h"
+#include "profile/language.h"
 
 /* Id 0 of these kinds is built in, and is never in a batch. */
 #define EMPTY_STRING 0
@@ -50,9 +51,11 @@ enum binary_kind {
 	BINARY_KIND_COUNT
 };
 
+/* For a language other than native code, it is a source file or a package. */
 struct binary_record {
 	uint32_t name, folder, build_id;
 	uint32_t kind;
+	uint32_t language;
 };
 
 enum function_naming {
@@ -65,7 +68,7 @@ enum function_naming {
 };
 
 struct function_record {
-	uint64_t start;
+	uint64_t start; /* its address; in a language, its first line or 0 */
 	uint32_t binary, name;
 	uint32_t naming;
 	uint32_t file; /* where a function that is private to its source file is defined */
@@ -99,6 +102,7 @@ struct inlining_record {
 
 struct stack_record {
 	uint32_t parent, frame;
+	uint32_t is_dispatch; /* the frame is an interpreter's, at work for a language's function */
 };
 
 /*

@@ -50,6 +50,7 @@ struct profile {
 	struct call_tree tree;
 	bool counts_unsampled; /* it defines the function [unsampled] */
 	bool inlines_folded;   /* see frames_fold_inlines() */
+	bool shows_dispatch;   /* see frames_show_dispatch() */
 	struct id_counts counts;
 
 	/* Coarsening renumbers stacks and adds contexts; these lead from a batch's ids to ours. */

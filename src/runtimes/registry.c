@@ -23,7 +23,8 @@ static struct runtime_instance *offer(struct runtimes *runtimes, size_t row,
 	const struct runtime *runtime = registry[row];
 	struct runtime_instance **place = &process->instances;
 
-	if (runtime->is_for_imports != !!runtimes->host.origin || !runtime->recognises(binary))
+	if (!runtime_is_enabled(runtime, &runtimes->host) ||
+	    runtime->is_for_imports != !!runtimes->host.origin || !runtime->recognises(binary))
 		return NULL;
 	while (*place && (*place)->row < row)
 		place = &(*place)->next;
@@ -46,13 +47,16 @@ static struct runtime_instance *offer(struct runtimes *runtimes, size_t row,
 	return instance;
 }
 
+/* A bit for the perf maps, and one for the languages. */
+static unsigned int enabled_kinds(const struct runtime_host *host)
+{
+	return host->enabled | host->reads_languages << 1;
+}
+
 void runtimes_notice(struct runtimes *runtimes, struct runtime_process *process,
 		     struct binary *binary)
 {
-	if (!runtimes->host.enabled) {
-		process->was_examined = false;
-		return;
-	}
+	process->examined_for &= enabled_kinds(&runtimes->host);
 	for (size_t row = 0; row < ARRAY_SIZE(registry); row++) {
 		struct runtime_instance *instance = offer(runtimes, row, process, binary);
 
@@ -64,7 +68,7 @@ void runtimes_notice(struct runtimes *runtimes, struct runtime_process *process,
 /* No event tells of the mappings that a process has inherited. */
 static void examine(struct runtimes *runtimes, struct runtime_process *process)
 {
-	process->was_examined = true;
+	process->examined_for = enabled_kinds(&runtimes->host);
 	if (!process->space)
 		return;
 	vector_for_each(code, &process->space->mappings)
@@ -73,24 +77,39 @@ static void examine(struct runtimes *runtimes, struct runtime_process *process)
 }
 
 struct generated_code *runtimes_begin_sample(struct runtimes *runtimes,
-					     struct runtime_process *process, uint64_t time)
+					     struct runtime_process *process,
+					     const struct runtime_sample *sample)
 {
 	struct generated_code *generated = NULL;
 
-	if (!process->was_examined && runtimes->host.enabled)
+	if (enabled_kinds(&runtimes->host) & ~process->examined_for)
 		examine(runtimes, process);
 	for (struct runtime_instance *at = process->instances; at; at = at->next) {
-		struct generated_code *code =
-			at->runtime->begin_sample ? at->runtime->begin_sample(at, time) : NULL;
+		/* Generated code is unwound by its instructions even where it is not to be named.
+		 */
+		bool takes_part =
+			at->runtime->language == LANGUAGE_NATIVE || at->host->reads_languages;
+
+		at->sample = sample;
+		struct generated_code *code = takes_part && at->runtime->begin_sample ?
+						      at->runtime->begin_sample(at, sample->time) :
+						      NULL;
 
 		generated = generated ?: code;
 	}
 	return generated;
 }
 
+void runtimes_begin_stack(const struct runtime_process *process, id_vector *frames)
+{
+	for (struct runtime_instance *at = process->instances; at; at = at->next)
+		if (at->runtime->begin_stack && runtime_is_enabled(at->runtime, at->host))
+			at->runtime->begin_stack(at, frames);
+}
+
 static void catch_up(struct runtime_instance *instance, bool last)
 {
-	if (instance->host->enabled && instance->runtime->catch_up)
+	if (runtime_is_enabled(instance->runtime, instance->host) && instance->runtime->catch_up)
 		instance->runtime->catch_up(instance, last);
 }
 

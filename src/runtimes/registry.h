@@ -16,14 +16,19 @@ void runtimes_notice(struct runtimes *runtimes, struct runtime_process *process,
 
 /* Call it before each sample is unwound. Returns the unwinder's `generated`, which may be NULL. */
 struct generated_code *runtimes_begin_sample(struct runtimes *runtimes,
-					     struct runtime_process *process, uint64_t time);
+					     struct runtime_process *process,
+					     const struct runtime_sample *sample);
+
+/* Call it once the sample is unwound, with TRUNCATED_FRAME in `frames` if that was cut short. */
+void runtimes_begin_stack(const struct runtime_process *process, id_vector *frames);
 
 /* Returns whether a runtime has appended frames of its own in the place of the native one. */
 static inline bool runtimes_translate(const struct runtime_process *process,
 				      const struct stack_frame *native, id_vector *frames)
 {
 	for (struct runtime_instance *at = process->instances; at; at = at->next)
-		if (at->runtime->frame_kinds & native->kind && at->host->enabled &&
+		if (at->runtime->frame_kinds & native->kind &&
+		    runtime_is_enabled(at->runtime, at->host) &&
 		    at->runtime->translate(at, native, frames))
 			return true;
 	return false;

@@ -12,6 +12,11 @@
 #include "profile/recorder.h"
 #include "unwind/unwinder.h"
 
+/* The binary of generated code that has a name. */
+#define JIT_BINARY "[jit]"
+
+struct sample_event;
+
 /* Who made an imported file, and when, for telling which files of this machine belong to it. */
 struct recording_origin {
 	const char *host;  /* NULL if unknown */
@@ -24,10 +29,26 @@ struct runtime_host {
 	struct recorder *recorder;
 	text_list *messages;		       /* for the user */
 	const struct recording_origin *origin; /* NULL where the processes are live */
-	bool enabled;			       /* whether runtimes are to name code at present */
+	bool enabled;			       /* whether perf maps are to name code at present */
+	bool reads_languages;		       /* the same for the runtimes of languages */
 	/* Tells the user and the recording that a file has passed these limits. */
 	void (*state_limits)(struct runtime_host *host, const char *path, limit_set limits);
 	struct capture_plans *plans; /* for plan.h; NULL in an import */
+	/* See runtime_native_frame() and runtime_name_thread(). */
+	uint32_t (*native_frame)(struct runtime_host *host, const struct stack_frame *native);
+	void (*name_thread)(struct runtime_host *host, uint32_t pid, uint32_t tid,
+			    const char *name);
+
+	/* For language_frames.c and hints.c. */
+	struct cached_id unnamed_frames[LANGUAGE_COUNT];
+};
+
+/* A sample of any measure, a wait's too, while its frames are translated. */
+struct runtime_sample {
+	uint32_t tid; /* as pitop's pid namespace numbers it */
+	uint64_t time;
+	const struct sample_event *event; /* its registers, stack copy and payload */
+	struct unwound_stack *native;	  /* `translate` is given pointers into its frames */
 };
 
 /* A process as runtimes see it. The collector owns what it points to, and keeps that current. */
@@ -43,7 +64,7 @@ struct runtime_process {
 
 	/* The registry's own. */
 	struct runtime_instance *instances;
-	bool was_examined; /* all its mappings have been offered to the runtimes */
+	unsigned int examined_for; /* the kinds of runtime that have seen all its mappings */
 };
 
 /* One runtime in one process. It is the first member of the runtime's own state for the process. */
@@ -51,15 +72,18 @@ struct runtime_instance {
 	const struct runtime *runtime;
 	struct runtime_host *host;
 	struct runtime_process *process;
-	void *shared; /* the runtime's state for all its processes */
+	void *shared;			     /* the runtime's state for all its processes */
+	const struct runtime_sample *sample; /* from `begin_sample` to the last `translate` */
 
 	/* The registry's own. */
 	struct runtime_instance *next; /* in the same process */
+	bool has_hint;
 	size_t row, index; /* of its runtime in the registry, and of itself among all instances */
 };
 
 /* Only `recognises` and `translate` are required. State starts zeroed. */
 struct runtime {
+	enum language language;	  /* of the frames that it makes with language_frames.h */
 	bool is_for_imports;	  /* it serves imported files, and no live process */
 	unsigned int frame_kinds; /* the mask of `enum frame_kind` that `translate` is to see */
 	size_t instance_size, shared_size;
@@ -77,6 +101,14 @@ struct runtime {
 	 */
 	struct generated_code *(*begin_sample)(struct runtime_instance *self, uint64_t time);
 	/*
+	 * The sample has been unwound, and `translate` comes next. `frames` holds TRUNCATED_FRAME
+	 * if the native stack is not whole, and is otherwise empty. The runtime may append frames
+	 * that lie beyond the outermost native one, take TRUNCATED_FRAME away if it knows that it
+	 * has the true root, or add it if its own frames are cut. It may also change the native
+	 * stack.
+	 */
+	void (*begin_stack)(struct runtime_instance *self, id_vector *frames);
+	/*
 	 * Appends the recording's frames that stand for a native one, outermost first, or returns
 	 * false to leave it to the next runtime or to its binary. A stack comes from its root.
 	 */
@@ -91,3 +123,17 @@ struct runtime {
 	void (*explain)(const void *shared, text_list *warnings);
 	void (*free_shared)(void *shared);
 };
+
+static inline bool runtime_is_enabled(const struct runtime *runtime,
+				      const struct runtime_host *host)
+{
+	return runtime->language == LANGUAGE_NATIVE ? host->enabled : host->reads_languages;
+}
+
+/* Gives a thread of the process the name that its language gave it. The same name again is cheap.
+ */
+static inline void runtime_name_thread(const struct runtime_instance *self, uint32_t tid,
+				       const char *name)
+{
+	self->host->name_thread(self->host, self->process->pid, tid, name);
+}

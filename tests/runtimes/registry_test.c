@@ -56,7 +56,7 @@ static uint32_t sample(void)
 	struct stack_frame native = stack_frame_at(anonymous, CODE + 8, 0);
 	AUTO_VECTOR id_vector frames = { 0 };
 
-	runtimes_begin_sample(&runtimes, &process, clock_now());
+	runtimes_begin_sample(&runtimes, &process, &(struct runtime_sample){ .time = clock_now() });
 	return runtimes_translate(&process, &native, &frames) ? frames.items[0] : NO_ID;
 }
 

@@ -75,7 +75,8 @@ void task_table_write_thread(struct tasks *tasks, struct thread *thread)
 		tasks->recorder,
 		(struct thread_record){
 			thread->record, thread->process->record, number_seen(thread->tid),
-			recorder_string(tasks->recorder, thread->name),
+			recorder_string(tasks->recorder,
+					*thread->given_name ? thread->given_name : thread->name),
 			recorder_string(tasks->recorder, thread->process->cgroup.path) });
 }
 
@@ -151,6 +152,17 @@ struct thread *tasks_find_thread(const struct tasks *tasks, struct task_id id)
 	const struct process *process = task_table_find_process(tasks, id.pid);
 
 	return process ? task_table_find_thread(tasks, process, id.tid) : NULL;
+}
+
+void tasks_give_name(struct tasks *tasks, struct task_id id, const char *name)
+{
+	struct thread *thread = tasks_find_thread(tasks, id);
+
+	if (!thread || !strncmp(thread->given_name, name, sizeof(thread->given_name) - 1))
+		return;
+	text_set(thread->given_name, sizeof(thread->given_name), name);
+	if (thread->record != NO_ID)
+		task_table_write_thread(tasks, thread);
 }
 
 struct thread *tasks_any_thread(struct tasks *tasks, uint32_t pid)

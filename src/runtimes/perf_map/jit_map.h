@@ -9,7 +9,6 @@
 #include "symbols/limit.h"
 
 /* The binary in which such code is shown. */
-#define JIT_BINARY "[jit]"
 
 struct jit_entry {
 	uint64_t start;

@@ -1,0 +1,92 @@
+#include "runtimes/language_frames.h"
+
+#include "base/file.h"
+#include "symbols/names/code_name.h"
+
+static struct binary_record binary_of(struct recorder *recorder, enum language language,
+				      const struct language_function *function)
+{
+	struct binary_record binary = { .kind = BINARY_USER, .language = language };
+	const char *source = function->source;
+
+	if (function->package) {
+		binary.name = recorder_string(recorder, *function->package ? function->package :
+									     "[default package]");
+		binary.folder = recorder_string(recorder, function->archive);
+	} else if (source && *source) {
+		/* Names such as "<string>" and "node:internal/timers" are no paths. */
+		bool is_path = source[0] == '/' || (source[0] != '<' && !strchr(source, ':'));
+		const char *name = is_path ? file_base_name(source) : source;
+		AUTO_FREE char *folder =
+			text_format("%.*s", (int)(name - source) - (name - source > 1), source);
+
+		binary.name = recorder_string(recorder, name);
+		binary.folder = recorder_string(recorder, folder);
+	} else {
+		AUTO_FREE char *name = text_format("[%s]", language_id(language));
+
+		binary.name = recorder_string(recorder, name);
+	}
+	return binary;
+}
+
+static uint32_t define_function(const struct runtime_instance *self,
+				const struct language_function *function,
+				enum function_naming naming)
+{
+	struct recorder *recorder = self->host->recorder;
+	struct function_record record = { function->first_line, .naming = naming };
+
+	record.binary = recorder_binary_of(recorder,
+					   binary_of(recorder, self->runtime->language, function));
+	record.name = recorder_string(recorder, function->name);
+	record.file = recorder_string(recorder, function->source);
+	return recorder_function_of(recorder, record);
+}
+
+uint32_t runtime_function(const struct runtime_instance *self,
+			  const struct language_function *function)
+{
+	return define_function(self, function, FUNCTION_BY_SYMBOL);
+}
+
+uint32_t runtime_unnamed_frame(const struct runtime_instance *self)
+{
+	struct cached_id *cached = &self->host->unnamed_frames[self->runtime->language];
+	uint32_t frame = recorder_cached(self->host->recorder, *cached);
+
+	if (frame != NO_ID)
+		return frame;
+	AUTO_FREE char *name =
+		text_format("[unnamed %s function]", language_title(self->runtime->language));
+
+	frame = runtime_frame(
+		self,
+		define_function(self, &(struct language_function){ name }, FUNCTION_NOT_FOUND), 0);
+	*cached = recorder_cache(self->host->recorder, frame);
+	return frame;
+}
+
+uint32_t runtime_stub_frame(const struct runtime_instance *self, const char *name)
+{
+	struct recorder *recorder = self->host->recorder;
+	uint32_t binary = recorder_binary(recorder, JIT_BINARY, NULL, BINARY_ANONYMOUS);
+
+	return runtime_frame(self, recorder_function(recorder, binary, name, 0, FUNCTION_BY_SYMBOL),
+			     0);
+}
+
+uint32_t runtime_named_native_frame(const struct runtime_instance *self,
+				    const struct stack_frame *native, const char *name)
+{
+	struct recorder *recorder = self->host->recorder;
+	uint64_t address = stack_frame_address(native);
+	uint32_t binary = recorder_binary(recorder, native->binary->path,
+					  native->binary->file.build_id, BINARY_USER);
+	uint32_t function = recorder_function(recorder, binary, name,
+					      code_name_find(native->binary, address).start,
+					      FUNCTION_BY_SYMBOL);
+
+	return recorder_frame(recorder, (struct frame_record){ address, binary },
+			      (struct name_record){ .function = function });
+}
