@@ -29,16 +29,18 @@ static void list_binary(struct collector *collector, const struct process *proce
 			    .series = recorder_series(&collector->recorder, sampler, &loaded) });
 }
 
-void collector_list_binaries(struct collector *collector, bool on)
+/* Each recording's list starts with all that is mapped. Returns whether it has started just now. */
+static bool start_list_of_binaries(struct collector *collector)
 {
 	struct tasks *tasks = &collector->tasks;
-	bool starting = on && !collector->lists_binaries;
 	uint64_t last_event = tasks->now;
 
-	collector->lists_binaries = on;
+	if (!collector->lists_binaries ||
+	    !recorder_renew_epoch(&collector->recorder, &collector->list_epoch))
+		return false;
 	tasks->now = clock_now();
 	vector_for_each(process, &tasks->processes) {
-		if (!starting || (*process)->ended != TIME_NEVER)
+		if ((*process)->ended != TIME_NEVER)
 			continue;
 		vector_for_each(code, &(*process)->space.mappings)
 			list_binary(collector, *process,
@@ -46,6 +48,15 @@ void collector_list_binaries(struct collector *collector, bool on)
 				    code->binary);
 	}
 	tasks->now = last_event;
+	return true;
+}
+
+void collector_list_binaries(struct collector *collector, bool on)
+{
+	collector->lists_binaries = on;
+	if (!on)
+		collector->list_epoch = 0;
+	start_list_of_binaries(collector);
 }
 
 static void notice_mapping(struct tasks *tasks, struct process *process,
@@ -54,7 +65,7 @@ static void notice_mapping(struct tasks *tasks, struct process *process,
 	struct collector *collector = container_of(tasks, struct collector, tasks);
 
 	runtimes_notice(&collector->stacks.runtimes, &process->for_runtimes, binary);
-	if (collector->lists_binaries)
+	if (collector->lists_binaries && !start_list_of_binaries(collector))
 		list_binary(collector, process, mapping, binary);
 }
 
@@ -97,7 +108,7 @@ static void add_sample(struct collector *collector, const struct event *event)
 
 	if (!tasks_is_in_target(&collector->tasks, thread->process))
 		return;
-	recorder_expect_context(&collector->recorder, thread->record, sample->cpu);
+	recorder_expect_context(&collector->recorder, thread->record.id, sample->cpu);
 	const id_vector *frames =
 		stacks_frames(&collector->stacks, thread->process, sample, event->time);
 
@@ -240,6 +251,7 @@ void collector_abandon_downloads(struct collector *collector)
 
 struct batch collector_take_batch(struct collector *collector, uint64_t until)
 {
+	start_list_of_binaries(collector);
 	collector_catch_up_names(collector, false);
 	tasks_state_unreadable(&collector->tasks);
 	return recorder_take(&collector->recorder, collector_time(collector, until));
@@ -262,17 +274,6 @@ size_t collector_all_mappings(const struct collector *collector)
 	vector_for_each(process, &collector->tasks.processes)
 		count += (*process)->space.mappings.count;
 	return count;
-}
-
-void collector_restart(struct collector *collector, uint64_t start)
-{
-	bool lists_binaries = collector->lists_binaries;
-
-	collector->start = start;
-	memset(&collector->kernel_samples, 0, sizeof(collector->kernel_samples));
-	tasks_forget_ids(&collector->tasks);
-	collector->lists_binaries = false;
-	collector_list_binaries(collector, lists_binaries);
 }
 
 void collector_free(struct collector *collector)

@@ -29,9 +29,6 @@ uint64_t collector_start(const struct collector *collector);
 /* Turns a time into the recording's. */
 uint64_t collector_time(const struct collector *collector, uint64_t time);
 
-/* Goes on in a new recording whose time 0 is `start`. The recorder must have been restarted. */
-void collector_restart(struct collector *collector, uint64_t start);
-
 /* How a live session's events come. */
 struct live_events {
 	const char *launched; /* the command line of the target, if pitop started it */

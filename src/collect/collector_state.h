@@ -16,5 +16,6 @@ struct collector {
 	void *look_ahead_context;
 	uint64_t start;	     /* the time that is 0 in the recording */
 	bool lists_binaries; /* the dynamic binary sampler is on */
+	uint32_t list_epoch; /* of the recording in which that list was started, or 0 */
 	struct task_range native_tasks;
 };

@@ -102,10 +102,8 @@ static struct thread *thread_of(struct threadless_row *row, const char *name)
 {
 	if (row->thread.process)
 		return &row->thread;
-	row->process = (struct process){ .record = NO_ID, .ended = TIME_NEVER };
-	row->thread = (struct thread){
-		.record = NO_ID, .process = &row->process, .ended = TIME_NEVER, .cpu = NO_ID
-	};
+	row->process = (struct process){ .ended = TIME_NEVER };
+	row->thread = (struct thread){ .process = &row->process, .ended = TIME_NEVER };
 	text_set(row->process.name, sizeof(row->process.name), name);
 	text_set(row->thread.name, sizeof(row->thread.name), name);
 	return &row->thread;

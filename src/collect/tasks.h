@@ -25,7 +25,7 @@ struct process_cgroup {
 /* One program that a process runs: exec makes a new one. */
 struct process {
 	uint32_t pid;
-	uint32_t record; /* NO_ID until it has been sampled */
+	struct cached_id record; /* void until it has been sampled */
 	char name[TASK_NAME_SIZE];
 	char *command;
 	unsigned int command_tries; /* left */
@@ -46,12 +46,13 @@ struct process {
 
 struct thread {
 	uint32_t tid;
-	uint32_t record;
+	struct cached_id record;
 	char name[TASK_NAME_SIZE];
 	struct process *process;
 	uint64_t ended;
-	uint32_t cgroup_moves;			 /* its process's, when its record was written */
-	uint32_t cpu, task_state, task, context; /* of its last sample */
+	uint32_t cgroup_moves;	  /* its process's, when its record was written */
+	struct cached_id context; /* of its last sample, which was in this place: */
+	uint32_t cpu, task_state, task;
 };
 
 struct tasks {
@@ -82,6 +83,12 @@ struct tasks {
 	limit_set passed_limits;
 	uint64_t next_sweep, next_binary_sweep;
 };
+
+/* Whether a process's or a thread's record is in the present recording. */
+static inline bool tasks_has_record(const struct tasks *tasks, struct cached_id record)
+{
+	return recorder_cached(tasks->recorder, record) != NO_ID;
+}
 
 /* Takes in a mapping, fork, exec, rename or exit, or the loss of some. */
 void tasks_apply(struct tasks *tasks, const struct event *event);
@@ -121,8 +128,5 @@ void tasks_state_unreadable(struct tasks *tasks);
 
 /* Tells the user and the recording that a file has passed these limits. */
 void tasks_state_limits(struct tasks *tasks, const char *path, limit_set limits);
-
-/* For a new recording: no task has a record any more. */
-void tasks_forget_ids(struct tasks *tasks);
 
 void tasks_free(struct tasks *tasks);

@@ -63,11 +63,22 @@ static void note_code(struct tallied_ids *ids, const struct batch *batch)
 	}
 }
 
+static void free_ids(struct tallied_ids *ids)
+{
+	map64_free(&ids->unsampled_functions);
+	map64_free(&ids->unsampled_frames);
+	map64_free(&ids->unsampled_stacks);
+	vector_free(&ids->truncated);
+	*ids = (struct tallied_ids){ 0 };
+}
+
 void blind_spot_tally_add(struct blind_spot_tally *tally, const struct batch *batch,
 			  const struct recorder *recorder)
 {
 	struct tallied_ids *ids = &tally->ids;
 
+	if (recorder_renew_epoch(recorder, &tally->epoch))
+		free_ids(ids);
 	note_facts(tally, batch, &recorder->strings);
 	note_measures(tally, batch, &recorder->strings);
 	note_code(ids, batch);
@@ -88,15 +99,6 @@ void blind_spot_tally_add(struct blind_spot_tally *tally, const struct batch *ba
 		vector_free(&ids->truncated);
 		map64_free(&ids->unsampled_stacks);
 	}
-}
-
-void blind_spot_tally_restart(struct blind_spot_tally *tally)
-{
-	map64_free(&tally->ids.unsampled_functions);
-	map64_free(&tally->ids.unsampled_frames);
-	map64_free(&tally->ids.unsampled_stacks);
-	vector_free(&tally->ids.truncated);
-	tally->ids = (struct tallied_ids){ 0 };
 }
 
 struct blind_spots blind_spot_tally_of(const struct blind_spot_tally *tally, uint32_t measure)
@@ -131,7 +133,7 @@ void blind_spot_tally_add_warnings(const struct blind_spot_tally *tally, text_li
 
 void blind_spot_tally_free(struct blind_spot_tally *tally)
 {
-	blind_spot_tally_restart(tally);
+	free_ids(&tally->ids);
 	vector_for_each(measure, &tally->measures)
 		free(measure->name);
 	vector_free(&tally->measures);

@@ -19,7 +19,9 @@ struct blind_spot_tally {
 	bool has_stacks;
 	uint64_t samples; /* of all measures; a record of [unsampled] time is none */
 
-	/* What is known of the ids of the present file. */
+	/* What is known of the ids of the present file. The sums go on from one file to the next.
+	 */
+	uint32_t epoch;
 	struct tallied_ids {
 		uint32_t measure_count, function_count, stack_count, forgotten_stacks;
 		struct map64 unsampled_functions, unsampled_frames, unsampled_stacks;
@@ -30,9 +32,6 @@ struct blind_spot_tally {
 /* Takes every batch of the recorder, in order. The recorder is asked for the batch's strings. */
 void blind_spot_tally_add(struct blind_spot_tally *tally, const struct batch *batch,
 			  const struct recorder *recorder);
-
-/* Call it when the recorder starts afresh, as for the next file of a series. The sums go on. */
-void blind_spot_tally_restart(struct blind_spot_tally *tally);
 
 struct blind_spots blind_spot_tally_of(const struct blind_spot_tally *tally, uint32_t measure);
 

@@ -254,7 +254,6 @@ Test(blind_spots, a_tally_of_batches_goes_on_past_forgotten_stacks_and_rotations
 	/* In the next file, the same ids stand for other stacks. */
 	made_profile_free(&made);
 	made_profile_init(&made);
-	blind_spot_tally_restart(&tally);
 	made_profile_sample(&made, 0, "a", "? other", 0);
 	add_one_of_each();
 	feed(&tally);

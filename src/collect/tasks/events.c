@@ -34,16 +34,19 @@ uint32_t tasks_context(struct tasks *tasks, struct thread *thread, struct contex
 	if (tasks->target->cgroup && !thread->process->cgroup.is_target)
 		return NO_ID;
 	task_reading_command(tasks, thread->process);
-	if (thread->record == NO_ID || thread->cgroup_moves != thread->process->cgroup.moves)
+	if (!tasks_has_record(tasks, thread->record) ||
+	    thread->cgroup_moves != thread->process->cgroup.moves)
 		task_table_write_thread(tasks, thread);
-	where.thread = thread->record;
-	if (thread->cpu != where.cpu || thread->task_state != where.task_state ||
+	where.thread = thread->record.id;
+	if (recorder_cached(tasks->recorder, thread->context) == NO_ID ||
+	    thread->cpu != where.cpu || thread->task_state != where.task_state ||
 	    thread->task != where.task)
-		thread->context = recorder_context(tasks->recorder, where);
+		thread->context =
+			recorder_cache(tasks->recorder, recorder_context(tasks->recorder, where));
 	thread->cpu = where.cpu;
 	thread->task_state = where.task_state;
 	thread->task = where.task;
-	return thread->context;
+	return thread->context.id;
 }
 
 static struct process *fork_process(struct tasks *tasks, const struct thread *parent, uint32_t pid)
@@ -102,7 +105,7 @@ static void apply_exec(struct tasks *tasks, const struct event *event)
 		tasks->launched = NULL;
 	}
 	/* The tree of processes takes a process's name and its end from its last program. */
-	if (before && before->record != NO_ID)
+	if (before && tasks_has_record(tasks, before->record))
 		task_table_write_process(tasks, process);
 	else
 		task_table_list_process(tasks, process);
@@ -118,14 +121,14 @@ static void apply_rename(struct tasks *tasks, const struct event *event)
 	/* But an imported file keeps perf's counts, which go by the name at each sample. */
 	if (tasks->recorded && strcmp(thread->name, event->name) != 0 &&
 	    strcmp(thread->name, RECORDED_NAMELESS) != 0)
-		thread->record = thread->cpu = NO_ID;
+		task_table_close_record(thread);
 	text_set(thread->name, sizeof(thread->name), event->name);
-	if (thread->record != NO_ID)
+	if (tasks_has_record(tasks, thread->record))
 		task_table_write_thread(tasks, thread);
 	if (thread->tid != process->pid)
 		return;
 	text_set(process->name, sizeof(process->name), event->name);
-	if (process->record != NO_ID)
+	if (tasks_has_record(tasks, process->record))
 		task_table_write_process(tasks, process);
 }
 

@@ -154,6 +154,6 @@ void task_reading_command(struct tasks *tasks, struct process *process)
 	free(process->command);
 	process->command = text_copy(command);
 	process->command_tries = 0;
-	if (process->record != NO_ID)
+	if (tasks_has_record(tasks, process->record))
 		task_table_write_process(tasks, process);
 }

@@ -85,17 +85,6 @@ bool tasks_tend(struct tasks *tasks, uint64_t now)
 	return more_to_read;
 }
 
-void tasks_forget_ids(struct tasks *tasks)
-{
-	vector_for_each(thread, &tasks->threads)
-		(*thread)->record = (*thread)->cpu = NO_ID;
-	vector_for_each(process, &tasks->processes) {
-		(*process)->record = NO_ID;
-		free((*process)->any_thread);
-		(*process)->any_thread = NULL;
-	}
-}
-
 void tasks_free(struct tasks *tasks)
 {
 	vector_for_each(thread, &tasks->threads)

@@ -4,10 +4,10 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "collect/tasks/cgroup.h"
+#include "sampling/target.h"
 
 /* Pids are reused, so a chain of parents can be a circle. */
 #define MOST_ANCESTORS 64
-#include "sampling/target.h"
 
 static uint32_t number_seen(uint32_t number)
 {
@@ -22,7 +22,8 @@ static uint64_t recorded_time(const struct tasks *tasks, uint64_t time)
 
 static void write_record(struct tasks *tasks, struct process *process)
 {
-	struct process_record record = { process->record, number_seen(process->pid),
+	struct process_record record = { recorder_cached(tasks->recorder, process->record),
+					 number_seen(process->pid),
 					 .parent_pid = number_seen(process->parent_pid),
 					 .start = recorded_time(tasks, process->forked),
 					 .end = recorded_time(tasks, process->exited) };
@@ -30,7 +31,8 @@ static void write_record(struct tasks *tasks, struct process *process)
 	record.name = recorder_string(tasks->recorder, process->name);
 	record.command = recorder_string(
 		tasks->recorder, tasks->record_arguments ? process->command : process->name);
-	process->record = recorder_process(tasks->recorder, record);
+	process->record =
+		recorder_cache(tasks->recorder, recorder_process(tasks->recorder, record));
 }
 
 /* Its parent, if that is in the target and has no record yet. */
@@ -39,13 +41,14 @@ static struct process *unwritten_parent(struct tasks *tasks, const struct proces
 	struct process *parent =
 		process->parent_pid ? task_table_find_process(tasks, process->parent_pid) : NULL;
 
-	return parent && parent->record == NO_ID && tasks_is_in_target(tasks, parent) ? parent :
-											NULL;
+	if (!parent || tasks_has_record(tasks, parent->record))
+		return NULL;
+	return tasks_is_in_target(tasks, parent) ? parent : NULL;
 }
 
 void task_table_write_process(struct tasks *tasks, struct process *process)
 {
-	bool is_new = process->record == NO_ID;
+	bool is_new = !tasks_has_record(tasks, process->record);
 
 	write_record(tasks, process);
 	for (int i = 0; is_new && i < MOST_ANCESTORS; i++) {
@@ -58,24 +61,33 @@ void task_table_write_process(struct tasks *tasks, struct process *process)
 
 void task_table_list_process(struct tasks *tasks, struct process *process)
 {
-	if (process->record != NO_ID || (tasks->target->kind != TARGET_SYSTEM && !tasks->recorded))
+	if (tasks_has_record(tasks, process->record) ||
+	    (tasks->target->kind != TARGET_SYSTEM && !tasks->recorded))
 		task_table_write_process(tasks, process);
 }
 
 void task_table_write_thread(struct tasks *tasks, struct thread *thread)
 {
+	struct recorder *recorder = tasks->recorder;
+	struct process *process = thread->process;
+
 	/* The samples so far stay with the cgroup that it has left. */
-	if (thread->cgroup_moves != thread->process->cgroup.moves)
-		thread->record = thread->cpu = NO_ID;
-	thread->cgroup_moves = thread->process->cgroup.moves;
-	if (thread->process->record == NO_ID)
-		task_table_write_process(tasks, thread->process);
-	thread->record = recorder_thread(
-		tasks->recorder,
-		(struct thread_record){
-			thread->record, thread->process->record, number_seen(thread->tid),
-			recorder_string(tasks->recorder, thread->name),
-			recorder_string(tasks->recorder, thread->process->cgroup.path) });
+	if (thread->cgroup_moves != process->cgroup.moves)
+		task_table_close_record(thread);
+	thread->cgroup_moves = process->cgroup.moves;
+	if (!tasks_has_record(tasks, process->record))
+		task_table_write_process(tasks, process);
+	struct thread_record record = { recorder_cached(recorder, thread->record),
+					process->record.id, number_seen(thread->tid) };
+
+	record.name = recorder_string(recorder, thread->name);
+	record.cgroup = recorder_string(recorder, process->cgroup.path);
+	thread->record = recorder_cache(recorder, recorder_thread(recorder, record));
+}
+
+void task_table_close_record(struct thread *thread)
+{
+	thread->record = thread->context = (struct cached_id){ 0 };
 }
 
 struct process *task_table_find_process(const struct tasks *tasks, uint32_t pid)
@@ -111,9 +123,7 @@ struct process *task_table_add_process(struct tasks *tasks, uint32_t pid, const 
 	struct process *before = task_table_find_process(tasks, pid),
 		       *process = memory_new(struct process);
 
-	*process = (struct process){
-		.pid = pid, .record = NO_ID, .known_since = tasks->now, .ended = TIME_NEVER
-	};
+	*process = (struct process){ .pid = pid, .known_since = tasks->now, .ended = TIME_NEVER };
 	process->for_runtimes = (struct runtime_process){ pid, &process->space, &process->command,
 							  &process->ended };
 	/* One that still runs is the same process, with another program. */
@@ -159,10 +169,8 @@ struct thread *tasks_any_thread(struct tasks *tasks, uint32_t pid)
 	if (!process->any_thread) {
 		process->any_thread = memory_new(struct thread);
 		*process->any_thread = (struct thread){ .name = UNKNOWN_THREAD,
-							.record = NO_ID,
 							.process = process,
-							.ended = TIME_NEVER,
-							.cpu = NO_ID };
+							.ended = TIME_NEVER };
 	}
 	return process->any_thread;
 }
@@ -172,9 +180,7 @@ struct thread *task_table_add_thread(struct tasks *tasks, struct process *proces
 {
 	struct thread *thread = memory_new(struct thread);
 
-	*thread = (struct thread){
-		.tid = tid, .record = NO_ID, .process = process, .ended = TIME_NEVER, .cpu = NO_ID
-	};
+	*thread = (struct thread){ .tid = tid, .process = process, .ended = TIME_NEVER };
 	text_set(thread->name, sizeof(thread->name), name);
 	process->live_threads++;
 	map64_set(&tasks->by_tid, tid, tasks->threads.count);

@@ -28,3 +28,6 @@ void task_table_write_process(struct tasks *tasks, struct process *process);
 void task_table_list_process(struct tasks *tasks, struct process *process);
 
 void task_table_write_thread(struct tasks *tasks, struct thread *thread);
+
+/* The thread's samples so far stay with its record, and later ones get a new record. */
+void task_table_close_record(struct thread *thread);

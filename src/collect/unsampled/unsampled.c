@@ -67,10 +67,13 @@ static struct thread *row_of(struct unsampled_recorder *self, struct task_id id)
 {
 	struct thread *thread = id.tid ? tasks_find_thread(self->tasks, id) : NULL;
 
-	if (!thread || (thread->record == NO_ID && thread->tid != id.pid &&
-			self->thread_rows >= MOST_THREAD_ROWS))
+	if (!thread)
 		return tasks_any_thread(self->tasks, id.pid);
-	self->thread_rows += thread->record == NO_ID && thread->tid != id.pid;
+	bool adds_row = !tasks_has_record(self->tasks, thread->record) && thread->tid != id.pid;
+
+	if (adds_row && self->thread_rows >= MOST_THREAD_ROWS)
+		return tasks_any_thread(self->tasks, id.pid);
+	self->thread_rows += adds_row;
 	return thread;
 }
 

@@ -84,11 +84,10 @@ static void rotate(struct session *session)
 	if (session->failure)
 		return;
 	session->failure = spooler_start_saving(&session->spooler, &output, 0);
-	blind_spot_tally_restart(&session->blind_spots);
 	carry_over_restart(&session->carry_over, collector_recorder(session->collector));
 	vector_push(&collector_recorder(session->collector)->batch.origins,
 		    (struct origin_record){ time_of_day });
-	collector_restart(session->collector, start);
+	collector_set_start(session->collector, start);
 	batches_flush(session, false);
 }
 
