@@ -14,10 +14,12 @@
 #define SHORTEST_ROTATION (200 * NS_PER_MS)
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%"
 
-const struct flag_description flag_descriptions[FLAG_COUNT] = {
+_Static_assert(FLAG_COUNT <= 64, "a flag_set has a bit for each flag");
+
+/* complete_descriptions() adds what comes from the dimensions and the samplers. */
+static struct flag_description descriptions[FLAG_COUNT] = {
 	[FLAG_ALL] = { "all", 'a', NULL, "profile the whole system" },
 	[FLAG_PID] = { "pid", 'p', "PID[,PID...]", "profile running processes and their children" },
-	[FLAG_CGROUP] = { "cgroup", 0, "PATH|UNIT", "only this cgroup, service or container" },
 	[FLAG_DURATION] = { "duration", 'd', "SECS", "stop after this long" },
 	[FLAG_OUTPUT] = { "output", 'o', "FILE", "write to this file; - is standard output" },
 	[FLAG_ROTATE] = { "rotate", 0, "SECS", "start a new file this often" },
@@ -30,9 +32,9 @@ const struct flag_description flag_descriptions[FLAG_COUNT] = {
 	[FLAG_BINARY] = { "binary", 0, "NAME|PATH", "only this binary; may be repeated" },
 	[FLAG_FUNCTION] = { "function", 0, "NAME", "only this function" },
 	[FLAG_UNDER] = { "under", 0, "FUNCTION", "only stacks that have this function" },
-	[FLAG_MEASURE] = { "measure", 0, "NAME", "cpu, wait, syscalls, counter1 or counter2" },
+	[FLAG_MEASURE] = { "measure", 0, "NAME" },
 	[FLAG_NO_INLINE] = { "no-inline", 0, NULL, "charge inlined functions to their callers" },
-	[FLAG_GROUP] = { "group", 0, "BY", "list threads by process, name, cpu, cgroup or task" },
+	[FLAG_GROUP] = { "group", 0, "BY" },
 	[FLAG_TOP] = { "top", 0, "N", "only the first N rows" },
 	[FLAG_FAIL_ABOVE] = { "fail-above", 0, "PCT",
 			      "exit 1 if the total grew by more than this" },
@@ -45,6 +47,49 @@ const struct flag_description flag_descriptions[FLAG_COUNT] = {
 	[FLAG_HELP] = { "help", 'h', NULL, "print this help" },
 	[FLAG_VERSION] = { "version", 'V', NULL, "print the version" },
 };
+
+/* Ends a text with "a, b or c", a name at a time. */
+static void append_choice(char **text, const char *name, bool is_last)
+{
+	text_append(text, "%s%s", !*text ? "" : is_last ? " or " : ", ", name);
+}
+
+/* The names of the dimensions from one on. The caller frees it. */
+static char *dimension_names(dimension_id first)
+{
+	char *names = NULL;
+
+	for (dimension_id id = first; id < DIMENSION_COUNT; id++)
+		append_choice(&names, dimension_at(id)->name, id == DIMENSION_COUNT - 1);
+	return names;
+}
+
+static void complete_descriptions(void)
+{
+	AUTO_FREE char *groupings = dimension_names(DIMENSION_THREAD + 1);
+	char *measures = NULL;
+
+	for (size_t i = 0; known_measure_at(i); i++)
+		append_choice(&measures, known_measure_at(i)->description->name,
+			      !known_measure_at(i + 1));
+	descriptions[FLAG_MEASURE].help = measures;
+	descriptions[FLAG_GROUP].help = text_format("list threads by %s", groupings);
+	for (dimension_id id = 0; id < DIMENSION_COUNT; id++) {
+		const struct dimension *dimension = dimension_at(id);
+
+		if (dimension->filter.matches)
+			descriptions[FLAG_FILTERS + id] = (struct flag_description){
+				dimension->name, 0, dimension->filter.value, dimension->filter.help
+			};
+	}
+}
+
+const struct flag_description *flag_in(flag_set set, enum flag flag)
+{
+	if (!descriptions[FLAG_GROUP].help)
+		complete_descriptions();
+	return set >> flag & 1 && descriptions[flag].name ? &descriptions[flag] : NULL;
+}
 
 static struct error *add_pids(id_vector *pids, const char *list)
 {
@@ -63,7 +108,7 @@ static struct error *add_pids(id_vector *pids, const char *list)
 
 static struct error *parse_grouping(const char *text, dimension_id *grouping)
 {
-	AUTO_FREE char *names = dimension_list_names();
+	AUTO_FREE char *names = dimension_names(DIMENSION_THREAD);
 
 	*grouping = dimension_find(text);
 	return *grouping == NO_ID ? error_usage("--group takes %s, not \"%s\"", names, text) : NULL;
@@ -71,8 +116,11 @@ static struct error *parse_grouping(const char *text, dimension_id *grouping)
 
 static struct error *take_value(struct arguments *arguments, enum flag flag, const char *text)
 {
-	arguments->given |= 1U << flag;
+	arguments->given |= 1ULL << flag;
 	arguments->text[flag] = text;
+	if (FLAGS_FOR_FILTERS >> flag & 1)
+		vector_push(&arguments->scope.dimensions,
+			    (struct dimension_word){ flag - FLAG_FILTERS, text });
 	switch (flag) {
 	case FLAG_PID:
 		return add_pids(&arguments->pids, text);
@@ -96,11 +144,6 @@ static struct error *take_value(struct arguments *arguments, enum flag flag, con
 		return error_usage("--top takes a whole number above 0, not \"%s\"", text);
 	case FLAG_GROUP:
 		return parse_grouping(text, &arguments->scope.grouping);
-	case FLAG_CGROUP:
-		vector_push(&arguments->scope.dimensions,
-			    (struct dimension_word){ dimension_find(flag_descriptions[flag].name),
-						     text });
-		return NULL;
 	case FLAG_THREAD:
 		vector_push(&arguments->scope.threads, text);
 		return NULL;
@@ -124,12 +167,13 @@ static struct error *unknown_option(const char *word, flag_set accepted, bool af
 	struct nearest nearest = { .typed = typed };
 
 	for (int flag = 0; flag < FLAG_COUNT; flag++) {
-		AUTO_FREE char *name = text_format("--%s", flag_descriptions[flag].name);
+		if (!flag_in(accepted, flag))
+			continue;
+		AUTO_FREE char *name = text_format("--%s", descriptions[flag].name);
 
-		if (accepted >> flag & 1 && !strcmp(name, typed))
+		if (!strcmp(name, typed))
 			return error_usage("%s takes no value", name);
-		if (accepted >> flag & 1)
-			nearest_offer(&nearest, name);
+		nearest_offer(&nearest, name);
 	}
 	AUTO_FREE char *names = nearest_list(&nearest, 2);
 
@@ -152,10 +196,10 @@ static struct getopt_tables make_tables(flag_set accepted)
 	char *letter = tables.letters + strlen(tables.letters);
 
 	for (int flag = 0; flag < FLAG_COUNT; flag++) {
-		if (!(accepted >> flag & 1))
-			continue;
-		const struct flag_description *about = &flag_descriptions[flag];
+		const struct flag_description *about = flag_in(accepted, flag);
 
+		if (!about)
+			continue;
 		*option++ = (struct option){ about->name, about->value != NULL, NULL,
 					     FIRST_FLAG + flag };
 		if (about->letter)
@@ -170,7 +214,7 @@ static enum flag flag_of(int code)
 {
 	int flag = 0;
 
-	while (code != FIRST_FLAG + flag && code != flag_descriptions[flag].letter)
+	while (code != FIRST_FLAG + flag && code != descriptions[flag].letter)
 		flag++;
 	return flag;
 }
@@ -252,11 +296,12 @@ char *arguments_quote(char *const *words)
 void arguments_print_help(flag_set accepted, FILE *out)
 {
 	for (int flag = 0; flag < FLAG_COUNT; flag++) {
-		const struct flag_description *about = &flag_descriptions[flag];
+		const struct flag_description *about = flag_in(accepted, flag);
+
+		if (!about)
+			continue;
 		AUTO_FREE char *name = text_format("--%s %s", about->name, about->value ?: "");
 
-		if (!(accepted >> flag & 1))
-			continue;
 		if (about->letter)
 			fprintf(out, "  -%c, %-22s %s\n", about->letter, name, about->help);
 		else

@@ -9,8 +9,9 @@
 enum flag {
 	FLAG_ALL,
 	FLAG_PID,
-	FLAG_CGROUP,
-	FLAG_DURATION,
+	FLAG_FILTERS, /* a place for the filter of each dimension */
+	FLAG_CGROUP = FLAG_FILTERS + DIMENSION_CGROUP, /* this one is also a target */
+	FLAG_DURATION = FLAG_FILTERS + DIMENSION_COUNT,
 	FLAG_OUTPUT,
 	FLAG_ROTATE,
 	FLAG_KEEP,
@@ -39,25 +40,27 @@ enum flag {
 };
 
 struct flag_description {
-	const char *name;
+	const char *name;  /* NULL in the place of a dimension that has no filter */
 	char letter;	   /* or 0 */
 	const char *value; /* its name in the help, or NULL if it takes none */
 	const char *help;
 };
 
-extern const struct flag_description flag_descriptions[FLAG_COUNT];
-
-typedef uint32_t flag_set;
+typedef uint64_t flag_set;
 typedef VECTOR(const char *) operand_list;
 
-#define FLAG(name) (1U << FLAG_##name)
+#define FLAG(name) (1ULL << FLAG_##name)
+#define FLAGS_FOR_FILTERS (((1ULL << DIMENSION_COUNT) - 1) << FLAG_FILTERS)
 #define FLAGS_FOR_SETTINGS \
 	(FLAG(SETTINGS) | FLAG(SET) | FLAG(ENABLE) | FLAG(DISABLE) | FLAG(BACKEND))
 #define FLAGS_FOR_SAMPLING \
 	(FLAG(ALL) | FLAG(PID) | FLAG(CGROUP) | FLAG(DURATION) | FLAGS_FOR_SETTINGS)
 #define FLAGS_FOR_SCOPE                                                                         \
 	(FLAG(FROM) | FLAG(TO) | FLAG(THREAD) | FLAG(BINARY) | FLAG(FUNCTION) | FLAG(MEASURE) | \
-	 FLAG(CGROUP) | FLAG(UNDER) | FLAG(NO_INLINE))
+	 FLAGS_FOR_FILTERS | FLAG(UNDER) | FLAG(NO_INLINE))
+
+/* NULL unless the flag is an option of the set. */
+const struct flag_description *flag_in(flag_set set, enum flag flag);
 
 /* Texts point into argv. */
 struct arguments {

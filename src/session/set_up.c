@@ -195,8 +195,6 @@ static struct error *open_tasks(struct session *session)
 
 static struct error *start_sampling(struct session *session, const struct session_plan *plan)
 {
-	struct hosted_sampler *cpu_load =
-		&session->samplers.samplers[sampler_with_role(GIVES_LOAD)];
 	bool held = session->target.held;
 
 	TRY(open_tasks(session));
@@ -214,9 +212,9 @@ static struct error *start_sampling(struct session *session, const struct sessio
 		start_clock(session);
 	}
 	sampler_set_update(&session->samplers, plan->settings, true);
-	struct error *failure = cpu_load->failure;
+	struct error *failure = session->samplers.load->failure;
 
-	cpu_load->failure = NULL;
+	session->samplers.load->failure = NULL;
 	if (failure || !held)
 		return failure;
 	start_clock(session);

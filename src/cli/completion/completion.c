@@ -10,9 +10,10 @@ struct line {
 	bool past_options;
 };
 
-static bool takes(const struct cli_command *command, enum flag flag)
+/* NULL unless the command takes it. */
+static const struct flag_description *option_of(const struct cli_command *command, enum flag flag)
 {
-	return (command->flags | FLAG(HELP)) >> flag & 1;
+	return flag_in(command->flags | FLAG(HELP), flag);
 }
 
 /* As getopt_long() does, this takes the beginning of a name. */
@@ -21,10 +22,11 @@ static enum flag find_long(const struct cli_command *command, const char *name, 
 	enum flag found = FLAG_COUNT;
 
 	for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
-		if (!takes(command, flag) ||
-		    strncmp(flag_descriptions[flag].name, name, length) != 0)
+		const struct flag_description *about = option_of(command, flag);
+
+		if (!about || strncmp(about->name, name, length) != 0)
 			continue;
-		if (!flag_descriptions[flag].name[length])
+		if (!about->name[length])
 			return flag;
 		found = flag;
 	}
@@ -43,14 +45,16 @@ static enum flag find_valued(const struct cli_command *command, const char *word
 		enum flag flag = find_long(command, word + 2, length);
 
 		*value = word[2 + length] ? word + 3 + length : NULL;
-		return flag != FLAG_COUNT && flag_descriptions[flag].value ? flag : FLAG_COUNT;
+		return flag != FLAG_COUNT && option_of(command, flag)->value ? flag : FLAG_COUNT;
 	}
 	while (*++word) {
 		*value = word[1] ? word + 1 : NULL;
-		for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
-			if (takes(command, flag) && flag_descriptions[flag].letter == *word &&
-			    flag_descriptions[flag].value)
+		for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
+			const struct flag_description *about = option_of(command, flag);
+
+			if (about && about->letter == *word && about->value)
 				return flag;
+		}
 	}
 	return FLAG_COUNT;
 }
@@ -83,11 +87,12 @@ static void add_values(struct offers *offers, const struct cli_command *command,
 static void add_options(struct offers *offers, const struct cli_command *command)
 {
 	for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
-		const struct flag_description *about = &flag_descriptions[flag];
+		const struct flag_description *about = option_of(command, flag);
+
+		if (!about)
+			continue;
 		AUTO_FREE char *name = text_format("--%s", about->name);
 
-		if (!takes(command, flag))
-			continue;
 		offers_add(offers, name, about->help);
 		if (about->letter && offers->typed[0] && offers->typed[1])
 			offers_add(offers, (char[]){ '-', about->letter, '\0' }, about->help);

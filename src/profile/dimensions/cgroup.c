@@ -61,6 +61,6 @@ const struct dimension cgroup_dimension = {
 	.columns = { { "cgroup", "Cgroup", COLUMN_TEXT }, { "unit", "Unit", COLUMN_TEXT } },
 	.fill_cells = fill_cells,
 	.why_absent = why_absent,
-	.thread_matches = thread_matches,
+	.filter = { "PATH|UNIT", "only this cgroup, service or container", thread_matches },
 	.labels = labels,
 };

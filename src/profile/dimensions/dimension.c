@@ -1,35 +1,19 @@
 #include "profile/dimensions/dimension.h"
 
-static const struct dimension *const dimensions[] = {
-	[DIMENSION_THREAD] = &thread_dimension,
-	&process_dimension,
-	&name_dimension,
-	&cpu_dimension,
-	&cgroup_dimension,
-	&native_task_dimension,
-};
+#define ADDRESS(constant, descriptor) &(descriptor),
+static const struct dimension *const dimensions[] = { FOR_EACH_DIMENSION(ADDRESS) };
 
 const struct dimension *dimension_at(dimension_id id)
 {
-	return id < ARRAY_SIZE(dimensions) ? dimensions[id] : NULL;
+	return id < DIMENSION_COUNT ? dimensions[id] : NULL;
 }
 
 dimension_id dimension_find(const char *name)
 {
-	for (dimension_id id = 0; id < ARRAY_SIZE(dimensions); id++)
+	for (dimension_id id = 0; id < DIMENSION_COUNT; id++)
 		if (!strcmp(dimensions[id]->name, name))
 			return id;
 	return NO_ID;
-}
-
-char *dimension_list_names(void)
-{
-	char *names = text_copy(dimensions[0]->name);
-
-	for (dimension_id id = 1; id < ARRAY_SIZE(dimensions); id++)
-		text_append(&names, "%s%s", dimension_at(id + 1) ? ", " : " or ",
-			    dimensions[id]->name);
-	return names;
 }
 
 const char *dimension_why_absent(const struct profile *profile, dimension_id id)
@@ -40,7 +24,7 @@ const char *dimension_why_absent(const struct profile *profile, dimension_id id)
 dimension_id dimension_next(const struct profile *profile, dimension_id id)
 {
 	do
-		id = (id + 1) % ARRAY_SIZE(dimensions);
+		id = (id + 1) % DIMENSION_COUNT;
 	while (dimension_why_absent(profile, id));
 	return id;
 }

@@ -70,7 +70,7 @@ struct error *lookup_in_dimension(const struct profile *profile, struct dimensio
 	if (absence)
 		return error_new("%s", absence);
 	vector_for_each(thread, &profile->threads)
-		if (dimension->thread_matches(profile, thread->id, word.text))
+		if (dimension->filter.matches(profile, thread->id, word.text))
 			vector_push(threads, thread->id);
 	if (threads->count > before)
 		return NULL;

@@ -11,15 +11,20 @@ struct load_screen {
 	struct screen screen;
 	/* That threads or binaries have had: their band grows, and never shrinks. */
 	size_t most_rows;
+	struct list_column thread_layout[LIST_MAX_COLUMNS];
 };
+
+/* The two places in a layout for the column of the dimension that groups the threads. */
+#define GROUP_NUMBER "(number)"
+#define GROUP_TEXT "(text)"
 
 /* clang-format off */
 static const struct list_column layouts[AXIS_COUNT][LIST_MAX_COLUMNS] = {
 	[AXIS_THREAD] = {
 		{ "load_pct" }, { LIST_BAR, 7, 10 }, { "cpu_pct", 5, 5 }, { "samples", 2 },
-		{ LIST_TREND, 4, TREND_PARTS }, { "thread", 0, 15, 3 }, { "cpu", 1 }, { "task", 1 },
+		{ LIST_TREND, 4, TREND_PARTS }, { "thread", 0, 15, 3 }, { GROUP_NUMBER, 1 },
 		{ "tid", 3, 5 }, { "process", 8, 10, 1 }, { "pid", 6, 5 }, { "command", 9, 16, 3 },
-		{ "cgroup", 8, 16, 3 },
+		{ GROUP_TEXT, 8, 16, 3 },
 	},
 	[AXIS_BINARY] = {
 		{ "load_pct" }, { LIST_BAR, 4, 10 }, { "cpu_pct", 3, 5 }, { "samples", 1 },
@@ -37,9 +42,8 @@ static const struct list_column wait_layouts[AXIS_COUNT][LIST_MAX_COLUMNS] = {
 	[AXIS_THREAD] = {
 		{ "load_pct", 2 }, { LIST_BAR, 7, 10 }, { "wait_ms" }, { "runnable_ms", 1 },
 		{ "samples", 5 }, { LIST_TREND, 4, TREND_PARTS }, { "thread", 0, 15, 3 },
-		{ "cpu", 1 }, { "task", 1 }, { "tid", 3, 5 }, { "process", 8, 10, 1 }, { "pid", 6, 5 },
-		{ "command", 9, 16, 3 },
-		{ "cgroup", 8, 16, 3 },
+		{ GROUP_NUMBER, 1 }, { "tid", 3, 5 }, { "process", 8, 10, 1 }, { "pid", 6, 5 },
+		{ "command", 9, 16, 3 }, { GROUP_TEXT, 8, 16, 3 },
 	},
 	[AXIS_BINARY] = {
 		{ "load_pct" }, { LIST_BAR, 4, 10 }, { "samples", 1 },
@@ -65,8 +69,22 @@ static void init(struct screen *screen)
 	screen->pane_count = AXIS_COUNT;
 }
 
+static void place_group_column(struct load_screen *self, const struct column *column)
+{
+	struct list *pane = &self->screen.panes[AXIS_THREAD];
+	const char *place = column->type == COLUMN_TEXT ? GROUP_TEXT : GROUP_NUMBER;
+
+	memcpy(self->thread_layout, pane->layout, sizeof(self->thread_layout));
+	pane->layout = self->thread_layout;
+	for (struct list_column *plan = self->thread_layout; plan->name; plan++)
+		if (column->name && !strcmp(plan->name, place))
+			plan->name = column->name;
+}
+
 static void update(struct app *app, struct screen *screen)
 {
+	const struct dimension *grouping = dimension_at(app->picks.grouping);
+
 	for (int axis = 0; axis < AXIS_COUNT; axis++) {
 		struct list *pane = &screen->panes[axis];
 		struct filter filter = picks_filter(&app->picks, axis);
@@ -78,12 +96,12 @@ static void update(struct app *app, struct screen *screen)
 			titles_tell_apart(&load.table);
 		list_set_load(pane, load);
 		screen_title_pane(app, pane,
-				  axis == AXIS_THREAD ? dimension_at(app->picks.grouping)->title :
-							axis_titles[axis],
+				  axis == AXIS_THREAD ? grouping->title : axis_titles[axis],
 				  &filter);
 		pane->ticked = &app->picks.keys[axis];
 		pane->when_empty = screen_no_samples_text(app);
 	}
+	place_group_column(container_of(screen, struct load_screen, screen), grouping->columns);
 	if (app->picks.hidden_threads.count) {
 		AUTO_FREE char *title = text_copy(screen->panes[AXIS_THREAD].title);
 

@@ -55,7 +55,7 @@ static void show_load(struct app *app, uint64_t key)
 	process_tree_members(app->profile, key, &records);
 	for (enum axis axis = 0; axis < AXIS_COUNT; axis++)
 		picks_clear_axis(&app->picks, axis);
-	app->picks.grouping = dimension_find(process_dimension.name);
+	app->picks.grouping = DIMENSION_PROCESS;
 	/* The last program comes first, since titles name the first pick. */
 	while (records.count)
 		picks_toggle(&app->picks, AXIS_THREAD, records.items[--records.count]);
