@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "collect/collector_state.h"
-#include "collect/spans.h"
 
 static struct hosted_sampler *hosted_of(struct sampler_host *host)
 {
@@ -134,19 +133,52 @@ static void host_describe(struct sampler_host *host, const char *detail)
 		hosted_sampler_record_state(hosted);
 }
 
-static uint32_t host_context(struct sampler_host *host, struct task_id thread, uint32_t cpu)
+static uint32_t host_context(struct sampler_host *host, struct task_id id, uint32_t cpu)
 {
-	return spans_context(hosted_of(host)->collector, thread, cpu);
+	struct collector *collector = hosted_of(host)->collector;
+	struct thread *thread = tasks_thread(&collector->tasks, id.pid, id.tid);
+
+	if (thread->ended != TIME_NEVER)
+		return NO_ID;
+	return tasks_context(&collector->tasks, thread, (struct context_record){ .cpu = cpu });
 }
 
 static bool host_unwind(struct sampler_host *host, const struct event *sample, id_vector *stack)
 {
-	return spans_unwind(hosted_of(host)->collector, sample, stack);
+	struct collector *collector = hosted_of(host)->collector;
+	struct process *process =
+		tasks_thread(&collector->tasks, sample->pid, sample->tid)->process;
+	const id_vector *frames =
+		stacks_frames(&collector->stacks, process, &sample->sample, sample->time);
+
+	stack->count = 0;
+	vector_append(stack, frames->items, frames->count);
+	return sample->sample.user != USER_NONE && collector->stacks.unwound.complete;
 }
 
 static void host_span(struct sampler_host *host, const struct span_reading *span)
 {
-	spans_record(hosted_of(host)->collector, span);
+	struct collector *collector = hosted_of(host)->collector;
+	struct recorder *recorder = &collector->recorder;
+	uint64_t from = collector_time(collector, span->from);
+	uint64_t to = collector_time(collector, span->to);
+	uint32_t truncated = TRUNCATED_FRAME;
+	id_vector frames =
+		span->stack.count ? span->stack : (id_vector){ .items = &truncated, .count = 1 };
+
+	if (span->context == NO_ID)
+		return;
+	if (span->to != TIME_NEVER) {
+		recorder_sample(
+			recorder,
+			(struct sample_record){ to, to - from, span->measure, span->context },
+			&frames);
+		return;
+	}
+	struct opening_record opening = { from, span->measure, span->context,
+					  recorder_stack_of(recorder, &frames) };
+
+	vector_push(&recorder->batch.openings, opening);
 }
 
 const struct sampler_host_operations hosted_sampler_operations = {

@@ -22,8 +22,8 @@ struct error *output_prepare_names(const struct general_settings *general, const
 	return *folder ? error_append(paths_make_folders(folder, 0777), WAY_OUT) : NULL;
 }
 
-struct error *output_create_numbered_as(const struct general_settings *general,
-					const char *extension, int *fd, char **path)
+struct error *output_create_numbered(const struct general_settings *general, const char *extension,
+				     int *fd, char **path)
 {
 	AUTO_FREE char *before = NULL;
 	AUTO_FREE char *after = NULL;
@@ -41,9 +41,4 @@ struct error *output_create_numbered_as(const struct general_settings *general,
 			return error_append(error_system(errno, "cannot create %s", candidate),
 					    WAY_OUT);
 	}
-}
-
-struct error *output_create_numbered(const struct general_settings *general, int *fd, char **path)
-{
-	return output_create_numbered_as(general, OUTPUT_EXTENSION, fd, path);
 }

@@ -13,10 +13,8 @@ struct error *output_prepare_names(const struct general_settings *general, const
 /*
  * Creates, for its owner only, the file that save_file_location and file_prefix name with the
  * lowest unused number, and the folder if it is missing. Two programs that do this at once get
- * different files. The caller closes `fd`, which is open for writing, and frees `path`.
+ * different files. The caller closes `fd`, which is open for writing, and frees `path`. The
+ * extension has its dot.
  */
-struct error *output_create_numbered(const struct general_settings *general, int *fd, char **path);
-
-/* The same for a file that is no recording. The extension has its dot. */
-struct error *output_create_numbered_as(const struct general_settings *general,
-					const char *extension, int *fd, char **path);
+struct error *output_create_numbered(const struct general_settings *general, const char *extension,
+				     int *fd, char **path);

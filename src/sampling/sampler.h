@@ -123,7 +123,7 @@ enum sampler_role {
 	  "The time between two readings.", 250, 999999, "ms" }
 // clang-format on
 
-/* Each operation may be NULL. */
+/* The descriptor. Each operation may be NULL. */
 struct sampler_type {
 	const char *id; /* as users write it, which is also its section of the settings: "gpp" */
 	const char *name;
@@ -158,9 +158,8 @@ struct sampler_type {
 	/* Frees what start() took, even if that failed half-way. Its sources are closed by then. */
 	void (*stop)(struct sampler *self);
 	/*
-	 * For the sampler that gives the load, when changed settings made it fail: puts in some
-	 * that work, and says what it will do instead. Returns NULL if it has nothing to fall back
-	 * on.
+	 * Required of the sampler that gives the load. Where changed settings made it fail, this
+	 * puts in some that work, and says what it will do instead. NULL: there are none.
 	 */
 	const char *(*fall_back)(struct settings *settings);
 };

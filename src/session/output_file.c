@@ -134,7 +134,7 @@ struct error *output_file_open_numbered(struct output_file *file,
 					const struct general_settings *general)
 {
 	*file = NO_OUTPUT_FILE;
-	TRY(output_create_numbered(general, &file->fd, &file->name));
+	TRY(output_create_numbered(general, OUTPUT_EXTENSION, &file->fd, &file->name));
 	file->created = true;
 	return output_file_lock(file);
 }

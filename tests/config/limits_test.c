@@ -1,7 +1,6 @@
 /* The limits of docs/limits.md on settings and catalogs, each at its edge. */
 #include "config/catalog/load.h"
 #include "sampling/samplers/samplers.h"
-#include "sampling/trace_points/trace_point.h"
 #include "support/errors.h"
 #include "support/scratch.h"
 

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "config/output_name.h"
 #include "config/overrides.h"
-#include "sampling/trace_points/trace_point.h"
+#include "config/settings_file.h"
 #include "support/errors.h"
 #include "support/scratch.h"
 #include "support/settings.h"
@@ -63,6 +63,34 @@ Test(options, every_row_has_its_own_key_and_field_and_a_default_that_reads_back)
 		vector_for_each(other, &samplers_options()->rows)
 			cr_assert(other == option || other->offset != option->offset);
 	}
+}
+
+Test(options, a_sampler_that_config_never_heard_of_gets_its_section)
+{
+	static struct option_table table;
+	CLEANUP(overrides_free) override_list overrides = { 0 };
+	const char *path = scratch_write("toy.ini", "[toy]\nword=brick\nsampling_period_ms=400\n");
+
+	option_table_init(&table, NULL);
+	option_table_add_sampler(&table, (struct sampler_section){ "toy", "Plays." });
+	option_table_add(&table, (struct settings_option){ "toy.word", SETTING_TEXT, "" });
+	option_table_add(&table, (struct settings_option){ "toy.loud", SETTING_SWITCH, "true" });
+	option_table_add(&table, (struct settings_option){ "toy.level", SETTING_NUMBER, "7",
+							   .maximum = 99 });
+	option_table_add(&table, (struct settings_option)READING_PERIOD("toy", "250"));
+	assert_ok(settings_load(&settings, &table, path, NULL));
+	cr_assert_not(settings.samplers[0].enabled);
+	cr_assert_eq(settings_number(&settings, "toy.level"), 7);
+	assert_ok(overrides_add_samplers(&overrides, &table, "toy", true));
+	assert_ok(overrides_add_assignment(&overrides, &table, "toy.level=42"));
+	assert_ok(overrides_apply(&overrides, &settings, NULL));
+	cr_assert(settings.samplers[0].enabled);
+	cr_assert_eq(settings.samplers[0].period_ms, 400);
+	cr_assert_eq(settings_number(&settings, "toy.level"), 42);
+	cr_assert_eq(settings_number(&settings, "toy.loud"), 1);
+	cr_assert_str_eq(settings_text(&settings, "toy.word"), "brick");
+	assert_fails(overrides_add_samplers(&overrides, &table, "mem", true),
+		     "choose from toy, or all");
 }
 
 Test(options, ranges_include_their_ends)
@@ -151,7 +179,7 @@ static void assert_next_file(const char *name)
 	AUTO_CLOSE int fd = -1;
 	struct stat status;
 
-	assert_ok(output_create_numbered(&settings.general, &fd, &path));
+	assert_ok(output_create_numbered(&settings.general, OUTPUT_EXTENSION, &fd, &path));
 	cr_assert_str_eq(path, name);
 	cr_assert(!stat(name, &status) && (status.st_mode & 0777) == 0600);
 	cr_assert(file_write_all(fd, "x", 1));
@@ -182,5 +210,6 @@ Test(output_name, names_the_setting_when_the_folder_is_unusable)
 	int fd;
 
 	assert_ok(set("general.save_file_location", scratch_write("plain", "")));
-	assert_fails(output_create_numbered(&settings.general, &fd, &path), "save_file_location");
+	assert_fails(output_create_numbered(&settings.general, OUTPUT_EXTENSION, &fd, &path),
+		     "save_file_location");
 }

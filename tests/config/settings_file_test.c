@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sampling/trace_points/trace_point.h"
 #include "support/errors.h"
 #include "support/scratch.h"
 #include "support/settings.h"

@@ -310,18 +310,11 @@ struct error *trace_point_parse(const char *text, const struct trace_point_scope
 	return parse(text, scope, false, point);
 }
 
-struct error *trace_point_check(const char *text, const struct trace_point_scope *scope)
-{
-	AUTO_TRACE_POINT struct trace_point point = { 0 };
-
-	return parse(text, scope, true, &point);
-}
-
 struct error *trace_point_check_setting(const struct settings_option *option,
 					const struct settings *settings)
 {
-	AUTO_FREE char *text = settings_option_format(option, settings);
+	AUTO_TRACE_POINT struct trace_point point = { 0 };
 	struct trace_point_scope scope = trace_point_scope_of(option, settings);
 
-	return trace_point_check(text, &scope);
+	return parse(settings_text(settings, option->key), &scope, true, &point);
 }

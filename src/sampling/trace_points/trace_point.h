@@ -59,10 +59,7 @@ struct trace_point_scope trace_point_scope_of(const struct settings_option *opti
 struct error *trace_point_parse(const char *text, const struct trace_point_scope *scope,
 				struct trace_point *point);
 
-/* The error that trace_point_parse() would give, without asking which processor this is. */
-struct error *trace_point_check(const char *text, const struct trace_point_scope *scope);
-
-/* The same for an option's value, on this machine. */
+/* The error that parsing an option's value would give, without asking which processor this is. */
 trace_point_checker trace_point_check_setting;
 
 /*

@@ -65,7 +65,7 @@ static struct error *export_row(struct app *app, uint64_t row, char **path, text
 
 	if (row < EXPORT_FORMAT_COUNT)
 		extension = export_formats[row]->extension;
-	TRY(output_create_numbered_as(&app->plan.settings->general, extension, &fd, path));
+	TRY(output_create_numbered(&app->plan.settings->general, extension, &fd, path));
 	FILE *out = fdopen(fd, "w");
 	bool failed = !out;
 

@@ -15,8 +15,9 @@ static struct error *open_counter(struct counter_bank *bank, struct bank_counter
 
 /* Takes over the counter, and the error of resolving its trace point. */
 static struct bank_counter *add(struct counter_bank *bank, struct bank_counter counter,
-				struct error *unresolved)
+				const char *event, struct error *unresolved)
 {
+	counter.point.name = counter.point.name ?: text_copy(event);
 	AUTO_ERROR struct error *error = unresolved ?: open_counter(bank, &counter);
 
 	if (error) {
@@ -36,9 +37,7 @@ struct bank_counter *counter_bank_add_setting(struct counter_bank *bank, const c
 		return NULL;
 	struct error *error = event_sampling_resolve(&bank->sampler, key, &counter.point);
 
-	if (!counter.point.name)
-		counter.point.name = text_copy(text);
-	return add(bank, counter, error);
+	return add(bank, counter, text, error);
 }
 
 void counter_bank_add_event(struct counter_bank *bank, const char *event)
@@ -46,9 +45,7 @@ void counter_bank_add_event(struct counter_bank *bank, const char *event)
 	struct bank_counter counter = { event };
 	struct error *error = event_sampling_resolve_name(&bank->sampler, event, &counter.point);
 
-	if (!counter.point.name)
-		counter.point.name = text_copy(event);
-	add(bank, counter, error);
+	add(bank, counter, event, error);
 }
 
 /* "perfcounter1 (page-faults)". The caller frees it. */

@@ -144,8 +144,7 @@ const struct sampler_type gpu_sampler = {
 	.source = "The statistics of DRM drivers in /proc/PID/fdinfo, and NVIDIA's NVML where that "
 		  "library is installed.",
 	.cost = "A look at each open descriptor of the target in each period; for the whole "
-		"system, "
-		"every three seconds.",
+		"system, every three seconds.",
 	.needs = "A driver that keeps such statistics, as amdgpu, i915 and xe do. Other users' "
 		 "processes need root.",
 	.options = { READING_PERIOD("gpu", "250") },

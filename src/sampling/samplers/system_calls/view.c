@@ -1,8 +1,6 @@
 /* System calls: a row for each call, of all threads or of the picked ones. */
 #include "base/clock.h"
-#include "profile/tracks/readings.h"
 #include "profile/tracks/task_rows.h"
-#include "profile/tracks/track_view.h"
 
 #define LOST_KEY UINT64_MAX
 
