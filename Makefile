@@ -21,7 +21,9 @@ LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPITOP_VERSION='"$(V
 	-DBPF_OBJECT_FOLDER='"$(BUILD)/bpf"' -Isrc -Itests -Ikmod $(PACKAGE_FLAGS) $(CPPFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) $(SANITIZERS) -pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread -Wl,--as-needed
-LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -ldl -lm $(LDLIBS)
+# src/symbols/names/mangling/dlang.c says why libiberty's allocations are wrapped.
+LIBERTY := -liberty -Wl,--wrap=xmalloc,--wrap=xrealloc
+LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(LIBERTY) -ldl -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 sources_under = $(sort $(shell find $(1) -name '*.c' ! -name '*.bpf.c' 2>/dev/null))

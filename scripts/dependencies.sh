@@ -74,6 +74,8 @@ needs() {
 		real nodejs node
 		real default-jdk-headless javac
 		real golang-go go
+		real gdc gdc
+		real gnat gnatmake
 		real ripgrep rg
 		real openssl openssl
 		real redis-server redis-server

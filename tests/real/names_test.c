@@ -141,3 +141,29 @@ Test(real_names, of_stubs_hold_with_every_linker)
 	check_stubs("mold", "-Wl,-z,now");
 }
 #endif
+
+/* Each of these programs spends nearly all of its time in one inlined loop. */
+static void assert_holds_the_loop(struct csv functions, const char *function)
+{
+	cr_assert_gt(share(functions, function, "total_pct"), 80, "%s", functions.text);
+}
+
+Test(real_names, of_d_are_those_of_the_source)
+{
+	struct csv functions = build_and_record("gdc", "-O2 -g $S/inlining.d -o app");
+
+	assert_holds_the_loop(functions, "shapes.app.Circle.measure(int) const");
+	assert_holds_the_loop(functions, "shapes.app.spin!(ulong).spin(ulong)");
+}
+
+Test(real_names, of_ada_are_those_of_the_source_and_leave_c_alone)
+{
+	require_tool("gnatmake");
+	struct csv functions = build_and_record(
+		"gcc", "-O2 -c $S/ada/plain.c && gnatmake -q -O2 -g $S/ada/app.adb -largs plain.o");
+
+	assert_holds_the_loop(functions, "app");
+	assert_holds_the_loop(functions, "plain__call");
+	assert_holds_the_loop(functions, "shapes.measure");
+	assert_holds_the_loop(functions, "shapes.spin");
+}

@@ -98,3 +98,40 @@ Test(demangle, leaves_a_name_that_would_be_over_8191_bytes)
 	cr_assert_eq(strlen(scratch_keep(demangle(mangled_to_give(8191)))), 8191);
 	cr_assert_str_eq(scratch_keep(demangle(longer)), longer);
 }
+
+/* The symbols of this test and the next are those of GDC 12 and GNAT 12. */
+Test(demangling, reads_d)
+{
+	assert_demangles("_D6shapes3app6Circle4areaMxFiZd", "shapes.app.Circle.area(int) const");
+	assert_demangles("_D6shapes3app__T5twiceTlZQjFNaNbNiNflZl.isra.0",
+			 "shapes.app.twice!(long).twice(long).isra.0");
+	assert_demangles("_DYNAMIC", "_DYNAMIC");
+}
+
+static void assert_ada(const char *symbol, const char *name)
+{
+	cr_assert_str_eq(scratch_keep(demangle_ada(symbol)), name);
+}
+
+Test(demangling, reads_ada_only_when_asked_to)
+{
+	assert_ada("_ada_work", "work");
+	assert_ada("work__nested.0", "work.nested");
+	assert_ada("shapes__circles__area__2", "shapes.circles.area");
+	assert_ada("shapes__circles__area.part.0", "shapes.circles.area.part.0");
+	assert_ada("shapes__circles__Oadd", "shapes.circles.\"+\"");
+	assert_ada("shapes__circles___elabb", "shapes.circles'Elab_Body");
+	assert_ada("shapes__circles__tIP", "shapes__circles__tIP");
+	assert_demangles("a__b", "a__b");
+}
+
+/* Left to itself, libiberty takes 2^200 steps for the first and overruns a buffer for the second.
+ */
+Test(demangling, leaves_alone_the_d_and_ada_that_libiberty_cannot_bear)
+{
+	const char *nested = repeated("_D1aF", "S1aF", 200, "");
+	const char *attributes = repeated("", "aSO__", 200, "a");
+
+	assert_demangles(nested, nested);
+	assert_ada(attributes, attributes);
+}

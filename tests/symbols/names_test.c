@@ -32,6 +32,12 @@ Test(names, of_versioned_aliases_are_the_present_public_one)
 	cr_assert_str_eq(name_at(scratch_path("bare.so"), address), "present_name");
 }
 
+Test(names, of_c_are_not_taken_for_ada)
+{
+	shell_ok("objcopy --redefine-sym main=a__b %s app", built_path("tests/programs/inlining"));
+	cr_assert_str_eq(name_at(scratch_path("app"), shell_ok("nm app | grep ' a__b$'")), "a__b");
+}
+
 Test(names, of_stubs_are_found_in_a_second_plt)
 {
 	const char *program = built_path("tests/programs/inlining_ibt");

@@ -46,7 +46,8 @@ static const char *mangled_name(Dwarf_Die *function)
 		dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute) ?:
 			dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
 
-	return name && (text_starts_with(name, "_Z") || text_starts_with(name, "_R")) ? name : NULL;
+	/* C++, Rust and D. */
+	return name && name[0] == '_' && name[1] && strchr("ZRD", name[1]) ? name : NULL;
 }
 
 bool dwarf_names_is_private(Dwarf_Die function)
@@ -261,6 +262,13 @@ static bool is_c_plus_plus(int language)
 	       language == 0x2a || language == 0x2b || language == 0x3a;
 }
 
+static bool is_ada(int language)
+{
+	/* Ada 2005 and 2012 have numbers that older headers lack. */
+	return language == DW_LANG_Ada83 || language == DW_LANG_Ada95 || language == 0x2e ||
+	       language == 0x2f;
+}
+
 /* With -g1 or -gline-tables-only a unit has only functions, and none has its parameters. */
 static bool describes_types(struct dwarf_names *names, Dwarf_Die *function)
 {
@@ -288,8 +296,10 @@ static void spell_function(struct speller *speller, Dwarf_Die function)
 	int language = language_of(&declaration, &function), count = 0;
 	bool constant = false;
 
-	if (mangled) {
-		AUTO_FREE char *name = demangle(mangled);
+	/* GNAT puts the symbol where other compilers put the plain name. */
+	if (mangled || is_ada(language)) {
+		AUTO_FREE char *name =
+			mangled ? demangle(mangled) : demangle_ada(dwarf_diename(&function) ?: "?");
 
 		text_append(&speller->text, "%s", name);
 		return;

@@ -22,7 +22,8 @@ static bool name_stub(struct binary *binary, uint64_t address, struct code_name 
 			return false;
 		stub.target = resolver->name;
 	}
-	*name = (struct code_name){ CODE_STUB, stub.start, stub.target };
+	*name = (struct code_name){ CODE_STUB, stub.start, stub.target,
+				    .is_ada = elf_symbols_is_ada(&binary->symbols, stub.target) };
 	return true;
 }
 
@@ -30,7 +31,8 @@ static struct code_name name_symbol(const struct binary *binary, const struct sy
 {
 	symbol = elf_symbols_owner(&binary->symbols, symbol);
 	return (struct code_name){ CODE_SYMBOL, symbol->start, symbol->name,
-				   elf_symbols_source(&binary->symbols, symbol) };
+				   elf_symbols_source(&binary->symbols, symbol),
+				   elf_symbols_is_ada(&binary->symbols, symbol->name) };
 }
 
 struct code_name code_name_find(struct binary *binary, uint64_t address)
@@ -64,7 +66,7 @@ char *code_name_text(struct code_name name, const char *binary_path)
 		return text_format("Function at 0x%" PRIx64 " not found", name.start);
 	if (name.naming == CODE_RANGE)
 		return text_format("%s+0x%" PRIx64, file_base_name(binary_path), name.start);
-	char *text = demangle(name.symbol);
+	char *text = name.is_ada ? demangle_ada(name.symbol) : demangle(name.symbol);
 
 	if (name.naming == CODE_STUB)
 		text_append(&text, "@plt");

@@ -15,6 +15,7 @@ struct code_name {
 	uint64_t start;
 	const char *symbol; /* still mangled; lives as long as the binary */
 	const char *source; /* the file of a static function, or NULL */
+	bool is_ada;
 };
 
 /* A cold part has the name and the start of the function that it was split from. */

@@ -2,10 +2,17 @@
 
 #include <xxhash.h>
 
+#include "base/text.h"
 #include "symbols/architecture.h"
 
 #define COLD ".cold"
 #define VERSION_HIDDEN 0x8000
+
+/* GNAT gives a package an elaboration counter, UNIT_E. A unit that is a subprogram is _ada_UNIT. */
+#define ADA_COUNTER "_E"
+#define ADA_COUNTER_SIZE 2
+#define ADA_SUBPROGRAM "_ada_"
+#define LONGEST_ADA_UNIT 255
 
 /* From the symbol to the end of its section; 0 if that is not code. */
 static uint64_t room_in_section(const struct elf_file *file, const GElf_Sym *symbol)
@@ -47,6 +54,21 @@ static uint16_t add_source(struct elf_symbols *symbols, const char *name)
 	return symbols->sources.count;
 }
 
+static void add_ada_unit(struct elf_symbols *symbols, const char *name, size_t length)
+{
+	map64_set(&symbols->ada_units, XXH3_64bits(name, length), 1);
+}
+
+static void note_ada_unit(struct elf_symbols *symbols, const GElf_Sym *symbol, const char *name)
+{
+	if (GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && text_ends_with(name, ADA_COUNTER))
+		add_ada_unit(symbols, name, strlen(name) - strlen(ADA_COUNTER));
+	else if (GELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
+		 text_starts_with(name, ADA_SUBPROGRAM))
+		add_ada_unit(symbols, name + strlen(ADA_SUBPROGRAM),
+			     strlen(name) - strlen(ADA_SUBPROGRAM));
+}
+
 bool elf_symbols_add(struct elf_symbols *symbols, const struct elf_file *file,
 		     uint32_t section_type)
 {
@@ -67,6 +89,11 @@ bool elf_symbols_add(struct elf_symbols *symbols, const struct elf_file *file,
 		if (type == STT_FILE)
 			source = add_source(symbols, elf_strptr(file->elf, section.header.sh_link,
 								symbol.st_name));
+		if (type == STT_OBJECT && symbol.st_size == ADA_COUNTER_SIZE)
+			note_ada_unit(
+				symbols, &symbol,
+				elf_strptr(file->elf, section.header.sh_link, symbol.st_name) ?:
+												"");
 		/* Hand-written assembly often leaves out the type, the size or both. */
 		if (symbol.st_shndx == SHN_UNDEF ||
 		    (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE))
@@ -76,6 +103,7 @@ bool elf_symbols_add(struct elf_symbols *symbols, const struct elf_file *file,
 		bool is_static = binding_of(&symbol) == SYMBOL_LOCAL &&
 				 GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
 
+		note_ada_unit(symbols, &symbol, name ?: "");
 		/* In .dynsym the next symbol is far from being the next function. */
 		if (size && !symbol.st_size && section_type == SHT_DYNSYM)
 			size = 1;
@@ -173,10 +201,26 @@ const char *elf_symbols_source(const struct elf_symbols *symbols, const struct s
 	return symbol->source ? symbols->sources.items[symbol->source - 1] : NULL;
 }
 
+/* Ada's "a.b.f" is spelled a__b__f, and its unit is a or a__b. */
+bool elf_symbols_is_ada(const struct elf_symbols *symbols, const char *name)
+{
+	if (text_starts_with(name, ADA_SUBPROGRAM))
+		return true;
+	for (const char *end = name; symbols->ada_units.count && (end = strstr(end, "__"));
+	     end += 2) {
+		if (end - name > LONGEST_ADA_UNIT)
+			break;
+		if (map64_get(&symbols->ada_units, XXH3_64bits(name, end - name)) != NO_ID)
+			return true;
+	}
+	return false;
+}
+
 void elf_symbols_free(struct elf_symbols *symbols)
 {
 	vector_free(&symbols->table);
 	vector_free(&symbols->sources);
 	map64_free(&symbols->cold_parts);
 	vector_free(&symbols->owners);
+	map64_free(&symbols->ada_units);
 }

@@ -12,6 +12,7 @@ struct elf_symbols {
 	/* A compiler moves the unlikely paths of a function into a part of their own. */
 	struct map64 cold_parts; /* by their start: an index into `owners` */
 	VECTOR(uint64_t) owners;
+	struct map64 ada_units; /* a set of the hashes of their names */
 };
 
 /* Adds those of the file's SHT_SYMTAB or SHT_DYNSYM section, and returns whether it has one. */
@@ -30,5 +31,8 @@ const struct symbol *elf_symbols_owner(const struct elf_symbols *symbols,
 
 /* The source file of a static function, or NULL. */
 const char *elf_symbols_source(const struct elf_symbols *symbols, const struct symbol *symbol);
+
+/* Whether the name is that of something in one of the file's Ada units. */
+bool elf_symbols_is_ada(const struct elf_symbols *symbols, const char *name);
 
 void elf_symbols_free(struct elf_symbols *symbols);

@@ -207,6 +207,7 @@ static void run_symbol(struct fuzz_bytes input)
 	AUTO_FREE char *symbol = fuzz_take_text(&input);
 
 	free(demangle(symbol));
+	free(demangle_ada(symbol));
 }
 
 static void seed_symbol(fuzz_seeds *seeds)
@@ -215,6 +216,8 @@ static void seed_symbol(fuzz_seeds *seeds)
 	fuzz_seed_text(seeds, "_ZN4shop4cart3add17h0123456789abcdefE.llvm.1");
 	fuzz_seed_text(seeds, "_RINvCs1_4shop3addTRhAmj4_FG_RL0_hEuEB2_EB2_");
 	fuzz_seed_text(seeds, "_RNvC03add");
+	fuzz_seed_text(seeds, "_D6shapes3app__T5twiceTlZQjFNaNbNiNflZl.isra.0");
+	fuzz_seed_text(seeds, "_ada_shapes__Oadd__2SO___elabb.1");
 	fuzz_seed_text(seeds, "_ZNH1A1fITkSt1CIiElTnDaLi3EQaasrNT_1aE1bstS3_EEvS2_QrqXclfp_ER1DE");
 }
 

@@ -1,11 +1,13 @@
 #include "symbols/names/mangling/demangle.h"
 
+#include <ctype.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 
 #undef ARRAY_SIZE /* libiberty has its own */
 
 #include "base/text.h"
+#include "symbols/names/mangling/dlang.h"
 #include "symbols/names/mangling/simplify.h"
 
 /* A short mangled name can stand for gigabytes, so demangling is abandoned at this length. */
@@ -91,12 +93,65 @@ static void drop_unique_suffixes(char *name)
 	}
 }
 
-char *demangle(const char *symbol)
+static char *bare_symbol(const char *symbol)
 {
 	char *name = text_format("%.*s", (int)strcspn(symbol, "@"), symbol);
-	struct output output;
 
 	drop_unique_suffixes(name);
+	return name;
+}
+
+/*
+ * For the demanglers that cannot read the suffix of a clone, such as ".part.0", and return NULL for
+ * what they refuse. Takes the symbol, and returns it if it stays as it is.
+ */
+static char *demangle_stem(char *symbol, char *(*name_of)(const char *stem))
+{
+	size_t length = strcspn(symbol, ".");
+	/* A number directly after the stem only keeps nested functions apart. */
+	const char *suffix = symbol + length;
+
+	if (*suffix && isdigit((unsigned char)suffix[1]))
+		suffix = strchrnul(suffix + 1, '.');
+	AUTO_FREE char *stem = text_format("%.*s", (int)length, symbol);
+	AUTO_FREE char *name = length <= LONGEST_MANGLED ? name_of(stem) : NULL;
+
+	if (!name || strlen(name) >= LONGEST_NAME)
+		return symbol;
+	char *whole = text_format("%s%s", name, suffix);
+
+	free(symbol);
+	return whole;
+}
+
+static char *ada_name(const char *symbol)
+{
+	/* libiberty's buffer has room for one stream attribute, such as SO for 'Output, at the end.
+	 */
+	for (const char *at = strchr(symbol, 'S'); at; at = strchr(at + 1, 'S'))
+		if (at[1] && at[2] == '_')
+			return NULL;
+	char *name = ada_demangle(symbol, 0);
+
+	/* What it cannot read comes back in angle brackets. */
+	if (*name != '<')
+		return name;
+	free(name);
+	return NULL;
+}
+
+char *demangle_ada(const char *symbol)
+{
+	return demangle_stem(bare_symbol(symbol), ada_name);
+}
+
+char *demangle(const char *symbol)
+{
+	char *name = bare_symbol(symbol);
+	struct output output;
+
+	if (text_starts_with(name, "_D"))
+		return demangle_stem(name, dlang_name);
 	/* Rust's older mangling is also valid C++, so Rust goes first. */
 	if (name[0] != '_' || (!try_demangler(rust_demangle_callback, name, 0, &output) &&
 			       !try_c_plus_plus(name, &output) && !try_simplified(name, &output)))
