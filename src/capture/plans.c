@@ -2,7 +2,7 @@
 
 const struct capture_plan *capture_plans_find(const struct capture_plans *plans, uint32_t pid)
 {
-	uint32_t index = map64_get(&plans->by_pid, pid);
+	uint32_t index = plans ? map64_get(&plans->by_pid, pid) : NO_ID;
 
 	return index == NO_ID ? NULL : &plans->processes.items[index].plan;
 }
@@ -41,6 +41,8 @@ void capture_plans_set(struct capture_plans *plans, uint32_t pid, const struct c
 
 void capture_plans_watch(struct capture_plans *plans, struct plan_watcher *watcher)
 {
+	if (!plans)
+		return;
 	vector_push(&plans->watchers, watcher);
 	vector_for_each(process, &plans->processes)
 		watcher->changed(watcher, process->pid, &process->plan);
@@ -48,7 +50,7 @@ void capture_plans_watch(struct capture_plans *plans, struct plan_watcher *watch
 
 void capture_plans_unwatch(struct capture_plans *plans, struct plan_watcher *watcher)
 {
-	for (size_t i = plans->watchers.count; i--;)
+	for (size_t i = plans ? plans->watchers.count : 0; i--;)
 		if (plans->watchers.items[i] == watcher)
 			vector_remove(&plans->watchers, i);
 }

@@ -19,7 +19,7 @@ struct planned_process {
 	struct capture_plan plan;
 };
 
-/* A zeroed one is empty. */
+/* A zeroed one is empty. So is NULL, for finding and watching. */
 struct capture_plans {
 	VECTOR(struct planned_process) processes;
 	struct map64 by_pid;

@@ -55,8 +55,8 @@ static bool may_hand_over(const struct handover *self, const struct hosted_sampl
 static void ask_for_stops(struct hosted_sampler *load, struct task_id thread)
 {
 	if (!load->stops) {
-		AUTO_ERROR struct error *error =
-			ptrace_visits_open(&load->sources.items->request, &load->stops);
+		AUTO_ERROR struct error *error = ptrace_visits_open(
+			load->host.target, &load->sources.items->request, &load->stops);
 
 		if (error)
 			return;

@@ -98,6 +98,18 @@ uint64_t proc_status_number(uint32_t tid, const char *key, int base)
 	return line ? strtoull(line + strlen(start), NULL, base) : 0;
 }
 
+uint32_t proc_own_tid(uint32_t tid)
+{
+	AUTO_FREE char *status = file_read_text("/proc/%u/status", tid);
+	const char *line = status ? strstr(status, "\nNSpid:") : NULL;
+
+	if (!line)
+		return status ? tid : 0;
+	const char *last = memrchr(line, '\t', strcspn(line + 1, "\n") + 1);
+
+	return last ? strtoul(last, NULL, 10) : 0;
+}
+
 uint32_t proc_process_of(uint32_t tid)
 {
 	return proc_status_number(tid, "Tgid", 10);

@@ -45,6 +45,9 @@ bool proc_is_alive(uint32_t pid);
 /* From the status file, by a key such as "TracerPid"; 0 if it is not there. */
 uint64_t proc_status_number(uint32_t tid, const char *key, int base);
 
+/* The thread's number in its own pid namespace, or 0. */
+uint32_t proc_own_tid(uint32_t tid);
+
 /* The process that a thread belongs to, or 0. */
 uint32_t proc_process_of(uint32_t tid);
 

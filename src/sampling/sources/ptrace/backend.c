@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "capture/plans.h"
 #include "sampling/sources/ptrace/tracer.h"
 
 /* The source of one of the tracer's channels. */
@@ -17,6 +18,8 @@ struct traced_source {
 	bool has_news;	  /* a loss, or the tracer's end, is to be reported */
 	bool tracer_gone;
 	struct order visit; /* of a source that visits threads, and has a tracer of its own */
+	struct capture_plans *plans;
+	struct plan_watcher watcher;
 };
 
 static struct traced_source *traced_of(struct source *source)
@@ -118,6 +121,7 @@ static void disable(struct source *source)
 static void close_source(struct source *source)
 {
 	disable(source);
+	capture_plans_unwatch(traced_of(source)->plans, &traced_of(source)->watcher);
 	if (traced_of(source)->visit.period)
 		tracer_free(traced_of(source)->tracer);
 	vector_free(&source->fds);
@@ -136,6 +140,21 @@ static struct source *open_source(struct tracer *tracer, struct channel *channel
 	return &self->source;
 }
 
+static void pass_on_plan(struct plan_watcher *watcher, uint32_t pid,
+			 const struct capture_plan *plan)
+{
+	tracer_order_plan(container_of(watcher, struct traced_source, watcher)->tracer, pid, plan);
+}
+
+static void watch_plans(struct source *source, const struct target *target)
+{
+	struct traced_source *self = traced_of(source);
+
+	self->plans = target->plans;
+	self->watcher.changed = pass_on_plan;
+	capture_plans_watch(self->plans, &self->watcher);
+}
+
 static struct error *check_attached(const struct target *target)
 {
 	return target->tracer ? NULL : error_new("ptrace has not attached to the target");
@@ -145,6 +164,7 @@ struct error *ptrace_tasks_open(const struct target *target, struct source **sou
 {
 	TRY(check_attached(target));
 	*source = open_source(target->tracer, &target->tracer->link.tasks, NO_ID, 0);
+	watch_plans(*source, target);
 	return NULL;
 }
 
@@ -177,7 +197,8 @@ struct error *ptrace_samples_open(const struct target *target, const struct samp
 	return NULL;
 }
 
-struct error *ptrace_visits_open(const struct sample_request *request, struct source **source)
+struct error *ptrace_visits_open(const struct target *target, const struct sample_request *request,
+				 struct source **source)
 {
 	struct tracer *tracer;
 
@@ -191,14 +212,20 @@ struct error *ptrace_visits_open(const struct sample_request *request, struct so
 	tracer->sampling = true;
 	*source = open_source(tracer, &tracer->link.samples, request->measure, 0);
 	traced_of(*source)->visit = order_of(ORDER_VISIT, request);
+	watch_plans(*source, target);
 	return NULL;
 }
 
-void ptrace_visits_order(struct source *source, struct task_id thread, bool wanted)
+bool ptrace_visits_order(struct source *source, struct task_id thread, bool wanted)
 {
 	struct order order = traced_of(source)->visit;
+	const struct capture_plan *plan = capture_plans_find(traced_of(source)->plans, thread.pid);
 
+	if (plan)
+		order.plan = *plan;
 	order.kind = wanted ? ORDER_VISIT : ORDER_END_VISITS;
 	order.question.thread = thread;
-	error_free(tracer_order(traced_of(source)->tracer, &order));
+	AUTO_ERROR struct error *error = tracer_order(traced_of(source)->tracer, &order);
+
+	return !error;
 }

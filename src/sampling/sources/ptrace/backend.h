@@ -18,5 +18,7 @@ struct error *ptrace_samples_open(const struct target *target, const struct samp
  * EVENT_HANDOVER comes before a thread's first sample and after its last. A thread that may not be
  * traced gives neither.
  */
-struct error *ptrace_visits_open(const struct sample_request *request, struct source **source);
-void ptrace_visits_order(struct source *source, struct task_id thread, bool wanted);
+struct error *ptrace_visits_open(const struct target *target, const struct sample_request *request,
+				 struct source **source);
+/* Returns false if the tracer is too far behind, or has ended. */
+bool ptrace_visits_order(struct source *source, struct task_id thread, bool wanted);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "capture/plans.h"
 #include "sampling/source.h"
 #include "sampling/sources/ptrace/capture.h"
 #include "sampling/sources/ptrace/refusal.h"
@@ -12,6 +13,7 @@
 struct blocked_stacks {
 	struct source source;
 	struct sample_content content;
+	const struct capture_plans *plans;
 	/* The target's own, or one that is started for the first stop and follows nothing. */
 	struct tracer *tracer;
 	bool owns_tracer;
@@ -83,6 +85,7 @@ struct error *blocked_stacks_open(const struct target *target, uint32_t measure,
 	self->source.operations = &operations;
 	self->content = (struct sample_content){ measure, stack_bytes,
 						 stack_bytes == LARGEST_STACK_COPY_KB * 1024 };
+	self->plans = target->plans;
 	self->tracer = target->tracer;
 	self->owns_tracer = !target->tracer;
 	struct error *error = channel_open(&self->looks, LOOKS_BUFFER);
@@ -109,9 +112,14 @@ struct source *blocked_stacks_source(struct blocked_stacks *stacks)
 
 struct error *blocked_stacks_ask(struct blocked_stacks *stacks, struct blocked_question question)
 {
+	struct order order = { ORDER_ANSWER, stacks->content, .question = question };
+	const struct capture_plan *plan = capture_plans_find(stacks->plans, question.thread.pid);
+
+	if (plan)
+		order.plan = *plan;
 	if (stacks->owns_tracer && !question.may_stop) {
 		struct event answer;
-		int code = capture_look(&stacks->capture, &stacks->content, &question, &answer);
+		int code = capture_look(&stacks->capture, &order, &answer);
 
 		if (code)
 			return refusal_explain(code, question.thread.pid);
@@ -120,6 +128,5 @@ struct error *blocked_stacks_ask(struct blocked_stacks *stacks, struct blocked_q
 	}
 	if (!stacks->tracer->pid)
 		TRY(tracer_start(stacks->tracer, NULL));
-	return tracer_order(stacks->tracer,
-			    &(struct order){ ORDER_ANSWER, stacks->content, .question = question });
+	return tracer_order(stacks->tracer, &order);
 }

@@ -16,6 +16,7 @@
 #define FRAME_WINDOW_SIZE 2048
 #define GO_NOTE "\4\0\0\0Go\0" /* the type and name of its build id, in the first page */
 #define MOST_KNOWN_PROGRAMS 4096
+#define CONTROL_BLOCK_WORDS 128 /* before the list of robust mutexes, at most */
 
 /* DWARF's numbers of the registers that carry a call's arguments. */
 #ifdef __x86_64__
@@ -173,15 +174,30 @@ static uint64_t find_control_block(uint32_t tid)
 	return list;
 }
 
-int capture_look(struct capture *capture, const struct sample_content *content,
-		 const struct blocked_question *question, struct event *answer)
+/* On x86-64 the thread pointer leads to its own value, and so does the third word there. */
+static uint64_t find_thread_pointer(UNUSED uint32_t tid, UNUSED uint64_t in_control_block)
 {
-	struct task_id thread = question->thread;
+#ifdef __x86_64__
+	uint64_t words[CONTROL_BLOCK_WORDS], start = in_control_block - sizeof(words);
+
+	if (!in_control_block || !capture_exactly(tid, start, words, sizeof(words)))
+		return 0;
+	for (size_t i = CONTROL_BLOCK_WORDS - 2; i--;)
+		if (words[i] == start + i * sizeof(*words) && words[i + 2] == words[i])
+			return words[i];
+#endif
+	return 0;
+}
+
+int capture_look(struct capture *capture, const struct order *order, struct event *answer)
+{
+	const struct sample_content *content = &order->content;
+	struct task_id thread = order->question.thread;
 	struct run_counts before, after;
 	struct blocked_place place;
 	struct proc_stat stat;
 
-	*answer = capture_empty_answer(content, question);
+	*answer = capture_empty_answer(content, &order->question);
 	if (!capture_counts(thread, -1, &before) || !proc_read_stat("", thread, &stat))
 		return ESRCH;
 	int code = capture_place(thread, &place);
@@ -195,9 +211,15 @@ int capture_look(struct capture *capture, const struct sample_content *content,
 		sample.registers.value[argument_registers[i]] = place.call.arguments[i];
 	sample.registers.value[REGISTER_SP] = place.sp;
 	sample.registers.value[REGISTER_PC] = place.pc;
-	capture_stack(capture, content, thread,
-		      (struct stack_ends){ stat.stack_start, find_control_block(thread.tid) },
-		      &sample);
+	struct stack_ends ends = { stat.stack_start, find_control_block(thread.tid) };
+
+	capture_stack(capture, content, thread, ends, &sample);
+	if (order->plan.label.kind)
+		planned_read(&capture->planned, &order->plan,
+			     (struct planned_thread){
+				     thread.tid, proc_own_tid(thread.tid),
+				     find_thread_pointer(thread.tid, ends.thread_pointer) },
+			     &sample);
 	/* If it has run meanwhile, the copy may be of two different stacks. */
 	if (capture_counts(thread, -1, &after) && after.arrivals == before.arrivals)
 		answer->sample = sample;
@@ -208,4 +230,5 @@ void capture_free(struct capture *capture)
 {
 	vector_free(&capture->bytes);
 	map64_free(&capture->runs_go);
+	planned_reader_free(&capture->planned);
 }

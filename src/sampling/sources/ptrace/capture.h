@@ -3,6 +3,7 @@
 
 #include "base/map64.h"
 #include "os/proc.h"
+#include "sampling/sources/ptrace/planned.h"
 #include "sampling/sources/ptrace/protocol.h"
 
 #define CALL_ARGUMENTS 6
@@ -33,6 +34,7 @@ struct capture {
 	VECTOR(uint8_t) bytes;
 	uint64_t frame_chain[LONGEST_FRAME_CHAIN];
 	struct map64 runs_go;
+	struct planned_reader planned;
 };
 
 /* Returns whether all of it could be read. */
@@ -53,7 +55,6 @@ struct event capture_empty_answer(const struct sample_content *content,
 				  const struct blocked_question *question);
 
 /* Answers without a stop. Returns 0, or the errno that says why the thread cannot be looked at. */
-int capture_look(struct capture *capture, const struct sample_content *content,
-		 const struct blocked_question *question, struct event *answer);
+int capture_look(struct capture *capture, const struct order *order, struct event *answer);
 
 void capture_free(struct capture *capture);

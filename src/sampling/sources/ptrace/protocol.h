@@ -20,6 +20,7 @@ enum order_kind {
 	ORDER_ANSWER, /* a question about a blocked thread */
 	ORDER_VISIT,  /* sample the question's thread, without following it */
 	ORDER_END_VISITS,
+	ORDER_PLAN, /* for the process of the question's thread, from now on */
 };
 
 struct order {
@@ -27,7 +28,13 @@ struct order {
 	struct sample_content content;
 	uint64_t period;
 	struct blocked_question question;
+	struct capture_plan plan; /* of the question's process; not sent if there is none */
 };
+
+static inline size_t order_size(const struct order *order)
+{
+	return order->plan.label.kind ? sizeof(*order) : offsetof(struct order, plan);
+}
 
 /*
  * The tracing process's first message on the socket: whether it has attached. The only other is one

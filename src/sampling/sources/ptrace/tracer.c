@@ -14,6 +14,7 @@
 #define TASKS_BUFFER (8 << 20) /* every mapping of some hundred processes */
 #define SAMPLES_BUFFER (16 * MOST_STACK_BYTES)
 #define ORDERS_BUFFER (4 << 20) /* as far as the system allows */
+#define PLAN_PATIENCE_MS 200
 #define LEAVING_PATIENCE_MS 3000
 
 struct error *tracer_new(struct tracer **made)
@@ -73,10 +74,23 @@ struct error *tracer_start(struct tracer *tracer, const struct target *target)
 
 struct error *tracer_order(struct tracer *tracer, const struct order *order)
 {
-	if (send(tracer->link.socket, order, sizeof(*order), MSG_DONTWAIT | MSG_NOSIGNAL) >= 0)
+	if (send(tracer->link.socket, order, order_size(order), MSG_DONTWAIT | MSG_NOSIGNAL) >= 0)
 		return NULL;
 	return error_system(errno, errno == EAGAIN ? "the tracing process is too far behind" :
 						     "the tracing process has ended");
+}
+
+void tracer_order_plan(struct tracer *tracer, uint32_t pid, const struct capture_plan *plan)
+{
+	struct order order = { ORDER_PLAN, .question.thread.pid = pid };
+	struct pollfd room = { tracer->link.socket, POLLOUT };
+
+	if (plan)
+		order.plan = *plan;
+	AUTO_ERROR struct error *error = tracer_order(tracer, &order);
+
+	if (error && error->system_code == EAGAIN && poll(&room, 1, PLAN_PATIENCE_MS) > 0)
+		error_free(tracer_order(tracer, &order));
 }
 
 static bool ends_within(const struct tracer *tracer, int timeout_ms)

@@ -23,6 +23,9 @@ struct error *tracer_start(struct tracer *tracer, const struct target *target);
 /* Does not wait. */
 struct error *tracer_order(struct tracer *tracer, const struct order *order);
 
+/* With NULL, the process has no plan any more. Waits a moment if the tracer is behind. */
+void tracer_order_plan(struct tracer *tracer, uint32_t pid, const struct capture_plan *plan);
+
 /* Whether the process has ended unasked. */
 bool tracer_is_gone(const struct tracer *tracer);
 

@@ -9,7 +9,7 @@ static void answer_by_look(struct tracing *tracing, const struct order *order)
 {
 	struct event answer;
 
-	capture_look(&tracing->capture, &order->content, &order->question, &answer);
+	capture_look(&tracing->capture, order, &answer);
 	channel_put(&tracing->link->answers, answer);
 }
 
@@ -68,6 +68,6 @@ void questions_answer(struct tracing *tracing, struct tracee *tracee, const stru
 	answer.sample.cpu = tracee->cpu;
 	if (stop && processor_sp(&stop->state) == tracee->questioned_at.sp &&
 	    tracee->questioned_at.pc - processor_pc(&stop->state) <= LONGEST_CALL_INSTRUCTION)
-		stops_capture(tracing, stop, &order->content, &answer.sample);
+		stops_capture(tracing, stop, &order->content, &order->plan, &answer.sample);
 	channel_put(&tracing->link->answers, answer);
 }

@@ -132,7 +132,7 @@ static void put_sample(struct tracing *tracing, const struct stop *stop, uint64_
 	if (cpu_time <= tracee->charged.cpu_time ||
 	    (tracing->only_visits && !tracee->visits.have_begun))
 		return;
-	stops_capture(tracing, stop, &tracing->content, &event.sample);
+	stops_capture(tracing, stop, &tracing->content, &tracee->process->plan, &event.sample);
 	if (!tracing->only_visits && !mappings_cover(tracing, tracee, &event.sample))
 		return;
 	event.sample.weight = weigh(tracing, tracee, cpu_time);

@@ -72,17 +72,18 @@ static int leave_pitop(const struct tracer_link *link)
 /* Returns false once pitop has closed the socket. */
 static bool obey_orders(struct tracing *tracing)
 {
-	struct order order;
-
 	for (int i = 0; i < MOST_IN_A_ROUND; i++) {
+		struct order order = { 0 };
 		ssize_t size = recv(tracing->link->socket, &order, sizeof(order), MSG_DONTWAIT);
 
-		if (size != sizeof(order))
+		if (size != (ssize_t)order_size(&order))
 			return size < 0 && (errno == EAGAIN || errno == EINTR);
 		if (order.kind == ORDER_SAMPLE)
 			ticks_set_period(tracing, &order);
 		else if (order.kind == ORDER_ANSWER)
 			questions_ask(tracing, &order);
+		else if (order.kind == ORDER_PLAN)
+			tracees_set_plan(tracing, order.question.thread.pid, &order.plan);
 		else
 			visits_obey(tracing, &order);
 	}
@@ -156,7 +157,7 @@ static bool attach(struct tracing *tracing, const struct target *target)
 {
 	struct order order;
 
-	if (recv(tracing->link->socket, &order, sizeof(order), 0) != sizeof(order))
+	if (recv(tracing->link->socket, &order, sizeof(order), 0) <= 0)
 		return false;
 	struct attach_result result = attach_to_target(tracing, target);
 

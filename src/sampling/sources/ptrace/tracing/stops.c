@@ -11,7 +11,8 @@
 #define WAKING_COST (200 * NS_PER_US)
 
 void stops_capture(struct tracing *tracing, const struct stop *stop,
-		   const struct sample_content *content, struct sample_event *sample)
+		   const struct sample_content *content, const struct capture_plan *plan,
+		   struct sample_event *sample)
 {
 	struct tracee *tracee = stop->tracee;
 
@@ -22,6 +23,13 @@ void stops_capture(struct tracing *tracing, const struct stop *stop,
 
 	sample->user = processor_registers(&stop->state, &sample->registers);
 	capture_stack(&tracing->capture, content, tracee->id, ends, sample);
+	if (!plan->label.kind)
+		return;
+	tracee->own_tid = tracee->own_tid ?: proc_own_tid(tracee->id.tid);
+	planned_read(
+		&tracing->capture.planned, plan,
+		(struct planned_thread){ tracee->id.tid, tracee->own_tid, tracee->thread_pointer },
+		sample);
 }
 
 /* When the call that this stop has cut short began, as far as is known. Never too early. */

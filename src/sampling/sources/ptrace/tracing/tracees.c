@@ -150,12 +150,22 @@ struct tracee *tracees_visit(struct tracing *tracing, struct task_id id)
 		       tracees_add(tracing, id, NULL);
 }
 
+/* Each thread that is only visited has a process of its own here. */
+void tracees_set_plan(struct tracing *tracing, uint32_t pid, const struct capture_plan *plan)
+{
+	vector_for_each(tracee, &tracing->tracees)
+		if ((*tracee)->id.pid == pid && (*tracee)->process)
+			(*tracee)->process->plan = *plan;
+}
+
 /* To pitop, an exec is a process of which nothing is known yet. */
 static void tell_of_program(struct tracing *tracing, struct tracee *tracee)
 {
 	struct proc_stat stat;
 
 	*tracee->name = '\0';
+	tracee->own_tid = 0;
+	tracee->process->plan.label.kind = 0;
 	tracee->process->stack_start = 0;
 	tracee->process->mappings.count = 0;
 	tracee_read_stat(tracing, tracee, &stat);

@@ -26,6 +26,7 @@ struct traced_process {
 	uint32_t thread_count;
 	bool held; /* it is the command, and still runs pitop's code */
 	uint64_t stack_start, virtual_size;
+	struct capture_plan plan;
 
 	known_mappings mappings; /* by address */
 	enum doubt doubt;
@@ -53,6 +54,7 @@ struct tracee {
 	struct task_id id;
 	struct traced_process *process; /* NULL if it is traced only to answer a question */
 	char name[TASK_NAME_SIZE];
+	uint32_t own_tid; /* in its own pid namespace; 0 until a plan needs it */
 	uint32_t cpu;
 	uint64_t faults;
 
@@ -127,6 +129,7 @@ struct tracee *tracees_find(const struct tracing *tracing, uint32_t tid);
 struct tracee *tracees_adopt(struct tracing *tracing, uint32_t tid, const struct tracee *parent);
 /* Attaches to one thread, for a question. Returns NULL if that is refused. */
 struct tracee *tracees_visit(struct tracing *tracing, struct task_id id);
+void tracees_set_plan(struct tracing *tracing, uint32_t pid, const struct capture_plan *plan);
 void tracees_exec(struct tracing *tracing, struct tracee *leader, uint32_t former_tid);
 /* Tells the user, once, if the process has just run a program without its privileges. */
 void tracees_tell_of_privilege(struct tracing *tracing, struct channel *channel, uint32_t pid);
@@ -177,8 +180,9 @@ void visits_sweep(struct tracing *tracing);
 
 /* stops.c: handles one stop or exit. Returns false if there is none. */
 bool stops_handle_next(struct tracing *tracing);
-/* Fills in the registers, the stack and the task id. */
+/* Fills in the registers, the stack, the task id, and what the plan asks for. */
 void stops_capture(struct tracing *tracing, const struct stop *stop,
-		   const struct sample_content *content, struct sample_event *sample);
+		   const struct sample_content *content, const struct capture_plan *plan,
+		   struct sample_event *sample);
 /* Wakes the threads whose mended calls have timed out. */
 void stops_enforce_deadlines(struct tracing *tracing);

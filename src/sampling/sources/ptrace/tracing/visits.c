@@ -27,6 +27,7 @@ void visits_obey(struct tracing *tracing, const struct order *order)
 		return;
 	tracee = tracees_add(tracing, id, tracees_new_process(id.pid));
 	tracee->is_detached = true;
+	tracee->process->plan = order->plan;
 	tracee_read_stat(tracing, tracee, &(struct proc_stat){ 0 });
 	if (tracing->tracees.count == 1)
 		ticks_set_period(tracing, order);
