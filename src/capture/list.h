@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
+#include "runtimes/python/capture.h"
 
 /* The tests build pitop once more, with a runtime of their own. */
 #ifdef WITH_TOY_RUNTIME
@@ -14,6 +15,7 @@
 /* ROW(NAME, CAPTURE_NAME). The toy stays last. */
 // clang-format off
 #define CAPTURES(ROW) \
+	ROW(python, CAPTURE_PYTHON) \
 	TOY_CAPTURE(ROW)
 // clang-format on
 
