@@ -14,6 +14,11 @@
 #define SHORTEST_WAIT_US 1000 /* gathers the burst of records that an exec makes */
 #define PREFERRED_NICE (-15)
 
+/* While deep stacks come, rounds are between one and two of these gaps apart. */
+#define SHORTEST_PRESSED_GAP_US 400
+#define SHORTEST_PAUSE (50 * NS_PER_US) /* leaves other threads some of the CPU */
+#define PRESSURE_LASTS (5 * NS_PER_MS)
+
 /* It takes memory only while the collector is behind. */
 static size_t queue_limit(void)
 {
@@ -133,8 +138,43 @@ void drain_remove(struct drain *drain, struct source *source)
 
 typedef VECTOR(struct pollfd) poll_vector;
 
+/* What the thread knows of the deep stacks that have come. */
+struct pressure {
+	uint64_t deep_stacks; /* the queue's count */
+	uint64_t until;	      /* more are expected */
+};
+
+/*
+ * A ring holds three of the deepest stacks, so it must be emptied within a millisecond or two. But
+ * the scheduler lets a busy thread finish its slice, whatever the niceness of one that wakes. So
+ * the first deep stack earns the lowest real-time priority, where that is allowed.
+ */
+static void note_pressure(const struct drain *drain, struct pressure *pressure)
+{
+	if (drain->queue.deep_stacks == pressure->deep_stacks)
+		return;
+	if (!pressure->deep_stacks)
+		sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	*pressure =
+		(struct pressure){ drain->queue.deep_stacks, drain->merged_until + PRESSURE_LASTS };
+}
+
+/*
+ * These rounds are not woken by samples, and have uneven gaps. Work that always came right after a
+ * sample would be over before the next, and so be charged to the thread that it displaces.
+ */
+static void wait_under_pressure(uint64_t last_round)
+{
+	uint64_t now = clock_now();
+	/* The clock's last digits are as good as random. */
+	uint64_t next =
+		last_round + (SHORTEST_PRESSED_GAP_US + now % SHORTEST_PRESSED_GAP_US) * NS_PER_US;
+
+	usleep(MAX(next - MIN(next, now), SHORTEST_PAUSE) / NS_PER_US);
+}
+
 /* Returns false when the thread should end. */
-static bool wait_for_work(struct drain *drain, poll_vector *waits)
+static bool wait_for_work(struct drain *drain, poll_vector *waits, struct pressure *pressure)
 {
 	waits->count = 0;
 	vector_push(waits, (struct pollfd){ drain->wakeup, POLLIN });
@@ -143,10 +183,16 @@ static bool wait_for_work(struct drain *drain, poll_vector *waits)
 		vector_for_each(fd, &each->source->fds)
 			vector_push(waits, (struct pollfd){ *fd, POLLIN });
 	bool stopping = drain->stopping;
+	uint64_t last_round = drain->merged_until;
 
+	note_pressure(drain, pressure);
 	pthread_mutex_unlock(&drain->lock);
 	if (stopping)
 		return false;
+	if (last_round < pressure->until) {
+		wait_under_pressure(last_round);
+		return true;
+	}
 	uint64_t before = clock_now();
 
 	poll(waits->items, waits->count, LONGEST_WAIT_MS);
@@ -161,11 +207,12 @@ static void *run(void *argument)
 {
 	struct drain *drain = argument;
 	AUTO_VECTOR poll_vector waits = { 0 };
+	struct pressure pressure = { 0 };
 
 	pthread_setname_np(pthread_self(), "pitop-drain");
 	/* Where allowed, so that a saturated machine loses no samples. It runs very little. */
 	setpriority(PRIO_PROCESS, gettid(), PREFERRED_NICE);
-	while (wait_for_work(drain, &waits))
+	while (wait_for_work(drain, &waits, &pressure))
 		drain_step(drain);
 	return NULL;
 }

@@ -9,6 +9,9 @@
 #define MOST_SPARE_BLOCKS 16
 /* Each waking finds the caches cold, so samples are left to gather. */
 #define BLOCKS_WORTH_WAKING 12
+/* A ring holds only some milliseconds of stacks that are larger than this. */
+#define DEEP_STACK (128 * 1024)
+#define CROWDED_STACK_BYTES 8192 /* what is kept of one that finds the queue full */
 
 struct event_block {
 	size_t size, used;
@@ -96,9 +99,20 @@ static bool put(struct event_queue *queue, const struct event *event, size_t lim
 	return true;
 }
 
+static bool put_with_cut_stack(struct event_queue *queue, struct event event)
+{
+	event.sample.stack.size = CROWDED_STACK_BYTES;
+	return put(queue, &event, queue->limit * 5 / 4);
+}
+
 static void put_sample(struct event_queue *queue, const struct event *event)
 {
-	if (!put(queue, event, queue->limit))
+	bool is_deep = event->sample.stack.size > DEEP_STACK;
+
+	queue->deep_stacks += is_deep;
+	/* Left to gather, they would take fresh memory, which is several times as slow to fill. */
+	queue->urgent |= event->sample.stack.size > BLOCK_SIZE;
+	if (!put(queue, event, queue->limit) && !(is_deep && put_with_cut_stack(queue, *event)))
 		count_drop(queue, (struct loss_event){ event->sample.measure, .lost = 1 });
 }
 

@@ -1,7 +1,7 @@
 /*
  * A bounded queue of events from one thread to another. It copies what events point to, and of
- * a stack only the part in use. Samples that do not fit are counted as lost, so the thread that
- * puts never waits.
+ * a stack only the part in use. Samples that do not fit are counted as lost, or if their stacks are
+ * deep are kept with the start of those, so the thread that puts never waits.
  */
 #pragma once
 
@@ -22,6 +22,7 @@ struct event_queue {
 	event_blocks filling;
 	VECTOR(struct loss_event) dropped;
 	bool dropped_tasks, urgent;
+	uint64_t deep_stacks; /* how many it has been given so far */
 
 	/* The taking thread's: what it is handing over, and the place of the next event. */
 	event_blocks taken;

@@ -124,6 +124,26 @@ Test(event_queue, holds_a_stack_that_is_larger_than_its_blocks)
 	event_queue_free(&queue);
 }
 
+Test(event_queue, keeps_the_start_of_deep_stacks_when_full)
+{
+	static uint8_t stack[1 << 20];
+	struct counting_sink counts = { { count } };
+	struct event_queue queue;
+
+	event_queue_init(&queue, 8 << 20);
+	for (int i = 0; i < 100; i++) {
+		memset(stack, i, sizeof(stack));
+		queue.sink.accept(&queue.sink,
+				  &(struct event){ EVENT_SAMPLE, .time = i,
+						   .sample.stack = { stack, sizeof(stack) } });
+	}
+	cr_assert_leq(queue.bytes, 10 << 20);
+	event_queue_publish(&queue, 100);
+	event_queue_take(&queue, &counts.sink);
+	cr_assert(counts.samples == 100 && !counts.lost);
+	event_queue_free(&queue);
+}
+
 static void check_payload(struct event_sink *sink, const struct event *event)
 {
 	const struct sample_event *sample = &event->sample;
