@@ -15,7 +15,11 @@ bool pitop_arch_is_32_bit(struct pt_regs *user);
 /* Whether the kernel, stopped with these registers, has finished saving the user's. */
 bool pitop_arch_has_saved_user(const struct pt_regs *kernel);
 
-unsigned long pitop_arch_thread_pointer(void);
+/* Where the thread library keeps the thread's control block, or 0. */
+unsigned long pitop_arch_control_block(void);
+
+/* Gives the executing address and those that frame pointers lead to, and returns how many. */
+unsigned int pitop_arch_frame_chain(struct pt_regs *user, u64 *frames, unsigned int room);
 
 /* Gives the executing address and then return addresses, and returns how many. */
 unsigned int pitop_arch_kernel_stack(struct pt_regs *kernel, u64 *frames, unsigned int room);

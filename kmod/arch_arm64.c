@@ -31,9 +31,15 @@ bool pitop_arch_has_saved_user(const struct pt_regs *kernel)
 	return true;
 }
 
-unsigned long pitop_arch_thread_pointer(void)
+unsigned long pitop_arch_control_block(void)
 {
 	return read_sysreg(tpidr_el0);
+}
+
+/* pitop has no use for it here. */
+unsigned int pitop_arch_frame_chain(struct pt_regs *user, u64 *frames, unsigned int room)
+{
+	return 0;
 }
 
 /* A module can only unwind from where it is, so the handler's own frames are cut off after. */

@@ -41,9 +41,29 @@ bool pitop_arch_has_saved_user(const struct pt_regs *kernel)
 	return kernel->sp <= (unsigned long)user || kernel->sp > (unsigned long)(user + 1);
 }
 
-unsigned long pitop_arch_thread_pointer(void)
+/* The ABI has it start with its own address. Go's, which is in the heap, does not. */
+unsigned long pitop_arch_control_block(void)
 {
-	return current->thread.fsbase;
+	unsigned long block = current->thread.fsbase, itself;
+
+	if (!pitop_arch_copy_from_user(&itself, (const void __user *)block, sizeof(itself)))
+		return 0;
+	return itself == block ? block : 0;
+}
+
+unsigned int pitop_arch_frame_chain(struct pt_regs *user, u64 *frames, unsigned int room)
+{
+	struct {
+		unsigned long next, return_address;
+	} frame = { .next = user->bp };
+	unsigned int count = 0;
+
+	frames[count++] = user->ip;
+	/* In code without frame pointers the register is often a small number: spare the fault. */
+	while (count < room && frame.next >= PAGE_SIZE && frame.next < TASK_SIZE_MAX &&
+	       pitop_arch_copy_from_user(&frame, (const void __user *)frame.next, sizeof(frame)))
+		frames[count++] = frame.return_address;
+	return count;
 }
 
 unsigned int pitop_arch_kernel_stack(struct pt_regs *kernel, u64 *frames, unsigned int room)

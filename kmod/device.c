@@ -142,6 +142,22 @@ static int take_tallies(struct pitop_source *source, struct pitop_tallies __user
 	return count < 0 ? count : put_user(count, &argument->count);
 }
 
+static int set_cgroups(struct pitop_source *source, const void __user *argument)
+{
+	struct pitop_cgroups cgroups;
+	/* It can widen what is sampled, and the file may have been handed to another process. */
+	int error = check_rights();
+
+	if (error)
+		return error;
+	if (!source || !source->set_cgroups)
+		return -EINVAL;
+	if (copy_from_user(&cgroups, argument, sizeof(cgroups)))
+		return -EFAULT;
+	source->set_cgroups(source, &cgroups);
+	return 0;
+}
+
 static long device_ioctl(struct file *file, unsigned int command, unsigned long value)
 {
 	void __user *argument = (void __user *)value;
@@ -163,6 +179,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return read_counter(source_of(file), argument);
 	case PITOP_TAKE_TALLIES:
 		return take_tallies(source_of(file), argument);
+	case PITOP_SET_CGROUPS:
+		return set_cgroups(source_of(file), argument);
 	default:
 		return -ENOTTY;
 	}

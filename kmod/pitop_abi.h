@@ -32,7 +32,7 @@
 #include <linux/types.h>
 
 #define PITOP_DEVICE_NAME "pitop"
-#define PITOP_ABI_VERSION 1
+#define PITOP_ABI_VERSION 2
 
 /* This structure and its request are the same in every version. */
 struct pitop_info {
@@ -95,10 +95,10 @@ struct pitop_trigger {
  * an impossible tail for full. poll() gives POLLIN while some ring is a quarter full or, for
  * input, is not empty.
  *
- * Records are laid out as perf's, in whole 64-bit words and in order of time within a ring. All but
- * samples end in a struct pitop_origin. PERF_RECORD_LOST tells how many records found no room
- * before the next that did, and PERF_RECORD_THROTTLE that the kernel paused a trigger which came
- * too often.
+ * Records are laid out as perf's, in whole 64-bit words and in order of time within a ring. Samples
+ * are followed by their stacks, and all others end in a struct pitop_origin. PERF_RECORD_LOST tells
+ * how many records found no room before the next that did, and PERF_RECORD_THROTTLE that the kernel
+ * paused a trigger which came too often.
  */
 
 #define PITOP_SMALLEST_RING (1U << 16)
@@ -128,13 +128,14 @@ struct pitop_origin {
  *	__u64 address
  *	struct pitop_origin
  *	__u64 weight			how many events the sample stands for
- *	__u64 count, frames[count]	PERF_CONTEXT_KERNEL and the kernel's stack; or none
+ *	__u64 count, frames[count]	PERF_CONTEXT_KERNEL and the kernel's stack, if any; then on
+ *					x86-64 PERF_CONTEXT_USER and the frame-pointer chain, if any
  *	__u64 abi			PERF_SAMPLE_REGS_ABI_NONE without user state, _32 or _64
  *	__u64 registers[]		those of register_mask, unless there is no user state
- *	__u64 size			a multiple of 8; 0 without user state and in 32-bit code
- *	__u8 stack[size]		from the stack pointer up to the end of the part in use
- *	__u64 size			again, unless it is 0
- *	struct pitop_task_id		only with PITOP_SAMPLE_TASK_ID
+ *	struct pitop_sample_end
+ *
+ * The user's stack comes next, from the stack pointer up to the end of the part in use. It is not
+ * counted in the header's size, which ends at 64 kB.
  *
  * Pages within the stack that are not in memory, such as those of an untouched array, read as
  * zeros. A sample in a KVM guest, in either of its modes, has the address 0, no frames and no user
@@ -142,11 +143,16 @@ struct pitop_origin {
  */
 #define PITOP_SAMPLE_TYPE                                                                         \
 	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU | \
-	 PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |                     \
-	 PERF_SAMPLE_STACK_USER)
+	 PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER)
 
 #define PITOP_DEEPEST_KERNEL_STACK 127
-#define PITOP_MOST_STACK_BYTES 65536 /* of which a record has room for about 64,000 */
+#define PITOP_LONGEST_FRAME_CHAIN 127
+#define PITOP_MOST_STACK_BYTES (1U << 20)
+/*
+ * A stack of more than blind_stack_bytes that would fill the ring beyond seven eighths is cut to
+ * this size. The rest then keeps dozens of samples, where it would have kept none.
+ */
+#define PITOP_CROWDED_STACK_BYTES 8192
 
 /* `period` is a number of samples a second. */
 #define PITOP_SAMPLE_FREQUENCY (1U << 0)
@@ -161,10 +167,29 @@ struct pitop_origin {
 #define PITOP_SAMPLE_SKIP_SELF (1U << 2)
 /* Reads 32 bits at task_address in the sampled process. */
 #define PITOP_SAMPLE_TASK_ID (1U << 3)
+/*
+ * For processes and a command: the trigger is each CPU's, and not each thread's. Its period then
+ * runs on from thread to thread, so that those shorter than a period are sampled too. Other tasks
+ * are dropped before anything of them is read.
+ */
+#define PITOP_SAMPLE_ON_CPUS (1U << 4)
 
 struct pitop_task_id {
 	__u32 id;
 	__u32 valid; /* 0 where the address is not user memory that is present and readable */
+};
+
+struct pitop_sample_end {
+	struct pitop_task_id task; /* zeros without PITOP_SAMPLE_TASK_ID */
+	__u64 stack_size;	   /* a multiple of 8; 0 without user state and in 32-bit code */
+};
+
+#define PITOP_MOST_CGROUPS 16
+
+/* Only tasks in or below these cgroups are sampled. With none, all are. */
+struct pitop_cgroups {
+	/* The inode numbers of their folders in the unified hierarchy, up to the first 0. */
+	__u64 ids[PITOP_MOST_CGROUPS];
 };
 
 struct pitop_samples {
@@ -175,8 +200,12 @@ struct pitop_samples {
 	__u64 task_address;
 	__u32 flags;
 	__u32 precision;   /* perf's precise_ip; the kernel's stack is still the interrupt's */
-	__u32 stack_bytes; /* the most to copy; 0 for neither the user's nor the kernel's stack */
-	__u32 ring_bytes;  /* a power of two, and at least twice stack_bytes */
+	__u32 stack_bytes; /* the deepest to copy whole; 0 for no stacks, not even the kernel's */
+	/* What is copied of one that is deeper, or whose end is unknown. At most stack_bytes. */
+	__u32 blind_stack_bytes;
+	__u32 ring_bytes; /* a power of two, and at least twice blind_stack_bytes */
+	__u32 reserved_word;
+	struct pitop_cgroups cgroups;
 	__u64 reserved[2];
 };
 
@@ -292,5 +321,7 @@ struct pitop_status {
 #define PITOP_GET_STATUS _IOR(PITOP_IOCTL_TYPE, 7, struct pitop_status)
 #define PITOP_READ_COUNTER _IOR(PITOP_IOCTL_TYPE, 8, struct pitop_reading)
 #define PITOP_TAKE_TALLIES _IOWR(PITOP_IOCTL_TYPE, 9, struct pitop_tallies)
+/* Replaces those of a session of samples, as when a cgroup has been removed and made again. */
+#define PITOP_SET_CGROUPS _IOW(PITOP_IOCTL_TYPE, 10, struct pitop_cgroups)
 
 #endif

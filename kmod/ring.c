@@ -224,6 +224,12 @@ bool pitop_writer_reserve(struct pitop_writer *writer, size_t size)
 	return true;
 }
 
+bool pitop_writer_would_crowd(const struct pitop_writer *writer, size_t size)
+{
+	return !writer->ring->control ||
+	       bytes_in_use(writer->rings, writer->ring) + size > writer->rings->size / 8 * 7;
+}
+
 void *pitop_writer_at(const struct pitop_writer *writer, u64 position, size_t *size)
 {
 	size_t offset = position & (writer->rings->size - 1);

@@ -44,6 +44,9 @@ void pitop_writer_put(struct pitop_writer *writer, const void *bytes, size_t siz
 void pitop_writer_commit(struct pitop_writer *writer);
 void pitop_writer_leave(struct pitop_writer *writer);
 
+/* Whether so many more bytes would fill the ring beyond seven eighths. */
+bool pitop_writer_would_crowd(const struct pitop_writer *writer, size_t size);
+
 /* The ring's memory at a position. Lowers `size` to what lies before the ring wraps. */
 void *pitop_writer_at(const struct pitop_writer *writer, u64 position, size_t *size);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Samples: what a CPU was doing when a trigger fired. The handler may run in an NMI. */
+#include <linux/cgroup.h>
 #include <linux/percpu.h>
 #include <linux/pid.h>
 #include <linux/prandom.h>
@@ -7,12 +8,14 @@
 #include <linux/slab.h>
 
 #include "arch.h"
+#include "family.h"
 #include "ring.h"
 #include "trigger.h"
 #include "user_memory.h"
 
-#define ALL_FLAGS \
-	(PITOP_SAMPLE_FREQUENCY | PITOP_SAMPLE_THIN | PITOP_SAMPLE_SKIP_SELF | PITOP_SAMPLE_TASK_ID)
+#define ALL_FLAGS                                                              \
+	(PITOP_SAMPLE_FREQUENCY | PITOP_SAMPLE_THIN | PITOP_SAMPLE_SKIP_SELF | \
+	 PITOP_SAMPLE_TASK_ID | PITOP_SAMPLE_ON_CPUS)
 
 /* The default of perf_event_max_sample_rate, which a module cannot read. */
 #define HIGHEST_FREQUENCY 100000
@@ -21,9 +24,8 @@
 /* What perf sets an event's count of interrupts to when it pauses it. */
 #define THROTTLED (~0ULL)
 
-/* Header, address, weight, frame count, context, ABI, the stack's size twice and the task id. */
-#define FIXED_SIZE (9 * sizeof(u64) + sizeof(struct pitop_origin))
-#define LARGEST_RECORD round_down(U16_MAX, sizeof(u64))
+/* The words are header, address, weight, frame count and ABI. */
+#define FIXED_SIZE (5 * sizeof(u64) + sizeof(struct pitop_origin) + sizeof(struct pitop_sample_end))
 
 /* A thinned sample stands for at most this part of the recent events. */
 #define THINNING_DIVISOR 256
@@ -34,7 +36,7 @@
 struct cpu_state {
 	u64 epoch, recent_events, unsampled_events, unsampled_weight;
 	u32 random; /* drawn anew for each gap between two thinned samples */
-	u64 frames[PITOP_DEEPEST_KERNEL_STACK];
+	u64 frames[2 + PITOP_DEEPEST_KERNEL_STACK + PITOP_LONGEST_FRAME_CHAIN];
 };
 
 struct samples {
@@ -43,17 +45,18 @@ struct samples {
 	struct pitop_samples request;
 	struct cpu_state __percpu *of_cpu;
 	struct pid_namespace *namespace;
-	struct pid *skipped; /* a process, or NULL */
+	struct pid *skipped;	     /* a process, or NULL */
+	struct pitop_family *family; /* with PITOP_SAMPLE_ON_CPUS, or NULL */
 };
 
 /* All that decides the size of a record. */
 struct sample {
 	struct pt_regs *sampled, *user;
 	u64 weight;
-	const u64 *frames;
-	unsigned int frame_count;
+	u64 *frames;
+	unsigned int frame_count; /* with the words that say whose they are */
 	struct pitop_user_stack stack;
-	size_t size; /* at most */
+	size_t size; /* without the stack */
 	bool in_guest;
 };
 
@@ -136,41 +139,51 @@ static u32 number_of_current(const struct samples *self, enum pid_type type)
 }
 
 static unsigned int find_kernel_stack(const struct pitop_samples *request, struct pt_regs *kernel,
-				      struct cpu_state *cpu)
+				      u64 *frames)
 {
 	if (request->precision && !is_discrete(&request->trigger))
 		kernel = pitop_arch_interrupted(kernel);
 	if (!kernel || user_mode(kernel))
 		return 0;
-	return pitop_arch_kernel_stack(kernel, cpu->frames, ARRAY_SIZE(cpu->frames));
+	return pitop_arch_kernel_stack(kernel, frames, PITOP_DEEPEST_KERNEL_STACK);
+}
+
+/* Takes in the frames that were written after the sample's last, with a word of room between. */
+static void add_frames(struct sample *sample, u64 context, unsigned int count)
+{
+	if (!count)
+		return;
+	sample->frames[sample->frame_count] = context;
+	sample->frame_count += 1 + count;
 }
 
 static void survey(const struct samples *self, struct cpu_state *cpu, struct sample *sample)
 {
 	const struct pitop_samples *request = &self->request;
 
-	if (request->stack_bytes && !user_mode(sample->sampled) && !sample->in_guest)
-		sample->frame_count = find_kernel_stack(request, sample->sampled, cpu);
 	sample->frames = cpu->frames;
+	if (request->stack_bytes && !user_mode(sample->sampled) && !sample->in_guest)
+		add_frames(sample, PERF_CONTEXT_KERNEL,
+			   find_kernel_stack(request, sample->sampled, sample->frames + 1));
+	sample->user = sample->in_guest ? NULL : pitop_user_registers(sample->sampled);
+	if (request->stack_bytes && sample->user && !pitop_arch_is_32_bit(sample->user)) {
+		u64 *chain = sample->frames + sample->frame_count + 1;
+
+		add_frames(sample, PERF_CONTEXT_USER,
+			   pitop_arch_frame_chain(sample->user, chain, PITOP_LONGEST_FRAME_CHAIN));
+		sample->stack = pitop_user_stack_find(sample->user, request->stack_bytes,
+						      request->blind_stack_bytes);
+	}
 	sample->size = FIXED_SIZE +
 		       (sample->frame_count + hweight64(request->register_mask)) * sizeof(u64);
-	sample->user = sample->in_guest ? NULL : pitop_user_registers(sample->sampled);
-	if (sample->user && !pitop_arch_is_32_bit(sample->user))
-		sample->stack =
-			pitop_user_stack_find(sample->user, min_t(size_t, request->stack_bytes,
-								  LARGEST_RECORD - sample->size));
-	sample->size += sample->stack.size;
 }
 
-static void put_kernel_stack(struct pitop_writer *writer, const struct sample *sample)
+static void make_room(const struct pitop_samples *request, const struct pitop_writer *writer,
+		      struct sample *sample)
 {
-	if (!sample->frame_count) {
-		pitop_writer_put_word(writer, 0);
-		return;
-	}
-	pitop_writer_put_word(writer, 1 + sample->frame_count);
-	pitop_writer_put_word(writer, PERF_CONTEXT_KERNEL);
-	pitop_writer_put(writer, sample->frames, sample->frame_count * sizeof(u64));
+	if (sample->stack.size > request->blind_stack_bytes &&
+	    pitop_writer_would_crowd(writer, sample->size + sample->stack.size))
+		sample->stack.size = min_t(size_t, sample->stack.size, PITOP_CROWDED_STACK_BYTES);
 }
 
 static void put_registers(struct pitop_writer *writer, struct pt_regs *user, u64 mask)
@@ -191,16 +204,16 @@ static void put_user_stack(struct pitop_writer *writer, const struct pitop_user_
 	u64 size = pitop_user_stack_copy(stack, writer);
 
 	pitop_writer_patch(writer, size_position, &size);
-	if (size)
-		pitop_writer_put_word(writer, size);
 }
 
-static void put_task_id(struct pitop_writer *writer, const struct sample *sample, u64 address)
+static void put_task_id(struct pitop_writer *writer, const struct pitop_samples *request,
+			const struct sample *sample)
 {
 	struct pitop_task_id task = {};
 	u32 id;
 
-	if (sample->user && pitop_user_read(&id, address, sizeof(id)))
+	if (request->flags & PITOP_SAMPLE_TASK_ID && sample->user &&
+	    pitop_user_read(&id, request->task_address, sizeof(id)))
 		task = (struct pitop_task_id){ .id = id, .valid = true };
 	pitop_writer_put(writer, &task, sizeof(task));
 }
@@ -221,13 +234,14 @@ static void put_sample(struct pitop_writer *writer, const struct pitop_samples *
 	pitop_writer_put_word(writer, sample->in_guest ? 0 : instruction_pointer(sample->sampled));
 	pitop_writer_put(writer, &writer->origin, sizeof(writer->origin));
 	pitop_writer_put_word(writer, sample->weight);
-	put_kernel_stack(writer, sample);
+	pitop_writer_put_word(writer, sample->frame_count);
+	pitop_writer_put(writer, sample->frames, sample->frame_count * sizeof(u64));
 	put_registers(writer, sample->user, request->register_mask);
-	put_user_stack(writer, &sample->stack);
-	if (request->flags & PITOP_SAMPLE_TASK_ID)
-		put_task_id(writer, sample, request->task_address);
-	header.size = writer->position - start;
+	put_task_id(writer, request, sample);
+	/* The record's last word is the size of the stack that follows it. */
+	header.size = writer->position + sizeof(u64) - start;
 	pitop_writer_patch(writer, start, &header);
+	put_user_stack(writer, &sample->stack);
 }
 
 static void put_throttle(struct pitop_writer *writer)
@@ -252,13 +266,47 @@ static void write_sample(const struct samples *self, struct pitop_writer *writer
 	writer->origin.pid = number_of_current(self, PIDTYPE_TGID);
 	writer->origin.tid = number_of_current(self, PIDTYPE_PID);
 	survey(self, cpu, sample);
-	if (!pitop_writer_reserve(writer,
-				  sample->size + (throttled ? sizeof(struct throttle_record) : 0)))
+	make_room(&self->request, writer, sample);
+	if (!pitop_writer_reserve(writer, sample->size + sample->stack.size +
+						  (throttled ? sizeof(struct throttle_record) : 0)))
 		return;
 	put_sample(writer, &self->request, sample);
 	if (throttled)
 		put_throttle(writer);
 	pitop_writer_commit(writer);
+}
+
+static bool is_listed(const struct pitop_cgroups *cgroups, u64 id)
+{
+	int i;
+
+	for (i = 0; i < PITOP_MOST_CGROUPS && READ_ONCE(cgroups->ids[i]); i++)
+		if (READ_ONCE(cgroups->ids[i]) == id)
+			return true;
+	return false;
+}
+
+static bool is_in_cgroups(const struct pitop_cgroups *cgroups)
+{
+	bool found = false;
+#ifdef CONFIG_CGROUPS
+	struct cgroup *cgroup;
+
+	rcu_read_lock();
+	for (cgroup = task_dfl_cgroup(current); cgroup && !found; cgroup = cgroup_parent(cgroup))
+		found = is_listed(cgroups, cgroup_id(cgroup));
+	rcu_read_unlock();
+#endif
+	return found;
+}
+
+static bool is_wanted(const struct samples *self)
+{
+	if (self->skipped && task_tgid(current) == self->skipped)
+		return false;
+	if (self->family && !pitop_family_has_current(self->family))
+		return false;
+	return !READ_ONCE(self->request.cgroups.ids[0]) || is_in_cgroups(&self->request.cgroups);
 }
 
 static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
@@ -278,9 +326,7 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 			event->hw.interrupts = 0;
 		return;
 	}
-	if (self->skipped && task_tgid(current) == self->skipped)
-		return;
-	if (!pitop_writer_enter(&writer, self->source.rings))
+	if (!is_wanted(self) || !pitop_writer_enter(&writer, self->source.rings))
 		return;
 	writer.origin.owner = owner;
 	write_sample(self, &writer, &sample, event->hw.interrupts == THROTTLED);
@@ -291,7 +337,8 @@ static bool is_valid(const struct pitop_samples *request)
 {
 	bool by_frequency = request->flags & PITOP_SAMPLE_FREQUENCY;
 
-	if (request->flags & ~ALL_FLAGS || !pitop_is_zero(request->reserved))
+	if (request->flags & ~ALL_FLAGS || request->reserved_word ||
+	    !pitop_is_zero(request->reserved))
 		return false;
 	if (!request->period || request->period > (by_frequency ? HIGHEST_FREQUENCY : S64_MAX))
 		return false;
@@ -300,9 +347,12 @@ static bool is_valid(const struct pitop_samples *request)
 		return false;
 	if (request->task_address && !(request->flags & PITOP_SAMPLE_TASK_ID))
 		return false;
+	if (request->flags & PITOP_SAMPLE_ON_CPUS && request->target.kind == PITOP_TARGET_SYSTEM)
+		return false;
 	return !(request->register_mask & ~pitop_arch_register_mask()) &&
 	       request->precision <= HIGHEST_PRECISION &&
-	       request->stack_bytes <= min_t(u32, PITOP_MOST_STACK_BYTES, request->ring_bytes / 2);
+	       request->stack_bytes <= PITOP_MOST_STACK_BYTES &&
+	       request->blind_stack_bytes <= min(request->stack_bytes, request->ring_bytes / 2);
 }
 
 static void set_attributes(struct perf_event_attr *attributes, const struct pitop_samples *request)
@@ -326,6 +376,8 @@ static void free_samples(struct samples *self)
 {
 	if (!IS_ERR(self->source.rings))
 		pitop_rings_destroy(self->source.rings);
+	if (!IS_ERR_OR_NULL(self->family))
+		pitop_family_destroy(self->family);
 	free_percpu(self->of_cpu);
 	put_pid(self->skipped);
 	kfree(self);
@@ -339,9 +391,20 @@ static void destroy(struct pitop_source *source)
 	free_samples(self);
 }
 
+static void set_cgroups(struct pitop_source *source, const struct pitop_cgroups *cgroups)
+{
+	struct samples *self = container_of(source, struct samples, source);
+	int i;
+
+	for (i = 0; i < PITOP_MOST_CGROUPS; i++)
+		WRITE_ONCE(self->request.cgroups.ids[i], cgroups->ids[i]);
+}
+
 static int open_samples(struct samples *self, struct pitop_reader *reader)
 {
+	static const struct pitop_target system = { .kind = PITOP_TARGET_SYSTEM };
 	const struct pitop_samples *request = &self->request;
+	u64 start = ktime_get_ns();
 
 	self->source.rings = pitop_rings_create(reader, request->ring_bytes, false);
 	if (IS_ERR(self->source.rings))
@@ -352,11 +415,15 @@ static int open_samples(struct samples *self, struct pitop_reader *reader)
 	self->namespace = reader->namespace;
 	if (request->flags & PITOP_SAMPLE_SKIP_SELF)
 		self->skipped = get_pid(task_tgid(current));
+	if (request->flags & PITOP_SAMPLE_ON_CPUS)
+		self->family = pitop_family_create(&request->target, reader->namespace, start);
+	if (IS_ERR(self->family))
+		return PTR_ERR(self->family);
 	set_attributes(&self->events.attributes, request);
 	self->events.handler = on_overflow;
 	self->events.unwatched = &self->source.unwatched;
-	return pitop_events_open(&self->events, &request->trigger, &request->target,
-				 reader->namespace);
+	return pitop_events_open(&self->events, &request->trigger,
+				 self->family ? &system : &request->target, reader->namespace);
 }
 
 struct pitop_source *pitop_samples_start(struct pitop_reader *reader,
@@ -371,6 +438,7 @@ struct pitop_source *pitop_samples_start(struct pitop_reader *reader,
 	if (!self)
 		return ERR_PTR(-ENOMEM);
 	self->source.destroy = destroy;
+	self->source.set_cgroups = set_cgroups;
 	self->request = *request;
 	error = open_samples(self, reader);
 	if (error) {

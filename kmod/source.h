@@ -25,6 +25,9 @@ struct pitop_source {
 	struct pitop_tables *tables;
 	void (*read_counter)(struct pitop_source *self, struct pitop_reading *reading);
 
+	/* Only samples have it. */
+	void (*set_cgroups)(struct pitop_source *self, const struct pitop_cgroups *cgroups);
+
 	atomic64_t unwatched; /* as in struct pitop_status */
 };
 

@@ -32,17 +32,21 @@ bool pitop_user_read(void *to, unsigned long address, size_t size)
  * The main thread's frames end where the kernel put its arguments. A thread library puts a thread's
  * control block right above its frames. A coroutine's stack has no end that can be known here.
  */
-struct pitop_user_stack pitop_user_stack_find(struct pt_regs *user, size_t most)
+struct pitop_user_stack pitop_user_stack_find(struct pt_regs *user, size_t most, size_t blind)
 {
 	unsigned long start = user_stack_pointer(user);
 	/* An end that lies below wraps around, to a distance that is never the nearer. */
-	unsigned long distance = min(READ_ONCE(current->mm->start_stack) - start,
-				     pitop_arch_thread_pointer() - start);
+	unsigned long to_arguments = READ_ONCE(current->mm->start_stack) - start;
+	unsigned long in_use = min(to_arguments, pitop_arch_control_block() - start);
+	/* What lies far below the main thread's control block is any mapping. */
+	bool is_sure = in_use == to_arguments || !thread_group_leader(current) || in_use <= blind;
+	/* At a program's first instruction nothing is in use, but an empty copy means no stack. */
+	size_t size = is_sure && in_use <= most ? max(in_use, sizeof(u64)) : blind;
 
 	return (struct pitop_user_stack){
 		.start = start,
-		.size = round_down(min(distance, most), sizeof(u64)),
-		.end_known = distance <= LARGEST_STACK,
+		.size = round_down(min(size, most), sizeof(u64)),
+		.end_known = in_use <= LARGEST_STACK,
 	};
 }
 

@@ -18,9 +18,10 @@ struct pt_regs *pitop_user_registers(struct pt_regs *sampled);
 
 /* These two are only for a task that has a user side. */
 bool pitop_user_read(void *to, unsigned long address, size_t size);
-struct pitop_user_stack pitop_user_stack_find(struct pt_regs *user, size_t most);
+/* `most` and `blind` are a request's stack_bytes and blind_stack_bytes. */
+struct pitop_user_stack pitop_user_stack_find(struct pt_regs *user, size_t most, size_t blind);
 
-/* Puts the stack's bytes into a record, and returns how many: whole words. */
+/* Puts the stack's bytes into the ring, and returns how many: whole words. */
 size_t pitop_user_stack_copy(const struct pitop_user_stack *stack, struct pitop_writer *writer);
 
 #endif

@@ -35,8 +35,8 @@ static const char *explain(const struct cut_stacks *self, enum cut_cause cause)
 		       "uses those from the start";
 	if (self->copies_stack_in_use && cut_is_beyond_perf(cause))
 		return "stacks are deeper than what is copied, which is 1 MB of a thread's own "
-		       "stack and 63 kB of any other; building with -fno-omit-frame-pointer can "
-		       "help";
+		       "stack, 63 kB of any other, and 8 kB while pitop is behind; building with "
+		       "-fno-omit-frame-pointer can help";
 	return explanations[cause];
 }
 

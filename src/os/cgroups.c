@@ -3,7 +3,9 @@
 #include <fts.h>
 #include <mntent.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "base/cgroup_name.h"
 #include "base/file.h"
 
 /* The hierarchies that tell services and containers apart, best first. */
@@ -85,4 +87,51 @@ void cgroups_list(text_list *paths)
 		     hierarchy_with(mount.mnt_opts) != HIERARCHY_OTHER))
 			list_below(mount.mnt_dir, paths);
 	endmntent(mounts);
+}
+
+char *cgroups_unified_folder(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	struct mntent mount;
+	char line[4096], *folder = NULL;
+
+	if (!mounts)
+		return NULL;
+	while (!folder && getmntent_r(mounts, &mount, line, sizeof(line)))
+		if (!strcmp(mount.mnt_type, "cgroup2"))
+			folder = text_copy(mount.mnt_dir);
+	endmntent(mounts);
+	return folder;
+}
+
+static bool lies_in_one_of(const char *folder, const text_list *outer)
+{
+	vector_for_each(each, outer)
+		if (text_starts_with(folder, *each))
+			return true;
+	return false;
+}
+
+void cgroups_find_folders(const char *typed, size_t most, text_list *folders)
+{
+	AUTO_FREE char *unified = cgroups_unified_folder();
+	AUTO_TEXT_LIST text_list paths = { 0 };
+
+	if (unified)
+		cgroups_list(&paths);
+	/* A cgroup is listed before those below it. */
+	vector_for_each(path, &paths) {
+		if (!cgroup_is_within(*path, typed))
+			continue;
+		AUTO_FREE char *folder =
+			text_format("%s%s/", unified, strcmp(*path, "/") ? *path : "");
+
+		if (lies_in_one_of(folder, folders))
+			continue;
+		if (folders->count == most || access(folder, F_OK)) {
+			text_list_free(folders);
+			return;
+		}
+		vector_push(folders, text_copy(folder));
+	}
 }

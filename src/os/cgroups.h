@@ -12,3 +12,12 @@ char *cgroups_read_process(uint32_t pid);
 
 /* Adds the path of every cgroup in those hierarchies. */
 void cgroups_list(text_list *paths);
+
+/* Where the unified hierarchy is mounted, or NULL. The caller frees it. */
+char *cgroups_unified_folder(void);
+
+/*
+ * Adds the folders, in the unified hierarchy, of the outermost cgroups that a user means by this
+ * name. Adds none if there are more than `most`, or one exists only in version 1.
+ */
+void cgroups_find_folders(const char *typed, size_t most, text_list *folders);

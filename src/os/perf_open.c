@@ -1,6 +1,7 @@
 #include "os/perf_open.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -14,6 +15,19 @@ int perf_open_event(struct perf_event_attr *attributes, pid_t pid, int cpu, int 
 {
 	attributes->size = sizeof(*attributes);
 	return syscall(SYS_perf_event_open, attributes, pid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+}
+
+int perf_open_cgroup_event(struct perf_event_attr *attributes, const char *folder, int cpu)
+{
+	AUTO_CLOSE int cgroup = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (cgroup < 0) {
+		errno = ENODEV; /* as for a CPU that is offline: it may come back */
+		return -1;
+	}
+	attributes->size = sizeof(*attributes);
+	return syscall(SYS_perf_event_open, attributes, cgroup, cpu, -1,
+		       PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP);
 }
 
 int perf_open_probe(const struct perf_event_attr *attributes, int cpu)

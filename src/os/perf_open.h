@@ -11,6 +11,9 @@
 /* Returns a descriptor that closes on exec, or -1 with errno set. Sets the attributes' size. */
 int perf_open_event(struct perf_event_attr *attributes, pid_t pid, int cpu, int group_fd);
 
+/* The same for the tasks on that CPU which are in or below the cgroup with this folder. */
+int perf_open_cgroup_event(struct perf_event_attr *attributes, const char *folder, int cpu);
+
 /*
  * Opens the event disabled and closes it: for the calling thread, or with a `cpu` that is not -1
  * for everything on that CPU. Returns 0 or the errno.

@@ -1,6 +1,9 @@
 #include "sampling/target.h"
 
+#include <ctype.h>
+
 #include "base/file.h"
+#include "base/memory.h"
 #include "os/proc.h"
 
 void target_catch_up(const struct target *target)
@@ -27,6 +30,15 @@ void target_list_threads(const struct target *target, const char *root, task_vec
 		vector_for_each(tid, &tids)
 			vector_push(threads, (struct task_id){ *pid, *tid });
 	}
+}
+
+bool target_allows_cpu_timers(const struct target *target)
+{
+	AUTO_FREE char *isolated = file_read_text("/sys/devices/system/cpu/isolated");
+	AUTO_FREE char *tickless = file_read_text("/sys/devices/system/cpu/nohz_full");
+
+	return target->kind == TARGET_SYSTEM ||
+	       !((isolated && isdigit(*isolated)) || (tickless && isdigit(*tickless)));
 }
 
 bool target_is_alive(const struct target *target)

@@ -3,7 +3,10 @@
 
 #include <sys/resource.h>
 
+#include "base/text.h"
 #include "os/task_id.h"
+
+#define TARGET_MOST_CGROUPS 16
 
 enum target_kind {
 	TARGET_SYSTEM,
@@ -20,6 +23,12 @@ struct target {
 
 	/* For the system: only the tasks within this cgroup are recorded. May be NULL. */
 	const char *cgroup;
+	/*
+	 * The folders of the cgroups that it names, for the kernel to take samples only in and
+	 * below them. Empty where the kernel cannot: the collector then drops the other tasks'
+	 * samples.
+	 */
+	text_list cgroup_folders;
 
 	/* For a command. */
 	uint32_t command_pid;
@@ -33,6 +42,9 @@ struct target {
  * has inherited none, and would be missed for good, with all its children.
  */
 void target_catch_up(const struct target *target);
+
+/* Whether it may be sampled by a timer on every CPU. For processes, not where CPUs are isolated. */
+bool target_allows_cpu_timers(const struct target *target);
 
 /* Asks the kernel, since the list learns of an exit only later. */
 bool target_is_alive(const struct target *target);

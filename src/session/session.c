@@ -169,6 +169,7 @@ void session_free(struct session *session)
 	free(session->requests.settings);
 	vector_free(&session->requests.marks);
 	vector_free(&session->target.processes);
+	text_list_free(&session->target.cgroup_folders);
 	free(session->command_line);
 	file_close(&session->to_caller);
 	file_close(&session->to_collector);

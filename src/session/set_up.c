@@ -82,8 +82,11 @@ static struct error *find_target(struct session *session, const struct session_p
 				 char **title)
 {
 	session->target.kind = plan->kind;
-	if (plan->cgroup)
+	if (plan->cgroup) {
 		TRY(check_cgroup_exists(plan->cgroup));
+		cgroups_find_folders(plan->cgroup, TARGET_MOST_CGROUPS,
+				     &session->target.cgroup_folders);
+	}
 	session->target.cgroup = plan->cgroup;
 	if (plan->kind == TARGET_COMMAND)
 		TRY(fork_command(session, plan, title));

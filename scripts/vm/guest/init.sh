@@ -20,6 +20,9 @@ mount -o bind /host /root
 mount -t proc proc /root/proc
 mount -t sysfs sysfs /root/sys
 mount -t tracefs tracefs /root/sys/kernel/tracing
+mount -t cgroup2 cgroup2 /root/sys/fs/cgroup
+# As systemd does. Until some controller is enabled, no cgroup gets perf's either.
+echo +pids >/root/sys/fs/cgroup/cgroup.subtree_control
 mount -t devtmpfs devtmpfs /root/dev
 mkdir /root/dev/pts /root/dev/shm
 mount -t devpts -o ptmxmode=666 devpts /root/dev/pts

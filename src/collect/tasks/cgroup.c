@@ -21,6 +21,11 @@ void task_cgroup_inherit(struct process *process, const struct process *from)
 					 from->cgroup.is_target };
 }
 
+void task_cgroup_doubt(struct process *process)
+{
+	process->cgroup.read_at = MIN(process->cgroup.read_at, 1);
+}
+
 static bool is_due(struct process_cgroup *cgroup, uint64_t now)
 {
 	uint64_t gap = ++cgroup->uses >= USES_PER_READING ? SHORTEST_GAP : LONGEST_GAP;

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "collect/tasks/cgroup.h"
 
 /* The time between readings, while nothing goes unsampled and while something does. */
 #define CALM_PERIOD (500 * NS_PER_MS)
@@ -84,9 +85,14 @@ static void record(struct unsampled_recorder *self, const struct unsampled_time 
 	uint64_t length = time->to - MIN(time->to, *self->start) - from;
 	uint64_t parts = MAX(MIN(time->weight / self->sampling.period, length / FINEST_SPACING), 1);
 	struct sample_record sample = { .measure = self->sampling.measure };
+	struct thread *thread = row_of(self, time->task);
 
+	/* A process that has left the target's cgroup runs on, and the kernel no longer samples it.
+	 */
+	if (self->tasks->target->cgroup)
+		task_cgroup_doubt(thread->process);
 	sample.stack = recorder_stack(recorder, EMPTY_STACK, self->frame);
-	sample.context = tasks_context(self->tasks, row_of(self, time->task),
+	sample.context = tasks_context(self->tasks, thread,
 				       (struct context_record){ .cpu = CPU_NOT_RECORDED });
 	for (uint64_t part = 0; part < parts && sample.context != NO_ID; part++) {
 		sample.time = from + length / parts * part + length / parts / 2;

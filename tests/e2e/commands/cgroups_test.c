@@ -1,5 +1,6 @@
 /* Cgroups as a group, a filter and a target, with cgroups that the test makes below its own. */
 #include <criterion/criterion.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,7 +22,9 @@ static void remove_cgroups(void)
 {
 	AUTO_FREE char *service = text_format("%s/web.service", parent_folder);
 	AUTO_FREE char *container = text_format("%s/" CONTAINER, parent_folder);
+	AUTO_FREE char *inner = text_format("%s/inner", service);
 
+	rmdir(inner);
 	rmdir(service);
 	rmdir(container);
 	rmdir(parent_folder);
@@ -110,4 +113,47 @@ Test(cgroups, a_target_takes_members_that_come_later_and_nothing_else)
 	assert_cpu_ms("", 300);
 	assert_refused(shell("pitop record -o no.pitop --cgroup %s/wbe.service", parent_path), 1,
 		       "did you mean");
+}
+
+/*
+ * While pitop is stopped nothing empties its rings, so the stacks of a busy stranger would fill
+ * them several times over, and be counted as lost. Then the service starts anew, in a new cgroup.
+ */
+static void check_no_other_stack_is_copied(const char *pitop)
+{
+	require_right(RIGHT_SYSTEM);
+	make_cgroups();
+	const char *service = scratch_text("%s/web.service", parent_folder);
+	struct job recording =
+		job_start("exec %s -o run.pitop --cgroup %s/web.service", pitop, parent_path);
+
+	await_report(&recording, "run.pitop --measure cpu");
+	kill(recording.pid, SIGSTOP);
+	shell_ok("tall 48 1 300");
+	kill(recording.pid, SIGCONT);
+	shell_ok("workers %s/cgroup.procs +200", service);
+	shell_ok("rmdir %s && mkdir -p %s/inner", service, service);
+	shell_ok("workers %s/inner/cgroup.procs +300", service);
+	kill(recording.pid, SIGINT);
+	job_wait(&recording);
+	assert_near(summary_number("run.pitop", "lost"), 0, 0);
+	assert_cpu_ms("", 500);
+	assert_cpu_ms("--cgroup inner --under work", 300);
+}
+
+Test(cgroups, with_the_best_back_end_no_other_stack_is_copied)
+{
+	check_no_other_stack_is_copied("pitop record");
+}
+
+Test(cgroups, with_perf_no_other_stack_is_copied)
+{
+	check_no_other_stack_is_copied("pitop record --backend perf");
+}
+
+Test(cgroups, without_bpf_no_other_stack_is_copied)
+{
+	if (!access("/sys/fs/cgroup/perf_event/tasks", F_OK))
+		cr_skip_test("perf's controller is not in the unified hierarchy");
+	check_no_other_stack_is_copied("without_bpf pitop record --backend perf");
 }

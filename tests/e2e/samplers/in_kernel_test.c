@@ -88,6 +88,31 @@ Test(in_kernel, copies_a_large_frame_with_its_untouched_pages)
 		     100);
 }
 
+/* Two such threads give 2 GB a second, and the ring holds three of their stacks. */
+Test(in_kernel, loses_no_sample_of_the_deepest_stacks)
+{
+	require_bpf();
+	shell_ok(RECORD "-- tall 1000 2 500");
+	struct range spin = truth_cpu_ms(truth_take(), "spin_at_bottom");
+
+	assert_near(summary_number("run.pitop", "lost"), 0, 0);
+	/* Only samples whose stacks are whole are under top(). */
+	cr_assert_geq(
+		csv_number(report("run.pitop --under top"), "function", "spin_at_bottom", "total"),
+		spin.least - count_tolerance(spin.least));
+}
+
+/* Meanwhile nothing empties the ring, which would hold four of these stacks. */
+Test(in_kernel, cuts_deep_stacks_rather_than_lose_them_while_pitop_is_stopped)
+{
+	require_bpf();
+	shell_ok(RECORD "--set gpp.sampling_period_ms=10 -- sh -c 'kill -STOP $PPID; tall 900 1 "
+			"200; kill -CONT $PPID'");
+	assert_near(summary_number("run.pitop", "lost"), 0, 0);
+	cr_assert_gt(total_ms("top"), 0);
+	cr_assert_gt(total_ms("[truncated]"), 0);
+}
+
 static int programs_of(int pid)
 {
 	return (int)strtol(shell_ok("cat /proc/%d/fdinfo/* | grep -c '^prog_type'", pid), NULL, 10);

@@ -16,11 +16,11 @@ static const char *settings_file(void)
 	return scratch_write("settings.txt", "[pec]\nperfcounter1=0\nperfcounter2=7\n");
 }
 
-static void count_loop(const char *pitop, const char *backend, const char *options)
+static void count_loop(const char *backend, const char *options)
 {
-	shell_ok("%s record --backend %s --settings '%s' --enable pec %s -o run.pitop -- "
+	shell_ok("pitop record --backend %s --settings '%s' --enable pec %s -o run.pitop -- "
 		 "instructions",
-		 pitop, backend, settings_file(), options);
+		 backend, settings_file(), options);
 	struct csv counters = report("run.pitop --view counters");
 	double counted = csv_number(counters, "counter", "perfcounter2", "sum");
 
@@ -37,7 +37,7 @@ static void count_loop(const char *pitop, const char *backend, const char *optio
 
 Test(hardware, the_module_counts_the_instructions_of_a_loop)
 {
-	count_loop("without_bpf pitop", "module", "");
+	count_loop("module", "");
 }
 
 /*
@@ -46,5 +46,5 @@ Test(hardware, the_module_counts_the_instructions_of_a_loop)
  */
 Test(hardware, perf_counts_the_instructions_of_a_loop)
 {
-	count_loop("pitop", "perf", "--set gpp.sampling_period_ms=10");
+	count_loop("perf", "--set gpp.sampling_period_ms=10");
 }

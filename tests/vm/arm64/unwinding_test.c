@@ -38,10 +38,19 @@ Test(arm64, callers_have_their_true_shares_through_ptrace)
 
 Test(arm64, the_caller_of_a_leaf_is_in_the_link_register)
 {
-	shell_ok("without_bpf pitop record --backend module -o run.pitop -- instructions");
+	shell_ok("pitop record --backend module -o run.pitop -- instructions");
 	struct csv callers = report("run.pitop --view callers --function run_loop");
 
 	cr_assert_eq(callers.row_count, 1, "%s", callers.text);
 	cr_assert_str_eq(csv_cell(callers, 0, "function"), "main");
 	cr_assert_geq(summary_number("run.pitop", "complete_pct"), 99);
+}
+
+Test(arm64, the_module_copies_a_large_frame_with_its_untouched_pages)
+{
+	shell_ok("pitop record --backend module --set gpp.sampling_period_ms=10 -o run.pitop -- "
+		 "towering");
+	assert_near(csv_number(report("run.pitop --view callers --function under_large_frame"),
+			       "function", "main", "total_pct"),
+		    100, 0);
 }

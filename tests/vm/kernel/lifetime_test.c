@@ -151,7 +151,7 @@ Test(lifetime, two_readers_do_not_disturb_each_other)
 {
 	struct pitop_samples request = samples_of(THE_SYSTEM, getppid_trigger());
 
-	request.stack_bytes = 512;
+	limit_stacks(&request, 512);
 	struct device_session first = start_samples(request), second = start_samples(request);
 	struct device_session first_calls = start_calls(THE_SYSTEM, 0);
 	struct device_session second_calls = start_calls(THE_SYSTEM, 0);

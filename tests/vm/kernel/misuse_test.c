@@ -96,6 +96,7 @@ Test(misuse, each_wrong_argument_is_refused)
 	assert_count(device_try(fd, PITOP_START_SAMPLES, NULL), EFAULT);
 	assert_count(device_try(fd, _IO(PITOP_IOCTL_TYPE, 99), NULL), ENOTTY);
 	assert_count(device_try(fd, PITOP_STOP, NULL), EINVAL);
+	assert_count(device_try(fd, PITOP_SET_CGROUPS, &(struct pitop_cgroups){ 0 }), EINVAL);
 	assert_count(try_map(fd, length, MAP_SHARED, 0), EINVAL);
 
 	assert_start_refused(EINVAL, request.reserved[1] = 1);
@@ -109,7 +110,13 @@ Test(misuse, each_wrong_argument_is_refused)
 	assert_start_refused(EINVAL, request.precision = 4);
 	assert_start_refused(EINVAL, request.task_address = 1);
 	assert_start_refused(EINVAL, request.register_mask = 1ULL << 40);
-	assert_start_refused(EINVAL, request.stack_bytes = PITOP_SMALLEST_RING);
+	assert_start_refused(EINVAL, limit_stacks(&request, PITOP_SMALLEST_RING));
+	assert_start_refused(EINVAL, request.stack_bytes = PITOP_MOST_STACK_BYTES + 8);
+	assert_start_refused(EINVAL, request.stack_bytes = request.blind_stack_bytes - 8);
+	assert_start_refused(EINVAL, request.reserved_word = 1);
+	assert_start_refused(EINVAL, request.flags = PITOP_SAMPLE_ON_CPUS);
+	assert_start_refused(ESRCH, request.flags = PITOP_SAMPLE_ON_CPUS,
+			     request.target = one_process(PITOP_TARGET_COMMAND, &nothing));
 	assert_start_refused(EINVAL, request.ring_bytes = 3 * PITOP_SMALLEST_RING);
 	assert_start_refused(EINVAL, request.ring_bytes = 2 * PITOP_LARGEST_RING);
 	assert_start_refused(EINVAL, request.trigger.exclusions = 1U << 31);
@@ -122,8 +129,9 @@ Test(misuse, each_wrong_argument_is_refused)
 	assert_start_refused(EINVAL, request.target = one_process(PITOP_TARGET_SYSTEM, &nothing));
 	assert_start_refused(ESRCH, request.target = one_process(PITOP_TARGET_COMMAND, &nothing));
 
-	assert_start_refused(0, request.stack_bytes = 0);
-	assert_start_refused(EBUSY, request.stack_bytes = 0);
+	assert_start_refused(0, limit_stacks(&request, 0));
+	assert_start_refused(EBUSY, limit_stacks(&request, 0));
+	assert_count(device_try(fd, PITOP_SET_CGROUPS, NULL), EFAULT);
 	assert_count(device_try(fd, PITOP_READ_COUNTER, &reading), EINVAL);
 	assert_count(device_try(fd, PITOP_TAKE_TALLIES, &(struct pitop_tallies){ 0 }), EINVAL);
 	assert_count(try_map(fd, length, MAP_SHARED, length), 0);
@@ -253,7 +261,7 @@ Test(misuse, garbage_in_the_mapping_misleads_only_the_reader)
 	struct pitop_samples request = samples_of(THE_SYSTEM, getppid_trigger());
 
 	request.ring_bytes = PITOP_SMALLEST_RING;
-	request.stack_bytes = 512;
+	limit_stacks(&request, 512);
 	struct device_session session = start_samples(request);
 	struct perf_ring *ring = &session.rings[0];
 	uint64_t head = 0;

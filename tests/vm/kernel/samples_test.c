@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -52,7 +53,7 @@ static void *call_at_three_depths(void *unused)
 	place_mark(&mark);
 	call_getppid(1);
 	call_below_untouched_pages(4);
-	call_below_untouched_pages(40);
+	call_below_untouched_pages(240);
 	place_mark(&mark);
 	return unused;
 }
@@ -95,11 +96,10 @@ Test(samples, hold_the_stack_in_use_and_step_over_untouched_pages)
 		const struct seen_sample *shallow = &session.samples.items[first];
 		const struct seen_sample *holed = shallow + 1, *deep = shallow + 2;
 
-		cr_assert(shallow->has_mark && holed->has_mark && !deep->has_mark);
+		cr_assert(shallow->has_mark && holed->has_mark && deep->has_mark);
 		cr_assert_lt(shallow->stack_size, 4 * PAGE, "%zu bytes", shallow->stack_size);
 		assert_count((holed->stack_size - shallow->stack_size) / PAGE, 5);
-		/* Its copy ends among the untouched pages, and those at the end are left off. */
-		cr_assert_leq(deep->stack_size, 3 * PAGE, "%zu bytes", deep->stack_size);
+		assert_count((deep->stack_size - shallow->stack_size) / PAGE, 241);
 	}
 	cr_assert(session.samples.items[6].has_mark);
 	cr_assert_lt(session.samples.items[6].stack_size, PAGE);
@@ -116,18 +116,20 @@ static void call_below_a_large_array(void)
 	__asm__ volatile("" : : "r"(array) : "memory");
 }
 
-Test(samples, cut_a_deep_stack_at_what_was_asked_or_what_a_record_holds)
+Test(samples, hold_only_the_start_of_a_stack_that_is_deeper_than_was_asked)
 {
 	static const struct {
-		uint32_t asked, least, most;
-	} cases[] = { { 0, 0, 0 },
-		      { 10001, 10000, 10000 },
-		      { PITOP_MOST_STACK_BYTES, 64000, 65535 } };
+		uint32_t asked, blind, least, most;
+	} cases[] = { { 0, 0, 0, 0 },
+		      { 10001, 10001, 10000, 10000 },
+		      { 39 * PAGE, 10001, 10000, 10000 },
+		      { PITOP_MOST_STACK_BYTES, 10001, 40 * PAGE, 44 * PAGE } };
 
 	array_for_each(each, cases) {
 		struct pitop_samples request = samples_of(THE_SYSTEM, getppid_trigger());
 
 		request.stack_bytes = each->asked;
+		request.blind_stack_bytes = each->blind;
 		struct device_session session = sample_work(call_below_a_large_array, request);
 
 		assert_count(session.samples.count, 1);
@@ -136,6 +138,54 @@ Test(samples, cut_a_deep_stack_at_what_was_asked_or_what_a_record_holds)
 		cr_assert(size >= each->least && size <= each->most, "%zu bytes", size);
 		end_session(&session);
 	}
+}
+
+static void call_often_below_a_large_array(void)
+{
+	run_on_cpu(0);
+	for (int i = 0; i < 20; i++)
+		call_below_a_large_array();
+}
+
+/* Seven eighths of the ring hold five such stacks, and all of it would hold six. */
+Test(samples, are_cut_and_not_lost_when_deep_stacks_crowd_the_ring)
+{
+	struct pitop_samples request = samples_of(THE_SYSTEM, getppid_trigger());
+
+	request.stack_bytes = PITOP_MOST_STACK_BYTES;
+	request.ring_bytes = 1 << 20;
+	struct device_session session = sample_work(call_often_below_a_large_array, request);
+
+	assert_count(session.samples.count, 20);
+	for (size_t i = 0; i < 5; i++)
+		cr_assert_gt(session.samples.items[i].stack_size, 40 * PAGE);
+	for (size_t i = 5; i < 20; i++)
+		assert_count(session.samples.items[i].stack_size, PITOP_CROWDED_STACK_BYTES);
+	end_session(&session);
+}
+
+static void call_with_made_frames(void)
+{
+	static volatile uint64_t outer[2];
+	const uint64_t inner[] = { (uintptr_t)outer, 0x1111 };
+	long number = SYS_getppid;
+
+	outer[1] = 0x2222;
+	__asm__ volatile("xchg %%rbx, %%rbp; syscall; xchg %%rbx, %%rbp"
+			 : "+a"(number)
+			 : "b"(inner)
+			 : "rcx", "r11", "memory");
+}
+
+Test(samples, follow_frame_pointers_off_the_stack)
+{
+	struct device_session session =
+		sample_work(call_with_made_frames, samples_of(THE_SYSTEM, getppid_trigger()));
+
+	assert_count(session.samples.count, 1);
+	assert_count(session.samples.items[0].frame_chain[0], 0x1111);
+	assert_count(session.samples.items[0].frame_chain[1], 0x2222);
+	end_session(&session);
 }
 
 static uint64_t kernel_address(const char *symbol)
@@ -328,7 +378,7 @@ Test(samples, keep_their_total_weight_when_thinned)
 	struct pitop_samples request = samples_of(THE_SYSTEM, getppid_trigger());
 
 	request.flags = PITOP_SAMPLE_THIN;
-	request.stack_bytes = 0;
+	limit_stacks(&request, 0);
 	struct device_session session = sample_work(make_a_burst, request);
 
 	assert_count(status_of(&session).lost, 0);
@@ -411,7 +461,7 @@ Test(samples, tell_when_the_kernel_throttles_them, .fini = lift_rate_limit)
 
 	request.flags = PITOP_SAMPLE_FREQUENCY;
 	request.period = 1000;
-	request.stack_bytes = 0;
+	limit_stacks(&request, 0);
 	set_rate_limit("100");
 	struct device_session session = start_samples(request);
 

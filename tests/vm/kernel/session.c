@@ -46,8 +46,14 @@ struct pitop_samples samples_of(struct pitop_target target, struct pitop_trigger
 		.period = clock ? NS_PER_MS : 1,
 		.register_mask = perf_decode_register_mask(true),
 		.stack_bytes = 32768,
+		.blind_stack_bytes = 32768,
 		.ring_bytes = 8 << 20,
 	};
+}
+
+void limit_stacks(struct pitop_samples *request, uint32_t bytes)
+{
+	request->stack_bytes = request->blind_stack_bytes = bytes;
 }
 
 int device_open(void)
@@ -95,7 +101,6 @@ struct device_session start_samples(struct pitop_samples request)
 	struct device_session session = start(PITOP_START_SAMPLES, &request, request.ring_bytes);
 
 	session.register_mask = request.register_mask;
-	session.has_task_ids = request.flags & PITOP_SAMPLE_TASK_ID;
 	return session;
 }
 
@@ -120,9 +125,17 @@ struct device_session start_interrupts(void)
 	return start(PITOP_START_INTERRUPTS, &(struct pitop_interrupts){ 0 }, 0);
 }
 
-static void keep_sample(struct device_session *session, const struct event *event,
-			const struct perf_event_header *record)
+static const struct pitop_sample_end *end_of(const struct perf_event_header *sample)
 {
+	return (const struct pitop_sample_end *)((const char *)sample + sample->size) - 1;
+}
+
+static void keep_sample(struct device_session *session, const struct perf_ring *ring,
+			const struct event *event, const struct perf_event_header *record)
+{
+	static char buffer[PITOP_MOST_STACK_BYTES];
+	size_t stack_size = end_of(record)->stack_size;
+	const void *stack = perf_ring_bytes(ring, record->size, stack_size, buffer);
 	const struct sample_event *sample = &event->sample;
 	const uint64_t mark = STACK_MARK;
 	struct seen_sample seen = {
@@ -135,22 +148,23 @@ static void keep_sample(struct device_session *session, const struct event *even
 		.program_counter = sample->registers.value[REGISTER_PC],
 		.starts_elsewhere = sample->precise_address,
 		.kernel_frame_count = sample->kernel_frame_count,
-		.stack_size = sample->stack.size,
-		.has_mark = sample->stack.size &&
-			    memmem(sample->stack.bytes, sample->stack.size, &mark, sizeof(mark)),
+		.stack_size = stack_size,
+		.has_mark = memmem(stack, stack_size, &mark, sizeof(mark)),
+		.task = end_of(record)->task,
 	};
 
 	for (size_t i = 0; i < MIN(seen.kernel_frame_count, ARRAY_SIZE(seen.kernel_frames)); i++)
 		seen.kernel_frames[i] = sample->kernel_frames[i];
-	if (session->has_task_ids)
-		seen.task =
-			((const struct pitop_task_id *)((const char *)record + record->size))[-1];
+	for (size_t i = 0; i < MIN(sample->stack.frame_chain_length, ARRAY_SIZE(seen.frame_chain));
+	     i++)
+		seen.frame_chain[i] = sample->stack.frame_chain[i];
 	session->weight += seen.weight;
 	vector_push(&session->samples, seen);
 }
 
 /* Returns false for a record that makes no sense. */
-static bool keep_record(struct device_session *session, const struct perf_event_header *record)
+static bool keep_record(struct device_session *session, const struct perf_ring *ring,
+			const struct perf_event_header *record)
 {
 	struct perf_event_attr attributes = { .sample_type = PITOP_SAMPLE_TYPE,
 					      .precise_ip = 1,
@@ -165,7 +179,7 @@ static bool keep_record(struct device_session *session, const struct perf_event_
 	if (record->size % sizeof(uint64_t) || !perf_decode(&attributes, record, &event, &id))
 		return false;
 	if (event.kind == EVENT_SAMPLE) {
-		keep_sample(session, &event, record);
+		keep_sample(session, ring, &event, record);
 	} else {
 		session->told_lost += event.loss.lost;
 		session->throttles += event.loss.throttled;
@@ -181,8 +195,14 @@ void drain_rings(struct device_session *session)
 		bool sound = true;
 
 		for (perf_ring_refresh(ring); sound && !perf_ring_is_empty(ring);
-		     perf_ring_skip(ring))
-			sound = keep_record(session, perf_ring_record(ring, &buffer));
+		     perf_ring_release(ring)) {
+			const struct perf_event_header *record = perf_ring_record(ring, &buffer);
+
+			sound = keep_record(session, ring, record);
+			ring->tail += record->size + (record->type == PERF_RECORD_SAMPLE ?
+							      end_of(record)->stack_size :
+							      0);
+		}
 		cr_assert(sound, "CPU %u has a malformed record", ring->cpu);
 	}
 }

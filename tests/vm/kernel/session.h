@@ -25,12 +25,12 @@ struct seen_sample {
 	uint64_t kernel_frames[PITOP_DEEPEST_KERNEL_STACK];
 	size_t kernel_frame_count, stack_size;
 	bool has_mark;
+	uint64_t frame_chain[2]; /* its first return addresses */
 	struct pitop_task_id task;
 };
 
 struct device_session {
 	int fd;
-	bool has_task_ids;
 	struct perf_ring rings[CPUS];
 	uint64_t register_mask;
 
@@ -53,6 +53,8 @@ struct pitop_trigger getppid_trigger(void);
 
 /* Every event or, of a clock, each millisecond; with stacks, and with rings of 8 MB. */
 struct pitop_samples samples_of(struct pitop_target target, struct pitop_trigger trigger);
+
+void limit_stacks(struct pitop_samples *request, uint32_t bytes);
 
 int device_open(void);
 

@@ -20,11 +20,11 @@ TestSuite(system, .timeout = 600, .fini = restore_guest);
 
 static struct job start_recording(const char *backend, const char *options)
 {
-	struct job job = job_start("exec pitop record -a %s --set "
+	struct job job = job_start("exec pitop record -a --backend %s --set "
 				   "gpp.sampling_period_ms=20 --disable mem,pri,pwr,bup --set "
 				   "general.debug_info=false "
 				   "%s -o run.pitop",
-				   guest_backend_options(backend), options);
+				   backend, options);
 
 	await_report(&job, "run.pitop --view summary");
 	return job;

@@ -19,20 +19,26 @@ TestSuite(targets, .timeout = 600);
 
 struct watch {
 	struct device_session samples, counter, calls;
+	struct device_session samples_on_cpus;
 };
 
 static struct watch watch_on(struct pitop_target target, struct pitop_trigger trigger)
 {
 	struct pitop_samples request = samples_of(target, trigger);
 
-	request.stack_bytes = 512;
-	return (struct watch){ start_samples(request), start_counter(target, trigger),
+	limit_stacks(&request, 512);
+	struct watch watch = { start_samples(request), start_counter(target, trigger),
 			       start_calls(target, 0) };
+
+	request.flags = PITOP_SAMPLE_ON_CPUS;
+	watch.samples_on_cpus = start_samples(request);
+	return watch;
 }
 
 static void end_watch(struct watch *watch)
 {
 	end_session(&watch->samples);
+	end_session(&watch->samples_on_cpus);
 	end_session(&watch->counter);
 	end_session(&watch->calls);
 }
@@ -41,6 +47,8 @@ static void assert_saw(struct watch *watch, uint64_t calls)
 {
 	stop_and_drain(&watch->samples);
 	assert_count(watch->samples.samples.count, calls);
+	stop_and_drain(&watch->samples_on_cpus);
+	assert_count(watch->samples_on_cpus.samples.count, calls);
 	assert_count(reading_of(&watch->counter).value, calls);
 	assert_count(sum_tallies(take_tallies(&watch->calls), NO_ID, SYS_getppid).count, calls);
 	end_watch(watch);
@@ -108,6 +116,87 @@ Test(targets, begin_at_the_exec_of_a_held_command)
 	assert_saw(&watch, 3);
 }
 
+static const char *setuid_shell;
+
+static void call_and_exec_a_setuid_shell(void)
+{
+	make_calls();
+	execl(setuid_shell, "dash", "-c", "/bin/dash -c :; :", NULL);
+	must(false);
+}
+
+Test(targets, leave_out_a_process_from_when_it_is_setuid)
+{
+	shell_ok("cp /bin/dash . && chown 65534 dash && chmod 4755 dash");
+	setuid_shell = scratch_text("%s", shell_ok("printf %%s/dash \"$PWD\""));
+	struct child child = child_hold(call_and_exec_a_setuid_shell);
+	struct watch watch =
+		watch_on(one_process(PITOP_TARGET_PROCESSES, &child.pid), getppid_trigger());
+
+	child_finish(&child);
+	stop_and_drain(&watch.samples);
+	stop_and_drain(&watch.samples_on_cpus);
+	assert_count(watch.samples.samples.count, CALLS);
+	assert_count(watch.samples_on_cpus.samples.count, CALLS);
+	/* Tallies need no mappings, and show that the two shells did make their calls. */
+	assert_count(sum_tallies(take_tallies(&watch.calls), NO_ID, SYS_getppid).count, CALLS + 2);
+	end_watch(&watch);
+}
+
+#define CGROUPS "/sys/fs/cgroup/"
+
+static void call_in_four_cgroups(void)
+{
+	static const char *const members[] = { CGROUPS "one/cgroup.procs",
+					       CGROUPS "one/inner/cgroup.procs",
+					       CGROUPS "two/cgroup.procs", CGROUPS "cgroup.procs" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
+		must(set_kernel_file(members[i], "0"));
+		call_getppid(1 << i);
+	}
+}
+
+static uint64_t cgroup_id(const char *folder)
+{
+	struct stat status;
+
+	cr_assert(!mkdir(folder, 0755) && !stat(folder, &status));
+	return status.st_ino;
+}
+
+static void remove_cgroups(void)
+{
+	rmdir(CGROUPS "one/inner");
+	rmdir(CGROUPS "one");
+	rmdir(CGROUPS "two");
+}
+
+static size_t count_in_four_cgroups(struct device_session *session)
+{
+	struct child child = child_hold(call_in_four_cgroups);
+
+	session->samples.count = 0;
+	child_finish(&child);
+	drain_rings(session);
+	return session->samples.count;
+}
+
+Test(targets, can_be_cgroups_with_those_below_them, .fini = remove_cgroups)
+{
+	struct pitop_samples request = samples_of(THE_SYSTEM, getppid_trigger());
+
+	request.cgroups.ids[0] = cgroup_id(CGROUPS "one");
+	struct device_session session = start_samples(request);
+	struct pitop_cgroups others = { { cgroup_id(CGROUPS "one/inner"),
+					  cgroup_id(CGROUPS "two") } };
+
+	assert_count(count_in_four_cgroups(&session), 1 + 2);
+	assert_count(device_try(session.fd, PITOP_SET_CGROUPS, &others), 0);
+	assert_count(count_in_four_cgroups(&session), 2 + 4);
+	end_session(&session);
+}
+
 #define MOST_THREADS 150
 
 static struct {
@@ -165,6 +254,8 @@ Test(targets, have_each_thread_once_though_threads_start_during_the_attach)
 		if (!id_vector_contains(&sampled, sample->tid))
 			vector_push(&sampled, sample->tid);
 	assert_count(watch.samples.samples.count, sampled.count);
+	stop_and_drain(&watch.samples_on_cpus);
+	assert_count(watch.samples_on_cpus.samples.count, MOST_THREADS);
 	/* A trigger misses a thread whose creation stalls for all of the attach. */
 	cr_assert_geq(sampled.count, MOST_THREADS - 1);
 	cr_assert(counted == MOST_THREADS || counted == MOST_THREADS - 1);

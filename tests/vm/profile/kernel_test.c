@@ -70,7 +70,7 @@ static void check_callers(void)
 
 Test(kernel, softirqs_on_an_idle_cpu_are_load_through_the_module)
 {
-	check_softirq_load(guest_backend_options("module"));
+	check_softirq_load("--backend module");
 	check_callers();
 }
 
@@ -99,8 +99,7 @@ Test(kernel, idle_time_is_neither_sampled_nor_taken_for_a_gap)
 
 	guest_change_setting("kernel/perf_event_max_sample_rate", "2000");
 	array_for_each(backend, backends) {
-		shell_ok("pitop record " QUICKLY "-a -d 2 %s -o run.pitop",
-			 guest_backend_options(*backend));
+		shell_ok("pitop record " QUICKLY "-a -d 2 --backend %s -o run.pitop", *backend);
 		struct csv threads = report(SETTLED " --view threads");
 
 		cr_assert_lt(csv_sum(threads, "cpu_pct"), 25, "%s", threads.text);

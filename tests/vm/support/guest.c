@@ -96,9 +96,3 @@ void guest_run_once(void)
 	if (strcmp(getenv("PITOP_GUEST") ?: "", "6.1") != 0)
 		cr_skip_test("it runs on Linux 6.1 alone");
 }
-
-const char *guest_backend_options(const char *backend)
-{
-	return strcmp(backend, "module") ? scratch_text("--backend %s", backend) :
-					   "--backend module --set gfc.stack_copy_kb=63";
-}

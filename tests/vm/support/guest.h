@@ -30,8 +30,5 @@ void guest_restore_settings(void);
 /* Puts pitop and some programs in the test's folder: the checkout may be for root alone. */
 void guest_copy_programs(void);
 
-/* Chooses a back end for -a. The module gets a fixed stack copy, or BPF would take its samples. */
-const char *guest_backend_options(const char *backend);
-
 /* For a slow test that the kernel's version has no bearing on: skips it on all but one. */
 void guest_run_once(void);

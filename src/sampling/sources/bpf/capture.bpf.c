@@ -9,6 +9,7 @@
 
 #define FIRST_PID_NAMESPACE 0xeffffffcU /* PROC_PID_INIT_INO */
 #define DEEPEST_PID_NAMESPACE 8
+#define DEEPEST_CGROUP 32
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 
 /* The kernel lends the helpers that read memory only to programs under this licence. */
@@ -28,6 +29,13 @@ struct {
 	__uint(key_size, sizeof(__u32));
 	__uint(value_size, BPF_PIDS_PER_ROW);
 } members SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct bpf_cgroups));
+} cgroups SEC(".maps");
 
 /* What a program on a perf event is given starts with the interrupted registers. */
 struct overflow {
@@ -73,6 +81,22 @@ static __always_inline int is_member(__u32 pid)
 	const __u8 *member = membership(pid);
 
 	return member && *member;
+}
+
+static __always_inline int is_in_cgroups(void)
+{
+	const struct bpf_cgroups *wanted = bpf_map_lookup_elem(&cgroups, &(__u32){ 0 });
+
+	for (int level = 0; wanted && level < DEEPEST_CGROUP; level++) {
+		__u64 id = bpf_get_current_ancestor_cgroup_id(level);
+
+		if (!id)
+			break;
+		for (int i = 0; i < BPF_MOST_CGROUPS; i++)
+			if (wanted->ids[i] == id)
+				return 1;
+	}
+	return 0;
 }
 
 /* Every new process gets its entry written, so nothing is left of one that had the pid before. */
@@ -209,6 +233,8 @@ int pitop_sample(struct overflow *context)
 
 	if (plan.whole_system ? pid && pid == plan.skipped_pid : !is_member(pid))
 		return 0;
+	if (plan.has_cgroups && !is_in_cgroups())
+		return 0;
 	__u64 *saved = (__u64 *)bpf_task_pt_regs(task), mode = 0, sp = 0;
 	enum bpf_user_state user = BPF_USER_NONE;
 	struct stack_extent stack = { 0 };
@@ -220,6 +246,9 @@ int pitop_sample(struct overflow *context)
 		user = user_state(mode);
 	if (user == BPF_USER_64_BIT && plan.most_bytes)
 		stack = find_stack(task, sp);
+	if (stack.size > plan.blind_bytes &&
+	    bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) + stack.size > plan.ring_bytes / 8 * 7)
+		stack.size = BPF_CROWDED_STACK_BYTES;
 	struct bpf_dynptr record;
 	struct stack_copying copying = { &record, stack };
 
@@ -250,10 +279,11 @@ int pitop_sample(struct overflow *context)
 	if (plan.follows_frame_chain && user == BPF_USER_64_BIT)
 		sample->frame_chain_count =
 			take_frames(context, sample->frame_chain, BPF_F_USER_STACK);
-	bpf_ringbuf_submit_dynptr(&record, bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) >=
-							   plan.wakeup_bytes ?
-						   BPF_RB_FORCE_WAKEUP :
-						   BPF_RB_NO_WAKEUP);
+	/* The next stack is likely to be as deep, and pitop needs the time until then. */
+	__u64 expected = bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) + stack.size;
+
+	bpf_ringbuf_submit_dynptr(&record, expected >= plan.ring_bytes / 4 ? BPF_RB_FORCE_WAKEUP :
+									     BPF_RB_NO_WAKEUP);
 	/* perf then writes no sample of its own. */
 	return 0;
 }

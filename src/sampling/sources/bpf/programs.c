@@ -2,7 +2,6 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <ctype.h>
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -49,14 +48,6 @@ static uint32_t member_rows(const struct target *target)
 	return target->kind == TARGET_SYSTEM ? 1 : howmany(pids, BPF_PIDS_PER_ROW);
 }
 
-static bool has_isolated_cpus(void)
-{
-	AUTO_FREE char *isolated = file_read_text("/sys/devices/system/cpu/isolated");
-	AUTO_FREE char *tickless = file_read_text("/sys/devices/system/cpu/nohz_full");
-
-	return (isolated && isdigit(*isolated)) || (tickless && isdigit(*tickless));
-}
-
 static struct error *refusal(int code)
 {
 	if (code == EPERM || code == EACCES)
@@ -73,7 +64,7 @@ static struct error *load(struct bpf_programs *programs, const struct target *ta
 
 	if (geteuid())
 		return error_new("BPF needs root");
-	if (target->kind != TARGET_SYSTEM && has_isolated_cpus())
+	if (!target_allows_cpu_timers(target))
 		return error_new(
 			"some CPUs are isolated, and a timer on every CPU would disturb them");
 	if (access("/sys/kernel/btf/vmlinux", R_OK))
@@ -83,7 +74,8 @@ static struct error *load(struct bpf_programs *programs, const struct target *ta
 	plan.namespace_inode = namespace.st_ino;
 	plan.whole_system = target->kind == TARGET_SYSTEM;
 	plan.awaited_pid = target->held ? target->command_pid : 0;
-	plan.wakeup_bytes = ring_size() / 4;
+	plan.ring_bytes = ring_size();
+	plan.has_cgroups = target->cgroup_folders.count;
 
 	programs->loaded.object = BPF_OBJECT_OPEN(capture);
 	if (!programs->loaded.object)
@@ -91,8 +83,8 @@ static struct error *load(struct bpf_programs *programs, const struct target *ta
 	bpf_program__set_autoload(program_of(programs, "pitop_fork"), !plan.whole_system);
 	bpf_program__set_autoload(program_of(programs, "pitop_exec"), !plan.whole_system);
 	int code =
-		bpf_map__set_initial_value(map_of(programs, ".rodata"), &plan, sizeof(plan)) ?:
-			bpf_map__set_max_entries(map_of(programs, "samples"), ring_size())   ?:
+		bpf_map__set_initial_value(map_of(programs, ".rodata"), &plan, sizeof(plan))   ?:
+			bpf_map__set_max_entries(map_of(programs, "samples"), plan.ring_bytes) ?:
 			bpf_map__set_max_entries(map_of(programs, "members"), member_rows(target)) ?:
 			bpf_loaded_load(&programs->loaded);
 
@@ -146,6 +138,14 @@ struct error *bpf_programs_open(struct bpf_programs *programs, const struct targ
 	TRY(attach(programs, "pitop_fork", "sched_process_fork", &programs->fork_link));
 	TRY(attach(programs, "pitop_exec", "sched_process_exec", &programs->exec_link));
 	return target->held ? NULL : enter_processes(programs, target);
+}
+
+void bpf_programs_set_cgroups(const struct bpf_programs *programs, const struct cgroup_watch *watch)
+{
+	_Static_assert(sizeof(watch->ids) == sizeof(struct bpf_cgroups),
+		       "it is handed over as it is");
+	bpf_map_update_elem(bpf_loaded_map(&programs->loaded, "cgroups"), &(uint32_t){ 0 },
+			    watch->ids, BPF_ANY);
 }
 
 uint64_t bpf_programs_lost(const struct bpf_programs *programs)

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "os/bpf_loader.h"
+#include "sampling/cgroup_watch.h"
 #include "sampling/sources/bpf/record.h"
 #include "sampling/sources/bpf/ring.h"
 #include "sampling/target.h"
@@ -23,6 +24,10 @@ struct bpf_programs {
  */
 struct error *bpf_programs_open(struct bpf_programs *programs, const struct target *target,
 				struct bpf_plan plan);
+
+/* Before the first sample, and whenever they change. */
+void bpf_programs_set_cgroups(const struct bpf_programs *programs,
+			      const struct cgroup_watch *watch);
 
 uint64_t bpf_programs_lost(const struct bpf_programs *programs);
 void bpf_programs_close(struct bpf_programs *programs);

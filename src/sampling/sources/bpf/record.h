@@ -21,6 +21,13 @@
 /* A stack is copied in pieces of this size, each of which lies within one page. */
 #define BPF_PIECE 4096
 #define BPF_MOST_STACK_BYTES (1 << 20)
+/*
+ * A stack of more than blind_bytes that would fill the ring beyond seven eighths is cut to this
+ * size. The rest then keeps dozens of samples, where it would have kept none.
+ */
+#define BPF_CROWDED_STACK_BYTES 8192
+
+#define BPF_MOST_CGROUPS 16
 
 /* The table of the target's processes has a byte for each pid, in rows of this many. */
 #define BPF_PIDS_PER_ROW 4096
@@ -47,7 +54,7 @@ struct bpf_sample {
 
 /* Fixed before the programs are loaded, so the verifier leaves out what is not needed. */
 struct bpf_plan {
-	__u64 wakeup_bytes;    /* pitop is woken when the ring holds this much */
+	__u64 ring_bytes;
 	__u32 namespace_inode; /* of pitop's pid namespace */
 	__u32 whole_system;
 	__u32 awaited_pid; /* joins the target at its exec; or 0 */
@@ -55,7 +62,12 @@ struct bpf_plan {
 	__u32 most_bytes;  /* of a stack whose end is known; 0 if no stacks are taken */
 	__u32 blind_bytes; /* of any other stack */
 	__u32 follows_frame_chain;
-	__u32 unused;
+	__u32 has_cgroups; /* only the tasks in and below those of the map are sampled */
+};
+
+/* The ids of the target's cgroups, up to the first 0. */
+struct bpf_cgroups {
+	__u64 ids[BPF_MOST_CGROUPS];
 };
 
 struct bpf_counts {

@@ -18,6 +18,7 @@ struct bpf_samples {
 	struct perf_event_set events;
 	struct ring_merge notices;
 	struct sample_request request;
+	struct cgroup_watch cgroups;
 	struct loss_event loss; /* that is yet to be told */
 	uint64_t loss_time, known_lost;
 };
@@ -53,6 +54,8 @@ static uint64_t refresh(struct source *source)
 	struct bpf_samples *self = samples_of(source);
 
 	perf_event_set_follow_cpus(&self->events);
+	if (cgroup_watch_look(&self->cgroups))
+		bpf_programs_set_cgroups(&self->programs, &self->cgroups);
 	source->unwatched = self->events.late_cpus;
 	count_losses(self);
 	return next_time(self);
@@ -177,6 +180,7 @@ static struct error *open_events(struct bpf_samples *self, const struct target *
 	};
 
 	TRY(bpf_programs_open(&self->programs, target, plan));
+	bpf_programs_set_cgroups(&self->programs, &self->cgroups);
 	attributes.sample_type = PERF_SAMPLE_IP | PERF_DECODE_BASICS;
 	attributes.sample_id_all = true;
 	return perf_event_set_open(
@@ -191,6 +195,7 @@ struct error *bpf_samples_open(const struct target *target, const struct sample_
 
 	self->request = *request;
 	self->loss.measure = request->measure;
+	self->cgroups = cgroup_watch_of(target);
 	struct error *error = open_events(self, target);
 
 	if (error) {

@@ -9,10 +9,6 @@ struct error *module_check(void);
 
 struct error *module_samples_open(const struct target *target, const struct sample_request *request,
 				  struct source **source);
-/* The same, but from BPF where that works and sees more. */
-struct error *module_or_bpf_samples_open(const struct target *target,
-					 const struct sample_request *request,
-					 struct source **source);
 
 struct error *module_counter_open(struct counter *counter, const struct trace_point *point,
 				  const struct target *target);

@@ -3,24 +3,30 @@
  */
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "sampling/cgroup_watch.h"
 #include "sampling/sources/module/module.h"
 #include "sampling/sources/module/rings.h"
 #include "sampling/sources/perf/decode.h"
 
-/* A ring holds this many samples at the full stack copy, and as a rule ten times as many. */
-#define DEEP_SAMPLES_PER_RING 64
+/* A ring holds this many copies of a stack whose end is unknown, and as a rule far more samples. */
+#define BLIND_SAMPLES_PER_RING 64
 #define LEAST_WANTED_RING (512U << 10)
 #define RING_FOR_BURSTS (4U << 20) /* what is kept of a burst, even if the drain is late */
 #define ALL_RINGS_BUDGET (256ULL << 20)
+
+_Static_assert(PITOP_MOST_CGROUPS == TARGET_MOST_CGROUPS, "the ids are handed over as they are");
 
 struct module_samples {
 	struct source source;
 	struct module_rings rings;
 	struct perf_event_attr layout;
+	struct cgroup_watch cgroups;
+	void *wrapped_stack; /* room for one that lies over the end of its ring */
 	uint32_t measure;
-	bool charge_user, has_task_ids;
+	bool charge_user;
 	uint64_t reported_lost;
 };
 
@@ -31,14 +37,22 @@ static struct module_samples *samples_of(struct source *source)
 
 static uint64_t refresh(struct source *source)
 {
-	return ring_merge_refresh(&samples_of(source)->rings.merge);
+	struct module_samples *self = samples_of(source);
+
+	if (cgroup_watch_look(&self->cgroups))
+		ioctl(self->rings.device.fd, PITOP_SET_CGROUPS, self->cgroups.ids);
+	return ring_merge_refresh(&self->rings.merge);
 }
 
-static void complete_sample(const struct module_samples *self,
-			    const struct perf_event_header *record, struct sample_event *sample)
+static const struct pitop_sample_end *end_of(const struct perf_event_header *sample)
 {
-	const struct pitop_task_id *task =
-		(const struct pitop_task_id *)((const uint8_t *)record + record->size) - 1;
+	return (const struct pitop_sample_end *)((const uint8_t *)sample + sample->size) - 1;
+}
+
+static void complete_sample(struct module_samples *self, const struct perf_event_header *record,
+			    struct sample_event *sample)
+{
+	const struct pitop_sample_end *end = end_of(record);
 	/* It follows the executing address. */
 	const struct pitop_origin *origin = (const void *)((const uint64_t *)(record + 1) + 1);
 
@@ -46,18 +60,23 @@ static void complete_sample(const struct module_samples *self,
 		sample->owner = origin->owner == PITOP_OWNER_IDLE ? OWNER_IDLE : OWNER_INTERRUPTS;
 	sample->measure = self->measure;
 	sample->charge_user = self->charge_user;
-	sample->has_task = self->has_task_ids && task->valid;
-	sample->task = sample->has_task ? task->id : 0;
+	sample->has_task = end->task.valid;
+	sample->task = end->task.id;
+	sample->stack.size = end->stack_size;
+	sample->stack.bytes = perf_ring_bytes(ring_merge_ring(&self->rings.merge), record->size,
+					      end->stack_size, self->wrapped_stack);
 }
 
 static uint64_t take(struct source *source, struct event_sink *sink)
 {
 	struct module_samples *self = samples_of(source);
 	const struct perf_event_header *record = ring_merge_record(&self->rings.merge);
+	size_t stack_size = record->type == PERF_RECORD_SAMPLE ? end_of(record)->stack_size : 0;
 	struct event event;
 	uint64_t id;
 
 	source_note_record(source, record);
+	source->bytes_taken += stack_size;
 	if (perf_decode(&self->layout, record, &event, &id)) {
 		if (event.kind == EVENT_SAMPLE) {
 			complete_sample(self, record, &event.sample);
@@ -67,7 +86,7 @@ static uint64_t take(struct source *source, struct event_sink *sink)
 		}
 		sink->accept(sink, &event);
 	}
-	return ring_merge_skip(&self->rings.merge);
+	return ring_merge_skip_with(&self->rings.merge, stack_size);
 }
 
 static void disable(struct source *source)
@@ -93,10 +112,19 @@ static void close_source(struct source *source)
 {
 	module_rings_close(&samples_of(source)->rings);
 	vector_free(&source->fds);
+	free(samples_of(source)->wrapped_stack);
 	free(samples_of(source));
 }
 
 static const struct source_operations operations = { refresh, take, disable, settle, close_source };
+
+/* A thread's own timer starts from 0, and so never fires in a thread that is short. */
+static bool gains_from_cpu_timers(const struct target *target,
+				  const struct perf_event_attr *trigger)
+{
+	return target->kind != TARGET_SYSTEM && trigger->type == PERF_TYPE_SOFTWARE &&
+	       trigger->config == PERF_COUNT_SW_CPU_CLOCK && target_allows_cpu_timers(target);
+}
 
 static struct pitop_samples plan_samples(const struct target *target,
 					 const struct sample_request *request)
@@ -114,15 +142,18 @@ static struct pitop_samples plan_samples(const struct target *target,
 		.flags = (trigger->freq ? PITOP_SAMPLE_FREQUENCY : 0) |
 			 (trigger->sample_period ? 0 : PITOP_SAMPLE_THIN) |
 			 (request->skips_pitop ? PITOP_SAMPLE_SKIP_SELF : 0) |
-			 (request->task_address ? PITOP_SAMPLE_TASK_ID : 0),
+			 (request->task_address ? PITOP_SAMPLE_TASK_ID : 0) |
+			 (gains_from_cpu_timers(target, trigger) ? PITOP_SAMPLE_ON_CPUS : 0),
 		.precision = trigger->precise_ip,
-		.stack_bytes = MIN(request->stack_bytes, PITOP_MOST_STACK_BYTES),
+		.stack_bytes =
+			request->stack_may_grow ? PITOP_MOST_STACK_BYTES : request->stack_bytes,
+		.blind_stack_bytes = request->stack_bytes,
 	};
 }
 
 static bool can_halve_rings(const struct pitop_samples *plan)
 {
-	return plan->ring_bytes / 2 >= MAX(4 * plan->stack_bytes, PITOP_SMALLEST_RING);
+	return plan->ring_bytes / 2 >= MAX(4 * plan->blind_stack_bytes, PITOP_SMALLEST_RING);
 }
 
 static struct error *start(struct module_samples *self, struct pitop_samples *plan,
@@ -131,12 +162,15 @@ static struct error *start(struct module_samples *self, struct pitop_samples *pl
 	struct module_device *device = &self->rings.device;
 
 	TRY(module_device_open(device, ""));
-	device->on_tracepoints = trigger->type == PERF_TYPE_TRACEPOINT;
+	device->on_tracepoints =
+		trigger->type == PERF_TYPE_TRACEPOINT || plan->flags & PITOP_SAMPLE_ON_CPUS;
+	memcpy(plan->cgroups.ids, self->cgroups.ids, sizeof(plan->cgroups.ids));
 	plan->ring_bytes = plan->flags & PITOP_SAMPLE_THIN ? RING_FOR_BURSTS : LEAST_WANTED_RING;
-	while (plan->ring_bytes < DEEP_SAMPLES_PER_RING * plan->stack_bytes)
+	while (plan->ring_bytes < BLIND_SAMPLES_PER_RING * plan->blind_stack_bytes)
 		plan->ring_bytes *= 2;
-	while ((uint64_t)plan->ring_bytes * device->cpu_count > ALL_RINGS_BUDGET &&
-	       can_halve_rings(plan))
+	/* However many CPUs there are, each keeps room for the deepest stack. */
+	while ((uint64_t)plan->ring_bytes * sysconf(_SC_NPROCESSORS_ONLN) > ALL_RINGS_BUDGET &&
+	       plan->ring_bytes / 2 > plan->stack_bytes && can_halve_rings(plan))
 		plan->ring_bytes /= 2;
 	for (; ioctl(device->fd, PITOP_START_SAMPLES, plan); plan->ring_bytes /= 2)
 		if (errno != ENOMEM || !can_halve_rings(plan))
@@ -149,6 +183,8 @@ struct error *module_samples_open(const struct target *target, const struct samp
 {
 	struct module_samples *self = memory_new(struct module_samples);
 	struct pitop_samples plan = plan_samples(target, request);
+
+	self->cgroups = cgroup_watch_of(target);
 	struct error *error = start(self, &plan, target, &request->trigger);
 
 	if (error) {
@@ -156,13 +192,15 @@ struct error *module_samples_open(const struct target *target, const struct samp
 		return error;
 	}
 	self->source.operations = &operations;
+	self->source.is_per_cpu = plan.flags & PITOP_SAMPLE_ON_CPUS;
+	self->source.copies_stack_in_use = true;
 	vector_push(&self->source.fds, self->rings.device.fd);
 	self->layout.sample_type = PITOP_SAMPLE_TYPE;
 	self->layout.sample_regs_user = plan.register_mask;
 	self->layout.precise_ip = plan.precision;
 	self->measure = request->measure;
 	self->charge_user = request->charge_user;
-	self->has_task_ids = plan.flags & PITOP_SAMPLE_TASK_ID;
+	self->wrapped_stack = memory_resize(NULL, 1, plan.stack_bytes ?: 1);
 	*source = &self->source;
 	return NULL;
 }

@@ -155,7 +155,9 @@ struct error *perf_samples_open(const struct target *target, const struct sample
 		TRY(open_steady(target, &request, source));
 	bool sees_kernel = !attributes->exclude_kernel && !(*source)->user_only;
 
-	return target->kind == TARGET_SYSTEM && attributes->exclude_idle && sees_kernel ?
+	/* The work of idle CPUs is in no cgroup. */
+	return target->kind == TARGET_SYSTEM && !target->cgroup && attributes->exclude_idle &&
+			       sees_kernel ?
 		       idle_work_add(&request, source) :
 		       NULL;
 }

@@ -69,7 +69,8 @@ static struct error *open_for_cpus(struct counter *counter, const struct trace_p
 			if (code)
 				vector_push(&counter->fds, -1);
 			any |= !code;
-			cpu_watch_add(&counter->cpus, &attributes, cpu, place);
+			cpu_watch_add(&counter->cpus,
+				      (struct watched_event){ attributes, cpu, place });
 			vector_push(&counter->groups, (struct counter_group){ place, 1 });
 		}
 	}

@@ -62,10 +62,9 @@ void cpu_watch_cpu(struct cpu_watch *watch, uint32_t cpu)
 	sentinel->wanted = true;
 }
 
-void cpu_watch_add(struct cpu_watch *watch, const struct perf_event_attr *attributes, uint32_t cpu,
-		   size_t place)
+void cpu_watch_add(struct cpu_watch *watch, struct watched_event event)
 {
-	vector_push(&watch->events, (struct watched_event){ *attributes, cpu, place });
+	vector_push(&watch->events, event);
 }
 
 /* Returns whether some CPU that is watched may be online without a sentinel. */

@@ -12,7 +12,8 @@
 struct watched_event {
 	struct perf_event_attr attributes;
 	uint32_t cpu;
-	size_t place; /* the owner's own number for it */
+	size_t place;	    /* the owner's own number for it */
+	const char *cgroup; /* the folder of the one that it is bound to, or NULL */
 };
 
 typedef VECTOR(struct watched_event) watched_events;
@@ -28,8 +29,7 @@ struct cpu_watch {
 void cpu_watch_cpu(struct cpu_watch *watch, uint32_t cpu);
 
 /* Remembers an event of a watched CPU, whether it could be opened or not. */
-void cpu_watch_add(struct cpu_watch *watch, const struct perf_event_attr *attributes, uint32_t cpu,
-		   size_t place);
+void cpu_watch_add(struct cpu_watch *watch, struct watched_event event);
 
 /* The events of CPUs that have come online since it last looked: at most 20 times a second. */
 void cpu_watch_look(struct cpu_watch *watch, watched_events *returned);

@@ -1,11 +1,13 @@
 #include "sampling/sources/perf/event_set.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "os/cgroups.h"
 #include "os/perf_open.h"
 
 #define FORMAT_LOST (1U << 4) /* PERF_FORMAT_LOST, which older headers lack */
@@ -13,13 +15,15 @@
 /* A program that starts threads without pause would keep the listing going for ever. */
 #define MOST_LISTINGS 8
 
-static int open_event(struct perf_event_attr *attributes, int tid, int cpu)
+/* `cgroup` is a folder, for an event of every task; or NULL. */
+static int open_event(struct perf_event_attr *attributes, int tid, int cpu, const char *cgroup)
 {
 	/* Recent kernels take a request for kernel frames as a request to see the kernel. */
 	attributes->exclude_callchain_kernel = attributes->exclude_kernel;
 	attributes->use_clockid = true;
 	attributes->clockid = CLOCK_MONOTONIC;
-	return perf_open_event(attributes, tid, cpu, -1);
+	return cgroup ? perf_open_cgroup_event(attributes, cgroup, cpu) :
+			perf_open_event(attributes, tid, cpu, -1);
 }
 
 static void close_rings(struct perf_event_set *set)
@@ -56,7 +60,7 @@ static struct error *open_rings(struct perf_event_set *set, const struct target 
 	for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
 		if (plan.cpus && plan.cpus->count && !id_vector_contains(plan.cpus, cpu))
 			continue;
-		struct perf_ring ring = { open_event(&holder, getpid(), cpu), cpu };
+		struct perf_ring ring = { open_event(&holder, getpid(), cpu, NULL), cpu };
 
 		if (ring.fd < 0 && errno == ENODEV)
 			continue;
@@ -99,7 +103,7 @@ static bool ask_for_less(struct perf_event_set *set, int code)
 }
 
 /* Returns 0 or the system's code. */
-static int open_for_task(struct perf_event_set *set, int tid)
+static int open_for_task(struct perf_event_set *set, int tid, const char *cgroup)
 {
 	int code = ENODEV; /* that of an offline CPU */
 
@@ -108,13 +112,15 @@ static int open_for_task(struct perf_event_set *set, int tid)
 
 		if (tid == PERF_EVERY_TASK)
 			cpu_watch_cpu(&set->cpus, ring->cpu);
-		while ((fd = open_event(&set->attributes, tid, (int)ring->cpu)) < 0 &&
+		while ((fd = open_event(&set->attributes, tid, (int)ring->cpu, cgroup)) < 0 &&
 		       ask_for_less(set, errno))
 			continue;
 		if (fd < 0 && errno != ENODEV)
 			return errno;
 		if (tid == PERF_EVERY_TASK)
-			cpu_watch_add(&set->cpus, &set->attributes, ring->cpu, set->fds.count);
+			cpu_watch_add(&set->cpus,
+				      (struct watched_event){ set->attributes, ring->cpu,
+							      set->fds.count, cgroup });
 		vector_push(&set->fds, fd);
 		if (fd < 0)
 			continue;
@@ -145,7 +151,7 @@ static void anchor_events(struct perf_event_set *set, int tid)
 		.exclude_kernel = true,
 	};
 
-	vector_push(&set->anchors, open_event(&anchor, tid, -1));
+	vector_push(&set->anchors, open_event(&anchor, tid, -1, NULL));
 	perf_descriptors_make_room(&set->anchors, false);
 }
 
@@ -176,7 +182,7 @@ static struct error *open_for_threads(struct perf_event_set *set, const struct t
 			set->may_repeat |= listing > 0;
 			if (set->attributes.sample_period)
 				anchor_events(set, (int)thread->tid);
-			int code = open_for_task(set, (int)thread->tid);
+			int code = open_for_task(set, (int)thread->tid, NULL);
 
 			if (!code || code == ESRCH)
 				continue;
@@ -198,6 +204,38 @@ static struct error *open_for_threads(struct perf_event_set *set, const struct t
 	return NULL;
 }
 
+/* Returns 0 or the system's code. */
+static int open_for_system(struct perf_event_set *set)
+{
+	if (!set->cgroups.folders)
+		return open_for_task(set, PERF_EVERY_TASK, NULL);
+	vector_for_each(folder, set->cgroups.folders) {
+		int code = open_for_task(set, PERF_EVERY_TASK, *folder);
+
+		if (code && code != ENODEV)
+			return code;
+	}
+	return 0;
+}
+
+/*
+ * It cannot where its controller, perf_event, is mounted as version 1 or is not built in, nor below
+ * the root before any controller has been enabled there.
+ */
+static bool can_bind_to_cgroup(const char *folder)
+{
+	struct perf_event_attr idle = { .type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_DUMMY,
+					.disabled = true,
+					.exclude_kernel = true };
+	AUTO_FREE char *root = cgroups_unified_folder();
+	/* A service that has stopped has no cgroup to try. */
+	const char *tried = root && access(folder, F_OK) ? root : folder;
+	AUTO_CLOSE int fd = perf_open_cgroup_event(&idle, tried, sched_getcpu());
+
+	return fd >= 0;
+}
+
 struct error *perf_event_set_add(struct perf_event_set *set,
 				 const struct perf_event_attr *attributes,
 				 const struct target *target)
@@ -210,7 +248,7 @@ struct error *perf_event_set_add(struct perf_event_set *set,
 	set->attributes.read_format = format;
 	if (target->kind != TARGET_SYSTEM)
 		return open_for_threads(set, target);
-	int code = open_for_task(set, PERF_EVERY_TASK);
+	int code = open_for_system(set);
 
 	return code ? perf_open_error("", code, &set->attributes, PERF_EVERY_TASK) : NULL;
 }
@@ -220,6 +258,9 @@ struct error *perf_event_set_open(struct perf_event_set *set,
 				  const struct target *target, struct ring_plan plan)
 {
 	*set = (struct perf_event_set){ .program = plan.program };
+	if (plan.within_cgroups && target->cgroup_folders.count &&
+	    can_bind_to_cgroup(target->cgroup_folders.items[0]))
+		set->cgroups = cgroup_watch_of(target);
 	TRY(open_rings(set, target, plan));
 	return perf_event_set_add(set, attributes, target);
 }
@@ -243,13 +284,12 @@ static void reopen(struct perf_event_set *set, struct watched_event *event)
 	vector_extend(&set->retired, set->fds.count, 0);
 	add_totals(old, event->place, &set->retired.items[event->place]);
 	event->attributes.disabled = set->disabled;
-	*fd = open_event(&event->attributes, PERF_EVERY_TASK, (int)event->cpu);
+	*fd = open_event(&event->attributes, PERF_EVERY_TASK, (int)event->cpu, event->cgroup);
 	if (set->program && *fd >= 0)
 		ioctl(*fd, PERF_EVENT_IOC_SET_BPF, set->program);
 	vector_for_each(ring, &set->rings)
 		if (ring->cpu == event->cpu && *fd >= 0)
 			ioctl(*fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd);
-	set->late_cpus += event->place < set->rings.count;
 }
 
 bool perf_event_set_follow_cpus(struct perf_event_set *set)
@@ -257,8 +297,13 @@ bool perf_event_set_follow_cpus(struct perf_event_set *set)
 	AUTO_VECTOR watched_events returned = { 0 };
 
 	cpu_watch_look(&set->cpus, &returned);
-	vector_for_each(event, &returned)
+	vector_for_each(event, &returned) {
 		reopen(set, event);
+		set->late_cpus += event->place < set->rings.count;
+	}
+	if (cgroup_watch_look(&set->cgroups))
+		vector_for_each(event, &set->cpus.events)
+			reopen(set, event);
 	return returned.count;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/map64.h"
+#include "sampling/cgroup_watch.h"
 #include "sampling/sources/perf/cpu_watch.h"
 #include "sampling/sources/perf/descriptors.h"
 #include "sampling/sources/perf/ring.h"
@@ -16,6 +17,8 @@ struct ring_plan {
 	bool urgent;		 /* wake the reader at each record, not at a quarter full */
 	const id_vector *cpus;	 /* the only CPUs that have the event; NULL or empty for all */
 	int program;		 /* a BPF program that takes the samples in perf's place; or 0 */
+	bool within_cgroups; /* the events are bound to the target's cgroups, where perf can do that
+			      */
 };
 
 struct perf_totals {
@@ -34,6 +37,7 @@ struct perf_event_set {
 	struct perf_descriptors fds;	 /* -1 in the place of a CPU that is offline */
 	struct perf_descriptors anchors; /* an idle event on each thread, which is not inherited */
 	struct cpu_watch cpus;
+	struct cgroup_watch cgroups;	    /* those that the events are bound to */
 	VECTOR(struct perf_totals) retired; /* by place: of events that their CPU took with it */
 	uint64_t late_cpus; /* how often one came online, and was without events for a while */
 	int program;
@@ -65,7 +69,8 @@ struct error *perf_event_set_add(struct perf_event_set *set,
 
 /*
  * Opens the events of the system again on CPUs that have come online. Returns whether there were
- * any: what they did since they came is then in no record. Call it often.
+ * any: what they did since they came is then in no record. Does the same for cgroups that have been
+ * made anew. Call it often.
  */
 bool perf_event_set_follow_cpus(struct perf_event_set *set);
 

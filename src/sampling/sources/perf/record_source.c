@@ -164,6 +164,8 @@ struct error *record_source_open(const struct target *target, const struct sampl
 	attributes.sample_type |= PERF_DECODE_BASICS;
 	attributes.sample_id_all = true;
 	plan.cpus = request->cpus;
+	/* Any task may join a cgroup later, so the source of tasks must hear of all. */
+	plan.within_cgroups = request->measure != NO_ID;
 	struct error *error = perf_event_set_open(&self->set, &attributes, target, plan);
 
 	if (error) {

@@ -27,15 +27,13 @@ void perf_ring_close(struct perf_ring *ring)
 	file_close(&ring->fd);
 }
 
-const struct perf_event_header *perf_ring_record(const struct perf_ring *ring,
-						 struct record_buffer *buffer)
+const void *perf_ring_bytes(const struct perf_ring *ring, size_t offset, size_t size, void *buffer)
 {
-	const struct perf_event_header *header = perf_ring_header(ring);
-	size_t before_end = ring->data + ring->size - (const uint8_t *)header;
+	size_t start = (ring->tail + offset) & (ring->size - 1), before_end = ring->size - start;
 
-	if (header->size <= before_end)
-		return header;
-	memcpy(buffer->words, header, before_end);
-	memcpy((uint8_t *)buffer->words + before_end, ring->data, header->size - before_end);
-	return (const struct perf_event_header *)buffer->words;
+	if (size <= before_end)
+		return ring->data + start;
+	memcpy(buffer, ring->data + start, before_end);
+	memcpy((uint8_t *)buffer + before_end, ring->data, size - before_end);
+	return buffer;
 }

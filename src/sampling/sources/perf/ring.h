@@ -56,9 +56,15 @@ static inline uint64_t perf_ring_word(const struct perf_ring *ring, size_t offse
 	return *(const uint64_t *)(ring->data + ((ring->tail + offset) & (ring->size - 1)));
 }
 
-/* The oldest record in one piece: in the ring, or copied to the buffer. */
-const struct perf_event_header *perf_ring_record(const struct perf_ring *ring,
-						 struct record_buffer *buffer);
+/* Bytes from `offset` after the oldest record's start, in one piece: in the ring or the buffer. */
+const void *perf_ring_bytes(const struct perf_ring *ring, size_t offset, size_t size, void *buffer);
+
+/* The oldest record, in the same way. */
+static inline const struct perf_event_header *perf_ring_record(const struct perf_ring *ring,
+							       struct record_buffer *buffer)
+{
+	return perf_ring_bytes(ring, 0, perf_ring_header(ring)->size, buffer->words);
+}
 
 /* Moves on to the next record. The kernel has the room back at the next release. */
 static inline void perf_ring_pass(struct perf_ring *ring)
@@ -69,10 +75,4 @@ static inline void perf_ring_pass(struct perf_ring *ring)
 static inline void perf_ring_release(struct perf_ring *ring)
 {
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
-}
-
-static inline void perf_ring_skip(struct perf_ring *ring)
-{
-	perf_ring_pass(ring);
-	perf_ring_release(ring);
 }

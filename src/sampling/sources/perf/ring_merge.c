@@ -39,9 +39,12 @@ uint64_t ring_merge_refresh(struct ring_merge *merge)
 	return choose_oldest(merge);
 }
 
-uint64_t ring_merge_skip(struct ring_merge *merge)
+uint64_t ring_merge_skip_with(struct ring_merge *merge, size_t following)
 {
-	perf_ring_skip(ring_merge_ring(merge));
-	merge->times[merge->oldest] = oldest_time(ring_merge_ring(merge));
+	struct perf_ring *ring = ring_merge_ring(merge);
+
+	ring->tail += perf_ring_header(ring)->size + following;
+	perf_ring_release(ring);
+	merge->times[merge->oldest] = oldest_time(ring);
 	return choose_oldest(merge);
 }

@@ -28,5 +28,13 @@ static inline const struct perf_event_header *ring_merge_record(struct ring_merg
 	return perf_ring_record(ring_merge_ring(merge), &merge->buffer);
 }
 
-/* Gives the oldest record's room back. Returns the time of the next, or TIME_NEVER. */
-uint64_t ring_merge_skip(struct ring_merge *merge);
+/*
+ * Gives back the room of the oldest record, and of so many bytes that follow it. Returns the time
+ * of the next, or TIME_NEVER.
+ */
+uint64_t ring_merge_skip_with(struct ring_merge *merge, size_t following);
+
+static inline uint64_t ring_merge_skip(struct ring_merge *merge)
+{
+	return ring_merge_skip_with(merge, 0);
+}
