@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <signal.h>
 
+#include "profile/store.h"
 #include "session/run.h"
 #include "support/errors.h"
 #include "support/report.h"
