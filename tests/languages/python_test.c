@@ -1,0 +1,195 @@
+/* Python programs whose shares, callers and lines are known. */
+#include <criterion/criterion.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "languages/support.h"
+
+#define POINTS 3.0
+#define FAST "--set gpp.sampling_period_ms=1 "
+#define UNNAMED "\\[unnamed Python function\\]"
+
+static const char *python(const char *program)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	return scratch_text("%s %s", runtime_tool("python3"), language_program(program));
+}
+
+static bool holds(const char *expression)
+{
+	return !shell("%s -c 'import sys, sysconfig; sys.exit(not (%s))'", runtime_tool("python3"),
+		      expression)
+			.status;
+}
+
+/* The number of the line that has the words. */
+static const char *line_with(const char *program, const char *words)
+{
+	return shell_ok("grep -n '%s' %s | cut -d: -f1 | tr -d '\\n'", words,
+			language_program(program));
+}
+
+/* The weight of the stacks that match the extended regular expression. */
+static double weight_of(const char *options, const char *pattern)
+{
+	return strtod(shell_ok("pitop export run.pitop --no-inline %s -o - | grep -E '%s' | "
+			       "awk '{ sum += $NF } END { print sum + 0 }'",
+			       options, pattern),
+		      NULL);
+}
+
+static void check_shares(void)
+{
+	struct csv truth = csv_parse(scratch_read(scratch_path("truth.csv"), NULL));
+	struct csv functions = report("run.pitop --no-inline --under main --binary shares.py");
+	double whole = csv_number(functions, "function", "main", "total");
+
+	cr_assert_eq(truth.row_count, 6);
+	for (size_t i = 0; i < truth.row_count; i++) {
+		const char *name = csv_cell(truth, i, "function");
+
+		assert_near(100 * csv_number(functions, "function", name, "total") / whole,
+			    strtod(csv_cell(truth, i, "pct"), NULL), POINTS);
+	}
+	/* The interpreter's own frames are hidden, so the function is the one executing. */
+	cr_assert_geq(csv_number(functions, "function", "plain", "self"),
+		      0.9 * csv_number(functions, "function", "plain", "total"));
+	cr_assert_str_eq(csv_text(functions, "function", "plain", "language"), "python");
+	cr_assert_str_eq(csv_cell(report("run.pitop --view lines --function plain"), 0, "line"),
+			 line_with("shares.py", "the line of plain"));
+	assert_chain("run.pitop",
+		     "*;<module>;main;Cart.__init__;decorated.<locals>.wrapper;Cart.total", 99);
+	assert_chain("run.pitop", "*;<module>;main;main.<locals>.<lambda>;numbers", 99);
+	assert_chain("run.pitop", "*;<module>;main;run_coroutine;serve", 99);
+	cr_assert_geq(weight_of("", ";main;by_key;builtins?.sorted;.*by_key.<locals>.weigh"),
+		      0.9 * weight_of("", ";by_key"));
+	cr_assert_geq(weight_of("", ";main;größe;(.*;)?deflate[; ]"),
+		      0.8 * weight_of("", ";größe"));
+}
+
+Test(python, has_its_true_shares)
+{
+	shell_ok("pitop record " FAST "-o run.pitop -- %s 2", python("shares.py"));
+	check_shares();
+	cr_assert_gt(weight_of("--native", ";plain;_PyEval_EvalFrameDefault"), 0);
+}
+
+/* Stops fall at random, so these take more samples to come as near. */
+Test(python, has_its_true_shares_through_ptrace)
+{
+	shell_ok("pitop record --backend ptrace " FAST "-o run.pitop -- %s 8", python("shares.py"));
+	check_shares();
+}
+
+Test(python, is_read_in_a_container_that_runs_already)
+{
+	if (geteuid() || shell("unshare --pid --fork --mount-proc true").status)
+		cr_skip_test("namespaces cannot be made");
+	/* Outside, the interpreter's path leads nowhere. */
+	struct job container = job_start(
+		"mkdir inside && exec unshare --pid --fork --mount-proc sh -c 'set -e; "
+		"python=$(realpath $0); mount -t tmpfs none inside; cp $python inside/python3; "
+		"PYTHONHOME=${python%%/bin/*} exec inside/python3 \"$@\"' %s 2 wait",
+		python("shares.py"));
+
+	job_await_output(&container, "ready");
+	int pid =
+		(int)strtol(shell_ok("cat /proc/%1$d/task/%1$d/children", container.pid), NULL, 10);
+	struct job pitop = job_start("exec pitop record " FAST "-o run.pitop -p %d", pid);
+
+	await_report(&pitop, "run.pitop");
+	kill(pid, SIGUSR1);
+	cr_assert_eq(job_wait(&pitop).status, 0);
+	check_shares();
+}
+
+/* Returns how many samples are in the two functions' native code. */
+static double check_turns(const char *options, const char *arguments)
+{
+	shell_ok("pitop record %s " FAST "-o run.pitop -- %s %s", options, python("turns.py"),
+		 arguments);
+	double all = weight_of("", ";uses_.*;(crc32|adler32)(_z)?[; ]");
+	double wrong = weight_of("", ";uses_crc.*;adler32|;uses_adler.*;crc32");
+
+	cr_assert(1000 * wrong < all || !wrong, "%g of %g have the wrong caller", wrong, all);
+	return all;
+}
+
+Test(python, has_the_true_caller_when_functions_take_turns)
+{
+	cr_assert_geq(check_turns("", "2.5"), 1000);
+	cr_assert_lt(1000 * weight_of("", UNNAMED ".*;(crc32|adler32)"),
+		     weight_of("", ";(crc32|adler32)"));
+}
+
+Test(python, has_the_true_caller_through_ptrace)
+{
+	cr_assert_geq(check_turns("--backend ptrace", "2.5"), 1000);
+}
+
+Test(python, never_has_the_name_of_code_that_took_the_same_address)
+{
+	double named = check_turns("", "2 fresh");
+
+	cr_assert_eq(weight_of("", ";uses_crc.*;adler32|;uses_adler.*;crc32"), 0);
+	cr_assert_geq(named + weight_of("", UNNAMED ".*;(crc32|adler32)"), 100);
+}
+
+static void check_threads(void)
+{
+	assert_chain("run.pitop", "*;<module>;in_child", 99);
+	cr_assert_geq(weight_of("", "<module>(;descend){255}(;descend){255}(;descend){255}"
+				    "(;descend){36};repeat;count"),
+		      20);
+	cr_assert_geq(weight_of("", "^the counter of all things;.*;Thread.run;.*;repeat;count "),
+		      0.8 * weight_of("", "^the counter of all things;"));
+	cr_assert_geq(weight_of("", "^the counter of all things;"), 100);
+	cr_assert_geq(weight_of("", "^squeezer;.*;repeat;squeeze;(.*;)?deflate[; ]"), 100);
+	cr_assert_geq(weight_of("", "^sökare;.*;search;match;(re.Pattern.match|.*sre_)"), 100);
+	cr_assert_geq(weight_of("", ";litter;(.*;)?\\[garbage collection\\]"), 10);
+	cr_assert_eq(weight_of("", ";(count|squeeze|search);(.*;)?\\[garbage.*;deflate"), 0);
+}
+
+Test(python, has_threads_by_name_with_and_without_the_gil)
+{
+	shell_ok("pitop record " FAST "-o run.pitop -- %s", python("threads.py"));
+	check_threads();
+}
+
+Test(python, has_threads_through_ptrace)
+{
+	shell_ok("pitop record --backend ptrace " FAST "-o run.pitop -- %s", python("threads.py"));
+	check_threads();
+}
+
+Test(python, has_the_line_that_waits_and_waits_for_the_gil)
+{
+	require_right(RIGHT_KERNEL);
+	shell_ok("pitop record --enable wait -o run.pitop -- %s", python("threads.py"));
+	struct csv lines = report("run.pitop --measure wait --view lines --function nap");
+	const char *line = line_with("threads.py", "the line that waits");
+	double for_gil = weight_of("--measure wait", ";count;\\[waiting for the GIL\\]");
+
+	cr_assert_geq(csv_number(lines, "line", line, "total"), 395, "%s", lines.text);
+	cr_assert_eq(weight_of("--measure wait", "waiting for the GIL.*nanosleep"), 0);
+	/* Counting blocks for nothing else. */
+	if (holds("sysconfig.get_config_var(\"Py_GIL_DISABLED\")"))
+		cr_assert_eq(for_gil, 0);
+	else
+		cr_assert_gt(for_gil, 0.9 * weight_of("--measure wait", "^the counter.*;count"));
+}
+
+Test(python, is_read_as_a_library_between_the_frames_of_its_host)
+{
+	const char *tool = runtime_tool("python3");
+
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("home=$(%s -c 'import sys; print(sys.prefix)') && PYTHONHOME=$home "
+		 "pitop record -o run.pitop -- python_host $(%s -c 'from sysconfig import *; "
+		 "print(\"%%s/libpython%%s.so.1.0\" %% tuple(get_config_vars(\"LIBDIR\", "
+		 "\"LDVERSION\")))') '\nimport ctypes, time\n"
+		 "def guest():\n ctypes.CDLL(None).host_work()\n"
+		 "while time.thread_time() < 0.6: guest()'",
+		 tool, tool);
+	cr_assert_geq(weight_of("", ";main;run_script;<module>;guest;.*ffi_call.*;host_work"), 200);
+}
