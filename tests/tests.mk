@@ -78,7 +78,7 @@ test-real: ## profile real programs, give each export to its reader, and do test
 	@scripts/dependencies.sh install build test real
 	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BUILD)/tests/real
 	$(call run_tests,real)
-	$(if $(ONLY),,@$(MAKE) --no-print-directory test-versions)
+	$(if $(ONLY),,@$(MAKE) --no-print-directory test-versions test-python-layouts)
 
 # Programs that need more than the rule above bring their own rules.
 include $(filter-out tests/vm/%,$(wildcard tests/*/*.mk))

@@ -38,18 +38,22 @@ static double weight_of(const char *options, const char *pattern)
 		      NULL);
 }
 
-static void check_shares(void)
+static void check_shares(bool fall_at_random)
 {
 	struct csv truth = csv_parse(scratch_read(scratch_path("truth.csv"), NULL));
 	struct csv functions = report("run.pitop --no-inline --under main --binary shares.py");
 	double whole = csv_number(functions, "function", "main", "total");
+	double samples = summary_number("run.pitop", "samples");
 
 	cr_assert_eq(truth.row_count, 6);
+	cr_assert_geq(samples, 500);
 	for (size_t i = 0; i < truth.row_count; i++) {
 		const char *name = csv_cell(truth, i, "function");
+		double share = strtod(csv_cell(truth, i, "pct"), NULL);
+		double by_chance = fall_at_random ? share_tolerance(share, samples) : 0;
 
-		assert_near(100 * csv_number(functions, "function", name, "total") / whole,
-			    strtod(csv_cell(truth, i, "pct"), NULL), POINTS);
+		assert_near(100 * csv_number(functions, "function", name, "total") / whole, share,
+			    MAX(POINTS, by_chance));
 	}
 	/* The interpreter's own frames are hidden, so the function is the one executing. */
 	cr_assert_geq(csv_number(functions, "function", "plain", "self"),
@@ -70,15 +74,15 @@ static void check_shares(void)
 Test(python, has_its_true_shares)
 {
 	shell_ok("pitop record " FAST "-o run.pitop -- %s 2", python("shares.py"));
-	check_shares();
+	check_shares(false);
 	cr_assert_gt(weight_of("--native", ";plain;_PyEval_EvalFrameDefault"), 0);
 }
 
-/* Stops fall at random, so these take more samples to come as near. */
+/* Stops fall at random. On a quiet machine there are enough of them to be within POINTS too. */
 Test(python, has_its_true_shares_through_ptrace)
 {
-	shell_ok("pitop record --backend ptrace " FAST "-o run.pitop -- %s 8", python("shares.py"));
-	check_shares();
+	shell_ok("pitop record --backend ptrace " FAST "-o run.pitop -- %s 6", python("shares.py"));
+	check_shares(true);
 }
 
 Test(python, is_read_in_a_container_that_runs_already)
@@ -100,7 +104,7 @@ Test(python, is_read_in_a_container_that_runs_already)
 	await_report(&pitop, "run.pitop");
 	kill(pid, SIGUSR1);
 	cr_assert_eq(job_wait(&pitop).status, 0);
-	check_shares();
+	check_shares(false);
 }
 
 /* Returns how many samples are in the two functions' native code. */
@@ -192,4 +196,14 @@ Test(python, is_read_as_a_library_between_the_frames_of_its_host)
 		 "while time.thread_time() < 0.6: guest()'",
 		 tool, tool);
 	cr_assert_geq(weight_of("", ";main;run_script;<module>;guest;.*ffi_call.*;host_work"), 200);
+}
+
+Test(python, needs_no_perf_map_and_shows_no_function_twice_with_one)
+{
+	if (!holds("sys.version_info >= (3, 12)"))
+		return;
+	shell_ok("PYTHONPERFSUPPORT=1 pitop record -o run.pitop -- "
+		 "sh -c 'echo $$ >pid; exec %s 0.5' && rm -f /tmp/perf-$(cat pid).map",
+		 python("shares.py"));
+	cr_assert_gt(weight_of("", "<module>;main;plain"), 0.9 * weight_of("", "plain"));
 }

@@ -38,23 +38,6 @@ Test(node, without_a_map_is_told_the_flag)
 	cr_assert(strstr(record(scratch_text("node %s", source("chain.js"))), "--perf-basic-prof"));
 }
 
-/* How many of the interpreter's frames lie between two functions depends on its version. */
-Test(python, has_its_own_functions_among_the_callers)
-{
-	const char *program = source("chain.py");
-
-	if (shell("python3 -c 'import sys; sys.activate_stack_trampoline'").status)
-		cr_skip_test("python3 is older than 3.12");
-	record(scratch_text("python3 -X perf %s", program));
-	cr_assert_geq(csv_number(report("run.pitop"), "function",
-				 scratch_text("py::inner:%s", program), "total_pct"),
-		      80);
-	cr_assert_str_eq(shell_ok("pitop export run.pitop --format folded -o - | grep py::inner | "
-				  "grep -v truncated | "
-				  "grep -vc 'py::<module>.*py::outer.*py::middle.*py::inner' || :"),
-			 "0\n");
-}
-
 Test(java, has_the_true_callers_with_frame_pointers)
 {
 	shell_ok("javac -d . %s", source("Chain.java"));

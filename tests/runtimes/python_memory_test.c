@@ -37,8 +37,6 @@ static bool next_version(int *index)
 	return true;
 }
 
-#define for_each_version() for (int index_ = 0; next_version(&index_);)
-
 static void capture(void)
 {
 	cr_assert(python_stack_parse(&stack, made_python_capture(&python)));
@@ -72,7 +70,7 @@ static uint64_t word_at(uint64_t address)
 
 Test(python_memory, has_the_frames_of_the_sampled_thread)
 {
-	for_each_version() {
+	for (int version = 0; next_version(&version);) {
 		/* A thread that is being started bears its creator's id, and has no frames. */
 		made_python_thread(&python, MADE_THREAD_POINTER, NULL, 0);
 		made_python_thread(&python, MADE_THREAD_POINTER + 0x100000, chain, 1);
@@ -84,7 +82,7 @@ Test(python_memory, has_the_frames_of_the_sampled_thread)
 
 Test(python_memory, a_name_that_has_taken_the_place_of_another_is_not_given)
 {
-	for_each_version() {
+	for (int version = 0; next_version(&version);) {
 		uint64_t name = word_at(chain[1] + python.plan.at.code_name);
 
 		capture();
@@ -97,7 +95,7 @@ Test(python_memory, a_name_that_has_taken_the_place_of_another_is_not_given)
 
 Test(python_memory, code_that_was_replaced_keeps_its_name_and_loses_its_line)
 {
-	for_each_version() {
+	for (int version = 0; next_version(&version);) {
 		capture();
 		made_python_set(&python, chain[1] + python.plan.at.code_name,
 				made_python_string(&python, "other"));
@@ -107,7 +105,7 @@ Test(python_memory, code_that_was_replaced_keeps_its_name_and_loses_its_line)
 
 Test(python_memory, code_that_was_met_once_is_known_after_the_process_has_ended)
 {
-	for_each_version() {
+	for (int version = 0; next_version(&version);) {
 		capture();
 		names();
 		capture();
@@ -118,7 +116,7 @@ Test(python_memory, code_that_was_met_once_is_known_after_the_process_has_ended)
 
 Test(python_memory, wild_pointers_and_huge_lengths_give_no_name)
 {
-	for_each_version() {
+	for (int version = 0; next_version(&version);) {
 		uint64_t name = word_at(chain[0] + python.plan.at.code_name);
 
 		made_python_set(&python, name + python.plan.at.object_length, 1ULL << 62);
@@ -130,7 +128,7 @@ Test(python_memory, wild_pointers_and_huge_lengths_give_no_name)
 
 Test(python_memory, a_loop_of_frames_is_cut)
 {
-	for_each_version() {
+	for (int version = 0; next_version(&version);) {
 		made_python_set(&python, leaf + python.plan.at.frame_previous, leaf);
 		capture();
 		cr_assert_not(stack.python_is_whole);
@@ -140,7 +138,7 @@ Test(python_memory, a_loop_of_frames_is_cut)
 
 Test(python_memory, a_loop_of_threads_gives_no_frames)
 {
-	for_each_version() {
+	for (int version = 0; next_version(&version);) {
 		made_python_thread(&python, MADE_THREAD_POINTER + 0x100000, chain, 1);
 		uint64_t other = word_at(python.interpreter + python.plan.at.interpreter_threads);
 
@@ -152,7 +150,7 @@ Test(python_memory, a_loop_of_threads_gives_no_frames)
 
 Test(python_memory, a_frame_that_is_not_linked_yet_is_no_root)
 {
-	for_each_version() {
+	for (int version = 0; next_version(&version);) {
 		made_python_set(&python, leaf + python.plan.at.frame_previous, 0);
 		capture();
 		if (python.plan.minor >= 11)
@@ -162,7 +160,7 @@ Test(python_memory, a_frame_that_is_not_linked_yet_is_no_root)
 
 Test(python_memory, wide_strings_become_utf8)
 {
-	for_each_version() {
+	for (int version = 0; next_version(&version);) {
 		const struct python_offsets *at = &python.plan.at;
 		struct python_reader reader = { &python.memory, &python.plan, 10 };
 		uint64_t string = made_python_object(&python, "str", at->string_wide + 16);

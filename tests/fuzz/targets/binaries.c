@@ -3,7 +3,10 @@
 
 #include "base/file.h"
 #include "fuzz/fuzz.h"
+#include "runtimes/python/build.h"
+#include "runtimes/python/roles.h"
 #include "support/made_elf.h"
+#include "support/made_python.h"
 #include "support/scratch.h"
 #include "symbols/names/code_name.h"
 #include "symbols/names/mangling/demangle.h"
@@ -51,6 +54,21 @@ static void probe(struct probing *probing, uint64_t address)
 	unwind_from(probing, address);
 }
 
+/* Takes it for Python's interpreter. */
+static void probe_python(struct binary *binary)
+{
+	const function_ranges *ranges = binary_ranges(binary);
+	struct python_roles roles = { 0 };
+	struct made_python python;
+
+	made_python_init_empty(&python, 11, false);
+	for (size_t i = 0; i < MIN(ranges->count, MOST_PROBED); i++)
+		python_roles_find(&roles, binary, &python.plan.at, ranges->items[i].start);
+	if (python_is_in_file(&binary->file))
+		free(python_plan_for(&python.plan, &binary->file, 0, &python.memory));
+	python_roles_free(&roles);
+}
+
 static void run_elf(struct fuzz_bytes input)
 {
 	AUTO_FREE char *path = fuzz_file("binary", input);
@@ -68,6 +86,7 @@ static void run_elf(struct fuzz_bytes input)
 		probe(&probing, MADE_ELF_TEXT + offset);
 		probe(&probing, binary->file.stubs_start + offset);
 	}
+	probe_python(binary);
 	address_space_clear(&probing.space);
 	binary_free(binary);
 }
