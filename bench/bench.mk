@@ -1,5 +1,5 @@
 ROUNDS ?= 3
-PART ?= costs live scale stacks
+PART ?= costs live scale stacks languages
 
 BENCH_TOOLS := $(addprefix $(BUILD)/bench/,measure screen replay interruptions)
 
@@ -19,10 +19,12 @@ BENCH_costs = bench/costs.sh $(BUILD)/pitop $(BUILD)/bench $(ROUNDS)
 BENCH_live = bench/live.sh $(BUILD)/pitop $(BUILD)/bench $(ROUNDS)
 BENCH_scale = bench/scale.sh $(BUILD)/pitop $(BUILD)/bench $(ROUNDS)
 BENCH_stacks = bench/stacks.sh $(BUILD)/pitop
+BENCH_languages = $(foreach script,$(wildcard bench/languages/*.sh), \
+	$(script) $(BUILD)/pitop $(BUILD)/bench $(ROUNDS) $(RUNTIMES) &&) true
 
 .PHONY: bench
-bench: ## measure pitop beside perf on real programs (PART=costs|live|scale|stacks, ROUNDS=3)
-	@$(foreach part,$(PART),$(if $(BENCH_$(part)),,$(error PART is costs or live or scale or stacks, not $(part))))
+bench: ## measure pitop beside perf on real programs (PART=costs|live|scale|stacks|languages, ROUNDS=3)
+	@$(foreach part,$(PART),$(if $(BENCH_$(part)),,$(error PART is costs or live or scale or stacks or languages, not $(part))))
 	@scripts/dependencies.sh install build real bench
 	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BENCH_TOOLS)
 	@$(foreach part,$(PART),$(BENCH_$(part)) &&) true

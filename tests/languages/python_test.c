@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "languages/support.h"
+#include "support/truth.h"
 
 #define POINTS 3.0
 #define FAST "--set gpp.sampling_period_ms=1 "

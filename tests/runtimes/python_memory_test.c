@@ -52,9 +52,9 @@ static const char *names(void)
 		const struct python_known_code *known =
 			python_codes_find(&codes, &reader, 1, call->code, 0);
 
-		text = known ? scratch_text("%s%s %s:%u;", text, known->name, known->file,
-					    python_lines_find(&known->lines,
-							      call->frame->instruction)) :
+		text = known ? scratch_text(
+				       "%s%s %s:%u;", text, known->name, known->file,
+				       python_lines_find(&known->lines, call->frame->instruction)) :
 			       scratch_text("%s?;", text);
 	}
 	return text;
@@ -166,7 +166,8 @@ Test(python_memory, wide_strings_become_utf8)
 		uint64_t string = made_python_object(&python, "str", at->string_wide + 16);
 
 		made_python_set(&python, string + at->object_length, 4);
-		made_python_set(&python, string + at->object_length + 16, 12 << at->string_kind_bit);
+		made_python_set(&python, string + at->object_length + 16,
+				12 << at->string_kind_bit);
 		made_python_write(&python, string + at->string_wide, U"aß語🐍", 16);
 		cr_assert_str_eq(scratch_keep(python_string(&reader, string, NULL)), "aß語🐍");
 	}
@@ -199,16 +200,27 @@ Test(python_memory, line_tables_are_decoded_as_python_does)
 		const char *table;
 		uint32_t starts[8][2];
 	} cases[] = {
-		{ 9, 14, "\x00\x01\x08\x7f\x00\x4a\x08\x01\x04\x01\x02\xff\x06\x02",
+		{ 9,
+		  14,
+		  "\x00\x01\x08\x7f\x00\x4a\x08\x01\x04\x01\x02\xff\x06\x02",
 		  { { 0, 2 }, { 8, 203 }, { 16, 204 }, { 20, 205 }, { 22, 204 }, { 28, 206 } } },
-		{ 10, 14, "\x08\x01\x00\x7f\x08\x4a\x04\x01\x02\x01\x06\xff\x04\x02",
+		{ 10,
+		  14,
+		  "\x08\x01\x00\x7f\x08\x4a\x04\x01\x02\x01\x06\xff\x04\x02",
 		  { { 0, 2 }, { 8, 203 }, { 16, 204 }, { 20, 205 }, { 22, 204 }, { 28, 206 } } },
-		{ 14, 46,
+		{ 14,
+		  46,
 		  "\x80\x00\xd8\x03\x04\x80\x51\x85\x33\x80\x11\xf3\x52\x06\x00\x0b\x0c\x80\x51\xdc"
 		  "\x04\x05\x80\x61\xd8\x03\x04\xf3\x03\x01\x05\x06\x82\x21\xf1\x03\x00\x0b\x0c\xf0"
 		  "\x06\x00\x09\x0a\x80\x18",
-		  { { 0, 1 }, { 2, 2 }, { 20, 203 }, { 30, 204 }, { 42, 205 }, { 44, 204 },
-		    { 58, 203 }, { 62, 206 } } },
+		  { { 0, 1 },
+		    { 2, 2 },
+		    { 20, 203 },
+		    { 30, 204 },
+		    { 42, 205 },
+		    { 44, 204 },
+		    { 58, 203 },
+		    { 62, 206 } } },
 	};
 
 	array_for_each(one, cases) {
@@ -216,7 +228,8 @@ Test(python_memory, line_tables_are_decoded_as_python_does)
 
 		python_lines_decode(&lines, one->minor, 1, (const uint8_t *)one->table, one->size);
 		for (size_t i = 0; i < 8 && one->starts[i][1]; i++) {
-			cr_assert_eq(python_lines_find(&lines, one->starts[i][0]), one->starts[i][1]);
+			cr_assert_eq(python_lines_find(&lines, one->starts[i][0]),
+				     one->starts[i][1]);
 			cr_assert(!i || python_lines_find(&lines, one->starts[i][0] - 2) ==
 						one->starts[i - 1][1]);
 		}

@@ -56,7 +56,8 @@ void made_python_free(struct made_python *python)
 uint64_t made_python_object(struct made_python *python, const char *type, size_t size)
 {
 	uint64_t object = made_python_allocate(python, size);
-	uint64_t its_type = made_python_allocate(python, 64), name = made_python_allocate(python, 16);
+	uint64_t its_type = made_python_allocate(python, 64),
+		 name = made_python_allocate(python, 16);
 
 	made_python_write(python, name, type, strlen(type));
 	made_python_set(python, its_type + python->plan.at.type_name, name);
@@ -99,7 +100,8 @@ uint64_t made_python_code(struct made_python *python, const char *name, const ch
 	return code;
 }
 
-static uint64_t add_frame(struct made_python *python, uint64_t previous, uint64_t code, bool is_entry)
+static uint64_t add_frame(struct made_python *python, uint64_t previous, uint64_t code,
+			  bool is_entry)
 {
 	const struct python_offsets *at = &python->plan.at;
 	uint64_t frame = made_python_allocate(python, PYTHON_FRAME_OBJECT_BYTES);

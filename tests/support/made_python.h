@@ -22,7 +22,8 @@ void made_python_free(struct made_python *python);
 
 /* Returns the address of that many new zeros. */
 uint64_t made_python_allocate(struct made_python *python, size_t size);
-void made_python_write(struct made_python *python, uint64_t address, const void *bytes, size_t size);
+void made_python_write(struct made_python *python, uint64_t address, const void *bytes,
+		       size_t size);
 void made_python_set(struct made_python *python, uint64_t address, uint64_t word);
 
 uint64_t made_python_object(struct made_python *python, const char *type, size_t size);

@@ -128,8 +128,9 @@ static void seed_python(fuzz_seeds *seeds)
 
 		made_python_set(&python, module + at->module_dict,
 				make_dict(&python, made_python_string(&python, "_active"), active));
-		made_python_set(&python, python.interpreter + at->interpreter_modules,
-				make_dict(&python, made_python_string(&python, "threading"), module));
+		made_python_set(
+			&python, python.interpreter + at->interpreter_modules,
+			make_dict(&python, made_python_string(&python, "threading"), module));
 		if (python.plan.minor <= 10)
 			made_python_set(&python, leaf + at->frame_globals,
 					make_globals(&python, codes[1]));
