@@ -1,11 +1,13 @@
 #include "runtimes/registry.h"
 
+#include "runtimes/jvm/jvm.h"
 #include "runtimes/perf_map/perf_map.h"
 #include "runtimes/python/python.h"
 
 /* A frame is offered to the runtimes of its process in this order, so the least exact are last. */
 static const struct runtime *const registry[] = {
 	&python_runtime,
+	&jvm_runtime,
 	&live_perf_map_runtime,
 	&recorded_perf_map_runtime,
 };

@@ -18,9 +18,27 @@ struct generated_site {
 	uint8_t code[GENERATED_FINGERPRINT]; /* that the rule came from */
 };
 
+enum walk_result {
+	WALK_NOT_OWN,  /* the code is not the walker's */
+	WALK_STEPPED,  /* the state is now the caller's */
+	WALK_STOPPED,  /* the caller is in doubt, or lies beyond the copy */
+	WALK_NO_FRAME, /* what led here was no return address */
+};
+
+/* A runtime that knows how its frames are laid out steps through them itself. */
+struct frame_walker {
+	/*
+	 * Sets `mark`, which comes back to the runtime with the frame. Where the copy is too short,
+	 * it sets `wanted` to an address on the stack that it would need.
+	 */
+	enum walk_result (*step)(struct frame_walker *self, struct frame_state *frame,
+				 uint16_t *mark, uint64_t *wanted);
+};
+
 /* Set `reader` in a zeroed one, and `now` before each sample. */
 struct generated_code {
 	struct code_reader reader;
+	struct frame_walker *walker; /* or NULL */
 	uint64_t now;
 	struct map64 site_of_address;
 	VECTOR(struct generated_site) sites;

@@ -47,7 +47,8 @@ static bool recover(const struct unwind_rule *rule, const struct register_rule *
 }
 
 /* Moves from a frame to its caller's, or leaves it as it is. */
-static bool step(const struct unwind_rule *rule, struct frame_state *frame)
+static inline __attribute__((always_inline)) bool step(const struct unwind_rule *rule,
+						       struct frame_state *frame)
 {
 	uint64_t values[REGISTER_COUNT], unknown = frame->unknown, cfa;
 
@@ -76,13 +77,41 @@ static bool step(const struct unwind_rule *rule, struct frame_state *frame)
 	return true;
 }
 
+bool unwind_step(const struct unwind_rule *rule, struct frame_state *frame)
+{
+	return step(rule, frame);
+}
+
+static size_t bytes_up_to(const struct frame_state *frame, uint64_t address)
+{
+	uint64_t bytes = address - frame->stack_start;
+
+	return bytes > frame->stack.size && bytes <= DEEPEST_PLAUSIBLE_STACK ? bytes : 0;
+}
+
 static size_t wanted_bytes(const struct unwind_rule *rule, const struct frame_state *frame)
 {
 	uint64_t cfa;
 
-	if (!find_cfa(rule, frame, &cfa) || cfa - frame->stack_start > DEEPEST_PLAUSIBLE_STACK)
-		return 0;
-	return cfa - frame->stack_start > frame->stack.size ? cfa - frame->stack_start : 0;
+	return find_cfa(rule, frame, &cfa) ? bytes_up_to(frame, cfa) : 0;
+}
+
+/* The frame is the last of the result's. */
+static enum walk_result walk(struct generated_code *generated, struct frame_state *frame,
+			     struct unwound_stack *result)
+{
+	struct stack_frame *place = &result->frames[result->count - 1];
+	uint64_t wanted = 0;
+
+	if (place->kind != FRAME_GENERATED || !generated || !generated->walker)
+		return WALK_NOT_OWN;
+	enum walk_result walked =
+		generated->walker->step(generated->walker, frame, &place->mark, &wanted);
+
+	result->count -= walked == WALK_NO_FRAME;
+	if (walked == WALK_STOPPED)
+		result->wanted_bytes = bytes_up_to(frame, wanted);
+	return walked;
 }
 
 static bool is_root(const struct unwind_rule *rule, const struct frame_state *frame)
@@ -127,7 +156,11 @@ static void follow(struct address_space *space, struct generated_code *generated
 		struct stack_frame *place = &result->frames[result->count++];
 
 		*place = stack_frame_at(binary, address, *sp);
-		if (!stack.size)
+		enum walk_result walked = walk(generated, &frame, result);
+
+		if (walked == WALK_STEPPED)
+			continue;
+		if (walked != WALK_NOT_OWN || !stack.size)
 			return;
 		const struct unwind_rule *rule =
 			binary->anonymous ?

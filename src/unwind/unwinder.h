@@ -18,7 +18,8 @@ enum frame_kind {
 struct stack_frame {
 	struct binary *binary;
 	uint32_t site; /* its address, as an index into the binary's `sites` */
-	enum frame_kind kind;
+	enum frame_kind kind : 16;
+	uint16_t mark;		/* from the frame_walker that has stepped over it; otherwise 0 */
 	uint64_t stack_pointer; /* 0 where the frame is known only from a call chain */
 };
 
@@ -28,7 +29,7 @@ static inline struct stack_frame stack_frame_at(struct binary *binary, uint64_t 
 {
 	return (struct stack_frame){ binary, binary_site(binary, address),
 				     binary->anonymous ? FRAME_GENERATED : FRAME_IN_FILE,
-				     stack_pointer };
+				     .stack_pointer = stack_pointer };
 }
 
 static inline uint64_t stack_frame_address(const struct stack_frame *frame)
@@ -52,3 +53,6 @@ struct unwound_stack {
 void unwind_stack(struct address_space *space, struct generated_code *generated,
 		  const struct registers *registers, struct stack_copy stack,
 		  struct unwound_stack *result);
+
+/* Moves from a frame to its caller's by a rule of RULE_STEP, or leaves it as it is. */
+bool unwind_step(const struct unwind_rule *rule, struct frame_state *frame);
