@@ -49,9 +49,7 @@ node)
 	exec node --perf-basic-prof --no-logfile-per-isolate --logfile=/dev/null "$here/words.js" >/dev/null
 	;;
 java)
-	echo "/tmp/perf-$$.map"
-	exec java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit \
-		"$here/Words.java" >/dev/null
+	exec java "$here/Words.java" >/dev/null
 	;;
 ripgrep)
 	for word in $(seq 8); do

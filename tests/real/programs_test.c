@@ -76,7 +76,7 @@ Test(real, node_runs_named_javascript_under_its_start)
 
 Test(real, java_runs_named_methods_under_its_launcher)
 {
-	cr_assert_geq(total(record_at_least("java", 93), "int Words.fibonacci(int)"), 1);
+	cr_assert_geq(total(record_at_least("java", 93), "Words.fibonacci(int)"), 1);
 }
 
 Test(real, ripgrep_is_stripped_rust_in_several_threads)
