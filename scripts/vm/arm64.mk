@@ -14,7 +14,7 @@ ARM64_PKG_CONFIG := env PKG_CONFIG_SYSROOT_DIR=$(ARM64_ROOT) \
 	pkg-config
 
 .PHONY: arm64-test-build
-arm64-test-build: fetch-sysroot-arm64
+arm64-test-build: fetch-sysroot-arm64 fetch-python-arm64
 	@$(MAKE) -s BUILD=$(ARM64_BUILD) SANITIZE= CFLAGS='-O1 -Wno-string-concatenation' \
 		CC='$(ARM64_CC)' \
 		PKG_CONFIG='$(ARM64_PKG_CONFIG)' $(addprefix $(ARM64_BUILD)/,pitop tests/e2e \

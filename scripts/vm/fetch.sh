@@ -5,6 +5,7 @@
 #   kernel-6.1, kernel-6.12, kernel-arm64    vmlinuz, busybox and the drivers that a guest needs
 #   headers-6.1, headers-6.12, headers-arm64 build/ is the KDIR
 #   sysroot-arm64                            pitop's libraries
+#   python-arm64                             the interpreter, with its libraries
 set -euo pipefail
 # shellcheck source=scripts/vm/common.sh
 . "$(dirname "$0")/common.sh"
@@ -119,14 +120,15 @@ fetch_headers() {
 		"$work/item/build/Makefile"
 }
 
-fetch_sysroot() {
-	local packages
+# Usage: fetch_root ARCHITECTURE PACKAGE...
+fetch_root() {
+	local packages wanted=("${@:2}")
 	# With nothing installed in its own state, apt names every library that these need.
 	mapfile -t packages < <(private apt-get install --simulate --no-install-recommends \
-		"${SYSROOT_PACKAGES[@]/%/:$1}" | awk -v end=":$1\$" '$1 == "Inst" && $2 ~ end { print $2 }')
+		"${wanted[@]/%/:$1}" | awk -v end=":$1\$" '$1 == "Inst" && $2 ~ end { print $2 }')
 	download "${packages[@]}"
 	unpack_all
-	printf '%s\n' "${SYSROOT_PACKAGES[@]}" >"$work/item/packages"
+	printf '%s\n' "${wanted[@]}" >"$work/item/packages"
 	# An absolute link would lead to the host's files.
 	find "$work/item" -type l -lname '/*' | while read -r link; do
 		ln -sfnr "$work/item$(readlink "$link")" "$link"
@@ -154,7 +156,8 @@ fetch() (
 	case $1 in
 	kernel-*) fetch_kernel "${1#*-}" ;;
 	headers-*) fetch_headers "${1#*-}" ;;
-	sysroot-arm64) fetch_sysroot arm64 ;;
+	sysroot-arm64) fetch_root arm64 "${SYSROOT_PACKAGES[@]}" ;;
+	python-arm64) fetch_root arm64 python3.11-minimal ;;
 	*) fail "There is nothing called \"$1\" to fetch." ;;
 	esac
 	rm -rf "${cache:?}/$1"

@@ -1,4 +1,5 @@
 $(BUILD)/tests/programs/python_host: PROGRAM_FLAGS = -rdynamic -ldl
+$(BUILD)/tests/programs/odd_python: PROGRAM_FLAGS = -rdynamic
 
 $(BUILD)/tests/languages: | $(BUILD)/tests/programs/python_host
 

@@ -45,6 +45,7 @@ $(KERNELS:%=test-profile-%): test-profile-%:
 # The host's shell is no arm64 program, and the tests run their commands with /bin/sh.
 test-vm-arm64:
 	@tests/vm/run.sh arm64 "mount -o bind /run/guest/busybox /bin/sh && \
+		PITOP_PYTHON_ROOT=$(dir $(ARM64_ROOT))python-arm64 \
 		$(if $(DATA),PITOP_PUBLIC_DATA='$(realpath $(DATA))') tests/vm/in-guest.sh \
 		$(ARM64_BUILD) '$(ONLY)' vm-arm64 e2e:tests/vm/arm64/e2e.list" \
 		--module $(call guest_module,arm64) $(if $(DATA),--show '$(DATA)')
