@@ -3,6 +3,7 @@
 
 #include "capture/capture.h"
 #include "runtimes/python/capture.h"
+#include "runtimes/v8/capture.h"
 
 /* The tests build pitop once more, with a runtime of their own. */
 #ifdef WITH_TOY_RUNTIME
@@ -16,6 +17,7 @@
 // clang-format off
 #define CAPTURES(ROW) \
 	ROW(python, CAPTURE_PYTHON) \
+	ROW(v8, CAPTURE_V8) \
 	TOY_CAPTURE(ROW)
 // clang-format on
 

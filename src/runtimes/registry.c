@@ -3,11 +3,13 @@
 #include "runtimes/jvm/jvm.h"
 #include "runtimes/perf_map/perf_map.h"
 #include "runtimes/python/python.h"
+#include "runtimes/v8/v8.h"
 
 /* A frame is offered to the runtimes of its process in this order, so the least exact are last. */
 static const struct runtime *const registry[] = {
 	&python_runtime,
 	&jvm_runtime,
+	&v8_runtime,
 	&live_perf_map_runtime,
 	&recorded_perf_map_runtime,
 };

@@ -1,0 +1,188 @@
+/* JavaScript's functions and lines, on programs that measure themselves. */
+#include <criterion/criterion.h>
+#include <math.h>
+
+#include "languages/support.h"
+#include "support/truth.h"
+
+#define POINTS 3
+#define PTRACE "--backend ptrace"
+
+static int node_major(void)
+{
+	return (int)strtol(shell_ok("%s --version", runtime_tool("node")) + 1, NULL, 10);
+}
+
+static void record(const char *options, const char *flags, const char *program,
+		   const char *argument)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("pitop record -o run.pitop %s -- %s %s %s %s", options, runtime_tool("node"),
+		 flags, language_program(program), argument);
+}
+
+/* Of the one line of the program that has these words. */
+static int line_with(const char *program, const char *words)
+{
+	return (int)strtol(shell_ok("grep -n '%s' %s", words, language_program(program)), NULL, 10);
+}
+
+/* The weight of the stacks that match the first extended expression, and not the second. */
+static double weigh(const char *options, const char *with, const char *without)
+{
+	return strtod(shell_ok("pitop export run.pitop %s --format folded -o - | grep -E '%s' | "
+			       "grep -Ev '%s' | awk '{ sum += $NF } END { print sum + 0 }'",
+			       options, with, without ?: "^$"),
+		      NULL);
+}
+
+static double total_of(const char *function)
+{
+	return csv_number(report("run.pitop"), "function", function, "total");
+}
+
+static void assert_spins_at(const char *program, const char *function)
+{
+	struct csv lines = report("run.pitop --view lines --function %s", function);
+	int line = line_with(program, scratch_text("%s spins", function));
+
+	cr_assert_str_eq(csv_cell(lines, 0, "file"), language_program(program));
+	cr_assert_geq(csv_number(lines, "line", scratch_text("%d", line), "samples"),
+		      0.9 * csv_sum(lines, "samples"), "%s", lines.text);
+}
+
+static void assert_known_shares(const char *options, const char *flags, const char *scale)
+{
+	const char *program = "node_shares.js";
+	const char *names[] = { "heavy", "total", "anonymous" };
+	const char *functions[] = { "heavy", "total",
+				    scratch_text("(anonymous %d:19)",
+						 line_with(program, "anonymous function starts")) };
+	double sum = 0;
+
+	record(options, flags, program, scale);
+	struct truth truth = truth_take();
+	struct csv table = report("run.pitop");
+
+	array_for_each(function, functions) {
+		cr_assert_str_eq(csv_text(table, "function", *function, "language"), "javascript");
+		cr_assert_str_eq(csv_text(table, "function", *function, "binary"), program);
+		sum += csv_number(table, "function", *function, "total");
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		double total = csv_number(table, "function", functions[i], "total");
+
+		assert_within(100 * total / sum,
+			      range_pct(truth_cpu_ms(truth, names[i]),
+					truth_cpu_ms(truth, "heavy total anonymous")),
+			      POINTS);
+		cr_assert_geq(csv_number(table, "function", functions[i], "self"), 0.85 * total);
+	}
+	assert_spins_at(program, "heavy");
+	assert_spins_at(program, "total");
+	assert_chain("run.pitop", "*;(top level);spend;heavy", 99);
+}
+
+/* Whether the interpreter or another built-in was executing most of heavy(). */
+static bool ran_in_builtins(void)
+{
+	return weigh("--native", ";heavy;.*(Builtins_|libnode)", NULL) >
+	       weigh("--native", ";heavy[; ]", NULL) / 2;
+}
+
+Test(node, shares_and_lines_are_right_with_no_flag)
+{
+	assert_known_shares("", "", "150");
+}
+
+Test(node, and_by_ptrace)
+{
+	assert_known_shares(PTRACE, "", "400");
+}
+
+Test(node, and_in_the_interpreter)
+{
+	assert_known_shares("", "--jitless", "150");
+	cr_assert(ran_in_builtins());
+}
+
+Test(node, and_in_baseline_code)
+{
+	assert_known_shares("", "--always-sparkplug --no-opt --no-maglev", "150");
+}
+
+static void assert_inlined_shares(const char *flags)
+{
+	const char *program = "node_inlined.js";
+
+	record("", flags, program, "");
+	double most = total_of("most"), least = total_of("least");
+
+	assert_near(100 * most / (most + least), 75, POINTS);
+	cr_assert_geq(most + least, 0.9 * total_of("outer"));
+	assert_spins_at(program, "most");
+	assert_chain("run.pitop", "*;spend;outer;between;least", 99);
+}
+
+Test(node, inlined_functions_have_their_shares_callers_and_lines)
+{
+	assert_inlined_shares("");
+}
+
+/* Earlier versions have no Maglev, or are built without it. */
+Test(node, so_they_have_under_the_middle_compiler)
+{
+	assert_inlined_shares(node_major() >= 24 ? "--no-turbofan" : "--no-turbo-inlining");
+}
+
+static void assert_true_callers(const char *options, const char *flags)
+{
+	record(options, flags, "node_turns.js", "4000");
+	double right = weigh("", ";writer;.*JsonStringif|;reader;.*JsonPars", NULL);
+	double wrong = weigh("", ";takeTurns;.*JsonStringif", ";writer;|;.unnamed") +
+		       weigh("", ";takeTurns;.*JsonPars", ";reader;|;.unnamed");
+
+	cr_assert_geq(right, 500);
+	cr_assert_lt(wrong, right / 1000, "%g wrong callers beside %g right ones", wrong, right);
+	cr_assert_geq(weigh("", "Scavenge", NULL), 1);
+	cr_assert_lt(weigh("", ";takeTurns;.unnamed", NULL), right / 50);
+	cr_assert_geq(summary_number("run.pitop", "complete_pct"), 99);
+}
+
+Test(node, closures_that_take_turns_keep_their_callees_across_collections)
+{
+	assert_true_callers("", "");
+}
+
+Test(node, also_by_ptrace)
+{
+	assert_true_callers(PTRACE, "");
+}
+
+Test(node, workers_patterns_callbacks_and_waits_have_their_names)
+{
+	const char *program = "node_mixed.mjs";
+
+	record("--enable wait", "", program, "");
+	struct truth truth = truth_take();
+	struct csv waits = report("run.pitop --measure wait --view lines --function pause");
+
+	assert_within(total_of("left"), truth_cpu_ms(truth, "left"), 60);
+	assert_within(total_of("right"), truth_cpu_ms(truth, "right"), 60);
+	cr_assert_geq(weigh("", ";spend;größe𝒳;.*RegExp: ...a.b.+c.d", NULL), 200);
+	cr_assert_geq(weigh("", ";spend;order;.*([sS]ort);compare ", NULL), 150);
+	cr_assert_str_eq(csv_cell(waits, 0, "file"), language_program(program));
+	cr_assert_geq(csv_number(waits, "line",
+				 scratch_text("%d", line_with(program, "pause waits")),
+				 "total_pct"),
+		      0.99 * csv_number(report("run.pitop --measure wait"), "function", "pause",
+					"total_pct"));
+}
+
+Test(node, a_perf_map_names_the_code_where_languages_are_off)
+{
+	record("--set gfc.languages=false", "--perf-basic-prof --no-turbo-inlining",
+	       "node_shares.js", "50");
+	shell("rm -f /tmp/perf-%s.map", csv_cell(report("run.pitop --view processes"), 0, "pid"));
+	cr_assert_geq(weigh("", ":.heavy ", NULL), 100);
+}
