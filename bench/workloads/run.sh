@@ -45,8 +45,7 @@ make)
 	;;
 python3) exec /usr/bin/python3 "$here/words.py" >/dev/null ;;
 node)
-	echo "/tmp/perf-$$.map"
-	exec node --perf-basic-prof --no-logfile-per-isolate --logfile=/dev/null "$here/words.js" >/dev/null
+	exec node "$here/words.js" >/dev/null
 	;;
 java)
 	exec java "$here/Words.java" >/dev/null

@@ -33,6 +33,7 @@ struct frame_walker {
 	 */
 	enum walk_result (*step)(struct frame_walker *self, struct frame_state *frame,
 				 uint16_t *mark, uint64_t *wanted);
+	const struct binary *file; /* whose frames it is offered too; or NULL */
 };
 
 /* Set `reader` in a zeroed one, and `now` before each sample. */

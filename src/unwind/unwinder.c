@@ -103,7 +103,8 @@ static enum walk_result walk(struct generated_code *generated, struct frame_stat
 	struct stack_frame *place = &result->frames[result->count - 1];
 	uint64_t wanted = 0;
 
-	if (place->kind != FRAME_GENERATED || !generated || !generated->walker)
+	if (!generated || !generated->walker ||
+	    (place->kind != FRAME_GENERATED && place->binary != generated->walker->file))
 		return WALK_NOT_OWN;
 	enum walk_result walked =
 		generated->walker->step(generated->walker, frame, &place->mark, &wanted);

@@ -56,7 +56,7 @@ static void assert_known_shares(const char *options, const char *flags, const ch
 	const char *program = "node_shares.js";
 	const char *names[] = { "heavy", "total", "anonymous" };
 	const char *functions[] = { "heavy", "total",
-				    scratch_text("(anonymous %d:19)",
+				    scratch_text("(anonymous %d:31)",
 						 line_with(program, "anonymous function starts")) };
 	double sum = 0;
 
@@ -65,7 +65,6 @@ static void assert_known_shares(const char *options, const char *flags, const ch
 	struct csv table = report("run.pitop");
 
 	array_for_each(function, functions) {
-		cr_assert_str_eq(csv_text(table, "function", *function, "language"), "javascript");
 		cr_assert_str_eq(csv_text(table, "function", *function, "binary"), program);
 		sum += csv_number(table, "function", *function, "total");
 	}

@@ -69,9 +69,9 @@ Test(real, python3_evaluates_under_its_main)
 
 Test(real, node_runs_named_javascript_under_its_start)
 {
-	record_at_least("node", 93);
+	record_at_least("node", 99);
 	assert_chain("run.pitop", "*;node::Start(*)", 99);
-	cr_assert_geq(count_chain("run.pitop", "*;JS:*fibonacci *words.js:*").whole, 10);
+	cr_assert_geq(count_chain("run.pitop", "*;fibonacci").whole, 10);
 }
 
 Test(real, java_runs_named_methods_under_its_launcher)

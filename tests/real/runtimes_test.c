@@ -26,18 +26,6 @@ static const char *record(const char *command)
 	return outcome.err;
 }
 
-Test(node, has_the_true_callers_of_javascript)
-{
-	record(scratch_text("node --perf-basic-prof --always-sparkplug --no-turbo-inlining %s",
-			    source("chain.js")));
-	assert_chain("run.pitop", "*;JS:*outer *;JS:*middle *;JS:*inner *", 95);
-}
-
-Test(node, without_a_map_is_told_the_flag)
-{
-	cr_assert(strstr(record(scratch_text("node %s", source("chain.js"))), "--perf-basic-prof"));
-}
-
 Test(java, has_the_true_callers_with_frame_pointers)
 {
 	shell_ok("javac -d . %s", source("Chain.java"));

@@ -2,10 +2,9 @@
 
 #include "unwind/binary_rules.h"
 
-static bool is_v8_code(const struct v8_callers *callers, struct address_space *space,
-		       uint64_t address)
+static bool is_v8_code(const struct v8_callers *callers, uint64_t address)
 {
-	const struct binary *binary = address_space_resolve(space, &address);
+	const struct binary *binary = address_space_resolve(callers->space, &address);
 
 	return binary &&
 	       (binary->anonymous || v8_image_has_builtin(callers->image, binary, address));
@@ -35,36 +34,57 @@ static bool is_credible(struct address_space *space, const struct frame_state *f
  * Where nothing else helps, the frame pointer may be the caller's. That loses the caller's line at
  * most: a frame's function is read from the frame, and not from the code.
  */
-static const struct unwind_rule *choose_rule(struct generated_code *generated,
-					     struct address_space *space,
-					     const struct frame_state *frame,
-					     const struct stack_frame *place,
-					     const struct unwind_rule *by_frame_pointer)
+static const struct unwind_rule *executing_rule(struct v8_callers *callers,
+						const struct frame_state *frame,
+						struct binary *binary, uint64_t address)
 {
-	struct v8_callers *callers = container_of(generated, struct v8_callers, generated);
-	bool is_builtin = place->kind == FRAME_IN_FILE;
-	uint64_t top;
-
-	if (is_builtin &&
-	    !v8_image_has_builtin(callers->image, place->binary, stack_frame_address(place)))
-		return NULL;
-	if (frame->in_call)
-		return by_frame_pointer;
+	struct address_space *space = callers->space;
 	const struct unwind_rule *rule =
-		is_builtin ? binary_rule(place->binary, place->site, false) :
-			     generated_code_rule(generated, space, frame, by_frame_pointer);
+		binary->anonymous ?
+			generated_code_rule(&callers->generated, space, frame, &callers->framed) :
+			binary_rule(binary, binary_site(binary, address), false);
+	uint64_t top;
 
 	if (is_credible(space, frame, rule))
 		return rule;
-	if (is_builtin && frame_read(frame, frame->registers.value[REGISTER_SP], &top) &&
-	    is_v8_code(callers, space, top))
+	if (!binary->anonymous && frame_read(frame, frame->registers.value[REGISTER_SP], &top) &&
+	    is_v8_code(callers, top))
 		return &callers->frameless;
-	return by_frame_pointer;
+	return &callers->framed;
 }
 
-void v8_callers_init(struct v8_callers *callers)
+// NOLINTNEXTLINE(readability-non-const-parameter): the walker's interface
+static enum walk_result step(struct frame_walker *walker, struct frame_state *frame,
+			     UNUSED uint16_t *mark, uint64_t *wanted)
 {
-	callers->generated.own_rule = choose_rule;
+	struct v8_callers *callers = container_of(walker, struct v8_callers, walker);
+	const uint64_t *registers = frame->registers.value;
+	uint64_t address = registers[REGISTER_PC] - frame->in_call, before = registers[REGISTER_SP];
+	struct binary *binary = address_space_resolve(callers->space, &address);
+
+	if (!frame->stack.size ||
+	    (!binary->anonymous && !v8_image_has_builtin(callers->image, binary, address)))
+		return WALK_NOT_OWN;
+	const struct unwind_rule *rule =
+		frame->in_call ? &callers->framed : executing_rule(callers, frame, binary, address);
+
+	if (!unwind_step(rule, frame)) {
+		*wanted = registers[REGISTER_FP] + callers->framed.cfa_offset;
+		return WALK_STOPPED;
+	}
+	frame->in_call = true;
+	frame->stack_unsure = false;
+	return registers[REGISTER_SP] > before ? WALK_STEPPED : WALK_STOPPED;
+}
+
+void v8_callers_init(struct v8_callers *callers, struct address_space *space,
+		     const struct v8_image *image)
+{
+	callers->space = space;
+	callers->image = image;
+	callers->walker = (struct frame_walker){ step, image->binary };
+	callers->generated.walker = &callers->walker;
+	processor_frame_pointer_rule(&callers->framed);
 	callers->frameless.kind = RULE_STEP;
 	callers->frameless.cfa_register = REGISTER_SP;
 	callers->frameless.cfa_offset = V8_WORD;

@@ -6,11 +6,15 @@
 
 #include "runtimes/v8/stack.h"
 
-/* Set `image` and the reader of `generated`, and call v8_callers_init(). */
+/* Set the reader of `generated` in a zeroed one, and call v8_callers_init(). */
 struct v8_callers {
 	struct generated_code generated;
+	struct frame_walker walker;
+	struct address_space *space;
 	const struct v8_image *image;
+	struct unwind_rule framed;
 	struct unwind_rule frameless; /* the return address is on top of the stack */
 };
 
-void v8_callers_init(struct v8_callers *callers);
+void v8_callers_init(struct v8_callers *callers, struct address_space *space,
+		     const struct v8_image *image);

@@ -80,9 +80,7 @@ static void attach(struct runtime_instance *instance)
 
 	v8->memory = NO_PROCESS_MEMORY;
 	v8->heap = (struct v8_heap){ layout, read_memory };
-	v8->callers.image = &v8->image;
 	v8->callers.generated.reader.read = read_code;
-	v8_callers_init(&v8->callers);
 	v8->functions.heap = &v8->heap;
 	v8->codes.functions = &v8->functions;
 	vector_for_each(code, &instance->process->space->mappings)
@@ -90,6 +88,7 @@ static void attach(struct runtime_instance *instance)
 			load_build(v8, code->binary);
 	if (!v8->image.build.is_readable)
 		return;
+	v8_callers_init(&v8->callers, instance->process->space, &v8->image);
 	v8->memory = process_memory_open(instance->process->pid);
 	v8->is_denied = v8->memory.fd < 0 && (errno == EACCES || errno == EPERM);
 	struct v8_plan plan = v8_layout_plan(layout);

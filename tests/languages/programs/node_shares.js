@@ -17,13 +17,11 @@ class Cart {
   }
 }
 
-const nameless = [() => {  // the anonymous function starts
+spend('heavy', 5 * scale, heavy);
+spend('total', 3 * scale, Cart.prototype.total);
+spend('anonymous', 2 * scale, () => {  // the anonymous function starts
   let x = state;
   for (let i = 0; i < 200000; i++) x = (x * 7 + i) & 0xffffff;
   state = x;
-}];
-
-spend('heavy', 5 * scale, heavy);
-spend('total', 3 * scale, Cart.prototype.total);
-spend('anonymous', 2 * scale, nameless[0]);
+});
 linger();
