@@ -19,12 +19,20 @@ BPF_FLAGS = -target bpf -O2 -g -Isrc -D__$(firstword $(subst -, ,$(shell $(CC) -
 BPF_SOURCES := $(shell find src -name '*.bpf.c')
 vpath %.bpf.c $(dir $(BPF_SOURCES))
 
-$(BUILD)/bpf/%.bpf.o: %.bpf.c | libraries-present
-	@mkdir -p $(@D)
-	@echo "  BPF   $<"
-	@$(BPF_CC) $(BPF_FLAGS) -Wall -Wextra -Wno-missing-field-initializers $(if $(WERROR),-Werror) \
-		-fdebug-prefix-map=$(CURDIR)=. -MMD -MP -c $< -o $@
+define bpf_compile
+@mkdir -p $(@D)
+@echo "  BPF   $@"
+@$(BPF_CC) $(BPF_FLAGS) $(1) -Wall -Wextra -Wno-missing-field-initializers $(if $(WERROR),-Werror) \
+	-fdebug-prefix-map=$(CURDIR)=. -MMD -MP -c $< -o $@
+endef
 
-$(call objects,src/sampling/sources/bpf/programs.c): $(BUILD)/bpf/capture.bpf.o
+$(BUILD)/bpf/%.bpf.o: %.bpf.c | libraries-present
+	$(bpf_compile)
+
+# The same programs with the runtimes' captures, which are loaded only for a process that needs one.
+$(BUILD)/bpf/planned.bpf.o: capture.bpf.c | libraries-present
+	$(call bpf_compile,-DWITH_PLANS)
+
+$(call objects,src/sampling/sources/bpf/programs.c): $(BUILD)/bpf/capture.bpf.o $(BUILD)/bpf/planned.bpf.o
 $(call objects,src/symbols/names/kernel_query.c): $(BUILD)/bpf/kernel_query.bpf.o
 -include $(wildcard $(BUILD)/bpf/*.d)

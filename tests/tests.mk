@@ -6,7 +6,7 @@
 SUPPORT_OBJECTS := $(call objects,$(call sources_under,tests/support))
 E2E_OBJECTS := $(call objects,$(call sources_under,tests/e2e))
 UNIT_OBJECTS := $(call objects,$(filter-out \
-	$(addprefix tests/,$(addsuffix /%,support e2e public real languages programs vm)), \
+	$(addprefix tests/,$(addsuffix /%,support e2e public real languages programs toy vm)), \
 	$(call sources_under,tests)))
 
 PROGRAM_SOURCES := $(filter-out tests/programs/lib%,$(wildcard tests/programs/*.c))

@@ -35,7 +35,7 @@ CAPTURES(CAPTURE_FITS)
 
 #define CAPTURE_STEP(name, run) name##_step(run, (const void *)(run)->plan, (void *)(run)->state)
 
-/* Readies a run that has its thread. */
+/* Readies a run that has its thread. The step reads these words under other types. */
 #define CAPTURE_BEGIN(name, run, from)                                            \
 	do {                                                                      \
 		for (__u64 i = 0; i < (sizeof(struct name##_plan) + 7) / 8; i++)  \
@@ -44,6 +44,7 @@ CAPTURES(CAPTURE_FITS)
 			((volatile __u64 *)(run)->state)[i] = 0;                  \
 		(run)->label = (from)->label;                                     \
 		(run)->size = (run)->is_cut = 0;                                  \
+		__asm__ volatile("" ::: "memory");                                \
 	} while (0)
 
 #ifndef __bpf__

@@ -35,6 +35,7 @@ void capture_plans_set(struct capture_plans *plans, uint32_t pid, const struct c
 		drop(plans, pid);
 	else
 		return;
+	plans->changes++;
 	vector_for_each(watcher, &plans->watchers)
 		(*watcher)->changed(*watcher, pid, capture_plans_find(plans, pid));
 }

@@ -25,6 +25,7 @@ struct capture_plans {
 	struct map64 by_pid;
 	VECTOR(struct plan_watcher *) watchers;
 	uint32_t kinds;	   /* a bit for each that a plan has ever had */
+	uint64_t changes;  /* so far */
 	uint64_t lineages; /* that have been given out */
 };
 

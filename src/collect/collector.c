@@ -295,6 +295,7 @@ void collector_free(struct collector *collector)
 	unsampled_free(&collector->unsampled);
 	stacks_free(&collector->stacks);
 	tasks_free(&collector->tasks);
+	text_list_free(&collector->native_only.names);
 	capture_plans_free(&collector->plans);
 	if (collector->stacks.recorded)
 		collector->stacks.recorded->free_binaries(collector->stacks.recorded);

@@ -12,6 +12,7 @@ struct collector {
 	struct tasks tasks;
 	struct stacks stacks;
 	struct capture_plans plans;
+	struct shortfall native_only; /* see capturing.h */
 	struct kernel_samples kernel_samples;
 	struct unsampled_recorder unsampled;
 	void (*look_ahead)(void *context, struct event_sink *sink);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "collect/capturing.h"
 #include "collect/collector_state.h"
 #include "sampling/sources/ptrace/backend.h"
 
@@ -17,10 +18,13 @@
 
 /* What is kept of a thread is its score, or one of these. */
 enum {
-	ASKED = TOP_SCORE, /* also if the stops were refused, or of no use */
-	ON_TRIAL,	   /* plus the number of cut stacks that the stops have given */
+	ASKED = TOP_SCORE, /* also if the stops were of no use */
+	ASKED_FOR_PLAN,
+	REFUSED,
+	ON_TRIAL, /* plus the number of cut stacks that the stops have given */
 	FAILED_TRIAL = ON_TRIAL + TRIAL_SAMPLES,
 	PROVEN,
+	STOPPED_FOR_PLAN,
 };
 
 static uint32_t state_of(const struct handover *self, uint32_t tid)
@@ -52,18 +56,96 @@ static bool may_hand_over(const struct handover *self, const struct hosted_sampl
 }
 
 /* Where this fails, perf goes on, and the warning about [truncated] names the way out. */
-static void ask_for_stops(struct hosted_sampler *load, struct task_id thread)
+static bool ask_for_stops(struct hosted_sampler *load, struct task_id thread)
 {
 	if (!load->stops) {
 		AUTO_ERROR struct error *error = ptrace_visits_open(
 			load->host.target, &load->sources.items->request, &load->stops);
 
 		if (error)
-			return;
+			return false;
 		vector_push(&load->sources, (struct hosted_source){ load->stops, NO_ID });
 		drain_add(load->drain, load->stops);
 	}
-	ptrace_visits_order(load->stops, thread, true);
+	return ptrace_visits_order(load->stops, thread, true);
+}
+
+static void end_stops(struct hosted_sampler *load, const struct event *event)
+{
+	if (load->stops)
+		ptrace_visits_order(load->stops, (struct task_id){ event->pid, event->tid }, false);
+}
+
+static bool has_plan(const struct hosted_sampler *load, uint32_t pid)
+{
+	return capture_plans_find(&load->collector->plans, pid);
+}
+
+static const struct error *capture_refusal(const struct hosted_sampler *load)
+{
+	return load->sources.count ? load->sources.items->capture_refusal : NULL;
+}
+
+static bool may_stop_for_plans(const struct handover *self, const struct hosted_sampler *load)
+{
+	return self->is_allowed && load->cpu_period && capture_refusal(load) &&
+	       load->host.target->kind != TARGET_SYSTEM;
+}
+
+static void ask_for_plan(struct handover *self, struct hosted_sampler *load, struct task_id thread)
+{
+	if (may_stop_for_plans(self, load) && state_of(self, thread.tid) <= ASKED &&
+	    has_plan(load, thread.pid) && ask_for_stops(load, thread))
+		set_state(self, thread.tid, ASKED_FOR_PLAN);
+}
+
+void handover_catch_up(struct handover *self, struct hosted_sampler *load)
+{
+	const struct collector *collector = load->collector;
+
+	if (self->plan_changes == collector->plans.changes || !may_stop_for_plans(self, load))
+		return;
+	self->plan_changes = collector->plans.changes;
+	vector_for_each(thread, &collector->tasks.threads)
+		if ((*thread)->ended == TIME_NEVER && (*thread)->process->ended == TIME_NEVER)
+			ask_for_plan(self, load,
+				     (struct task_id){ (*thread)->process->pid, (*thread)->tid });
+}
+
+static void tell_of_plan(struct handover *self, struct collector *collector,
+			 const struct event *event)
+{
+	const char *name = tasks_thread(&collector->tasks, event->pid, event->tid)->process->name;
+
+	if (shortfall_add(&self->planned_programs, &collector->recorder, FACT_STOPPED_FOR_LANGUAGE,
+			  name))
+		vector_push(collector_messages(collector),
+			    text_format("to read the functions of its language, %s is sampled by "
+					"ptrace stops, about every 4 ms",
+					name));
+}
+
+/* A sample of a process that has a plan. */
+static void judge_for_plan(struct handover *self, struct hosted_sampler *load,
+			   const struct event *event, uint32_t state)
+{
+	if (state >= ON_TRIAL) {
+		set_state(self, event->tid, STOPPED_FOR_PLAN);
+		tell_of_plan(self, load->collector, event);
+	} else if (state == REFUSED) {
+		capturing_tell_of_lack(
+			load, event,
+			"it may not be traced; sudo pitop reads its language's without that");
+	} else if (may_stop_for_plans(self, load)) {
+		ask_for_plan(self, load, (struct task_id){ event->pid, event->tid });
+	} else if (load->host.target->kind != TARGET_SYSTEM && !self->is_allowed) {
+		capturing_tell_of_lack(
+			load, event,
+			"perf reads a language's only with BPF, as root; --backend auto "
+			"reads them by ptrace stops");
+	} else {
+		capturing_tell_of_lack(load, event, capture_refusal(load)->message);
+	}
 }
 
 static void tell_user(struct handover *self, struct collector *collector, const struct event *event)
@@ -87,8 +169,8 @@ static void judge_trial(struct handover *self, struct hosted_sampler *load,
 	set_state(self, event->tid, is_whole ? PROVEN : state + 1);
 	if (is_whole)
 		tell_user(self, load->collector, event);
-	else if (state + 1 == FAILED_TRIAL && load->stops)
-		ptrace_visits_order(load->stops, (struct task_id){ event->pid, event->tid }, false);
+	else if (state + 1 == FAILED_TRIAL)
+		end_stops(load, event);
 }
 
 void handover_judge(struct handover *self, struct hosted_sampler *load, const struct event *sample)
@@ -96,7 +178,11 @@ void handover_judge(struct handover *self, struct hosted_sampler *load, const st
 	enum cut_cause cause = load->collector->stacks.cuts.last;
 	uint32_t state = state_of(self, sample->tid);
 
-	if (state >= ON_TRIAL && state < FAILED_TRIAL) {
+	if (capture_refusal(load) && has_plan(load, sample->pid)) {
+		judge_for_plan(self, load, sample, state);
+	} else if (state == STOPPED_FOR_PLAN) {
+		end_stops(load, sample);
+	} else if (state >= ON_TRIAL && state < FAILED_TRIAL) {
 		judge_trial(self, load, sample, state);
 	} else if (state < ASKED && cut_is_beyond_perf(cause) && may_hand_over(self, load)) {
 		set_state(self, sample->tid, MIN(state + SCORE_OF_CUT, ASKED));
@@ -107,20 +193,33 @@ void handover_judge(struct handover *self, struct hosted_sampler *load, const st
 	}
 }
 
-void handover_follow(struct handover *self, const struct event *event)
+/* The tracer may sample the thread once more, so it is for the tracer to give it back. */
+static void follow_exec(struct handover *self, struct hosted_sampler *load,
+			const struct event *event, uint32_t state)
+{
+	if (state == ASKED_FOR_PLAN)
+		end_stops(load, event);
+	else if (state < ON_TRIAL)
+		set_state(self, event->tid, 0);
+}
+
+void handover_follow(struct handover *self, struct hosted_sampler *load, const struct event *event)
 {
 	uint32_t state = state_of(self, event->tid);
 
 	if (event->kind == EVENT_HANDOVER && !event->tid)
 		map64_clear(&self->threads);
 	else if (event->kind == EVENT_HANDOVER && event->to_stops)
-		set_state(self, event->tid, ON_TRIAL);
+		set_state(self, event->tid, state == ASKED_FOR_PLAN ? STOPPED_FOR_PLAN : ON_TRIAL);
 	else if (event->kind == EVENT_HANDOVER)
 		set_state(self, event->tid, state == FAILED_TRIAL ? ASKED : 0);
-	/* After an exec it is for the tracer to give a thread back, since it may sample it once
-	 * more. */
-	else if (state &&
-		 (event->kind == EVENT_EXIT || (event->kind == EVENT_EXEC && state <= ASKED)))
+	else if (event->kind == EVENT_STOPS_REFUSED && state)
+		set_state(self, event->tid, REFUSED);
+	else if (event->kind == EVENT_FORK)
+		ask_for_plan(self, load, (struct task_id){ event->pid, event->tid });
+	else if (event->kind == EVENT_EXEC && state)
+		follow_exec(self, load, event, state);
+	else if (event->kind == EVENT_EXIT && state)
 		set_state(self, event->tid, 0);
 }
 
@@ -128,4 +227,5 @@ void handover_free(struct handover *self)
 {
 	map64_free(&self->threads);
 	text_list_free(&self->programs.names);
+	text_list_free(&self->planned_programs.names);
 }

@@ -1,6 +1,7 @@
 /*
  * Without root, perf copies at most 63 kB of a stack, and stops at an untouched page. A thread
- * whose stacks are cut that way is handed over to ptrace stops. perf goes on sampling it, since an
+ * whose stacks are cut that way is handed over to ptrace stops. So is each thread of a process
+ * with a capture plan, which perf cannot follow without BPF. perf goes on sampling it, since an
  * inherited event cannot be switched off for one thread, and those samples are dropped here.
  */
 #pragma once
@@ -13,7 +14,8 @@
 struct handover {
 	bool is_allowed; /* for the owner to set: the user has named no back end */
 	struct map64 threads;
-	struct shortfall programs;
+	struct shortfall programs, planned_programs;
+	uint64_t plan_changes; /* that it has caught up with */
 };
 
 /* Whether it is a sample of the load that a stop's sample stands in for. */
@@ -23,6 +25,9 @@ bool handover_drops(const struct handover *self, const struct event *load_sample
 void handover_judge(struct handover *self, struct hosted_sampler *load, const struct event *sample);
 
 /* Takes in any event that is no sample. */
-void handover_follow(struct handover *self, const struct event *event);
+void handover_follow(struct handover *self, struct hosted_sampler *load, const struct event *event);
+
+/* Hands over the threads of processes that have just got a plan, without waiting for a sample. */
+void handover_catch_up(struct handover *self, struct hosted_sampler *load);
 
 void handover_free(struct handover *self);

@@ -107,18 +107,60 @@ static void host_add_source(struct sampler_host *host, struct source *source, ui
 		recorder_fact(recorder_of(hosted), FACT_KERNEL_TIME, "not sampled: it needs root");
 }
 
+bool hosted_source_open_capturing(const struct hosted_sampler *hosted, struct hosted_source *source)
+{
+	const struct sampler_host *host = &hosted->host;
+	struct sample_request request = source->request;
+	struct source *opened;
+
+	if (!host->backend->open_capturing || !request.stack_bytes ||
+	    source->capture_kinds == hosted->collector->plans.kinds)
+		return false;
+	source->capture_kinds = hosted->collector->plans.kinds;
+	request.cpus = &source->cpus;
+	error_free(source->capture_refusal);
+	source->capture_refusal = host->backend->open_capturing(host->target, &request, &opened);
+	if (source->capture_refusal)
+		return false;
+	source->source = opened;
+	source->may_grow = false;
+	return true;
+}
+
+void hosted_source_free(struct hosted_source *source)
+{
+	vector_free(&source->cpus);
+	error_free(source->capture_refusal);
+}
+
+void hosted_sampler_close_replaced(struct hosted_sampler *hosted)
+{
+	vector_for_each(source, &hosted->replaced)
+		(*source)->operations->close(*source);
+	vector_free(&hosted->replaced);
+}
+
 static struct error *host_sample(struct sampler_host *host, const struct sample_request *request)
 {
-	struct source *source;
+	struct hosted_source added = {
+		.measure = request->measure,
+		.may_grow = request->stack_may_grow && host->backend->reserves_whole_copy,
+		.request = *request,
+	};
 
-	TRY(host->backend->open_samples(host->target, request, &source));
-	host_add_source(host, source, request->measure);
-	struct hosted_source *added = vector_last(&hosted_of(host)->sources);
-
-	added->may_grow = request->stack_may_grow && host->backend->reserves_whole_copy;
-	added->request = *request;
 	if (request->cpus)
-		vector_append(&added->cpus, request->cpus->items, request->cpus->count);
+		vector_append(&added.cpus, request->cpus->items, request->cpus->count);
+	struct error *error =
+		hosted_source_open_capturing(hosted_of(host), &added) ?
+			NULL :
+			host->backend->open_samples(host->target, request, &added.source);
+
+	if (error) {
+		hosted_source_free(&added);
+		return error;
+	}
+	host_add_source(host, added.source, request->measure);
+	*vector_last(&hosted_of(host)->sources) = added;
 	return NULL;
 }
 
@@ -140,6 +182,8 @@ static uint32_t host_context(struct sampler_host *host, struct task_id id, uint3
 
 	if (thread->ended != TIME_NEVER)
 		return NO_ID;
+	/* A look at it may come next, which needs its plan. */
+	runtimes_examine(&collector->stacks.runtimes, &thread->process->for_runtimes);
 	return tasks_context(&collector->tasks, thread, (struct context_record){ .cpu = cpu });
 }
 

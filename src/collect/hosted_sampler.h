@@ -11,6 +11,8 @@ struct hosted_source {
 	bool may_grow;		       /* its stack copy, by opening this request again */
 	struct sample_request request; /* whose CPUs are these */
 	id_vector cpus;
+	uint32_t capture_kinds; /* that it follows, or was refused for: see capturing.h */
+	struct error *capture_refusal;
 };
 
 struct hosted_sampler {
@@ -22,6 +24,8 @@ struct hosted_sampler {
 
 	struct sampler *sampler; /* NULL unless it runs */
 	VECTOR(struct hosted_source) sources;
+	VECTOR(struct source *) replaced; /* and still to be closed, which is slow */
+	bool has_told_of_native_frames;
 	struct source *stops;  /* one of those, or NULL: see handover.h */
 	struct error *failure; /* why it is unavailable */
 	char *detail;
@@ -35,6 +39,14 @@ void hosted_sampler_record_state(struct hosted_sampler *hosted);
 
 /* Records whether samples of the measure are taken from now on. NO_ID is ignored. */
 void hosted_sampler_record_measuring(struct hosted_sampler *hosted, uint32_t measure, bool on);
+
+/* Opens `source->request` in a way that follows new kinds of plan. False if there is none, or no
+ * way. */
+bool hosted_source_open_capturing(const struct hosted_sampler *hosted,
+				  struct hosted_source *source);
+
+void hosted_source_free(struct hosted_source *source);
+void hosted_sampler_close_replaced(struct hosted_sampler *hosted);
 
 /* Drains the sampler's sources for the last time, and records what they know only then. */
 void hosted_sampler_end_sources(struct hosted_sampler *hosted);

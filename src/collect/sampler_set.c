@@ -1,6 +1,7 @@
 #include "collect/sampler_set.h"
 
 #include "base/clock.h"
+#include "collect/capturing.h"
 #include "collect/collector_state.h"
 #include "collect/stack_growth.h"
 
@@ -19,8 +20,9 @@ static void release(struct hosted_sampler *hosted)
 {
 	vector_for_each(source, &hosted->sources) {
 		source->source->operations->close(source->source);
-		vector_free(&source->cpus);
+		hosted_source_free(source);
 	}
+	hosted_sampler_close_replaced(hosted);
 	vector_free(&hosted->sources);
 	if (hosted->type->stop)
 		hosted->type->stop(hosted->sampler);
@@ -105,6 +107,12 @@ static void configure_collector(struct sampler_set *set)
 	set->collector->stacks.runtimes.host.reads_languages = true;
 	set->collector->native_tasks = set->content.native_tasks;
 	collector_list_binaries(set->collector, set->sampling && binaries);
+	/* So that the plans hold from the first sample. All of a system would take too long. */
+	if (set->sampling && set->target->kind != TARGET_SYSTEM)
+		vector_for_each(process, &set->collector->tasks.processes)
+			if ((*process)->ended == TIME_NEVER)
+				runtimes_examine(&set->collector->stacks.runtimes,
+						 &(*process)->for_runtimes);
 }
 
 static void configure_host(struct sampler_set *set, sampler_id id)
@@ -189,6 +197,15 @@ static void grow_stack_copies(struct sampler_set *set)
 	wanting->count = 0;
 }
 
+static void follow_plans(struct sampler_set *set)
+{
+	array_for_each(hosted, set->samplers)
+		capturing_catch_up(hosted);
+	handover_catch_up(&set->handover, set->load);
+	array_for_each(hosted, set->samplers)
+		hosted_sampler_close_replaced(hosted);
+}
+
 static void read_cpu_clocks(struct sampler_set *set)
 {
 	unsampled_read(&set->collector->unsampled);
@@ -199,6 +216,8 @@ uint64_t sampler_set_poll(struct sampler_set *set)
 {
 	uint64_t now = clock_now();
 
+	if (set->collector->plans.kinds)
+		follow_plans(set);
 	if (set->collector->stacks.cuts.wanting.count)
 		grow_stack_copies(set);
 	if (unsampled_next_reading(&set->collector->unsampled) <= now)
@@ -247,6 +266,19 @@ static void deliver(struct sampler_set *set, unsigned int kind, const struct eve
 			hosted->type->on_event(hosted->sampler, event);
 }
 
+/* For the load, handover.h may find another way. */
+static void explain_native_frames(struct sampler_set *set, const struct event *event)
+{
+	if (event->sample.captured || !capture_plans_find(&set->collector->plans, event->pid))
+		return;
+	array_for_each(hosted, set->samplers) {
+		const struct error *refusal = capturing_refusal(hosted, event->sample.measure);
+
+		if (refusal)
+			capturing_tell_of_lack(hosted, event, refusal->message);
+	}
+}
+
 void sampler_set_accept(struct sampler_set *set, const struct event *event)
 {
 	unsigned int kind = classify(set, event);
@@ -258,7 +290,9 @@ void sampler_set_accept(struct sampler_set *set, const struct event *event)
 	if (kind == ON_LOAD_SAMPLES)
 		handover_judge(&set->handover, set->load, event);
 	else
-		handover_follow(&set->handover, event);
+		handover_follow(&set->handover, set->load, event);
+	if (kind != ON_LOAD_SAMPLES && event->kind == EVENT_SAMPLE)
+		explain_native_frames(set, event);
 	deliver(set, kind, event);
 }
 

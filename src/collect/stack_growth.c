@@ -62,7 +62,7 @@ void stack_growth_apply(struct hosted_sampler *hosted, const id_vector *measures
 			continue;
 		/* As a rule, the target has ended meanwhile. */
 		hosted_sampler_record_measuring(hosted, source->measure, false);
-		vector_free(&source->cpus);
+		hosted_source_free(source);
 		vector_remove(&hosted->sources, i);
 	}
 }

@@ -25,6 +25,8 @@ const struct fact fact_table[] = {
 	{ FACT_UNWATCHED, true, "", "" },
 	{ FACT_STOPPED, true, "perf could not copy the whole stacks of ",
 	  ", so those threads were sampled by ptrace stops, about every 4 ms" },
+	{ FACT_STOPPED_FOR_LANGUAGE, true },
+	{ FACT_NATIVE_ONLY, true, "", "" },
 	{ FACT_JIT_NAMES, true, "", "" },
 	{ FACT_RING_BYTES_PER_SAMPLE, true },
 	{ FACT_LOOK_PERIOD_MS },

@@ -5,8 +5,15 @@
 #include "runtimes/python/python.h"
 #include "runtimes/v8/v8.h"
 
+#ifdef WITH_TOY_RUNTIME
+extern const struct runtime toy_runtime; /* the tests' own */
+#endif
+
 /* A frame is offered to the runtimes of its process in this order, so the least exact are last. */
 static const struct runtime *const registry[] = {
+#ifdef WITH_TOY_RUNTIME
+	&toy_runtime,
+#endif
 	&python_runtime,
 	&jvm_runtime,
 	&v8_runtime,
@@ -71,9 +78,10 @@ void runtimes_notice(struct runtimes *runtimes, struct runtime_process *process,
 	}
 }
 
-/* No event tells of the mappings that a process has inherited. */
-static void examine(struct runtimes *runtimes, struct runtime_process *process)
+void runtimes_examine(struct runtimes *runtimes, struct runtime_process *process)
 {
+	if (!(enabled_kinds(&runtimes->host) & ~process->examined_for))
+		return;
 	process->examined_for = enabled_kinds(&runtimes->host);
 	if (!process->space)
 		return;
@@ -88,8 +96,7 @@ struct generated_code *runtimes_begin_sample(struct runtimes *runtimes,
 {
 	struct generated_code *generated = NULL;
 
-	if (enabled_kinds(&runtimes->host) & ~process->examined_for)
-		examine(runtimes, process);
+	runtimes_examine(runtimes, process);
 	for (struct runtime_instance *at = process->instances; at; at = at->next) {
 		/* Generated code is unwound by its instructions even where it is not to be named.
 		 */

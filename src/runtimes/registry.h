@@ -14,6 +14,9 @@ struct runtimes {
 void runtimes_notice(struct runtimes *runtimes, struct runtime_process *process,
 		     struct binary *binary);
 
+/* Offers all its mappings, unless that was done: no event tells of those that it has inherited. */
+void runtimes_examine(struct runtimes *runtimes, struct runtime_process *process);
+
 /* Call it before each sample is unwound. Returns the unwinder's `generated`, which may be NULL. */
 struct generated_code *runtimes_begin_sample(struct runtimes *runtimes,
 					     struct runtime_process *process,

@@ -31,6 +31,13 @@ struct backend {
 	struct error *(*open_tasks)(const struct target *target, struct source **source);
 	struct error *(*open_samples)(const struct target *target,
 				      const struct sample_request *request, struct source **source);
+	/*
+	 * The same, with samples that follow the target's capture plans of the kinds there are now.
+	 * NULL where all samples follow every plan. The error completes "only native frames: ".
+	 */
+	struct error *(*open_capturing)(const struct target *target,
+					const struct sample_request *request,
+					struct source **source);
 	/* Close the counter even if this fails. */
 	struct error *(*open_counter)(struct counter *counter, const struct trace_point *point,
 				      const struct target *target);

@@ -20,7 +20,8 @@ enum event_kind {
 	EVENT_SWITCH,
 	EVENT_CPU_TIME, /* of a thread that ends, since it was first watched; several add up */
 	EVENT_HANDOVER, /* between perf's samples and ptrace's stops; of all threads, if tid is 0 */
-	EVENT_BARRIER,	/* says only that all events before its time have come */
+	EVENT_STOPS_REFUSED, /* the thread stays with perf, or goes back to it, for good */
+	EVENT_BARRIER,	     /* says only that all events before its time have come */
 };
 
 /* The pid and tid of a task that has already given up its numbers. */

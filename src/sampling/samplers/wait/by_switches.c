@@ -183,8 +183,10 @@ static void take_stack(struct switch_follower *self, const struct event *event)
 	}
 	if (waiter->found_blocked)
 		ledger_enter(self->ledger, waiter, THREAD_RUNNING, waiter->start);
-	if (waiter->state == THREAD_RUNNING)
-		ledger_unwind(self->ledger, event, &waiter->stack);
+	if (waiter->state != THREAD_RUNNING)
+		return;
+	ledger_unwind(self->ledger, event, &waiter->stack);
+	waiter->lacks_capture = ledger_lacks_capture(self->ledger, event);
 }
 
 static void take_fork(struct switch_follower *self, const struct event *event)
@@ -257,8 +259,9 @@ static void tend(struct switch_follower *self, struct waiter *waiter, uint64_t n
 	if (is_held(self->ledger, waiter, now - LONG_WAIT) || waiter->state != THREAD_BLOCKED ||
 	    waiter->start + LONG_WAIT > now)
 		return;
-	/* The sample of its switch was lost. */
-	if (!waiter->stack.count && !waiter->stack_is_void && waiter->asked == QUESTION_NONE)
+	/* The sample of its switch was lost, or lacks its language's frames. */
+	if ((!waiter->stack.count || waiter->lacks_capture) && !waiter->stack_is_void &&
+	    waiter->asked == QUESTION_NONE)
 		ledger_ask(self->ledger, waiter, QUESTION_LOOK);
 	if (!waiter->has_totals && waiter->stop_asked + LONG_WAIT < now)
 		waiter->has_totals =

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "capture/plans.h"
 #include "os/proc.h"
 
 /* An answer's weight is its tag. The sample of a switch weighs 1. */
@@ -84,7 +85,7 @@ void ledger_enter(struct wait_ledger *ledger, struct waiter *waiter, enum thread
 		hand_over(ledger, span);
 	}
 	if (state == THREAD_RUNNING)
-		waiter->stack.count = 0;
+		waiter->stack.count = waiter->lacks_capture = false;
 	waiter->state = state;
 	waiter->start = time;
 	waiter->announced = waiter->found_blocked = waiter->stack_is_void = false;
@@ -125,9 +126,18 @@ void ledger_ask(struct wait_ledger *ledger, struct waiter *waiter, enum question
 	}
 }
 
+bool ledger_lacks_capture(const struct wait_ledger *ledger, const struct event *sample)
+{
+	return !sample->sample.captured &&
+	       capture_plans_find(ledger->sampler->host->target->plans, sample->pid);
+}
+
 bool ledger_unwind(struct wait_ledger *ledger, const struct event *sample, id_vector *stack)
 {
-	return ledger->sampler->host->operations->unwind(ledger->sampler->host, sample, stack);
+	const struct captured *captured = sample->sample.captured;
+
+	return ledger->sampler->host->operations->unwind(ledger->sampler->host, sample, stack) &&
+	       !(captured && captured->is_cut);
 }
 
 /*
@@ -172,11 +182,13 @@ static void take_look(struct wait_ledger *ledger, struct waiter *waiter, const s
 	bool is_whole = unwind_look(ledger, event, waiter->stop_answer, &ledger->unwound);
 
 	/* It was asked whether this is still the same wait, and it is not. */
-	if (waiter->stack.count && !stack_equals(&waiter->stack, &ledger->unwound)) {
+	if (waiter->stack.count && !waiter->lacks_capture &&
+	    !stack_equals(&waiter->stack, &ledger->unwound)) {
 		ledger_enter(ledger, waiter, THREAD_BLOCKED, event->time);
 		waiter->asked = QUESTION_LOOK;
 	}
 	stack_assign(&waiter->stack, &ledger->unwound);
+	waiter->lacks_capture = false;
 	if (!is_whole && ledger->may_stop)
 		ledger_ask(ledger, waiter, QUESTION_STOP);
 }

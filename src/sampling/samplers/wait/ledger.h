@@ -43,6 +43,7 @@ struct waiter {
 	uint32_t cpu, context;
 	id_vector stack;    /* the frames where it left the CPU; none if they are not known */
 	bool stack_is_void; /* since a rotation, and it has not been asked for again */
+	bool lacks_capture; /* its stack was taken before its process's plan took effect */
 	bool announced;
 	bool found_blocked; /* so its wait is older than `start` */
 	uint64_t seen_gone; /* when the kernel said, during this wait, that it is no more; or 0 */
@@ -117,7 +118,10 @@ bool ledger_restore_stacks(struct wait_ledger *ledger);
 void ledger_finish(struct wait_ledger *ledger, uint64_t time);
 void ledger_free(struct wait_ledger *ledger);
 
-/* Returns whether the frames reach the thread's root. */
+/* Whether the process has a capture plan, which the sample has not followed. Unwind it first. */
+bool ledger_lacks_capture(const struct wait_ledger *ledger, const struct event *sample);
+
+/* Returns whether the frames reach the thread's root, with all of its language's. */
 bool ledger_unwind(struct wait_ledger *ledger, const struct event *sample, id_vector *stack);
 
 void stack_assign(id_vector *to, const id_vector *from);

@@ -7,6 +7,16 @@
 #include "sampling/sources/bpf/kernel.bpf.h"
 #include "sampling/sources/bpf/record.h"
 
+#ifdef WITH_PLANS
+#include "sampling/sources/bpf/planned.bpf.h"
+#else
+#define inherit_plan(parent, child) ((void)0)
+#define drop_plan(pid) ((void)0)
+#define follow_plan(task, pid, kinds) NULL
+#define captured_size(run) 0
+#define put_captured(record, offset, run) ((void)(run), 0)
+#endif
+
 #define FIRST_PID_NAMESPACE 0xeffffffcU /* PROC_PID_INIT_INO */
 #define DEEPEST_PID_NAMESPACE 8
 #define DEEPEST_CGROUP 32
@@ -40,6 +50,7 @@ struct {
 /* What a program on a perf event is given starts with the interrupted registers. */
 struct overflow {
 	__u64 registers[BPF_REGISTER_WORDS];
+	__u64 period;
 };
 
 /* A task's number in pitop's namespace, or 0 if it has none there. */
@@ -109,6 +120,8 @@ int pitop_fork(struct bpf_raw_tracepoint_args *context)
 
 	if (member && child != parent)
 		*member = is_member(parent);
+	if (child && child != parent)
+		inherit_plan(parent, child);
 	return 0;
 }
 
@@ -134,6 +147,7 @@ int pitop_exec(struct bpf_raw_tracepoint_args *context)
 
 	if (member && (*member || pid == plan.awaited_pid))
 		*member = has_perf_events(task);
+	drop_plan(pid);
 	return 0;
 }
 
@@ -218,15 +232,34 @@ static long copy_piece(__u32 index, struct stack_copying *copying)
 	return copying->done == copying->stack.size;
 }
 
-static __always_inline __u32 take_frames(struct overflow *context, __u64 *frames, __u64 flags)
+static __always_inline __u32 take_frames(void *context, __u64 *frames, __u64 flags)
 {
 	long size = bpf_get_stack(context, frames, BPF_MOST_FRAMES * sizeof(*frames), flags);
 
 	return size > 0 ? size / sizeof(*frames) : 0;
 }
 
-SEC("perf_event")
-int pitop_sample(struct overflow *context)
+/* Returns whether to take a sample of this event of the target's. */
+static __always_inline int weigh(__attribute__((unused)) const struct overflow *overflow,
+				 __u64 *weight)
+{
+	*weight = 0;
+#ifdef WITH_PLANS
+	if (plan.counts_hits) {
+		__u64 full = bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA);
+
+		*weight =
+			count_hit(plan.hit_period, 8 * full / plan.ring_bytes, &counts.busy_until);
+		return *weight > 0;
+	}
+	if (overflow)
+		*weight = overflow->period;
+#endif
+	return 1;
+}
+
+/* `overflow` is the context again, or NULL at a tracepoint. */
+static __always_inline int take_sample(void *context, const struct overflow *overflow)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	__u32 pid = process_of(task);
@@ -234,6 +267,10 @@ int pitop_sample(struct overflow *context)
 	if (plan.whole_system ? pid && pid == plan.skipped_pid : !is_member(pid))
 		return 0;
 	if (plan.has_cgroups && !is_in_cgroups())
+		return 0;
+	__u64 weight;
+
+	if (!weigh(overflow, &weight))
 		return 0;
 	__u64 *saved = (__u64 *)bpf_task_pt_regs(task), mode = 0, sp = 0;
 	enum bpf_user_state user = BPF_USER_NONE;
@@ -249,29 +286,33 @@ int pitop_sample(struct overflow *context)
 	if (stack.size > plan.blind_bytes &&
 	    bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) + stack.size > plan.ring_bytes / 8 * 7)
 		stack.size = BPF_CROWDED_STACK_BYTES;
+	struct capture_run *run = stack.size ? follow_plan(task, pid, plan.capture_kinds) : NULL;
+	__u32 stack_end = sizeof(struct bpf_sample) + (stack.size + 7) / 8 * 8;
 	struct bpf_dynptr record;
 	struct stack_copying copying = { &record, stack };
 
 	/* The verifier wants room for a whole piece behind the start of the last. */
-	bpf_ringbuf_reserve_dynptr(&samples, sizeof(struct bpf_sample) + stack.size + BPF_PIECE, 0,
+	bpf_ringbuf_reserve_dynptr(&samples, stack_end + captured_size(run) + BPF_PIECE, 0,
 				   &record);
 	struct bpf_sample *sample = bpf_dynptr_data(&record, 0, sizeof(*sample));
 
 	if (!sample) {
 		bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
-		__sync_fetch_and_add(&counts.lost, 1);
+		__sync_fetch_and_add(&counts.lost, plan.counts_hits ? weight : 1);
 		return 0;
 	}
 	sample->time = bpf_ktime_get_ns();
 	if (stack.size)
 		bpf_loop(BPF_MOST_STACK_BYTES / BPF_PIECE + 1, copy_piece, &copying, 0);
 	sample->stack_size = copying.done;
+	sample->weight = weight;
 	sample->pid = pid;
 	sample->tid = number_of(task);
 	sample->cpu = bpf_get_smp_processor_id();
 	sample->user = user;
-	sample->address = context->registers[BPF_WORD_PC];
-	sample->in_kernel = user_state(context->registers[BPF_WORD_MODE]) == BPF_USER_NONE;
+	sample->address = overflow ? overflow->registers[BPF_WORD_PC] : 0;
+	sample->in_kernel =
+		!overflow || user_state(overflow->registers[BPF_WORD_MODE]) == BPF_USER_NONE;
 	bpf_probe_read_kernel(sample->registers, sizeof(sample->registers), saved);
 	sample->kernel_frame_count = sample->frame_chain_count = 0;
 	if (plan.most_bytes && sample->in_kernel)
@@ -279,11 +320,28 @@ int pitop_sample(struct overflow *context)
 	if (plan.follows_frame_chain && user == BPF_USER_64_BIT)
 		sample->frame_chain_count =
 			take_frames(context, sample->frame_chain, BPF_F_USER_STACK);
+	sample->captured_at = put_captured(&record, stack_end, run);
 	/* The next stack is likely to be as deep, and pitop needs the time until then. */
 	__u64 expected = bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) + stack.size;
 
 	bpf_ringbuf_submit_dynptr(&record, expected >= plan.ring_bytes / 4 ? BPF_RB_FORCE_WAKEUP :
 									     BPF_RB_NO_WAKEUP);
-	/* perf then writes no sample of its own. */
 	return 0;
 }
+
+/* At 0, perf writes no sample of its own. */
+SEC("perf_event")
+int pitop_sample(struct overflow *context)
+{
+	return take_sample(context, context);
+}
+
+#ifdef WITH_PLANS
+/* At 0, the tracepoint would be hidden from every perf event on the machine. */
+SEC("tracepoint")
+int pitop_hit(void *context)
+{
+	take_sample(context, NULL);
+	return 1;
+}
+#endif

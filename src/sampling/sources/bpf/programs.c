@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,6 +21,7 @@
 #define MOST_LISTINGS 8
 
 BPF_OBJECT_EMBED(capture);
+BPF_OBJECT_EMBED(planned);
 
 static struct bpf_map *map_of(const struct bpf_programs *programs, const char *name)
 {
@@ -57,6 +59,22 @@ static struct error *refusal(int code)
 			    "the kernel does not take pitop's BPF program, which needs Linux 5.19");
 }
 
+static const char *sampler_name(const struct bpf_programs *programs)
+{
+	return programs->on_tracepoint ? "pitop_hit" : "pitop_sample";
+}
+
+/* Plans are inherited and dropped in the whole system too. */
+static int prepare_for_plans(const struct bpf_programs *programs)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, programs->loaded.object) bpf_program__set_autoload(
+		program, bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT ||
+				 !strcmp(bpf_program__name(program), sampler_name(programs)));
+	return bpf_map__set_max_entries(map_of(programs, "rooms"), libbpf_num_possible_cpus());
+}
+
 static struct error *load(struct bpf_programs *programs, const struct target *target,
 			  struct bpf_plan plan)
 {
@@ -77,11 +95,14 @@ static struct error *load(struct bpf_programs *programs, const struct target *ta
 	plan.ring_bytes = ring_size();
 	plan.has_cgroups = target->cgroup_folders.count;
 
-	programs->loaded.object = BPF_OBJECT_OPEN(capture);
+	programs->loaded.object =
+		plan.capture_kinds ? BPF_OBJECT_OPEN(planned) : BPF_OBJECT_OPEN(capture);
 	if (!programs->loaded.object)
 		return refusal(errno);
 	bpf_program__set_autoload(program_of(programs, "pitop_fork"), !plan.whole_system);
 	bpf_program__set_autoload(program_of(programs, "pitop_exec"), !plan.whole_system);
+	if (plan.capture_kinds && prepare_for_plans(programs))
+		return refusal(errno);
 	int code =
 		bpf_map__set_initial_value(map_of(programs, ".rodata"), &plan, sizeof(plan))   ?:
 			bpf_map__set_max_entries(map_of(programs, "samples"), plan.ring_bytes) ?:
@@ -126,18 +147,25 @@ static struct error *enter_processes(const struct bpf_programs *programs,
 struct error *bpf_programs_open(struct bpf_programs *programs, const struct target *target,
 				struct bpf_plan plan)
 {
-	*programs = (struct bpf_programs){ .fork_link = -1, .exec_link = -1 };
+	*programs = (struct bpf_programs){ .fork_link = -1,
+					   .exec_link = -1,
+					   .on_tracepoint = programs->on_tracepoint };
 	TRY(load(programs, target, plan));
-	programs->sampler = bpf_loaded_program(&programs->loaded, "pitop_sample");
+	programs->sampler = bpf_loaded_program(&programs->loaded, sampler_name(programs));
 	programs->ring_fd = bpf_loaded_map(&programs->loaded, "samples");
 	if (!bpf_ring_map(&programs->ring, programs->ring_fd, ring_size(),
-			  sizeof(struct bpf_sample) + BPF_MOST_STACK_BYTES + BPF_PIECE))
+			  sizeof(struct bpf_sample) + BPF_MOST_STACK_BYTES +
+				  sizeof(struct captured) + CAPTURE_MOST_BYTES + BPF_PIECE))
 		return refusal(errno);
-	if (target->kind == TARGET_SYSTEM)
+	if (plan.capture_kinds)
+		bpf_plan_table_open(&programs->plans, target->plans,
+				    bpf_loaded_map(&programs->loaded, "plans"));
+	if (target->kind == TARGET_SYSTEM && !plan.capture_kinds)
 		return NULL;
 	TRY(attach(programs, "pitop_fork", "sched_process_fork", &programs->fork_link));
 	TRY(attach(programs, "pitop_exec", "sched_process_exec", &programs->exec_link));
-	return target->held ? NULL : enter_processes(programs, target);
+	return target->held || target->kind == TARGET_SYSTEM ? NULL :
+							       enter_processes(programs, target);
 }
 
 void bpf_programs_set_cgroups(const struct bpf_programs *programs, const struct cgroup_watch *watch)
@@ -158,6 +186,7 @@ uint64_t bpf_programs_lost(const struct bpf_programs *programs)
 
 void bpf_programs_close(struct bpf_programs *programs)
 {
+	bpf_plan_table_close(&programs->plans);
 	file_close(&programs->fork_link);
 	file_close(&programs->exec_link);
 	bpf_ring_unmap(&programs->ring);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "os/bpf_loader.h"
 #include "sampling/cgroup_watch.h"
+#include "sampling/sources/bpf/plan_table.h"
 #include "sampling/sources/bpf/record.h"
 #include "sampling/sources/bpf/ring.h"
 #include "sampling/target.h"
@@ -16,11 +17,14 @@ struct bpf_programs {
 	int fork_link, exec_link;
 	int sampler, ring_fd; /* the object's descriptors */
 	struct bpf_ring ring;
+	struct bpf_plan_table plans;
+	bool on_tracepoint; /* for the owner to set in a zeroed one: the sampler's type */
 };
 
 /*
  * Loads them for this target, whose children join it by themselves. The plan needs only what
- * concerns stacks and the skipped pid. Close the programs even if this fails.
+ * concerns stacks, captures, hits and the skipped pid.
+ * Close the programs even if this fails.
  */
 struct error *bpf_programs_open(struct bpf_programs *programs, const struct target *target,
 				struct bpf_plan plan);

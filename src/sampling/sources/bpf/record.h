@@ -9,6 +9,12 @@
 #define BPF_WORD_PC 16
 #define BPF_WORD_MODE 17 /* the code segment */
 #define BPF_WORD_SP 19
+/* Where it has each of DWARF's registers. */
+// clang-format off
+#define BPF_DWARF_WORDS(WORD) \
+	WORD(10) WORD(12) WORD(11) WORD(5) WORD(13) WORD(14) WORD(4) WORD(BPF_WORD_SP) \
+	WORD(9) WORD(8) WORD(7) WORD(6) WORD(3) WORD(2) WORD(1) WORD(0) WORD(BPF_WORD_PC)
+// clang-format on
 #else
 #define BPF_REGISTER_WORDS 34
 #define BPF_WORD_SP 31
@@ -32,6 +38,8 @@
 /* The table of the target's processes has a byte for each pid, in rows of this many. */
 #define BPF_PIDS_PER_ROW 4096
 
+#define BPF_MOST_PLANS 4096 /* processes that have a capture plan */
+
 enum bpf_user_state {
 	BPF_USER_NONE,
 	BPF_USER_32_BIT,
@@ -45,6 +53,8 @@ struct bpf_sample {
 	__u32 user; /* an enum bpf_user_state */
 	__u32 kernel_frame_count, frame_chain_count, stack_size;
 	__u32 in_kernel;
+	__u64 captured_at; /* the offset of a struct captured in this record; or 0 */
+	__u64 weight;	   /* 0: the request's period */
 	__u64 address;
 	__u64 registers[BPF_REGISTER_WORDS]; /* the user's */
 	__u64 kernel_frames[BPF_MOST_FRAMES];
@@ -55,7 +65,10 @@ struct bpf_sample {
 /* Fixed before the programs are loaded, so the verifier leaves out what is not needed. */
 struct bpf_plan {
 	__u64 ring_bytes;
+	__u64 hit_period;      /* if it counts hits; 0: automatic */
 	__u32 namespace_inode; /* of pitop's pid namespace */
+	__u32 capture_kinds;   /* a bit for each; any takes the programs WITH_PLANS */
+	__u32 counts_hits;     /* the program runs at each event, and chooses those to sample */
 	__u32 whole_system;
 	__u32 awaited_pid; /* joins the target at its exec; or 0 */
 	__u32 skipped_pid; /* or 0 */
@@ -71,5 +84,6 @@ struct bpf_cgroups {
 };
 
 struct bpf_counts {
-	__u64 lost; /* samples that found the ring full */
+	__u64 lost; /* samples that found the ring full; their weight, where hits are counted */
+	__u64 busy_until; /* for the automatic period */
 };

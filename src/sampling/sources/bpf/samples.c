@@ -1,9 +1,13 @@
 #include "sampling/sources/bpf/samples.h"
 
+#include <errno.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/memory.h"
+#include "os/perf_open.h"
 #include "sampling/sources/bpf/programs.h"
 #include "sampling/sources/perf/decode.h"
 #include "sampling/sources/perf/event_set.h"
@@ -16,6 +20,7 @@ struct bpf_samples {
 	struct source source;
 	struct bpf_programs programs;
 	struct perf_event_set events;
+	int tracepoint; /* one event that holds the program for all CPUs, in their place; or -1 */
 	struct ring_merge notices;
 	struct sample_request request;
 	struct cgroup_watch cgroups;
@@ -64,9 +69,8 @@ static uint64_t refresh(struct source *source)
 static void take_registers(const struct bpf_sample *taken, struct registers *registers)
 {
 #ifdef __x86_64__
-	/* Where struct pt_regs has each of DWARF's registers. */
-	static const uint8_t words[REGISTER_COUNT] = { 10, 12, 11, 5, 13, 14, 4, BPF_WORD_SP, 9,
-						       8,  7,  6,  3, 2,  1,  0, BPF_WORD_PC };
+#define LISTED(word) word,
+	static const uint8_t words[REGISTER_COUNT] = { BPF_DWARF_WORDS(LISTED) };
 
 	for (int i = 0; i < REGISTER_COUNT; i++)
 		registers->value[i] = taken->registers[words[i]];
@@ -82,7 +86,7 @@ static struct event event_of(const struct bpf_samples *self, const struct bpf_sa
 	struct sample_event *sample = &event.sample;
 
 	*sample = (struct sample_event){ self->request.measure, taken->cpu,
-					 self->request.trigger.sample_period,
+					 taken->weight ?: self->request.trigger.sample_period,
 					 .charge_user = self->request.charge_user,
 					 .user = states[taken->user] };
 	if (taken->in_kernel) {
@@ -98,6 +102,8 @@ static struct event event_of(const struct bpf_samples *self, const struct bpf_sa
 	if (sample->user != USER_NONE)
 		take_registers(taken, &sample->registers);
 	sample->stack = (struct stack_copy){ taken->stack, taken->stack_size & ~7U };
+	if (taken->captured_at)
+		sample->captured = (const void *)((const uint8_t *)taken + taken->captured_at);
 	if (taken->frame_chain_count > 1) {
 		sample->stack.frame_chain = (const uint64_t *)taken->frame_chain + 1;
 		sample->stack.frame_chain_length = taken->frame_chain_count - 1;
@@ -148,6 +154,7 @@ static void close_source(struct source *source)
 	struct bpf_samples *self = samples_of(source);
 
 	perf_event_set_close(&self->events);
+	file_close(&self->tracepoint);
 	bpf_programs_close(&self->programs);
 	ring_merge_free(&self->notices);
 	vector_free(&source->fds);
@@ -168,7 +175,31 @@ bool bpf_samples_suit(const struct target *target, const struct sample_request *
 	       (trigger->config == PERF_COUNT_SW_CONTEXT_SWITCHES && trigger->sample_period == 1);
 }
 
-static struct error *open_events(struct bpf_samples *self, const struct target *target)
+/* The program then runs at each hit, in any task. The event itself never counts. */
+static struct error *hook_tracepoint(struct bpf_samples *self)
+{
+	struct perf_event_attr attributes = { .type = PERF_TYPE_TRACEPOINT,
+					      .config = self->request.trigger.config,
+					      .disabled = true };
+
+	self->tracepoint = perf_open_event(&attributes, getpid(), -1, -1);
+	if (self->tracepoint < 0 ||
+	    ioctl(self->tracepoint, PERF_EVENT_IOC_SET_BPF, self->programs.sampler))
+		return error_system(errno,
+				    "this event takes no BPF program of a tracepoint's kind");
+	return NULL;
+}
+
+/* The kernel counts these one by one, so the program can count the target's alone. */
+static bool comes_in_hits(const struct perf_event_attr *trigger)
+{
+	return trigger->type == PERF_TYPE_TRACEPOINT ||
+	       (trigger->type == PERF_TYPE_SOFTWARE && trigger->config != PERF_COUNT_SW_CPU_CLOCK &&
+		trigger->config != PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static struct error *open_events(struct bpf_samples *self, const struct target *target,
+				 uint32_t capture_kinds)
 {
 	const struct sample_request *request = &self->request;
 	struct perf_event_attr attributes = request->trigger;
@@ -177,26 +208,36 @@ static struct error *open_events(struct bpf_samples *self, const struct target *
 		.most_bytes = request->stack_may_grow ? BPF_MOST_STACK_BYTES : request->stack_bytes,
 		.blind_bytes = request->stack_bytes,
 		.follows_frame_chain = request->stack_bytes && MACHINE_WALKS_FRAME_CHAIN,
+		.capture_kinds = capture_kinds,
+		.counts_hits = comes_in_hits(&attributes) && !bpf_samples_suit(target, request),
+		.hit_period = attributes.sample_period,
 	};
 
+	self->programs.on_tracepoint = attributes.type == PERF_TYPE_TRACEPOINT;
 	TRY(bpf_programs_open(&self->programs, target, plan));
 	bpf_programs_set_cgroups(&self->programs, &self->cgroups);
+	if (self->programs.on_tracepoint)
+		return hook_tracepoint(self);
+	if (plan.counts_hits)
+		attributes.sample_period = 1;
 	attributes.sample_type = PERF_SAMPLE_IP | PERF_DECODE_BASICS;
 	attributes.sample_id_all = true;
-	return perf_event_set_open(
-		&self->events, &attributes, &(struct target){ TARGET_SYSTEM },
-		(struct ring_plan){ NOTICE_RING, NOTICE_RING, .program = self->programs.sampler });
+	return perf_event_set_open(&self->events, &attributes, &(struct target){ TARGET_SYSTEM },
+				   (struct ring_plan){ NOTICE_RING, NOTICE_RING,
+						       .cpus = request->cpus,
+						       .program = self->programs.sampler });
 }
 
-struct error *bpf_samples_open(const struct target *target, const struct sample_request *request,
-			       struct source **source)
+static struct error *open_source(const struct target *target, const struct sample_request *request,
+				 uint32_t capture_kinds, struct source **source)
 {
 	struct bpf_samples *self = memory_new(struct bpf_samples);
 
 	self->request = *request;
+	self->tracepoint = -1;
 	self->loss.measure = request->measure;
 	self->cgroups = cgroup_watch_of(target);
-	struct error *error = open_events(self, target);
+	struct error *error = open_events(self, target, capture_kinds);
 
 	if (error) {
 		close_source(&self->source);
@@ -208,4 +249,27 @@ struct error *bpf_samples_open(const struct target *target, const struct sample_
 	vector_push(&self->source.fds, self->programs.ring_fd);
 	*source = &self->source;
 	return NULL;
+}
+
+struct error *bpf_samples_open(const struct target *target, const struct sample_request *request,
+			       struct source **source)
+{
+	return open_source(target, request, 0, source);
+}
+
+struct error *bpf_capturing_open(const struct target *target, const struct sample_request *request,
+				 struct source **source)
+{
+	const struct perf_event_attr *trigger = &request->trigger;
+
+	if (geteuid())
+		return error_new("a BPF program reads the language's, which needs root");
+	if (trigger->precise_ip)
+		return error_new("a precise sample is written by the processor itself");
+	if (comes_in_hits(trigger) && trigger->freq)
+		return error_new("this event counts in leaps, which BPF does not see");
+	if (trigger->type == PERF_TYPE_TRACEPOINT &&
+	    (trigger->exclude_user || trigger->exclude_kernel))
+		return error_new("BPF cannot hold a tracepoint to user or kernel mode");
+	return open_source(target, request, target->plans->kinds, source);
 }

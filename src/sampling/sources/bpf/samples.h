@@ -13,3 +13,7 @@ bool bpf_samples_suit(const struct target *target, const struct sample_request *
 
 struct error *bpf_samples_open(const struct target *target, const struct sample_request *request,
 			       struct source **source);
+
+/* The same for nearly any event, with the captures of the kinds that the target's plans have. */
+struct error *bpf_capturing_open(const struct target *target, const struct sample_request *request,
+				 struct source **source);

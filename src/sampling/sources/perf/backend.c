@@ -119,8 +119,9 @@ static bool open_in_kernel(const struct target *target, const struct sample_requ
 	return !error;
 }
 
-struct error *perf_samples_open(const struct target *target, const struct sample_request *asked,
-				struct source **source)
+/* Says what each sample is to hold. */
+static struct sample_request complete_request(const struct target *target,
+					      const struct sample_request *asked)
 {
 	struct sample_request request = *asked;
 	struct perf_event_attr *attributes = &request.trigger;
@@ -149,15 +150,40 @@ struct error *perf_samples_open(const struct target *target, const struct sample
 	 * The kernel then reports the CPU time of each thread that ends, even one with no sample.
 	 */
 	attributes->inherit_stat = request.counts_cpu_time && target->kind != TARGET_SYSTEM;
-	if (automatic)
-		return open_ladder(target, &request, source);
-	if (!open_in_kernel(target, &request, source))
-		TRY(open_steady(target, &request, source));
-	bool sees_kernel = !attributes->exclude_kernel && !(*source)->user_only;
+	return request;
+}
 
+static struct error *add_idle_work(const struct target *target,
+				   const struct sample_request *request, struct source **source)
+{
+	const struct perf_event_attr *attributes = &request->trigger;
+	bool sees_kernel = !attributes->exclude_kernel && !(*source)->user_only;
 	/* The work of idle CPUs is in no cgroup. */
 	return target->kind == TARGET_SYSTEM && !target->cgroup && attributes->exclude_idle &&
 			       sees_kernel ?
-		       idle_work_add(&request, source) :
+		       idle_work_add(request, source) :
 		       NULL;
+}
+
+struct error *perf_samples_open(const struct target *target, const struct sample_request *asked,
+				struct source **source)
+{
+	struct sample_request request = complete_request(target, asked);
+
+	if (!request.trigger.sample_period)
+		return open_ladder(target, &request, source);
+	if (!open_in_kernel(target, &request, source))
+		TRY(open_steady(target, &request, source));
+	return add_idle_work(target, &request, source);
+}
+
+struct error *perf_capturing_open(const struct target *target, const struct sample_request *asked,
+				  struct source **source)
+{
+	struct sample_request request = complete_request(target, asked);
+
+	if (request.stack_may_grow)
+		request.stack_bytes = LARGEST_STACK_COPY_KB * KB;
+	TRY(bpf_capturing_open(target, &request, source));
+	return add_idle_work(target, &request, source);
 }

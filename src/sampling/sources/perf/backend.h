@@ -6,3 +6,5 @@
 struct error *perf_tasks_open(const struct target *target, struct source **source);
 struct error *perf_samples_open(const struct target *target, const struct sample_request *asked,
 				struct source **source);
+struct error *perf_capturing_open(const struct target *target, const struct sample_request *asked,
+				  struct source **source);

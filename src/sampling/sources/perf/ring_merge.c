@@ -27,7 +27,7 @@ static uint64_t choose_oldest(struct ring_merge *merge)
 	for (size_t i = 1; i < merge->rings->count; i++)
 		if (merge->times[i] < merge->times[merge->oldest])
 			merge->oldest = i;
-	return merge->times[merge->oldest];
+	return merge->rings->count ? merge->times[merge->oldest] : TIME_NEVER;
 }
 
 uint64_t ring_merge_refresh(struct ring_merge *merge)

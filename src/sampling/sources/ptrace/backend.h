@@ -15,8 +15,8 @@ struct error *ptrace_samples_open(const struct target *target, const struct samp
 
 /*
  * A source that samples single threads beside another back end, which tells of their mappings. An
- * EVENT_HANDOVER comes before a thread's first sample and after its last. A thread that may not be
- * traced gives neither.
+ * EVENT_HANDOVER comes before a thread's first sample and when its visits end. They end with an
+ * EVENT_STOPS_REFUSED instead if it may not be traced.
  */
 struct error *ptrace_visits_open(const struct target *target, const struct sample_request *request,
 				 struct source **source);

@@ -8,13 +8,6 @@
 /* In a row. A single refusal may only mean that another tracer was there for a moment. */
 #define MOST_REFUSALS 8
 
-static bool tell_of_handover(struct tracing *tracing, const struct tracee *tracee, bool to_stops)
-{
-	return channel_put(&tracing->link->samples,
-			   (struct event){ EVENT_HANDOVER, tracee->id.pid, tracee->id.tid,
-					   .to_stops = to_stops });
-}
-
 void visits_obey(struct tracing *tracing, const struct order *order)
 {
 	struct task_id id = order->question.thread;
@@ -38,7 +31,9 @@ void visits_begin(struct tracing *tracing, struct tracee *tracee)
 {
 	tracee->charged = tracee->counts;
 	tracee->drawn_until = tracee->counts.cpu_time;
-	tracee->visits.have_begun = tell_of_handover(tracing, tracee, true);
+	tracee->visits.have_begun = channel_put(
+		&tracing->link->samples,
+		(struct event){ EVENT_HANDOVER, tracee->id.pid, tracee->id.tid, .to_stops = true });
 }
 
 void visits_end_at_exec(struct tracing *tracing, uint32_t former_tid, uint32_t pid)
@@ -58,10 +53,12 @@ void visits_sweep(struct tracing *tracing)
 	for (size_t i = tracing->tracees.count; i--;) {
 		struct tracee *tracee = tracing->tracees.items[i];
 		const struct visits *visits = &tracee->visits;
+		struct event end = { visits->are_over ? EVENT_HANDOVER : EVENT_STOPS_REFUSED,
+				     tracee->id.pid, tracee->id.tid };
 
 		if (tracee->is_detached &&
 		    (visits->are_over || visits->refusals >= MOST_REFUSALS) &&
-		    (!visits->have_begun || tell_of_handover(tracing, tracee, false)))
+		    channel_put(&tracing->link->samples, end))
 			tracees_remove(tracing, tracee);
 	}
 	if (!tracing->tracees.count)
