@@ -86,14 +86,14 @@ Test(python, has_its_true_shares_through_ptrace)
 	check_shares(true);
 }
 
-Test(python, is_read_in_a_container_that_runs_already)
+Test(python, is_read_stripped_in_a_container_that_runs_already)
 {
 	if (geteuid() || shell("unshare --pid --fork --mount-proc true").status)
 		cr_skip_test("namespaces cannot be made");
 	/* Outside, the interpreter's path leads nowhere. */
 	struct job container = job_start(
 		"mkdir inside && exec unshare --pid --fork --mount-proc sh -c 'set -e; "
-		"python=$(realpath $0); mount -t tmpfs none inside; cp $python inside/python3; "
+		"python=$(realpath $0); mount -t tmpfs none inside; strip -o inside/python3 $python; "
 		"PYTHONHOME=${python%%/bin/*} exec inside/python3 \"$@\"' %s 2 wait",
 		python("shares.py"));
 

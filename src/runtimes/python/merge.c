@@ -171,6 +171,7 @@ static void mark_wait_for_gil(struct python_place *place, struct python_place *e
 
 void python_stack_merge(struct python_stack *stack)
 {
+	vector_reserve(&stack->places, 1);
 	struct python_place *first = stack->places.items, *end = first + stack->places.count;
 
 	stack->outer_frames = 0;
