@@ -12,22 +12,55 @@ static bool is_v8_code(const struct v8_callers *callers, uint64_t address)
 
 /*
  * Instructions can mislead here, since V8 pops return addresses and jumps through registers. A rule
- * is believed if it finds a return address in code, and does not lead past the nearest frame.
+ * is believed if it returns into code with a frame above it, and skips no frame on the way.
  */
-static bool is_credible(struct address_space *space, const struct frame_state *frame,
+static bool is_credible(const struct v8_callers *callers, const struct frame_state *frame,
 			const struct unwind_rule *rule)
 {
-	const uint64_t *registers = frame->registers.value;
-	uint64_t cfa, returns;
+	const uint64_t *before = frame->registers.value;
+	struct frame_state caller = *frame;
+	const uint64_t *after = caller.registers.value;
+	uint64_t pointer, saved, returns;
 
-	if (!rule || rule->kind != RULE_STEP || rule->cfa_expression.count ||
-	    !frame_register(frame, rule->cfa_register, &cfa))
+	if (!rule || rule->kind != RULE_STEP || !unwind_step(rule, &caller))
 		return false;
-	cfa += rule->cfa_offset;
-	return (registers[REGISTER_FP] < registers[REGISTER_SP] ||
-		cfa <= registers[REGISTER_FP] + 2 * sizeof(cfa)) &&
-	       frame_read(frame, cfa - sizeof(cfa), &returns) &&
-	       address_space_resolve(space, &returns);
+	returns = after[REGISTER_PC];
+	if (!is_v8_code(callers, returns))
+		return address_space_resolve(callers->space, &returns) &&
+		       (before[REGISTER_FP] < before[REGISTER_SP] ||
+			after[REGISTER_SP] <= before[REGISTER_FP] + callers->framed.cfa_offset);
+	return frame_register(&caller, REGISTER_FP, &pointer) && pointer >= after[REGISTER_SP] &&
+	       (pointer == before[REGISTER_FP] ||
+		(frame_read(frame, before[REGISTER_FP], &saved) && pointer == saved));
+}
+
+static bool has_return_on_top(const struct v8_callers *callers, const struct frame_state *frame)
+{
+	uint64_t top;
+
+	return frame_read(frame, frame->registers.value[REGISTER_SP], &top) &&
+	       is_v8_code(callers, top);
+}
+
+/* Baseline code has no frame at its first call, which goes to the built-in that makes one. */
+static const struct unwind_rule *calling_rule(struct v8_callers *callers,
+					      const struct frame_state *frame,
+					      const struct binary *binary, uint64_t address)
+{
+	enum {
+		FIRST_CALL_ENDS = 24
+	};
+
+	if (!binary->anonymous ||
+	    frame->registers.value[REGISTER_SP] != frame->stack_start + V8_WORD ||
+	    !has_return_on_top(callers, frame))
+		return &callers->framed;
+	const struct v8_code *code = v8_codes_find(callers->codes, address, callers->generated.now);
+
+	return code && code->kind == V8_CODE_BASELINE &&
+			       address - code->header.start < FIRST_CALL_ENDS ?
+		       &callers->frameless :
+		       &callers->framed;
 }
 
 /*
@@ -43,14 +76,11 @@ static const struct unwind_rule *executing_rule(struct v8_callers *callers,
 		binary->anonymous ?
 			generated_code_rule(&callers->generated, space, frame, &callers->framed) :
 			binary_rule(binary, binary_site(binary, address), false);
-	uint64_t top;
 
-	if (is_credible(space, frame, rule))
+	if (is_credible(callers, frame, rule))
 		return rule;
-	if (!binary->anonymous && frame_read(frame, frame->registers.value[REGISTER_SP], &top) &&
-	    is_v8_code(callers, top))
-		return &callers->frameless;
-	return &callers->framed;
+	return !binary->anonymous && has_return_on_top(callers, frame) ? &callers->frameless :
+									 &callers->framed;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the walker's interface
@@ -65,8 +95,9 @@ static enum walk_result step(struct frame_walker *walker, struct frame_state *fr
 	if (!frame->stack.size ||
 	    (!binary->anonymous && !v8_image_has_builtin(callers->image, binary, address)))
 		return WALK_NOT_OWN;
-	const struct unwind_rule *rule =
-		frame->in_call ? &callers->framed : executing_rule(callers, frame, binary, address);
+	const struct unwind_rule *rule = frame->in_call ?
+						 calling_rule(callers, frame, binary, address) :
+						 executing_rule(callers, frame, binary, address);
 
 	if (!unwind_step(rule, frame)) {
 		*wanted = registers[REGISTER_FP] + callers->framed.cfa_offset;

@@ -6,12 +6,13 @@
 
 #include "runtimes/v8/stack.h"
 
-/* Set the reader of `generated` in a zeroed one, and call v8_callers_init(). */
+/* Set `codes` and the reader of `generated` in a zeroed one, and call v8_callers_init(). */
 struct v8_callers {
 	struct generated_code generated;
 	struct frame_walker walker;
 	struct address_space *space;
 	const struct v8_image *image;
+	struct v8_codes *codes;
 	struct unwind_rule framed;
 	struct unwind_rule frameless; /* the return address is on top of the stack */
 };

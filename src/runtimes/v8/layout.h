@@ -49,6 +49,6 @@ bool v8_layout_load(struct v8_layout *layout, struct v8_symbols *symbols);
 static inline struct v8_plan v8_layout_plan(const struct v8_layout *layout)
 {
 	return (struct v8_plan){ layout->function_shared, layout->shared_script,
-				 layout->shared_flags + V8_LITERAL_AFTER_FLAGS, layout->types.script,
-				 layout->types.debug_info };
+				 layout->shared_flags + V8_LITERAL_AFTER_FLAGS,
+				 layout->types.script, layout->types.debug_info };
 }

@@ -81,6 +81,7 @@ static void attach(struct runtime_instance *instance)
 	v8->memory = NO_PROCESS_MEMORY;
 	v8->heap = (struct v8_heap){ layout, read_memory };
 	v8->callers.generated.reader.read = read_code;
+	v8->callers.codes = &v8->codes;
 	v8->functions.heap = &v8->heap;
 	v8->codes.functions = &v8->functions;
 	vector_for_each(code, &instance->process->space->mappings)
