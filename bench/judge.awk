@@ -19,7 +19,7 @@ BEGIN {
 	for (i = 2; i <= depth && !whole; i++)
 		whole = frames[i] ~ start
 	complete += whole * samples
-	if (frames[depth] ~ /^\[unknown\]$|^Function at 0x.* not found$/)
+	if (frames[depth] ~ /^\[unknown\]$|^Function at 0x.* not found$|^\[generated code at /)
 		next
 	placed += samples
 	if (frames[depth] !~ /\+0x[0-9a-f]+$/)

@@ -34,6 +34,7 @@ static struct flag_description descriptions[FLAG_COUNT] = {
 	[FLAG_UNDER] = { "under", 0, "FUNCTION", "only stacks that have this function" },
 	[FLAG_MEASURE] = { "measure", 0, "NAME" },
 	[FLAG_NO_INLINE] = { "no-inline", 0, NULL, "charge inlined functions to their callers" },
+	[FLAG_NATIVE] = { "native", 0, NULL, "show the interpreters' own frames too" },
 	[FLAG_GROUP] = { "group", 0, "BY" },
 	[FLAG_TOP] = { "top", 0, "N", "only the first N rows" },
 	[FLAG_FAIL_ABOVE] = { "fail-above", 0, "PCT",
@@ -260,6 +261,7 @@ struct error *arguments_parse(struct arguments *arguments, char **argv, int firs
 	arguments->scope.under = arguments->text[FLAG_UNDER];
 	arguments->scope.measure = arguments->text[FLAG_MEASURE];
 	arguments->scope.no_inline = arguments->given & FLAG(NO_INLINE);
+	arguments->scope.native = arguments->given & FLAG(NATIVE);
 	return NULL;
 }
 

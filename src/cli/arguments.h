@@ -25,6 +25,7 @@ enum flag {
 	FLAG_UNDER,
 	FLAG_MEASURE,
 	FLAG_NO_INLINE,
+	FLAG_NATIVE,
 	FLAG_GROUP,
 	FLAG_TOP,
 	FLAG_FAIL_ABOVE,
@@ -57,7 +58,7 @@ typedef VECTOR(const char *) operand_list;
 	(FLAG(ALL) | FLAG(PID) | FLAG(CGROUP) | FLAG(DURATION) | FLAGS_FOR_SETTINGS)
 #define FLAGS_FOR_SCOPE                                                                         \
 	(FLAG(FROM) | FLAG(TO) | FLAG(THREAD) | FLAG(BINARY) | FLAG(FUNCTION) | FLAG(MEASURE) | \
-	 FLAGS_FOR_FILTERS | FLAG(UNDER) | FLAG(NO_INLINE))
+	 FLAGS_FOR_FILTERS | FLAG(UNDER) | FLAG(NO_INLINE) | FLAG(NATIVE))
 
 /* NULL unless the flag is an option of the set. */
 const struct flag_description *flag_in(flag_set set, enum flag flag);

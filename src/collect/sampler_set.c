@@ -104,7 +104,7 @@ static void configure_collector(struct sampler_set *set)
 	set->collector->stacks.cuts.setting_bytes = set->content.stack_bytes;
 	set->collector->stacks.user.symbols_only = !set->settings.general.debug_info;
 	set->collector->stacks.runtimes.host.enabled = binaries;
-	set->collector->stacks.runtimes.host.reads_languages = true;
+	runtimes_read_languages(&set->collector->stacks.runtimes, set->content.has_languages);
 	set->collector->native_tasks = set->content.native_tasks;
 	collector_list_binaries(set->collector, set->sampling && binaries);
 	/* So that the plans hold from the first sample. All of a system would take too long. */

@@ -6,7 +6,10 @@ uint32_t stacks_native_frame(struct stacks *stacks, const struct stack_frame *na
 {
 	struct site *site = &native->binary->sites.items[native->site];
 
-	if (site->label == NO_ID)
+	if (site->label == NO_ID && native->kind == FRAME_GENERATED)
+		site->label = regions_frame(&stacks->runtimes.host.regions, stacks->recorder,
+					    stacks->space, native->binary, site->address);
+	else if (site->label == NO_ID)
 		site->label = user_names_frame(&stacks->user, stacks->recorder, native->binary,
 					       site->address);
 	return site->label;
@@ -77,6 +80,7 @@ static void add_user_frames(struct stacks *stacks, struct process *process,
 			vector_push(frames, TRUNCATED_FRAME);
 		return;
 	}
+	stacks->space = &process->space;
 	process->for_runtimes.captured = own_capture(&process->for_runtimes, sample);
 	struct generated_code *generated =
 		runtimes_begin_sample(&stacks->runtimes, &process->for_runtimes, &for_runtimes);

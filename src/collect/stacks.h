@@ -14,6 +14,7 @@ struct stacks {
 	struct recorded_system *recorded; /* names the kernel of a file's events; else NULL */
 	struct cut_stacks cuts;
 	struct unwound_stack unwound;
+	const struct address_space *space; /* of the sample at hand */
 	id_vector frames;
 	struct kernel_names kernel;
 	struct map64 kernel_frames, stray_frames, guest_frames; /* by address */

@@ -36,9 +36,12 @@ uint32_t listing_file(struct listing *listing, const char *path)
 const struct listed_file *listing_read_file(struct listing *listing, uint32_t index)
 {
 	struct listed_file *file = &listing->files.items[index];
-	AUTO_ERROR struct error *error =
-		file->was_read ? NULL :
-				 origin_read_source(&listing->origin, file->path, &file->lines);
+
+	if (file->was_read)
+		return file;
+	AUTO_ERROR struct error *error = profile_function_is_native(listing->origin.profile, listing->function) ?
+		origin_read_source(&listing->origin, file->path, &file->lines) :
+		origin_read_script(&listing->origin, file->path, &file->lines, &file->is_doubtful);
 
 	if (error)
 		file->why_not = text_make_safe(error_on_one_line(error));
@@ -206,10 +209,14 @@ const struct listed_instruction *listing_instruction_at(const struct listing *li
 }
 
 void listing_open(struct listing *listing, const struct profile *profile, uint32_t function,
-		  const char *path_map)
+		  uint32_t thread, const char *path_map)
 {
 	*listing = (struct listing){ .function = function,
 				     .budget.spent = DEBUG_INFO_MOST_BYTES - MIB(MOST_DWARF_MIB) };
+	if (!profile_function_is_native(profile, function)) {
+		origin_open_script(&listing->origin, profile, thread, path_map);
+		return;
+	}
 	origin_open(&listing->origin, profile, profile_function_binary(profile, function),
 		    path_map);
 	const struct binary *binary = listing->origin.binary;

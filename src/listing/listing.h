@@ -18,6 +18,7 @@ struct listed_file {
 	const char *path;
 	text_list lines;
 	bool was_read;
+	bool is_doubtful; /* it has changed since its process started */
 	char *why_not; /* why it has no lines */
 };
 
@@ -37,8 +38,9 @@ struct listing {
 	bool left_out_code;
 };
 
+/* A language's function has no instructions, and finds its files through a thread that ran it. */
 void listing_open(struct listing *listing, const struct profile *profile, uint32_t function,
-		  const char *path_map);
+		  uint32_t thread, const char *path_map);
 
 /* Adds the parts of the function that hold these places: cold ones, or more inlined copies. */
 void listing_cover(struct listing *listing, const place_sums *places);

@@ -14,6 +14,7 @@
 #define LARGEST_SOURCE (32 << 20)
 #define LONGEST_LINE 1000
 #define TAB_WIDTH 4
+#define WHERE_ELSE "; the setting general.source_paths says where else to look"
 
 /* Adds what each FROM=TO of the map makes of the path. An empty FROM takes relative paths. */
 static void add_mapped_paths(text_list *places, const char *map, const char *path)
@@ -137,6 +138,13 @@ void origin_open(struct origin *origin, const struct profile *profile, uint32_t 
 		origin->why_not = text_copy("this code was in memory only, and has no file");
 }
 
+void origin_open_script(struct origin *origin, const struct profile *profile, uint32_t thread,
+			const char *path_map)
+{
+	*origin = (struct origin){ profile, text_copy(path_map) };
+	script_origin_open(&origin->script, profile, thread);
+}
+
 static char *printable_line(const char *line, size_t length)
 {
 	char text[LONGEST_LINE + TAB_WIDTH + 1];
@@ -202,6 +210,13 @@ static struct error *read_lines(const char *path, int fd, text_list *lines)
 	return NULL;
 }
 
+static struct error *not_found(const char *path, int reason)
+{
+	if (reason == EINVAL || reason == EISDIR)
+		return error_new("%s is not a source file", path);
+	return error_append(error_system(reason, "%s", path), WHERE_ELSE);
+}
+
 struct error *origin_read_source(const struct origin *origin, const char *path, text_list *lines)
 {
 	AUTO_TEXT_LIST text_list places = { 0 };
@@ -222,15 +237,35 @@ struct error *origin_read_source(const struct origin *origin, const char *path, 
 		if (fd >= 0)
 			return check_source(origin, *place, fd) ?: read_lines(*place, fd, lines);
 	}
-	if (reason == EINVAL || reason == EISDIR)
-		return error_new("%s is not a source file", path);
-	return error_append(error_system(reason, "%s", path),
-			    "; the setting general.source_paths says where else to look");
+	return not_found(path, reason);
+}
+
+struct error *origin_read_script(const struct origin *origin, const char *path, text_list *lines,
+				 bool *is_doubtful)
+{
+	AUTO_TEXT_LIST text_list places = { 0 };
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
+
+	add_mapped_paths(&places, origin->path_map, path);
+	for (size_t i = 0; fd < 0 && i < places.count; i++)
+		fd = file_open_regular(places.items[i]);
+	if (fd < 0 && *path != '/' && (!*path || *path == '<' || strchr(path, ':')))
+		return error_new("this code was not loaded from a file");
+	if (fd < 0 && origin->script.why_elsewhere)
+		return error_new("%s %s" WHERE_ELSE, path, origin->script.why_elsewhere);
+	if (fd < 0 && (fd = script_origin_find(&origin->script, path)) < 0)
+		return not_found(path, errno);
+	if (fstat(fd, &status) || !is_stored(fd) || !status.st_size)
+		return not_found(path, EINVAL);
+	TRY(script_origin_check(&origin->script, path, &status, is_doubtful));
+	return read_lines(path, fd, lines);
 }
 
 void origin_close(struct origin *origin)
 {
 	binary_free(origin->binary);
+	script_origin_close(&origin->script);
 	free(origin->path_map);
 	free(origin->why_not);
 	free(origin->root);

@@ -13,13 +13,22 @@ static const char *file_of(const struct profile *profile, uint32_t function)
 	return profile_string(profile, profile->functions.items[function].file);
 }
 
+char *duplicate_names_start(const struct profile *profile, uint32_t function)
+{
+	uint64_t start = profile->functions.items[function].start;
+
+	if (profile_function_is_native(profile, function))
+		return text_format("0x%" PRIx64, start);
+	return text_format("%s:%" PRIu64, file_base_name(file_of(profile, function)), start);
+}
+
 static const char *longer_variant(struct profile *profile, uint32_t function)
 {
 	const struct function_record *record = &profile->functions.items[function];
 
 	if (record->naming == FUNCTION_INLINED)
 		return file_of(profile, function);
-	AUTO_FREE char *start = text_format("0x%" PRIx64, record->start);
+	AUTO_FREE char *start = duplicate_names_start(profile, function);
 
 	return intern_copy(&profile->texts, start);
 }

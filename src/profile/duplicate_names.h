@@ -23,4 +23,7 @@ struct duplicate_names {
 /* Takes in the functions that the profile has gained. */
 void duplicate_names_update(struct profile *profile);
 
+/* Where a function starts: "0x1a40", or in a language "cart.py:12". The caller frees it. */
+char *duplicate_names_start(const struct profile *profile, uint32_t function);
+
 void duplicate_names_free(struct duplicate_names *names);

@@ -37,6 +37,27 @@ bool frames_is_hidden(const struct profile *profile, struct stack_record stack)
 	return stack.is_dispatch && !profile->shows_dispatch && stack.parent != EMPTY_STACK;
 }
 
+bool frames_shows_dispatch(const struct profile *profile)
+{
+	return profile->shows_dispatch;
+}
+
+uint32_t frames_shown_stack(const struct profile *profile, uint32_t stack)
+{
+	while (frames_is_hidden(profile, profile->stacks.items[stack]))
+		stack = profile->stacks.items[stack].parent;
+	return stack;
+}
+
+bool frames_hide_function(const struct profile *profile, uint32_t function)
+{
+	vector_for_each(stack, &profile->stacks)
+		if (frames_is_hidden(profile, *stack) &&
+		    profile->names.items[stack->frame].function == function)
+			return true;
+	return false;
+}
+
 /* In two steps, since the second needs what the first has fetched. */
 static void prefetch_for_stacks(const struct profile *profile, size_t next)
 {
@@ -111,7 +132,7 @@ void frames_show_dispatch(struct profile *profile, bool show)
 	if (profile->shows_dispatch == show)
 		return;
 	profile->shows_dispatch = show;
-	profile->revision++;
+	profile->revision += profile->revision > 0;
 	call_tree_reset(&profile->tree);
 	grow_tree(profile, profile->stacks.count);
 }

@@ -31,3 +31,11 @@ void frames_show_dispatch(struct profile *profile, bool show);
 
 /* Whether tables leave out the stack's last frame. They never leave out a root. */
 bool frames_is_hidden(const struct profile *profile, struct stack_record stack);
+
+bool frames_shows_dispatch(const struct profile *profile);
+
+/* The stack without the hidden frames at its end. Its last frame counts as the executing one. */
+uint32_t frames_shown_stack(const struct profile *profile, uint32_t stack);
+
+/* Whether a frame of the function is hidden in some stack. */
+bool frames_hide_function(const struct profile *profile, uint32_t function);

@@ -170,6 +170,14 @@ bool profile_has_inlined_calls(const struct profile *profile)
 	return profile->inlines.count > NOT_INLINED + 1;
 }
 
+bool profile_has_languages(const struct profile *profile)
+{
+	vector_for_each(binary, &profile->binaries)
+		if (binary->language != LANGUAGE_NATIVE)
+			return true;
+	return false;
+}
+
 bool profile_inlines_are_folded(const struct profile *profile)
 {
 	return profile->inlines_folded;

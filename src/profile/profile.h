@@ -123,7 +123,8 @@ bool profile_stack_is_unsampled(const struct profile *profile, uint32_t stack);
 
 const char *profile_function_name(const struct profile *profile, uint32_t function);
 
-/* What tells it from others of its name in its binary: "util.c", "0x1a40"; or NULL. */
+/* What tells it from others of its name in its binary: "util.c", "0x1a40", "cart.py:12"; or NULL.
+ */
 const char *profile_function_variant(const struct profile *profile, uint32_t function);
 
 /* The function that stands for the inlined copies of one that has code of its own, or NO_ID. */
@@ -164,6 +165,20 @@ static inline enum binary_kind profile_binary_kind(const struct profile *profile
 {
 	return profile_binary(profile, binary)->kind;
 }
+
+static inline enum language profile_function_language(const struct profile *profile,
+						      uint32_t function)
+{
+	return profile_binary(profile, profile_function_binary(profile, function))->language;
+}
+
+static inline bool profile_function_is_native(const struct profile *profile, uint32_t function)
+{
+	return profile_function_language(profile, function) == LANGUAGE_NATIVE;
+}
+
+/* Whether any of its functions is not native. */
+bool profile_has_languages(const struct profile *profile);
 
 /* Its name for tables, in which the binary of [truncated] needs a name too. */
 static inline const char *profile_binary_label(const struct profile *profile, uint32_t binary)

@@ -99,6 +99,7 @@ struct error *scope_resolve(struct scope *scope, struct profile *profile,
 	struct interval interval = { 0 };
 
 	frames_fold_inlines(profile, words->no_inline);
+	frames_show_dispatch(profile, words->native);
 	TRY(resolve_interval(profile, words, &interval));
 	uint32_t measure = lookup_measure(profile, words->measure, interval);
 
@@ -206,6 +207,19 @@ static void add_naming_caveats(const struct scope *scope, text_list *caveats)
 						 spelling));
 }
 
+static void add_hidden_function(const struct scope *scope, text_list *caveats)
+{
+	const struct profile *profile = scope->selection.profile;
+	uint32_t function = scope->function == NO_ID && scope->under.count ? scope->under.items[0] :
+									     scope->function;
+
+	if (function != NO_ID && frames_hide_function(profile, function))
+		vector_push(caveats,
+			    text_format("%s is hidden where it is an interpreter's dispatch; "
+					"--native shows it",
+					profile_function_name(profile, function)));
+}
+
 static void add_fact_caveats(const struct profile *profile, text_list *caveats)
 {
 	for (const struct fact *fact = fact_table; fact->key; fact++) {
@@ -243,6 +257,7 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 					       "stacks are counted for their callers"));
 	add_other_events(selection, measure, caveats);
 	add_naming_caveats(scope, caveats);
+	add_hidden_function(scope, caveats);
 	add_blind_spots(selection, caveats);
 	add_fact_caveats(profile, caveats);
 }

@@ -9,7 +9,7 @@ struct scope_words {
 	VECTOR(const char *) threads, binaries;
 	VECTOR(struct dimension_word) dimensions;
 	dimension_id grouping;
-	bool no_inline;
+	bool no_inline, native;
 };
 
 struct scope {

@@ -3,11 +3,19 @@
 #include "base/file.h"
 #include "symbols/names/code_name.h"
 
+/* An ECMAScript module goes by its URL. */
+static const char *source_of(const struct language_function *function)
+{
+	const char *source = function->source;
+
+	return source && text_starts_with(source, "file:///") ? source + strlen("file://") : source;
+}
+
 static struct binary_record binary_of(struct recorder *recorder, enum language language,
 				      const struct language_function *function)
 {
 	struct binary_record binary = { .kind = BINARY_USER, .language = language };
-	const char *source = function->source;
+	const char *source = source_of(function);
 
 	if (function->package) {
 		binary.name = recorder_string(recorder, *function->package ? function->package :
@@ -40,7 +48,7 @@ static uint32_t define_function(const struct runtime_instance *self,
 	record.binary = recorder_binary_of(recorder,
 					   binary_of(recorder, self->runtime->language, function));
 	record.name = recorder_string(recorder, function->name);
-	record.file = recorder_string(recorder, function->source);
+	record.file = recorder_string(recorder, source_of(function));
 	return recorder_function_of(recorder, record);
 }
 

@@ -2,7 +2,9 @@
 
 #include "runtimes/jvm/jvm.h"
 #include "runtimes/perf_map/perf_map.h"
+#include "runtimes/plan.h"
 #include "runtimes/python/python.h"
+#include "runtimes/unread/unread.h"
 #include "runtimes/v8/v8.h"
 
 #ifdef WITH_TOY_RUNTIME
@@ -19,6 +21,7 @@ static const struct runtime *const registry[] = {
 	&v8_runtime,
 	&live_perf_map_runtime,
 	&recorded_perf_map_runtime,
+	&unread_runtime,
 };
 
 static void *shared_state(struct runtimes *runtimes, size_t row)
@@ -98,15 +101,9 @@ struct generated_code *runtimes_begin_sample(struct runtimes *runtimes,
 
 	runtimes_examine(runtimes, process);
 	for (struct runtime_instance *at = process->instances; at; at = at->next) {
-		/* Generated code is unwound by its instructions even where it is not to be named.
-		 */
-		bool takes_part =
-			at->runtime->language == LANGUAGE_NATIVE || at->host->reads_languages;
-
 		at->sample = sample;
-		struct generated_code *code = takes_part && at->runtime->begin_sample ?
-						      at->runtime->begin_sample(at, sample->time) :
-						      NULL;
+		struct generated_code *code =
+			at->runtime->begin_sample ? at->runtime->begin_sample(at, sample->time) : NULL;
 
 		generated = generated ?: code;
 	}
@@ -139,18 +136,44 @@ static void free_instance(struct runtime_instance *instance)
 	free(instance);
 }
 
+/* Takes the instance that `place` points to out of both of its lists, and frees it. */
+static void remove_instance(struct runtimes *runtimes, struct runtime_instance **place)
+{
+	struct runtime_instance *instance = *place;
+
+	catch_up(instance, true);
+	struct runtime_instance *moved = runtimes->instances.items[--runtimes->instances.count];
+
+	moved->index = instance->index;
+	runtimes->instances.items[moved->index] = moved;
+	*place = instance->next;
+	free_instance(instance);
+}
+
 void runtimes_detach(struct runtimes *runtimes, struct runtime_process *process)
 {
-	for (struct runtime_instance *instance; (instance = process->instances);) {
-		struct runtime_instance *moved =
-			runtimes->instances.items[--runtimes->instances.count];
+	while (process->instances)
+		remove_instance(runtimes, &process->instances);
+}
 
-		moved->index = instance->index;
-		runtimes->instances.items[moved->index] = moved;
-		process->instances = instance->next;
-		catch_up(instance, true);
-		free_instance(instance);
-	}
+static void detach_language(struct runtimes *runtimes, struct runtime_instance *instance)
+{
+	struct runtime_process *process = instance->process;
+	struct runtime_instance **place = &process->instances;
+
+	while (*place != instance)
+		place = &(*place)->next;
+	runtime_withdraw_plan(instance, process->plan.kind);
+	process->examined_for = 0;
+	remove_instance(runtimes, place);
+}
+
+void runtimes_read_languages(struct runtimes *runtimes, bool on)
+{
+	for (size_t i = runtimes->instances.count; !on && i-- > 0;)
+		if (runtimes->instances.items[i]->runtime->language != LANGUAGE_NATIVE)
+			detach_language(runtimes, runtimes->instances.items[i]);
+	runtimes->host.reads_languages = on;
 }
 
 void runtimes_explain(const struct runtimes *runtimes, text_list *warnings)
@@ -171,4 +194,6 @@ void runtimes_free(struct runtimes *runtimes)
 	}
 	vector_free(&runtimes->instances);
 	vector_free(&runtimes->shared);
+	hint_list_free(&runtimes->host.hints);
+	regions_free(&runtimes->host.regions);
 }

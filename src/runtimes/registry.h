@@ -10,6 +10,9 @@ struct runtimes {
 	VECTOR(struct runtime_instance *) instances;
 };
 
+/* Off, the languages' runtimes are detached, so that nothing more is read for them. */
+void runtimes_read_languages(struct runtimes *runtimes, bool on);
+
 /* The process has mapped the binary. */
 void runtimes_notice(struct runtimes *runtimes, struct runtime_process *process,
 		     struct binary *binary);

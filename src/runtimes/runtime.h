@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "capture/captured.h"
 #include "profile/recorder.h"
+#include "runtimes/hint_list.h"
+#include "runtimes/regions.h"
 #include "unwind/unwinder.h"
 
 /* The binary of generated code that has a name. */
@@ -39,8 +41,10 @@ struct runtime_host {
 	void (*name_thread)(struct runtime_host *host, uint32_t pid, uint32_t tid,
 			    const char *name);
 
-	/* For language_frames.c and hints.c. */
+	/* What runtimes share. */
 	struct cached_id unnamed_frames[LANGUAGE_COUNT];
+	struct hint_list hints;
+	struct code_regions regions;
 };
 
 /* A sample of any measure, a wait's too, while its frames are translated. */
@@ -58,6 +62,8 @@ struct runtime_process {
 	char *const *command;	     /* points to NULL while the command line is unknown */
 	const uint64_t *ended;	     /* points to TIME_NEVER while it runs */
 
+	bool has_perf_map; /* for hints.h */
+
 	/* For plan.h. */
 	struct capture_label plan;
 	const struct captured *captured;
@@ -74,14 +80,14 @@ struct runtime_instance {
 	struct runtime_process *process;
 	void *shared;			     /* the runtime's state for all its processes */
 	const struct runtime_sample *sample; /* from `begin_sample` to the last `translate` */
+	struct cached_id hint; /* for hints.h */
 
 	/* The registry's own. */
 	struct runtime_instance *next; /* in the same process */
-	bool has_hint;
 	size_t row, index; /* of its runtime in the registry, and of itself among all instances */
 };
 
-/* Only `recognises` and `translate` are required. State starts zeroed. */
+/* Only `recognises` is required, and `translate` if there are `frame_kinds`. State starts zeroed. */
 struct runtime {
 	enum language language;	  /* of the frames that it makes with language_frames.h */
 	bool is_for_imports;	  /* it serves imported files, and no live process */

@@ -20,6 +20,7 @@ struct sample_content {
 
 	/* What the collector adds. */
 	struct task_range native_tasks;
+	bool has_languages; /* the functions of Python, Java and JavaScript */
 };
 
 /* Time in the kernel goes by the user code that entered it. */

@@ -38,6 +38,7 @@ const struct binding bindings[REQUEST_COUNT] = {
 	[REQUEST_DETAILS] = { { 'i' }, "i", "i", "the whole row, uncut" },
 	[REQUEST_SOURCE] = { { 'a' }, "a", "a f", "source; fold inlined calls" },
 	[REQUEST_FOLD] = { { 'f' }, "f" },
+	[REQUEST_NATIVE] = { { 'F' }, "F", "F", "interpreters' own frames" },
 	[REQUEST_PAUSE] = { { ' ' }, "Space", "Space", "pause; sampling goes on" },
 	[REQUEST_EARLIER] = { { KEY_CODE_LEFT, 'h' }, "←→", "← → h l", "move the interval" },
 	[REQUEST_LATER] = { { KEY_CODE_RIGHT, 'l' } },

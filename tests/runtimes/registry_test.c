@@ -105,7 +105,7 @@ Test(runtimes, take_the_last_names_as_they_detach)
 {
 	uint32_t frame = sample();
 
-	cr_assert_str_eq(name_of(frame), "Function at 0x10008 not found");
+	cr_assert_str_eq(name_of(frame), "[generated code at 0x10000]");
 	write_map();
 	ended = clock_now();
 	runtimes_detach(&runtimes, &process);

@@ -10,6 +10,7 @@
 #include "cli/console.h"
 #include "cli/opening.h"
 #include "cli/parting.h"
+#include "profile/frames.h"
 #include "profile/query/idleness.h"
 #include "profile/query/lookup.h"
 #include "report/overview.h"
@@ -17,12 +18,12 @@
 
 #define DURATION_WITHOUT_SCREEN (5 * NS_PER_SECOND)
 
-static struct error *print_measure(struct run *run, const char *measure, bool has_waits)
+static struct error *print_measure(struct run *run, struct scope_words words, bool has_waits)
 {
 	AUTO_SCOPE struct scope scope = { 0 };
 	double cpu;
 
-	TRY(scope_resolve(&scope, run->profile, &(struct scope_words){ .measure = measure }));
+	TRY(scope_resolve(&scope, run->profile, &words));
 	scope_add_caveats(&scope, &run->messages);
 	if (!has_waits && idleness_points_to_waits(&scope.selection, &cpu))
 		vector_push(&run->messages,
@@ -34,16 +35,18 @@ static struct error *print_measure(struct run *run, const char *measure, bool ha
 	return NULL;
 }
 
-static struct error *print_tables(struct run *run)
+static struct error *print_tables(struct run *run, const struct arguments *arguments)
 {
 	struct interval whole = profile_whole_run(run->profile);
 	bool has_waits = lookup_measure(run->profile, WAIT_MEASURE, whole) != NO_ID;
+	struct scope_words words = { .native = arguments->scope.native };
 
-	TRY(print_measure(run, NULL, has_waits));
+	TRY(print_measure(run, words, has_waits));
 	if (!has_waits)
 		return NULL;
 	putchar('\n');
-	return print_measure(run, WAIT_MEASURE, true);
+	words.measure = WAIT_MEASURE;
+	return print_measure(run, words, true);
 }
 
 static struct error *sample_without_screen(struct run *run, struct session_plan *plan,
@@ -60,7 +63,7 @@ static struct error *sample_without_screen(struct run *run, struct session_plan 
 	TRY(closing_finish(&closing));
 	if (run->status.ending.cause == ENDING_SIGNAL || closing.first_signal)
 		*status = closing_exit_status(&closing);
-	return print_tables(run);
+	return print_tables(run, arguments);
 }
 
 /* The session is kept before a command's clean-up, which can outlast pitop, and named last. */
@@ -105,6 +108,7 @@ static struct error *show_screens(struct run *run, struct settings *settings,
 	AUTO_CLOSE int signals = opening_catch_signals(true);
 	struct ui_plan screens = { run, settings, arguments->text[FLAG_SETTINGS], signals };
 
+	frames_show_dispatch(run->profile, arguments->scope.native);
 	if (plan) {
 		TRY(ui_check_terminal());
 		plan->command_output = COMMAND_CAPTURED;
@@ -160,7 +164,7 @@ static struct error *live(const struct arguments *arguments, int *status)
 		TRY(open_file(&run, arguments));
 	if (ui_is_possible())
 		return show_screens(&run, &settings, has_file ? NULL : &plan, arguments, status);
-	return has_file ? print_tables(&run) :
+	return has_file ? print_tables(&run, arguments) :
 			  sample_without_screen(&run, &plan, arguments, status);
 }
 
@@ -174,7 +178,7 @@ const struct cli_command live_command = {
 		 "       pitop -                 the same from a pipe, live as it comes",
 	.about = "A live profiler that shows the right callers on unmodified programs.\n"
 		 "Press ? on its screens for the keys, or read `man pitop`.",
-	.flags = FLAGS_FOR_SAMPLING | FLAG(VERSION),
+	.flags = FLAGS_FOR_SAMPLING | FLAG(NATIVE) | FLAG(VERSION),
 	.takes_command = true,
 	.run = live,
 	.file_operands = 1,

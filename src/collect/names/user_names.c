@@ -64,7 +64,7 @@ uint32_t user_names_frame(struct user_names *names, struct recorder *recorder,
 
 	if (first)
 		binary->label = recorder_binary(recorder, binary->path, binary->file.build_id,
-						binary->anonymous ? BINARY_ANONYMOUS : BINARY_USER);
+						BINARY_USER);
 	name.function = function_at(recorder, binary, address);
 	name.frame =
 		recorder_frame(recorder, (struct frame_record){ address, binary->label }, name);

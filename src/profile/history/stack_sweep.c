@@ -18,6 +18,12 @@ static uint32_t *mark(const struct profile *profile)
 	return marks;
 }
 
+/* What tells a stack from the others of its parent. */
+static uint32_t step_of(struct stack_record stack)
+{
+	return stack.frame << 1 | stack.is_dispatch;
+}
+
 /* These turn the marks into the new ids. No stack gets a higher one, so they can move in place. */
 static void join_stacks(struct profile *profile, uint32_t *ids)
 {
@@ -31,13 +37,13 @@ static void join_stacks(struct profile *profile, uint32_t *ids)
 
 		memory_prefetch(&ids[stacks[MIN(id + 2 * LOOK_AHEAD, count - 1)].parent]);
 		if (near.parent < id)
-			tree_index_prefetch(&index, ids[near.parent], near.frame);
+			tree_index_prefetch(&index, ids[near.parent], step_of(near));
 		if (!ids[id])
 			continue;
 		stack.parent = ids[stack.parent];
 		uint32_t next = tree_index_next(&index);
 
-		ids[id] = tree_index_child(&index, stack.parent, stack.frame);
+		ids[id] = tree_index_child(&index, stack.parent, step_of(stack));
 		if (ids[id] == next)
 			stacks[next] = stack;
 	}
@@ -53,7 +59,8 @@ static void pack_stacks(struct profile *profile, uint32_t *ids)
 	for (size_t id = kept; id < profile->stacks.count; id++) {
 		if (!ids[id])
 			continue;
-		stacks[kept] = (struct stack_record){ ids[stacks[id].parent], stacks[id].frame };
+		stacks[kept] = stacks[id];
+		stacks[kept].parent = ids[stacks[kept].parent];
 		ids[id] = kept++;
 	}
 	profile->stacks.count = kept;

@@ -70,13 +70,24 @@ bool call_graph_lists(const struct call_graph *graph, uint32_t function)
 	       graph->mask.functions[function];
 }
 
+struct cell language_cell(const struct profile *profile, uint32_t binary)
+{
+	const struct binary_record *record = &profile->binaries.items[binary];
+
+	if (binary == NO_BINARY || (record->kind == BINARY_ANONYMOUS &&
+				    !strcmp(profile_binary_name(profile, binary), UNSAMPLED)))
+		return cell_empty();
+	return cell_text(language_id(record->language));
+}
+
 void function_cells(const struct profile *profile, uint32_t function, struct cell *cells)
 {
 	const struct function_record *record = &profile->functions.items[function];
 	const struct binary_record *binary = &profile->binaries.items[record->binary];
 	bool inlined = profile_function_is_inlined(profile, function);
 	bool has_start = profile_function_is_code(profile, function) &&
-			 record->naming != FUNCTION_NOT_FOUND && !inlined;
+			 record->naming != FUNCTION_NOT_FOUND && !inlined &&
+			 binary->language == LANGUAGE_NATIVE;
 
 	cells[0] = cell_text(profile_function_name(profile, function));
 	cells[1] = has_start ? cell_integer((int64_t)record->start) : cell_empty();
@@ -84,4 +95,5 @@ void function_cells(const struct profile *profile, uint32_t function, struct cel
 	cells[3] = cell_text(profile_string(profile, binary->folder));
 	cells[4] = cell_text(inlined ? "yes" : NULL);
 	cells[5] = cell_text(profile_function_variant(profile, function));
+	cells[6] = language_cell(profile, record->binary);
 }

@@ -33,10 +33,15 @@ bool call_graph_lists(const struct call_graph *graph, uint32_t function);
 
 /* The columns that end every table of functions, and their cells. */
 /* clang-format off */
+#define LANGUAGE_COLUMN { "language", "Language", COLUMN_TEXT }
 #define FUNCTION_COLUMNS \
 	{ "function", "Function", COLUMN_TEXT }, { "start", "Function Start", COLUMN_ADDRESS }, \
 	{ "binary", "In Binary", COLUMN_TEXT }, { "path", "Path of Binary", COLUMN_TEXT }, \
-	{ "inlined", "Inlined", COLUMN_TEXT }, { "variant", "Variant", COLUMN_TEXT }
+	{ "inlined", "Inlined", COLUMN_TEXT }, { "variant", "Variant", COLUMN_TEXT }, \
+	LANGUAGE_COLUMN
 /* clang-format on */
 
 void function_cells(const struct profile *profile, uint32_t function, struct cell *cells);
+
+/* Empty for [truncated] and [unsampled], which are no code. */
+struct cell language_cell(const struct profile *profile, uint32_t binary);

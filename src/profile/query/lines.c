@@ -81,7 +81,8 @@ static bool is_outermost(const struct summing *summing, uint32_t stack, size_t v
 	if (has_place(summing, stacks[stack].frame, place, visit))
 		return false;
 	while ((stack = stacks[stack].parent) != EMPTY_STACK)
-		if (has_place(summing, stacks[stack].frame, place, summing->visits.count))
+		if (has_place(summing, stacks[stack].frame, place, summing->visits.count) &&
+		    !frames_is_hidden(summing->profile, stacks[stack]))
 			return false;
 	return true;
 }
@@ -95,8 +96,8 @@ static void add_samples(struct summing *summing, const struct selection *selecti
 	AUTO_FREE struct amount *totals = memory_new_array(struct amount, profile->stacks.count);
 
 	selection_for_each(entry, selection) {
-		uint32_t at =
-			summing->first_visit.items[profile->stacks.items[entry->what.stack].frame];
+		uint32_t shown = frames_shown_stack(profile, entry->what.stack);
+		uint32_t at = summing->first_visit.items[profile->stacks.items[shown].frame];
 
 		if (!filter_mask_counts(&mask, entry))
 			continue;
@@ -111,6 +112,8 @@ static void add_samples(struct summing *summing, const struct selection *selecti
 		if (!totals[id].samples && !totals[id].weight)
 			continue;
 		amount_add(&totals[stack.parent], totals[id]);
+		if (frames_is_hidden(profile, stack))
+			continue;
 		for (size_t at = summing->first_visit.items[stack.frame];
 		     at < summing->visits.count && visits[at].frame == stack.frame; at++)
 			if (is_outermost(summing, id, at))
@@ -179,6 +182,31 @@ place_sums lines_all_places(const struct profile *profile, uint32_t function)
 	return sum_places(profile, NULL, NULL, function, true);
 }
 
+uint32_t lines_main_thread(const struct selection *selection, const struct filter *filter,
+			   uint32_t function)
+{
+	const struct profile *profile = selection->profile;
+	AUTO_FREE uint64_t *weights = memory_new_array(uint64_t, profile->threads.count + 1);
+	AUTO_VECTOR key_vector under = { 0 };
+	struct filter narrowed = *filter;
+	uint32_t most = NO_ID;
+
+	vector_push(&under, function);
+	narrowed.under = &under;
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, &narrowed);
+
+	selection_for_each(entry, selection) {
+		uint32_t thread = profile->contexts.items[entry->what.context].thread;
+
+		if (!filter_mask_counts(&mask, entry))
+			continue;
+		weights[thread] += entry->amount.weight;
+		if (most == NO_ID || weights[thread] > weights[most])
+			most = thread;
+	}
+	return most;
+}
+
 const char *lines_why_none(const struct profile *profile, uint32_t function)
 {
 	uint32_t binary = profile->functions.items[function].binary;
@@ -189,6 +217,8 @@ const char *lines_why_none(const struct profile *profile, uint32_t function)
 	if (profile_function_is_unsampled(profile, function))
 		return UNSAMPLED " is not code: it stands for CPU time that the kernel counted and "
 				 "no sample saw";
+	if (!profile_function_is_native(profile, function))
+		return "its runtime gave no lines for it";
 	switch (profile->binaries.items[binary].kind) {
 	case BINARY_KERNEL:
 		return "pitop does not read the kernel's code or its debug information";

@@ -31,3 +31,7 @@ place_sums lines_all_places(const struct profile *profile, uint32_t function);
 
 /* For a function none of whose places has a line: the reason, without a full stop. */
 const char *lines_why_none(const struct profile *profile, uint32_t function);
+
+/* The thread with the most weight under the function, or NO_ID. */
+uint32_t lines_main_thread(const struct selection *selection, const struct filter *filter,
+			   uint32_t function);

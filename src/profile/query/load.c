@@ -29,6 +29,7 @@ static const struct column binary_columns[] = {
 	SHARE_COLUMNS,
 	{ "binary", "Binary", COLUMN_TEXT },
 	{ "path", "Path of Binary", COLUMN_TEXT },
+	LANGUAGE_COLUMN,
 };
 
 static const struct column function_columns[] = {
@@ -271,6 +272,7 @@ static void name_cells(const struct builder *builder, const struct load_row *row
 		cells[0] = cell_text(profile_binary_label(profile, row->key));
 		cells[1] = cell_text(
 			profile_string(profile, profile->binaries.items[row->key].folder));
+		cells[2] = language_cell(profile, row->key);
 	} else {
 		function_cells(profile, row->key, cells);
 	}

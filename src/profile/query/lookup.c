@@ -1,11 +1,11 @@
 #include "profile/query/lookup.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/nearest.h"
+#include "base/qualified_name.h"
 #include "profile/store.h"
 
 #define MOST_CANDIDATES 20
@@ -124,6 +124,7 @@ enum naming {
 	BY_WHOLE_NAME,
 	WITHOUT_PARAMETERS,
 	BY_VARIANT,
+	WITHOUT_QUALIFIERS,
 	NAMING_COUNT
 };
 
@@ -136,19 +137,26 @@ static bool names(const struct profile *profile, uint32_t function, const char *
 	const char *at = strrchr(text, '@');
 	const char *variant = at ? at + 1 : text;
 	size_t length = at ? at - text : 0;
+	bool is_native = profile_function_is_native(profile, function);
 	uint64_t start;
 
 	if (naming == BY_WHOLE_NAME)
 		return !strcmp(name, text);
 	if (naming == WITHOUT_PARAMETERS)
 		return text_starts_with(name, text) && name[strlen(text)] == '(';
+	if (naming == WITHOUT_QUALIFIERS)
+		return !is_native && qualified_name_ends_in(name, text);
 	if (strncmp(name, text, length) != 0)
 		return false;
 	if (text_starts_with(variant, "0x") && text_to_unsigned(variant, &start))
-		return start == record->start && record->naming != FUNCTION_INLINED &&
+		return is_native && start == record->start && record->naming != FUNCTION_INLINED &&
 		       profile_function_is_code(profile, function);
-	return length && (!name[length] || name[length] == '(') && *variant &&
-	       (!strcmp(variant, file) || !strcmp(variant, file_base_name(file)));
+	if (!length || (name[length] && name[length] != '(') || !*variant)
+		return false;
+	AUTO_FREE char *place = duplicate_names_start(profile, function);
+
+	return !strcmp(variant, file) || !strcmp(variant, file_base_name(file)) ||
+	       !strcmp(variant, place);
 }
 
 char *lookup_spelling(const struct profile *profile, uint32_t function)
@@ -160,7 +168,9 @@ char *lookup_spelling(const struct profile *profile, uint32_t function)
 		return text_format("%s%s%s" INLINED_SUFFIX, name, *variant ? "@" : "", variant);
 	if (*variant)
 		return text_format("%s@%s", name, variant);
-	return text_format("%s@0x%" PRIx64, name, profile->functions.items[function].start);
+	AUTO_FREE char *start = duplicate_names_start(profile, function);
+
+	return text_format("%s@%s", name, start);
 }
 
 static struct error *ambiguous(const struct profile *profile, const char *text,

@@ -24,9 +24,10 @@ struct error *lookup_binaries(const struct profile *profile, const char *text,
 			      key_vector *binaries);
 
 /*
- * By name, name without its parameter list, NAME@FILE, NAME@0xSTART or 0xSTART; within the
- * binaries, unless they are NULL. It is an error if several match. Inlined copies are meant only
- * where there is no other, or the text ends in @inlined.
+ * By name, name without its parameter list, NAME@FILE, NAME@0xSTART or 0xSTART; a language's also
+ * by NAME@FILE:LINE, or without qualifiers. Within the binaries, unless they are NULL. It is an
+ * error if several match. Inlined copies are meant only where there is no other, or the text ends
+ * in @inlined.
  */
 struct error *lookup_function(const struct profile *profile, const char *text,
 			      const key_vector *binaries, uint32_t *function);

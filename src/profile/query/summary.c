@@ -87,6 +87,24 @@ static void add_totals(struct table *table, const struct selection *selection, u
 	add_count(table, "lost", lost);
 }
 
+/* A frame counts once for each sample that has it. */
+static uint64_t unnamed_frames(const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	const struct call_node *nodes = profile->tree.nodes.items;
+	AUTO_FREE uint32_t *on_path = memory_new_array(uint32_t, profile->tree.nodes.count);
+	uint64_t count = 0;
+
+	for (size_t id = ROOT_NODE + 1; id < profile->tree.nodes.count; id++)
+		on_path[id] = on_path[nodes[id].parent] +
+			      (profile_function(profile, nodes[id].function)->naming ==
+				       FUNCTION_NOT_FOUND &&
+			       !profile_function_is_native(profile, nodes[id].function));
+	selection_for_each(entry, selection)
+		count += entry->amount.samples * on_path[entry->leaf.node];
+	return count;
+}
+
 struct table summary_table(const struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
@@ -104,6 +122,8 @@ struct table summary_table(const struct selection *selection)
 	add(&table, cell_text("complete_pct"),
 	    cell_percent(spots.sampled - spots.truncated.weight, spots.sampled));
 	add_count(&table, "truncated", spots.truncated.samples);
+	if (profile_has_languages(profile))
+		add_count(&table, "unnamed_frames", unnamed_frames(selection));
 	add_count(&table, "throttled", losses.throttled);
 	if (spots.is_counted)
 		add_count(&table, "unsampled_ms", spots.unsampled / NS_PER_MS);

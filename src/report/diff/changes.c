@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/sort.h"
 #include "profile/blind_spots.h"
+#include "profile/query/call_graph.h"
 #include "report/diff/noise.h"
 
 static const struct column columns[] = {
@@ -18,6 +19,7 @@ static const struct column columns[] = {
 	{ "samples_after", "Samples After", COLUMN_COUNT },
 	[CHANGES_FUNCTION_COLUMN] = { "function", "Function", COLUMN_TEXT },
 	[CHANGES_BINARY_COLUMN] = { "binary", "In Binary", COLUMN_TEXT },
+	[CHANGES_LANGUAGE_COLUMN] = LANGUAGE_COLUMN,
 };
 
 static double in_unit(const struct side *side, uint64_t weight)

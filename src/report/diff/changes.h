@@ -20,6 +20,7 @@ char *changes_unseen_warning(const struct side *before, const struct side *after
 /* The columns that the caller fills. */
 #define CHANGES_FUNCTION_COLUMN 8
 #define CHANGES_BINARY_COLUMN 9
+#define CHANGES_LANGUAGE_COLUMN 10
 
 /*
  * A row for each that is on a stack of either side, with its number as key; largest change first.

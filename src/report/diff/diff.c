@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "profile/blind_spots.h"
 #include "profile/query/lookup.h"
+#include "report/diff/names.h"
 
 /* The length of a time-limited recording varies by less than one part in this many. */
 #define LENGTH_SLACK 10
@@ -34,21 +35,18 @@ static struct error *pick_in_both(struct diff *diff, enum axis axis, lookup *loo
 static struct error *lookup_clones(const struct profile *profile, const char *text,
 				   key_vector *found)
 {
-	AUTO_FREE char *wanted = matching_plain_name(text);
-	uint32_t function;
+	AUTO_FREE char *plain = matching_plain_name(text);
 
-	for (function = 0; function < profile_function_count(profile); function++) {
-		AUTO_FREE char *name =
-			matching_plain_name(profile_function_name(profile, function));
+	for (uint32_t function = 0; function < profile_function_count(profile); function++) {
+		AUTO_FREE char *name = matching_name_of(profile, function);
+		const char *wanted = profile_function_is_native(profile, function) ? plain : text;
 
 		if (text_starts_with(name, wanted) && strchr("(", name[strlen(wanted)]))
 			vector_push(found, function);
 	}
 	if (found->count)
 		return NULL;
-	TRY(lookup_function(profile, text, NULL, &function));
-	vector_push(found, function);
-	return NULL;
+	return lookup_functions(profile, text, found);
 }
 
 /* Leaves out the rows that have no picked function, or none in a picked binary, on either side. */
@@ -254,6 +252,7 @@ struct error *diff_make(struct diff *diff, const struct diff_input inputs[SIDE_C
 
 		table_cells(&diff->table, i)[CHANGES_FUNCTION_COLUMN] = cell_text(row.function);
 		table_cells(&diff->table, i)[CHANGES_BINARY_COLUMN] = cell_text(row.binary);
+		table_cells(&diff->table, i)[CHANGES_LANGUAGE_COLUMN] = row.language;
 	}
 	return NULL;
 }

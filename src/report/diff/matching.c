@@ -1,8 +1,8 @@
 #include "report/diff/matching.h"
 
-#include <ctype.h>
+#include "profile/query/call_graph.h"
+#include "report/diff/names.h"
 
-#define DIGITS "0123456789"
 #define UNNAMED "[unnamed code]"
 
 /* A name that more binaries than this have, such as "main", says little of which is which. */
@@ -13,6 +13,7 @@ struct family {
 	const char *name;
 	uint32_t stem;	   /* a text: the name without its version */
 	const char *build; /* the build id of its first binary */
+	enum language language;
 	bool several_builds;
 	bool in_side[SIDE_COUNT];
 	uint32_t name_count; /* of its functions, where it is on one side */
@@ -30,47 +31,11 @@ struct matcher {
 	struct matching *matching;
 	VECTOR(struct family) families;
 	struct map64 family_of_name;
+	struct intern_pool common_files;
 	id_vector family_of_binary[SIDE_COUNT];
 	id_vector name_of_function[SIDE_COUNT]; /* a text, or NO_ID for code without a name */
 	struct map64 shared_names;		/* by the two families */
 };
-
-/* The length of ".isra.0" or the like at the start of the text, or 0. */
-static size_t suffix_length(const char *text)
-{
-	static const char *const kinds[] = { "constprop", "isra",	 "part",       "cold",
-					     "lto_priv",  "llvm",	 "localalias", "__uniq",
-					     "clone",	  "specialized", "argelim",    "argprom" };
-
-	array_for_each(kind, kinds) {
-		if (!text_starts_with(text + 1, *kind))
-			continue;
-		const char *end = text + 1 + strlen(*kind);
-
-		while (end[0] == '.' && isdigit((unsigned char)end[1]))
-			end += 1 + strspn(end + 1, DIGITS);
-		if (!*end || *end == '.')
-			return end - text;
-	}
-	return 0;
-}
-
-static bool is_only_suffixes(const char *text)
-{
-	for (size_t length; *text == '.' && (length = suffix_length(text));)
-		text += length;
-	return !*text;
-}
-
-char *matching_plain_name(const char *name)
-{
-	const char *end = strstr(name, " [clone .") ?: name + strlen(name);
-
-	for (const char *dot = strchr(name, '.'); dot && dot < end; dot = strchr(dot + 1, '.'))
-		if (dot > name && is_only_suffixes(dot))
-			end = dot;
-	return text_format("%.*s", (int)(end - name), name);
-}
 
 /* libz.so.1.2.13 and libz.so.1.3 have one stem, as have python3.11 and python3.12. */
 static uint32_t stem_of(struct intern_pool *texts, const char *name)
@@ -79,7 +44,7 @@ static uint32_t stem_of(struct intern_pool *texts, const char *name)
 	char *end = stem;
 
 	for (; *name; name++)
-		if (!strchr(DIGITS ".-_", *name))
+		if (!strchr("0123456789.-_", *name))
 			*end++ = *name;
 	*end = '\0';
 	return intern_text(texts, stem);
@@ -90,14 +55,17 @@ static void add_binary(struct matcher *matcher, enum side_id side, uint32_t bina
 	const struct profile *profile = matcher->profiles[side];
 	struct intern_pool *texts = &matcher->matching->texts;
 	const char *build = profile_string(profile, profile_binary(profile, binary)->build_id);
-	uint32_t name = intern_text(texts, profile_binary_name(profile, binary));
-	uint32_t id = map64_intern(&matcher->family_of_name, name, matcher->families.count);
+	enum language language = profile_binary(profile, binary)->language;
+	AUTO_FREE char *text = matching_binary_name(profile, binary, &matcher->common_files);
+	uint32_t name = intern_text(texts, text);
+	uint32_t id = map64_intern(&matcher->family_of_name, map64_pair(language, name),
+				   matcher->families.count);
 
 	if (id == matcher->families.count)
 		vector_push(&matcher->families,
 			    (struct family){ intern_get(texts, name),
 					     stem_of(texts, intern_get(texts, name)), build,
-					     .heir = id });
+					     language, .heir = id });
 	else if (!*build || strcmp(build, matcher->families.items[id].build) != 0)
 		matcher->families.items[id].several_builds = true;
 	matcher->families.items[id].in_side[side] = true;
@@ -108,7 +76,7 @@ static void add_function(struct matcher *matcher, enum side_id side, uint32_t fu
 {
 	const struct profile *profile = matcher->profiles[side];
 	uint32_t naming = profile_function(profile, function)->naming;
-	AUTO_FREE char *name = matching_plain_name(profile_function_name(profile, function));
+	AUTO_FREE char *name = matching_name_of(profile, function);
 
 	vector_push(&matcher->name_of_function[side],
 		    naming == FUNCTION_BY_RANGE || naming == FUNCTION_NOT_FOUND ?
@@ -127,6 +95,14 @@ static bool is_single(const struct family *family, enum side_id side)
 	return family->in_side[side] && !family->in_side[!side] && !family->paired;
 }
 
+/* Any source file may have a "<module>" or an "(anonymous)". */
+static bool says_which_binary(const struct matcher *matcher, uint32_t family, uint32_t name)
+{
+	return name != NO_ID &&
+	       (matcher->families.items[family].language == LANGUAGE_NATIVE ||
+		!strchr("<(", *(const char *)intern_get(&matcher->matching->texts, name)));
+}
+
 /* Counts, for families that are on one side each, the names that they have in common. */
 static void count_shared_names(struct matcher *matcher)
 {
@@ -139,7 +115,8 @@ static void count_shared_names(struct matcher *matcher)
 			uint32_t name = matcher->name_of_function[side].items[function];
 			uint32_t family = family_of(matcher, side, function);
 
-			if (name == NO_ID || !is_single(&matcher->families.items[family], side) ||
+			if (!says_which_binary(matcher, family, name) ||
+			    !is_single(&matcher->families.items[family], side) ||
 			    map64_intern(&counted, map64_pair(family, name), function) != function)
 				continue;
 			uint32_t owner = map64_get(&first_owner, name);
@@ -178,6 +155,8 @@ static uint32_t likeness(const struct matcher *matcher, uint32_t old_id, uint32_
 	uint32_t shared = map64_get(&matcher->shared_names, map64_pair(old_id, new_id));
 
 	shared = shared == NO_ID ? 0 : shared;
+	if (old->language != new->language || (old->language != LANGUAGE_NATIVE && !shared))
+		return 0;
 	if (kinship == SAME_BUILD)
 		return *old->build && !strcmp(old->build, new->build);
 	if (kinship == SAME_STEM)
@@ -237,6 +216,7 @@ static void make_rows(struct matcher *matcher)
 			uint32_t heir =
 				matcher->families.items[family_of(matcher, side, function)].heir;
 			const struct family *family = &matcher->families.items[heir];
+			const struct profile *profile = matcher->profiles[side];
 			uint32_t name = row_name(matcher, side, function, family);
 			uint32_t row =
 				map64_intern(&rows, map64_pair(heir, name), matching->rows.count);
@@ -244,8 +224,11 @@ static void make_rows(struct matcher *matcher)
 			if (row == matching->rows.count)
 				vector_push(
 					&matching->rows,
-					(struct matched_row){ intern_get(&matching->texts, name),
-							      family->name });
+					(struct matched_row){
+						intern_get(&matching->texts, name), family->name,
+						language_cell(profile,
+							      profile_function_binary(profile,
+										      function)) });
 			vector_push(&matching->maps[side].of_function, row);
 		}
 	}
@@ -258,6 +241,8 @@ struct matching matching_make(const struct profile *const profiles[SIDE_COUNT], 
 	struct matching matching = { 0 };
 	struct matcher matcher = { profiles, &matching };
 
+	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++)
+		matching_find_common_files(profiles[side], &matcher.common_files);
 	for (enum side_id side = BEFORE; side < SIDE_COUNT; side++) {
 		for (uint32_t binary = 0; binary < profile_binary_count(profiles[side]); binary++)
 			add_binary(&matcher, side, binary);
@@ -276,6 +261,7 @@ struct matching matching_make(const struct profile *const profiles[SIDE_COUNT], 
 		vector_free(&matcher.name_of_function[side]);
 	}
 	vector_free(&matcher.families);
+	intern_free(&matcher.common_files);
 	map64_free(&matcher.family_of_name);
 	map64_free(&matcher.shared_names);
 	return matching;

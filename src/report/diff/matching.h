@@ -14,6 +14,7 @@ enum side_id {
 
 struct matched_row {
 	const char *function, *binary;
+	struct cell language;
 };
 
 /* Its texts are its own. */
@@ -29,6 +30,3 @@ void matching_free(struct matching *matching);
 
 /* The row [unsampled], which is added if neither recording has that function. */
 uint32_t matching_unsampled_row(struct matching *matching);
-
-/* A name without what the compiler added to it, such as ".isra.0". The caller frees it. */
-char *matching_plain_name(const char *name);

@@ -72,7 +72,9 @@ static uint32_t add_stack(struct thread_tables *tables, uint32_t stack)
 
 	while (tables->path.count) {
 		stack = tables->path.items[--tables->path.count];
-		frames_chain(profile, profile_stack(profile, stack)->frame, &chain);
+		chain.count = 0;
+		if (!frames_is_hidden(profile, *profile_stack(profile, stack)))
+			frames_chain(profile, profile_stack(profile, stack)->frame, &chain);
 		while (chain.count)
 			id = add_call(tables, id, chain.frames[--chain.count]);
 		map64_set(&tables->stack_ids, stack, id);
@@ -149,6 +151,8 @@ static enum gecko_category category_of(const struct profile *profile, uint32_t f
 		return GECKO_OTHER;
 	if (profile_binary_kind(profile, binary) == BINARY_KERNEL)
 		return GECKO_KERNEL;
+	if (!profile_function_is_native(profile, function))
+		return GECKO_LANGUAGE;
 	return profile_binary_kind(profile, binary) == BINARY_USER ? GECKO_USER : GECKO_GENERATED;
 }
 
@@ -161,7 +165,7 @@ static void write_frames(yajl_gen json, struct thread_tables *tables)
 	vector_for_each(frame, &tables->frames) {
 		yajl_gen_array_open(json);
 		yajl_gen_integer(json, location_of(tables, frame->function));
-		yajl_gen_bool(json, false);
+		yajl_gen_bool(json, !profile_function_is_native(tables->profile, frame->function));
 		yajl_gen_integer(json, 0);
 		yajl_gen_null(json);
 		if (frame->line)
@@ -247,10 +251,9 @@ static void write_threads(yajl_gen json, const struct export_source *source,
 static void write_categories(yajl_gen json)
 {
 	static const char *const categories[GECKO_CATEGORY_COUNT][2] = {
-		[GECKO_OTHER] = { "Other", "grey" },
-		[GECKO_USER] = { "User", "yellow" },
-		[GECKO_KERNEL] = { "Kernel", "orange" },
-		[GECKO_GENERATED] = { "JIT", "green" },
+		[GECKO_OTHER] = { "Other", "grey" },	   [GECKO_USER] = { "User", "yellow" },
+		[GECKO_KERNEL] = { "Kernel", "orange" },   [GECKO_GENERATED] = { "JIT", "green" },
+		[GECKO_LANGUAGE] = { "Language", "blue" },
 	};
 
 	json_open_array(json, "categories");

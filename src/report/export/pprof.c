@@ -30,7 +30,7 @@ enum {
 };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4, FUNCTION_START_LINE };
 /* clang-format on */
 
 struct mapping {
@@ -160,6 +160,8 @@ static void write_sample(struct pprof *self, const struct sum *sum)
 	     stack = profile_stack(profile, stack)->parent) {
 		uint32_t frame = profile_stack(profile, stack)->frame;
 
+		if (frames_is_hidden(profile, *profile_stack(profile, stack)))
+			continue;
 		self->used_frames[frame] = true;
 		protobuf_varint(&self->part, frame + 1ULL);
 	}
@@ -199,6 +201,9 @@ static uint32_t function_id(struct pprof *self, struct inline_frame call)
 	protobuf_number(&function, FUNCTION_NAME, name);
 	protobuf_number(&function, FUNCTION_FILE,
 			string_id(self, profile_string(self->profile, call.file)));
+	if (!profile_function_is_native(self->profile, call.function))
+		protobuf_number(&function, FUNCTION_START_LINE,
+				profile_function(self->profile, call.function)->start);
 	protobuf_nest(&self->whole, PROFILE_FUNCTION, &function);
 	return id;
 }
@@ -273,7 +278,8 @@ static sum_vector sum_by_thread(const struct export_source *source)
 
 static bool is_program(const struct profile *profile, uint32_t binary)
 {
-	if (binary == NO_BINARY || profile_binary_kind(profile, binary) != BINARY_USER)
+	if (binary == NO_BINARY || profile_binary_kind(profile, binary) != BINARY_USER ||
+	    profile_binary(profile, binary)->language != LANGUAGE_NATIVE)
 		return false;
 	const char *name = profile_binary_name(profile, binary);
 

@@ -1,10 +1,9 @@
 /* Follows the map of a running process, and names each sample by what the map said at its time. */
 #include "base/clock.h"
 #include "os/process_memory.h"
-#include "runtimes/perf_map/jit_advice.h"
+#include "runtimes/hints.h"
 #include "runtimes/perf_map/jit_file.h"
 #include "runtimes/perf_map/perf_map.h"
-#include "symbols/names/code_name.h"
 
 #define READING_PERIOD (100 * NS_PER_MS)
 
@@ -17,12 +16,11 @@ struct jit_site {
 };
 
 struct jit_process {
-	struct runtime_instance instance; /* what it shares is the jit_advice */
+	struct runtime_instance instance;
 	struct jit_file file;
 	struct jit_map map;
 	limit_set told_limits;
 	uint64_t last_reading;
-	enum jit_compiler advised; /* what it counts as, while it has no map */
 	uint32_t epoch;		   /* of the ids in the sites */
 	VECTOR(struct jit_site) sites;
 	struct map64 site_of_address;
@@ -63,7 +61,6 @@ static void attach(struct runtime_instance *instance)
 {
 	struct jit_process *jit = jit_of(instance);
 
-	jit->advised = JIT_OTHER;
 	jit->code.reader.read = read_code;
 	jit->memory = NO_PROCESS_MEMORY;
 	jit_file_open(&jit->file, instance->process->pid);
@@ -144,8 +141,7 @@ static void read_map(struct jit_process *jit, bool has_ended)
 	if (jit->map.entries.count == before && !jit->map.is_given_up)
 		return;
 	name_the_nameless(host->recorder, jit);
-	jit_advice_withdraw(jit->instance.shared, host->recorder, jit->advised);
-	jit->advised = JIT_OTHER;
+	runtime_silence_hints(jit->instance.process);
 }
 
 /* Samples come in batches, so this is one reading for each. */
@@ -166,20 +162,18 @@ static struct generated_code *begin_sample(struct runtime_instance *instance, ui
 	return &jit->code;
 }
 
-static uint32_t add_frame(struct recorder *recorder, const struct binary *anonymous,
+static uint32_t add_frame(const struct runtime_instance *instance, const struct binary *anonymous,
 			  const struct jit_site *site)
 {
+	struct recorder *recorder = instance->host->recorder;
+
+	if (site->function == NO_ID)
+		return regions_frame(&instance->host->regions, recorder, instance->process->space,
+				     anonymous, site->address);
 	uint32_t binary = recorder_binary(recorder, anonymous->path, NULL, BINARY_ANONYMOUS);
-	struct name_record name = { .function = site->function };
 
-	if (site->function == NO_ID) {
-		AUTO_FREE char *text =
-			code_name_text((struct code_name){ CODE_UNKNOWN, site->address }, NULL);
-
-		name.function = recorder_function(recorder, binary, text, site->address,
-						  FUNCTION_NOT_FOUND);
-	}
-	return recorder_frame(recorder, (struct frame_record){ site->address, binary }, name);
+	return recorder_frame(recorder, (struct frame_record){ site->address, binary },
+			      (struct name_record){ .function = site->function });
 }
 
 static bool translate(struct runtime_instance *instance, const struct stack_frame *native,
@@ -190,8 +184,6 @@ static bool translate(struct runtime_instance *instance, const struct stack_fram
 	uint64_t address = stack_frame_address(native);
 
 	read_up_to_sample(jit);
-	if (!jit->sites.count && !jit->map.entries.count && !jit->map.is_given_up)
-		jit->advised = jit_advice_add(instance->shared, instance->host, instance->process);
 	uint32_t index = map64_intern(&jit->site_of_address, address, jit->sites.count);
 
 	if (index == jit->sites.count)
@@ -203,7 +195,7 @@ static bool translate(struct runtime_instance *instance, const struct stack_fram
 		look_up(recorder, &jit->map, site, jit->code.now);
 	/* Code that has taken another's place gets a new frame, so earlier samples keep theirs. */
 	if (site->frame == NO_ID || site->function != before) {
-		site->frame = add_frame(recorder, native->binary, site);
+		site->frame = add_frame(instance, native->binary, site);
 		if (site->function == NO_ID)
 			vector_push(&jit->nameless, index);
 	}
@@ -235,7 +227,6 @@ static void detach(struct runtime_instance *instance)
 const struct runtime live_perf_map_runtime = {
 	.frame_kinds = FRAME_GENERATED,
 	.instance_size = sizeof(struct jit_process),
-	.shared_size = sizeof(struct jit_advice),
 	.recognises = perf_map_recognises,
 	.attach = attach,
 	.mapped = find_file,

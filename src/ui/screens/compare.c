@@ -1,6 +1,7 @@
 /* The Compare screen: how the interval differs from the rest of the run, or from another one. */
 #include "base/wrap.h"
 #include "profile/blind_spots.h"
+#include "profile/query/call_graph.h"
 #include "report/diff/changes.h"
 #include "ui/screens/screens.h"
 
@@ -104,6 +105,8 @@ static struct table named_changes(const struct profile *profile, const struct si
 			       cell_text(profile_function_name(profile, function));
 		cells[CHANGES_BINARY_COLUMN] = cell_text(
 			profile_binary_name(profile, profile_function_binary(profile, function)));
+		cells[CHANGES_LANGUAGE_COLUMN] =
+			language_cell(profile, profile_function_binary(profile, function));
 	}
 	return table;
 }

@@ -1,5 +1,6 @@
 #include "ui/screens/screens.h"
 
+#include "base/qualified_name.h"
 #include "profile/frames.h"
 #include "profile/query/lookup.h"
 #include "sampling/samplers/samplers.h"
@@ -38,6 +39,16 @@ char *screen_function_name(const struct profile *profile, uint32_t function)
 	return text_format("%s%s%s%s", profile_function_name(profile, function), variant ? "@" : "",
 			   variant ?: "",
 			   profile_function_is_inlined(profile, function) ? " [inlined]" : "");
+}
+
+char *screen_function_name_within(const struct profile *profile, uint32_t function, int width)
+{
+	char *name = screen_function_name(profile, function);
+
+	if (profile_function_is_native(profile, function) || text_width(name) <= width)
+		return name;
+	free(name);
+	return qualified_name_fit(profile_function_name(profile, function), width);
 }
 
 const char *screen_no_samples_text(const struct app *app)
@@ -120,4 +131,16 @@ void screens_toggle_inlines(struct app *app)
 		profile_has_inlined_calls(profile) ?
 			"" :
 			"; none is known, since that takes debug information (-g)");
+}
+
+void screens_toggle_dispatch(struct app *app)
+{
+	struct profile *profile = app->profile;
+
+	frames_show_dispatch(profile, !frames_shows_dispatch(profile));
+	app_filter_changed(app);
+	app_say(app, "%s%s",
+		frames_shows_dispatch(profile) ? "Every frame is shown" :
+						 "The interpreters' own frames are hidden",
+		profile_has_languages(profile) ? "" : "; no Python, Java or JavaScript was seen");
 }

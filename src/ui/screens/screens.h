@@ -41,6 +41,9 @@ void screens_toggle_under(struct app *app, uint32_t function);
 /* Folds inlined functions into their callers on every screen, or unfolds them. */
 void screens_toggle_inlines(struct app *app);
 
+/* Shows or hides the frames in which an interpreter dispatches a language's functions. */
+void screens_toggle_dispatch(struct app *app);
+
 /* Draws each pane in its area; or, where the screen is too small for that, the focused one. */
 void screen_draw_panes(struct app *app, struct screen *screen, struct rect whole,
 		       const struct rect *areas);
@@ -52,6 +55,12 @@ void screen_title_pane(const struct app *app, struct list *pane, const char *tit
 /* "step@util.c [inlined]": with the marks that tell it from others of its name. The caller frees
  * it. */
 char *screen_function_name(const struct profile *profile, uint32_t function);
+
+/* What a pane's title leaves for a name, on a screen of 80 columns. */
+#define TITLE_NAME_WIDTH 56
+
+/* The same, but a language's function is abbreviated to that width, so that its own name stays. */
+char *screen_function_name_within(const struct profile *profile, uint32_t function, int width);
 
 /* Why a table of samples is empty. */
 const char *screen_no_samples_text(const struct app *app);

@@ -1,6 +1,8 @@
 /* How a list looks: its frame, heading and rows. */
 #include <math.h>
 
+#include "base/qualified_name.h"
+#include "profile/language.h"
 #include "ui/widgets/list_layout.h"
 
 #define LEAST_FRAMED_HEIGHT 4
@@ -83,6 +85,26 @@ static void draw_marked(struct pen *pen, enum style style, const char *name, con
 	pen_fit(pen, style == STYLE_PLAIN ? STYLE_DIM : style, mark, end - pen->x, FIT_LEFT);
 }
 
+static bool is_qualified_name(const struct table *table, size_t row, const struct column *column)
+{
+	int at = strcmp(column->name, "function") != 0 ? -1 : table_find_column(table, "language");
+	const struct cell *language = at < 0 ? NULL : &table_cells(table, row)[at];
+
+	return language && language->kind == CELL_TEXT &&
+	       strcmp(language->text, language_id(LANGUAGE_NATIVE)) != 0;
+}
+
+/* The mark gives way to the method's own name. */
+static void draw_qualified(struct pen *pen, enum style style, const char *name, const char *mark,
+			   int width)
+{
+	int end = MIN(pen->x + width, pen->right), room = end - pen->x;
+	AUTO_FREE char *fitted = qualified_name_fit(name, room - MIN(text_width(mark), room / 3));
+
+	pen_text(pen, style, fitted);
+	pen_fit(pen, style == STYLE_PLAIN ? STYLE_DIM : style, mark, end - pen->x, FIT_CUT_MIDDLE);
+}
+
 static void draw_row(const struct list *list, struct pen pen, size_t row, bool focused)
 {
 	const struct table *table = &list->content.table;
@@ -120,7 +142,9 @@ static void draw_row(const struct list *list, struct pen pen, size_t row, bool f
 
 			if (lit || (resting && column->type == COLUMN_TEXT && style == STYLE_PLAIN))
 				style = lit ? STYLE_CURSOR : STYLE_RESTING_CURSOR;
-			if (mark && cell->kind == CELL_TEXT)
+			if (cell->kind == CELL_TEXT && is_qualified_name(table, row, column))
+				draw_qualified(&pen, style, cell->text, mark ?: "", placed->width);
+			else if (mark && cell->kind == CELL_TEXT)
 				draw_marked(&pen, style, cell->text, mark, placed->width);
 			/* Better none than the first digits of a number. */
 			else if (column->type == COLUMN_TEXT || pen.x + placed->width <= pen.right)

@@ -55,7 +55,8 @@ Test(jit, code_has_no_names_without_the_dynamic_binary_sampler)
 	struct csv functions = report("run.pitop --view functions");
 
 	cr_assert_eq(csv_find(functions, "function", "first"), -1);
-	cr_assert(text_starts_with(csv_cell(functions, 0, "function"), "Function at 0x100000"));
+	cr_assert_str_eq(csv_cell(functions, 0, "function"), "[generated code at 0x10000000]");
+	cr_assert_eq(report("run.pitop --binary '[anonymous]'").row_count, 1);
 	cr_assert_str_eq(csv_cell(functions, 0, "binary"), "[anonymous]");
 }
 

@@ -11,7 +11,8 @@ const struct sampler_type dynamic_binary_sampler = {
 		 "JIT compilers make.",
 	.source = "The kernel's records of executable mappings, and /tmp/perf-PID.map.",
 	.cost = "A few bytes for each binary that a process loads.",
-	.needs = "For JIT names, a runtime that writes its map: node --perf-basic-prof, for one.",
+	.needs =
+		"For JIT names, a runtime that writes its map. Python, Java and Node.js need none.",
 	.on_by_default = true,
 	.views = { &loaded_view },
 	.role = GIVES_BINARIES,

@@ -11,6 +11,7 @@ static void function_call_add_content(const struct settings *settings,
 
 	content->stack_bytes = kb * 1024;
 	content->stack_may_grow = kb == DEFAULT_STACK_COPY_KB;
+	content->has_languages = settings_number(settings, "gfc.languages");
 }
 
 static struct error *function_call_start(struct sampler *self)
@@ -33,6 +34,7 @@ const struct sampler_type function_call_sampler = {
 	.on_by_default = true,
 	.options = {
 		{ "gfc.stack_copy_kb", SETTING_NUMBER, "32", "Stack copy size", "How much of the stack a sample copies. At 32, the copy grows where stacks need more.", 1, LARGEST_STACK_COPY_KB, "kB" },
+		{ "gfc.languages", SETTING_SWITCH, "true", "Languages", "Shows the functions of Python, Java and JavaScript, which it reads from the process's memory." },
 	},
 	.role = GIVES_STACKS,
 	.add_content = function_call_add_content,

@@ -33,6 +33,15 @@ char *flame_name(const struct app *app, const struct flame_screen *flame, uint32
 				     screen_function_name(app->profile, function);
 }
 
+char *flame_name_within(const struct app *app, const struct flame_screen *flame, uint32_t frame,
+			int width)
+{
+	uint32_t function = flame_frame(&flame->tree, frame)->function;
+
+	return frame == FLAME_ROOT ? flame_name(app, flame, frame) :
+				     screen_function_name_within(app->profile, function, width);
+}
+
 static double percent_of(uint64_t weight, uint64_t whole)
 {
 	return whole ? cell_percent(weight, whole).real : 0;
@@ -85,7 +94,10 @@ static void draw_status(struct app *app, struct flame_screen *flame, struct pen 
 	vector_for_each(part, &parts)
 		if (kept + text_width(rest) + text_width(*part) + 3 <= room)
 			text_append(&rest, " · %s", *part);
-	pen_shortened(&pen, STYLE_STRONG, name, room - text_width(rest));
+	room -= text_width(rest);
+	AUTO_FREE char *fitted = flame_name_within(app, flame, flame->cursor, room);
+
+	pen_shortened(&pen, STYLE_STRONG, fitted, room);
 	pen_text(&pen, STYLE_DIM, rest);
 }
 

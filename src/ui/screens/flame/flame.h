@@ -74,6 +74,8 @@ void flame_find_places(struct flame_screen *flame);
 
 /* A frame's function as the screen names it. The caller frees it. */
 char *flame_name(const struct app *app, const struct flame_screen *flame, uint32_t frame);
+char *flame_name_within(const struct app *app, const struct flame_screen *flame, uint32_t frame,
+			int width);
 
 static inline bool flame_is_match(const struct flame_screen *flame, uint32_t frame)
 {

@@ -155,8 +155,10 @@ static void draw_box(struct app *app, struct flame_screen *flame, struct flame_b
 	else if (!above_zoom)
 		style = colour_of(app, &flame->graph, binary_of(app, flame, box.frame),
 				  frame_of(flame, box.frame)->depth % 2);
-	AUTO_FREE char *name = flame_name(app, flame, box.frame);
 	int room = box.width - 1 - bracketed;
+	AUTO_FREE char *name = room >= LEAST_NAMED_WIDTH ?
+				       flame_name_within(app, flame, box.frame, room) :
+				       flame_name(app, flame, box.frame);
 
 	pen_text(&pen, style, bracketed ? "[" : "▏");
 	pen_fit(&pen, style, room >= LEAST_NAMED_WIDTH || text_width(name) <= room ? name : "",

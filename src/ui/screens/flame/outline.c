@@ -163,7 +163,6 @@ static void draw_row(struct app *app, struct flame_screen *flame, const struct l
 	enum style plain = lit ? STYLE_CURSOR : STYLE_PLAIN, dim = lit ? plain : STYLE_DIM;
 	enum style heat = lit ? plain : list_heat(total.real);
 	uint32_t depth = CLAMP(it.depth, layout->least_depth, layout->most_depth);
-	AUTO_FREE char *name = flame_name(app, flame, frame);
 	struct pen background = pen;
 
 	pen_repeat(&background, plain, " ", INT16_MAX);
@@ -180,6 +179,8 @@ static void draw_row(struct app *app, struct flame_screen *flame, const struct l
 	/* A row that is not at its true depth says which way that lies. */
 	pen_text(&pen, dim, it.depth < depth ? "←" : it.depth > depth ? "→" : " ");
 	pen_text(&pen, dim, sign_of(flame, frame));
+	AUTO_FREE char *name = flame_name_within(app, flame, frame, end - pen.x);
+
 	pen_shortened(&pen, !lit && flame_is_match(flame, frame) ? STYLE_MATCH : plain, name,
 		      end - pen.x);
 	pen.x = end + 1;

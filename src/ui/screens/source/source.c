@@ -55,13 +55,24 @@ static bool has_lines(const struct screen *screen)
 	return screen->panes[PANE_LINES].content.table.rows.count;
 }
 
+/* A language's function has no machine code of its own. */
+static bool has_instructions(const struct source_screen *source)
+{
+	return profile_function_is_native(source->listing.origin.profile, source->listing.function);
+}
+
 static void open_listing(struct app *app, struct source_screen *source, uint32_t function)
 {
+	struct filter filter = app_filter(app);
+	uint32_t thread = profile_function_is_native(app->profile, function) ?
+				  NO_ID :
+				  lines_main_thread(&app->selection, &filter, function);
+
 	/* The tables borrow the listing's texts. */
 	for (int pane = 0; pane < PANE_COUNT; pane++)
 		list_set_table(&source->screen.panes[pane], (struct table){ 0 });
 	listing_close(&source->listing);
-	listing_open(&source->listing, app->profile, function,
+	listing_open(&source->listing, app->profile, function, thread,
 		     app->plan.settings->general.source_paths);
 	source->screen.generation = 0;
 }
@@ -98,7 +109,7 @@ static void open_on_hottest(struct source_screen *source)
 			source->has_opened = true;
 		}
 	}
-	screen->focus = has_lines(screen) ? PANE_LINES : PANE_INSTRUCTIONS;
+	screen->focus = has_lines(screen) || !has_instructions(source) ? PANE_LINES : PANE_INSTRUCTIONS;
 	source->followed = 0;
 }
 
@@ -138,7 +149,10 @@ static void add_notes(struct app *app, struct source_screen *source, bool has_sa
 	const char *why_not = source->listing.why_not;
 	text_list *notes = &source->notes;
 
-	if (why_not && !has_lines(&source->screen) &&
+	if (!has_instructions(source)) {
+		if (has_samples && !has_lines(&source->screen))
+			vector_push(notes, text_format("No source: %s.", lines_why_none(app->profile, source->listing.function)));
+	} else if (why_not && !has_lines(&source->screen) &&
 	    is_in_memory_only(app->profile, source->listing.function)) {
 		vector_push(notes,
 			    text_format("No source: %s. These are its sampled addresses.",
@@ -166,7 +180,7 @@ static void add_notes(struct app *app, struct source_screen *source, bool has_sa
 
 static void set_titles(struct app *app, struct source_screen *source, const struct filter *filter)
 {
-	AUTO_FREE char *name = screen_function_name(app->profile, source->listing.function);
+	AUTO_FREE char *name = screen_function_name_within(app->profile, source->listing.function, TITLE_NAME_WIDTH);
 	AUTO_FREE char *lines = text_format("Source of %s", name);
 	AUTO_FREE char *instructions = text_format("Instructions of %s", name);
 
@@ -218,12 +232,16 @@ static void draw_panes(struct app *app, struct screen *screen, struct rect area)
 {
 	struct rect areas[PANE_COUNT] = { 0 }, rest = area;
 
-	if (!has_lines(screen))
+	if (!has_instructions(source_of(screen))) {
+		screen->focus = PANE_LINES;
+		areas[PANE_LINES] = rect_take_top(&rest, area.height);
+	} else if (!has_lines(screen)) {
 		screen->focus = PANE_INSTRUCTIONS;
-	else if (area.width >= SIDE_BY_SIDE_WIDTH)
+	} else if (area.width >= SIDE_BY_SIDE_WIDTH) {
 		areas[PANE_LINES] = rect_take_left(&rest, area.width / 2);
-	else
+	} else {
 		areas[PANE_LINES] = rect_take_top(&rest, (area.height + 1) / 2);
+	}
 	areas[PANE_INSTRUCTIONS] = rest;
 	screen_draw_panes(app, screen, area, areas);
 }
@@ -252,7 +270,7 @@ static void change_pane(struct source_screen *source)
 {
 	struct screen *screen = &source->screen;
 
-	if (has_lines(screen))
+	if (has_lines(screen) && has_instructions(source))
 		screen->focus = screen->focus == PANE_LINES ? PANE_INSTRUCTIONS : PANE_LINES;
 	list_current(&screen->panes[screen->focus], &source->followed);
 }
