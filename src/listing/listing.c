@@ -39,9 +39,11 @@ const struct listed_file *listing_read_file(struct listing *listing, uint32_t in
 
 	if (file->was_read)
 		return file;
-	AUTO_ERROR struct error *error = profile_function_is_native(listing->origin.profile, listing->function) ?
-		origin_read_source(&listing->origin, file->path, &file->lines) :
-		origin_read_script(&listing->origin, file->path, &file->lines, &file->is_doubtful);
+	AUTO_ERROR struct error *error =
+		profile_function_is_native(listing->origin.profile, listing->function) ?
+			origin_read_source(&listing->origin, file->path, &file->lines) :
+			origin_read_script(&listing->origin, file->path, &file->lines,
+					   &file->is_doubtful);
 
 	if (error)
 		file->why_not = text_make_safe(error_on_one_line(error));

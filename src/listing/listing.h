@@ -19,7 +19,7 @@ struct listed_file {
 	text_list lines;
 	bool was_read;
 	bool is_doubtful; /* it has changed since its process started */
-	char *why_not; /* why it has no lines */
+	char *why_not;	  /* why it has no lines */
 };
 
 /* A zeroed one is empty, and must not move once it is open. */

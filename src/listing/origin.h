@@ -7,11 +7,11 @@
 /* A zeroed one has not been opened. */
 struct origin {
 	const struct profile *profile;
-	char *path_map;	       /* general.source_paths */
-	struct binary *binary; /* NULL unless it is shown to be the one that was profiled */
-	char *why_not;	       /* then, the reason */
-	bool differs;	       /* a file is there, but it is another */
-	char *root;	       /* the process's, if the binary was found only through that */
+	char *path_map;		     /* general.source_paths */
+	struct binary *binary;	     /* NULL unless it is shown to be the one that was profiled */
+	char *why_not;		     /* then, the reason */
+	bool differs;		     /* a file is there, but it is another */
+	char *root;		     /* the process's, if the binary was found only through that */
 	struct script_origin script; /* open in place of all that for a language's function */
 };
 

@@ -51,9 +51,11 @@ static bool reach_process(struct script_origin *origin, const struct process_rec
 	return true;
 }
 
-void script_origin_open(struct script_origin *origin, const struct profile *profile, uint32_t thread)
+void script_origin_open(struct script_origin *origin, const struct profile *profile,
+			uint32_t thread)
 {
-	const struct thread_record *record = thread == NO_ID ? NULL : profile_thread(profile, thread);
+	const struct thread_record *record =
+		thread == NO_ID ? NULL : profile_thread(profile, thread);
 
 	*origin = (struct script_origin){ profile };
 	if (!is_from_here(profile))
@@ -90,12 +92,14 @@ struct error *script_origin_check(const struct script_origin *origin, const char
 	bool is_owners = origin->is_running ? status->st_uid == origin->owner :
 					      geteuid() && status->st_uid == geteuid();
 
-	/* A process can give its code any path, but does not get to put private files on the screen. */
+	/* A process can give its code any path, but does not get to put private files on the
+	 * screen. */
 	if (!(status->st_mode & S_IROTH) && !is_owners)
 		return error_new("%s is private, and is not known to belong to the process's user",
 				 path);
 	if (changed > MAX(profile_started(origin->profile), started))
-		return error_new("%s is newer than the recording, so its lines may have moved", path);
+		return error_new("%s is newer than the recording, so its lines may have moved",
+				 path);
 	*is_doubtful = origin->is_running && changed > started;
 	return NULL;
 }

@@ -21,7 +21,8 @@ struct script_origin {
 };
 
 /* The thread is one that ran the function, or NO_ID. The profile must outlive the origin. */
-void script_origin_open(struct script_origin *origin, const struct profile *profile, uint32_t thread);
+void script_origin_open(struct script_origin *origin, const struct profile *profile,
+			uint32_t thread);
 
 /* Opens the regular file that the process meant by the path, or returns -1 with errno set. */
 int script_origin_find(const struct script_origin *origin, const char *path);

@@ -5,7 +5,8 @@
 
 struct hint_entry {
 	char *problem;
-	id_vector pids; /* of the processes to which it applies; the first is the one that is named */
+	id_vector
+		pids; /* of the processes to which it applies; the first is the one that is named */
 };
 
 /* A zeroed one is empty. An entry is never removed, so that the user is told of it only once. */

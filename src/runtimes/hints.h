@@ -9,8 +9,8 @@
 
 /*
  * `problem` follows the pid, as in "pid 7: pitop cannot read Python 3.8; it reads 3.9 to 3.14", and
- * the word PID in it stands for that number. Say it with each sample of the process, which is cheap,
- * and leave the native frames as they are. An instance has one hint: its first.
+ * the word PID in it stands for that number. Say it with each sample of the process, which is
+ * cheap, and leave the native frames as they are. An instance has one hint: its first.
  */
 void runtime_hint(struct runtime_instance *self, const char *problem);
 

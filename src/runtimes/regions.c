@@ -38,7 +38,8 @@ static uint32_t function_of(struct code_regions *regions, struct recorder *recor
 			return known->function;
 	AUTO_FREE char *name = text_format("[generated code at 0x%" PRIx64 "]", region.start);
 
-	region.function = recorder_function(recorder, binary, name, region.start, FUNCTION_NOT_FOUND);
+	region.function =
+		recorder_function(recorder, binary, name, region.start, FUNCTION_NOT_FOUND);
 	vector_push(&regions->known, region);
 	return region.function;
 }

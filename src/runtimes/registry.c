@@ -102,8 +102,9 @@ struct generated_code *runtimes_begin_sample(struct runtimes *runtimes,
 	runtimes_examine(runtimes, process);
 	for (struct runtime_instance *at = process->instances; at; at = at->next) {
 		at->sample = sample;
-		struct generated_code *code =
-			at->runtime->begin_sample ? at->runtime->begin_sample(at, sample->time) : NULL;
+		struct generated_code *code = at->runtime->begin_sample ?
+						      at->runtime->begin_sample(at, sample->time) :
+						      NULL;
 
 		generated = generated ?: code;
 	}

@@ -80,14 +80,15 @@ struct runtime_instance {
 	struct runtime_process *process;
 	void *shared;			     /* the runtime's state for all its processes */
 	const struct runtime_sample *sample; /* from `begin_sample` to the last `translate` */
-	struct cached_id hint; /* for hints.h */
+	struct cached_id hint;		     /* for hints.h */
 
 	/* The registry's own. */
 	struct runtime_instance *next; /* in the same process */
 	size_t row, index; /* of its runtime in the registry, and of itself among all instances */
 };
 
-/* Only `recognises` is required, and `translate` if there are `frame_kinds`. State starts zeroed. */
+/* Only `recognises` is required, and `translate` if there are `frame_kinds`. State starts zeroed.
+ */
 struct runtime {
 	enum language language;	  /* of the frames that it makes with language_frames.h */
 	bool is_for_imports;	  /* it serves imported files, and no live process */

@@ -63,8 +63,8 @@ uint32_t user_names_frame(struct user_names *names, struct recorder *recorder,
 	struct name_record name = { 0 };
 
 	if (first)
-		binary->label = recorder_binary(recorder, binary->path, binary->file.build_id,
-						BINARY_USER);
+		binary->label =
+			recorder_binary(recorder, binary->path, binary->file.build_id, BINARY_USER);
 	name.function = function_at(recorder, binary, address);
 	name.frame =
 		recorder_frame(recorder, (struct frame_record){ address, binary->label }, name);

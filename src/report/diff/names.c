@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "base/file.h"
-#include "base/intern.h"
 
 #define DIGITS "0123456789"
 

@@ -1,6 +1,7 @@
 /* The names under which functions and binaries are compared, which another build or run keeps. */
 #pragma once
 
+#include "base/intern.h"
 #include "profile/profile.h"
 
 /* A native name without what the compiler added to it, such as ".isra.0". The caller frees it. */

@@ -21,7 +21,7 @@ struct jit_process {
 	struct jit_map map;
 	limit_set told_limits;
 	uint64_t last_reading;
-	uint32_t epoch;		   /* of the ids in the sites */
+	uint32_t epoch; /* of the ids in the sites */
 	VECTOR(struct jit_site) sites;
 	struct map64 site_of_address;
 	id_vector nameless; /* sites */

@@ -7,7 +7,8 @@
 
 struct known_runtime {
 	const char *files; /* an extended shell pattern for the name of its program or library */
-	/* Unless it is native, the hint is for processes that this language's runtime leaves alone. */
+	/* Unless it is native, the hint is for processes that this language's runtime leaves alone.
+	 */
 	enum language language;
 	bool compiles_all; /* so there is nothing to name until generated code is sampled */
 	const char *problem;
@@ -15,10 +16,12 @@ struct known_runtime {
 
 static const struct known_runtime known_runtimes[] = {
 	{ "@(ruby*([0-9.])|libruby*.so*)", LANGUAGE_NATIVE, false,
-	  "pitop does not read Ruby's methods; `ruby --yjit-perf` (3.3 or later) names the compiled "
+	  "pitop does not read Ruby's methods; `ruby --yjit-perf` (3.3 or later) names the "
+	  "compiled "
 	  "ones" },
 	{ "@(php?(-fpm|-cgi)*([0-9.])|libphp*.so*)", LANGUAGE_NATIVE, false,
-	  "pitop does not read PHP's functions; with its JIT on, `-d opcache.jit_debug=16` names the "
+	  "pitop does not read PHP's functions; with its JIT on, `-d opcache.jit_debug=16` names "
+	  "the "
 	  "compiled ones" },
 	{ "libcoreclr.so", LANGUAGE_NATIVE, true,
 	  "start .NET with DOTNET_PerfMapEnabled=1 to get the names of its methods" },
@@ -41,11 +44,13 @@ static struct unread_process *unread_of(struct runtime_instance *instance)
 	return container_of(instance, struct unread_process, instance);
 }
 
-/* By what a process has mapped, since they rename their processes and are started by other names. */
+/* By what a process has mapped, since they rename their processes and are started by other names.
+ */
 static const struct known_runtime *find(const struct binary *binary)
 {
-	static const char *const starts[] = { "ruby",	 "php",	    "pypy",    "node",	     "libruby",
-					      "libphp", "libpypy", "libnode", "libcoreclr", "libjvm" };
+	static const char *const starts[] = { "ruby",	    "php",    "pypy",	 "node",
+					      "libruby",    "libphp", "libpypy", "libnode",
+					      "libcoreclr", "libjvm" };
 	const char *name = file_base_name(binary->path);
 	bool may_match = false;
 

@@ -236,6 +236,7 @@ Test(perf_data_names, come_from_a_map_that_a_jit_wrote_during_the_recording)
 	unlink(map);
 	assert_refused(large, 0, ".map (it and the maps before it are over 128 MiB");
 	cr_assert_null(strstr(large.out, "kept"));
-	cr_assert(strstr(during, "kept 1") && strstr(during, "[generated code at 0x1000]"), "%s", during);
+	cr_assert(strstr(during, "kept 1") && strstr(during, "[generated code at 0x1000]"), "%s",
+		  during);
 	cr_assert(!strstr(before, "kept") && !strstr(after, "kept"), "%s%s", before, after);
 }

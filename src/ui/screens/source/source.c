@@ -109,7 +109,8 @@ static void open_on_hottest(struct source_screen *source)
 			source->has_opened = true;
 		}
 	}
-	screen->focus = has_lines(screen) || !has_instructions(source) ? PANE_LINES : PANE_INSTRUCTIONS;
+	screen->focus =
+		has_lines(screen) || !has_instructions(source) ? PANE_LINES : PANE_INSTRUCTIONS;
 	source->followed = 0;
 }
 
@@ -151,9 +152,11 @@ static void add_notes(struct app *app, struct source_screen *source, bool has_sa
 
 	if (!has_instructions(source)) {
 		if (has_samples && !has_lines(&source->screen))
-			vector_push(notes, text_format("No source: %s.", lines_why_none(app->profile, source->listing.function)));
+			vector_push(notes, text_format("No source: %s.",
+						       lines_why_none(app->profile,
+								      source->listing.function)));
 	} else if (why_not && !has_lines(&source->screen) &&
-	    is_in_memory_only(app->profile, source->listing.function)) {
+		   is_in_memory_only(app->profile, source->listing.function)) {
 		vector_push(notes,
 			    text_format("No source: %s. These are its sampled addresses.",
 					lines_why_none(app->profile, source->listing.function)));
@@ -180,7 +183,8 @@ static void add_notes(struct app *app, struct source_screen *source, bool has_sa
 
 static void set_titles(struct app *app, struct source_screen *source, const struct filter *filter)
 {
-	AUTO_FREE char *name = screen_function_name_within(app->profile, source->listing.function, TITLE_NAME_WIDTH);
+	AUTO_FREE char *name = screen_function_name_within(app->profile, source->listing.function,
+							   TITLE_NAME_WIDTH);
 	AUTO_FREE char *lines = text_format("Source of %s", name);
 	AUTO_FREE char *instructions = text_format("Instructions of %s", name);
 

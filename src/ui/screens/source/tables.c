@@ -141,9 +141,10 @@ struct table source_table_of_lines(struct listing *listing, struct source_whole 
 		if (file->why_not && !has_note)
 			vector_push(notes, text_format("No source: %s.", file->why_not));
 		else if (file->is_doubtful)
-			vector_push(notes, text_format("%s has changed since the process started, so "
-						       "its lines may have moved.",
-						       file->path));
+			vector_push(notes,
+				    text_format("%s has changed since the process started, so "
+						"its lines may have moved.",
+						file->path));
 		has_note |= file->why_not != NULL;
 		add_file(&table, whole, file, row, end - first);
 	}
