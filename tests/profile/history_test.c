@@ -42,7 +42,7 @@ static const char *const threads[THREADS] = { "a", "b", "c", "d", "e", "f" };
 /* Half of the samples are in one stack, and the others in very many. */
 static void add_sample(uint64_t time, uint64_t weight, size_t thread)
 {
-	AUTO_FREE char *stack = text_copy(nrand48(seed) % 2 ? "main hot" : "main walk");
+	AUTO_FREE char *stack = text_copy(nrand48(seed) % 2 ? "main hot ~dispatch" : "main walk");
 
 	for (int depth = 0; stack[5] == 'w' && depth < 6; depth++)
 		text_append(&stack, " f%ld", nrand48(seed) % 8);

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "profile/file/writer.h"
+#include "runtimes/language_frames.h"
 #include "support/errors.h"
 #include "support/scratch.h"
 
@@ -31,6 +32,26 @@ void made_profile_free(struct made_profile *made)
 	intern_free(&made->threads);
 }
 
+static uint32_t language_frame(struct recorder *recorder, const char *description)
+{
+	AUTO_FREE char *copy = text_copy(description);
+	char *rest = copy, *parts[7];
+	struct runtime runtime = { 0 };
+	struct runtime_instance instance = { &runtime, &(struct runtime_host){ recorder } };
+
+	array_for_each(part, parts)
+		*part = strsep(&rest, "|");
+	while (strcmp(language_id(runtime.language), parts[0]) != 0)
+		runtime.language++;
+	if (!parts[2])
+		return runtime_unnamed_frame(&instance);
+	struct language_function function = { parts[1], parts[2], parts[5], parts[6],
+					      strtoul(parts[3], NULL, 10) };
+
+	return runtime_frame(&instance, runtime_function(&instance, &function),
+			     strtoul(parts[4], NULL, 10));
+}
+
 static uint32_t frame_named(struct made_profile *made, const char *name)
 {
 	struct recorder *recorder = &made->recorder;
@@ -38,6 +59,8 @@ static uint32_t frame_named(struct made_profile *made, const char *name)
 
 	if (id < recorder->frame_count)
 		return id;
+	if (strchr(name, '|'))
+		return language_frame(recorder, name);
 	uint32_t binary = recorder_binary(recorder, made->binary, "abcd", BINARY_USER);
 	uint32_t function = recorder_function(recorder, binary, name, id * 16, FUNCTION_BY_SYMBOL);
 
@@ -67,8 +90,10 @@ void made_profile_sample(struct made_profile *made, uint64_t time, const char *t
 	sample.context = recorder_context(&made->recorder,
 					  (struct context_record){ thread_named(made, thread) });
 	for (char *rest = names, *name; (name = strsep(&rest, " "));)
-		sample.stack =
-			recorder_stack(&made->recorder, sample.stack, frame_named(made, name));
+		sample.stack = recorder_stack(
+			&made->recorder, sample.stack,
+			*name == '~' ? runtime_as_dispatch(frame_named(made, name + 1)) :
+				       frame_named(made, name));
 	vector_push(&made->recorder.batch.samples, sample);
 }
 

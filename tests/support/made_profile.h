@@ -16,7 +16,11 @@ struct made_profile {
 void made_profile_init(struct made_profile *made);
 void made_profile_free(struct made_profile *made);
 
-/* The stack is function names from the root, with spaces between them; "?" is [truncated]. */
+/*
+ * The stack is function names from the root, with spaces between them. "?" is [truncated], and a
+ * name after "~" is dispatch. "LANGUAGE|NAME|SOURCE|FIRST_LINE|LINE" is a frame as a runtime makes
+ * it, which for Java may go on with "|PACKAGE|JAR". "LANGUAGE|" is an unnamed one.
+ */
 void made_profile_sample(struct made_profile *made, uint64_t time, const char *thread,
 			 const char *stack, uint64_t weight);
 

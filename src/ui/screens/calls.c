@@ -71,11 +71,11 @@ static const char *why_no_callers(const struct profile *profile, uint32_t functi
 	return "None: it is the root";
 }
 
-static char *title_name(const struct profile *profile, uint32_t function)
+static char *title_name(const struct profile *profile, uint32_t function, int room)
 {
 	return profile_function_is_native(profile, function) ?
 		       text_copy(profile_function_name(profile, function)) :
-		       screen_function_name_within(profile, function, TITLE_NAME_WIDTH);
+		       screen_function_name_within(profile, function, room);
 }
 
 static void fill_neighbours(struct app *app, struct calls_screen *calls, uint32_t function)
@@ -87,10 +87,12 @@ static void fill_neighbours(struct app *app, struct calls_screen *calls, uint32_
 	bool known = function != NO_ID;
 	bool present = known && call_graph_lists(&calls->graph, function);
 	struct neighbours neighbours = calls_both_neighbours(&calls->graph, function);
-	AUTO_FREE char *name = known ? title_name(app->profile, function) : NULL;
 
 	for (int direction = CALLERS; direction <= CALLEES; direction++) {
 		struct list *pane = &calls->screen.panes[PANE_CALLERS + direction];
+		int room =
+			screen_title_room(pane) - text_width(titles[direction]) - text_width(": ");
+		AUTO_FREE char *name = known ? title_name(app->profile, function, room) : NULL;
 
 		list_set_table(pane, neighbours.of[direction]);
 		list_set_title(pane, "%s%s%s", titles[direction], known ? ": " : "", name ?: "");

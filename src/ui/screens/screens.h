@@ -56,9 +56,6 @@ void screen_title_pane(const struct app *app, struct list *pane, const char *tit
  * it. */
 char *screen_function_name(const struct profile *profile, uint32_t function);
 
-/* What a pane's title leaves for a name, on a screen of 80 columns. */
-#define TITLE_NAME_WIDTH 56
-
 /* The same, but a language's function is abbreviated to that width, so that its own name stays. */
 char *screen_function_name_within(const struct profile *profile, uint32_t function, int width);
 
@@ -67,3 +64,9 @@ const char *screen_no_samples_text(const struct app *app);
 
 /* Draws a table of the selection, with its share headed by what the measure is. */
 void screen_draw_pane(const struct app *app, struct list *pane, struct rect area, bool focused);
+
+/* The columns for a pane's title, by where it was last drawn or else on a screen of 80. */
+static inline int screen_title_room(const struct list *pane)
+{
+	return (pane->area.width ?: 80) - text_width("╭  ╮");
+}

@@ -228,13 +228,13 @@ Test(report, has_the_columns_that_scripts_expect)
 {
 	static const char *const headings[][2] = {
 		{ "threads", "load_pct,cpu_pct,samples,thread,tid,process,pid,command\n" },
-		{ "binaries", "load_pct,cpu_pct,samples,binary,path\n" },
+		{ "binaries", "load_pct,cpu_pct,samples,binary,path,language\n" },
 		{ "functions", "load_pct,total_pct,cpu_pct,samples,self,total,function,start,"
-			       "binary,path,inlined,variant\n" },
+			       "binary,path,inlined,variant,language\n" },
 		{ "calls", "is_called_pct,is_caller_pct,called_samples,caller_samples,total_pct,"
-			   "function,start,binary,path,inlined,variant\n" },
+			   "function,start,binary,path,inlined,variant,language\n" },
 		{ "callers", "calls_pct,samples,total_pct,is_caller_pct,is_called_pct,function,"
-			     "start,binary,path,inlined,variant\n" },
+			     "start,binary,path,inlined,variant,language\n" },
 		{ "summary", "key,value\nbackend," },
 		{ "loaded", "time_s,binary,start,size,build_id," },
 	};

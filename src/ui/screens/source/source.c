@@ -183,8 +183,9 @@ static void add_notes(struct app *app, struct source_screen *source, bool has_sa
 
 static void set_titles(struct app *app, struct source_screen *source, const struct filter *filter)
 {
-	AUTO_FREE char *name = screen_function_name_within(app->profile, source->listing.function,
-							   TITLE_NAME_WIDTH);
+	int room = screen_title_room(&source->screen.panes[PANE_LINES]) - text_width("Source of ");
+	AUTO_FREE char *name =
+		screen_function_name_within(app->profile, source->listing.function, room);
 	AUTO_FREE char *lines = text_format("Source of %s", name);
 	AUTO_FREE char *instructions = text_format("Instructions of %s", name);
 
