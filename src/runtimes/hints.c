@@ -34,7 +34,7 @@ void runtime_hint(struct runtime_instance *self, const char *problem)
 	struct hint_list *hints = &host->hints;
 	size_t index = 0, known = hints->entries.count;
 
-	if (self->process->has_perf_map || recorder_cached(host->recorder, self->hint) != NO_ID)
+	if (runtime_has_hint(self))
 		return;
 	if (recorder_renew_epoch(host->recorder, &hints->epoch))
 		vector_for_each(entry, &hints->entries)

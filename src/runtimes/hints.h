@@ -14,6 +14,13 @@
  */
 void runtime_hint(struct runtime_instance *self, const char *problem);
 
+/* Whether runtime_hint() would add nothing, so that its text need not be made. */
+static inline bool runtime_has_hint(const struct runtime_instance *self)
+{
+	return self->process->has_perf_map ||
+	       recorder_cached(self->host->recorder, self->hint) != NO_ID;
+}
+
 /* The hint no longer applies. */
 void runtime_withdraw_hint(struct runtime_instance *self);
 

@@ -102,7 +102,7 @@ static void give_hint(struct v8_process *v8)
 {
 	const struct v8_layout *layout = &v8->image.build.layout;
 
-	if (v8->instance.has_hint || (v8->image.build.is_readable && !v8->is_denied))
+	if (runtime_has_hint(&v8->instance) || (v8->image.build.is_readable && !v8->is_denied))
 		return;
 	AUTO_FREE char *problem =
 		v8->is_denied ?
