@@ -135,10 +135,19 @@ Test(python, has_the_true_caller_through_ptrace)
 
 Test(python, never_has_the_name_of_code_that_took_the_same_address)
 {
-	double named = check_turns("", "2 fresh");
-
+	cr_assert_geq(check_turns("", "2 fresh"), 200);
 	cr_assert_eq(weight_of("", ";uses_crc.*;adler32|;uses_adler.*;crc32"), 0);
-	cr_assert_geq(named + weight_of("", UNNAMED ".*;(crc32|adler32)"), 100);
+}
+
+Test(python, has_its_names_after_it_has_ended)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	shell_ok("pitop record -o run.pitop -- %s -c '\nimport os, time\n"
+		 "def last():\n while time.process_time() < 0.02: sum(range(999))\n os._exit(0)\n"
+		 "while time.process_time() < 0.3: pass\n"
+		 "for _ in range(10): os.wait() if os.fork() else last()'",
+		 runtime_tool("python3"));
+	cr_assert_geq(weight_of("", "<module>;last"), 150);
 }
 
 static void check_threads(void)

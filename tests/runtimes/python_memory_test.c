@@ -49,8 +49,7 @@ static const char *names(void)
 	const char *text = "";
 
 	vector_for_each(call, &stack.calls) {
-		const struct python_known_code *known =
-			python_codes_find(&codes, &reader, 1, call->code, 0);
+		const struct python_known_code *known = python_codes_find(&codes, &reader, 1, call);
 
 		text = known ? scratch_text(
 				       "%s%s %s:%u;", text, known->name, known->file,
@@ -80,14 +79,14 @@ Test(python_memory, has_the_frames_of_the_sampled_thread)
 	}
 }
 
-Test(python_memory, a_name_that_has_taken_the_place_of_another_is_not_given)
+Test(python_memory, a_name_is_the_one_that_was_there_at_the_sample)
 {
 	for (int version = 0; next_version(&version);) {
 		uint64_t name = word_at(chain[1] + python.plan.at.code_name);
 
 		capture();
 		made_python_write(&python, name + python.plan.at.string_ascii, "Shop", 4);
-		cr_assert_str_eq(names(), MODULE "?;");
+		cr_assert_str_eq(names(), WHOLE);
 		capture();
 		cr_assert_str_eq(names(), MODULE "Shop.total /srv/cart.py:41;");
 	}
@@ -169,7 +168,7 @@ Test(python_memory, wide_strings_become_utf8)
 		made_python_set(&python, string + at->object_length + 16,
 				12 << at->string_kind_bit);
 		made_python_write(&python, string + at->string_wide, U"aß語🐍", 16);
-		cr_assert_str_eq(scratch_keep(python_string(&reader, string, NULL)), "aß語🐍");
+		cr_assert_str_eq(scratch_keep(python_string(&reader, string)), "aß語🐍");
 	}
 }
 

@@ -1,18 +1,17 @@
 /*
  * Reads a thread's Python frames at the instant of a sample. It finds the thread's state, and then
- * follows its frames from the one that is executing. Names are read later, so it takes a digest of
- * each, by which memory that has been freed and used again is told from what was there.
+ * follows its frames from the one that is executing. Names are copied at once, since code can be
+ * freed at any time. Lines are read later, from a code object that still has the same digest.
  *
- * The result is a python_header and the python_frames. A frame is followed by its python_code,
- * unless an earlier frame has the same.
+ * The result is a python_header and the python_frames. A frame is followed by its python_code and
+ * that by its python_texts, but for those that are in the result already.
  */
 #pragma once
 
 #include "capture/capture.h"
 
 #define PYTHON_MOST_THREADS 2048 /* that are looked at, to find the sampled one */
-#define PYTHON_DIGESTED_BYTES 64 /* of the end of a string */
-#define PYTHON_KNOWN_CODES 16
+#define PYTHON_KNOWN_OBJECTS 32
 
 /* These hold every field that is read. Each object is at least as large, or has others behind it.
  */
@@ -60,9 +59,16 @@ struct python_frame {
 };
 
 struct python_code {
-	__u64 address, name, file;
-	__u32 digest, name_digest, file_digest; /* 0 for what could not be read */
-	__u32 first_line;
+	__u64 address, file_address;
+	__u32 digest, first_line;
+	__u16 name, file; /* where their python_texts are in the result; 0 if they were not read */
+	__u32 end;	  /* of what came into the result with it */
+};
+
+/* The characters follow it. */
+struct python_text {
+	__u32 size; /* in bytes */
+	__u32 character_size;
 };
 
 enum python_phase {
@@ -71,17 +77,19 @@ enum python_phase {
 	PYTHON_TAKING_FRAMES,
 };
 
+/* Objects that are in the result, by a hash of their address. */
+struct python_known {
+	__u16 places[PYTHON_KNOWN_OBJECTS];
+	__u64 addresses[PYTHON_KNOWN_OBJECTS];
+};
+
 struct python_state {
 	__u64 block[32]; /* the object that was read last */
-	__u64 text[PYTHON_DIGESTED_BYTES / 8];
 	__u64 interpreter, thread, frame;
-	__u64 cframe; /* in 3.11 and 3.12: the _PyCFrame of the call that runs `frame` */
-	__u64 last_file;
-	__u32 last_file_digest;
+	__u64 cframe;	  /* in 3.11 and 3.12: the _PyCFrame of the call that runs `frame` */
 	__u32 last_frame; /* where it is in the result, while it lacks its anchor; or 0 */
 	__u32 phase;
-	__u32 known_places[PYTHON_KNOWN_CODES];
-	__u64 known_codes[PYTHON_KNOWN_CODES];
+	struct python_known codes, strings;
 };
 
 /* The field at that offset in a block of 256 bytes. It lies in the lowest bits. */
@@ -99,16 +107,6 @@ CAPTURE_INLINE __u64 python_mix(__u64 digest, __u64 word)
 	return digest ^ digest >> 29;
 }
 
-/* Of a string of that many bytes, whose last ones are in `text`, followed by zeros. */
-CAPTURE_INLINE __u32 python_text_digest(const __u64 *text, __u64 size)
-{
-	__u64 digest = python_mix(0, size);
-
-	for (int i = 0; i < PYTHON_DIGESTED_BYTES / 8; i++)
-		digest = python_mix(digest, text[i]);
-	return digest >> 32 | 1;
-}
-
 /* Of the fields of a code object that never change. */
 CAPTURE_INLINE __u32 python_code_digest(const struct python_offsets *at, const __u64 *code)
 {
@@ -124,70 +122,77 @@ CAPTURE_INLINE __u32 python_code_digest(const struct python_offsets *at, const _
 	return digest >> 32 | 1;
 }
 
-struct python_text {
-	__u64 address, size; /* the size is 0 for a string that keeps its characters elsewhere */
-	__u32 character_size;
-};
-
-/* `head` is the string's object from its length on: the length, the hash and the state. */
-CAPTURE_INLINE struct python_text python_text_of(const struct python_offsets *at, __u64 string,
-						 const __u64 *head)
+/*
+ * `head` is the string's object from its length on: the length, the hash and the state. Returns the
+ * address of its characters. The size is 0 for a string that keeps them elsewhere, or is too long.
+ */
+CAPTURE_INLINE __u64 python_text_of(const struct python_offsets *at, __u64 string,
+				    const __u64 *head, struct python_text *text)
 {
 	__u32 state = (__u32)head[2] >> (at->string_kind_bit & 31);
-	struct python_text text = { string + (state & 16 ? at->string_ascii : at->string_wide), 0,
-				    state & 7 };
 
-	if (state & 8)
-		text.size = head[0] * text.character_size;
-	return text;
+	text->character_size = state & 7;
+	text->size = head[0] * text->character_size;
+	if (!(state & 8) || head[0] > CAPTURE_LONGEST_COPY || text->size > CAPTURE_LONGEST_COPY)
+		text->size = 0;
+	return string + (state & 16 ? at->string_ascii : at->string_wide);
 }
 
-CAPTURE_INLINE __u32 python_digest_string(struct capture_run *run, const struct python_offsets *at,
-					  struct python_state *state, __u64 string)
+CAPTURE_INLINE __u64 python_known_slot(__u64 address)
 {
-	if (!read_user(run, state->text, string + at->object_length, 24))
-		return 0;
-	struct python_text text = python_text_of(at, string, state->text);
-	__u64 size = text.size < PYTHON_DIGESTED_BYTES ? text.size : PYTHON_DIGESTED_BYTES;
+	__u64 slot = python_mix(0, address) >> 40;
 
-	__builtin_memset(state->text, 0, sizeof(state->text));
-	capture_pin(size);
-	if (size > PYTHON_DIGESTED_BYTES ||
-	    !read_user(run, state->text, text.address + text.size - size, size))
+	capture_pin(slot);
+	return slot % PYTHON_KNOWN_OBJECTS;
+}
+
+/* Returns where the string's text is in the result, or 0 if it cannot be read. */
+CAPTURE_INLINE __u32 python_take_text(struct capture_run *run, const struct python_offsets *at,
+				      struct python_state *state, __u64 string)
+{
+	__u64 slot = python_known_slot(string);
+	__u32 place = run->size;
+
+	if (state->strings.addresses[slot] == string)
+		return state->strings.places[slot];
+	struct python_text *text = capture_add(run, struct python_text);
+
+	if (!text || !read_user(run, state->block, string + at->object_length, 24))
 		return 0;
-	return python_text_digest(state->text, text.size);
+	__u64 characters = python_text_of(at, string, state->block, text);
+
+	if (!capture_copy(run, characters, text->size))
+		return 0;
+	state->strings.addresses[slot] = string;
+	state->strings.places[slot] = place;
+	return place;
 }
 
 /* Returns where the code's record is in the result, or 0 if there is no room for it. */
 CAPTURE_INLINE __u32 python_take_code(struct capture_run *run, const struct python_offsets *at,
 				      struct python_state *state, __u64 address)
 {
-	__u64 known = python_mix(0, address) >> 40;
-
-	capture_pin(known);
-	known %= PYTHON_KNOWN_CODES;
-	if (address && state->known_codes[known] == address)
-		return state->known_places[known];
+	__u64 slot = python_known_slot(address);
 	__u32 place = run->size;
+
+	if (address && state->codes.addresses[slot] == address)
+		return state->codes.places[slot];
 	struct python_code *code = capture_add(run, struct python_code);
 
 	if (!code)
 		return 0;
-	state->known_codes[known] = code->address = address;
-	state->known_places[known] = place;
-	if (!read_user(run, state->block, address, PYTHON_CODE_BYTES))
-		return place;
-	code->digest = python_code_digest(at, state->block);
-	code->first_line = python_field(state->block, at->code_first_line);
-	code->name = python_field(state->block, at->code_name);
-	code->file = python_field(state->block, at->code_file);
-	code->name_digest = python_digest_string(run, at, state, code->name);
-	if (code->file != state->last_file) {
-		state->last_file = code->file;
-		state->last_file_digest = python_digest_string(run, at, state, code->file);
+	state->codes.addresses[slot] = code->address = address;
+	state->codes.places[slot] = place;
+	if (read_user(run, state->block, address, PYTHON_CODE_BYTES)) {
+		code->digest = python_code_digest(at, state->block);
+		code->first_line = python_field(state->block, at->code_first_line);
+		code->file_address = python_field(state->block, at->code_file);
+		code->name =
+			python_take_text(run, at, state, python_field(state->block, at->code_name));
+		code->file = python_take_text(run, at, state, code->file_address);
 	}
-	code->file_digest = state->last_file_digest;
-	return place;
+	code->end = run->size;
+	return run->is_cut ? 0 : place;
 }
 
 /* The place of the frame in `block` within its bytecode. */

@@ -8,22 +8,11 @@
 #define MOST_BYTES (32 << 20)
 #define BYTES_PER_ENTRY 160
 
-/* The string that was at that address when it had that digest, or NULL. */
-static const char *find_text(struct python_codes *codes, struct python_reader *reader,
-			     uint64_t family, uint64_t string, uint32_t digest)
+static const char *keep_text(struct python_codes *codes, const struct python_text *text)
 {
-	uint64_t key = python_mix(python_mix(python_mix(0, family), string), digest);
-	uint32_t id = map64_get(&codes->text_by_capture, key), digest_now = 0;
+	AUTO_FREE char *utf8 = text ? python_utf8(*text, text + 1) : NULL;
 
-	if (id == NO_ID) {
-		AUTO_FREE char *text = digest ? python_string(reader, string, &digest_now) : NULL;
-
-		if (!text || digest_now != digest)
-			return NULL;
-		id = intern_text(&codes->texts, text);
-		map64_set(&codes->text_by_capture, key, id);
-	}
-	return intern_get(&codes->texts, id);
+	return utf8 ? intern_copy(&codes->texts, utf8) : NULL;
 }
 
 /* The allocator links freed memory through its first word, where the count of references was. */
@@ -55,58 +44,63 @@ static void read_lines(struct python_reader *reader, const __u64 *object,
 static size_t size_of(const struct python_codes *codes)
 {
 	return intern_size(&codes->texts) + codes->line_count * sizeof(struct python_line) +
-	       (codes->known.count + codes->text_by_capture.count + codes->modules.modules.count) *
-		       BYTES_PER_ENTRY +
+	       (codes->known.count + codes->modules.modules.count) * BYTES_PER_ENTRY +
 	       codes->modules.function_count * sizeof(struct python_function);
 }
 
-/* A name outlasts its code, as that of a module's body does once the module is imported. */
-static bool read_code(struct python_codes *codes, struct python_reader *reader, uint64_t family,
-		      const struct python_code *code, uint64_t globals,
-		      struct python_known_code *known)
+/* Adds what only the code object has, if that is still there. */
+static void read_code(struct python_codes *codes, struct python_reader *reader, uint64_t family,
+		      const struct python_call *call, struct python_known_code *known)
 {
 	const struct python_plan *plan = reader->plan;
 	__u64 object[32] = { 0 };
 
-	known->name = find_text(codes, reader, family, code->name, code->name_digest);
-	if (!known->name)
-		return false;
-	known->file = find_text(codes, reader, family, code->file, code->file_digest);
-	known->first_line = code->first_line;
-	if (!python_read(reader, code->address, object, PYTHON_CODE_BYTES) ||
-	    python_code_digest(&plan->at, object) != code->digest || !is_alive(plan, object))
-		return known->file;
-	if (!python_is(reader, code->address, "code"))
-		return false;
+	known->was_read = python_read(reader, call->code->address, object, PYTHON_CODE_BYTES);
+	if (python_code_digest(&plan->at, object) != call->code->digest || !is_alive(plan, object))
+		return;
 	read_lines(reader, object, known);
-	if (plan->minor <= 10) {
-		AUTO_FREE char *qualified = python_qualified_name(&codes->modules, reader, family,
-								  globals, code, known->name);
+	codes->line_count += known->lines.capacity;
+	if (plan->minor > 10)
+		return;
+	AUTO_FREE char *qualified = python_qualified_name(
+		&codes->modules, reader, family, call->frame->anchor, call->code, known->name);
 
-		if (qualified)
-			known->name = intern_copy(&codes->texts, qualified);
+	if (qualified) {
+		known->name = intern_copy(&codes->texts, qualified);
+		known->function = (struct cached_id){ 0 };
 	}
-	return true;
+}
+
+static uint64_t key_of(uint64_t family, const struct python_call *call)
+{
+	uint64_t key = XXH3_64bits_withSeed(call->code, offsetof(struct python_code, name),
+					    family ^ hash_secret);
+
+	key = XXH3_64bits_withSeed(call->name, sizeof(*call->name) + call->name->size, key);
+	return XXH3_64bits_withSeed(call->file, sizeof(*call->file) + call->file->size, key);
 }
 
 struct python_known_code *python_codes_find(struct python_codes *codes,
 					    struct python_reader *reader, uint64_t family,
-					    const struct python_code *code, uint64_t globals)
+					    const struct python_call *call)
 {
-	uint64_t key = XXH3_64bits_withSeed(code, sizeof(*code), family ^ hash_secret);
-	uint32_t index = map64_get(&codes->by_capture, key);
-	struct python_known_code known = { 0 };
-
-	if (index != NO_ID)
-		return &codes->known.items[index];
+	if (!call->name || !call->file)
+		return NULL;
 	if (size_of(codes) > MOST_BYTES)
 		python_codes_free(codes);
-	if (!read_code(codes, reader, family, code, globals, &known))
+	uint32_t index = map64_intern(&codes->by_capture, key_of(family, call), codes->known.count);
+
+	if (index == codes->known.count)
+		vector_push(&codes->known, (struct python_known_code){ keep_text(codes, call->name),
+								       keep_text(codes, call->file),
+								       call->code->first_line });
+	struct python_known_code *known = &codes->known.items[index];
+
+	if (!known->name)
 		return NULL;
-	codes->line_count += known.lines.capacity;
-	map64_set(&codes->by_capture, key, codes->known.count);
-	vector_push(&codes->known, known);
-	return vector_last(&codes->known);
+	if (!known->was_read)
+		read_code(codes, reader, family, call, known);
+	return known;
 }
 
 void python_codes_free(struct python_codes *codes)
@@ -115,7 +109,6 @@ void python_codes_free(struct python_codes *codes)
 		vector_free(&known->lines);
 	vector_free(&codes->known);
 	map64_free(&codes->by_capture);
-	map64_free(&codes->text_by_capture);
 	intern_free(&codes->texts);
 	python_modules_free(&codes->modules);
 	*codes = (struct python_codes){ 0 };

@@ -8,17 +8,19 @@
 #include "profile/recorder.h"
 #include "runtimes/python/line_table.h"
 #include "runtimes/python/qualified_names.h"
+#include "runtimes/python/result.h"
 
 struct python_known_code {
-	const char *name, *file; /* the file is NULL if it could not be read */
+	const char *name, *file; /* the file may be NULL */
 	uint32_t first_line;
 	python_lines lines;	   /* empty if the object had been freed */
+	bool was_read;		   /* not yet, if its process had ended */
 	struct cached_id function; /* the caller's own */
 };
 
 /* A zeroed one is empty. */
 struct python_codes {
-	struct map64 by_capture, text_by_capture;
+	struct map64 by_capture;
 	VECTOR(struct python_known_code) known;
 	struct intern_pool texts;
 	struct python_modules modules;
@@ -26,11 +28,11 @@ struct python_codes {
 };
 
 /*
- * NULL if the name that was there at the sample is gone. The result lasts until the next call.
- * `family` is the same for processes that share addresses by a fork. `globals` is for before 3.11.
+ * NULL if the frame has no name. The result lasts until the next call. `family` is the same for
+ * processes that share addresses by a fork.
  */
 struct python_known_code *python_codes_find(struct python_codes *codes,
 					    struct python_reader *reader, uint64_t family,
-					    const struct python_code *code, uint64_t globals);
+					    const struct python_call *call);
 
 void python_codes_free(struct python_codes *codes);

@@ -2,36 +2,9 @@
 
 bool python_stack_parse(struct python_stack *stack, const struct captured *captured)
 {
-	const char *bytes = (const char *)captured->words;
-	size_t size = captured->size;
-
-	stack->calls.count = 0;
-	if (size < sizeof(struct python_header))
-		return false;
-	stack->header = (const void *)bytes;
+	stack->header = python_result_parse(captured, &stack->calls);
 	stack->python_is_whole = !captured->is_cut;
-	for (size_t at = sizeof(struct python_header);
-	     at + sizeof(struct python_frame) <= size && !stack->header->is_torn;) {
-		const struct python_frame *frame = (const void *)(bytes + at);
-
-		at += sizeof(*frame);
-		if (!frame->code || frame->code % 8 ||
-		    frame->code + sizeof(struct python_code) > size)
-			break;
-		const struct python_code *code = (const void *)(bytes + frame->code);
-
-		at += frame->code == at ? sizeof(*code) : 0;
-		/* From 3.13 a call of a class has a frame that runs no code of the program. */
-		if (code->name != code->file || !code->name_digest || frame->anchor)
-			vector_push(&stack->calls, (struct python_call){ frame, code });
-	}
-	for (size_t i = 0, j = stack->calls.count; i + 1 < j--; i++) {
-		struct python_call inner = stack->calls.items[i];
-
-		stack->calls.items[i] = stack->calls.items[j];
-		stack->calls.items[j] = inner;
-	}
-	return true;
+	return stack->header;
 }
 
 /* The first native frame from that one on in whose part of the stack the address lies; or 0. */
@@ -141,7 +114,9 @@ static void choose_looks(const struct python_stack *stack, struct run run)
 			is_collecting = true;
 			is_work = !run.leads_to_loop;
 		} else if (native->role == ROLE_BUILTIN) {
-			place->look = native->builtin ? LOOK_BUILTIN : LOOK_PLAIN;
+			place->look = native->has_symbol ? LOOK_PLAIN :
+				      native->builtin	 ? LOOK_BUILTIN :
+							   LOOK_HIDDEN;
 			is_work = !run.leads_to_loop;
 		} else if (!is_hosts && native->role != ROLE_HOST &&
 			   (!is_work || !native->has_symbol || native->role == ROLE_DISPATCH)) {

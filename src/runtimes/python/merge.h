@@ -1,6 +1,7 @@
 /* Puts a sample's Python frames among its native ones, and decides which of those are hidden. */
 #pragma once
 
+#include "runtimes/python/result.h"
 #include "runtimes/python/roles.h"
 
 enum python_look {
@@ -24,15 +25,10 @@ struct python_place {
 	enum python_look look;
 };
 
-struct python_call {
-	const struct python_frame *frame;
-	const struct python_code *code;
-};
-
 /* Both lists start at the root. */
 struct python_stack {
 	VECTOR(struct python_place) places;
-	VECTOR(struct python_call) calls;
+	python_calls calls;
 	const struct python_header *header;
 	bool has_anchors; /* Python is 3.11 or later */
 	bool is_embedded; /* the interpreter shares its binary with a program */

@@ -1,6 +1,5 @@
 #include "runtimes/python/objects.h"
 
-#define LONGEST_STRING 16384 /* in bytes */
 #define MOST_ITEMS 65536
 
 #define TYPE_HAS_INLINE_VALUES (1 << 2) /* Py_TPFLAGS_INLINE_VALUES, from 3.13 */
@@ -64,38 +63,35 @@ static char *put_character(char *to, uint32_t character)
 	return to;
 }
 
-char *python_string(struct python_reader *reader, uint64_t string, uint32_t *digest)
+char *python_utf8(struct python_text text, const void *characters)
 {
-	const struct python_offsets *at = &reader->plan->at;
-	__u64 head[3];
-
-	if (!python_read(reader, string + at->object_length, head, sizeof(head)))
-		return NULL;
-	struct python_text text = python_text_of(at, string, head);
 	size_t width = text.character_size;
 
-	if (!text.size || text.size > LONGEST_STRING || (width != 1 && width != 2 && width != 4))
+	if (!text.size || (width != 1 && width != 2 && width != 4) || text.size % width)
 		return NULL;
-	AUTO_FREE uint8_t *bytes = memory_zeroed(text.size, 1);
-
-	if (!python_read(reader, text.address, bytes, text.size))
-		return NULL;
-	if (digest) {
-		__u64 end[PYTHON_DIGESTED_BYTES / 8] = { 0 };
-		size_t size = MIN(text.size, sizeof(end));
-
-		memcpy(end, bytes + text.size - size, size);
-		*digest = python_text_digest(end, text.size);
-	}
 	char *utf8 = memory_zeroed(text.size / width * 4 + 1, 1), *to = utf8;
 
 	for (size_t i = 0; i < text.size; i += width) {
 		uint32_t character = 0;
 
-		memcpy(&character, bytes + i, width);
+		memcpy(&character, (const char *)characters + i, width);
 		to = put_character(to, character);
 	}
 	return utf8;
+}
+
+char *python_string(struct python_reader *reader, uint64_t string)
+{
+	const struct python_offsets *at = &reader->plan->at;
+	uint8_t characters[CAPTURE_LONGEST_COPY];
+	struct python_text text;
+	__u64 head[3];
+
+	python_read(reader, string + at->object_length, head, sizeof(head));
+	uint64_t address = python_text_of(at, string, head, &text);
+
+	return python_read(reader, address, characters, text.size) ? python_utf8(text, characters) :
+								     NULL;
 }
 
 uint32_t python_small_integer(struct python_reader *reader, uint64_t integer)
@@ -225,7 +221,7 @@ uint64_t python_items_find(struct python_reader *reader, const python_items *ite
 	vector_for_each(item, items) {
 		if (python_word(reader, item->key + reader->plan->at.object_length) != strlen(key))
 			continue;
-		AUTO_FREE char *text = python_string(reader, item->key, NULL);
+		AUTO_FREE char *text = python_string(reader, item->key);
 
 		if (text && !strcmp(text, key))
 			return item->value;

@@ -35,9 +35,9 @@ struct python_type_name python_type_name(struct python_reader *reader, uint64_t 
 /* Whether the object has exactly that type. */
 bool python_is(struct python_reader *reader, uint64_t object, const char *type);
 
-/* The text as UTF-8, which the caller frees. `digest`, unless it is NULL, gets that of the string.
- */
-char *python_string(struct python_reader *reader, uint64_t string, uint32_t *digest);
+/* The characters as UTF-8, which the caller frees; NULL if there are none. */
+char *python_utf8(struct python_text text, const void *characters);
+char *python_string(struct python_reader *reader, uint64_t string);
 
 /* Of an integer from 0 to 2^30 - 1, this is its value. Of a larger one it is the lowest 30 bits. */
 uint32_t python_small_integer(struct python_reader *reader, uint64_t integer);

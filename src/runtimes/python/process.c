@@ -115,10 +115,8 @@ static void adopt(struct python_process *process, const struct mapped_code *code
 		return;
 	}
 	process->interpreter = use_interpreter(shared, code->binary);
-	if (is_forked || !give_plan(process) || process->founded)
-		return;
-	process->founded = self->process->plan.lineage;
-	map64_intern(&shared->founders, process->founded, pid);
+	if (!is_forked && give_plan(process))
+		process->planned = clock_now();
 }
 
 /* What loading has added to the file's addresses. A mapping may start before its segment. */
@@ -190,10 +188,6 @@ void python_process_study_thread(struct python_process *process, struct python_r
 
 void python_process_free(struct python_process *process)
 {
-	struct python_shared *shared = process->instance.shared;
-
-	if (process->founded)
-		map64_remove(&shared->founders, process->founded);
 	forget_interpreter(process);
 	map64_free(&process->check_of_tid);
 	vector_free(&process->checks);
@@ -205,7 +199,6 @@ void python_shared_free(struct python_shared *shared)
 		free_interpreter(*interpreter);
 	vector_free(&shared->interpreters);
 	python_codes_free(&shared->codes);
-	map64_free(&shared->founders);
 	python_stack_free(&shared->stack);
 	vector_free(&shared->frames);
 }

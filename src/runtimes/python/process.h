@@ -19,7 +19,6 @@ struct python_shared {
 	VECTOR(struct python_interpreter *) interpreters;
 	struct python_codes codes;
 	struct cached_id collector, gil; /* their frames */
-	struct map64 founders;		 /* by a plan's lineage: the pid that was first given it */
 
 	/* Of the present sample. */
 	struct python_stack stack;
@@ -40,7 +39,7 @@ struct python_process {
 	const struct binary *binary;		/* only to compare */
 	uint64_t code_start;			/* where that is mapped */
 	struct python_plan plan;
-	uint64_t founded; /* the lineage that began with this process, or 0 */
+	uint64_t planned; /* when it was first given one; 0 if it has inherited that */
 	uint64_t slot_searches;
 
 	uint64_t active_threads; /* for python_thread_name() */

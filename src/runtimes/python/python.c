@@ -57,36 +57,14 @@ static void list_places(struct python_process *process, struct python_stack *sta
 	stack->native_is_whole = unwound->complete;
 }
 
-/* A forked child that has ended had its names at the addresses where its parent has them still. */
-static struct python_known_code *find_code(struct python_process *process,
-					   struct python_reader *reader, struct python_call call)
-{
-	struct runtime_instance *self = &process->instance;
-	struct python_shared *shared = self->shared;
-	uint64_t family = runtime_captured(self, CAPTURE_PYTHON)->label.lineage;
-	struct python_known_code *known =
-		python_codes_find(&shared->codes, reader, family, call.code, call.frame->anchor);
-
-	if (known)
-		return known;
-	uint32_t founder = map64_get(&shared->founders, family);
-
-	if (founder == NO_ID || founder == self->process->pid)
-		return NULL;
-	AUTO_PYTHON_MEMORY struct python_memory memory = python_memory_of(founder, founder);
-	struct python_reader in_founder = { &memory.base, reader->plan, reader->reads_left };
-
-	known = python_codes_find(&shared->codes, &in_founder, family, call.code,
-				  call.frame->anchor);
-	reader->reads_left = in_founder.reads_left;
-	return known;
-}
-
 static uint32_t frame_of(struct python_process *process, struct python_reader *reader,
 			 struct python_call call)
 {
 	struct runtime_instance *self = &process->instance;
-	struct python_known_code *known = find_code(process, reader, call);
+	struct python_shared *shared = self->shared;
+	struct python_known_code *known =
+		python_codes_find(&shared->codes, reader,
+				  runtime_captured(self, CAPTURE_PYTHON)->label.lineage, &call);
 
 	if (!known)
 		return runtime_unnamed_frame(self);
@@ -110,12 +88,25 @@ static void add_python_frames(struct python_shared *shared, uint32_t end, id_vec
 		vector_push(frames, shared->frames.items[shared->frames_done]);
 }
 
+/* A program runs for a moment before pitop hears of it. Its functions are then unnamed. */
+static const struct captured *captured_of(const struct python_process *process)
+{
+	static const union {
+		struct captured result;
+		uint8_t room[sizeof(struct captured) + sizeof(struct python_header)];
+	} no_frames = { { .size = sizeof(struct python_header) } };
+	const struct runtime_instance *self = &process->instance;
+	const struct captured *captured = runtime_captured(self, CAPTURE_PYTHON);
+
+	return captured || self->sample->time > process->planned ? captured : &no_frames.result;
+}
+
 static void begin_stack(struct runtime_instance *self, id_vector *frames)
 {
 	struct python_process *process = process_of(self);
 	struct python_shared *shared = self->shared;
 	struct python_stack *stack = &shared->stack;
-	const struct captured *captured = runtime_captured(self, CAPTURE_PYTHON);
+	const struct captured *captured = captured_of(process);
 
 	if (process->problem)
 		runtime_hint(self, process->problem);

@@ -128,7 +128,7 @@ static const struct python_module *module_of(struct python_modules *modules,
 static char *if_qualifies(struct python_reader *reader, uint64_t string, const char *name)
 {
 	AUTO_FREE char *ending = text_format(".%s", name);
-	char *text = python_string(reader, string, NULL);
+	char *text = python_string(reader, string);
 
 	if (text && text_ends_with(text, ending) && !strchr(text, ' '))
 		return text;
@@ -188,7 +188,7 @@ char *python_qualified_name(struct python_modules *modules, struct python_reader
 	const struct python_module *module = module_of(modules, reader, family, globals);
 
 	vector_for_each(function, &module->functions) {
-		if (function->file != code->file || function->first_line > code->first_line)
+		if (function->file != code->file_address || function->first_line > code->first_line)
 			continue;
 		if (function->code == code->address &&
 		    python_word(reader, function->address + at->function_code) == code->address) {
@@ -202,7 +202,7 @@ char *python_qualified_name(struct python_modules *modules, struct python_reader
 	}
 	/* Otherwise it may be within the last function that starts above it. */
 	vector_for_each(function, &module->functions)
-		if (function->file == code->file && function->code != code->address &&
+		if (function->file == code->file_address && function->code != code->address &&
 		    function->first_line <= code->first_line &&
 		    (!outer || function->first_line > outer->first_line))
 			outer = function;

@@ -29,7 +29,7 @@ static char *name_of(struct python_reader *reader, uint64_t object, uint32_t own
 	if (!own_tid || python_small_integer(reader, tid) != own_tid ||
 	    !python_is(reader, name, "str"))
 		return NULL;
-	char *text = python_string(reader, name, NULL);
+	char *text = python_string(reader, name);
 
 	/* The string was not freed during the read if the thread has it still. */
 	python_attributes(reader, object, &attributes);

@@ -46,8 +46,7 @@ static void read_objects(struct made_python *python, const struct python_stack *
 	free(python_thread_name(&reader, stack->header, &object));
 	python_thread_slot(&reader, stack->header);
 	vector_for_each(call, &stack->calls) {
-		const struct python_known_code *known =
-			python_codes_find(&codes, &reader, 1, call->code, call->frame->anchor);
+		const struct python_known_code *known = python_codes_find(&codes, &reader, 1, call);
 
 		if (known)
 			fuzz_check(*known->name &&
