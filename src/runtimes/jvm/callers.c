@@ -276,7 +276,12 @@ bool jvm_leave_blob(struct jvm_walker *walker, struct frame_state *frame,
 	/* A stub with a size has its whole frame when it calls. */
 	if (kind != JVM_BLOB_METHOD && frame->in_call && suppose_size(walker, frame, size))
 		return true;
-	return suppose_rule(walker, frame, site->rule, kind) ||
-	       (!frame->in_call && suppose_at(walker, frame, stack_pointer(frame))) ||
+	if (suppose_rule(walker, frame, site->rule, kind))
+		return true;
+	/* The stubs that pass an exception on have no frame, and only align the stack to call. */
+	bool may_lack_frame = !frame->in_call || (kind != JVM_BLOB_METHOD && !site->rule);
+
+	return (may_lack_frame && (suppose_at(walker, frame, stack_pointer(frame)) ||
+				   suppose_at(walker, frame, stack_pointer(frame) + JVM_WORD))) ||
 	       suppose_size(walker, frame, size) || suppose_frame_pointer(walker, frame);
 }
