@@ -235,6 +235,22 @@ static bool suppose_frame_pointer(struct jvm_walker *walker, struct frame_state 
 	return adopt_if_right(walker, frame, &caller);
 }
 
+/* The stub of the barrier at a method's entry pushes -1 before it makes its frame. */
+static bool suppose_entry_barrier(struct jvm_walker *walker, struct frame_state *frame)
+{
+	uint64_t record = frame->registers.value[REGISTER_FP], link, mark;
+	struct frame_state caller = *frame;
+
+	if (record - stack_pointer(frame) > LARGEST_STUB_FRAME || !jvm_frame_slot(frame, 0, &link) ||
+	    !jvm_frame_slot(frame, 1, &mark) || mark != UINT64_MAX)
+		return false;
+	set_register(&caller, REGISTER_FP, link);
+	if (!suppose_at(walker, &caller, record + 2L * JVM_WORD))
+		return false;
+	*frame = caller;
+	return true;
+}
+
 static bool suppose_rule(struct jvm_walker *walker, struct frame_state *frame,
 			 const struct unwind_rule *rule, enum jvm_blob_kind kind)
 {
@@ -276,7 +292,8 @@ bool jvm_leave_blob(struct jvm_walker *walker, struct frame_state *frame,
 	/* A stub with a size has its whole frame when it calls. */
 	if (kind != JVM_BLOB_METHOD && frame->in_call && suppose_size(walker, frame, size))
 		return true;
-	if (suppose_rule(walker, frame, site->rule, kind))
+	if (suppose_rule(walker, frame, site->rule, kind) ||
+	    (kind == JVM_BLOB_INTRINSIC && suppose_entry_barrier(walker, frame)))
 		return true;
 	/* The stubs that pass an exception on have no frame, and only align the stack to call. */
 	bool may_lack_frame = !frame->in_call || (kind != JVM_BLOB_METHOD && !site->rule);

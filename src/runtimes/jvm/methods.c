@@ -47,6 +47,9 @@ static char *origin_of(struct jvm_objects *objects, uint64_t mirror_handle)
 
 	if (name)
 		return name;
+	/* Until the JVM has set its modules up, it loads from this one alone. */
+	if (!module && jvm_object_has(objects, mirror, JVM_CLASS_MODULE))
+		return text_copy("java.base");
 	uint64_t domain = jvm_object_follow(objects, mirror, JVM_CLASS_DOMAIN);
 	uint64_t source = jvm_object_follow(objects, domain, JVM_DOMAIN_SOURCE);
 	uint64_t url = jvm_object_follow(objects, source, JVM_SOURCE_LOCATION);

@@ -168,6 +168,11 @@ static uint64_t address_of(struct jvm_objects *objects, uint64_t object, enum jv
 	return 0;
 }
 
+bool jvm_object_has(struct jvm_objects *objects, uint64_t object, enum jvm_field field)
+{
+	return address_of(objects, object, field);
+}
+
 uint64_t jvm_object_follow(struct jvm_objects *objects, uint64_t object, enum jvm_field field)
 {
 	const struct hotspot *vm = objects->vm;

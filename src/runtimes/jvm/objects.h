@@ -35,6 +35,9 @@ uint64_t jvm_object_at(const struct jvm_objects *objects, uint64_t address);
 /* The object's Klass, or 0. */
 uint64_t jvm_object_klass(const struct jvm_objects *objects, uint64_t object);
 
+/* Whether it is an object whose class has the field. */
+bool jvm_object_has(struct jvm_objects *objects, uint64_t object, enum jvm_field field);
+
 /* The object that a field refers to. It is 0 for null, and for an object without that field. */
 uint64_t jvm_object_follow(struct jvm_objects *objects, uint64_t object, enum jvm_field field);
 
