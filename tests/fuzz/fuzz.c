@@ -25,6 +25,7 @@ const struct fuzz_target *const fuzz_targets[] = {
 	&code_target,
 	&jit_map_target,
 	&python_target,
+	&jvm_target,
 	&v8_target,
 	NULL,
 };

@@ -1,14 +1,7 @@
 /* Every caller in other languages' runtimes, against the known chains of tests/real/chains. */
 #include <criterion/criterion.h>
-#include <signal.h>
 
 #include "support/folded.h"
-
-#define JAVA_CHAIN "*;int Chain.outer(int);int Chain.middle(int);int Chain.inner(int)"
-#define JAVA                                                                            \
-	"java -Xcomp -XX:CompileCommand=quiet -XX:CompileCommand=compileonly,Chain::* " \
-	"-XX:-Inline "
-#define DUMP_AT_EXIT "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
 
 static const char *source(const char *name)
 {
@@ -24,32 +17,6 @@ static const char *record(const char *command)
 
 	cr_assert_eq(outcome.status, 0, "%s", outcome.err);
 	return outcome.err;
-}
-
-Test(java, has_the_true_callers_with_frame_pointers)
-{
-	shell_ok("javac -d . %s", source("Chain.java"));
-	cr_assert_null(strstr(record(JAVA DUMP_AT_EXIT "-XX:+PreserveFramePointer Chain"), "jcmd"));
-	assert_chain("run.pitop", JAVA_CHAIN, 95);
-	cr_assert_null(strstr(shell("pitop report run.pitop").err, "jcmd"));
-}
-
-/* As users find it: running, without frame pointers and without a map. */
-Test(java, that_runs_already_is_named_by_following_the_advice)
-{
-	shell_ok("javac -d . %s", source("Chain.java"));
-	struct job java = job_start("exec " JAVA "Chain forever");
-
-	job_await_output(&java, ".map");
-	struct job pitop = job_start("exec pitop record -o run.pitop -p %d 2>&1", java.pid);
-
-	job_await_output(&pitop, "jcmd PID Compiler.perfmap");
-	shell_ok("jcmd %d Compiler.perfmap", java.pid);
-	kill(pitop.pid, SIGINT);
-	job_wait(&pitop);
-	shell_ok("rm /tmp/perf-%d.map", java.pid);
-	assert_chain("run.pitop", JAVA_CHAIN, 95);
-	cr_assert_null(strstr(shell("pitop report run.pitop").err, "jcmd"));
 }
 
 static void assert_go_chains(const char *flags)

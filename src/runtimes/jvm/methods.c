@@ -25,9 +25,11 @@ static void read_loader(struct jvm_methods *methods, uint64_t address, struct jv
 	uint64_t handle = jvm_member(&data, vm->layout.loader.object, JVM_WORD);
 	uint64_t loader = jvm_object_at(objects, handle), klass = jvm_object_klass(objects, loader);
 
-	/* The boot loader has no object. */
+	/* The boot loader has no object, and has loaded java.lang.Class. */
+	uint64_t of_boot = objects->fields[JVM_CLASS_MODULE].holder;
+
 	class->is_permanent =
-		!handle ||
+		(of_boot && address == jvm_word(vm->memory, of_boot + vm->layout.klass.loader)) ||
 		(hotspot_symbol(vm, jvm_word(vm->memory, klass + vm->layout.klass.name), name) &&
 		 text_starts_with(name, "jdk/internal/loader/ClassLoaders$"));
 	if (class->is_permanent)
@@ -76,7 +78,12 @@ static uint32_t class_of_pool(struct jvm_methods *methods, uint64_t pool,
 		return NO_ID;
 	AUTO_FREE char *name = jvm_class_name(text), *origin = NULL;
 	struct jvm_class class = { .name = intern_copy(&methods->texts, name) };
+	uint64_t mirror = jvm_member(&klass, layout->klass.mirror, JVM_WORD);
 
+	/* The first mirror shows where java.lang.Class is. */
+	if (!methods->objects->fields[JVM_CLASS_MODULE].holder)
+		jvm_object_has(methods->objects, jvm_object_at(methods->objects, mirror),
+			       JVM_CLASS_MODULE);
 	read_loader(methods, jvm_member(&klass, layout->klass.loader, JVM_WORD), &class);
 	if (known != NO_ID && methods->classes.items[known].name == class.name &&
 	    methods->classes.items[known].loader == class.loader && !class.is_permanent)
@@ -89,8 +96,7 @@ static uint32_t class_of_pool(struct jvm_methods *methods, uint64_t pool,
 	class.source_file =
 		intern_copy(&methods->texts, hotspot_pool_symbol(vm, pool, file, text) ? text : "");
 	for (int tries = 0; !origin && tries < ORIGIN_TRIES; tries++)
-		origin = origin_of(methods->objects,
-				   jvm_member(&klass, layout->klass.mirror, JVM_WORD));
+		origin = origin_of(methods->objects, mirror);
 	class.origin = intern_copy(&methods->texts, origin ?: "");
 	map64_set(&methods->class_of_address, address, methods->classes.count);
 	vector_push(&methods->classes, class);

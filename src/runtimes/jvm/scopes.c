@@ -71,6 +71,34 @@ uint32_t jvm_scope_of_pc(struct jvm_scopes *scopes, const struct jvm_blob *blob,
 	return id;
 }
 
+static size_t depth_of(const struct jvm_scopes *scopes, uint32_t id)
+{
+	size_t depth = 0;
+
+	for (; id != NO_ID; id = jvm_scope_get(scopes, id)->caller)
+		depth++;
+	return depth;
+}
+
+uint32_t jvm_scope_around(struct jvm_scopes *scopes, uint32_t one, uint32_t other)
+{
+	size_t one_depth = depth_of(scopes, one), other_depth = depth_of(scopes, other);
+
+	for (; one_depth > other_depth; one_depth--)
+		one = jvm_scope_get(scopes, one)->caller;
+	for (; other_depth > one_depth; other_depth--)
+		other = jvm_scope_get(scopes, other)->caller;
+	while (one != other) {
+		struct jvm_scope a = *jvm_scope_get(scopes, one), b = *jvm_scope_get(scopes, other);
+
+		if (a.caller == b.caller && a.method == b.method)
+			return define(scopes, a.caller, a.method, NO_ID);
+		one = a.caller;
+		other = b.caller;
+	}
+	return one;
+}
+
 void jvm_scopes_clear(struct jvm_scopes *scopes)
 {
 	intern_free(&scopes->pool);

@@ -32,5 +32,8 @@ uint32_t jvm_scope_of_method(struct jvm_scopes *scopes, uint32_t method, uint32_
 uint32_t jvm_scope_of_pc(struct jvm_scopes *scopes, const struct jvm_blob *blob, uint32_t index,
 			 const struct jvm_pc *pc);
 
+/* The innermost scope that holds both, or NO_ID if either is NO_ID. */
+uint32_t jvm_scope_around(struct jvm_scopes *scopes, uint32_t one, uint32_t other);
+
 /* Empties it. It can be used again. */
 void jvm_scopes_clear(struct jvm_scopes *scopes);

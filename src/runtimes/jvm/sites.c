@@ -1,6 +1,7 @@
 #include "runtimes/jvm/sites.h"
 
 #include "runtimes/jvm/instructions.h"
+#include "runtimes/jvm/loops.h"
 
 static const struct unwind_rule *keep(struct jvm_sites *sites, const struct unwind_rule *rule)
 {
@@ -9,26 +10,52 @@ static const struct unwind_rule *keep(struct jvm_sites *sites, const struct unwi
 	return intern_get(&sites->rules, intern_bytes(&sites->rules, rule, unwind_rule_size(rule)));
 }
 
+static uint32_t scope_at(struct jvm_sites *sites, uint32_t index, const struct jvm_pc *pc)
+{
+	return pc ? jvm_scope_of_pc(sites->scopes, &sites->blobs->blobs.items[index], index, pc) :
+		    NO_ID;
+}
+
+/* `next` is the next scope in order of address, and `reached` the next if no branch is taken. */
+static uint32_t scope_between_safepoints(struct jvm_sites *sites, uint32_t index, uint64_t address,
+					 const struct jvm_pc *next, const struct jvm_pc *reached)
+{
+	const struct jvm_blob *blob = &sites->blobs->blobs.items[index];
+	const struct jvm_pc *first = sites->blobs->pcs.items + blob->first_pc;
+
+	/* With that option, each row has the scope of all the code since the row before. */
+	if (sites->blobs->vm->flags[JVM_DEBUG_NON_SAFEPOINTS] && next)
+		return scope_at(sites, index, next);
+	struct jvm_loop loop = jvm_find_loop(sites->code, sites->blobs, blob, address);
+	uint32_t scope = scope_at(sites, index, loop.scope ?: reached);
+
+	if (!loop.lacks_safepoint)
+		return scope;
+	const struct jvm_pc *after = next ?: first + blob->pc_count;
+
+	return jvm_scope_around(sites->scopes,
+				scope_at(sites, index, after > first ? after - 1 : NULL), scope);
+}
+
 static void examine_method(struct jvm_sites *sites, uint64_t address, bool in_call,
 			   struct jvm_site *site)
 {
 	const struct jvm_blob *blob = &sites->blobs->blobs.items[site->blob];
-	const struct jvm_pc *pc = jvm_blob_next_pc(sites->blobs, blob, address + !in_call);
+	const struct jvm_pc *next = jvm_blob_next_pc(sites->blobs, blob, address + !in_call);
 	struct unwind_rule rule;
 
-	site->is_safepoint = in_call && pc && blob->code + pc->offset == address;
-	if (!site->is_safepoint) {
+	site->is_safepoint = in_call && next && blob->code + next->offset == address;
+	if (site->is_safepoint) {
+		site->scope = scope_at(sites, site->blob, next);
+	} else {
 		const struct jvm_pc *reached =
 			jvm_follow_method(sites->code, sites->blobs, blob, address, &rule);
 
-		/* With that option, each row has the scope of all the code since the row before. */
-		if (!sites->blobs->vm->flags[JVM_DEBUG_NON_SAFEPOINTS] ||
-		    address < blob->frame_complete || !pc)
-			pc = reached;
 		site->rule = keep(sites, &rule);
+		if (blob->pc_count && address >= blob->frame_complete)
+			site->scope =
+				scope_between_safepoints(sites, site->blob, address, next, reached);
 	}
-	if (pc)
-		site->scope = jvm_scope_of_pc(sites->scopes, blob, site->blob, pc);
 	if (site->scope == NO_ID)
 		site->scope = jvm_scope_of_method(
 			sites->scopes, jvm_method_at(sites->scopes->methods, blob->identity.method),
