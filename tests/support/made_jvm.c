@@ -236,7 +236,7 @@ static uint64_t add_method(struct made_jvm *jvm, uint64_t pool, uint16_t name, u
 static void add_compiled(struct made_jvm *jvm, uint64_t run, uint64_t total)
 {
 	static const char code[] = "\x89\x84\x24\x00\xc0\xfe\xff\x55\x48\x83\xec\x20\x50\x58"
-				   "\xe8\0\0\0\0\x48\x83\xc4\x20\x5d\xc3\xf4";
+				   "\xe8\0\x10\0\0\x48\x83\xc4\x20\x5d\xc3\xf4";
 	const struct jvm_layout *layout = &jvm->layout;
 	uint64_t blob = jvm->blob = CODE_HEAP + layout->block.bytes;
 	uint64_t metadata = blob + 256, pcs = blob + 272;

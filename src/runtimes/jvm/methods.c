@@ -162,12 +162,29 @@ static bool is_same(const struct jvm_method *a, const struct jvm_method *b)
 	       a->code_size == b->code_size;
 }
 
-/* Whether it cannot have been freed without a collection that is yet to be counted. */
-static bool is_alive(const struct jvm_methods *methods, const struct jvm_method *method)
+/*
+ * The memory of a method that was unloaded stays as it was until it is reused. But one that was
+ * running at a sample after the last unloading is alive until the next.
+ */
+static bool is_alive(struct jvm_methods *methods, const struct jvm_method *method)
 {
-	const struct jvm_class *holder = &methods->classes.items[method->holder];
+	if (methods->classes.items[method->holder].is_permanent)
+		return true;
+	jvm_unloading_poll(methods->vm);
+	return methods->vm->now >= methods->vm->unloading.classes_freed;
+}
 
-	return holder->is_permanent || *holder->loader;
+static void confirm(struct jvm_methods *methods, struct jvm_method *known, uint64_t time)
+{
+	const struct jvm_class *holder = &methods->classes.items[known->holder];
+	bool is_identified = holder->is_permanent || (known->was_alive && *holder->loader);
+
+	known->is_alive = is_alive(methods, known);
+	known->was_alive |= known->is_alive;
+	/* The same class can have been loaded there again, after another one. */
+	if (!is_identified && methods->vm->unloading.classes_freed > known->checked)
+		known->sure_from = methods->vm->unloading.classes_freed;
+	known->checked = time;
 }
 
 uint32_t jvm_method_at(struct jvm_methods *methods, uint64_t address)
@@ -179,30 +196,27 @@ uint32_t jvm_method_at(struct jvm_methods *methods, uint64_t address)
 	bool has_lines;
 
 	if (known && (known->checked > vm->now ||
-		      (known->checked >= unloading->collected && is_alive(methods, known))))
+		      (known->is_alive && known->checked >= unloading->collected)))
 		return index;
 	struct jvm_method method = { .checked = vm->clock() };
 
-	if (!read_method(methods, address, &method, &has_lines)) {
-		bool has_stayed = known && (known->checked >= unloading->collected ||
-					    jvm_method_holder(methods, index)->is_permanent);
-
-		return has_stayed && hotspot_has_ended(vm) ? index : NO_ID;
-	}
+	if (!read_method(methods, address, &method, &has_lines))
+		return known && jvm_method_holder(methods, index)->is_permanent &&
+				       hotspot_has_ended(vm) ?
+			       index :
+			       NO_ID;
 	if (known && is_same(known, &method)) {
-		/* The same class can have been loaded there again, after another one. */
-		if (!is_alive(methods, known) && unloading->classes_freed > known->checked)
-			known->sure_from = unloading->classes_freed;
-		known->checked = method.checked;
+		confirm(methods, known, method.checked);
 		return index;
 	}
 	if (has_lines)
 		read_lines(methods, &method);
-	if (known || !methods->classes.items[method.holder].is_permanent) {
-		jvm_unloading_poll(vm);
-		/* A collection also frees the old methods of a class that was redefined. */
-		method.sure_from = known ? unloading->collected : unloading->classes_freed;
-	}
+	method.is_alive = method.was_alive = is_alive(methods, &method);
+	/* A collection also frees the old methods of a class that was redefined. */
+	if (known)
+		method.sure_from = unloading->collected;
+	else if (!methods->classes.items[method.holder].is_permanent)
+		method.sure_from = unloading->classes_freed;
 	map64_set(&methods->method_of_address, address, methods->methods.count);
 	vector_push(&methods->methods, method);
 	return methods->methods.count - 1;

@@ -11,7 +11,7 @@ struct jvm_class {
 	bool is_permanent;  /* its loader is one of the JVM's own three, which never unload */
 	/*
 	 * Its loader's name and identity hash, which tell the class from one that is later loaded
-	 * in its place. Empty if the loader is dead, or the class can be unloaded without it.
+	 * in its place. Empty if the class can be unloaded without its loader.
 	 */
 	const char *loader;
 };
@@ -24,6 +24,8 @@ struct jvm_method {
 	uint32_t first_line, line_count;
 	uint64_t sure_from; /* earlier samples may have had another method at its address */
 	uint64_t checked;   /* when it was last seen to be there */
+	bool is_alive;	    /* it had not been unloaded by then */
+	bool was_alive; /* at some reading, so that what was read of its loader is true */
 };
 
 /* The first bytecode of a source line. */
