@@ -65,6 +65,7 @@ static void check_shares(const char *backend, const char *arguments)
 
 		assert_near(100 * csv_number(functions, "function", name, "total") / whole,
 			    strtod(csv_cell(truth, i, "pct"), NULL), POINTS);
+		cr_assert_str_eq(csv_text(functions, "function", name, "language"), "java");
 	}
 	cr_assert_str_eq(
 		csv_cell(report("run.pitop --view lines --function 'Shares.small(long, long)'"), 0,
