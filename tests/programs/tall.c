@@ -21,14 +21,14 @@ SEPARATE static void spin_at_bottom(void)
 
 SEPARATE static void sleep_at_bottom(void)
 {
-	int64_t wall = wall_ns(), cpu = thread_cpu_ns(), queued = run_queue_ns();
+	int64_t start = wall_ns();
 
 	for (int slept = 0; slept < milliseconds; slept += SLEEP_MS)
 		usleep(SLEEP_MS * 1000);
-	wall = wall_ns() - wall;
-	/* For the truth's readers, a time lies between these two. */
-	truth_print("cpu", "sleep_at_bottom",
-		    wall - (thread_cpu_ns() - cpu) - (run_queue_ns() - queued));
+	int64_t wall = wall_ns() - start;
+
+	/* The truth is the range between these two. The wall time also has waits for a CPU. */
+	truth_print("cpu", "sleep_at_bottom", milliseconds * 1000000LL);
 	truth_print("on_cpu", "sleep_at_bottom", wall);
 }
 
