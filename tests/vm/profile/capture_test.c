@@ -4,6 +4,7 @@
 
 #include "support/report.h"
 #include "support/truth.h"
+#include "vm/support/guest.h"
 
 #define RECORD "without_bpf pitop record --backend module -o run.pitop "
 
@@ -38,6 +39,7 @@ Test(capture, threads_that_are_shorter_than_a_period_are_sampled)
 
 Test(capture, so_they_are_in_a_running_process_and_while_task_ids_are_read)
 {
+	guest_run_once();
 	struct job program = job_start("exec elusive threads wait");
 
 	job_await_output(&program, "ready");
