@@ -9,7 +9,6 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define CLAMP(value, low, high) MAX(low, MIN(value, high))
 #define CLEANUP(function) __attribute__((cleanup(function)))
-#define MUST_USE __attribute__((warn_unused_result))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 #define UNUSED __attribute__((unused))
 

@@ -3,8 +3,7 @@
 
 #include "base/vector.h"
 
-/* Items are aligned as a uint64_t, and start with one: their key. Items with equal keys keep their
- * order. */
+/* Each item starts with a uint64_t, its key, and is aligned as one. The sort is stable. */
 void sort_by_leading_key(void *items, size_t count, size_t size);
 
 #define vector_sort_by_leading_key(vector) \

@@ -36,8 +36,8 @@ struct live_events {
 	/* Shows the sink the events up to this moment that the collector has yet to get. */
 	void (*look_ahead)(void *context, struct event_sink *sink);
 	void *context;
-	bool records_arguments; /* the setting, for the processes that are read before any sampler
-				 */
+	/* The setting of that name, for the processes that are read before any sampler starts. */
+	bool records_arguments;
 };
 
 /* Call it once the target's forks, execs and mappings are being reported. */

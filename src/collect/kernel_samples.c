@@ -3,14 +3,14 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-/* Each but the first is a return address, which can lie past the end of its function. */
+/* Each frame but the first is a return address, which can lie past the end of its function. */
 static struct kernel_function function_at(struct kernel_names *names,
 					  const struct sample_event *sample, size_t depth)
 {
 	return kernel_names_function(names, sample->kernel_frames[depth] - (depth > 0));
 }
 
-/* In a container, the kernel's threads have no number either. */
+/* For a sample with pid 0: the idle task's, or in a container also a kernel thread's. */
 static enum sample_owner find_owner(struct kernel_names *names, const struct sample_event *sample)
 {
 	enum sample_owner owner = OWNER_IDLE;
@@ -45,8 +45,7 @@ static void place_precise_address(struct kernel_samples *self, struct kernel_nam
 	sample->kernel_cut |= depth == count;
 }
 
-/* How many frames are the innermost interrupt's or softirq's, with its entry; 0 if there is none.
- */
+/* The number of frames in the innermost interrupt or softirq, its entry included; or 0. */
 static size_t interrupt_depth(struct kernel_names *names, const struct sample_event *sample)
 {
 	for (size_t depth = 0; depth < sample->kernel_frame_count; depth++) {

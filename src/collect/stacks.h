@@ -22,8 +22,7 @@ struct stacks {
 	struct user_names user;
 };
 
-/* The frames of a sample of that time, of which the root is first. They last until the next call.
- */
+/* The frame ids of a sample taken at `time`, root first. They last until the next call. */
 const id_vector *stacks_frames(struct stacks *stacks, struct process *process,
 			       const struct sample_event *sample, uint64_t time);
 

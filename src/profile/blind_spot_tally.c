@@ -101,7 +101,7 @@ void blind_spot_tally_add(struct blind_spot_tally *tally, const struct batch *ba
 	}
 }
 
-struct blind_spots blind_spot_tally_of(const struct blind_spot_tally *tally, uint32_t measure)
+static struct blind_spots spots_of(const struct blind_spot_tally *tally, uint32_t measure)
 {
 	const struct tallied_measure *tallied = &tally->measures.items[measure];
 
@@ -123,7 +123,7 @@ void blind_spot_tally_add_warnings(const struct blind_spot_tally *tally, text_li
 	for (size_t i = 0; i < BLIND_SPOT_FACT_COUNT; i++)
 		facts.of[i] = (i < tally->facts.count ? tally->facts.items[i] : NULL) ?: "";
 	for (uint32_t measure = 0; measure < tally->measures.count; measure++) {
-		struct blind_spots spots = blind_spot_tally_of(tally, measure);
+		struct blind_spots spots = spots_of(tally, measure);
 
 		/* It is a column beside the blocked time, and has the same causes. */
 		if (strcmp(spots.measure, RUNNABLE_MEASURE) != 0)

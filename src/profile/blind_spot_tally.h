@@ -33,9 +33,7 @@ struct blind_spot_tally {
 void blind_spot_tally_add(struct blind_spot_tally *tally, const struct batch *batch,
 			  const struct recorder *recorder);
 
-struct blind_spots blind_spot_tally_of(const struct blind_spot_tally *tally, uint32_t measure);
-
-/* Those of each measure. */
+/* Adds the warnings of blind_spots_add_warnings(), for each measure. */
 void blind_spot_tally_add_warnings(const struct blind_spot_tally *tally, text_list *warnings);
 
 void blind_spot_tally_free(struct blind_spot_tally *tally);

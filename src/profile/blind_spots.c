@@ -134,17 +134,15 @@ const char *blind_spots_why_truncated(const struct blind_spots *spots,
 		       "it was on";
 	if (!strcmp(facts->of[BLIND_SPOT_BACKEND], IMPORTED))
 		return "perf recorded too little of each stack, or a binary is missing here; "
-		       "record "
-		       "with perf record --call-graph dwarf,65528";
+		       "record with perf record --call-graph dwarf,65528";
 	if (*facts->of[BLIND_SPOT_STACKS_CUT])
 		return facts->of[BLIND_SPOT_STACKS_CUT];
 	if (spots->is_span)
 		return "of a thread that was blocked before pitop saw it, only some registers can "
-		       "be "
-		       "read; as root, a wait that begins during the recording has its whole stack";
+		       "be read; as root, a wait that begins during the recording has its whole "
+		       "stack";
 	return "a stack is deeper than its copy, or passes through code that cannot be unwound; "
-	       "the "
-	       "callees of [truncated] show where, and -fno-omit-frame-pointer can help";
+	       "the callees of [truncated] show where, and -fno-omit-frame-pointer can help";
 }
 
 /* A share just over the limit does not read as the limit itself. */
@@ -153,8 +151,8 @@ static int decimals_of(double percent)
 	return percent < 10;
 }
 
-char *blind_spots_unsampled_warning(const struct blind_spots *spots,
-				    const struct blind_spot_facts *facts)
+static char *unsampled_warning(const struct blind_spots *spots,
+			       const struct blind_spot_facts *facts)
 {
 	double percent = cell_percent(spots->unsampled, spots->all).real;
 
@@ -165,8 +163,8 @@ char *blind_spots_unsampled_warning(const struct blind_spots *spots,
 			   percent, blind_spots_why_unsampled(facts));
 }
 
-char *blind_spots_truncated_warning(const struct blind_spots *spots,
-				    const struct blind_spot_facts *facts)
+static char *truncated_warning(const struct blind_spots *spots,
+			       const struct blind_spot_facts *facts)
 {
 	double percent = cell_percent(spots->truncated.weight, spots->sampled).real;
 
@@ -186,8 +184,7 @@ char *blind_spots_truncated_warning(const struct blind_spots *spots,
 void blind_spots_add_warnings(const struct blind_spots *spots, const struct blind_spot_facts *facts,
 			      text_list *warnings)
 {
-	char *found[] = { blind_spots_unsampled_warning(spots, facts),
-			  blind_spots_truncated_warning(spots, facts) };
+	char *found[] = { unsampled_warning(spots, facts), truncated_warning(spots, facts) };
 
 	array_for_each(warning, found)
 		if (*warning)

@@ -13,8 +13,8 @@ struct blind_spots {
 	bool is_counted; /* the run compared its samples with the kernel's count of CPU time */
 	uint64_t all;	 /* what the unsampled time is a part of */
 	uint64_t unsampled;
-	uint64_t
-		listed; /* what tables add up to: less than `all` in a recording of version 0.1.0 */
+	/* What tables add up to. It is less than `all` in a recording of version 0.1.0. */
+	uint64_t listed;
 	uint64_t sampled; /* what the truncated stacks are a part of */
 	struct amount truncated;
 	bool has_stacks;      /* false where no caller was ever looked for */
@@ -54,13 +54,6 @@ const char *blind_spots_why_unsampled(const struct blind_spot_facts *facts);
 const char *blind_spots_why_truncated(const struct blind_spots *spots,
 				      const struct blind_spot_facts *facts);
 
-/* A warning with the share and that cause, or NULL where there is not much. The caller frees it.
- */
-char *blind_spots_unsampled_warning(const struct blind_spots *spots,
-				    const struct blind_spot_facts *facts);
-char *blind_spots_truncated_warning(const struct blind_spots *spots,
-				    const struct blind_spot_facts *facts);
-
-/* Adds whichever of the two there is. */
+/* Adds a warning with the share and the cause, for each of the two kinds that there is much of. */
 void blind_spots_add_warnings(const struct blind_spots *spots, const struct blind_spot_facts *facts,
 			      text_list *warnings);

@@ -16,7 +16,7 @@ struct carry_over {
 void carry_over_note(struct carry_over *carry_over, const struct batch *batch);
 
 /*
- * Empties a recorder whose batch has just been taken, and gives it these as of time 0. Measures
+ * Empties a recorder whose batch has just been taken, and records all this at time 0. Measures
  * keep their ids. Every other id that it has given out is void.
  */
 void carry_over_restart(struct carry_over *carry_over, struct recorder *recorder);

@@ -36,8 +36,7 @@
 struct fact {
 	const char *key;
 	bool in_summary;
-	/* A warning for every table: the value goes between the two, if there is an end. Or NULL.
-	 */
+	/* A warning for every table, or NULL. With a `caveat_end`, the value goes in between. */
 	const char *caveat, *caveat_end;
 };
 

@@ -5,31 +5,24 @@
 /* Far more nodes than real code has. A made-up file could ask for 128 with every stack. */
 #define MOST_NODES(stacks) ((4 << 20) + 24 * (stacks))
 
-void frames_whole_chain(const struct profile *profile, uint32_t frame, struct inline_chain *chain)
+void frames_chain(const struct profile *profile, uint32_t frame, struct inline_chain *chain)
 {
 	const struct frame_name *name = &profile->names.items[frame];
 	struct inline_frame inner = { .file = name->file, .line = name->line };
+	uint32_t id = name->inlined;
 
 	chain->count = 0;
-	for (uint32_t id = name->inlined; id != NOT_INLINED && chain->count < DEEPEST_INLINING;) {
+	for (int depth = 0; id != NOT_INLINED && depth < DEEPEST_INLINING; depth++) {
 		const struct inline_record *call = &profile->inlines.items[id];
 
 		inner.function = call->function;
-		chain->frames[chain->count++] = inner;
+		if (!profile->inlines_folded)
+			chain->frames[chain->count++] = inner;
 		inner = (struct inline_frame){ .file = call->file, .line = call->line };
 		id = call->parent;
 	}
 	inner.function = name->function;
 	chain->frames[chain->count++] = inner;
-}
-
-void frames_chain(const struct profile *profile, uint32_t frame, struct inline_chain *chain)
-{
-	frames_whole_chain(profile, frame, chain);
-	if (profile->inlines_folded) {
-		chain->frames[0] = chain->frames[chain->count - 1];
-		chain->count = 1;
-	}
 }
 
 /* In two steps, since the second needs what the first has fetched. */

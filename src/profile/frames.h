@@ -20,8 +20,5 @@ struct inline_chain {
 /* While inlined functions are folded, the chain has only its last frame. */
 void frames_chain(const struct profile *profile, uint32_t frame, struct inline_chain *chain);
 
-/* The same whether they are folded or not. */
-void frames_whole_chain(const struct profile *profile, uint32_t frame, struct inline_chain *chain);
-
 /* Charges inlined functions to those that hold them, or stops doing so. Renumbers the nodes. */
 void frames_fold_inlines(struct profile *profile, bool fold);

@@ -47,9 +47,9 @@ void tally_free(struct tally *tally);
 
 enum tally_detail {
 	TALLY_SUMS,
-	TALLY_TRENDS,	     /* only if the tally has them; with the others, trends stay 0 */
-	TALLY_EQUAL_WEIGHTS, /* an entry joins only samples that weigh the same, or [unsampled] time
-			      */
+	TALLY_TRENDS, /* only if the tally has them; with the others, trends stay 0 */
+	/* An entry joins only samples that weigh the same, or only [unsampled] time. */
+	TALLY_EQUAL_WEIGHTS,
 };
 
 /* Set `detail` in a zeroed one. */

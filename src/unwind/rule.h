@@ -34,11 +34,11 @@ enum rule_kind {
 	RULE_UNKNOWN, /* nothing says where the caller is */
 	RULE_ROOT,    /* there is no caller */
 	RULE_STEP,
-	RULE_AFTER_CLONE, /* a step in the old thread; the new one, with a result of 0, has no
-			     caller */
-	RULE_PLANTED,	  /* no call returns here, but a function starts: the root of a coroutine */
-	RULE_NO_CALL,	  /* no call returns here, so what led here was no return address */
-	RULE_GO_SWITCH,	  /* Go has changed stacks here, and left the frame pointer as it was */
+	/* Just after clone(). The new thread, where the call returned 0, has no caller. */
+	RULE_AFTER_CLONE,
+	RULE_PLANTED,	/* no call returns here, but a function starts: the root of a coroutine */
+	RULE_NO_CALL,	/* no call returns here, so what led here was no return address */
+	RULE_GO_SWITCH, /* Go has changed stacks here, and left the frame pointer as it was */
 };
 
 #define RULE_MAX_OPERATIONS 96

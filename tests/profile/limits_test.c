@@ -67,7 +67,7 @@ Test(recording_limits, an_address_keeps_127_inlined_calls_and_its_function)
 
 	profile_init(&profile);
 	assert_ok(profile_apply(&profile, &batch));
-	frames_whole_chain(&profile, batch.names.items[0].frame, &chain);
+	frames_chain(&profile, batch.names.items[0].frame, &chain);
 	cr_assert_eq(chain.count, 128);
 }
 

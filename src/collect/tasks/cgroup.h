@@ -3,11 +3,11 @@
 
 #include "collect/tasks.h"
 
-/* After a fork or an exec. It stands for a process that ends before /proc can be asked. */
+/* Copies the cgroup at a fork or an exec, in case the process ends before /proc can be read. */
 void task_cgroup_inherit(struct process *process, const struct process *from);
 
 /* Has /proc asked at the next refresh, however recently it was. */
 void task_cgroup_doubt(struct process *process);
 
-/* Asks /proc if it is time to. Returns whether it did, and not for the first time. */
+/* Reads the cgroup from /proc if that is due. Returns true for every reading but the first. */
 bool task_cgroup_refresh(struct tasks *tasks, struct process *process);

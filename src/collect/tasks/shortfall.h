@@ -9,6 +9,6 @@ struct shortfall {
 	text_list names;
 };
 
-/* Returns whether it is the first. */
+/* Adds a name to the list, and records the list under `key`. Returns whether it is the first. */
 bool shortfall_add(struct shortfall *shortfall, struct recorder *recorder, const char *key,
 		   const char *name);

@@ -18,7 +18,7 @@ void task_table_end_process(struct tasks *tasks, struct process *process);
 void task_table_map(struct tasks *tasks, struct process *process, struct mapper mapper,
 		    const struct code_mapping *mapping);
 
-/* These put it in the recording, or rename it there. */
+/* Puts the process and its unrecorded ancestors in the recording, or updates its record. */
 void task_table_write_process(struct tasks *tasks, struct process *process);
 
 /*
@@ -27,6 +27,7 @@ void task_table_write_process(struct tasks *tasks, struct process *process);
  */
 void task_table_list_process(struct tasks *tasks, struct process *process);
 
+/* Puts the thread and its process in the recording, or updates its record. */
 void task_table_write_thread(struct tasks *tasks, struct thread *thread);
 
 /* The thread's samples so far stay with its record, and later ones get a new record. */

@@ -22,11 +22,12 @@ static void add_count(struct table *table, const char *key, uint64_t count)
 	add(table, cell_text(key), cell_integer((int64_t)count));
 }
 
-char *summary_state_text(const struct profile *profile, struct state_record state)
+static struct cell state_cell(struct table *table, const struct profile *profile,
+			      struct state_record state)
 {
 	if (state.state == STATE_UNAVAILABLE)
-		return text_format("unavailable: %s", profile_string(profile, state.detail));
-	return text_copy(state.state == STATE_ON ? "on" : "off");
+		return table_text(table, "unavailable: %s", profile_string(profile, state.detail));
+	return cell_text(state.state == STATE_ON ? "on" : "off");
 }
 
 static void add_samplers(struct table *table, const struct selection *selection)
@@ -40,10 +41,9 @@ static void add_samplers(struct table *table, const struct selection *selection)
 		if (map64_get(&listed, state->sampler) != NO_ID)
 			continue;
 		map64_set(&listed, state->sampler, 1);
-		AUTO_FREE char *text = summary_state_text(
-			profile, profile_sampler_state_in(profile, sampler, selection->interval));
-
-		add(table, table_text(table, "sampler.%s", sampler), table_text(table, "%s", text));
+		add(table, table_text(table, "sampler.%s", sampler),
+		    state_cell(table, profile,
+			       profile_sampler_state_in(profile, sampler, selection->interval)));
 	}
 }
 

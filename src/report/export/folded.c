@@ -19,18 +19,24 @@ struct folder {
 	const struct profile *profile;
 	VECTOR(struct name_node) nodes;
 	struct tree_index children; /* by text */
+	id_vector text_of_function;
 	id_vector path;
 	bool is_time, rounds;
-	uint64_t remainder; /* of the lines so far, which goes to the next so that the sum stays
-			       true */
+	/* What rounding took off the lines so far. The next line gets it, so the sum stays true. */
+	uint64_t remainder;
 };
 
-static uint32_t child(struct folder *folder, uint32_t parent, uint32_t text, const char *name)
+/* `function` is NO_ID for a thread's node. */
+static uint32_t child(struct folder *folder, uint32_t parent, uint32_t text, uint32_t function)
 {
 	uint32_t id = tree_index_child(&folder->children, parent, text);
 
-	if (id == folder->nodes.count)
-		vector_push(&folder->nodes, (struct name_node){ parent, name });
+	if (id < folder->nodes.count)
+		return id;
+	const char *name = function == NO_ID ? profile_text(folder->profile, text) :
+					       profile_function_name(folder->profile, function);
+
+	vector_push(&folder->nodes, (struct name_node){ parent, name });
 	return id;
 }
 
@@ -39,16 +45,15 @@ static void add_entry(struct folder *folder, const struct tally_entry *entry)
 	const struct profile *profile = folder->profile;
 	const struct call_node *calls = profile_call_nodes(profile);
 	uint32_t thread_name = name_dimension.key(profile, entry->what.context);
-	uint32_t node = child(folder, ROOT_NODE, thread_name, profile_text(profile, thread_name));
+	uint32_t node = child(folder, ROOT_NODE, thread_name, NO_ID);
 
 	for (const struct call_node *call = profile_node(profile, entry->what.stack); call != calls;
 	     call = &calls[call->parent])
 		vector_push(&folder->path, call->function);
 	while (folder->path.count) {
 		uint32_t function = folder->path.items[--folder->path.count];
-		uint32_t text = profile_text_id(profile, profile_function(profile, function)->name);
 
-		node = child(folder, node, text, profile_function_name(profile, function));
+		node = child(folder, node, folder->text_of_function.items[function], function);
 	}
 	folder->nodes.items[node].weight += entry->amount.weight;
 }
@@ -103,6 +108,10 @@ static void write_folded(const struct export_source *source, FILE *out, UNUSED t
 
 	folder.rounds = selection->is_time && !selection->is_span;
 	vector_extend(&folder.nodes, 1, 0);
+	for (uint32_t id = 0; id < profile_function_count(folder.profile); id++)
+		vector_push(&folder.text_of_function,
+			    profile_text_id(folder.profile,
+					    profile_function(folder.profile, id)->name));
 	selection_for_each(entry, selection)
 		if (filter_mask_passes(&mask, entry->what))
 			add_entry(&folder, entry);
@@ -111,6 +120,7 @@ static void write_folded(const struct export_source *source, FILE *out, UNUSED t
 			write_line(&folder, node, out);
 	vector_free(&folder.nodes);
 	tree_index_free(&folder.children);
+	vector_free(&folder.text_of_function);
 	vector_free(&folder.path);
 }
 

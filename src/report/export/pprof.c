@@ -156,12 +156,12 @@ static void write_sample(struct pprof *self, const struct sum *sum)
 {
 	const struct profile *profile = self->profile;
 
-	for (uint32_t stack = sum->stack; stack != EMPTY_STACK;
-	     stack = profile_stack(profile, stack)->parent) {
-		uint32_t frame = profile_stack(profile, stack)->frame;
+	for (uint32_t id = sum->stack; id != EMPTY_STACK;) {
+		struct stack_record stack = *profile_stack(profile, id);
 
-		self->used_frames[frame] = true;
-		protobuf_varint(&self->part, frame + 1ULL);
+		self->used_frames[stack.frame] = true;
+		protobuf_varint(&self->part, stack.frame + 1ULL);
+		id = stack.parent;
 	}
 	protobuf_nest(&self->message, SAMPLE_LOCATIONS, &self->part);
 	protobuf_varint(&self->part, sample_count(self, sum));

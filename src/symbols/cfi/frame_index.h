@@ -12,9 +12,10 @@ struct __attribute__((packed)) frame_index_entry {
 struct frame_index {
 	uint64_t address;
 	bool has_table;
-	uint64_t table;	 /* its address */
-	bool is_unusual; /* in a form that no linker writes, so it may have entries that are not
-			    here */
+	uint64_t table; /* its address */
+	/* The index has a form that no linker writes, so some of its entries may be missing here.
+	 */
+	bool is_unusual;
 	struct frame_index_entry *entries;
 	size_t count;
 };
