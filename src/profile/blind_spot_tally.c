@@ -38,7 +38,8 @@ static bool is_truncated(const struct tallied_ids *ids, uint32_t stack)
 {
 	size_t at = stack - ids->forgotten_stacks - 1;
 
-	return stack != EMPTY_STACK && ids->truncated.items[at / CHAR_BIT] >> at % CHAR_BIT & 1;
+	return stack != EMPTY_STACK && at / CHAR_BIT < ids->truncated.count &&
+	       ids->truncated.items[at / CHAR_BIT] >> at % CHAR_BIT & 1;
 }
 
 static void note_code(struct tallied_ids *ids, const struct batch *batch)
