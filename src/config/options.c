@@ -58,11 +58,11 @@ void option_table_add_sampler(struct option_table *table, struct sampler_section
 	sampler_id id = table->samplers.count;
 	struct settings_option switches[] = {
 		{ text_format("%s.enabled", section.id), SETTING_SWITCH,
-		  section.enabled ? "true" : "false", .help = section.summary,
-		  .offset = OF_SAMPLER(id, enabled), id, section.always_on },
+		  section.enabled ? "true" : "false", .help = section.summary, .sampler = id,
+		  OF_SAMPLER(id, enabled), section.always_on },
 		{ text_format("%s.hidden", section.id), SETTING_SWITCH, "false",
-		  .help = "Leaves the sampler out of the sampler list.",
-		  .offset = OF_SAMPLER(id, hidden), id },
+		  .help = "Leaves the sampler out of the sampler list.", .sampler = id,
+		  OF_SAMPLER(id, hidden) },
 	};
 
 	assert(id < MAX_SAMPLERS);

@@ -38,8 +38,8 @@ struct settings_option {
 	unsigned int counter;	    /* N of perfcounterN, or 0 for any counter */
 
 	/* The table fills these in. */
-	size_t offset; /* of the value in struct settings */
 	sampler_id sampler;
+	size_t offset;	       /* of the value in struct settings */
 	const char *always_on; /* of a switch that cannot be turned off: its sampler's name */
 };
 
