@@ -38,7 +38,8 @@ static bool is_truncated(const struct tallied_ids *ids, uint32_t stack)
 {
 	size_t at = stack - ids->forgotten_stacks - 1;
 
-	return stack != EMPTY_STACK && ids->truncated.items[at / CHAR_BIT] >> at % CHAR_BIT & 1;
+	return stack != EMPTY_STACK && at / CHAR_BIT < ids->truncated.count &&
+	       ids->truncated.items[at / CHAR_BIT] >> at % CHAR_BIT & 1;
 }
 
 static void note_code(struct tallied_ids *ids, const struct batch *batch)
@@ -101,7 +102,7 @@ void blind_spot_tally_add(struct blind_spot_tally *tally, const struct batch *ba
 	}
 }
 
-struct blind_spots blind_spot_tally_of(const struct blind_spot_tally *tally, uint32_t measure)
+static struct blind_spots spots_of(const struct blind_spot_tally *tally, uint32_t measure)
 {
 	const struct tallied_measure *tallied = &tally->measures.items[measure];
 
@@ -123,7 +124,7 @@ void blind_spot_tally_add_warnings(const struct blind_spot_tally *tally, text_li
 	for (size_t i = 0; i < BLIND_SPOT_FACT_COUNT; i++)
 		facts.of[i] = (i < tally->facts.count ? tally->facts.items[i] : NULL) ?: "";
 	for (uint32_t measure = 0; measure < tally->measures.count; measure++) {
-		struct blind_spots spots = blind_spot_tally_of(tally, measure);
+		struct blind_spots spots = spots_of(tally, measure);
 
 		/* It is a column beside the blocked time, and has the same causes. */
 		if (strcmp(spots.measure, RUNNABLE_MEASURE) != 0)
