@@ -25,15 +25,6 @@ void frames_chain(const struct profile *profile, uint32_t frame, struct inline_c
 	chain->frames[chain->count++] = inner;
 }
 
-void frames_chain(const struct profile *profile, uint32_t frame, struct inline_chain *chain)
-{
-	frames_whole_chain(profile, frame, chain);
-	if (profile->inlines_folded) {
-		chain->frames[0] = chain->frames[chain->count - 1];
-		chain->count = 1;
-	}
-}
-
 bool frames_is_hidden(const struct profile *profile, struct stack_record stack)
 {
 	return stack.is_dispatch && !profile->shows_dispatch && stack.parent != EMPTY_STACK;

@@ -159,9 +159,11 @@ static void write_sample(struct pprof *self, const struct sum *sum)
 	for (uint32_t id = sum->stack; id != EMPTY_STACK;) {
 		struct stack_record stack = *profile_stack(profile, id);
 
+		id = stack.parent;
+		if (frames_is_hidden(profile, stack))
+			continue;
 		self->used_frames[stack.frame] = true;
 		protobuf_varint(&self->part, stack.frame + 1ULL);
-		id = stack.parent;
 	}
 	protobuf_nest(&self->message, SAMPLE_LOCATIONS, &self->part);
 	protobuf_varint(&self->part, sample_count(self, sum));
