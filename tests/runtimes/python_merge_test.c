@@ -22,7 +22,7 @@ static struct python_place place_of(char letter, size_t index)
 {
 	static const char letters[] = "FEBHDPIN";
 	struct python_place place = { .stack_pointer = TOP - index * FRAME_SIZE,
-				      .is_condition_wait = letter == 'W' };
+				      .is_waiting = letter == 'W' };
 	const char *role = strchr(letters, letter == 'W' ? 'F' : letter);
 
 	place.native = (struct python_native){ role ? role - letters : ROLE_NAMELESS, letter == 'C',

@@ -132,10 +132,10 @@ static bool is_in_run(const struct python_place *place, const struct python_plac
 	return place->native.role != ROLE_FOREIGN && place->native.role != ROLE_EVALUATOR;
 }
 
-/* Nothing else in CPython waits for a condition variable so near those entries. */
+/* On Linux, CPython's other locks are semaphores. */
 static void mark_wait_for_gil(struct python_place *place, struct python_place *end)
 {
-	while (place + 1 < end && !(place->native.may_take_gil && place[1].is_condition_wait))
+	while (place + 1 < end && !(place->native.may_take_gil && place[1].is_waiting))
 		place++;
 	if (place + 1 >= end)
 		return;

@@ -17,8 +17,8 @@ enum python_look {
 struct python_place {
 	struct python_native native;
 	uint64_t stack_pointer;
-	bool is_condition_wait; /* it is pthread_cond_wait() or its like */
-	bool is_generated;	/* as the trampolines of -X perf are */
+	bool is_waiting;   /* for a condition variable or a mutex */
+	bool is_generated; /* as the trampolines of -X perf are */
 
 	/* The results. */
 	uint32_t frames_end; /* the Python frames below this index come before it */

@@ -8,6 +8,7 @@
 #include "runtimes/python/process.h"
 
 #define READS_PER_SAMPLE 50000
+#define DEEPEST_WAIT 8 /* frames of the C library */
 
 static struct python_process *process_of(struct runtime_instance *self)
 {
@@ -24,14 +25,17 @@ static void find_interpreter(struct runtime_instance *self)
 	python_process_find(process_of(self));
 }
 
-static bool is_condition_wait(const struct stack_frame *native)
+/* `depth` counts the frames within this one. A mutex that is free is locked without any. */
+static bool is_waiting(const struct stack_frame *native, size_t depth)
 {
-	const struct symbol *symbol = native->kind == FRAME_IN_FILE ?
-					      symbol_table_find(binary_symbols(native->binary),
-								stack_frame_address(native)) :
-					      NULL;
+	if (native->kind != FRAME_IN_FILE || depth > DEEPEST_WAIT)
+		return false;
+	const struct symbol *symbol =
+		symbol_table_find(binary_symbols(native->binary), stack_frame_address(native));
+	const char *name = symbol ? strstr(symbol->name, "pthread_") : NULL;
 
-	return symbol && strstr(symbol->name, "pthread_cond_") && strstr(symbol->name, "wait");
+	return name && ((text_starts_with(name, "pthread_cond_") && strstr(name, "wait")) ||
+			(depth && text_starts_with(name, "pthread_mutex_lock")));
 }
 
 static void list_places(struct python_process *process, struct python_stack *stack)
@@ -49,7 +53,7 @@ static void list_places(struct python_process *process, struct python_stack *sta
 			place.native = python_roles_find(roles, native->binary, &process->plan.at,
 							 stack_frame_address(native));
 		else if (stack->places.count && vector_last(&stack->places)->native.may_take_gil)
-			place.is_condition_wait = is_condition_wait(native);
+			place.is_waiting = is_waiting(native, i);
 		vector_push(&stack->places, place);
 	}
 	stack->has_anchors = process->plan.minor >= 11;

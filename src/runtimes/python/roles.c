@@ -103,10 +103,12 @@ static void load(struct python_roles *roles, struct binary *binary)
 	roles->evaluator = elf_symbol_address(file, "_PyEval_EvalFrameDefault");
 	roles->evaluator_cold_part = find_cold_part(binary, roles->evaluator);
 	add_neighbours(&roles->near_collector, binary, elf_symbol_address(file, "PyGC_Collect"), 2);
+	python_builtins_load(&roles->builtins, binary);
+	if (!roles->is_embedded)
+		return;
 	add_neighbours(&roles->near_gil, binary, elf_symbol_address(file, "PyEval_RestoreThread"),
 		       3);
 	add_neighbours(&roles->near_gil, binary, elf_symbol_address(file, "PyEval_SaveThread"), 3);
-	python_builtins_load(&roles->builtins, binary);
 }
 
 static bool has_any(const char *name, const char *const *parts, size_t count)
@@ -145,7 +147,8 @@ static struct python_native describe(struct python_roles *roles, struct binary *
 	struct python_native native = {
 		.role = ROLE_NAMELESS,
 		.may_collect = map64_get(&roles->near_collector, name.start) != NO_ID,
-		.may_take_gil = map64_get(&roles->near_gil, name.start) != NO_ID,
+		.may_take_gil =
+			!roles->is_embedded || map64_get(&roles->near_gil, name.start) != NO_ID,
 		.has_symbol = name.naming == CODE_SYMBOL,
 	};
 

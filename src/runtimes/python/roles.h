@@ -21,7 +21,7 @@ enum python_role {
 struct python_native {
 	enum python_role role;
 	bool may_collect;  /* it is near the garbage collector's entry */
-	bool may_take_gil; /* it is near the entries that take and drop the GIL */
+	bool may_take_gil; /* in a host's binary, only those near the GIL's entries may */
 	bool has_symbol;
 	const char *builtin; /* the name of a builtin that has no symbol; or NULL */
 };
