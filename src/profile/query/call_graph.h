@@ -40,6 +40,7 @@ bool call_graph_lists(const struct call_graph *graph, uint32_t function);
 	{ "inlined", "Inlined", COLUMN_TEXT }, { "variant", "Variant", COLUMN_TEXT }, \
 	LANGUAGE_COLUMN
 /* clang-format on */
+#define FUNCTION_COLUMN_COUNT 7
 
 void function_cells(const struct profile *profile, uint32_t function, struct cell *cells);
 

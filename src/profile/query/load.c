@@ -1,6 +1,7 @@
 #include "profile/query/load.h"
 
 #include "profile/query/call_graph.h"
+#include "profile/query/own_callers.h"
 #include "profile/store.h"
 
 /* Every load table starts with load_pct, and its other numbers come before its names. */
@@ -40,6 +41,7 @@ static const struct column function_columns[] = {
 	{ "self", "Self", COLUMN_REAL },
 	{ "total", "Total", COLUMN_REAL },
 	FUNCTION_COLUMNS,
+	{ "own_caller", "Own Caller", COLUMN_TEXT },
 };
 
 struct load_row {
@@ -62,6 +64,7 @@ struct builder {
 	VECTOR(struct load_row) rows;
 	struct map64 row_of_key;
 	struct map64 counted_threads;
+	id_vector own_callers; /* by function, or empty */
 };
 
 static uint32_t row_index(struct builder *builder, uint64_t key)
@@ -169,6 +172,7 @@ static void sum_totals(struct builder *builder, const struct filter *filter)
 {
 	AUTO_CALL_GRAPH struct call_graph graph = call_graph_make(builder->selection, filter);
 
+	builder->own_callers = own_callers_find(builder->selection, filter);
 	for (uint32_t function = 0; function < graph.function_count; function++) {
 		if (!call_graph_lists(&graph, function))
 			continue;
@@ -274,7 +278,11 @@ static void name_cells(const struct builder *builder, const struct load_row *row
 			profile_string(profile, profile->binaries.items[row->key].folder));
 		cells[2] = language_cell(profile, row->key);
 	} else {
+		uint32_t caller = builder->own_callers.count ? builder->own_callers.items[row->key] : NO_ID;
+
 		function_cells(profile, row->key, cells);
+		if (caller != NO_ID)
+			cells[FUNCTION_COLUMN_COUNT] = cell_text(profile_function_name(profile, caller));
 	}
 }
 
@@ -326,6 +334,7 @@ struct load load_make(const struct selection *selection, const struct filter *fi
 			vector_push(&load.trends, row->trend);
 	}
 	vector_free(&builder.rows);
+	vector_free(&builder.own_callers);
 	map64_free(&builder.row_of_key);
 	map64_free(&builder.counted_threads);
 	return load;

@@ -99,7 +99,7 @@ static void draw_qualified(struct pen *pen, enum style style, const char *name, 
 			   int width)
 {
 	int end = MIN(pen->x + width, pen->right), room = end - pen->x;
-	AUTO_FREE char *fitted = qualified_name_fit(name, room - MIN(text_width(mark), room / 3));
+	AUTO_FREE char *fitted = qualified_name_fit(name, room - MIN(text_width(mark), room / 2));
 
 	pen_text(pen, style, fitted);
 	pen_fit(pen, style == STYLE_PLAIN ? STYLE_DIM : style, mark, end - pen->x, FIT_CUT_MIDDLE);

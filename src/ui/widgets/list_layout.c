@@ -3,11 +3,14 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/qualified_name.h"
+
 #define GUTTER 1 /* for the tick */
 #define GAP 2
 #define NARROW_PANE 60 /* below this, gaps are halved */
 #define LEAST_TEXT_WIDTH 12
 #define ROOMY_NAME 48
+#define CALLER_WIDTH 16
 #define LUXURY_RANK 6
 #define MEASURED_ROWS 100 /* besides those on screen, so that scrolling seldom moves a column */
 
@@ -41,13 +44,18 @@ char *list_cell_mark(const struct table *table, size_t row, int column)
 		return NULL;
 	const struct cell *cells = table_cells(table, row);
 	int variant = table_find_column(table, "variant"),
-	    inlined = table_find_column(table, "inlined");
+	    inlined = table_find_column(table, "inlined"), caller = table_find_column(table, "own_caller");
 	char *mark = NULL;
 
 	if (variant >= 0 && cells[variant].kind == CELL_TEXT)
 		text_append(&mark, "@%s", cells[variant].text);
 	if (inlined >= 0 && cells[inlined].kind == CELL_TEXT)
 		text_append(&mark, " [inlined]");
+	if (caller >= 0 && cells[caller].kind == CELL_TEXT) {
+		AUTO_FREE char *name = qualified_name_fit(cells[caller].text, CALLER_WIDTH);
+
+		text_append(&mark, " ← %s", name);
+	}
 	return mark;
 }
 

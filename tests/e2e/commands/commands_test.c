@@ -230,7 +230,7 @@ Test(report, has_the_columns_that_scripts_expect)
 		{ "threads", "load_pct,cpu_pct,samples,thread,tid,process,pid,command\n" },
 		{ "binaries", "load_pct,cpu_pct,samples,binary,path,language\n" },
 		{ "functions", "load_pct,total_pct,cpu_pct,samples,self,total,function,start,"
-			       "binary,path,inlined,variant,language\n" },
+			       "binary,path,inlined,variant,language,own_caller\n" },
 		{ "calls", "is_called_pct,is_caller_pct,called_samples,caller_samples,total_pct,"
 			   "function,start,binary,path,inlined,variant,language\n" },
 		{ "callers", "calls_pct,samples,total_pct,is_caller_pct,is_called_pct,function,"

@@ -38,6 +38,12 @@ Test(language_screens, keep_a_method_s_own_name)
 	terminal_await("[▏[](…|org).*StockLedger.rebalanceShelves\\(…\\)");
 }
 
+Test(language_screens, name_the_program_s_function_behind_native_work)
+{
+	open_recording("main python|validate_email|/srv/app.py|1|2 ~evaluate sre_match");
+	terminal_await("100.0 .* sre_match ← validate_email");
+}
+
 Test(language_screens, show_every_frame_at_a_key)
 {
 	open_recording("main python|total|/srv/cart.py|1|2 ~evaluate");

@@ -133,3 +133,26 @@ Test(jit, node_without_a_map_is_told_its_flag)
 	cr_assert(strstr(recording.err, "start node with --perf-basic-prof"), "%s", recording.err);
 	cr_assert(strstr(shell("pitop report run.pitop").err, "--perf-basic-prof"));
 }
+
+Test(jit, another_runtime_gets_one_hint_with_its_pid)
+{
+	static const char *const cases[][2] = { { "ruby3.1", "--yjit-perf" },
+						{ "php-fpm8.2", "opcache.jit_debug" },
+						{ "pypy3", "PyPy" } };
+
+	require_right(RIGHT_OWN_PROGRAMS);
+	array_for_each(each, cases) {
+		struct outcome recording = shell(
+			"cp \"$(command -v corners)\" %s && pitop record -o run.pitop -- sh -c "
+			"'./%s frameless >/dev/null & printf %%s $!; wait; ./%s frameless "
+			">/dev/null'",
+			(*each)[0], (*each)[0], (*each)[0]);
+		const char *hint = summary_text("run.pitop", "jit_names");
+		const char *said = strstr(recording.err, hint);
+
+		cr_assert(text_starts_with(hint, scratch_text("pid %s: ", recording.out)), "%s",
+			  hint);
+		cr_assert(strstr(hint, (*each)[1]), "%s", hint);
+		cr_assert(said && !strstr(said + strlen(hint), (*each)[1]), "%s", recording.err);
+	}
+}

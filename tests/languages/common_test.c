@@ -1,0 +1,63 @@
+/* What all languages share, from a real runtime to the screen. Python stands for them. */
+#include <criterion/criterion.h>
+#include <unistd.h>
+
+#include "languages/support.h"
+#include "support/terminal.h"
+
+#define SCRIPT                          \
+	"def count_forever():\n"        \
+	"    print(1, flush=True)\n"    \
+	"    n = 0\n"                   \
+	"    while n >= 0: n = n + 1\n" \
+	"count_forever()\n"
+
+static struct job start_script(const char *command_before)
+{
+	require_right(RIGHT_OWN_PROGRAMS);
+	scratch_write("counter.py", SCRIPT);
+	struct job job =
+		job_start("%s exec %s counter.py", command_before, runtime_tool("python3"));
+
+	job_await_output(&job, "1");
+	return job;
+}
+
+Test(python_common, is_on_the_first_screen_with_its_source_and_every_frame_at_a_key)
+{
+	terminal_start(80, 24, "pitop -p %d", start_script("").pid);
+	terminal_await("[0-9] .* count_forever +counter.py");
+	terminal_keys("3 /");
+	terminal_type("count_forever");
+	terminal_keys("Enter");
+	terminal_await_cursor("count_forever");
+	terminal_keys("a");
+	terminal_await_cursor(" 4 +while n >= 0");
+	terminal_keys("Escape");
+	terminal_await_gone("Source of");
+	terminal_keys("F");
+	terminal_await("Every frame is shown");
+	terminal_keys("Home");
+	terminal_await("_PyEval_EvalFrameDefault");
+}
+
+Test(python_common, keeps_its_native_frames_with_languages_off)
+{
+	struct job job = start_script("");
+
+	shell_ok("pitop record --set gfc.languages=false -d 0.3 -o run.pitop -p %d", job.pid);
+	struct csv functions = report("run.pitop");
+
+	cr_assert_eq(csv_find(functions, "language", "python"), -1);
+	cr_assert_geq(csv_find(functions, "function", "_PyEval_EvalFrameDefault"), 0);
+}
+
+Test(python_common, is_named_in_every_file_of_a_series)
+{
+	struct job job = start_script("");
+
+	shell_ok("pitop record --rotate 1 -d 2.5 -o run.pitop -p %d", job.pid);
+	for (int number = 1; number <= 3; number++)
+		cr_assert_str_eq(csv_cell(report("$(ls run-*.pitop | sed -n %dp)", number), 0, "language"),
+				 "python");
+}
