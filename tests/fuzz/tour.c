@@ -109,6 +109,7 @@ void tour_profile(struct profile *profile, uint32_t choices)
 	words.to = !words.from && choose(&choices, 2) ? middle : NULL;
 	words.grouping = choose(&choices, dimension_find("task") + 1);
 	words.no_inline = choose(&choices, 2);
+	words.native = choose(&choices, 2);
 	if (choose(&choices, 4) == 1)
 		words.binaries = (typeof(words.binaries)){ &binary, 1 };
 	if (choose(&choices, 4) == 1 && profile_thread_count(profile)) {

@@ -38,7 +38,7 @@ Test(python_common, is_on_the_first_screen_with_its_source_and_every_frame_at_a_
 	terminal_keys("F");
 	terminal_await("Every frame is shown");
 	terminal_keys("Home");
-	terminal_await("_PyEval_EvalFrameDefault");
+	terminal_await("_PyEval_EvalFrameDefault ←");
 }
 
 Test(python_common, keeps_its_native_frames_with_languages_off)
@@ -58,6 +58,7 @@ Test(python_common, is_named_in_every_file_of_a_series)
 
 	shell_ok("pitop record --rotate 1 -d 2.5 -o run.pitop -p %d", job.pid);
 	for (int number = 1; number <= 3; number++)
-		cr_assert_str_eq(csv_cell(report("$(ls run-*.pitop | sed -n %dp)", number), 0, "language"),
-				 "python");
+		cr_assert_str_eq(
+			csv_cell(report("$(ls run-*.pitop | sed -n %dp)", number), 0, "language"),
+			"python");
 }

@@ -278,11 +278,13 @@ static void name_cells(const struct builder *builder, const struct load_row *row
 			profile_string(profile, profile->binaries.items[row->key].folder));
 		cells[2] = language_cell(profile, row->key);
 	} else {
-		uint32_t caller = builder->own_callers.count ? builder->own_callers.items[row->key] : NO_ID;
+		uint32_t caller =
+			builder->own_callers.count ? builder->own_callers.items[row->key] : NO_ID;
 
 		function_cells(profile, row->key, cells);
 		if (caller != NO_ID)
-			cells[FUNCTION_COLUMN_COUNT] = cell_text(profile_function_name(profile, caller));
+			cells[FUNCTION_COLUMN_COUNT] =
+				cell_text(profile_function_name(profile, caller));
 	}
 }
 

@@ -5,7 +5,7 @@
 static bool is_own_binary(const struct profile *profile, const struct binary_record *binary)
 {
 	static const char *const packages[] = { "java.", "javax.", "jdk.", "sun.", "com.sun." };
-	static const char *const folders[] = { "/lib/python", "/lib64/python", "/site-packages",
+	static const char *const folders[] = { "/lib/python",	 "/lib64/python", "/site-packages",
 					       "/dist-packages", "/node_modules", "/share/nodejs" };
 	const char *name = profile_string(profile, binary->name);
 	bool is_own = binary->language != LANGUAGE_NATIVE;
@@ -32,7 +32,8 @@ static uint32_t *find_owners(const struct profile *profile)
 		is_own[id] = is_own_binary(profile, &profile->binaries.items[id]);
 	owners[ROOT_NODE] = NO_ID;
 	for (size_t id = ROOT_NODE + 1; id < profile->tree.nodes.count; id++) {
-		const struct function_record *function = &profile->functions.items[nodes[id].function];
+		const struct function_record *function =
+			&profile->functions.items[nodes[id].function];
 
 		owners[id] = is_own[function->binary] && function->naming != FUNCTION_NOT_FOUND ?
 				     nodes[id].function :

@@ -1,6 +1,6 @@
 /*
- * A program in Python, Java or JavaScript spends most of its time in libraries and native code. This
- * finds on whose behalf: the innermost function on the stack that is the program's own.
+ * A program in Python, Java or JavaScript spends most of its time in libraries and native code.
+ * This finds on whose behalf: the innermost function on the stack that is the program's own.
  */
 #pragma once
 

@@ -75,13 +75,14 @@ static bool is_ticked(const struct list *list, uint64_t key)
 	return list->ticked && key_vector_find(list->ticked, key) < list->ticked->count;
 }
 
-/* The name gives way to its mark, as far as half of the room. */
+/* The name gives way to its mark, as far as half of the room, and less far to a mere caller. */
 static void draw_marked(struct pen *pen, enum style style, const char *name, const char *mark,
 			int width)
 {
 	int end = MIN(pen->x + width, pen->right), room = end - pen->x;
+	int most = text_starts_with(mark, LIST_CALLER_MARK) ? room * 3 / 8 : room / 2;
 
-	pen_shortened(pen, style, name, room - MIN(text_width(mark), room / 2));
+	pen_shortened(pen, style, name, room - MIN(text_width(mark), most));
 	pen_fit(pen, style == STYLE_PLAIN ? STYLE_DIM : style, mark, end - pen->x, FIT_LEFT);
 }
 
@@ -94,7 +95,7 @@ static bool is_qualified_name(const struct table *table, size_t row, const struc
 	       strcmp(language->text, language_id(LANGUAGE_NATIVE)) != 0;
 }
 
-/* The mark gives way to the method's own name. */
+/* The same for a language's function, whose own name is the last part to be cut. */
 static void draw_qualified(struct pen *pen, enum style style, const char *name, const char *mark,
 			   int width)
 {

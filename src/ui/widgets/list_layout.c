@@ -44,7 +44,8 @@ char *list_cell_mark(const struct table *table, size_t row, int column)
 		return NULL;
 	const struct cell *cells = table_cells(table, row);
 	int variant = table_find_column(table, "variant"),
-	    inlined = table_find_column(table, "inlined"), caller = table_find_column(table, "own_caller");
+	    inlined = table_find_column(table, "inlined"),
+	    caller = table_find_column(table, "own_caller");
 	char *mark = NULL;
 
 	if (variant >= 0 && cells[variant].kind == CELL_TEXT)
@@ -54,7 +55,7 @@ char *list_cell_mark(const struct table *table, size_t row, int column)
 	if (caller >= 0 && cells[caller].kind == CELL_TEXT) {
 		AUTO_FREE char *name = qualified_name_fit(cells[caller].text, CALLER_WIDTH);
 
-		text_append(&mark, " ← %s", name);
+		text_append(&mark, LIST_CALLER_MARK "%s", name);
 	}
 	return mark;
 }

@@ -3,6 +3,9 @@
 
 #include "ui/widgets/list.h"
 
+/* Between a function and its `own_caller`. */
+#define LIST_CALLER_MARK " ← "
+
 /* What follows a function's name where that alone does not say which it is; else NULL. Free it. */
 char *list_cell_mark(const struct table *table, size_t row, int column);
 

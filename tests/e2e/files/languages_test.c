@@ -97,13 +97,17 @@ Test(languages, say_on_whose_behalf_a_library_ran)
 {
 	save("run.pitop",
 	     (struct stack_count[]){
-		     { "python|check|/srv/app.py|1|2 python|match|/usr/lib/python3.11/re.py|1|2 sre", 6 },
+		     { "python|check|/srv/app.py|1|2 python|match|/usr/lib/python3.11/re.py|1|2 "
+		       "sre",
+		       6 },
 		     { "python|other|/srv/app.py|5|6 sre", 4 },
 		     { "python|check|/srv/app.py|1|2 malloc", 3 },
 		     { "python|other|/srv/app.py|5|6 malloc", 3 },
 		     { "malloc", 3 },
 		     { "python|check|/srv/app.py|1|2 python|other|/srv/app.py|5|6", 3 },
-		     { "java|App.find()|App.java|0|1| java|java.util.List.get()|List.java|0|1|java.util", 1 },
+		     { "java|App.find()|App.java|0|1| "
+		       "java|java.util.List.get()|List.java|0|1|java.util",
+		       1 },
 		     { 0 } });
 	const char *table = shell_ok("pitop report run.pitop --format csv | cut -d, -f7,14 | "
 				     "tail -n +2 | grep -v ',$'");

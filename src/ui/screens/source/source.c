@@ -294,6 +294,21 @@ static bool take_request(struct app *app, struct screen *screen, enum request re
 	return true;
 }
 
+static const struct hint hints[] = {
+	{ REQUEST_HELP, "Help" },	  { REQUEST_BACK, "Back" },
+	{ REQUEST_NEXT_PANE, "Pane" },	  { REQUEST_SEARCH, "Search" },
+	{ REQUEST_FOLD, "Fold inlined" }, { REQUEST_EARLIER, "Time" },
+	{ REQUEST_PAUSE, "Pause" },	  { REQUEST_SORT_LEFT, "Sort" },
+	{ REQUEST_DETAILS, "Whole row" }, { REQUEST_MEASURE, "Measure" },
+	{ REQUEST_QUIT, "Quit" },	  { 0 },
+};
+
+static const struct hint hints_without_instructions[] = {
+	{ REQUEST_HELP, "Help" },	  { REQUEST_BACK, "Back" },    { REQUEST_SEARCH, "Search" },
+	{ REQUEST_DETAILS, "Whole row" }, { REQUEST_EARLIER, "Time" }, { REQUEST_PAUSE, "Pause" },
+	{ REQUEST_MEASURE, "Measure" },	  { REQUEST_QUIT, "Quit" },    { 0 },
+};
+
 void source_screen_show(struct app *app, uint32_t function)
 {
 	struct source_screen *source = source_of(app->screens[SCREEN_SOURCE]);
@@ -311,6 +326,7 @@ void source_screen_show(struct app *app, uint32_t function)
 		source->screen.panes[pane].sort = NULL;
 		list_release(&source->screen.panes[pane]);
 	}
+	source->screen.hints = has_instructions(source) ? hints : hints_without_instructions;
 	source->has_opened = false;
 	source->of_line.count = 0;
 	source->origin = app->screen;
@@ -323,15 +339,6 @@ static void free_screen(struct screen *screen)
 	text_list_free(&source_of(screen)->notes);
 	vector_free(&source_of(screen)->of_line);
 }
-
-static const struct hint hints[] = {
-	{ REQUEST_HELP, "Help" },	  { REQUEST_BACK, "Back" },
-	{ REQUEST_NEXT_PANE, "Pane" },	  { REQUEST_SEARCH, "Search" },
-	{ REQUEST_FOLD, "Fold inlined" }, { REQUEST_EARLIER, "Time" },
-	{ REQUEST_PAUSE, "Pause" },	  { REQUEST_SORT_LEFT, "Sort" },
-	{ REQUEST_DETAILS, "Whole row" }, { REQUEST_MEASURE, "Measure" },
-	{ REQUEST_QUIT, "Quit" },	  { 0 },
-};
 
 const struct screen_type source_screen = {
 	sizeof(struct source_screen), init, update, draw, take_request, free_screen, hints,
