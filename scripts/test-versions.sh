@@ -6,8 +6,9 @@ runner=$1 folder=$2
 shift 2
 fetch="$(dirname "$0")/fetch-runtimes.sh"
 failed=
+names=${*:-$("$fetch" --list)}
 
-for name in ${*:-$("$fetch" --list)}; do
+for name in $names; do
 	case $name in
 	python-* | java-* | node-*) ;;
 	*) continue ;;

@@ -1,6 +1,5 @@
 /* What all languages share, from a real runtime to the screen. Python stands for them. */
 #include <criterion/criterion.h>
-#include <unistd.h>
 
 #include "languages/support.h"
 #include "support/terminal.h"
@@ -12,12 +11,12 @@
 	"    while n >= 0: n = n + 1\n" \
 	"count_forever()\n"
 
-static struct job start_script(const char *command_before)
+static struct job start_script(void)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
 	scratch_write("counter.py", SCRIPT);
 	struct job job =
-		job_start("%s exec %s counter.py", command_before, runtime_tool("python3"));
+		job_start("exec %s counter.py", runtime_tool("python3"));
 
 	job_await_output(&job, "1");
 	return job;
@@ -25,7 +24,7 @@ static struct job start_script(const char *command_before)
 
 Test(python_common, is_on_the_first_screen_with_its_source_and_every_frame_at_a_key)
 {
-	terminal_start(80, 24, "pitop -p %d", start_script("").pid);
+	terminal_start(80, 24, "pitop -p %d", start_script().pid);
 	terminal_await("[0-9] .* count_forever +counter.py");
 	terminal_keys("3 /");
 	terminal_type("count_forever");
@@ -43,7 +42,7 @@ Test(python_common, is_on_the_first_screen_with_its_source_and_every_frame_at_a_
 
 Test(python_common, keeps_its_native_frames_with_languages_off)
 {
-	struct job job = start_script("");
+	struct job job = start_script();
 
 	shell_ok("pitop record --set gfc.languages=false -d 0.3 -o run.pitop -p %d", job.pid);
 	struct csv functions = report("run.pitop");
@@ -52,9 +51,38 @@ Test(python_common, keeps_its_native_frames_with_languages_off)
 	cr_assert_geq(csv_find(functions, "function", "_PyEval_EvalFrameDefault"), 0);
 }
 
+static void set_languages(const char *value)
+{
+	terminal_keys("s Home Down Enter Down Enter");
+	terminal_await("Languages +(true|false)");
+	terminal_keys("Down Enter C-u");
+	terminal_type(value);
+	terminal_keys("Enter");
+	terminal_await("Languages +%s", value);
+	terminal_keys("Escape");
+	terminal_await_gone("Languages");
+	if (strstr(terminal_screen(), "Sampler info")) {
+		terminal_keys("Escape");
+		terminal_await_gone("Sampler info");
+	}
+	terminal_keys("Escape");
+	terminal_await_gone("Function call sampler");
+}
+
+Test(python_common, is_turned_off_and_on_again_while_it_runs)
+{
+	terminal_start(80, 24, "pitop -p %d", start_script().pid);
+	terminal_await("count_forever +counter.py");
+	set_languages("false");
+	terminal_await("_PyEval_EvalFrameDefault");
+	terminal_await_gone("count_forever");
+	set_languages("true");
+	terminal_await("count_forever +counter.py");
+}
+
 Test(python_common, is_named_in_every_file_of_a_series)
 {
-	struct job job = start_script("");
+	struct job job = start_script();
 
 	shell_ok("pitop record --rotate 1 -d 2.5 -o run.pitop -p %d", job.pid);
 	for (int number = 1; number <= 3; number++)
