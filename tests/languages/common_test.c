@@ -15,8 +15,7 @@ static struct job start_script(void)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
 	scratch_write("counter.py", SCRIPT);
-	struct job job =
-		job_start("exec %s counter.py", runtime_tool("python3"));
+	struct job job = job_start("exec %s counter.py", runtime_tool("python3"));
 
 	job_await_output(&job, "1");
 	return job;
