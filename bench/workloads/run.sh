@@ -48,7 +48,9 @@ node)
 	exec node "$here/words.js" >/dev/null
 	;;
 java)
-	exec java "$here/Words.java" >/dev/null
+	echo "/tmp/perf-$$.map"
+	exec java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit \
+		"$here/Words.java" >/dev/null
 	;;
 ripgrep)
 	for word in $(seq 8); do

@@ -37,7 +37,8 @@ bool hotspot_open(struct hotspot *vm, const uint64_t exports[JVM_EXPORT_COUNT])
 {
 	const struct jvm_layout *layout = &vm->layout;
 
-	if (!jvm_layout_read(&vm->layout, vm->memory, exports))
+	vm->has_layout = vm->has_layout || jvm_layout_read(&vm->layout, vm->memory, exports);
+	if (!vm->has_layout)
 		return false;
 	/* The call stub is made once the options are settled and the code cache is set up. */
 	vm->call_stub_return = jvm_word(vm->memory, layout->statics.call_stub_return);

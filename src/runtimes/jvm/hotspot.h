@@ -37,6 +37,7 @@ struct hotspot {
 	uint64_t now;		 /* the time of the sample at hand */
 
 	struct jvm_layout layout;
+	bool has_layout;
 	bool flags[JVM_FLAG_COUNT];
 	uint64_t call_stub_return; /* where Java code returns to the native code that called it */
 	size_t heap_count;

@@ -24,8 +24,8 @@
 /* The name that the main thread takes to wait for the others. */
 #define AFTER_MAIN "DestroyJavaVM"
 
-#define WITH_A_MAP \
-	"run `jcmd PID Compiler.perfmap` while pitop samples to get the names of compiled methods"
+#define VERSIONS "11 to 22 and 25"
+#define WITH_A_MAP "From Java 17 on, `jcmd PID Compiler.perfmap` names the compiled methods"
 
 enum jvm_state {
 	JVM_STARTING,
@@ -43,6 +43,7 @@ struct jvm {
 	struct jvm_memory memory;
 	enum jvm_state state;
 	uint64_t tried; /* when it was last to be opened */
+	bool ran_when_tried;
 	struct jvm_walker walker;
 
 	struct jvm_threads threads;
@@ -89,6 +90,15 @@ static bool find_exports(const struct runtime_process *process, uint64_t *export
 	return false;
 }
 
+/* A process that is ending loses its memory first. */
+static bool has_memory(struct jvm *jvm)
+{
+	vector_for_each(code, &jvm->instance.process->space->mappings)
+		if (recognises(code->binary))
+			return jvm_read(&jvm->memory, code->start, &(uint8_t){ 0 }, 1);
+	return false;
+}
+
 static void try_to_open(struct jvm *jvm)
 {
 	uint64_t exports[JVM_EXPORT_COUNT];
@@ -97,6 +107,9 @@ static void try_to_open(struct jvm *jvm)
 	if (KNOWS_PROCESSOR && find_exports(jvm->instance.process, exports) &&
 	    hotspot_open(&jvm->walker.vm, exports))
 		jvm->state = JVM_OPEN;
+	else
+		jvm->ran_when_tried = proc_is_alive(jvm->instance.process->pid) &&
+				      (jvm->process_memory.fd < 0 || has_memory(jvm));
 }
 
 static void attach(struct runtime_instance *instance)
@@ -134,12 +147,34 @@ static void name_thread(struct jvm *jvm, uint32_t tid, uint64_t time)
 		runtime_name_thread(&jvm->instance, tid, name);
 }
 
+static void give_hint(struct jvm *jvm)
+{
+	uint32_t version = jvm->walker.vm.layout.version;
+	AUTO_FREE char *problem = NULL;
+
+	if (!KNOWS_PROCESSOR)
+		problem = text_copy("pitop reads Java only on x86-64");
+	else if (jvm->process_memory.fd < 0)
+		problem = text_copy(
+			"reading Java's methods takes the right to trace it, as with sudo");
+	/* Java 8 has HotSpot 25. */
+	else if (version && !jvm_version_is_known(version))
+		problem = text_format("pitop cannot read Java %u; it reads " VERSIONS, version);
+	else
+		problem = text_copy(
+			"pitop cannot read this JVM; it reads the HotSpot of Java " VERSIONS);
+	text_append(&problem, ". " WITH_A_MAP);
+	runtime_hint(&jvm->instance, problem);
+}
+
 static struct generated_code *begin_sample(struct runtime_instance *instance, uint64_t time)
 {
 	struct jvm *jvm = jvm_of(instance);
 
 	if (jvm->state == JVM_STARTING && time >= jvm->tried)
 		try_to_open(jvm);
+	if (jvm->state == JVM_UNREADABLE && !runtime_has_hint(instance))
+		give_hint(jvm);
 	if (jvm->state != JVM_OPEN)
 		return NULL;
 	jvm_walker_begin(&jvm->walker, time);
@@ -217,30 +252,6 @@ static uint32_t stub_frame(struct jvm *jvm, const char *name)
 	return frame;
 }
 
-static void give_up(struct jvm *jvm)
-{
-	uint32_t version = jvm->walker.vm.layout.version;
-	AUTO_FREE char *problem = NULL;
-
-	jvm->state = JVM_UNREADABLE;
-	if (!KNOWS_PROCESSOR)
-		problem = text_copy("pitop reads Java only on x86-64");
-	else if (version)
-		problem =
-			text_format("pitop cannot read Java %u; it reads 11 to 22 and 25", version);
-	else if (jvm->process_memory.fd < 0 && *jvm->instance.process->ended == TIME_NEVER &&
-		 proc_is_alive(jvm->instance.process->pid))
-		problem = text_copy(
-			"reading Java's methods takes the right to trace it, as with sudo");
-	else if (!find_exports(jvm->instance.process, (uint64_t[JVM_EXPORT_COUNT]){ 0 }))
-		problem = text_copy(
-			"pitop reads only HotSpot, and this JVM's library lacks its tables");
-	else
-		return;
-	text_append(&problem, "; or " WITH_A_MAP);
-	runtime_hint(&jvm->instance, problem);
-}
-
 static bool translate(struct runtime_instance *instance, const struct stack_frame *native,
 		      id_vector *frames)
 {
@@ -248,8 +259,11 @@ static bool translate(struct runtime_instance *instance, const struct stack_fram
 	bool in_call = native != instance->sample->native->frames;
 	struct jvm_walked walked;
 
-	if (jvm->state == JVM_STARTING)
-		give_up(jvm);
+	/* Its tables are complete before it generates any code. */
+	if (jvm->state == JVM_STARTING && !jvm->walker.vm.has_layout && jvm->ran_when_tried) {
+		jvm->state = JVM_UNREADABLE;
+		give_hint(jvm);
+	}
 	if (jvm->state != JVM_OPEN)
 		return false;
 	if (native->mark)

@@ -210,8 +210,12 @@ bool jvm_layout_read(struct jvm_layout *layout, struct jvm_memory *memory,
 		if (layout->version >= row->from && layout->version <= row->to &&
 		    *place_of(layout, row) == JVM_ABSENT)
 			return false;
-	return layout->version == NEWEST ||
-	       (layout->version >= OLDEST && layout->version <= LAST_OF_OLD_NMETHODS);
+	return jvm_version_is_known(layout->version);
+}
+
+bool jvm_version_is_known(uint32_t version)
+{
+	return version == NEWEST || (version >= OLDEST && version <= LAST_OF_OLD_NMETHODS);
 }
 
 void jvm_flags_read(const struct jvm_layout *layout, struct jvm_memory *memory,

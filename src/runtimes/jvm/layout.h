@@ -104,6 +104,8 @@ struct jvm_layout {
 bool jvm_layout_read(struct jvm_layout *layout, struct jvm_memory *memory,
 		     const uint64_t exports[JVM_EXPORT_COUNT]);
 
+bool jvm_version_is_known(uint32_t version);
+
 /* A row of the tables that is looked for, and the versions that must have it. */
 struct jvm_layout_row {
 	const char *type, *field; /* with no field, it is the type's size */
