@@ -22,6 +22,9 @@ static const char *const explanations[CUT_CAUSE_COUNT] = {
 		"only up to code that keeps none; just the callers of that are "
 		"missing, and --backend ptrace finds them",
 	[CUT_BY_WORD_SIZE] = "callers are not found in 32-bit programs",
+	[CUT_BY_VIRTUAL_THREAD] =
+		"a virtual thread that has resumed leaves its older frames in the "
+		"heap, where pitop cannot follow; the methods' own times are right",
 	[CUT_BY_CODE] = "stacks pass through code that cannot be unwound; the callees of "
 			"[truncated] show which, and building it with unwind tables or frame "
 			"pointers helps",
@@ -47,6 +50,8 @@ static enum cut_cause cause_of(const struct cut_stacks *self, const struct sampl
 
 	if (sample->user == USER_FOREIGN)
 		return CUT_BY_WORD_SIZE;
+	if (unwound->goes_on_in_heap)
+		return CUT_BY_VIRTUAL_THREAD;
 	if (!unwound->wanted_bytes)
 		return CUT_BY_CODE;
 	if (unwound->wanted_bytes > LARGEST_COPY &&

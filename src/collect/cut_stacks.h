@@ -16,6 +16,7 @@ enum cut_cause {
 	CUT_BY_UNTOUCHED_PAGE,
 	CUT_BEYOND_FRAME_POINTERS, /* they led out of the copy, but not to the root */
 	CUT_BY_WORD_SIZE,
+	CUT_BY_VIRTUAL_THREAD,
 	CUT_BY_CODE,
 	CUT_CAUSE_COUNT
 };

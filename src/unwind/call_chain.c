@@ -14,7 +14,7 @@ void call_chain_resolve(struct address_space *space, const uint64_t *addresses, 
 			struct unwound_stack *result)
 {
 	result->count = 0;
-	result->complete = false;
+	result->complete = result->goes_on_in_heap = false;
 	for (size_t i = 0; i < MIN(count, UNWIND_MAX_FRAMES) && !result->complete; i++) {
 		uint64_t address = addresses[i] - (i > 0);
 		struct binary *binary = address_space_resolve(space, &address);

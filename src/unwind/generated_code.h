@@ -23,6 +23,7 @@ enum walk_result {
 	WALK_STEPPED,  /* the state is now the caller's */
 	WALK_STOPPED,  /* the caller is in doubt, or lies beyond the copy */
 	WALK_NO_FRAME, /* what led here was no return address */
+	WALK_IN_HEAP,  /* nor is this a frame: it stands for callers that are kept off the stack */
 };
 
 /* A runtime that knows how its frames are laid out steps through them itself. */

@@ -109,7 +109,8 @@ static enum walk_result walk(struct generated_code *generated, struct frame_stat
 	enum walk_result walked =
 		generated->walker->step(generated->walker, frame, &place->mark, &wanted);
 
-	result->count -= walked == WALK_NO_FRAME;
+	result->count -= walked == WALK_NO_FRAME || walked == WALK_IN_HEAP;
+	result->goes_on_in_heap = walked == WALK_IN_HEAP;
 	if (walked == WALK_STOPPED)
 		result->wanted_bytes = bytes_up_to(frame, wanted);
 	return walked;
@@ -145,7 +146,7 @@ static void follow(struct address_space *space, struct generated_code *generated
 
 	processor_frame_pointer_rule(&by_frame_pointer);
 	result->count = result->wanted_bytes = 0;
-	result->complete = result->has_left_copy = false;
+	result->complete = result->has_left_copy = result->goes_on_in_heap = false;
 	while (result->count < UNWIND_MAX_FRAMES) {
 		/* A return address can lie past the end of a function that never returns. */
 		uint64_t address = *pc - frame.in_call, sp_before = *sp;

@@ -220,6 +220,8 @@ Test(java, a_virtual_thread_is_under_its_carrier_or_else_truncated)
 	struct chain_count count = count_chain("run.pitop", "*;Frames.task();Frames.spin(long)");
 
 	cr_assert_geq(count.whole + count.truncated, 100);
+	if (count.truncated > 20)
+		cr_assert(strstr(summary_text("run.pitop", "stacks_cut"), "virtual thread"));
 	cr_assert_eq(weight_of("Frames.task", version() < 21 ?
 						      "truncated|ForkJoinWorkerThread.run" :
 						      "truncated|ForkJoinWorkerThread.run.*"

@@ -94,6 +94,8 @@ static enum jvm_blob_kind kind_of(const char *name)
 		return JVM_BLOB_METHOD;
 	if (strstr(name, "adapters") || strstr(name, "vtable chunks"))
 		return JVM_BLOB_ADAPTER;
+	if (strstr(name, "continuation"))
+		return JVM_BLOB_THAW;
 	return text_starts_with(name, "StubRoutines") ? JVM_BLOB_INTRINSIC : JVM_BLOB_STUB;
 }
 

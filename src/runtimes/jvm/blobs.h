@@ -8,6 +8,7 @@ enum jvm_blob_kind {
 	JVM_BLOB_METHOD,    /* a compiled method, or the wrapper of a native one */
 	JVM_BLOB_ADAPTER,   /* leads from a call to its callee, and has no frame */
 	JVM_BLOB_INTRINSIC, /* hand-written routines, such as arraycopy and AES */
+	JVM_BLOB_THAW,	    /* brings a virtual thread's frames back from the heap */
 	JVM_BLOB_STUB,
 };
 

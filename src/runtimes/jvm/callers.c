@@ -138,7 +138,7 @@ static bool looks_right(struct jvm_walker *walker, struct frame_state frame, int
 
 		/* A virtual thread's oldest frame can return to a stub that no call is before. */
 		if (!site.is_possible)
-			return blob->kind == JVM_BLOB_INTRINSIC && depth < FRAMES_OF_PROOF;
+			return blob->kind == JVM_BLOB_THAW;
 		if (!site.is_safepoint || !leave_by_size(&frame, blob->frame_size))
 			return true;
 	}
@@ -241,8 +241,9 @@ static bool suppose_entry_barrier(struct jvm_walker *walker, struct frame_state 
 	uint64_t record = frame->registers.value[REGISTER_FP], link, mark;
 	struct frame_state caller = *frame;
 
-	if (record - stack_pointer(frame) > LARGEST_STUB_FRAME || !jvm_frame_slot(frame, 0, &link) ||
-	    !jvm_frame_slot(frame, 1, &mark) || mark != UINT64_MAX)
+	if (record - stack_pointer(frame) > LARGEST_STUB_FRAME ||
+	    !jvm_frame_slot(frame, 0, &link) || !jvm_frame_slot(frame, 1, &mark) ||
+	    mark != UINT64_MAX)
 		return false;
 	set_register(&caller, REGISTER_FP, link);
 	if (!suppose_at(walker, &caller, record + 2L * JVM_WORD))

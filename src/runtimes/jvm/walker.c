@@ -101,8 +101,11 @@ static enum walk_result step_blob(struct jvm_walker *walker, struct frame_state 
 	*walked = (struct jvm_walked){ true, NO_ID };
 	if (!jvm_frame_site(walker, frame, &site))
 		return WALK_STOPPED;
+	/* The oldest frame that a virtual thread has brought back returns to a stub that fetches
+	 * more. */
 	if (!site.is_possible)
-		return WALK_NO_FRAME;
+		return walker->blobs.blobs.items[site.blob].kind == JVM_BLOB_THAW ? WALK_IN_HEAP :
+										    WALK_NO_FRAME;
 	*walked = describe(walker, &site);
 	*wanted = frame->registers.value[REGISTER_SP] +
 		  walker->blobs.blobs.items[site.blob].frame_size;
