@@ -80,10 +80,11 @@ Test(java, shares_are_right_as_methods_go_from_the_interpreter_to_compiled_loops
 	check_shares("perf", "Shares 0 3000000");
 }
 
+/* Its samples can be several milliseconds apart, so each turn is long enough for many. */
 Test(java, shares_are_right_through_ptrace)
 {
 	compile("Shares");
-	check_shares("ptrace", "Shares 0 3000000");
+	check_shares("ptrace", "Shares 0 150000000");
 }
 
 Test(java, shares_are_right_in_the_interpreter)

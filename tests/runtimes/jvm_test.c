@@ -121,6 +121,22 @@ Test(jvm, code_that_has_taken_the_place_of_other_code_gets_its_own_names)
 	made_jvm_free(jvm);
 }
 
+Test(jvm, newer_code_that_is_found_for_an_old_sample_does_not_take_the_old_names)
+{
+	struct made_jvm *jvm = open_jvm(21);
+
+	cr_assert_str_eq(walk_at(jvm, 1), WHOLE);
+	made_jvm_put(jvm, jvm->collections, 1, 4);
+	made_jvm_put(jvm, jvm->blob + jvm->layout.nmethod.compile_id, 2, 4);
+	made_jvm_put(jvm, jvm->total_name + jvm->layout.symbol.body, 'n', 1);
+	made_jvm_time = 2 * NS_PER_SECOND;
+	jvm_blob_check(&jvm->walker.blobs, 0);
+	free(made_jvm_walk(jvm, made_jvm_frame(jvm, jvm->code + MADE_JVM_CALL, 0), NS_PER_SECOND));
+	cr_assert_str_eq(walk_at(jvm, 3),
+			 "com.shop.Cart.notal(int):31 com.shop.Cart.run():21 " MAIN);
+	made_jvm_free(jvm);
+}
+
 Test(jvm, code_that_was_freed_has_no_name)
 {
 	struct made_jvm *jvm = open_jvm(17);

@@ -251,6 +251,7 @@ uint32_t jvm_blob_at(struct jvm_blobs *blobs, uint64_t address)
 		return in_order->items[place];
 	if (!read_blob(blobs, address, &blob))
 		return NO_ID;
+	blob.found = blobs->vm->clock();
 	jvm_unloading_poll(blobs->vm);
 	blob.sure_from = blobs->vm->unloading.code_freed;
 	place = place_of(blobs, blob.identity.start);

@@ -33,6 +33,7 @@ struct jvm_blob {
 	uint32_t frame_size;	 /* in bytes, with the return address; 0 if it varies */
 	bool is_gone;
 	uint64_t sure_from; /* earlier samples may have run other code at its addresses */
+	uint64_t found;	    /* when it was first read */
 	uint64_t checked;   /* when it was last seen to be there */
 
 	/* Of a compiled method. */

@@ -187,7 +187,7 @@ static void confirm(struct jvm_methods *methods, struct jvm_method *known, uint6
 	known->checked = time;
 }
 
-uint32_t jvm_method_at(struct jvm_methods *methods, uint64_t address)
+uint32_t jvm_method_at(struct jvm_methods *methods, uint64_t address, uint64_t found)
 {
 	struct hotspot *vm = methods->vm;
 	const struct jvm_unloading *unloading = &vm->unloading;
@@ -195,8 +195,8 @@ uint32_t jvm_method_at(struct jvm_methods *methods, uint64_t address)
 	struct jvm_method *known = index == NO_ID ? NULL : &methods->methods.items[index];
 	bool has_lines;
 
-	if (known && (known->checked > vm->now ||
-		      (known->is_alive && known->checked >= unloading->collected)))
+	if (known &&
+	    (known->checked > found || (known->is_alive && known->checked >= unloading->collected)))
 		return index;
 	struct jvm_method method = { .checked = vm->clock() };
 

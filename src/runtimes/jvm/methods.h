@@ -25,7 +25,7 @@ struct jvm_method {
 	uint64_t sure_from; /* earlier samples may have had another method at its address */
 	uint64_t checked;   /* when it was last seen to be there */
 	bool is_alive;	    /* it had not been unloaded by then */
-	bool was_alive; /* at some reading, so that what was read of its loader is true */
+	bool was_alive;	    /* at some reading, so that what was read of its loader is true */
 };
 
 /* The first bytecode of a source line. */
@@ -44,8 +44,11 @@ struct jvm_methods {
 	struct map64 class_of_address, method_of_address;
 };
 
-/* The index of the method that is at the address now, or NO_ID. */
-uint32_t jvm_method_at(struct jvm_methods *methods, uint64_t address);
+/*
+ * The index of the method at the address, or NO_ID. `found` is when that address was found, on a
+ * stack or in a blob: the method is one that was there at some later time.
+ */
+uint32_t jvm_method_at(struct jvm_methods *methods, uint64_t address, uint64_t found);
 
 /* Whether the method was at its address at the time of the sample too. */
 static inline bool jvm_method_is_sure(const struct jvm_methods *methods, uint32_t index)

@@ -64,7 +64,8 @@ uint32_t jvm_scope_of_pc(struct jvm_scopes *scopes, const struct jvm_blob *blob,
 			return NO_ID;
 	}
 	while (count--) {
-		id = define(scopes, id, jvm_method_at(scopes->methods, stored[count].method),
+		id = define(scopes, id,
+			    jvm_method_at(scopes->methods, stored[count].method, blob->found),
 			    stored[count].bytecode);
 		map64_set(&scopes->of_compiled, map64_pair(index, stored[count].offset), id);
 	}

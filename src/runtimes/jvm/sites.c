@@ -58,7 +58,8 @@ static void examine_method(struct jvm_sites *sites, uint64_t address, bool in_ca
 	}
 	if (site->scope == NO_ID)
 		site->scope = jvm_scope_of_method(
-			sites->scopes, jvm_method_at(sites->scopes->methods, blob->identity.method),
+			sites->scopes,
+			jvm_method_at(sites->scopes->methods, blob->identity.method, blob->found),
 			address < blob->frame_complete && blob->pc_count ? 0 : NO_ID);
 }
 

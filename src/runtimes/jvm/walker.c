@@ -27,7 +27,7 @@ static uint32_t interpreted_scope(struct jvm_walker *walker, const struct frame_
 	if (!jvm_frame_slot(frame, JVM_SLOT_METHOD, &address) &&
 	    (frame->in_call || !frame->stack.size || !frame_register(frame, JVM_METHOD, &address)))
 		return NO_ID;
-	uint32_t index = jvm_method_at(&walker->methods, address);
+	uint32_t index = jvm_method_at(&walker->methods, address, walker->vm.now);
 
 	if (index == NO_ID)
 		return NO_ID;
