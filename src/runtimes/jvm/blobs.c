@@ -10,6 +10,8 @@
 
 #define LARGEST_FRAME_WORDS (1 << 17)
 #define MOST_PCS (1 << 17)
+/* In all blobs. The walker forgets them long before, but only between samples. */
+#define MOST_KEPT_PCS (1 << 22)
 #define LARGEST_PC_DESC 64
 
 /*
@@ -105,7 +107,8 @@ static void read_pcs(struct jvm_blobs *blobs, struct jvm_blob *blob, uint64_t st
 	uint64_t stride = layout->pc_desc.bytes;
 
 	blob->first_pc = blobs->pcs.count;
-	if (stride < 4 || stride > LARGEST_PC_DESC || (end - start) / stride > MOST_PCS ||
+	if (blobs->pcs.count > MOST_KEPT_PCS || stride < 4 || stride > LARGEST_PC_DESC ||
+	    (end - start) / stride > MOST_PCS ||
 	    MAX(layout->pc_desc.pc, layout->pc_desc.scope) > stride - 4 || start == end)
 		return;
 	AUTO_FREE uint8_t *table = memory_resize(NULL, end - start, 1);

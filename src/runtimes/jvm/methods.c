@@ -10,6 +10,8 @@
 #define LINE_STEP_BITS 3
 /* A collection that moves an object meanwhile spoils one try. */
 #define ORIGIN_TRIES 2
+/* The walker forgets all long before, but only between samples. */
+#define MOST_KEPT_BYTES (64 << 20)
 
 static void read_loader(struct jvm_methods *methods, uint64_t address, struct jvm_class *class)
 {
@@ -198,6 +200,9 @@ uint32_t jvm_method_at(struct jvm_methods *methods, uint64_t address, uint64_t f
 	if (known &&
 	    (known->checked > found || (known->is_alive && known->checked >= unloading->collected)))
 		return index;
+	if (intern_size(&methods->texts) + methods->lines.count * sizeof(struct jvm_line) >
+	    MOST_KEPT_BYTES)
+		return NO_ID;
 	struct jvm_method method = { .checked = vm->clock() };
 
 	if (!read_method(methods, address, &method, &has_lines))
