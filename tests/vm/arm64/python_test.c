@@ -29,9 +29,10 @@ static void check(const char *backend)
 		 root, backend);
 	assert_chain("run.pitop", "*;<module>;first", 95);
 	assert_chain("run.pitop", "*;Thread.run;count", 95);
-	cr_assert_geq(csv_number(report("run.pitop --thread counter"), "function",
-				 "re.Pattern.match", "total_pct"),
-		      50);
+	struct csv counter = report("run.pitop --thread counter");
+
+	cr_assert_geq(csv_number(counter, "function", "re.Pattern.match", "total"),
+		      0.5 * csv_number(counter, "function", "count", "total"), "%s", counter.text);
 }
 
 Test(arm64, python_has_its_functions_and_threads)
