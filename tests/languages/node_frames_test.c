@@ -66,6 +66,7 @@ static void assert_known_shares(const char *options, const char *flags, const ch
 
 	array_for_each(function, functions) {
 		cr_assert_str_eq(csv_text(table, "function", *function, "binary"), program);
+		cr_assert_str_eq(csv_text(table, "function", *function, "language"), "javascript");
 		sum += csv_number(table, "function", *function, "total");
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
@@ -85,8 +86,7 @@ static void assert_known_shares(const char *options, const char *flags, const ch
 /* Whether the interpreter or another built-in was executing most of heavy(). */
 static bool ran_in_builtins(void)
 {
-	return weigh("--native", ";heavy;.*(Builtins_|libnode)", NULL) >
-	       weigh("--native", ";heavy[; ]", NULL) / 2;
+	return weigh("--native", ";heavy;", NULL) > weigh("--native", ";heavy[; ]", NULL) / 2;
 }
 
 Test(node, shares_and_lines_are_right_with_no_flag)
@@ -107,7 +107,10 @@ Test(node, and_in_the_interpreter)
 
 Test(node, and_in_baseline_code)
 {
-	assert_known_shares("", "--always-sparkplug --no-opt --no-maglev", "150");
+	assert_known_shares("",
+			    node_major() >= 22 ? "--always-sparkplug --no-opt --no-maglev" :
+						 "--always-sparkplug --no-opt",
+			    "150");
 }
 
 static void assert_inlined_shares(const char *flags)
