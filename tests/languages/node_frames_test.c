@@ -13,6 +13,12 @@ static int node_major(void)
 	return (int)strtol(shell_ok("%s --version", runtime_tool("node")) + 1, NULL, 10);
 }
 
+/* Maglev is on from Node.js 24, but until 25 its code has no table of source positions. */
+static const char *with_positions(void)
+{
+	return node_major() == 24 ? "--no-maglev" : "";
+}
+
 static void record(const char *options, const char *flags, const char *program,
 		   const char *argument)
 {
@@ -45,10 +51,14 @@ static void assert_spins_at(const char *program, const char *function)
 {
 	struct csv lines = report("run.pitop --view lines --function %s", function);
 	int line = line_with(program, scratch_text("%s spins", function));
+	int lineless = *with_positions() ? csv_find(lines, "line", "") : -1;
+	double with_line = csv_sum(lines, "samples") -
+			   (lineless < 0 ? 0 : strtod(csv_cell(lines, lineless, "samples"), NULL));
 
-	cr_assert_str_eq(csv_cell(lines, 0, "file"), language_program(program));
+	cr_assert_str_eq(csv_text(lines, "line", scratch_text("%d", line), "file"),
+			 language_program(program));
 	cr_assert_geq(csv_number(lines, "line", scratch_text("%d", line), "samples"),
-		      0.9 * csv_sum(lines, "samples"), "%s", lines.text);
+		      0.9 * with_line, "%s", lines.text);
 }
 
 static void assert_known_shares(const char *options, const char *flags, const char *scale)
@@ -128,13 +138,15 @@ static void assert_inlined_shares(const char *flags)
 
 Test(node, inlined_functions_have_their_shares_callers_and_lines)
 {
-	assert_inlined_shares("");
+	assert_inlined_shares(with_positions());
 }
 
-/* Earlier versions have no Maglev, or are built without it. */
-Test(node, so_they_have_under_the_middle_compiler)
+/* Where Maglev cannot tell what it has inlined, the same shares are checked without inlining. */
+Test(node, so_they_have_under_maglev)
 {
-	assert_inlined_shares(node_major() >= 24 ? "--no-turbofan" : "--no-turbo-inlining");
+	assert_inlined_shares(node_major() >= 25 ?
+				      "--no-turbofan" :
+				      scratch_text("--no-turbo-inlining %s", with_positions()));
 }
 
 static void assert_true_callers(const char *options, const char *flags)
