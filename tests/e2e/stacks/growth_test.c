@@ -49,6 +49,7 @@ Test(growth, does_not_cost_the_samples_of_a_program_that_forbids_tracing)
 	shell_ok("cp \"$(command -v pitop)\" \"$(command -v plunge)\" .");
 	shell_ok("%s ./pitop record --backend perf -o run.pitop -- ./plunge 48 closed",
 		 as_ordinary_user());
+	/* For this user, interrupts and switches are [unsampled], so only the spinning is sure. */
 	assert_within(csv_number(report("run.pitop"), "function", "work", "total"),
-		      truth_total_ms(truth_take(), "deep"), 20);
+		      truth_self_ms(truth_take(), "deep"), 20);
 }

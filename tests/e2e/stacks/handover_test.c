@@ -94,7 +94,8 @@ Test(handover, copies_over_untouched_pages)
 	struct run run = record("", "1 wide");
 
 	check_whole(run);
-	assert_within(total_of("stay_shallow"), truth_total_ms(run.truth, "shallow"), 10);
+	/* For this user, interrupts and switches are [unsampled], so only the spinning is sure. */
+	assert_within(total_of("stay_shallow"), truth_self_ms(run.truth, "shallow"), 10);
 }
 
 Test(handover, ends_with_the_program)
