@@ -99,20 +99,23 @@ static bool put(struct event_queue *queue, const struct event *event, size_t lim
 	return true;
 }
 
-static bool put_with_cut_stack(struct event_queue *queue, struct event event)
+static bool put_with_cut_stack(struct event_queue *queue, struct event event, size_t limit)
 {
 	event.sample.stack.size = CROWDED_STACK_BYTES;
-	return put(queue, &event, queue->limit * 5 / 4);
+	return put(queue, &event, limit);
 }
 
+/* Deep stacks leave some room, which their cut copies share with the samples of other threads. */
 static void put_sample(struct event_queue *queue, const struct event *event)
 {
 	bool is_deep = event->sample.stack.size > DEEP_STACK;
+	size_t shared_limit = queue->limit * 5 / 4;
 
 	queue->deep_stacks += is_deep;
 	/* Left to gather, they would take fresh memory, which is several times as slow to fill. */
 	queue->urgent |= event->sample.stack.size > BLOCK_SIZE;
-	if (!put(queue, event, queue->limit) && !(is_deep && put_with_cut_stack(queue, *event)))
+	if (!put(queue, event, is_deep ? queue->limit : shared_limit) &&
+	    !(is_deep && put_with_cut_stack(queue, *event, shared_limit)))
 		count_drop(queue, (struct loss_event){ event->sample.measure, .lost = 1 });
 }
 

@@ -144,6 +144,27 @@ Test(event_queue, keeps_the_start_of_deep_stacks_when_full)
 	event_queue_free(&queue);
 }
 
+Test(event_queue, keeps_shallow_stacks_when_deep_ones_have_filled_it)
+{
+	static uint8_t stack[1 << 20];
+	struct counting_sink counts = { { count } };
+	struct event_queue queue;
+
+	event_queue_init(&queue, 8 << 20);
+	for (int i = 0; i < 100; i++) {
+		size_t size = i % 2 ? sizeof(stack) : 2000;
+
+		memset(stack, i, size);
+		queue.sink.accept(&queue.sink, &(struct event){ EVENT_SAMPLE, .time = i,
+								.sample.stack = { stack, size } });
+	}
+	event_queue_publish(&queue, 100);
+	event_queue_take(&queue, &counts.sink);
+	cr_assert_eq(counts.lost, 0);
+	cr_assert_eq(counts.samples, 100);
+	event_queue_free(&queue);
+}
+
 static void check_payload(struct event_sink *sink, const struct event *event)
 {
 	const struct sample_event *sample = &event->sample;
