@@ -144,6 +144,13 @@ struct pressure {
 	uint64_t until;	      /* more are expected */
 };
 
+static bool is_real_time(void)
+{
+	struct sched_param parameters;
+
+	return !sched_getparam(0, &parameters) && parameters.sched_priority;
+}
+
 /*
  * A ring holds three of the deepest stacks, so it must be emptied within a millisecond or two. But
  * the scheduler lets a busy thread finish its slice, whatever the niceness of one that wakes. So
@@ -153,7 +160,7 @@ static void note_pressure(const struct drain *drain, struct pressure *pressure)
 {
 	if (drain->queue.deep_stacks == pressure->deep_stacks)
 		return;
-	if (!pressure->deep_stacks)
+	if (!pressure->deep_stacks && !is_real_time())
 		sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
 	*pressure =
 		(struct pressure){ drain->queue.deep_stacks, drain->merged_until + PRESSURE_LASTS };

@@ -1,6 +1,9 @@
 #include "sampling/drain.h"
 
 #include <criterion/criterion.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -73,5 +76,41 @@ Test(drain, no_sample_follows_a_later_event_of_a_source_that_was_added_before)
 	drain_step(&drain);
 	event_queue_take(&drain.queue, &heard.sink);
 	cr_assert_eq(heard.digits, 2345);
+	drain_free(&drain);
+}
+
+static atomic_int drain_priority;
+
+static uint64_t note_priority(struct source *source)
+{
+	struct sched_param parameters = { 0 };
+
+	sched_getparam(0, &parameters);
+	drain_priority = parameters.sched_priority;
+	return next_time(source);
+}
+
+/* As with `chrt -f 20 pitop`, which lets it keep up with a real-time target. */
+Test(drain, keeps_a_higher_real_time_priority_when_deep_stacks_come)
+{
+	static const struct source_operations noting = { note_priority, take, do_nothing, NULL,
+							 do_nothing };
+	static uint8_t stack[1 << 20];
+	struct listed_source samples = { { &noting } };
+	struct drain drain;
+
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 20 }))
+		cr_skip_test("a real-time priority is not allowed");
+	drain_init(&drain);
+	drain_add(&drain, &samples.source);
+	happen(&samples, EVENT_SAMPLE, 1);
+	samples.events[0].sample.stack.bytes = stack;
+	samples.events[0].sample.stack.size = sizeof(stack);
+	drain_step(&drain);
+	drain_priority = -1;
+	cr_assert_null(drain_start(&drain));
+	while (drain_priority < 0)
+		usleep(1000);
+	cr_assert_eq(drain_priority, 20);
 	drain_free(&drain);
 }
