@@ -107,9 +107,9 @@ static const char *cause_of(const struct unsampled_recorder *self)
 	const struct balance *balance = &self->balance;
 
 	if (balance->accounts.lost * balance->period > balance->unsampled / 2)
-		return "samples came faster than pitop could take them; a longer gpp.period_ms, or "
-		       "a "
-		       "smaller gfc.stack_copy_kb, gives it less to do";
+		return "samples came faster than pitop could take them; a longer "
+		       "gpp.sampling_period_ms, or a smaller gfc.stack_copy_kb, gives it less to "
+		       "do";
 	if (self->tasks->unfollowed.names.count)
 		return "the kernel does not let pitop follow a setuid program; sudo pitop -a sees "
 		       "it";

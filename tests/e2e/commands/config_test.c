@@ -63,3 +63,10 @@ Test(events, filters_by_a_pattern_and_says_what_is_available)
 	assert_refused(shell("without_perf pitop events page-faults"), 0, "note: ");
 	assert_refused(shell("pitop events page-fautls"), 0, "did you mean page-faults");
 }
+
+Test(config, has_every_setting_that_a_message_names)
+{
+	shell_ok("grep -aoE '\\b(general|gpp|gfc)\\.[a-z_]{2,}' \"$(command -v pitop)\" | sort -u "
+		 ">keys "
+		 "&& test -s keys && xargs -n 1 pitop config get <keys");
+}
