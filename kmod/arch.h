@@ -9,6 +9,9 @@
 /* The registers that a sample can have, by perf's numbers. */
 u64 pitop_arch_register_mask(void);
 u64 pitop_arch_register(const struct pt_regs *registers, unsigned int number);
+u64 pitop_arch_dwarf_register(const struct pt_regs *registers, unsigned int number);
+
+unsigned long pitop_arch_thread_pointer(void);
 
 bool pitop_arch_is_32_bit(struct pt_regs *user);
 

@@ -20,6 +20,16 @@ u64 pitop_arch_register(const struct pt_regs *registers, unsigned int number)
 	return number == PERF_REG_ARM64_SP ? registers->sp : registers->regs[number];
 }
 
+u64 pitop_arch_dwarf_register(const struct pt_regs *registers, unsigned int number)
+{
+	return pitop_arch_register(registers, number);
+}
+
+unsigned long pitop_arch_thread_pointer(void)
+{
+	return read_sysreg(tpidr_el0);
+}
+
 bool pitop_arch_is_32_bit(struct pt_regs *user)
 {
 	return compat_user_mode(user);
@@ -33,7 +43,7 @@ bool pitop_arch_has_saved_user(const struct pt_regs *kernel)
 
 unsigned long pitop_arch_control_block(void)
 {
-	return read_sysreg(tpidr_el0);
+	return pitop_arch_thread_pointer();
 }
 
 /* pitop has no use for it here. */

@@ -28,6 +28,23 @@ u64 pitop_arch_register(const struct pt_regs *registers, unsigned int number)
 	return *(const unsigned long *)((const u8 *)registers + offsets[number]);
 }
 
+u64 pitop_arch_dwarf_register(const struct pt_regs *registers, unsigned int number)
+{
+	static const u8 first[] = { PERF_REG_X86_AX, PERF_REG_X86_DX, PERF_REG_X86_CX,
+				    PERF_REG_X86_BX, PERF_REG_X86_SI, PERF_REG_X86_DI,
+				    PERF_REG_X86_BP, PERF_REG_X86_SP };
+
+	if (number < 8)
+		return pitop_arch_register(registers, first[number]);
+	return number < 16 ? pitop_arch_register(registers, PERF_REG_X86_R8 + number - 8) :
+			     registers->ip;
+}
+
+unsigned long pitop_arch_thread_pointer(void)
+{
+	return current->thread.fsbase;
+}
+
 bool pitop_arch_is_32_bit(struct pt_regs *user)
 {
 	return !user_64bit_mode(user);
@@ -44,7 +61,7 @@ bool pitop_arch_has_saved_user(const struct pt_regs *kernel)
 /* The ABI has it start with its own address. Go's, which is in the heap, does not. */
 unsigned long pitop_arch_control_block(void)
 {
-	unsigned long block = current->thread.fsbase, itself;
+	unsigned long block = pitop_arch_thread_pointer(), itself;
 
 	if (!pitop_arch_copy_from_user(&itself, (const void __user *)block, sizeof(itself)))
 		return 0;

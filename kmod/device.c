@@ -9,6 +9,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "plans.h"
 #include "ring.h"
 #include "source.h"
 #include "tallies.h"
@@ -158,6 +159,21 @@ static int set_cgroups(struct pitop_source *source, const void __user *argument)
 	return 0;
 }
 
+static int set_plan(struct pitop_source *source, const void __user *argument)
+{
+	struct pitop_plan plan;
+	/* It reads the process's memory, and the file may have been handed to another process. */
+	int error = check_rights();
+
+	if (error)
+		return error;
+	if (!source || !source->plans)
+		return -EINVAL;
+	if (copy_from_user(&plan, argument, sizeof(plan)))
+		return -EFAULT;
+	return pitop_plans_set(source->plans, &plan);
+}
+
 static long device_ioctl(struct file *file, unsigned int command, unsigned long value)
 {
 	void __user *argument = (void __user *)value;
@@ -181,6 +197,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return take_tallies(source_of(file), argument);
 	case PITOP_SET_CGROUPS:
 		return set_cgroups(source_of(file), argument);
+	case PITOP_SET_PLAN:
+		return set_plan(source_of(file), argument);
 	default:
 		return -ENOTTY;
 	}

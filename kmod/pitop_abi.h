@@ -32,7 +32,7 @@
 #include <linux/types.h>
 
 #define PITOP_DEVICE_NAME "pitop"
-#define PITOP_ABI_VERSION 2
+#define PITOP_ABI_VERSION 3
 
 /* This structure and its request are the same in every version. */
 struct pitop_info {
@@ -132,6 +132,7 @@ struct pitop_origin {
  *					x86-64 PERF_CONTEXT_USER and the frame-pointer chain, if any
  *	__u64 abi			PERF_SAMPLE_REGS_ABI_NONE without user state, _32 or _64
  *	__u64 registers[]		those of register_mask, unless there is no user state
+ *	__u8 captured[]			what the plan of its process has read, if it has one
  *	struct pitop_sample_end
  *
  * The user's stack comes next, from the stack pointer up to the end of the part in use. It is not
@@ -180,6 +181,7 @@ struct pitop_task_id {
 };
 
 struct pitop_sample_end {
+	__u64 captured_size;	   /* a multiple of 8 */
 	struct pitop_task_id task; /* zeros without PITOP_SAMPLE_TASK_ID */
 	__u64 stack_size;	   /* a multiple of 8; 0 without user state and in 32-bit code */
 };
@@ -206,7 +208,20 @@ struct pitop_samples {
 	__u32 ring_bytes; /* a power of two, and at least twice blind_stack_bytes */
 	__u32 reserved_word;
 	struct pitop_cgroups cgroups;
+	/*
+	 * 0, or to use PITOP_SET_PLAN the checksum of the reader's captures. The start fails with
+	 * ESTALE if the module was built from others.
+	 */
+	__u64 captures_checksum;
 	__u64 reserved[2];
+};
+
+#define PITOP_PLAN_BYTES 384
+
+/* What to read in a process at each of its samples. Its children inherit that, until an exec. */
+struct pitop_plan {
+	__u32 pid, reserved_word;
+	__u64 plan[PITOP_PLAN_BYTES / 8]; /* as pitop's capture/captured.h has it; zeros for none */
 };
 
 /* Input: a record for each press. Which key or button it was never leaves the kernel. */
@@ -323,5 +338,7 @@ struct pitop_status {
 #define PITOP_TAKE_TALLIES _IOWR(PITOP_IOCTL_TYPE, 9, struct pitop_tallies)
 /* Replaces those of a session of samples, as when a cgroup has been removed and made again. */
 #define PITOP_SET_CGROUPS _IOW(PITOP_IOCTL_TYPE, 10, struct pitop_cgroups)
+/* ENOSPC says that too many processes have one: some thousands. */
+#define PITOP_SET_PLAN _IOW(PITOP_IOCTL_TYPE, 11, struct pitop_plan)
 
 #endif

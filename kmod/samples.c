@@ -9,6 +9,7 @@
 
 #include "arch.h"
 #include "family.h"
+#include "plans.h"
 #include "ring.h"
 #include "trigger.h"
 #include "user_memory.h"
@@ -56,6 +57,8 @@ struct sample {
 	u64 *frames;
 	unsigned int frame_count; /* with the words that say whose they are */
 	struct pitop_user_stack stack;
+	const void *captured;
+	size_t captured_size;
 	size_t size; /* without the stack */
 	bool in_guest;
 };
@@ -157,7 +160,8 @@ static void add_frames(struct sample *sample, u64 context, unsigned int count)
 	sample->frame_count += 1 + count;
 }
 
-static void survey(const struct samples *self, struct cpu_state *cpu, struct sample *sample)
+static void survey(const struct samples *self, struct cpu_state *cpu, u32 pid,
+		   struct sample *sample)
 {
 	const struct pitop_samples *request = &self->request;
 
@@ -173,8 +177,11 @@ static void survey(const struct samples *self, struct cpu_state *cpu, struct sam
 			   pitop_arch_frame_chain(sample->user, chain, PITOP_LONGEST_FRAME_CHAIN));
 		sample->stack = pitop_user_stack_find(sample->user, request->stack_bytes,
 						      request->blind_stack_bytes);
+		if (self->source.plans)
+			sample->captured_size = pitop_plans_follow(self->source.plans, pid,
+								   sample->user, &sample->captured);
 	}
-	sample->size = FIXED_SIZE +
+	sample->size = FIXED_SIZE + sample->captured_size +
 		       (sample->frame_count + hweight64(request->register_mask)) * sizeof(u64);
 }
 
@@ -237,6 +244,9 @@ static void put_sample(struct pitop_writer *writer, const struct pitop_samples *
 	pitop_writer_put_word(writer, sample->frame_count);
 	pitop_writer_put(writer, sample->frames, sample->frame_count * sizeof(u64));
 	put_registers(writer, sample->user, request->register_mask);
+	if (sample->captured_size)
+		pitop_writer_put(writer, sample->captured, sample->captured_size);
+	pitop_writer_put_word(writer, sample->captured_size);
 	put_task_id(writer, request, sample);
 	/* The record's last word is the size of the stack that follows it. */
 	header.size = writer->position + sizeof(u64) - start;
@@ -265,7 +275,7 @@ static void write_sample(const struct samples *self, struct pitop_writer *writer
 		return;
 	writer->origin.pid = number_of_current(self, PIDTYPE_TGID);
 	writer->origin.tid = number_of_current(self, PIDTYPE_PID);
-	survey(self, cpu, sample);
+	survey(self, cpu, writer->origin.pid, sample);
 	make_room(&self->request, writer, sample);
 	if (!pitop_writer_reserve(writer, sample->size + sample->stack.size +
 						  (throttled ? sizeof(struct throttle_record) : 0)))
@@ -378,6 +388,8 @@ static void free_samples(struct samples *self)
 		pitop_rings_destroy(self->source.rings);
 	if (!IS_ERR_OR_NULL(self->family))
 		pitop_family_destroy(self->family);
+	if (!IS_ERR_OR_NULL(self->source.plans))
+		pitop_plans_destroy(self->source.plans);
 	free_percpu(self->of_cpu);
 	put_pid(self->skipped);
 	kfree(self);
@@ -415,6 +427,11 @@ static int open_samples(struct samples *self, struct pitop_reader *reader)
 	self->namespace = reader->namespace;
 	if (request->flags & PITOP_SAMPLE_SKIP_SELF)
 		self->skipped = get_pid(task_tgid(current));
+	if (request->captures_checksum)
+		self->source.plans =
+			pitop_plans_create(reader->namespace, request->captures_checksum);
+	if (IS_ERR(self->source.plans))
+		return PTR_ERR(self->source.plans);
 	if (request->flags & PITOP_SAMPLE_ON_CPUS)
 		self->family = pitop_family_create(&request->target, reader->namespace, start);
 	if (IS_ERR(self->family))

@@ -27,6 +27,7 @@ struct pitop_source {
 
 	/* Only samples have it. */
 	void (*set_cgroups)(struct pitop_source *self, const struct pitop_cgroups *cgroups);
+	struct pitop_plans *plans; /* if they were asked for */
 
 	atomic64_t unwatched; /* as in struct pitop_status */
 };

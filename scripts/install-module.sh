@@ -42,6 +42,9 @@ uninstall
 rm -rf "$sources"
 install -d "$sources"
 install -m 644 kmod/Kbuild kmod/*.[ch] "$sources"
+for file in $(scripts/capture-sources.sh); do
+	install -D -m 644 "$file" "$sources/$file"
+done
 sed -e '/^#/d' -e "s/@VERSION@/$2/" kmod/dkms.conf >"$sources/dkms.conf"
 dkms install "$module" -k "$release"
 echo "The module is installed. Load it with: sudo modprobe pitop"

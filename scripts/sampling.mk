@@ -36,3 +36,14 @@ $(BUILD)/bpf/planned.bpf.o: capture.bpf.c | libraries-present
 $(call objects,src/sampling/sources/bpf/programs.c): $(BUILD)/bpf/capture.bpf.o $(BUILD)/bpf/planned.bpf.o
 $(call objects,src/symbols/names/kernel_query.c): $(BUILD)/bpf/kernel_query.bpf.o
 -include $(wildcard $(BUILD)/bpf/*.d)
+
+# The kernel module follows capture plans only if it was built from the same captures.
+CAPTURE_SOURCES := $(shell scripts/capture-sources.sh)
+
+$(BUILD)/generated/captures_checksum.c: $(CAPTURE_SOURCES)
+	@mkdir -p $(@D)
+	@echo "  GEN   $@"
+	@printf '#include "capture/run.h"\nconst uint64_t captures_checksum = %s;\n' \
+		"$$(cat $(CAPTURE_SOURCES) | cksum | cut -d' ' -f1)" >$@
+
+$(BUILD)/libpitop.a: $(call objects,$(BUILD)/generated/captures_checksum.c)

@@ -21,6 +21,10 @@ output=$(realpath -m "$2")
 mkdir -p "$output"
 find "$output" -xtype l -delete
 cp -rsf "$checkout/kmod/." "$output"
+for file in $(cd "$checkout" && scripts/capture-sources.sh) tests/toy/capture.h; do
+	mkdir -p "$output/${file%/*}"
+	ln -sf "$checkout/$file" "$output/$file"
+done
 
 # The variables of the calling make are for the program, and some mean other things to kbuild.
 exec env -u MAKEFLAGS -u MAKEOVERRIDES -u MAKELEVEL -u MFLAGS -u CFLAGS -u LDFLAGS \

@@ -34,7 +34,7 @@ $(KERNELS:%=lint-module-%): lint-module-%: fetch-headers-%
 		>build/lint/kmod-$*.log 2>&1 || echo "The build failed." >>build/lint/kmod-$*.log
 	@! grep -v '^Skipping BTF generation' build/lint/kmod-$*.log
 
-$(call guest_module,%): $(MODULE_FILES)
+$(call guest_module,%): $(MODULE_FILES) $(CAPTURE_SOURCES) tests/toy/capture.h
 	@scripts/vm/build-module.sh $* $(@D) WITH_TEST_MODULE=m
 	@echo "  KMOD  $@"
 	@touch $@

@@ -17,7 +17,8 @@
  * - Every function is CAPTURE_INLINE. All their locals together have about 200 bytes; keep larger
  *   buffers in the state.
  * - The verifier knows nothing of a value in the plan or the state, so mask one that is an index.
- * - Every read can fail, also of valid memory, since the kernel cannot bring a page in there.
+ * - Every read can fail, also of valid memory, since the kernel cannot bring a page in there. A
+ *   forked child lacks each page of a file that is unchanged and that it has not touched itself.
  */
 #pragma once
 

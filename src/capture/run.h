@@ -9,6 +9,9 @@ struct capture_memory {
 	bool (*read)(struct capture_memory *self, uint64_t address, void *to, size_t size);
 };
 
+/* Of the captures' source files. The build makes it. */
+extern const uint64_t captures_checksum;
+
 /* Set `thread` and `memory` in the run. The result lies in it, and is NULL for an unknown kind. */
 const struct captured *capture_run(struct capture_run *run, const struct capture_plan *plan);
 

@@ -32,9 +32,11 @@ extern struct thread *toy_threads;
 struct thread *toy_threads;
 static __thread struct frame *volatile head;
 
+/* The name is copied: a forked child has none of the file's pages until it touches them. */
 #define CALL(name, work)                                               \
 	do {                                                           \
-		struct frame frame = { head, name, sizeof(name) - 1 }; \
+		char text[] = name;                                    \
+		struct frame frame = { head, text, sizeof(name) - 1 }; \
                                                                        \
 		__asm__ volatile("" : : "r"(&frame) : "memory");       \
 		head = &frame;                                         \

@@ -27,4 +27,5 @@ $(BUILD)/tests/programs/pitop-toy: $(CLI_OBJECTS) $(TOY_OBJECTS) $(BUILD)/libpit
 
 $(BUILD)/tests/programs/toy: PROGRAM_FLAGS = -rdynamic
 
+PROGRAMS += $(BUILD)/tests/programs/pitop-toy
 test-build: $(BUILD)/tests/programs/pitop-toy

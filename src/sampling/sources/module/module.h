@@ -9,6 +9,8 @@ struct error *module_check(void);
 
 struct error *module_samples_open(const struct target *target, const struct sample_request *request,
 				  struct source **source);
+struct error *module_capturing_open(const struct target *target,
+				    const struct sample_request *request, struct source **source);
 
 struct error *module_counter_open(struct counter *counter, const struct trace_point *point,
 				  const struct target *target);

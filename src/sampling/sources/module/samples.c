@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "capture/plans.h"
+#include "capture/run.h"
 #include "sampling/cgroup_watch.h"
 #include "sampling/sources/module/module.h"
 #include "sampling/sources/module/rings.h"
@@ -24,6 +26,8 @@ struct module_samples {
 	struct module_rings rings;
 	struct perf_event_attr layout;
 	struct cgroup_watch cgroups;
+	struct capture_plans *plans; /* that it watches, or NULL */
+	struct plan_watcher watcher;
 	void *wrapped_stack; /* room for one that lies over the end of its ring */
 	uint32_t measure;
 	bool charge_user;
@@ -62,6 +66,8 @@ static void complete_sample(struct module_samples *self, const struct perf_event
 	sample->charge_user = self->charge_user;
 	sample->has_task = end->task.valid;
 	sample->task = end->task.id;
+	if (end->captured_size)
+		sample->captured = (const void *)((const uint8_t *)end - end->captured_size);
 	sample->stack.size = end->stack_size;
 	sample->stack.bytes = perf_ring_bytes(ring_merge_ring(&self->rings.merge), record->size,
 					      end->stack_size, self->wrapped_stack);
@@ -110,6 +116,7 @@ static void settle(struct source *source, struct event_sink *sink)
 
 static void close_source(struct source *source)
 {
+	capture_plans_unwatch(samples_of(source)->plans, &samples_of(source)->watcher);
 	module_rings_close(&samples_of(source)->rings);
 	vector_free(&source->fds);
 	free(samples_of(source)->wrapped_stack);
@@ -162,8 +169,8 @@ static struct error *start(struct module_samples *self, struct pitop_samples *pl
 	struct module_device *device = &self->rings.device;
 
 	TRY(module_device_open(device, ""));
-	device->on_tracepoints =
-		trigger->type == PERF_TYPE_TRACEPOINT || plan->flags & PITOP_SAMPLE_ON_CPUS;
+	device->on_tracepoints = trigger->type == PERF_TYPE_TRACEPOINT ||
+				 plan->flags & PITOP_SAMPLE_ON_CPUS || plan->captures_checksum;
 	memcpy(plan->cgroups.ids, self->cgroups.ids, sizeof(plan->cgroups.ids));
 	plan->ring_bytes = plan->flags & PITOP_SAMPLE_THIN ? RING_FOR_BURSTS : LEAST_WANTED_RING;
 	while (plan->ring_bytes < BLIND_SAMPLES_PER_RING * plan->blind_stack_bytes)
@@ -172,18 +179,35 @@ static struct error *start(struct module_samples *self, struct pitop_samples *pl
 	while ((uint64_t)plan->ring_bytes * sysconf(_SC_NPROCESSORS_ONLN) > ALL_RINGS_BUDGET &&
 	       plan->ring_bytes / 2 > plan->stack_bytes && can_halve_rings(plan))
 		plan->ring_bytes /= 2;
-	for (; ioctl(device->fd, PITOP_START_SAMPLES, plan); plan->ring_bytes /= 2)
+	for (; ioctl(device->fd, PITOP_START_SAMPLES, plan); plan->ring_bytes /= 2) {
+		if (errno == ESTALE)
+			return error_new("the kernel module was built from another version of "
+					 "pitop; install it again, or use --backend perf");
 		if (errno != ENOMEM || !can_halve_rings(plan))
 			return module_start_error(errno, trigger, target);
+	}
 	return module_rings_map(&self->rings, plan->ring_bytes);
 }
 
-struct error *module_samples_open(const struct target *target, const struct sample_request *request,
-				  struct source **source)
+/* Where the module's table is full, the process's samples keep their native frames. */
+static void write_plan(struct plan_watcher *watcher, uint32_t pid, const struct capture_plan *plan)
+{
+	struct pitop_plan request = { pid };
+
+	_Static_assert(sizeof(*plan) == sizeof(request.plan), "it is handed over as it is");
+	if (plan)
+		memcpy(request.plan, plan, sizeof(*plan));
+	ioctl(container_of(watcher, struct module_samples, watcher)->rings.device.fd,
+	      PITOP_SET_PLAN, &request);
+}
+
+static struct error *open_source(const struct target *target, const struct sample_request *request,
+				 struct capture_plans *plans, struct source **source)
 {
 	struct module_samples *self = memory_new(struct module_samples);
 	struct pitop_samples plan = plan_samples(target, request);
 
+	plan.captures_checksum = plans ? captures_checksum : 0;
 	self->cgroups = cgroup_watch_of(target);
 	struct error *error = start(self, &plan, target, &request->trigger);
 
@@ -191,6 +215,9 @@ struct error *module_samples_open(const struct target *target, const struct samp
 		close_source(&self->source);
 		return error;
 	}
+	self->plans = plans;
+	self->watcher.changed = write_plan;
+	capture_plans_watch(plans, &self->watcher);
 	self->source.operations = &operations;
 	self->source.is_per_cpu = plan.flags & PITOP_SAMPLE_ON_CPUS;
 	self->source.copies_stack_in_use = true;
@@ -203,4 +230,16 @@ struct error *module_samples_open(const struct target *target, const struct samp
 	self->wrapped_stack = memory_resize(NULL, 1, plan.stack_bytes ?: 1);
 	*source = &self->source;
 	return NULL;
+}
+
+struct error *module_samples_open(const struct target *target, const struct sample_request *request,
+				  struct source **source)
+{
+	return open_source(target, request, NULL, source);
+}
+
+struct error *module_capturing_open(const struct target *target,
+				    const struct sample_request *request, struct source **source)
+{
+	return open_source(target, request, target->plans, source);
 }
