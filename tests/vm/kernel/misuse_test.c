@@ -114,6 +114,7 @@ Test(misuse, each_wrong_argument_is_refused)
 	assert_start_refused(EINVAL, request.stack_bytes = PITOP_MOST_STACK_BYTES + 8);
 	assert_start_refused(EINVAL, request.stack_bytes = request.blind_stack_bytes - 8);
 	assert_start_refused(EINVAL, request.reserved_word = 1);
+	assert_start_refused(ESTALE, request.captures_checksum = UINT64_MAX);
 	assert_start_refused(EINVAL, request.flags = PITOP_SAMPLE_ON_CPUS);
 	assert_start_refused(ESRCH, request.flags = PITOP_SAMPLE_ON_CPUS,
 			     request.target = one_process(PITOP_TARGET_COMMAND, &nothing));
