@@ -120,7 +120,7 @@ static const char *cause_of(const struct unsampled_recorder *self)
 	if (balance->of_short_tasks > balance->unsampled / 2)
 		return "threads or processes end before their first or next sample; sudo pitop -a "
 		       "samples them";
-	if (self->sampling.stops_threads)
+	if (self->sampling.stops_threads || self->has_handed_over)
 		return "ptrace misses threads that run only briefly, or are very many; sudo pitop "
 		       "samples them";
 	if (self->sampling.user_only)
@@ -194,6 +194,7 @@ void unsampled_follow(struct unsampled_recorder *self, const struct event *event
 		cpu_clocks_free(&self->pending.items->clocks);
 		vector_remove(&self->pending, 0);
 	}
+	self->has_handed_over |= event->kind == EVENT_HANDOVER && event->to_stops;
 	if (self->is_open && !is_of_another_measure(self, event))
 		accounts_apply(&self->balance.accounts, event);
 }

@@ -40,6 +40,7 @@ struct unsampled_recorder {
 
 	/* These are as of the events that have come. */
 	bool is_open;
+	bool has_handed_over; /* some thread, from perf to ptrace stops */
 	struct cpu_sampling sampling;
 	struct balance balance;
 	const char *cause; /* as last put in the recording */
