@@ -120,8 +120,12 @@ CAPTURE_INLINE void *capture_place_at(struct capture_run *run, __u64 offset, __u
 	__u64 index = offset / sizeof(__u64);
 
 	capture_pin(index);
-	return index <= (CAPTURE_MOST_BYTES - most) / sizeof(__u64) ? run->words + index :
-								      (void *)0;
+	void *place = index <= (CAPTURE_MOST_BYTES - most) / sizeof(__u64) ? run->words + index :
+									     (void *)0;
+
+	/* Or the caller tests the index again, which the verifier of Linux 6.1 cannot follow. */
+	capture_pin(place);
+	return place;
 }
 
 CAPTURE_INLINE void *capture_append(struct capture_run *run, __u64 size)
