@@ -25,7 +25,8 @@ $(BUILD)/tests/programs/pitop-toy: $(CLI_OBJECTS) $(TOY_OBJECTS) $(BUILD)/libpit
 	@echo "  LINK  $@"
 	@$(LINK) $^ $(LIBRARIES) -o $@
 
-$(BUILD)/tests/programs/toy: PROGRAM_FLAGS = -rdynamic
+# Its runtime takes the start of the code's mapping for the start of a segment.
+$(BUILD)/tests/programs/toy: PROGRAM_FLAGS = -rdynamic -Wl,-z,separate-code
 
 PROGRAMS += $(BUILD)/tests/programs/pitop-toy
 test-build: $(BUILD)/tests/programs/pitop-toy
