@@ -135,6 +135,12 @@ const char *blind_spots_why_truncated(const struct blind_spots *spots,
 	if (!strcmp(facts->of[BLIND_SPOT_BACKEND], IMPORTED))
 		return "perf recorded too little of each stack, or a binary is missing here; "
 		       "record with perf record --call-graph dwarf,65528";
+	if (!strcmp(spots->measure, RUNNABLE_MEASURE) &&
+	    spots->truncated.weight == spots->sampled &&
+	    (*facts->of[BLIND_SPOT_KERNEL_TIME] || *facts->of[BLIND_SPOT_KERNEL_FRAMES]))
+		return "the kernel says how long a thread waited for a CPU, but only root's perf "
+		       "back "
+		       "end sees where";
 	if (*facts->of[BLIND_SPOT_STACKS_CUT])
 		return facts->of[BLIND_SPOT_STACKS_CUT];
 	if (spots->is_span)

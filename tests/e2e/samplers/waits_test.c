@@ -106,6 +106,8 @@ Test(waits, time_spent_runnable_is_apart)
 Test(waits, time_spent_runnable_is_apart_where_perf_is_denied)
 {
 	check_runnable("without_perf ");
+	assert_refused(shell("pitop report run.pitop --measure runnable --view calls"), 0,
+		       "how long a thread waited for a CPU");
 }
 
 static struct job start_stuck(const char *program)
