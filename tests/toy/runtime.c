@@ -1,4 +1,6 @@
 /* Puts the toy interpreter's frames at the root of each stack, after any fault in the capture. */
+#define WITH_TOY_RUNTIME 1
+
 #include "base/text.h"
 #include "capture/list.h"
 #include "runtimes/language_frames.h"

@@ -8,7 +8,7 @@ TOY_OBJECTS := $(patsubst %.c,$(BUILD)/obj/toy/%.o,tests/toy/runtime.c src/captu
 $(BUILD)/obj/toy/%.o: %.c Makefile | libraries-present
 	@mkdir -p $(@D)
 	@echo "  CC    $@"
-	@$(COMPILE) -DWITH_TOY_RUNTIME -UBPF_OBJECT_FOLDER -DBPF_OBJECT_FOLDER='"$(TOY)"' -c $< -o $@
+	@$(COMPILE) -DWITH_TOY_RUNTIME=1 -UBPF_OBJECT_FOLDER -DBPF_OBJECT_FOLDER='"$(TOY)"' -c $< -o $@
 
 $(TOY)/planned.bpf.o: src/sampling/sources/bpf/capture.bpf.c | libraries-present
 	$(call bpf_compile,-DWITH_PLANS -DWITH_TOY_RUNTIME -Itests)
