@@ -198,5 +198,5 @@ Test(node, a_perf_map_names_the_code_where_languages_are_off)
 	record("--set gfc.languages=false", "--perf-basic-prof --no-turbo-inlining",
 	       "node_shares.js", "50");
 	shell("rm -f /tmp/perf-%s.map", csv_cell(report("run.pitop --view processes"), 0, "pid"));
-	cr_assert_geq(weigh("", ":.heavy ", NULL), 100);
+	cr_assert_geq(weigh("", ":[^;]{1,3}heavy ", NULL), 100);
 }
