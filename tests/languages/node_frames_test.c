@@ -200,3 +200,13 @@ Test(node, a_perf_map_names_the_code_where_languages_are_off)
 	shell("rm -f /tmp/perf-%s.map", csv_cell(report("run.pitop --view processes"), 0, "pid"));
 	cr_assert_geq(weigh("", ":[^;]{1,3}heavy ", NULL), 100);
 }
+
+Test(node, a_recursion_deeper_than_the_capture_has_all_its_names)
+{
+	record("", with_positions(), "node_deep.js", "");
+	double deep = weigh("", ";spend;turn;descend;.*;descend", NULL);
+
+	cr_assert_geq(deep, 200);
+	/* While the collector updates the frames, their closure can be half copied. */
+	cr_assert_lt(weigh("", "(turn|descend);.unnamed", "CollectGarbage"), deep / 100);
+}

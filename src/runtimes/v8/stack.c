@@ -38,6 +38,26 @@ static const struct v8_captured_frame *captured_from(const struct captured *capt
 	return index < frames.count ? &frames.items[index] : NULL;
 }
 
+/*
+ * A stack that is too deep for the capture is a recursion. Another frame of the same sample with
+ * the same closure has the same function.
+ */
+static const struct v8_identity *captured_with(const struct sample_event *event,
+					       const struct captured *captured, uint64_t closure)
+{
+	enum {
+		SEARCHED_FRAMES = 512
+	};
+	const struct v8_captured_frame *frames = (const void *)captured->words;
+	size_t count = captured->size / sizeof(*frames);
+
+	for (size_t i = count; i-- > 0 && count - i <= SEARCHED_FRAMES;)
+		if (stack_word(event, frames[i].frame_pointer -
+					      V8_SLOT_FUNCTION * sizeof(closure)) == closure)
+			return &frames[i].function;
+	return NULL;
+}
+
 /* 0 where the code has no frame of its own at present. */
 static uint64_t frame_pointer_of(const struct runtime_sample *sample, size_t index)
 {
@@ -74,6 +94,9 @@ struct v8_frame v8_stack_frame(const struct runtime_sample *sample, const struct
 	frame.bytecode_offset =
 		stack_word(event, pointer - V8_SLOT_BYTECODE_OFFSET * sizeof(pointer));
 	frame.regexp = stack_word(event, pointer + REGEXP_ARGUMENT);
+	if (!noted && captured && captured->is_cut && V8_IS_POINTER(frame.context) &&
+	    V8_IS_POINTER(frame.closure))
+		frame.captured = captured_with(event, captured, frame.closure);
 	/* A bytecode's handler is executing, as the interpreter's callee. */
 	if (index <= 1) {
 		frame.live_bytecode = event->registers.value[REGISTER_BYTECODE];
