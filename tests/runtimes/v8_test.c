@@ -145,13 +145,15 @@ static const char *text_of(uint64_t string, size_t size)
 {
 	static char text[64];
 
-	return v8_text(&made.heap, MADE_V8_OBJECT(&made, MADE_ARRAY, string), 8, text, size) ? text :
-											     "(failed)";
+	return v8_text(&made.heap, MADE_V8_OBJECT(&made, MADE_ARRAY, string), 8, text, size) ?
+		       text :
+		       "(failed)";
 }
 
 Test(v8, strings_of_each_form_become_utf8)
 {
-	uint64_t latin = made_v8_string(&made, "gr\xf6\xdf" "e");
+	uint64_t latin = made_v8_string(&made, "gr\xf6\xdf"
+					       "e");
 	uint64_t wide = MADE_V8_OBJECT(&made, MADE_TWO_BYTE, MADE_SMI(3), 0xdcb3d83520acULL);
 	uint64_t cons = MADE_V8_OBJECT(&made, MADE_CONS, MADE_SMI(8), latin, wide);
 	uint64_t slice = MADE_V8_OBJECT(&made, MADE_SLICED, MADE_SMI(3), cons, MADE_SMI(3));
@@ -167,7 +169,8 @@ Test(v8, strings_that_loop_or_are_too_long_fail)
 
 	*made_v8_field(&made, loop, 16) = loop;
 	cr_assert_str_eq(text_of(loop, 64), "(failed)");
-	cr_assert_str_eq(text_of(MADE_V8_OBJECT(&made, MADE_ONE_BYTE, MADE_SMI(-1)), 64), "(failed)");
+	cr_assert_str_eq(text_of(MADE_V8_OBJECT(&made, MADE_ONE_BYTE, MADE_SMI(-1)), 64),
+			 "(failed)");
 	cr_assert_str_eq(text_of(0x7fff00000001, 64), "(failed)");
 }
 
@@ -185,7 +188,8 @@ Test(v8, baseline_code_follows_its_bytecodes_with_their_prefixes)
 	cr_assert_eq(v8_positions_find(&positions, 29).character, V8_NO_POSITION);
 	cr_assert_eq(v8_positions_find(&positions, 167).character, 100);
 	cr_assert_eq(v8_positions_find(&positions, 168).character, 200);
-	v8_positions_of_baseline(&made_v8_layout, BYTES(30, 10), bytecode, &of_bytecode, &positions);
+	v8_positions_of_baseline(&made_v8_layout, BYTES(30, 10), bytecode, &of_bytecode,
+				 &positions);
 	cr_assert_eq(positions.count, 0);
 }
 

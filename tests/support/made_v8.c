@@ -2,31 +2,62 @@
 
 #include "capture/list.h"
 
-#define SOURCE                    \
-	"function inner() {\n"    \
-	"  return 1;\n"           \
-	"}\r\n"                   \
-	"function outer() {\n"    \
-	"  let sum = 0;\n"        \
-	"  sum += inner();\n"     \
-	"} run(() => {\n"         \
+#define SOURCE                 \
+	"function inner() {\n" \
+	"  return 1;\n"        \
+	"}\r\n"                \
+	"function outer() {\n" \
+	"  let sum = 0;\n"     \
+	"  sum += inner();\n"  \
+	"} run(() => {\n"      \
 	"  outer(); });\n"
 
-enum { SCRIPT_ID = 77, FUNCTIONS = 4, TURBOFAN = 12, CONTEXT = 225, INTERNAL_FRAME = 46 };
+enum {
+	SCRIPT_ID = 77,
+	FUNCTIONS = 4,
+	TURBOFAN = 12,
+	CONTEXT = 225,
+	INTERNAL_FRAME = 46
+};
 
 const struct v8_layout made_v8_layout = {
-	13, 6,
-	{ .function_first = 2065, .function_last = 2081, .shared = 282, .shared_wrapper = 195,
-	  .script = 167, .debug_info = 154, .scope_info = 280, .bytecode = 186,
-	  .interpreter_data = 188, .code = 187, .instructions = 192, .regexp = 2137,
-	  .byte_array = 217, .trusted_byte_array = 196 },
-	.function_shared = 32, .shared_name = 24, .shared_script = 40, .shared_flags = 56,
-	.script_url = 112, .scope_variables = 5, .bytecode_start = 64, .bytecode_positions = 24,
-	.instructions_header = 32, .code_data = 8, .code_table = 16, .code_flags = 52,
-	.code_size = 56, .regexp_kind = 3, .baseline_kind = 10, .deopt_literals = 3,
-	.deopt_shared = 7, .deopt_inlinings = 8,
+	13,
+	6,
+	{ .function_first = 2065,
+	  .function_last = 2081,
+	  .shared = 282,
+	  .shared_wrapper = 195,
+	  .script = 167,
+	  .debug_info = 154,
+	  .scope_info = 280,
+	  .bytecode = 186,
+	  .interpreter_data = 188,
+	  .code = 187,
+	  .instructions = 192,
+	  .regexp = 2137,
+	  .byte_array = 217,
+	  .trusted_byte_array = 196 },
+	.function_shared = 32,
+	.shared_name = 24,
+	.shared_script = 40,
+	.shared_flags = 56,
+	.script_url = 112,
+	.scope_variables = 5,
+	.bytecode_start = 64,
+	.bytecode_positions = 24,
+	.instructions_header = 32,
+	.code_data = 8,
+	.code_table = 16,
+	.code_flags = 52,
+	.code_size = 56,
+	.regexp_kind = 3,
+	.baseline_kind = 10,
+	.deopt_literals = 3,
+	.deopt_shared = 7,
+	.deopt_inlinings = 8,
 	/* Four prefixes, a bytecode without operands and one with one; at each of three scales. */
-	.bytecode_count = 6, .bytecode_sizes = { 1, 1, 1, 1, 1, 2, 1, 1, 1, 1, 1, 3, 1, 1, 1, 1, 1, 5 },
+	.bytecode_count = 6,
+	.bytecode_sizes = { 1, 1, 1, 1, 1, 2, 1, 1, 1, 1, 1, 3, 1, 1, 1, 1, 1, 5 },
 };
 
 static const struct v8_types *const types = &made_v8_layout.types;
@@ -118,13 +149,15 @@ static uint64_t position_table(struct made_v8 *made, int first_offset, uint64_t 
 static uint64_t function(struct made_v8 *made, const char *name, uint64_t literal,
 			 const char *start, uint64_t bytecode)
 {
-	enum { NAMED_FUNCTION_SCOPE = 0x4171c4 };
+	enum {
+		NAMED_FUNCTION_SCOPE = 0x4171c4
+	};
 	uint64_t local = made_v8_string(made, "sum"), own = made_v8_string(made, name);
-	uint64_t scope = MADE_V8_OBJECT(made, types->scope_info, NAMED_FUNCTION_SCOPE, 0, MADE_SMI(1),
-					MADE_SMI(character_of(start)), MADE_SMI(sizeof(SOURCE)), local,
-					0, own, 0, 0);
-	uint64_t shared = MADE_V8_OBJECT(made, types->shared, bytecode, 0, scope, 0, made->script, 0,
-					 literal << 32);
+	uint64_t scope = MADE_V8_OBJECT(made, types->scope_info, NAMED_FUNCTION_SCOPE, 0,
+					MADE_SMI(1), MADE_SMI(character_of(start)),
+					MADE_SMI(sizeof(SOURCE)), local, 0, own, 0, 0);
+	uint64_t shared = MADE_V8_OBJECT(made, types->shared, bytecode, 0, scope, 0, made->script,
+					 0, literal << 32);
 
 	*made_v8_field(made, *made_v8_field(made, made->script, 88), 16 + literal * 8) = shared | 2;
 	return shared;
@@ -140,7 +173,8 @@ static void add_code(struct made_v8 *made)
 	made->inlinings = byte_array(made, types->trusted_byte_array, call, sizeof(call));
 	uint64_t data = MADE_V8_OBJECT(made, MADE_ARRAY, MADE_SMI(9), 0, 0, 0, literals, 0, 0, 0,
 				       wrapper, made->inlinings);
-	uint64_t code = MADE_V8_OBJECT(made, types->code, data, table, 0, 0, 0, MADE_SMI(TURBOFAN), 64);
+	uint64_t code =
+		MADE_V8_OBJECT(made, types->code, data, table, 0, 0, 0, MADE_SMI(TURBOFAN), 64);
 
 	made->used += (48 - made->used % 32) % 32;
 	made->code = MADE_V8_OBJECT(made, types->instructions, code, 0, 0) - 1 + 32;
@@ -162,13 +196,18 @@ static uint64_t push_frame(struct made_v8 *made, uint64_t caller, uint64_t conte
 
 void made_v8_init(struct made_v8 *made)
 {
-	*made = (struct made_v8){ { &made_v8_layout, read_heap }, { read_at_sample },
-				  { &made->heap }, { &made->functions }, MADE_V8_STACK_BYTES };
+	*made = (struct made_v8){ { &made_v8_layout, read_heap },
+				  { read_at_sample },
+				  { &made->heap },
+				  { &made->functions },
+				  MADE_V8_STACK_BYTES };
 	uint64_t source = made_v8_string(made, SOURCE);
 	uint64_t name = made_v8_string(made, "file:///srv/sh%6Fp.js?token=secret");
 	uint64_t functions = MADE_V8_OBJECT(made, MADE_ARRAY, MADE_SMI(FUNCTIONS), 0, 0, 0, 0);
-	uint64_t table = position_table(made, 0, position("{\n  outer", -1), 4, position("outer();", -1));
-	uint64_t bytecode = MADE_V8_OBJECT(made, types->bytecode, MADE_SMI(8), 0, table, 0, 0, 0, 0, 0);
+	uint64_t table =
+		position_table(made, 0, position("{\n  outer", -1), 4, position("outer();", -1));
+	uint64_t bytecode =
+		MADE_V8_OBJECT(made, types->bytecode, MADE_SMI(8), 0, table, 0, 0, 0, 0, 0);
 	uint64_t context = MADE_V8_OBJECT(made, CONTEXT, 0);
 
 	made->script = MADE_V8_OBJECT(made, types->script, source, name, 0, 0, 0, 0, 0,
@@ -180,8 +219,8 @@ void made_v8_init(struct made_v8 *made)
 
 	uint64_t entry = push_frame(made, MADE_V8_BASE + MADE_V8_STACK_BYTES - 8, 2, 0);
 
-	made->anonymous_frame = push_frame(made, push_frame(made, entry, INTERNAL_FRAME, 0), context,
-					   made->anonymous);
+	made->anonymous_frame = push_frame(made, push_frame(made, entry, INTERNAL_FRAME, 0),
+					   context, made->anonymous);
 	*made_v8_word(made, made->anonymous_frame - 32) = bytecode;
 	*made_v8_word(made, made->anonymous_frame - 40) = MADE_SMI(63 + 5);
 	made->outer_frame = push_frame(made, made->anonymous_frame, context, made->outer);

@@ -38,7 +38,11 @@ struct made_v8 {
 };
 
 /* Offsets in outer's code: its prologue, its line 5, and inner's line 2 as called from line 6. */
-enum { MADE_IN_PROLOGUE = 2, MADE_IN_OUTER = 12, MADE_IN_INNER = 24 };
+enum {
+	MADE_IN_PROLOGUE = 2,
+	MADE_IN_OUTER = 12,
+	MADE_IN_INNER = 24
+};
 
 extern const struct v8_layout made_v8_layout;
 

@@ -20,7 +20,8 @@ static void run_v8(struct fuzz_bytes input)
 	made_v8_init(&made);
 	if (input.size)
 		memcpy(made.bytes, input.at, MIN(input.size, sizeof(made.bytes)));
-	const struct captured *captured = made_v8_capture(&made, &run, *made_v8_word(&made, MADE_V8_BASE));
+	const struct captured *captured =
+		made_v8_capture(&made, &run, *made_v8_word(&made, MADE_V8_BASE));
 	const struct v8_captured_frame *frames = (const void *)captured->words;
 
 	for (size_t i = 0; i < captured->size / sizeof(*frames); i++) {
@@ -28,7 +29,8 @@ static void run_v8(struct fuzz_bytes input)
 
 		fuzz_check(!i || frames[i].frame_pointer > frames[i - 1].frame_pointer);
 		array_for_each(address, addresses) {
-			struct v8_frame frame = made_v8_frame(&made, frames[i].frame_pointer, *address);
+			struct v8_frame frame =
+				made_v8_frame(&made, frames[i].frame_pointer, *address);
 
 			resolve(&made, frame, UINT64_MAX);
 			frame.captured = &frames[i].function;
