@@ -128,12 +128,19 @@ static void assert_inlined_shares(const char *flags)
 	const char *program = "node_inlined.js";
 
 	record("", flags, program, "");
-	double most = total_of("most"), least = total_of("least");
+	struct truth truth = truth_take();
+	struct csv table = report("run.pitop --under spend");
+	double most = csv_number(table, "function", "most", "total");
+	double least = csv_number(table, "function", "least", "total");
 
-	assert_near(100 * most / (most + least), 75, POINTS);
-	cr_assert_geq(most + least, 0.9 * total_of("outer"));
+	assert_within(100 * most / (most + least),
+		      range_pct(truth_cpu_ms(truth, "most"), truth_cpu_ms(truth, "most least")),
+		      POINTS);
+	cr_assert_geq(most + least, 0.9 * csv_number(table, "function", "outer", "total"));
 	assert_spins_at(program, "most");
-	assert_chain("run.pitop", "*;spend;outer;between;least", 99);
+	cr_assert_geq(weigh("", ";spend;outer;between;least[; ]", NULL),
+		      0.99 * weigh("", ";spend;.*;least[; ]", NULL));
+	cr_assert_lt(weigh("", "truncated.*;least", NULL), 0.01 * least);
 }
 
 Test(node, inlined_functions_have_their_shares_callers_and_lines)

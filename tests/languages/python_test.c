@@ -39,7 +39,7 @@ static double weight_of(const char *options, const char *pattern)
 		      NULL);
 }
 
-static void check_shares(bool fall_at_random)
+static void check_shares(void)
 {
 	struct csv truth = csv_parse(scratch_read(scratch_path("truth.csv"), NULL));
 	struct csv functions = report("run.pitop --no-inline --under main --binary shares.py");
@@ -51,10 +51,9 @@ static void check_shares(bool fall_at_random)
 	for (size_t i = 0; i < truth.row_count; i++) {
 		const char *name = csv_cell(truth, i, "function");
 		double share = strtod(csv_cell(truth, i, "pct"), NULL);
-		double by_chance = fall_at_random ? share_tolerance(share, samples) : 0;
 
 		assert_near(100 * csv_number(functions, "function", name, "total") / whole, share,
-			    MAX(POINTS, by_chance));
+			    POINTS);
 	}
 	/* The interpreter's own frames are hidden, so the function is the one executing. */
 	cr_assert_geq(csv_number(functions, "function", "plain", "self"),
@@ -75,15 +74,16 @@ static void check_shares(bool fall_at_random)
 Test(python, has_its_true_shares)
 {
 	shell_ok("pitop record " FAST "-o run.pitop -- %s 2", python("shares.py"));
-	check_shares(false);
+	check_shares();
 	cr_assert_gt(weight_of("--native", ";plain;_PyEval_EvalFrameDefault"), 0);
 }
 
-/* Stops fall at random. On a quiet machine there are enough of them to be within POINTS too. */
+/* Stops fall at random, some milliseconds apart, so each turn is long enough for many. */
 Test(python, has_its_true_shares_through_ptrace)
 {
-	shell_ok("pitop record --backend ptrace " FAST "-o run.pitop -- %s 6", python("shares.py"));
-	check_shares(true);
+	shell_ok("pitop record --backend ptrace " FAST "-o run.pitop -- %s 5 long",
+		 python("shares.py"));
+	check_shares();
 }
 
 Test(python, is_read_stripped_in_a_container_that_runs_already)
@@ -106,7 +106,7 @@ Test(python, is_read_stripped_in_a_container_that_runs_already)
 	await_report(&pitop, "run.pitop");
 	kill(pid, SIGUSR1);
 	cr_assert_eq(job_wait(&pitop).status, 0);
-	check_shares(false);
+	check_shares();
 }
 
 /* Returns how many samples are in the two functions' native code. */

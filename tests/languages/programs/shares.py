@@ -1,6 +1,7 @@
 """Spends known shares of CPU time in each kind of function, and prints them by its own clock.
 
-Usage: shares.py SECONDS [wait]. With `wait` it says "ready", and then begins at SIGUSR1.
+Usage: shares.py SECONDS [wait|long]. With `wait` it says "ready", and then begins at SIGUSR1.
+With `long` each function has its turn 200 times in a row.
 """
 import asyncio
 import functools
@@ -68,11 +69,12 @@ def main(seconds):
     while time.thread_time() < end:
         for name, part in parts.items():
             start = time.thread_time()
-            part()
+            for _ in range(200 if "long" in sys.argv else 1):
+                part()
             spent[name] = spent.get(name, 0) + time.thread_time() - start
 
 
-if sys.argv[2:]:
+if "wait" in sys.argv:
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
     print("ready", flush=True)
     signal.sigwait([signal.SIGUSR1])
