@@ -12,7 +12,7 @@
 #else
 #define inherit_plan(parent, child) ((void)0)
 #define drop_plan(pid) ((void)0)
-#define follow_plan(task, pid, kinds) NULL
+#define follow_plan(task, pid, kinds) ((void)(task), NULL)
 #define captured_size(run) 0
 #define put_captured(record, offset, run) ((void)(run), 0)
 #endif
