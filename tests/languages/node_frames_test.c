@@ -190,7 +190,8 @@ Test(node, workers_patterns_callbacks_and_waits_have_their_names)
 
 	assert_within(total_of("left"), truth_cpu_ms(truth, "left"), 60);
 	assert_within(total_of("right"), truth_cpu_ms(truth, "right"), 60);
-	cr_assert_geq(weigh("", ";spend;größe𝒳;.*RegExp: ...a.b.+c.d", NULL), 200);
+	cr_assert_geq(weigh("", ";spend;größe𝒳;.*RegExp[ ;]", NULL), 200);
+	cr_assert_eq(weigh("", "a[|]b", NULL), 0, "the pattern is in the recording");
 	cr_assert_geq(weigh("", ";spend;order;.*([sS]ort);compare ", NULL), 150);
 	cr_assert_str_eq(csv_cell(waits, 0, "file"), language_program(program));
 	cr_assert_geq(csv_number(waits, "line",

@@ -34,7 +34,6 @@ const struct v8_layout made_v8_layout = {
 	  .interpreter_data = 188,
 	  .code = 187,
 	  .instructions = 192,
-	  .regexp = 2137,
 	  .byte_array = 217,
 	  .trusted_byte_array = 196 },
 	.function_shared = 32,
@@ -253,6 +252,5 @@ struct v8_frame made_v8_frame(struct made_v8 *made, uint64_t frame_pointer, uint
 	read_bytes(made, frame_pointer - 16, &frame.closure, 8);
 	read_bytes(made, frame_pointer - 32, &frame.bytecode, 8);
 	read_bytes(made, frame_pointer - 40, &frame.bytecode_offset, 8);
-	read_bytes(made, frame_pointer + 32, &frame.regexp, 8);
 	return frame;
 }

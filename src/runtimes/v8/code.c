@@ -1,7 +1,6 @@
 #include "runtimes/v8/code.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 
 #define CODE_ALIGNMENT 32
 #define BLOCK 4096
@@ -9,11 +8,9 @@
 #define KIND_MASK 15
 #define MOST_INLININGS 4096
 #define LONGEST_BYTECODE (1 << 20)
-#define LONGEST_PATTERN 80
 #define BARREN_NS 1000000000ULL
 
 enum {
-	CODE_WRAPPER = 24,
 	CODE_START = 40
 };
 
@@ -148,13 +145,11 @@ static void free_code(struct v8_code *code)
 {
 	vector_free(&code->positions);
 	vector_free(&code->inlinings);
-	free(code->pattern);
 }
 
 static size_t bytes_of(const struct v8_code *code)
 {
-	return sizeof(*code) + LONGEST_PATTERN +
-	       code->positions.capacity * sizeof(*code->positions.items) +
+	return sizeof(*code) + code->positions.capacity * sizeof(*code->positions.items) +
 	       code->inlinings.capacity * sizeof(*code->inlinings.items);
 }
 
@@ -241,32 +236,6 @@ struct v8_code *v8_codes_find(struct v8_codes *codes, uint64_t address, uint64_t
 	if (known)
 		known->last_seen = now;
 	return known;
-}
-
-void v8_code_learn_pattern(struct v8_codes *codes, struct v8_code *code, uint64_t regexp)
-{
-	enum {
-		REGEXP_DATA = 24,
-		DATA_WORDS = 9,
-		SOURCE_IN_ARRAY = 24,
-		SOURCE_IN_DATA = 16
-	};
-	struct v8_heap *heap = codes->functions->heap;
-	uint64_t words[DATA_WORDS], wrapper = v8_field(heap, code->header.object, CODE_WRAPPER);
-	/* From V8 13 on, the frame holds the data itself, which is no longer a plain array. */
-	uint64_t data = v8_type(heap, regexp) == heap->layout->types.regexp ?
-				v8_field(heap, regexp, REGEXP_DATA) :
-				regexp;
-	char pattern[LONGEST_PATTERN];
-
-	if (!v8_text(heap, data, heap->layout->major < 13 ? SOURCE_IN_ARRAY : SOURCE_IN_DATA,
-		     pattern, sizeof(pattern)) ||
-	    !v8_read(heap, data, 0, words, sizeof(words)))
-		return;
-	for (size_t i = 0; i < DATA_WORDS && !code->pattern; i++)
-		if (words[i] == code->header.object ||
-		    (heap->layout->major == 12 && words[i] == wrapper))
-			code->pattern = text_format("RegExp: %s", pattern);
 }
 
 void v8_codes_clear(struct v8_codes *codes)

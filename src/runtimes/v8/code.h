@@ -31,7 +31,6 @@ struct v8_code {
 	uint32_t function;		/* of optimised code; otherwise, or if unknown, NO_ID */
 	v8_positions positions;
 	VECTOR(struct v8_inlining) inlinings;
-	char *pattern; /* of a regular expression, once it is known */
 };
 
 /* Set `functions` in a zeroed one. */
@@ -46,9 +45,6 @@ struct v8_codes {
 
 /* The code at an address that ran at that time, or NULL. The pointer lasts until the next call. */
 struct v8_code *v8_codes_find(struct v8_codes *codes, uint64_t address, uint64_t time);
-
-/* Takes the pattern from what a frame held as its regular expression, if that owns the code. */
-void v8_code_learn_pattern(struct v8_codes *codes, struct v8_code *code, uint64_t regexp);
 
 /* Leaves it empty, and ready for use. */
 void v8_codes_clear(struct v8_codes *codes);

@@ -122,12 +122,8 @@ const struct v8_code *v8_frame_resolve(struct v8_codes *codes, const struct v8_f
 		frame->is_builtin ? NULL : v8_codes_find(codes, frame->address, time);
 
 	places->count = 0;
-	if (code && code->kind == V8_CODE_REGEXP) {
-		if (!code->pattern && V8_IS_POINTER(frame->regexp))
-			v8_code_learn_pattern(codes, code, frame->regexp);
-		if (!frame->captured)
-			return code;
-	}
+	if (code && code->kind == V8_CODE_REGEXP && !frame->captured)
+		return code;
 	if (!frame->captured &&
 	    (!V8_IS_POINTER(frame->context) || !V8_IS_POINTER(frame->closure))) {
 		/* A prologue or an epilogue. */

@@ -7,7 +7,7 @@
 struct v8_frame {
 	uint64_t address; /* in a caller, within its call instruction */
 	bool is_builtin;  /* the code is part of V8's own binary */
-	uint64_t context, closure, bytecode, bytecode_offset, regexp;
+	uint64_t context, closure, bytecode, bytecode_offset;
 	/* The interpreter saves its offset only at calls. Until then it is in a register. */
 	uint64_t live_bytecode, live_offset;
 	const struct v8_identity *captured; /* NULL if the capture has missed this frame */

@@ -71,7 +71,6 @@ static const struct field fields[] = {
 	TYPE(interpreter_data, "type_InterpreterData__INTERPRETER_DATA_TYPE"),
 	TYPE(code, "type_Code__CODE_TYPE"),
 	OPTIONAL_TYPE(instructions, "type_InstructionStream__INSTRUCTION_STREAM_TYPE"),
-	TYPE(regexp, "type_JSRegExp__JS_REG_EXP_TYPE"),
 	TYPE(byte_array, "type_ByteArray__BYTE_ARRAY_TYPE"),
 	OPTIONAL_TYPE(trusted_byte_array, "type_TrustedByteArray__TRUSTED_BYTE_ARRAY_TYPE"),
 	OFFSET(function_shared, "class_JSFunction__shared__SharedFunctionInfo"),

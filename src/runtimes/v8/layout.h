@@ -13,7 +13,7 @@
 /* Values of a map's instance type. One that the version lacks is 0, which is a string's. */
 struct v8_types {
 	uint32_t function_first, function_last, shared, shared_wrapper, script, debug_info;
-	uint32_t scope_info, bytecode, interpreter_data, code, instructions, regexp;
+	uint32_t scope_info, bytecode, interpreter_data, code, instructions;
 	uint32_t byte_array, trusted_byte_array;
 };
 

@@ -2,8 +2,7 @@
 
 #include "sampling/event.h"
 
-#define FRAME_RECORD (2 * V8_WORD)    /* the caller's frame pointer, and the return address */
-#define REGEXP_ARGUMENT (4 * V8_WORD) /* the ninth argument of a compiled regular expression */
+#define FRAME_RECORD (2 * V8_WORD) /* the caller's frame pointer, and the return address */
 
 /* Where the interpreter keeps them on x86-64. */
 enum {
@@ -93,7 +92,6 @@ struct v8_frame v8_stack_frame(const struct runtime_sample *sample, const struct
 	frame.bytecode = stack_word(event, pointer - V8_SLOT_BYTECODE * sizeof(pointer));
 	frame.bytecode_offset =
 		stack_word(event, pointer - V8_SLOT_BYTECODE_OFFSET * sizeof(pointer));
-	frame.regexp = stack_word(event, pointer + REGEXP_ARGUMENT);
 	if (!noted && captured && captured->is_cut && V8_IS_POINTER(frame.context) &&
 	    V8_IS_POINTER(frame.closure))
 		frame.captured = captured_with(event, captured, frame.closure);

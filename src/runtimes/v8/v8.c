@@ -198,7 +198,8 @@ static bool translate(struct runtime_instance *instance, const struct stack_fram
 
 		vector_push(frames, role == ROLE_LIBRARY ? own : runtime_as_dispatch(own));
 	} else if (code && code->kind == V8_CODE_REGEXP) {
-		vector_push(frames, runtime_stub_frame(instance, code->pattern ?: "RegExp"));
+		/* Its pattern is data, and programs build patterns from secrets to redact them. */
+		vector_push(frames, runtime_stub_frame(instance, "RegExp"));
 	} else if (!v8->places.count) {
 		if (!code || code->kind == V8_CODE_OTHER)
 			return false;
