@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/secrets.h"
 #include "collect/collector_state.h"
 #include "sampling/samplers/samplers.h"
 #include "sampling/target.h"
@@ -88,8 +89,11 @@ static uint32_t native_frame(struct runtime_host *host, const struct stack_frame
 
 static void name_thread(struct runtime_host *host, uint32_t pid, uint32_t tid, const char *name)
 {
+	/* Servers name a thread after the request or the connection that it serves. */
+	AUTO_FREE char *masked = secrets_mask(name);
+
 	tasks_give_name(&container_of(host, struct collector, stacks.runtimes.host)->tasks,
-			(struct task_id){ pid, tid }, name);
+			(struct task_id){ pid, tid }, masked);
 }
 
 static struct context_record place_of(const struct collector *collector,

@@ -1,6 +1,7 @@
 #include "runtimes/language_frames.h"
 
 #include "base/file.h"
+#include "base/secrets.h"
 #include "symbols/names/code_name.h"
 
 /* An ECMAScript module goes by its URL. */
@@ -52,10 +53,24 @@ static uint32_t define_function(const struct runtime_instance *self,
 	return recorder_function_of(recorder, record);
 }
 
+/* NULL unless the place is a URL, which may have a password. */
+static char *masked_url(const char *place)
+{
+	return place && strstr(place, "://") && !text_starts_with(place, "file:///") ?
+		       secrets_mask(place) :
+		       NULL;
+}
+
 uint32_t runtime_function(const struct runtime_instance *self,
 			  const struct language_function *function)
 {
-	return define_function(self, function, FUNCTION_BY_SYMBOL);
+	AUTO_FREE char *source = masked_url(function->source);
+	AUTO_FREE char *archive = masked_url(function->archive);
+	struct language_function masked = *function;
+
+	masked.source = source ?: function->source;
+	masked.archive = archive ?: function->archive;
+	return define_function(self, &masked, FUNCTION_BY_SYMBOL);
 }
 
 uint32_t runtime_unnamed_frame(const struct runtime_instance *self)

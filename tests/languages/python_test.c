@@ -222,3 +222,13 @@ Test(python, needs_no_perf_map_and_shows_no_function_twice_with_one)
 		 python("shares.py"));
 	cr_assert_gt(weight_of("", "<module>;main;plain"), 0.9 * weight_of("", "plain"));
 }
+
+Test(python, masks_passwords_in_the_names_of_threads_and_sources)
+{
+	shell_ok("pitop record " FAST "-o run.pitop -- %s", python("secretive.py"));
+	cr_assert_geq(weight_of("", "^pool postgres://bob:[*]{3}@db/shop;.*;fetched"), 100);
+	cr_assert_geq(csv_number(report("run.pitop"), "binary",
+				 "https://ann:***@example.invalid/code.py", "total"),
+		      100);
+	cr_assert_eq(weight_of("", "hunter2"), 0);
+}
