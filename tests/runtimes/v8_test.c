@@ -87,6 +87,26 @@ Test(v8, optimised_code_has_its_inlined_functions_and_lines)
 	cr_assert_str_eq(made.functions.scripts.items[0].path, "/srv/shop.js");
 }
 
+Test(v8, sources_are_scanned_no_faster_than_the_run_goes_on)
+{
+	const struct v8_captured_frame *captured = capture_both(made.outer_frame);
+	struct v8_scan_budget *budget = &made.functions.budget;
+	struct v8_script script = { .has_lines = true };
+
+	for (int scans = 0; script.has_lines; scans++) {
+		cr_assert_lt(scans, 10000000);
+		cr_assert(v8_script_read(&made.heap, made.script, captured->function.script, budget,
+					 &script));
+		v8_script_free(&script);
+	}
+	v8_functions_clear(&made.functions);
+	cr_assert_str_eq(describe(optimised_at(MADE_IN_INNER), captured), "inner:0 outer:0 ");
+	v8_codes_clear(&made.codes);
+	v8_functions_clear(&made.functions);
+	budget->now += NS_PER_SECOND;
+	cr_assert_str_eq(describe(optimised_at(MADE_IN_INNER), captured), "inner:2 outer:6 ");
+}
+
 Test(v8, the_interpreter_is_at_its_saved_offset_or_at_that_in_its_register)
 {
 	const struct v8_captured_frame *captured = capture_both(made.outer_frame) + 1;

@@ -131,7 +131,8 @@ static uint32_t find_script(struct v8_functions *functions, const struct v8_iden
 				   &(struct v8_identity){ object, function->script });
 	struct v8_script script;
 
-	if (*place != NO_ID || !v8_script_read(functions->heap, object, function->script, &script))
+	if (*place != NO_ID ||
+	    !v8_script_read(functions->heap, object, function->script, &functions->budget, &script))
 		return *place;
 	functions->bytes += sizeof(script) + strlen(script.path) +
 			    script.line_starts.capacity * sizeof(uint32_t);
@@ -240,5 +241,5 @@ void v8_functions_clear(struct v8_functions *functions)
 	vector_free(&functions->script_of_key);
 	intern_free(&functions->function_keys);
 	intern_free(&functions->script_keys);
-	*functions = (struct v8_functions){ functions->heap, functions->tid };
+	*functions = (struct v8_functions){ functions->heap, functions->tid, functions->budget };
 }

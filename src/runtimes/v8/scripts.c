@@ -3,9 +3,15 @@
 #include <ctype.h>
 #include <limits.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #define MOST_LINES (4 << 20)
+
+/* Several times what they take, so that scans leave most of pitop's time to the samples. */
+#define NS_PER_CHARACTER 16
+#define NS_PER_LINE 128
+#define FURTHEST_AHEAD (4 * NS_PER_SECOND)
 
 enum {
 	SCRIPT_SOURCE = 8,
@@ -78,7 +84,21 @@ static bool is_script(struct v8_heap *heap, uint64_t object, uint32_t id)
 	       (uint32_t)V8_SMI(v8_field(heap, object, V8_SCRIPT_ID)) == id;
 }
 
-bool v8_script_read(struct v8_heap *heap, uint64_t object, uint32_t id, struct v8_script *script)
+static void find_lines(struct v8_heap *heap, uint64_t object, struct v8_scan_budget *budget,
+		       struct v8_script *script)
+{
+	if (budget->spent_until > budget->now + FURTHEST_AHEAD)
+		return;
+	script->length = script->line_starts.count = 0;
+	script->has_lines = v8_visit_string(heap, object, SCRIPT_SOURCE, count_lines,
+					    &(struct line_counter){ script });
+	budget->spent_until = MAX(budget->spent_until, budget->now) +
+			      (uint64_t)script->length * NS_PER_CHARACTER +
+			      script->line_starts.count * NS_PER_LINE;
+}
+
+bool v8_script_read(struct v8_heap *heap, uint64_t object, uint32_t id,
+		    struct v8_scan_budget *budget, struct v8_script *script)
 {
 	char name[PATH_MAX];
 
@@ -87,11 +107,8 @@ bool v8_script_read(struct v8_heap *heap, uint64_t object, uint32_t id, struct v
 		.first_column = V8_SMI(v8_field(heap, object, SCRIPT_FIRST_COLUMN)),
 	};
 	/* A young string can be moved while it is read, and is then old by the third try. */
-	for (int tries = 0; tries < 3 && !script->has_lines; tries++) {
-		script->length = script->line_starts.count = 0;
-		script->has_lines = v8_visit_string(heap, object, SCRIPT_SOURCE, count_lines,
-						    &(struct line_counter){ script });
-	}
+	for (int tries = 0; tries < 3 && !script->has_lines; tries++)
+		find_lines(heap, object, budget, script);
 	if (!v8_text(heap, object, SCRIPT_NAME, name, sizeof(name)) || !name[0])
 		v8_text(heap, object, heap->layout->script_url, name, sizeof(name));
 	script->path = path_of(name);

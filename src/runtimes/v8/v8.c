@@ -130,7 +130,7 @@ static struct generated_code *begin_sample(struct runtime_instance *instance, ui
 		v8_functions_clear(&v8->functions);
 	}
 	v8->functions.tid = instance->sample->tid;
-	v8->callers.generated.now = time;
+	v8->functions.budget.now = v8->callers.generated.now = time;
 	return &v8->callers.generated;
 }
 
