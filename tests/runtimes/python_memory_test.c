@@ -79,6 +79,35 @@ Test(python_memory, has_the_frames_of_the_sampled_thread)
 	}
 }
 
+/* Zeros after a table's entries change none of its lines. */
+static void pad_line_table(uint64_t code, size_t size)
+{
+	const struct python_offsets *at = &python.plan.at;
+	uint16_t entry = word_at(word_at(code + at->code_lines) + at->bytes_data);
+	uint64_t table = made_python_object(&python, "bytes", at->bytes_data + size);
+
+	made_python_set(&python, table + at->object_length, size);
+	made_python_write(&python, table + at->bytes_data, &entry, sizeof(entry));
+	made_python_set(&python, code + at->code_lines, table);
+}
+
+Test(python_memory, long_line_tables_are_read_no_faster_than_the_run_goes_on)
+{
+	int version = 2;
+
+	next_version(&version);
+	pad_line_table(chain[1], 1 << 20);
+	capture();
+	for (int reads = 0; !strcmp(names(), WHOLE); reads++) {
+		cr_assert_lt(reads, 100);
+		python_codes_free(&codes);
+	}
+	cr_assert_str_eq(names(), MODULE "Cart.total /srv/cart.py:0;");
+	python_codes_free(&codes);
+	codes.budget.now += NS_PER_SECOND;
+	cr_assert_str_eq(names(), WHOLE);
+}
+
 Test(python_memory, a_name_is_the_one_that_was_there_at_the_sample)
 {
 	for (int version = 0; next_version(&version);) {

@@ -90,7 +90,7 @@ Test(v8, optimised_code_has_its_inlined_functions_and_lines)
 Test(v8, sources_are_scanned_no_faster_than_the_run_goes_on)
 {
 	const struct v8_captured_frame *captured = capture_both(made.outer_frame);
-	struct v8_scan_budget *budget = &made.functions.budget;
+	struct scan_budget *budget = &made.functions.budget;
 	struct v8_script script = { .has_lines = true };
 
 	for (int scans = 0; script.has_lines; scans++) {

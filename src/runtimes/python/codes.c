@@ -3,6 +3,8 @@
 #include <xxhash.h>
 
 #define LONGEST_LINE_TABLE (1 << 20)
+#define SHORT_LINE_TABLE 4096 /* is always read, whatever another process has spent */
+#define NS_PER_TABLE_BYTE 64
 /* A program can make code without end. Beyond this all is forgotten, and read again if it is met.
  */
 #define MOST_BYTES (32 << 20)
@@ -22,7 +24,7 @@ static bool is_alive(const struct python_plan *plan, const __u64 *object)
 }
 
 static void read_lines(struct python_reader *reader, const __u64 *object,
-		       struct python_known_code *known)
+		       struct scan_budget *budget, struct python_known_code *known)
 {
 	const struct python_plan *plan = reader->plan;
 	uint64_t table = python_field(object, plan->at.code_lines);
@@ -30,6 +32,11 @@ static void read_lines(struct python_reader *reader, const __u64 *object,
 
 	if (size > LONGEST_LINE_TABLE || !python_is(reader, table, "bytes"))
 		return;
+	if (size > SHORT_LINE_TABLE) {
+		if (scan_budget_is_spent(budget))
+			return;
+		scan_budget_charge(budget, size * NS_PER_TABLE_BYTE);
+	}
 	AUTO_FREE uint8_t *bytes = memory_zeroed(size + 1, 1);
 
 	if (!python_read(reader, table + plan->at.bytes_data, bytes, size))
@@ -58,7 +65,7 @@ static void read_code(struct python_codes *codes, struct python_reader *reader, 
 	known->was_read = python_read(reader, call->code->address, object, PYTHON_CODE_BYTES);
 	if (python_code_digest(&plan->at, object) != call->code->digest || !is_alive(plan, object))
 		return;
-	read_lines(reader, object, known);
+	read_lines(reader, object, &codes->budget, known);
 	codes->line_count += known->lines.capacity;
 	if (plan->minor > 10)
 		return;
@@ -111,5 +118,5 @@ void python_codes_free(struct python_codes *codes)
 	map64_free(&codes->by_capture);
 	intern_free(&codes->texts);
 	python_modules_free(&codes->modules);
-	*codes = (struct python_codes){ 0 };
+	*codes = (struct python_codes){ .budget = codes->budget };
 }

@@ -9,6 +9,7 @@
 #include "runtimes/python/line_table.h"
 #include "runtimes/python/qualified_names.h"
 #include "runtimes/python/result.h"
+#include "runtimes/scan_budget.h"
 
 struct python_known_code {
 	const char *name, *file; /* the file may be NULL */
@@ -25,6 +26,7 @@ struct python_codes {
 	struct intern_pool texts;
 	struct python_modules modules;
 	size_t line_count;
+	struct scan_budget budget; /* for long line tables */
 };
 
 /*

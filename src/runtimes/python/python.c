@@ -121,6 +121,7 @@ static void begin_stack(struct runtime_instance *self, id_vector *frames)
 		python_memory_of(self->process->pid, self->sample->tid);
 	struct python_reader reader = { &memory.base, &process->plan, READS_PER_SAMPLE };
 
+	shared->codes.budget.now = self->sample->time;
 	shared->frames.count = shared->frames_done = 0;
 	vector_for_each(call, &stack->calls)
 		vector_push(&shared->frames, frame_of(process, &reader, *call));

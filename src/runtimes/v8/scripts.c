@@ -3,15 +3,11 @@
 #include <ctype.h>
 #include <limits.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 
 #define MOST_LINES (4 << 20)
-
-/* Several times what they take, so that scans leave most of pitop's time to the samples. */
 #define NS_PER_CHARACTER 16
 #define NS_PER_LINE 128
-#define FURTHEST_AHEAD (4 * NS_PER_SECOND)
 
 enum {
 	SCRIPT_SOURCE = 8,
@@ -84,21 +80,20 @@ static bool is_script(struct v8_heap *heap, uint64_t object, uint32_t id)
 	       (uint32_t)V8_SMI(v8_field(heap, object, V8_SCRIPT_ID)) == id;
 }
 
-static void find_lines(struct v8_heap *heap, uint64_t object, struct v8_scan_budget *budget,
+static void find_lines(struct v8_heap *heap, uint64_t object, struct scan_budget *budget,
 		       struct v8_script *script)
 {
-	if (budget->spent_until > budget->now + FURTHEST_AHEAD)
+	if (scan_budget_is_spent(budget))
 		return;
 	script->length = script->line_starts.count = 0;
 	script->has_lines = v8_visit_string(heap, object, SCRIPT_SOURCE, count_lines,
 					    &(struct line_counter){ script });
-	budget->spent_until = MAX(budget->spent_until, budget->now) +
-			      (uint64_t)script->length * NS_PER_CHARACTER +
-			      script->line_starts.count * NS_PER_LINE;
+	scan_budget_charge(budget, (uint64_t)script->length * NS_PER_CHARACTER +
+					   script->line_starts.count * NS_PER_LINE);
 }
 
-bool v8_script_read(struct v8_heap *heap, uint64_t object, uint32_t id,
-		    struct v8_scan_budget *budget, struct v8_script *script)
+bool v8_script_read(struct v8_heap *heap, uint64_t object, uint32_t id, struct scan_budget *budget,
+		    struct v8_script *script)
 {
 	char name[PATH_MAX];
 

@@ -1,6 +1,7 @@
 /* A script's path, and where its lines start. V8 works out lines only when it needs them itself. */
 #pragma once
 
+#include "runtimes/scan_budget.h"
 #include "runtimes/v8/heap.h"
 
 struct v8_script {
@@ -11,17 +12,9 @@ struct v8_script {
 	id_vector line_starts;		  /* of all lines but the first */
 };
 
-/*
- * A process can offer more source than pitop can scan. So each scan takes some of the run's time,
- * and a script gets no lines while that is spent too far ahead.
- */
-struct v8_scan_budget {
-	uint64_t now, spent_until;
-};
-
 /* Returns false, and leaves nothing to free, unless the object is the script with that id. */
-bool v8_script_read(struct v8_heap *heap, uint64_t object, uint32_t id,
-		    struct v8_scan_budget *budget, struct v8_script *script);
+bool v8_script_read(struct v8_heap *heap, uint64_t object, uint32_t id, struct scan_budget *budget,
+		    struct v8_script *script);
 
 /* The line and column of a character, from 1; or 0 and 0. */
 uint32_t v8_script_line(const struct v8_script *script, int32_t character, uint32_t *column);
