@@ -13,8 +13,9 @@ for name in $names; do
 	python-* | java-* | node-*) ;;
 	*) continue ;;
 	esac
-	if [ ! -e "$folder/$name/fetched" ] && ! command -v micromamba >/dev/null; then
-		echo "[SKIP] $name: it is not in $folder, and there is no micromamba to fetch it"
+	installer=$("$fetch" --installer "$name")
+	if [ ! -e "$folder/$name/fetched" ] && ! command -v "$installer" >/dev/null; then
+		echo "[SKIP] $name: it is not in $folder, and there is no ${installer:-way} to fetch it"
 		continue
 	fi
 	"$fetch" "$folder" "$name"

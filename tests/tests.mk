@@ -69,7 +69,7 @@ test-languages: ## profile programs under the distribution's Python, Java and No
 # Where scripts/fetch-runtimes.sh installs them. VERSIONS='python-3.9 java-21' chooses some.
 RUNTIMES ?= build/runtimes
 
-test-versions: ## the same under every version that pitop reads, from conda-forge
+test-versions: ## the same under every version that pitop reads, from conda-forge or npm
 	@scripts/dependencies.sh install build test
 	@$(MAKE) $(PARALLEL) $(BUILD)/pitop $(BUILD)/tests/languages
 	ONLY='$(ONLY)' scripts/test-versions.sh $(BUILD)/tests/languages $(RUNTIMES) $(VERSIONS)

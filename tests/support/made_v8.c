@@ -49,6 +49,7 @@ const struct v8_layout made_v8_layout = {
 	.code_table = 16,
 	.code_flags = 52,
 	.code_size = 56,
+	.code_start = 40,
 	.regexp_kind = 3,
 	.baseline_kind = 10,
 	.deopt_literals = 3,

@@ -10,10 +10,6 @@
 #define LONGEST_BYTECODE (1 << 20)
 #define BARREN_NS 1000000000ULL
 
-enum {
-	CODE_START = 40
-};
-
 struct packed_inlining {
 	uint64_t call;
 	int32_t literal; /* -1 where a function is inlined into itself */
@@ -29,12 +25,12 @@ static bool read_header(struct v8_heap *heap, uint64_t start, struct v8_code_hea
 	const struct v8_layout *layout = heap->layout;
 	uint64_t object = start - layout->instructions_header + 1;
 	uint64_t words[128 / V8_WORD + 1] = { 0 };
-	size_t size = MAX(MAX(layout->code_size, layout->code_flags), CODE_START) + V8_WORD;
+	size_t size = MAX(MAX(layout->code_size, layout->code_flags), layout->code_start) + V8_WORD;
 
 	if (layout->types.instructions)
 		object = v8_field(heap, object, V8_WORD);
 	if (!v8_read(heap, object, 0, words, size) ||
-	    (layout->types.instructions && words[CODE_START / V8_WORD] != start))
+	    (layout->types.instructions && words[layout->code_start / V8_WORD] != start))
 		return false;
 	*header = (struct v8_code_header){ start, object, words[layout->code_data / V8_WORD],
 					   words[layout->code_table / V8_WORD] };

@@ -14,19 +14,22 @@ static const struct v8_layout versions[] = {
 	  .deopt_inlinings = 7 },
 	/* Node.js 20 */
 	{ 11, 3, .script_url = 112, .bytecode_positions = 32, .code_data = 16, .code_table = 24,
-	  .code_flags = 48, .code_size = 56, .regexp_kind = 3 },
+	  .code_start = 40, .code_flags = 48, .code_size = 56, .regexp_kind = 3 },
+	/* Node.js 21 */
+	{ 11, 8, .script_url = 112, .bytecode_positions = 32, .code_data = 8, .code_table = 16,
+	  .code_start = 32, .code_flags = 40, .code_size = 44, .regexp_kind = 3 },
 	/* Node.js 22 */
 	{ 12, 4, .script_url = 112, .bytecode_positions = 24, .code_data = 8, .code_table = 16,
-	  .regexp_kind = 3 },
+	  .code_start = 40, .regexp_kind = 3 },
 	/* Node.js 24 */
 	{ 13, 6, .script_url = 112, .bytecode_positions = 24, .code_data = 8, .code_table = 16,
-	  .regexp_kind = 3 },
+	  .code_start = 40, .regexp_kind = 3 },
 	/* Node.js 25 */
 	{ 14, 1, .script_url = 112, .bytecode_positions = 24, .code_data = 8, .code_table = 16,
-	  .regexp_kind = 3, .has_position_flags = true },
+	  .code_start = 40, .regexp_kind = 3, .has_position_flags = true },
 	/* Node.js 26 */
 	{ 14, 6, .script_url = 112, .bytecode_positions = 24, .code_data = 8, .code_table = 16,
-	  .regexp_kind = 4, .has_position_flags = true },
+	  .code_start = 40, .regexp_kind = 4, .has_position_flags = true },
 };
 
 struct field {

@@ -29,6 +29,7 @@ struct v8_layout {
 
 	uint32_t instructions_header; /* the bytes before the first instruction */
 	uint32_t code_data, code_table, code_flags, code_size;
+	uint32_t code_start; /* the address of its instructions, where they lie apart from it */
 	uint32_t regexp_kind, baseline_kind; /* of code; Maglev's and TurboFan's follow baseline */
 	/* Indexes into the deoptimisation data. */
 	uint32_t deopt_literals, deopt_shared, deopt_inlinings;

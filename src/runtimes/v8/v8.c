@@ -111,7 +111,7 @@ static void give_hint(struct v8_process *v8)
 				"use sudo, or start node with --perf-basic-prof") :
 			text_format(
 				"pitop cannot read this build of V8 %u.%u; it reads Node.js 18, "
-				"20, 22 and 24 to 26 on x86-64, and others if they are started "
+				"20 to 22 and 24 to 26 on x86-64, and others if they are started "
 				"with --perf-basic-prof",
 				layout->major, layout->minor);
 
