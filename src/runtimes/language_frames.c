@@ -4,6 +4,11 @@
 #include "base/secrets.h"
 #include "symbols/names/code_name.h"
 
+/* A recording keeps every name, and a program can make new functions without end. */
+#define MOST_NAME_BYTES_OF_PROCESS (16UL << 20)
+#define MOST_NAME_BYTES (128UL << 20)
+#define BYTES_PER_FUNCTION 128UL /* beside its texts */
+
 /* An ECMAScript module goes by its URL. */
 static const char *source_of(const struct language_function *function)
 {
@@ -61,16 +66,44 @@ static char *masked_url(const char *place)
 		       NULL;
 }
 
-uint32_t runtime_function(const struct runtime_instance *self,
-			  const struct language_function *function)
+static bool has_room(struct name_bytes *spent, const struct recorder *recorder, size_t most)
 {
+	if (recorder_renew_epoch(recorder, &spent->epoch))
+		spent->count = 0;
+	return spent->count < most;
+}
+
+static size_t name_bytes_in(const struct recorder *recorder)
+{
+	return recorder->strings.total_size +
+	       BYTES_PER_FUNCTION * intern_count(&recorder->functions);
+}
+
+uint32_t runtime_function(struct runtime_instance *self, const struct language_function *function)
+{
+	struct recorder *recorder = self->host->recorder;
+
+	if (!has_room(&self->names, recorder, MOST_NAME_BYTES_OF_PROCESS) ||
+	    !has_room(&self->host->names, recorder, MOST_NAME_BYTES))
+		return NO_ID;
 	AUTO_FREE char *source = masked_url(function->source);
 	AUTO_FREE char *archive = masked_url(function->archive);
 	struct language_function masked = *function;
+	size_t before = name_bytes_in(recorder);
 
 	masked.source = source ?: function->source;
 	masked.archive = archive ?: function->archive;
-	return define_function(self, &masked, FUNCTION_BY_SYMBOL);
+	uint32_t id = define_function(self, &masked, FUNCTION_BY_SYMBOL);
+
+	self->names.count += name_bytes_in(recorder) - before;
+	self->host->names.count += name_bytes_in(recorder) - before;
+	return id;
+}
+
+uint32_t runtime_frame(const struct runtime_instance *self, uint32_t function, uint32_t line)
+{
+	return function == NO_ID ? runtime_unnamed_frame(self) :
+				   recorder_line_frame(self->host->recorder, function, line);
 }
 
 uint32_t runtime_unnamed_frame(const struct runtime_instance *self)

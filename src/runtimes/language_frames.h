@@ -21,17 +21,17 @@ struct language_function {
 	uint32_t first_line;	       /* tells it from others of its name in its file; or 0 */
 };
 
-/* The id of a function in the runtime's language. This hashes the texts, so keep the id. */
-uint32_t runtime_function(const struct runtime_instance *self,
-			  const struct language_function *function);
-
-/* The frame of that function as it executes or calls at that line, or at line 0 if it is unknown.
+/*
+ * The id of a function in the runtime's language. This hashes the texts, so keep the id. It is
+ * NO_ID once the process has brought too many names.
  */
-static inline uint32_t runtime_frame(const struct runtime_instance *self, uint32_t function,
-				     uint32_t line)
-{
-	return recorder_line_frame(self->host->recorder, function, line);
-}
+uint32_t runtime_function(struct runtime_instance *self, const struct language_function *function);
+
+/*
+ * The frame of that function as it executes or calls at that line, which is 0 if it is unknown. The
+ * function NO_ID gives an unnamed frame.
+ */
+uint32_t runtime_frame(const struct runtime_instance *self, uint32_t function, uint32_t line);
 
 /* A frame of the language whose function is in doubt. The summary counts these. */
 uint32_t runtime_unnamed_frame(const struct runtime_instance *self);

@@ -26,6 +26,12 @@ struct recording_origin {
 	uid_t owner;
 };
 
+/* What the names of a language's functions take in the recording of that epoch. */
+struct name_bytes {
+	uint32_t epoch;
+	size_t count;
+};
+
 /* What the collector lends to all runtimes. */
 struct runtime_host {
 	struct recorder *recorder;
@@ -43,6 +49,7 @@ struct runtime_host {
 
 	/* What runtimes share. */
 	struct cached_id unnamed_frames[LANGUAGE_COUNT];
+	struct name_bytes names;
 	struct hint_list hints;
 	struct code_regions regions;
 };
@@ -81,6 +88,7 @@ struct runtime_instance {
 	void *shared;			     /* the runtime's state for all its processes */
 	const struct runtime_sample *sample; /* from `begin_sample` to the last `translate` */
 	struct cached_id hint;		     /* for hints.h */
+	struct name_bytes names;	     /* for language_frames.h */
 
 	/* The registry's own. */
 	struct runtime_instance *next; /* in the same process */
