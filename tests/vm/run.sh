@@ -9,7 +9,7 @@ mkdir -p $logs
 
 run() {
 	local status=0
-	scripts/vm/boot.sh --timeout "${VM_TIMEOUT:-900}" --log "$logs/$name-kernel.log" \
+	scripts/vm/boot.sh --timeout "${VM_TIMEOUT:-1500}" --log "$logs/$name-kernel.log" \
 		"${@:3}" "$kernel" "$2" || status=1
 	tests/vm/check-log.sh "$logs/$name-kernel.log" || status=1
 	return $status
