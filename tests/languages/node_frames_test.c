@@ -13,7 +13,10 @@ static int node_major(void)
 	return (int)strtol(shell_ok("%s --version", runtime_tool("node")) + 1, NULL, 10);
 }
 
-/* Maglev is on from Node.js 24, but until 25 its code has no table of source positions. */
+/*
+ * Maglev is on from Node.js 23, but until 25 its code has no table of source positions. Under 23
+ * these tests hold with it on.
+ */
 static const char *with_positions(void)
 {
 	return node_major() == 24 ? "--no-maglev" : "";

@@ -21,6 +21,9 @@ static const struct v8_layout versions[] = {
 	/* Node.js 22 */
 	{ 12, 4, .script_url = 112, .bytecode_positions = 24, .code_data = 8, .code_table = 16,
 	  .code_start = 40, .regexp_kind = 3 },
+	/* Node.js 23 */
+	{ 12, 9, .script_url = 112, .bytecode_positions = 24, .code_data = 8, .code_table = 16,
+	  .code_start = 40, .regexp_kind = 3 },
 	/* Node.js 24 */
 	{ 13, 6, .script_url = 112, .bytecode_positions = 24, .code_data = 8, .code_table = 16,
 	  .code_start = 40, .regexp_kind = 3 },
@@ -93,6 +96,7 @@ static const struct field fields[] = {
 	OFFSET(baseline_kind, "CodeKindBaseline"),
 	OFFSET(deopt_literals, "DeoptimizationDataLiteralArrayIndex"),
 	OFFSET(deopt_shared, "DeoptimizationDataWrappedSharedFunctionInfoIndex",
+	       "DeoptimizationDataSharedFunctionInfoWrapperIndex",
 	       "DeoptimizationDataSharedFunctionInfoIndex"),
 	OFFSET(deopt_inlinings, "DeoptimizationDataInliningPositionsIndex"),
 };

@@ -109,11 +109,10 @@ static void give_hint(struct v8_process *v8)
 			text_copy(
 				"pitop may not read this Node.js; for the names of its JavaScript, "
 				"use sudo, or start node with --perf-basic-prof") :
-			text_format(
-				"pitop cannot read this build of V8 %u.%u; it reads Node.js 18, "
-				"20 to 22 and 24 to 26 on x86-64, and others if they are started "
-				"with --perf-basic-prof",
-				layout->major, layout->minor);
+			text_format("pitop cannot read this build of V8 %u.%u; it reads Node.js 18 "
+				    "and 20 to 26 on x86-64, and others if they are started "
+				    "with --perf-basic-prof",
+				    layout->major, layout->minor);
 
 	runtime_hint(&v8->instance, problem);
 }
