@@ -92,9 +92,19 @@ static const char *attach(const char *options, const char *steps)
 	return said;
 }
 
+/* A plan takes a moment to hold, and a long one in an emulator, so the toy runs until it does. */
 static void check_command(const char *backend)
 {
-	succeed(shell(RECORD " --backend %s -- toy spin=50 exec toy threads=300", backend));
+	struct job pitop = job_start(
+		"exec " RECORD " --backend %s -- toy spin=50 exec toy threads=600000", backend);
+
+	for (uint64_t start = 0; shell("pitop export run.pitop --format folded -o - | grep -Eo "
+				       "'^toy;(first|second);tick;' | "
+				       "sort -u | wc -l | grep -q 2")
+					 .status;)
+		cr_assert(keep_waiting(&start));
+	kill(pitop.pid, SIGTERM);
+	job_wait(&pitop);
 	const char *stacks = stacks_of(NULL);
 
 	cr_assert(weight_in(stacks, "toy;first;tick;*native_tick*") &&

@@ -125,7 +125,7 @@ Test(handover, is_undone_where_stops_do_no_better)
 
 	check_left_to_perf(run);
 	/* Without that it would be stopped about 750 times. */
-	cr_assert_lt(count_of(run, "deep"), 400);
+	cr_assert_lt(count_of(run, "deep"), 300);
 }
 
 Test(handover, is_undone_when_the_tracer_is_killed)

@@ -81,6 +81,8 @@ static void interrupt_if_runnable(struct tracee *tracee)
 
 static bool may_stop(const struct tracing *tracing, const struct tracee *tracee)
 {
+	if (tracing->only_visits && tracee->visits.are_over)
+		return false;
 	return tracing->period && !tracee->process->held &&
 	       (tracing->usable_at == tracing->woke || samples_are_overdue(tracing, tracee));
 }
