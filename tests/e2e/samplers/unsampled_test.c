@@ -34,14 +34,25 @@ static double charged_ms(const char *times)
 	return ms;
 }
 
+/*
+ * What a virtual machine's host has taken from all CPUs. perf's count of a task includes that, and
+ * the kernel's clock does not. These tasks are too short to measure it themselves.
+ */
+static double stolen_ms(void)
+{
+	return 10 * strtod(shell_ok("awk 'NR == 1 { print $9 }' /proc/stat"), NULL);
+}
+
 static struct outcome record_and_check_the_sum(const char *record, const char *way)
 {
+	double stolen_before = stolen_ms();
 	struct outcome outcome = shell("%s -- bash -c 'elusive %s; times'", record, way);
 
 	cr_assert_eq(outcome.status, 0, "%s", outcome.err);
 	double charged = charged_ms(outcome.out);
+	struct range all = { charged, charged + stolen_ms() - stolen_before };
 
-	assert_near(table_ms(""), charged, EDGES_MS + charged / 50);
+	assert_within(table_ms(""), all, EDGES_MS + charged / 50);
 	assert_near(csv_sum(report("run.pitop --view binaries"), "load_pct"), 100, 0.1);
 	return outcome;
 }
@@ -136,9 +147,14 @@ static int record_running(const char *way, bool whole_system)
 Test(unsampled, counts_from_when_pitop_attaches)
 {
 	require_right(RIGHT_OWN_PROGRAMS);
+	double stolen_before = stolen_ms();
+
 	record_running("commands", false);
+	struct range all = truth_process_ms(truth_take());
+
+	all.most += stolen_ms() - stolen_before;
 	/* A parent's sums for its children are rounded down to two ticks of 10 ms. */
-	assert_within(table_ms(""), truth_process_ms(truth_take()), EDGES_MS + 20);
+	assert_within(table_ms(""), all, EDGES_MS + 20);
 }
 
 Test(unsampled, holds_a_sleepers_switches_in_the_whole_system_too)
