@@ -61,7 +61,8 @@ Test(real, a_parallel_build_has_whole_stacks_in_each_of_its_short_processes)
 
 Test(real, python3_evaluates_under_its_main)
 {
-	struct csv functions = record_workload("python3");
+	record_workload("python3");
+	struct csv functions = report("run.pitop --view functions --native");
 
 	cr_assert_geq(total(functions, "Py_BytesMain"), 98);
 	cr_assert_geq(total(functions, "_PyEval_EvalFrameDefault"), 90);
