@@ -143,3 +143,12 @@ Test(handover, is_undone_when_the_tracer_is_killed)
 
 	assert_within(total_of("work"), deep_ms(run), LAST_STOP_MS);
 }
+
+/* An exec waits for the threads that are traced, while the tracer attaches to the next. */
+Test(handover, does_not_hold_up_the_exec_of_a_program_with_threads)
+{
+	require_ordinary_user();
+	shell_ok("cp \"$(command -v reborn)\" .");
+	assert_refused(shell("%s ./pitop record -o run.pitop -- ./reborn 6", as_ordinary_user()), 0,
+		       "ptrace stops");
+}

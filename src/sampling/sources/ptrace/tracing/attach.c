@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "sampling/sources/ptrace/tracing/seize.h"
 #include "sampling/sources/ptrace/tracing/tracing.h"
 
 #define FOLLOWING                                                                                 \
@@ -50,7 +51,8 @@ static int seize_process(struct tracing *tracing, uint32_t pid, bool held)
 		vector_for_each(tid, &tids) {
 			if (tracees_include(*tid)) {
 				traced = true;
-			} else if (!ptrace(PTRACE_SEIZE, *tid, 0, FOLLOWING)) {
+			} else if (traced ? seize_unless_busy(*tid, FOLLOWING) :
+					    !ptrace(PTRACE_SEIZE, *tid, 0, FOLLOWING)) {
 				add_running(tracing, (struct task_id){ pid, *tid }, held);
 				traced = true;
 			} else if (errno != ESRCH) {

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "sampling/sources/ptrace/tracing/seize.h"
 #include "sampling/sources/ptrace/tracing/tracing.h"
 
 /* Left for the files that are read in passing. */
@@ -109,8 +110,8 @@ bool tracee_read_stat(struct tracing *tracing, struct tracee *tracee, struct pro
 void tracee_interrupt(struct tracee *tracee)
 {
 	if (tracee->is_detached) {
-		tracee->is_detached = ptrace(PTRACE_SEIZE, tracee->id.tid, 0,
-					     PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC);
+		tracee->is_detached = !seize_unless_busy(
+			tracee->id.tid, PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC);
 		tracee->visits.refusals = tracee->is_detached ? tracee->visits.refusals + 1 : 0;
 	}
 	tracee->interrupted |= !ptrace(PTRACE_INTERRUPT, tracee->id.tid, 0, 0);
@@ -145,9 +146,8 @@ struct traced_process *tracees_new_process(uint32_t pid)
 
 struct tracee *tracees_visit(struct tracing *tracing, struct task_id id)
 {
-	return ptrace(PTRACE_SEIZE, id.tid, 0, PTRACE_O_TRACESYSGOOD) ?
-		       NULL :
-		       tracees_add(tracing, id, NULL);
+	return !seize_unless_busy(id.tid, PTRACE_O_TRACESYSGOOD) ? NULL :
+								   tracees_add(tracing, id, NULL);
 }
 
 /* Each thread that is only visited has a process of its own here. */
