@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "support/report.h"
+#include "support/truth.h"
 #include "vm/support/guest.h"
 
 #define PARAMETERS "/sys/module/softirq_load/parameters/"
@@ -133,8 +134,8 @@ Test(kernel, names_that_are_hidden_are_not_made_up_and_the_program_keeps_its_own
 	for (size_t row = 0; row < in_kernel.row_count; row++)
 		if (!strcmp(csv_cell(in_kernel, row, "binary"), "[kernel]"))
 			cr_assert(strstr(csv_cell(in_kernel, row, "function"), " not found"));
-	assert_near(csv_number(report("run.pitop"), "function", "enters_kernel", "total_pct"), 100,
-		    3);
+	assert_within(csv_number(report("run.pitop"), "function", "enters_kernel", "total"),
+		      truth_total_ms(truth_take(), "enters_kernel"), 12);
 	assert_refused(shell("pitop report run.pitop"), 0, "kernel.kptr_restrict");
 	assert_refused(shell("pitop doctor >&2"), 0, "kernel.kptr_restrict=1");
 }
