@@ -15,7 +15,7 @@ static struct csv record_at_least(const char *name, double complete_pct)
 	return report("run.pitop --view functions");
 }
 
-/* A few of the compiler's stacks are longer than the copy, so its share varies around 99.3 %. */
+/* Without root, a few of the compiler's stacks are longer than the copy. */
 static struct csv record_workload(const char *name)
 {
 	return record_at_least(name, 98.5);
