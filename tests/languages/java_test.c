@@ -88,6 +88,25 @@ Test(java, shares_are_right_for_methods_that_the_second_compiler_has_inlined)
 			     "-XX:CompileCommand=inline,Shares::* Shares 20000 3000000");
 }
 
+Test(java, code_before_a_branch_is_not_charged_to_an_inlined_method_behind_it)
+{
+	static const char *const compilers[] = { "-XX:TieredStopAtLevel=1",
+						 "-XX:-TieredCompilation" };
+
+	compile("Forks");
+	array_for_each(compiler, compilers) {
+		record("",
+		       scratch_text("-Xbatch %s " QUIET "-XX:CompileCommand=dontinline,Forks::mix "
+				    "-XX:CompileCommand=dontinline,Forks::keep Forks",
+				    *compiler));
+		double all = weight_of("", "Forks.mix", "Forks.keep");
+
+		cr_assert_geq(all, 100);
+		cr_assert_eq(weight_of("", "toLeft.*Forks.right|toRight.*Forks.left", NULL), 0);
+		cr_assert_geq(weight_of("", "Forks.mix", "Forks.(left|right)"), 0.8 * all);
+	}
+}
+
 Test(java, native_code_has_its_true_caller_under_heavy_allocation)
 {
 	static const char *const backends[] = { "perf", "ptrace" };

@@ -53,21 +53,22 @@ static bool is_in(const struct jvm_blob *blob, uint64_t address)
 	return address - blob->identity.start < blob->identity.size;
 }
 
-const struct jvm_pc *jvm_follow_method(const struct code_reader *code,
-				       const struct jvm_blobs *blobs, const struct jvm_blob *blob,
-				       uint64_t address, struct unwind_rule *rule)
+struct jvm_onward jvm_follow_method(const struct code_reader *code, const struct jvm_blobs *blobs,
+				    const struct jvm_blob *blob, uint64_t address,
+				    struct unwind_rule *rule)
 {
 	struct x86_window window = { code };
 	struct x86_path path = x86_path_begin(address);
-	const struct jvm_pc *ahead = jvm_blob_next_pc(blobs, blob, address + 1), *reached = NULL;
+	const struct jvm_pc *ahead = jvm_blob_next_pc(blobs, blob, address + 1);
+	struct jvm_onward onward = { 0 };
 	struct x86_value *stack = &path.registers[X86_RSP], highest = *stack;
 
 	unwind_rule_clear(rule);
 	if (!blob->frame_size)
-		return NULL;
+		return onward;
 	if (address < blob->frame_complete) {
 		follow_prologue(&window, blob, &path, rule);
-		return NULL;
+		return onward;
 	}
 	/* A branch is taken to fall through, which is the likely way. */
 	for (int i = 0, steady = 0; i < MOST_INSTRUCTIONS; i++) {
@@ -79,7 +80,7 @@ const struct jvm_pc *jvm_follow_method(const struct code_reader *code,
 		/* An exception leaves by a jump, after the epilogue. */
 		if (next.effect == X86_RETURN || (leaves && stack->offset > 0)) {
 			make_rule(*stack, path.registers[X86_RBP], rule);
-			return reached;
+			return onward;
 		}
 		if (leaves || !x86_path_run(&path, &next))
 			break;
@@ -89,11 +90,12 @@ const struct jvm_pc *jvm_follow_method(const struct code_reader *code,
 		steady = x86_value_same(before, *stack) ? steady + 1 : 0;
 		if (stack->base == X86_RSP && stack->offset > highest.offset)
 			highest = *stack;
-		if (has_scope && !reached)
-			reached = ahead;
+		onward.forks |= next.effect == X86_BRANCH && !onward.scope;
+		if (has_scope && !onward.scope)
+			onward.scope = ahead;
 		if (has_scope && next.effect == X86_CALL)
 			break;
-		if (reached && steady > STEADY_INSTRUCTIONS && x86_value_same(*stack, highest))
+		if (onward.scope && steady > STEADY_INSTRUCTIONS && x86_value_same(*stack, highest))
 			break;
 		if (next.effect == X86_JUMP)
 			path.address += next.amount;
@@ -103,7 +105,7 @@ const struct jvm_pc *jvm_follow_method(const struct code_reader *code,
 	/* Whatever a barrier has pushed, it has popped again by now. */
 	if (stack->base == X86_RSP)
 		rule_of_whole_frame(&(struct x86_path){ 0 }, highest, blob, rule);
-	return reached;
+	return onward;
 }
 
 /*
@@ -161,13 +163,13 @@ uint64_t jvm_find_frame_setup(const struct code_reader *code, uint64_t start, ui
 
 #else
 
-const struct jvm_pc *jvm_follow_method(const struct code_reader *code UNUSED,
-				       const struct jvm_blobs *blobs UNUSED,
-				       const struct jvm_blob *blob UNUSED, uint64_t address UNUSED,
-				       struct unwind_rule *rule)
+struct jvm_onward jvm_follow_method(const struct code_reader *code UNUSED,
+				    const struct jvm_blobs *blobs UNUSED,
+				    const struct jvm_blob *blob UNUSED, uint64_t address UNUSED,
+				    struct unwind_rule *rule)
 {
 	unwind_rule_clear(rule);
-	return NULL;
+	return (struct jvm_onward){ 0 };
 }
 
 struct jvm_exit jvm_follow_interpreter(const struct code_reader *code UNUSED,

@@ -8,13 +8,19 @@
 #include "runtimes/jvm/blobs.h"
 #include "unwind/processor.h"
 
+/* The way on from an address, if no branch is taken. */
+struct jvm_onward {
+	const struct jvm_pc *scope; /* the first on it; or NULL */
+	bool forks;		    /* a branch comes before that, so it may never be reached */
+};
+
 /*
  * Follows a compiled method from the address to where its frame is known, and gives the rule for
- * the address, which may be RULE_UNKNOWN. Returns the first scope on that way, or NULL.
+ * the address, which may be RULE_UNKNOWN.
  */
-const struct jvm_pc *jvm_follow_method(const struct code_reader *code,
-				       const struct jvm_blobs *blobs, const struct jvm_blob *blob,
-				       uint64_t address, struct unwind_rule *rule);
+struct jvm_onward jvm_follow_method(const struct code_reader *code, const struct jvm_blobs *blobs,
+				    const struct jvm_blob *blob, uint64_t address,
+				    struct unwind_rule *rule);
 
 /* Where the interpreter has taken a frame down, but has not yet jumped to the caller. */
 struct jvm_exit {

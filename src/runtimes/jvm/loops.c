@@ -46,7 +46,7 @@ struct jvm_loop jvm_find_loop(const struct code_reader *code, const struct jvm_b
 		struct way way = search.ways[i];
 
 		if (i && way.at == goal && way.first)
-			return (struct jvm_loop){ way.first,
+			return (struct jvm_loop){ way.first, way.last,
 						  loop.lacks_safepoint && way.passed > 1 };
 		if (i && way.at == goal) {
 			loop.lacks_safepoint = true;

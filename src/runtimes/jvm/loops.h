@@ -1,7 +1,7 @@
 /*
  * Between safepoints the compiler keeps no record of which inlined method an instruction belongs
- * to, so it gets the scope of the next safepoint. For code in a loop that must be one in the loop:
- * the code after the loop is often another method's.
+ * to, so the safepoints on either side must tell. For code in a loop those must be in the loop: the
+ * code before and after it is often another method's.
  */
 #pragma once
 
@@ -9,8 +9,8 @@
 #include "unwind/processor.h"
 
 struct jvm_loop {
-	/* The first scope on the shortest way back to the address that passes any; or NULL. */
-	const struct jvm_pc *scope;
+	/* The scopes at both ends of the shortest way back to the address that passes any. */
+	const struct jvm_pc *first, *last;
 	/*
 	 * The address is in an inner loop that has no safepoint, and that way is no mere poll for
 	 * it.

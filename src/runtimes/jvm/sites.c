@@ -16,25 +16,40 @@ static uint32_t scope_at(struct jvm_sites *sites, uint32_t index, const struct j
 		    NO_ID;
 }
 
-/* `next` is the next scope in order of address, and `reached` the next if no branch is taken. */
+static uint32_t caller_of(const struct jvm_sites *sites, uint32_t scope)
+{
+	return jvm_scope_get(sites->scopes, scope)->caller;
+}
+
+/*
+ * `next` is the next scope in order of address. Code gets the scope of the safepoint that it leads
+ * to. Where it can also go another way, that inlined method may never run, and so it counts only if
+ * the code has also come from there.
+ */
 static uint32_t scope_between_safepoints(struct jvm_sites *sites, uint32_t index, uint64_t address,
-					 const struct jvm_pc *next, const struct jvm_pc *reached)
+					 const struct jvm_pc *next, struct jvm_onward onward)
 {
 	const struct jvm_blob *blob = &sites->blobs->blobs.items[index];
 	const struct jvm_pc *first = sites->blobs->pcs.items + blob->first_pc;
+	const struct jvm_pc *after = next ?: first + blob->pc_count;
+	const struct jvm_pc *before = after > first ? after - 1 : NULL;
 
 	/* With that option, each row has the scope of all the code since the row before. */
 	if (sites->blobs->vm->flags[JVM_DEBUG_NON_SAFEPOINTS] && next)
 		return scope_at(sites, index, next);
 	struct jvm_loop loop = jvm_find_loop(sites->code, sites->blobs, blob, address);
-	uint32_t scope = scope_at(sites, index, loop.scope ?: reached);
+	uint32_t ahead = scope_at(sites, index, loop.first ?: onward.scope);
 
-	if (!loop.lacks_safepoint)
-		return scope;
-	const struct jvm_pc *after = next ?: first + blob->pc_count;
+	if (loop.lacks_safepoint)
+		return jvm_scope_around(sites->scopes, scope_at(sites, index, before), ahead);
+	if (!onward.forks || ahead == NO_ID || caller_of(sites, ahead) == NO_ID)
+		return ahead;
+	uint32_t around =
+		jvm_scope_around(sites->scopes, scope_at(sites, index, loop.last ?: before), ahead);
 
-	return jvm_scope_around(sites->scopes,
-				scope_at(sites, index, after > first ? after - 1 : NULL), scope);
+	/* Within one method, it keeps the line. */
+	return around != NO_ID && caller_of(sites, around) == caller_of(sites, ahead) ? ahead :
+											around;
 }
 
 static void examine_method(struct jvm_sites *sites, uint64_t address, bool in_call,
@@ -48,13 +63,13 @@ static void examine_method(struct jvm_sites *sites, uint64_t address, bool in_ca
 	if (site->is_safepoint) {
 		site->scope = scope_at(sites, site->blob, next);
 	} else {
-		const struct jvm_pc *reached =
+		struct jvm_onward onward =
 			jvm_follow_method(sites->code, sites->blobs, blob, address, &rule);
 
 		site->rule = keep(sites, &rule);
 		if (blob->pc_count && address >= blob->frame_complete)
 			site->scope =
-				scope_between_safepoints(sites, site->blob, address, next, reached);
+				scope_between_safepoints(sites, site->blob, address, next, onward);
 	}
 	if (site->scope == NO_ID)
 		site->scope = jvm_scope_of_method(
