@@ -52,7 +52,7 @@ struct runtime_host {
 	struct name_bytes names;
 	struct hint_list hints;
 	struct code_regions regions;
-	uint64_t hurry_until; /* a runtime wants its samples within milliseconds until then */
+	uint64_t hurry_until;
 };
 
 /* A sample of any measure, a wait's too, while its frames are translated. */
@@ -95,6 +95,12 @@ struct runtime_instance {
 	struct runtime_instance *next; /* in the same process */
 	size_t row, index; /* of its runtime in the registry, and of itself among all instances */
 };
+
+/* Asks for the samples within milliseconds until that time. It costs many more wakings. */
+static inline void runtime_hurry(const struct runtime_instance *self, uint64_t until)
+{
+	self->host->hurry_until = MAX(self->host->hurry_until, until);
+}
 
 /*
  * Only `recognises` is required, and `translate` if there are `frame_kinds`. State starts zeroed.

@@ -188,6 +188,16 @@ Test(node, also_by_ptrace)
 	assert_true_callers(PTRACE, "");
 }
 
+Test(node, scripts_that_are_soon_freed_have_their_names)
+{
+	record("", "--expose-gc --no-compilation-cache", "node_fleeting.js", "");
+	double named = weight_of("", ";runOnce;.*fleeting", NULL);
+	double unnamed = weight_of("", ";runOnce;.*.unnamed", "fleeting");
+
+	cr_assert_geq(named, 500);
+	cr_assert_lt(unnamed, named / 10, "%g unnamed beside %g named", unnamed, named);
+}
+
 Test(node, workers_patterns_callbacks_and_waits_have_their_names)
 {
 	const char *program = "node_mixed.mjs";

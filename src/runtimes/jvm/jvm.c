@@ -224,7 +224,7 @@ static uint32_t frame_in_doubt(struct jvm *jvm)
 
 	if (freed > jvm->walker.vm.now && freed != jvm->doubted) {
 		if (freed - jvm->doubted < FREQUENT_UNLOADING)
-			jvm->instance.host->hurry_until = freed + HURRY;
+			runtime_hurry(&jvm->instance, freed + HURRY);
 		jvm->doubted = freed;
 	}
 	return runtime_unnamed_frame(&jvm->instance);

@@ -26,11 +26,6 @@ static bool recognises(struct binary *binary)
 	return elf_export_address(&binary->file, "luaJIT_setmode");
 }
 
-static void hurry(struct runtime_host *host)
-{
-	host->hurry_until = MAX(host->hurry_until, clock_now() + HURRY);
-}
-
 static void detach(struct runtime_instance *instance)
 {
 	if (process_of(instance)->binary)
@@ -48,7 +43,7 @@ static void mapped(struct runtime_instance *instance, struct binary *binary)
 	self->binary = binary;
 	self->walker = (struct luajit_walker){ 0 };
 	luajit_walker_init(&self->walker, instance->process->pid, instance->process->space, binary);
-	hurry(instance->host);
+	runtime_hurry(instance, clock_now() + HURRY);
 }
 
 static void attach(struct runtime_instance *instance)
@@ -72,7 +67,7 @@ static void begin_stack(struct runtime_instance *instance, UNUSED id_vector *fra
 	const struct unwound_stack *native = instance->sample->native;
 
 	if (self->walker.has_new_traces)
-		hurry(instance->host);
+		runtime_hurry(instance, clock_now() + HURRY);
 	self->walker.has_new_traces = false;
 	for (size_t i = 0; !self->was_sampled && i < native->count; i++)
 		self->was_sampled = native->frames[i].binary == self->binary;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "capture/list.h"
 #include "os/process_memory.h"
 #include "runtimes/hints.h"
@@ -11,6 +12,11 @@
 
 /* Of what is known of one process's functions and code. Beyond it, all is read anew. */
 #define MOST_BYTES (48 << 20)
+/*
+ * A function's name can be read only until the collector frees its script. Where new scripts keep
+ * coming, that can be soon, so samples hurry for so long after each.
+ */
+#define HURRY (200 * NS_PER_MS)
 
 /* Of a function in V8's binary. */
 enum role {
@@ -214,9 +220,12 @@ static bool translate(struct runtime_instance *instance, const struct stack_fram
 	/* A built-in function goes by its symbol where it has one. */
 	if (frame.captured && !frame.captured->script && role != ROLE_OTHER)
 		frame = (struct v8_frame){ frame.address, true };
+	size_t known_scripts = v8->functions.scripts.count;
 	const struct v8_code *code =
 		v8_frame_resolve(&v8->codes, &frame, instance->sample->time, &v8->places);
 
+	if (v8->functions.scripts.count > known_scripts)
+		runtime_hurry(instance, clock_now() + HURRY);
 	for (size_t i = v8->places.count; i-- > 0;)
 		vector_push(frames, frame_of(v8, v8->places.items[i]));
 	if (frame.is_builtin) {
