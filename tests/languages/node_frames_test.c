@@ -132,6 +132,19 @@ Test(node, so_they_have_under_maglev)
 	assert_inlined_shares(node_major() >= 23 ? "--no-turbofan" : "--no-turbo-inlining");
 }
 
+Test(node, code_before_a_branch_is_not_charged_to_an_inlined_function_behind_it)
+{
+	record("",
+	       node_major() >= 23 ? "--no-turbofan --max-maglev-inlined-bytecode-size=60" :
+				    "--max-inlined-bytecode-size=60",
+	       "node_forks.js", "");
+	double all = weight_of("", ";mix[; ]", NULL);
+
+	cr_assert_geq(all, 300);
+	cr_assert_eq(weight_of("", ";toLeft;mix;right|;toRight;mix;left", NULL), 0);
+	cr_assert_geq(weight_of("", ";mix ", NULL), 0.8 * all);
+}
+
 static void assert_invalid_frame(const char *compiler)
 {
 	const char *program = "node_invalid.js";

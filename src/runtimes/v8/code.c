@@ -125,7 +125,7 @@ static void read_maglev(struct v8_heap *heap, struct v8_code *code, const struct
 	if (safepoints.count && v8_read(heap, start, 0, instructions.items, instructions.count) &&
 	    v8_read(heap, start, code->header.size, safepoints.items, safepoints.count))
 		v8_maglev_positions(heap->layout, &instructions, &safepoints, exits,
-				    &code->positions);
+				    &code->inlinings, &code->positions);
 }
 
 static void read_positions(struct v8_heap *heap, struct v8_code *code)

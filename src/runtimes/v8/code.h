@@ -13,11 +13,6 @@ enum v8_code_kind {
 	V8_CODE_OPTIMISED
 };
 
-struct v8_inlining {
-	struct v8_position call; /* in its caller */
-	uint32_t function;	 /* NO_ID if it could not be read */
-};
-
 /* What tells one piece of code from the next at the same address. */
 struct v8_code_header {
 	uint64_t start, object, data, table;
@@ -30,7 +25,7 @@ struct v8_code {
 	uint64_t first_seen, last_seen; /* clock_now() when it was read */
 	uint32_t function;		/* NO_ID if unknown, as that of baseline code is at first */
 	v8_positions positions;
-	VECTOR(struct v8_inlining) inlinings;
+	v8_inlinings inlinings;
 };
 
 /* Set `functions` in a zeroed one. */

@@ -2,6 +2,8 @@
 
 #include "unwind/x86/instruction.h"
 
+#define MOST_STEPS 32
+
 struct safepoint_format {
 	uint32_t count;
 	size_t offset_bytes, index_bytes, entry_bytes;
@@ -135,31 +137,80 @@ static void follow_slow_path(const mark_vector *marks, struct mark *branch)
 		*branch = (struct mark){ MARK_EXIT, branch->end, marks->items[first].target };
 }
 
-/* The first exit that is reached from a mark if no branch is taken, or NO_ID. */
-static uint32_t exit_from(const mark_vector *marks, size_t index)
+/* Whether the branch leads to just behind a jump that comes back to it. */
+static bool leaves_loop(const mark_vector *marks, const struct mark *branch)
 {
-	enum {
-		MOST_STEPS = 32
-	};
+	size_t after = mark_after(marks, branch->target);
+	const struct mark *back = &marks->items[after - !!after];
 
-	for (int steps = 0; steps < MOST_STEPS && index < marks->count; steps++) {
+	return branch->target > branch->end && back->kind == MARK_JUMP &&
+	       back->target < branch->end;
+}
+
+/* The innermost inlined call that holds both. A call has a higher number than its caller. */
+static int32_t call_around(const v8_inlinings *inlinings, int32_t one, int32_t other)
+{
+	while (one != other) {
+		int32_t *inner = one > other ? &one : &other;
+
+		if ((size_t)*inner >= inlinings->count ||
+		    inlinings->items[*inner].call.inlining >= *inner)
+			return V8_NOT_INLINED;
+		*inner = inlinings->items[*inner].call.inlining;
+	}
+	return one;
+}
+
+struct search {
+	const mark_vector *marks;
+	const struct v8_exits *exits;
+	const v8_inlinings *inlinings;
+	unsigned int steps;
+	size_t fork_count, forks[MOST_STEPS]; /* the marks to which untried branches lead */
+};
+
+/* That of the first exit that is reached from a mark if no branch is taken. */
+static struct v8_position follow_way(struct search *search, size_t index)
+{
+	const mark_vector *marks = search->marks;
+
+	for (; search->steps < MOST_STEPS && index < marks->count; search->steps++) {
 		const struct mark *mark = &marks->items[index];
 
 		if (mark->kind == MARK_EXIT)
-			return mark->target;
+			return search->exits->positions.items[mark->target];
 		if (mark->kind == MARK_END)
 			break;
+		if (mark->kind == MARK_BRANCH && !leaves_loop(marks, mark))
+			search->forks[search->fork_count++] = mark_after(marks, mark->target);
 		index = mark->kind == MARK_JUMP ? mark_after(marks, mark->target) : index + 1;
 	}
-	return NO_ID;
+	return (struct v8_position){ V8_NO_POSITION, V8_NOT_INLINED };
+}
+
+/* Of the code before a mark. `behind` is the inlined call of the last exit before that code. */
+static struct v8_position position_before(struct search *search, size_t index, int32_t behind)
+{
+	search->steps = search->fork_count = 0;
+	struct v8_position ahead = follow_way(search, index);
+	int32_t call = ahead.inlining, entered = call_around(search->inlinings, behind, call);
+
+	while (search->fork_count && call > entered)
+		call = call_around(
+			search->inlinings, call,
+			follow_way(search, search->forks[--search->fork_count]).inlining);
+	call = MAX(call, entered);
+	return call == ahead.inlining ? ahead : (struct v8_position){ V8_NO_POSITION, call };
 }
 
 void v8_maglev_positions(const struct v8_layout *layout, const v8_bytes *instructions,
 			 const v8_bytes *safepoints, const struct v8_exits *exits,
-			 v8_positions *positions)
+			 const v8_inlinings *inlinings, v8_positions *positions)
 {
 	AUTO_VECTOR mark_vector calls = { 0 };
 	AUTO_VECTOR mark_vector marks = { 0 };
+	struct search search = { &marks, exits, inlinings };
+	int32_t behind = V8_NOT_INLINED;
 
 	positions->count = 0;
 	if (!exits->positions.count || !find_calls(layout, safepoints, exits, &calls))
@@ -169,14 +220,13 @@ void v8_maglev_positions(const struct v8_layout *layout, const v8_bytes *instruc
 		if (mark->kind == MARK_BRANCH)
 			follow_slow_path(&marks, mark);
 	for (size_t i = 0; i <= marks.count; i++) {
-		uint32_t exit = exit_from(&marks, i);
-		struct v8_position position =
-			exit == NO_ID ? (struct v8_position){ V8_NO_POSITION, V8_NOT_INLINED } :
-					exits->positions.items[exit];
+		struct v8_position position = position_before(&search, i, behind);
 
 		if (!i ||
 		    memcmp(&position, &vector_last(positions)->position, sizeof(position)) != 0)
 			vector_push(positions, (struct v8_position_entry){
 						       i ? marks.items[i - 1].end : 0, position });
+		if (i < marks.count && marks.items[i].kind == MARK_EXIT)
+			behind = position.inlining;
 	}
 }

@@ -1,7 +1,8 @@
 /*
  * Before Node.js 25, Maglev's code has no position table. But each call that can run JavaScript and
  * each check leads to an exit, which has a position. So those are exact, and the few instructions
- * between two of them count for the one that they lead to.
+ * between two of them count for the one that they lead to. Those that can lead to several count for
+ * the inlined call that holds them all.
  */
 #pragma once
 
@@ -17,4 +18,4 @@ size_t v8_maglev_safepoints_size(const struct v8_layout *layout, const uint8_t *
 /* Makes a table for the instructions before the exits. `safepoints` has the size from above. */
 void v8_maglev_positions(const struct v8_layout *layout, const v8_bytes *instructions,
 			 const v8_bytes *safepoints, const struct v8_exits *exits,
-			 v8_positions *positions);
+			 const v8_inlinings *inlinings, v8_positions *positions);

@@ -19,6 +19,13 @@ struct v8_position_entry {
 
 typedef VECTOR(struct v8_position_entry) v8_positions;
 
+struct v8_inlining {
+	struct v8_position call; /* in its caller */
+	uint32_t function;	 /* NO_ID if it could not be read */
+};
+
+typedef VECTOR(struct v8_inlining) v8_inlinings;
+
 /* Unpacks V8's own 64 bits. */
 struct v8_position v8_position_unpack(uint64_t packed);
 
