@@ -9,6 +9,11 @@ BEGIN {
 		"runtime\\.(goexit|mstart|mcall|morestack|rt0_go).*)$"
 }
 
+# This is CPU time that no sample has. pitop states it, and perf leaves it out.
+/;\[unsampled\] [0-9]+$/ {
+	next
+}
+
 {
 	samples = $NF
 	sub(/ [0-9]+$/, "")

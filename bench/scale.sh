@@ -7,7 +7,7 @@ pitop=$1 tools=$2 rounds=$3
 . "$(dirname "$0")/common.sh"
 
 # A run is its threads and its seconds. It has a hundred stacks for each thread.
-small=1000:180 large=10000:180 long=10000:1800
+small=1000:360 large=10000:360 long=10000:3600
 tenth_of_history=26 tenfold_history=2560
 
 # Usage: cost NAME COMMAND...
@@ -78,7 +78,7 @@ compare() {
 	both "live: longest batch, ms" live.pause 1000
 }
 
-heading "128 CPUs, ten times the time" "30 min" "3 min"
+heading "128 CPUs, ten times the time" "1 h" "6 min"
 more=$long less=$large
 compare
 heading "and the threads and stacks" "10,000" "1,000"

@@ -60,8 +60,11 @@ ripgrep)
 	done
 	;;
 gofmt)
-	find "$(go env GOROOT)/src/net/" "$(go env GOROOT)/src/runtime/" -name testdata -prune -o \
-		-name '*.go' -exec "${GOFMT:-gofmt}" -l {} + >/dev/null
+	# One run has too few samples to tell tenths of a per cent.
+	for _ in 1 2 3 4 5 6 7 8; do
+		find "$(go env GOROOT)/src/net/" "$(go env GOROOT)/src/runtime/" -name testdata \
+			-prune -o -name '*.go' -exec "${GOFMT:-gofmt}" -l {} + >/dev/null
+	done
 	;;
 openssl) exec openssl speed -seconds 1 -bytes 1024 sha256 aes-128-cbc rsa2048 >/dev/null 2>&1 ;;
 redis)
