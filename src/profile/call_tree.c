@@ -168,15 +168,20 @@ static void index_children(struct call_tree *tree)
 	}
 }
 
+void call_tree_reserve_like(struct call_tree *tree, const struct call_tree *other)
+{
+	vector_reserve(&tree->nodes, other->nodes.count);
+	vector_reserve(&tree->leaves, other->leaves.count);
+	tree_index_reserve_like(&tree->children, &other->children);
+}
+
 struct call_tree call_tree_of_stacks(const struct call_tree *old, const id_vector *stacks)
 {
 	AUTO_FREE uint32_t *ids = mark_nodes(old, stacks);
 	struct call_tree tree = { 0 };
 
 	call_tree_reset(&tree);
-	vector_reserve(&tree.nodes, old->nodes.count);
-	vector_reserve(&tree.leaves, old->leaves.count);
-	tree_index_reserve_like(&tree.children, &old->children);
+	call_tree_reserve_like(&tree, old);
 	for (size_t id = ROOT_NODE + 1; id < old->nodes.count; id++) {
 		if (!ids[id])
 			continue;

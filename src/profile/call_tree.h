@@ -89,6 +89,9 @@ static inline enum stack_kind call_tree_stack_kind(const struct call_tree *tree,
  */
 void call_tree_forget_stacks(struct call_tree *tree, size_t first);
 
+/* Makes room for as much as the other has. A large tree takes many milliseconds to move. */
+void call_tree_reserve_like(struct call_tree *tree, const struct call_tree *other);
+
 /*
  * A tree of only these stacks, numbered in the order given, of which the first is the empty one.
  * This is several times faster than growing it, and it can grow to the old size without moving.

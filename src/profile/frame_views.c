@@ -50,6 +50,9 @@ static bool grow(struct profile *profile, struct frame_view view, size_t most_st
 	enter(profile, view);
 	bool is_whole = tree_growth_advance(profile, most_stacks);
 
+	/* It will be about as large as the one that is shown. No key should wait for the room. */
+	if (!is_whole && most_stacks != STACKS_FOR_A_KEY)
+		call_tree_reserve_like(&profile->tree, spare_for(profile, shown));
 	enter(profile, shown);
 	return is_whole;
 }
