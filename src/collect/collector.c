@@ -168,6 +168,7 @@ struct collector *collector_new(struct target *target, struct recorded_system *r
 	stacks->recorder = &collector->recorder;
 	stacks->recorded = recorded;
 	stacks->user.lines.budget.cache.open_folder = open_cache_folder;
+	stacks->user.downloads = memory_new(struct downloads);
 	stacks->user.binaries = &collector->tasks.binaries;
 	stacks->runtimes.host = (struct runtime_host){ &collector->recorder,
 						       &collector->tasks.warnings,
@@ -264,9 +265,9 @@ bool collector_catch_up_names(struct collector *collector, bool wait)
 	struct user_names *names = &collector->stacks.user;
 	bool has_all = user_names_catch_up(names, &collector->recorder, wait);
 
-	if (names->downloads.problem)
-		vector_push(collector_messages(collector), names->downloads.problem);
-	names->downloads.problem = NULL;
+	if (names->downloads->problem)
+		vector_push(collector_messages(collector), names->downloads->problem);
+	names->downloads->problem = NULL;
 	return has_all;
 }
 
@@ -277,12 +278,12 @@ bool collector_awaits_lines(const struct collector *collector)
 
 bool collector_awaits_downloads(const struct collector *collector)
 {
-	return downloads_are_pending(&collector->stacks.user.downloads);
+	return downloads_are_pending(collector->stacks.user.downloads);
 }
 
 void collector_abandon_downloads(struct collector *collector)
 {
-	downloads_abandon(&collector->stacks.user.downloads);
+	downloads_abandon(collector->stacks.user.downloads);
 }
 
 struct batch collector_take_batch(struct collector *collector, uint64_t until)

@@ -7,6 +7,11 @@
 
 /* Each holds a binary open, and a build can make them faster than a server answers. */
 #define MOST_WAITING 1000
+/*
+ * libdebuginfod can be stopped only when it reports progress. While a server is silent, its newer
+ * versions report none, so a download that outlasts this is left to end by itself.
+ */
+#define CANCELLING (200 * NS_PER_MS)
 
 struct download_job {
 	struct job job;
@@ -59,7 +64,6 @@ static void free_job(struct job *job)
 {
 	struct download_job *self = container_of(job, struct download_job, job);
 
-	self->binary->users--;
 	file_close(&self->fd);
 	file_close(&self->supplement);
 	error_free(self->error);
@@ -115,6 +119,7 @@ struct binary *downloads_take(struct downloads *downloads, uint64_t deadline)
 					     "the one from debuginfod does not match it");
 			self->fd = self->supplement = -1;
 		}
+		self->binary->users--;
 		job_thread_drop_oldest(&downloads->thread);
 		free_job(job);
 	}
@@ -130,10 +135,32 @@ void downloads_abandon(struct downloads *downloads)
 	downloads->abandoned = true;
 }
 
-void downloads_free(struct downloads *downloads)
+static void *end_and_free(void *argument)
 {
-	downloads->abandoned = true;
+	struct downloads *downloads = argument;
+
 	job_thread_free(&downloads->thread, free_job);
 	download_close(downloads->client);
 	free(downloads->problem);
+	free(downloads);
+	return NULL;
+}
+
+void downloads_delete(struct downloads *downloads)
+{
+	uint64_t deadline = clock_now() + CANCELLING;
+	pthread_t heir;
+
+	downloads->abandoned = true;
+	vector_for_each(job, &downloads->thread.jobs)
+		container_of(*job, struct download_job, job)->binary->users--;
+	for (struct job *job; (job = job_thread_oldest(&downloads->thread, deadline));) {
+		job_thread_drop_oldest(&downloads->thread);
+		free_job(job);
+	}
+	if (job_thread_is_empty(&downloads->thread) ||
+	    pthread_create(&heir, NULL, end_and_free, downloads))
+		end_and_free(downloads);
+	else
+		pthread_detach(heir);
 }

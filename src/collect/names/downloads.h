@@ -32,4 +32,5 @@ static inline bool downloads_are_pending(const struct downloads *downloads)
 /* Gives up on all that are still to come, and asks for no more. */
 void downloads_abandon(struct downloads *downloads);
 
-void downloads_free(struct downloads *downloads);
+/* Frees one that is from memory_new(). It does not wait for a server. */
+void downloads_delete(struct downloads *downloads);

@@ -87,7 +87,7 @@ uint32_t user_names_frame(struct user_names *names, struct recorder *recorder,
 	name.frame =
 		recorder_frame(recorder, (struct frame_record){ address, binary->label }, name);
 	if (!names->symbols_only && !line_lookup_ask(&names->lines, binary, address, name) && first)
-		downloads_ask(&names->downloads, binary);
+		downloads_ask(names->downloads, binary);
 	return name.frame;
 }
 
@@ -117,7 +117,7 @@ static bool rename_sites(struct user_names *names, struct recorder *recorder)
 static void take_downloads(struct user_names *names, struct recorder *recorder, uint64_t deadline)
 {
 	while ((!names->renaming || rename_sites(names, recorder)) &&
-	       (names->renaming = downloads_take(&names->downloads, deadline))) {
+	       (names->renaming = downloads_take(names->downloads, deadline))) {
 		names->renaming->users++;
 		names->next_site = 0;
 		map64_free(&names->renaming->function_labels);
@@ -126,7 +126,7 @@ static void take_downloads(struct user_names *names, struct recorder *recorder, 
 
 bool user_names_catch_up(struct user_names *names, struct recorder *recorder, bool last)
 {
-	struct downloads *downloads = &names->downloads;
+	struct downloads *downloads = names->downloads;
 	uint64_t now = clock_now(), deadline = now + (last ? LAST_WAIT : BRIEF_WAIT);
 
 	user_names_check_epoch(names, recorder);
@@ -147,5 +147,5 @@ bool user_names_only_download(const struct user_names *names)
 void user_names_free(struct user_names *names)
 {
 	drop_questions(names);
-	downloads_free(&names->downloads);
+	downloads_delete(names->downloads);
 }

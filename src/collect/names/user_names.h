@@ -9,13 +9,13 @@
 #include "symbols/binary_store.h"
 #include "symbols/names/code_name.h"
 
-/* Set `binaries` in a zeroed one. */
+/* Set `binaries` in a zeroed one, and give it new `downloads`. */
 struct user_names {
 	struct binary_store *binaries; /* their labels are ids of the recorder */
 	uint32_t epoch;		       /* of those ids, and of the questions that are open */
 	bool symbols_only;	       /* the setting: no lines, inlined functions or downloads */
 	struct line_lookup lines;
-	struct downloads downloads;
+	struct downloads *downloads;
 	/* A binary whose debug file has come, and the next of its sites to be named anew. */
 	struct binary *renaming;
 	size_t next_site;
