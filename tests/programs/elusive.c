@@ -14,7 +14,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/prctl.h>
-#include <sys/random.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "truth.h"
@@ -107,7 +107,8 @@ SEPARATE static void *read_random(void *nothing)
 	prctl(PR_SET_NAME, "reader");
 	struct stretch stretch = stretch_begin();
 
-	while (thread_cpu_ns() < 400000000 && getrandom(bytes, sizeof(bytes), 0) > 0)
+	/* The C library's getrandom() can do without the kernel. */
+	while (thread_cpu_ns() < 400000000 && syscall(SYS_getrandom, bytes, sizeof(bytes), 0) > 0)
 		continue;
 	stretch_end(stretch, "reader");
 	return nothing;

@@ -15,7 +15,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/random.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,7 +59,8 @@ SEPARATE static void in_kernel(void)
 	static char bytes[8 << 20];
 	struct stretch stretch = stretch_begin();
 
-	if (getrandom(bytes, sizeof(bytes), 0) != sizeof(bytes))
+	/* The C library's getrandom() can do without the kernel. */
+	if (syscall(SYS_getrandom, bytes, sizeof(bytes), 0) != sizeof(bytes))
 		exit(1);
 	stretch_end(stretch, "in_kernel");
 }
