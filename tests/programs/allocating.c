@@ -98,9 +98,13 @@ KEPT void huge_among_small(void)
 	}
 }
 
+/*
+ * After a busy loop, calls that take turns share the thread's countdown, so chance divides the
+ * bytes among them. At this count, the live bytes have a standard deviation of 0.5 %.
+ */
 KEPT void aligned(void)
 {
-	for (size_t i = 0; i < 2000; i++) {
+	for (size_t i = 0; i < 20000; i++) {
 		void *block = NULL;
 
 		keep(posix_memalign(&block, 64, 3000) ? NULL : block, 3000);
