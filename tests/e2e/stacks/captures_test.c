@@ -67,21 +67,26 @@ static const char *succeed(struct outcome outcome)
 	return outcome.err;
 }
 
-/* The toy does its steps only once pitop is recording it. */
-static const char *attach(const char *options, const char *steps)
+/* The toy does its steps only once `pitop report` succeeds with the arguments `readiness`. */
+static const char *attach_until(const char *readiness, const char *options, const char *steps)
 {
 	struct job toy = job_start("exec toy await %s", steps);
 
 	job_await_output(&toy, "ready");
 	struct job pitop = job_start("exec " RECORD " %s -p %d", options, toy.pid);
 
-	await_report(&pitop, "run.pitop --view summary");
+	await_report(&pitop, readiness);
 	kill(toy.pid, SIGUSR1);
 	succeed(job_wait(&toy));
 	const char *said = succeed(job_wait(&pitop));
 
 	cr_assert_null(strstr(said, ONLY_NATIVE), "%s", said);
 	return said;
+}
+
+static const char *attach(const char *options, const char *steps)
+{
+	return attach_until("run.pitop --view summary", options, steps);
 }
 
 /* A plan takes a moment to hold, and a long one in an emulator, so the toy runs until it does. */
@@ -122,10 +127,14 @@ static void check_cut(const char *backend)
 	assert_all_read(stacks_of(NULL), "cut;deep;*;deep");
 }
 
-/* One wait began before pitop, so it takes a look; the other can be seen as it begins. */
+/*
+ * One wait can be seen as it begins. The other began before pitop, and must last for two looks: the
+ * first finds the interpreter, and the second follows its plan.
+ */
 static void check_waits(const char *backend)
 {
-	attach(scratch_text("--backend %s --enable wait", backend), "nap=400");
+	attach_until("run.pitop --measure wait --format csv | grep -q ',await,'",
+		     scratch_text("--backend %s --enable wait", backend), "nap=400");
 	const char *stacks = stacks_of("wait");
 
 	cr_assert(weight_in(stacks, "*native_await*") && weight_in(stacks, "*native_nap*"), "%s",
