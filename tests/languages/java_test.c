@@ -222,10 +222,13 @@ Test(java, stacks_lead_into_native_code_and_back)
 static void check_resumed(const char *backend, const char *options)
 {
 	record(scratch_text("--backend %s", backend),
-	       scratch_text("-Xmx64m %s Resumes 1000", options));
-	/* The capture begins once a sample has shown that it is needed. */
+	       scratch_text("-Xmx64m %s Resumes 2500", options));
+	/*
+	 * The capture begins once a sample has shown that it is needed. Yields truncate about 1 %
+	 * of the stacks, and it takes two seconds of ptrace's samples to tell that from 5 %.
+	 */
 	const char *later = scratch_text("--from %g", summary_number("run.pitop", "duration_s") -
-							      RESUMES_LINGERS_S - 0.5);
+							      RESUMES_LINGERS_S - 2);
 	double all = weight_of(later, "Resumes.descend", NULL);
 	double whole = weight_of(
 		later,
