@@ -118,20 +118,21 @@ static void add_sample(struct collector *collector, const struct event *event)
 	if (!sample)
 		return;
 	collector->tasks.now = event->time;
-	struct thread *thread = kernel_samples_thread(&collector->kernel_samples, sample) ?:
-					tasks_thread(&collector->tasks, event->pid, event->tid);
+	struct thread *row = kernel_samples_thread(&collector->kernel_samples, sample);
+	struct task task = row ? (struct task){ row->process, row } :
+				 tasks_task(&collector->tasks, event->pid, event->tid);
 	struct sample_record record = { collector_time(collector, event->time), sample->weight,
 					sample->measure };
+	struct context_record where = place_of(collector, sample);
 
-	task_cgroup_note_token(thread->process, sample->cgroup_token);
-	if (!tasks_is_in_target(&collector->tasks, thread->process))
+	task_cgroup_note_token(task.process, sample->cgroup_token);
+	if (!tasks_is_in_target(&collector->tasks, task.process))
 		return;
-	recorder_expect_context(&collector->recorder, thread->record.id, sample->cpu);
-	const id_vector *frames = stacks_frames(&collector->stacks, thread->process, event, sample);
+	const id_vector *frames = stacks_frames(&collector->stacks, task.process, event, sample);
 
-	record.context = tasks_context(&collector->tasks, thread, place_of(collector, sample));
-	if (record.context != NO_ID)
-		recorder_sample(&collector->recorder, record, frames);
+	where.thread = tasks_record_thread(&collector->tasks, task.thread);
+	if (where.thread != NO_ID)
+		recorder_sample_at(&collector->recorder, record, where, frames);
 }
 
 void collector_accept(struct collector *collector, const struct event *event)

@@ -24,7 +24,7 @@ uint32_t hosted_context(struct sampler_host *host, struct task_id id, uint32_t c
 		return NO_ID;
 	/* A look at it may come next, which needs its plan. */
 	runtimes_examine(&collector->stacks.runtimes, &thread->process->for_runtimes);
-	return tasks_context(&collector->tasks, thread, (struct context_record){ .cpu = cpu });
+	return tasks_context(&collector->tasks, thread, cpu);
 }
 
 /*
@@ -163,9 +163,7 @@ static struct thread *recorded_thread(struct tasks *tasks, const struct waking *
 {
 	struct thread *thread = tasks_thread(tasks, waker->pid, waker->tid);
 
-	if (!tasks_has_record(tasks, thread->record) &&
-	    tasks_context(tasks, thread, (struct context_record){ .cpu = CPU_NOT_RECORDED }) ==
-		    NO_ID)
+	if (!tasks_has_record(tasks, thread->record) && tasks_record_thread(tasks, thread) == NO_ID)
 		return NULL;
 	return thread;
 }

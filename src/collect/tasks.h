@@ -26,6 +26,7 @@ struct process_cgroup {
 /* One program that a process runs: exec makes a new one. */
 struct process {
 	uint32_t pid;
+	uint32_t serial;	 /* tells it from others that have had the pid */
 	struct cached_id record; /* void until it has been sampled */
 	char name[TASK_NAME_SIZE];
 	char *command;
@@ -45,16 +46,21 @@ struct process {
 	struct process_cgroup cgroup;
 };
 
+/* What each sample reads comes first, so that it is fetched at once. */
 struct thread {
-	uint32_t tid;
 	struct cached_id record;
-	char name[TASK_NAME_SIZE];
-	char given_name[TASK_NAME_SIZE]; /* by its language, or "". It is not inherited */
+	uint32_t cgroup_moves; /* its process's, when its record was written */
+	uint32_t tid;
 	struct process *process;
 	uint64_t ended;
-	uint32_t cgroup_moves;	  /* its process's, when its record was written */
-	struct cached_id context; /* of its last sample, which was in this place: */
-	uint32_t cpu, task_state, task;
+	char name[TASK_NAME_SIZE];
+	char given_name[TASK_NAME_SIZE]; /* by its language, or "". It is not inherited */
+};
+
+/* The two together, so that the process can be used while the thread is still being fetched. */
+struct task {
+	struct process *process;
+	struct thread *thread;
 };
 
 struct tasks {
@@ -78,7 +84,8 @@ struct tasks {
 	struct binary_store binaries;
 	VECTOR(struct process *) processes;
 	VECTOR(struct thread *) threads;
-	struct map64 by_pid, by_tid;
+	struct map64 by_pid, by_tid; /* the second by task_table_thread_key() */
+	uint32_t next_serial;
 	id_vector unread; /* processes that were there before, and have not been read yet */
 	bool exits_unsure;
 	text_list warnings; /* for the owner to take and show */
@@ -96,8 +103,13 @@ static inline bool tasks_has_record(const struct tasks *tasks, struct cached_id 
 /* Takes in a mapping, fork, exec, rename or exit, or the loss of some. */
 void tasks_apply(struct tasks *tasks, const struct event *event);
 
-/* The thread that an event is about. It lives at least until tasks_tend() is called. */
-struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
+/* The task that an event is about. It lives at least until tasks_tend() is called. */
+struct task tasks_task(struct tasks *tasks, uint32_t pid, uint32_t tid);
+
+static inline struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	return tasks_task(tasks, pid, tid).thread;
+}
 
 /* The same if it is known, and otherwise NULL. */
 struct thread *tasks_find_thread(const struct tasks *tasks, struct task_id id);
@@ -114,11 +126,11 @@ void tasks_give_name(struct tasks *tasks, struct task_id id, const char *name);
 /* False only where the target is a cgroup, and the process is outside it. */
 bool tasks_is_in_target(struct tasks *tasks, struct process *process);
 
-/*
- * The id of the thread on that CPU and in that task, for a sample. Sets the thread itself. NO_ID
- * for a thread that is not in the target.
- */
-uint32_t tasks_context(struct tasks *tasks, struct thread *thread, struct context_record where);
+/* Puts the thread in the recording, and returns its id there; NO_ID outside the target. */
+uint32_t tasks_record_thread(struct tasks *tasks, struct thread *thread);
+
+/* The same, but it returns the id of the thread on that CPU. */
+uint32_t tasks_context(struct tasks *tasks, struct thread *thread, uint32_t cpu);
 
 /* Reads unread processes for about that long. Returns whether there are more. */
 bool tasks_read_unread(struct tasks *tasks, uint64_t budget);

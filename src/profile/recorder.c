@@ -77,12 +77,19 @@ static void look_up_pending(struct recorder *recorder)
 	struct tree_walk walks[TREE_WALKS_AT_ONCE];
 	size_t count = recorder->pending.count;
 
-	for (size_t i = 0; i < count; frames += pending[i++].frame_count)
+	for (size_t i = 0; i < count; frames += pending[i++].frame_count) {
 		walks[i] = (struct tree_walk){ 0, frames, frames + pending[i].frame_count };
+		map64_prefetch(&recorder->contexts[TASK_OUTSIDE],
+			       map64_pair(pending[i].where.thread, pending[i].where.cpu));
+	}
 	tree_index_walk(&recorder->stacks, walks, count);
-	for (size_t i = 0; i < count; i++)
-		recorder->batch.samples.items[pending[i].row].stack =
-			finish_walk(recorder, walks[i]);
+	for (size_t i = 0; i < count; i++) {
+		struct sample_record *sample = &recorder->batch.samples.items[pending[i].row];
+
+		sample->stack = finish_walk(recorder, walks[i]);
+		if (sample->context == NO_ID)
+			sample->context = recorder_context(recorder, pending[i].where);
+	}
 	recorder->pending.count = recorder->pending_frames.count = 0;
 }
 
@@ -176,17 +183,30 @@ uint32_t recorder_stack_of(struct recorder *recorder, const id_vector *frames)
 			   (struct tree_walk){ 0, frames->items, frames->items + frames->count });
 }
 
-void recorder_sample(struct recorder *recorder, struct sample_record sample,
-		     const id_vector *frames)
+static inline void add_pending(struct recorder *recorder, struct sample_record sample,
+			       struct context_record where, const id_vector *frames)
 {
 	id_vector *all = &recorder->pending_frames;
 
 	vector_push(&recorder->pending,
-		    (struct pending_sample){ recorder->batch.samples.count, frames->count });
+		    (struct pending_sample){ recorder->batch.samples.count, frames->count, where });
 	vector_push(&recorder->batch.samples, sample);
 	vector_append(all, frames->items, frames->count);
 	if (recorder->pending.count == TREE_WALKS_AT_ONCE || all->count > MOST_PENDING_FRAMES)
 		look_up_pending(recorder);
+}
+
+void recorder_sample(struct recorder *recorder, struct sample_record sample,
+		     const id_vector *frames)
+{
+	add_pending(recorder, sample, (struct context_record){ 0 }, frames);
+}
+
+void recorder_sample_at(struct recorder *recorder, struct sample_record sample,
+			struct context_record where, const id_vector *frames)
+{
+	sample.context = NO_ID;
+	add_pending(recorder, sample, where, frames);
 }
 
 void recorder_forget_stacks(struct recorder *recorder)

@@ -14,9 +14,10 @@
 /* The same for `allocates`. */
 #define AS_ALLOCATION (1U << 30)
 
-/* A sample of the batch whose stack is yet to be looked up. */
+/* A sample of the batch whose stack is yet to be looked up, as is its context if that is NO_ID. */
 struct pending_sample {
 	uint32_t row, frame_count;
+	struct context_record where;
 };
 
 /*
@@ -109,19 +110,16 @@ uint32_t recorder_series(struct recorder *recorder, const char *sampler,
 /* The stack of these frames, of which the root is first. */
 uint32_t recorder_stack_of(struct recorder *recorder, const id_vector *frames);
 
-/* Makes recorder_context() faster for this thread and CPU, if it comes a little later. */
-static inline void recorder_expect_context(const struct recorder *recorder, uint32_t thread,
-					   uint32_t cpu)
-{
-	map64_prefetch(&recorder->contexts[TASK_OUTSIDE], map64_pair(thread, cpu));
-}
-
 /*
  * Adds a sample with the stack of these frames. Stacks are looked up many at a time, so its `stack`
  * in the batch is set only by the time that the batch is taken.
  */
 void recorder_sample(struct recorder *recorder, struct sample_record sample,
 		     const id_vector *frames);
+
+/* The same, and its `context` is looked up along with the stack. */
+void recorder_sample_at(struct recorder *recorder, struct sample_record sample,
+			struct context_record where, const id_vector *frames);
 
 /* Each call makes a new frame, with the given name; name.frame is ignored. */
 uint32_t recorder_frame(struct recorder *recorder, struct frame_record frame,

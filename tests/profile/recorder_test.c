@@ -80,6 +80,44 @@ Test(recorder, defines_a_stack_once_though_it_is_new_to_many_samples_at_a_time)
 	made_profile_free(&made);
 }
 
+static struct context_record place_of(uint64_t sample)
+{
+	return (struct context_record){ 0, sample % 7, sample % 5 ? TASK_OUTSIDE : TASK_KNOWN,
+					sample % 5 ? 0 : sample % 3 };
+}
+
+Test(recorder, gives_each_sample_its_context_whether_it_is_looked_up_at_once_or_later)
+{
+	id_vector frames = { (uint32_t[]){ 1, 2 }, 2 };
+	struct made_profile made;
+
+	start(&made);
+	for (uint32_t time = 0; time < SAMPLES; time++) {
+		struct sample_record sample = { time, 1, made.measure };
+
+		if (time % 4) {
+			recorder_sample_at(&made.recorder, sample, place_of(time), &frames);
+		} else {
+			sample.context = recorder_context(&made.recorder, place_of(time));
+			recorder_sample(&made.recorder, sample, &frames);
+		}
+		if (time % 450 == 1)
+			made_profile_flush(&made, time);
+	}
+	made_profile_flush(&made, SAMPLES);
+	const struct sample_log *log = &made.profile.measures.items[made.measure].log;
+
+	cr_assert_eq(log->samples.count, SAMPLES);
+	vector_for_each(sample, &log->samples) {
+		struct context_record where = place_of(sample->time);
+
+		cr_assert_arr_eq(
+			profile_context(&made.profile, log->keys.items[sample->key].context),
+			&where, sizeof(where));
+	}
+	made_profile_free(&made);
+}
+
 Test(recorder, voids_cached_ids_when_their_epoch_ends)
 {
 	struct recorder recorder;

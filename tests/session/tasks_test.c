@@ -73,6 +73,26 @@ static struct thread *add_process(struct tasks *tasks, uint32_t n)
 	return task_table_add_thread(tasks, process, id.tid, "worker");
 }
 
+Test(tasks, keep_apart_the_threads_of_two_processes_that_have_had_one_number)
+{
+	struct target target = { TARGET_SYSTEM };
+	struct collector *collector = collector_new(&target, NULL);
+	struct tasks *tasks = &collector->tasks;
+	struct task_id id = second_thread(0), other = { second_thread(1).pid, id.tid };
+	struct thread *first = add_process(tasks, 0);
+	struct process *second = add_process(tasks, 1)->process;
+
+	cr_assert_null(tasks_find_thread(tasks, other));
+	struct thread *later = task_table_add_thread(tasks, second, id.tid, "later");
+
+	cr_assert_eq(tasks_find_thread(tasks, other), later);
+	cr_assert_eq(tasks_find_thread(tasks, id), first);
+	/* After an exec the pid is the same, but the program's threads are gone. */
+	task_table_add_process(tasks, id.pid, "next");
+	cr_assert_null(tasks_find_thread(tasks, id));
+	collector_free(collector);
+}
+
 Test(tasks, that_ended_are_forgotten_and_leave_their_numbers_to_those_that_took_them)
 {
 	struct target target = { TARGET_SYSTEM };

@@ -29,7 +29,7 @@ bool tasks_is_in_target(struct tasks *tasks, struct process *process)
 	return process->cgroup.is_target;
 }
 
-uint32_t tasks_context(struct tasks *tasks, struct thread *thread, struct context_record where)
+uint32_t tasks_record_thread(struct tasks *tasks, struct thread *thread)
 {
 	refresh_process(tasks, thread->process);
 	if (tasks->target->cgroup && !thread->process->cgroup.is_target)
@@ -38,16 +38,14 @@ uint32_t tasks_context(struct tasks *tasks, struct thread *thread, struct contex
 	if (!tasks_has_record(tasks, thread->record) ||
 	    thread->cgroup_moves != thread->process->cgroup.moves)
 		task_table_write_thread(tasks, thread);
-	where.thread = thread->record.id;
-	if (recorder_cached(tasks->recorder, thread->context) == NO_ID ||
-	    thread->cpu != where.cpu || thread->task_state != where.task_state ||
-	    thread->task != where.task)
-		thread->context =
-			recorder_cache(tasks->recorder, recorder_context(tasks->recorder, where));
-	thread->cpu = where.cpu;
-	thread->task_state = where.task_state;
-	thread->task = where.task;
-	return thread->context.id;
+	return thread->record.id;
+}
+
+uint32_t tasks_context(struct tasks *tasks, struct thread *thread, uint32_t cpu)
+{
+	struct context_record where = { tasks_record_thread(tasks, thread), cpu };
+
+	return where.thread == NO_ID ? NO_ID : recorder_context(tasks->recorder, where);
 }
 
 static void inherit_plan(struct tasks *tasks, struct process *child, const struct process *parent)

@@ -130,14 +130,18 @@ bool tasks_read_unread(struct tasks *tasks, uint64_t budget)
 	return tasks->unread.count;
 }
 
-struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
+struct task tasks_task(struct tasks *tasks, uint32_t pid, uint32_t tid)
 {
 	/* Tasks without a number, in another pid namespace or at their very end, share one row. */
 	if (pid == TASK_RELEASED || tid == TASK_RELEASED)
 		pid = tid = tasks->recorded ? TASK_RELEASED : 0; /* in a file, 0 is the idle task */
 	struct process *process = task_reading_process(tasks, pid);
+	struct thread *thread =
+		task_table_find_thread(tasks, process, tid) ?: read_thread(tasks, process, tid);
 
-	return task_table_find_thread(tasks, process, tid) ?: read_thread(tasks, process, tid);
+	memory_prefetch(thread);
+	memory_prefetch(&thread->process); /* which may be in the next line of the cache */
+	return (struct task){ process, thread };
 }
 
 /* The arguments are in place only some time after the exec, and gone with the next one. */

@@ -25,15 +25,15 @@ static bool is_long_gone(const struct tasks *tasks, uint64_t ended)
 	return ended != TIME_NEVER && ended + LINGER < tasks->now;
 }
 
-/* With NO_ID it is removed. The number may have passed to a later task, which then keeps it. */
-static void move_entry(struct map64 *index, uint32_t number, uint32_t from, uint32_t to)
+/* With NO_ID it is removed. The key may have passed to a later task, which then keeps it. */
+static void move_entry(struct map64 *index, uint64_t key, uint32_t from, uint32_t to)
 {
-	if (from == to || map64_get(index, number) != from)
+	if (from == to || map64_get(index, key) != from)
 		return;
 	if (to == NO_ID)
-		map64_remove(index, number);
+		map64_remove(index, key);
 	else
-		map64_set(index, number, to);
+		map64_set(index, key, to);
 }
 
 static void forget_ended_threads(struct tasks *tasks)
@@ -45,7 +45,8 @@ static void forget_ended_threads(struct tasks *tasks)
 		struct thread *thread = threads[i];
 		bool is_gone = is_long_gone(tasks, MIN(thread->ended, thread->process->ended));
 
-		move_entry(&tasks->by_tid, thread->tid, i, is_gone ? NO_ID : kept);
+		move_entry(&tasks->by_tid, task_table_thread_key(thread->process, thread->tid), i,
+			   is_gone ? NO_ID : kept);
 		if (is_gone)
 			free(thread);
 		else

@@ -90,7 +90,7 @@ void task_table_write_thread(struct tasks *tasks, struct thread *thread)
 
 void task_table_close_record(struct thread *thread)
 {
-	thread->record = thread->context = (struct cached_id){ 0 };
+	thread->record = (struct cached_id){ 0 };
 }
 
 struct process *task_table_find_process(const struct tasks *tasks, uint32_t pid)
@@ -128,7 +128,8 @@ struct process *task_table_add_process(struct tasks *tasks, uint32_t pid, const 
 	struct process *before = task_table_find_process(tasks, pid),
 		       *process = memory_new(struct process);
 
-	*process = (struct process){ .pid = pid, .known_since = tasks->now, .ended = TIME_NEVER };
+	*process = (struct process){ pid, tasks->next_serial++, .known_since = tasks->now,
+				     .ended = TIME_NEVER };
 	process->for_runtimes = (struct runtime_process){ pid, &process->space, &process->command,
 							  &process->ended };
 	/* One that still runs is the same process, with another program. */
@@ -151,11 +152,9 @@ struct process *task_table_add_process(struct tasks *tasks, uint32_t pid, const 
 struct thread *task_table_find_thread(const struct tasks *tasks, const struct process *process,
 				      uint32_t tid)
 {
-	uint32_t index = map64_get(&tasks->by_tid, tid);
+	uint32_t index = map64_get(&tasks->by_tid, task_table_thread_key(process, tid));
 
-	return index != NO_ID && tasks->threads.items[index]->process == process ?
-		       tasks->threads.items[index] :
-		       NULL;
+	return index == NO_ID ? NULL : tasks->threads.items[index];
 }
 
 struct thread *tasks_find_thread(const struct tasks *tasks, struct task_id id)
@@ -199,7 +198,7 @@ struct thread *task_table_add_thread(struct tasks *tasks, struct process *proces
 	*thread = (struct thread){ .tid = tid, .process = process, .ended = TIME_NEVER };
 	text_set(thread->name, sizeof(thread->name), name);
 	process->live_threads++;
-	map64_set(&tasks->by_tid, tid, tasks->threads.count);
+	map64_set(&tasks->by_tid, task_table_thread_key(process, tid), tasks->threads.count);
 	vector_push(&tasks->threads, thread);
 	return thread;
 }

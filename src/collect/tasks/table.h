@@ -4,6 +4,11 @@
 #include "collect/tasks.h"
 #include "os/memory_map.h"
 
+static inline uint64_t task_table_thread_key(const struct process *process, uint32_t tid)
+{
+	return map64_pair(process->serial, tid);
+}
+
 /* The latest with that number, which may have ended; or NULL. */
 struct process *task_table_find_process(const struct tasks *tasks, uint32_t pid);
 struct thread *task_table_find_thread(const struct tasks *tasks, const struct process *process,

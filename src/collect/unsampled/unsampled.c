@@ -93,8 +93,7 @@ static void record(struct unsampled_recorder *self, const struct unsampled_time 
 	if (self->tasks->target->cgroup)
 		task_cgroup_doubt(thread->process);
 	sample.stack = recorder_stack(recorder, EMPTY_STACK, self->frame);
-	sample.context = tasks_context(self->tasks, thread,
-				       (struct context_record){ .cpu = CPU_NOT_RECORDED });
+	sample.context = tasks_context(self->tasks, thread, CPU_NOT_RECORDED);
 	for (uint64_t part = 0; part < parts && sample.context != NO_ID; part++) {
 		sample.time = from + length / parts * part + length / parts / 2;
 		sample.weight = time->weight / parts + (part ? 0 : time->weight % parts);
