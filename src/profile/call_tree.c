@@ -5,33 +5,25 @@
 /* Those further up are shared by so many stacks that they are in the cache as a rule. */
 #define FETCHED_ANCESTORS 12
 
-static inline uint32_t child_of(struct call_tree *tree, uint32_t parent, uint32_t function)
+uint32_t call_tree_descend(struct call_tree *tree, uint32_t node, const uint32_t *functions,
+			   size_t count)
 {
-	uint32_t id = tree_index_child(&tree->children, parent, function);
+	struct call_node at = tree->nodes.items[node];
 
-	if (id < tree->nodes.count)
-		return id;
-	vector_reserve(&tree->nodes, tree->nodes.count + 1);
-	const struct call_node *above = &tree->nodes.items[parent];
+	for (size_t i = 0; i < count;) {
+		bool is_too_deep = at.depth == DEEPEST_STACK;
+		uint32_t function = is_too_deep ? TRUNCATED_FUNCTION : functions[i++];
 
-	tree->nodes.items[tree->nodes.count++] = (struct call_node){
-		.parent = parent,
-		.function = function,
-		.caller = above->function,
-		.depth = above->depth + 1,
-		.truncated = above->truncated || function == TRUNCATED_FUNCTION,
-	};
-	return id;
-}
-
-uint32_t call_tree_descend(struct call_tree *tree, struct tree_walk walk)
-{
-	for (; walk.next < walk.end; walk.next++) {
-		if (tree->nodes.items[walk.node].depth == DEEPEST_STACK)
-			walk.node = child_of(tree, ROOT_NODE, TRUNCATED_FUNCTION);
-		walk.node = child_of(tree, walk.node, *walk.next);
+		if (is_too_deep)
+			at = tree->nodes.items[node = ROOT_NODE];
+		at = (struct call_node){ node, function, at.function, at.depth + 1,
+					 .truncated =
+						 at.truncated || function == TRUNCATED_FUNCTION };
+		node = tree_index_child(&tree->children, node, function);
+		if (node == tree->nodes.count)
+			vector_push(&tree->nodes, at);
 	}
-	return walk.node;
+	return node;
 }
 
 /* It climbs from the ends of all walks in step, so that the waits for memory overlap. */
@@ -140,16 +132,29 @@ void call_tree_forget_stacks(struct call_tree *tree, size_t first)
 		call_tree_reset(tree);
 }
 
-/* By node: 1 if one of the stacks passes through it. The caller frees it. */
-static uint32_t *mark_nodes(const struct call_tree *tree, const id_vector *stacks)
+/* The leaves still have their old nodes. */
+static void copy_leaves(struct call_tree *tree, const struct call_tree *old,
+			const id_vector *stacks)
 {
-	uint32_t *marks = memory_new_array(uint32_t, tree->nodes.count);
+	const struct stack_leaf *leaves = old->leaves.items;
 
-	vector_for_each(stack, stacks)
-		marks[tree->leaves.items[*stack].node] = 1;
-	for (size_t id = tree->nodes.count; id-- > ROOT_NODE + 1;)
+	for (size_t stack = EMPTY_STACK + 1; stack < stacks->count; stack++) {
+		memory_prefetch(
+			&leaves[stacks->items[MIN(stack + 2 * LOOK_AHEAD, stacks->count - 1)]]);
+		add_leaf(tree, leaves[stacks->items[stack]]);
+	}
+}
+
+/* By old node: 1 if it is above one of the tree's leaves, or is one. The caller frees it. */
+static uint32_t *mark_nodes(const struct call_tree *tree, const struct call_tree *old)
+{
+	uint32_t *marks = memory_new_array(uint32_t, old->nodes.count);
+
+	vector_for_each(leaf, &tree->leaves)
+		marks[leaf->node] = 1;
+	for (size_t id = old->nodes.count; id-- > ROOT_NODE + 1;)
 		if (marks[id])
-			marks[tree->nodes.items[id].parent] = 1;
+			marks[old->nodes.items[id].parent] = 1;
 	marks[ROOT_NODE] = ROOT_NODE;
 	return marks;
 }
@@ -177,11 +182,13 @@ void call_tree_reserve_like(struct call_tree *tree, const struct call_tree *othe
 
 struct call_tree call_tree_of_stacks(const struct call_tree *old, const id_vector *stacks)
 {
-	AUTO_FREE uint32_t *ids = mark_nodes(old, stacks);
 	struct call_tree tree = { 0 };
 
 	call_tree_reset(&tree);
 	call_tree_reserve_like(&tree, old);
+	copy_leaves(&tree, old, stacks);
+	AUTO_FREE uint32_t *ids = mark_nodes(&tree, old);
+
 	for (size_t id = ROOT_NODE + 1; id < old->nodes.count; id++) {
 		if (!ids[id])
 			continue;
@@ -191,12 +198,8 @@ struct call_tree call_tree_of_stacks(const struct call_tree *old, const id_vecto
 	}
 	tree.marked = tree.nodes.count;
 	vector_extend(&tree.innermost, old->innermost.count, 0);
-	for (size_t stack = EMPTY_STACK + 1; stack < stacks->count; stack++) {
-		struct stack_leaf leaf = old->leaves.items[stacks->items[stack]];
-
-		leaf.node = ids[leaf.node];
-		add_leaf(&tree, leaf);
-	}
+	vector_for_each(leaf, &tree.leaves)
+		leaf->node = ids[leaf->node];
 	index_children(&tree);
 	return tree;
 }

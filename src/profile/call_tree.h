@@ -61,7 +61,8 @@ struct call_tree {
  * The node at the end of a walk along functions. Nodes that are new are added on the way. Past
  * DEEPEST_STACK the path starts again from [truncated].
  */
-uint32_t call_tree_descend(struct call_tree *tree, struct tree_walk walk);
+uint32_t call_tree_descend(struct call_tree *tree, uint32_t node, const uint32_t *functions,
+			   size_t count);
 
 /*
  * Fetches what call_tree_descend() and call_tree_mark_recursion() will read for up to
@@ -81,6 +82,11 @@ static inline enum stack_kind call_tree_stack_kind(const struct call_tree *tree,
 
 	return tree->kinds.items[stack / STACK_KINDS_PER_BYTE] >> shift &
 	       ((1U << STACK_KIND_BITS) - 1);
+}
+
+static inline void call_tree_prefetch_kind(const struct call_tree *tree, uint32_t stack)
+{
+	memory_prefetch(&tree->kinds.items[stack / STACK_KINDS_PER_BYTE]);
 }
 
 /*

@@ -237,8 +237,10 @@ static void apply_samples(struct profile *profile, const struct batch *batch)
 		struct measure *measure = &profile->measures.items[sample->measure];
 		size_t at = sample - batch->samples.items;
 
-		if (at + LOOK_AHEAD < batch->samples.count)
+		if (at + LOOK_AHEAD < batch->samples.count) {
 			sample_log_prefetch(&measure->log, keys[at + LOOK_AHEAD]);
+			call_tree_prefetch_kind(&profile->tree, keys[at + LOOK_AHEAD].stack);
+		}
 		profile->end_time = MAX(profile->end_time, sample->time + 1);
 		if (measure->record.is_span) {
 			bool has_record = waits < batch->waits.count &&

@@ -91,7 +91,7 @@ static void add_stack(struct profile *profile, const struct block *block, size_t
 
 	if (tree->nodes.count >= MOST_NODES(profile->stacks.count) && walk.next < walk.end)
 		walk.end = walk.next + 1;
-	uint32_t node = call_tree_descend(tree, walk);
+	uint32_t node = call_tree_descend(tree, walk.node, walk.next, walk.end - walk.next);
 
 	if (stack.allocates && !profile->view.shows_dispatch)
 		node = frames_node_outside_allocator(profile, node);
