@@ -119,11 +119,13 @@ void history_keep_within(struct profile *profile, size_t budget)
 {
 	/* The rest is for the collector, the draft, and the tables. */
 	size_t room = (budget - MIN(names_size(profile), budget / 2)) * 7 / 16;
+	/* A draft keeps all stacks that the recorder knows. It is cheapest when there are none. */
+	size_t due = profile->own_stacks.count ? room : room * 3 / 4;
 	struct draft_plan plan = { 0 };
 
 	map_large_blocks_apart();
 	/* Where the last time gained little, trying again at once would gain no more. */
-	if (samples_size(profile) > MAX(room, profile->samples_size_left * 5 / 4))
+	if (samples_size(profile) > MAX(due, profile->samples_size_left * 5 / 4))
 		plan.samples = room;
 	if (points_size(profile) > MAX(room / 4, profile->points_size_left * 5 / 4))
 		plan.points = room / 4;
