@@ -55,8 +55,8 @@ static void note_code(struct tallied_ids *ids, const struct batch *batch)
 			map64_set(&ids->unsampled_frames, name->frame, 1);
 	vector_for_each(stack, &batch->stacks) {
 		size_t at = ids->stack_count++ - ids->forgotten_stacks;
-		bool truncated =
-			stack->frame == TRUNCATED_FRAME || is_truncated(ids, stack->parent);
+		bool truncated = stack->parent == EMPTY_STACK ? stack->frame == TRUNCATED_FRAME :
+								is_truncated(ids, stack->parent);
 
 		vector_extend(&ids->truncated, at / CHAR_BIT + 1, 0);
 		ids->truncated.items[at / CHAR_BIT] |= truncated << at % CHAR_BIT;

@@ -16,9 +16,11 @@ uint32_t call_tree_descend(struct call_tree *tree, uint32_t node, const uint32_t
 
 		if (is_too_deep)
 			at = tree->nodes.items[node = ROOT_NODE];
+		bool is_truncated =
+			node == ROOT_NODE ? function == TRUNCATED_FUNCTION : at.truncated;
+
 		at = (struct call_node){ node, function, at.function, at.depth + 1,
-					 .truncated =
-						 at.truncated || function == TRUNCATED_FUNCTION };
+					 .truncated = is_truncated };
 		node = tree_index_child(&tree->children, node, function);
 		if (node == tree->nodes.count)
 			vector_push(&tree->nodes, at);

@@ -18,7 +18,8 @@
 #define EMPTY_STRING 0
 #define NO_BINARY 0
 #define TRUNCATED_FUNCTION 0
-#define TRUNCATED_FRAME 0 /* the root of a stack that could not be followed further */
+/* The root of a stack that could not be followed further. Elsewhere: what coarsening left out. */
+#define TRUNCATED_FRAME 0
 #define EMPTY_STACK 0
 #define NOT_INLINED 0
 #define NO_OBJECT 0

@@ -280,8 +280,8 @@ void scope_add_caveats(const struct scope *scope, text_list *caveats)
 		vector_push(caveats,
 			    text_copy(profile_string(profile, measure_record(measure)->note)));
 	if (selection->is_coarse)
-		vector_push(caveats, text_copy("the run outgrew general.history_mb, so its rarest "
-					       "stacks are counted for their callers"));
+		vector_push(caveats, text_copy("the run outgrew general.history_mb, so " TRUNCATED
+					       " stands for the rare parts of its older stacks"));
 	add_other_events(selection, measure, caveats);
 	add_naming_caveats(scope, caveats);
 	add_hidden_function(scope, caveats);

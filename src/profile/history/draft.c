@@ -85,6 +85,17 @@ static void make_names(struct draft *draft)
 		parts->names.items[parts->stacks.items[id].frame].first_stack = id;
 }
 
+/* The old tree has the nodes of all stacks but those that were shortened. */
+static void make_tree(struct draft *draft, const id_vector *kept)
+{
+	struct profile growing = *draft->old;
+
+	growing.stacks = draft->parts->stacks;
+	growing.tree = call_tree_of_stacks(&draft->old->tree, kept);
+	tree_growth_advance(&growing, SIZE_MAX);
+	draft->parts->tree = growing.tree;
+}
+
 static void make_samples(struct draft *draft)
 {
 	struct profile *parts = draft->parts;
@@ -100,7 +111,7 @@ static void make_samples(struct draft *draft)
 	make_names(draft);
 	/* The tree is the largest part, and should not come on top of what has been freed. */
 	malloc_trim(0);
-	parts->tree = call_tree_of_stacks(&draft->old->tree, &kept);
+	make_tree(draft, &kept);
 	vector_for_each(measure, &parts->measures)
 		tally_prepare(&measure->log);
 }

@@ -1,6 +1,6 @@
 /*
- * Keeps a live profile within a budget. Old time gets coarser, its rarest stacks fold into their
- * callers, and it forgets on which CPU a thread ran; every thread's total stays exact.
+ * Keeps a live profile within a budget. Old time gets coarser, its rarest stacks get
+ * shorter, and it forgets on which CPU a thread ran; every thread's total stays exact.
  */
 #pragma once
 

@@ -3,36 +3,6 @@
 #include "base/machine.h"
 #include "profile/store.h"
 
-/* Past the log's end, that of its last sample. */
-static inline uint32_t stack_at(const struct sample_log *log, size_t position)
-{
-	return log->keys.items[log->samples.items[MIN(position, log->samples.count - 1)].key].stack;
-}
-
-static void weigh_stacks(struct key_folder *folder, const struct measure *measure, uint64_t cut)
-{
-	const struct sample_log *log = &measure->log;
-	const struct stack *stacks = folder->draft->parts->stacks.items;
-	const uint32_t *joined = folder->draft->joined.items;
-	size_t count = folder->draft->parts->stacks.count;
-	uint64_t *totals = folder->totals = memory_new_array(uint64_t, count);
-
-	for (size_t i = 0; i < log->samples.count; i++) {
-		struct amount amount = sample_log_amount(log, i);
-
-		memory_prefetch(&joined[stack_at(log, i + 2 * LOOK_AHEAD)]);
-		memory_prefetch(&totals[joined[stack_at(log, i + LOOK_AHEAD)]]);
-		totals[joined[stack_at(log, i)]] += amount.weight;
-		/* Stacks are rare by the weight of a sample, of which [unsampled] is no part. */
-		if (amount.samples || measure->record.is_span)
-			amount_add(&folder->all, amount);
-	}
-	vector_for_each(span, &measure->index.open)
-		totals[joined[log->keys.items[span->key].stack]] += cut - MIN(span->start, cut);
-	for (size_t id = count; id-- > EMPTY_STACK + 1;)
-		totals[stacks[id].parent] += totals[id];
-}
-
 /* By key: whether it has any time before the cut. The caller frees it. */
 static bool *find_old_keys(const struct measure *measure, uint64_t cut)
 {
@@ -73,11 +43,10 @@ static uint32_t context_without_cpu(struct draft *draft, uint32_t context)
 
 struct key_folder key_folder_make(struct draft *draft, const struct measure *measure, uint64_t cut)
 {
-	struct key_folder folder = { draft };
+	struct key_folder folder = { stack_folder_make(draft, measure, cut) };
 	size_t count = measure->log.keys.count;
 	AUTO_FREE bool *is_old = find_old_keys(measure, cut);
 
-	weigh_stacks(&folder, measure, cut);
 	vector_extend(&folder.key_of_old, count, 0);
 	vector_reserve(&folder.old_keys, count);
 	for (uint32_t id = 0; id < count; id++) {
@@ -91,24 +60,9 @@ struct key_folder key_folder_make(struct draft *draft, const struct measure *mea
 						      { context_without_cpu(draft, key->context),
 							draft->joined.items[key->stack] } });
 	}
+	vector_for_each(old, &folder.old_keys)
+		folder.stacks.is_wanted[old->what.stack] = true;
 	return folder;
-}
-
-/* By stack: the one that it folds into. The caller frees it. */
-static uint32_t *fold_rare_stacks(const struct key_folder *folder, unsigned int level)
-{
-	const struct stack *stacks = folder->draft->parts->stacks.items;
-	size_t count = folder->draft->parts->stacks.count;
-	uint32_t *folded = memory_new_array(uint32_t, count);
-	double least = (double)((1ULL << 2 * level) - 1) * (double)folder->all.weight /
-		       (double)MAX(folder->all.samples, 1);
-
-	for (size_t id = EMPTY_STACK + 1; id < count; id++)
-		folded[id] =
-			(double)folder->totals[id] >= least || stacks[id].parent == EMPTY_STACK ?
-				id :
-				folded[stacks[id].parent];
-	return folded;
 }
 
 static struct sample_key folded_key(const struct old_key *old, const uint32_t *folded)
@@ -118,7 +72,7 @@ static struct sample_key folded_key(const struct old_key *old, const uint32_t *f
 
 bool key_folder_fold(struct key_folder *folder, unsigned int level, size_t most_keys)
 {
-	AUTO_FREE uint32_t *folded = fold_rare_stacks(folder, level);
+	AUTO_FREE uint32_t *folded = stack_folder_fold(&folder->stacks, level);
 	struct map64 *ids = &folder->ids;
 
 	map64_clear(ids);
@@ -144,7 +98,7 @@ bool key_folder_fold(struct key_folder *folder, unsigned int level, size_t most_
 
 void key_folder_free(struct key_folder *folder)
 {
-	free(folder->totals);
+	stack_folder_free(&folder->stacks);
 	vector_free(&folder->old_keys);
 	vector_free(&folder->keys);
 	map64_free(&folder->ids);

@@ -1,10 +1,7 @@
-/*
- * Gives the samples before a cut coarser keys: they forget their CPU, and rare stacks fold into
- * their callers.
- */
+/* Gives the samples before a cut coarser keys: they forget their CPU, and rare stacks shorten. */
 #pragma once
 
-#include "profile/history/draft.h"
+#include "profile/history/stack_folder.h"
 
 struct old_key {
 	uint32_t id;
@@ -12,9 +9,7 @@ struct old_key {
 };
 
 struct key_folder {
-	struct draft *draft;
-	struct amount all;
-	uint64_t *totals; /* by stack, with those of its callees */
+	struct stack_folder stacks;
 	VECTOR(struct old_key) old_keys;
 
 	/* What key_folder_fold() has made. */
@@ -25,10 +20,7 @@ struct key_folder {
 
 struct key_folder key_folder_make(struct draft *draft, const struct measure *measure, uint64_t cut);
 
-/*
- * Each level asks four times as many samples of a stack that stays. Returns false as soon as there
- * are more than `most_keys`.
- */
+/* At a level of stack_folder_fold(). Returns false as soon as there are more than `most_keys`. */
 bool key_folder_fold(struct key_folder *folder, unsigned int level, size_t most_keys);
 
 void key_folder_free(struct key_folder *folder);

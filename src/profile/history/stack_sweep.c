@@ -20,15 +20,9 @@ static uint32_t *mark(const struct profile *profile)
 	return marks;
 }
 
-/* What tells a stack from the others of its parent. */
-static uint32_t step_of(struct stack stack)
-{
-	return (uint32_t)stack.frame << 2 | stack.allocates << 1 | stack.is_dispatch;
-}
-
 static bool are_equal(struct stack a, struct stack b)
 {
-	return a.parent == b.parent && step_of(a) == step_of(b);
+	return a.parent == b.parent && stack_step(a) == stack_step(b);
 }
 
 /* Equal stacks have one node in the call tree, so only the further stacks of a node are hashed. */
@@ -62,8 +56,9 @@ void stack_join(struct draft *draft)
 		else if (are_equal(joined->items[*first], stack))
 			ids[id] = *first;
 		else
-			ids[id] = map64_intern(&further, map64_pair(stack.parent, step_of(stack)),
-					       joined->count);
+			ids[id] =
+				map64_intern(&further, map64_pair(stack.parent, stack_step(stack)),
+					     joined->count);
 		if (ids[id] == joined->count)
 			vector_push(joined, stack);
 	}
@@ -104,6 +99,8 @@ id_vector stack_sweep(struct draft *draft)
 	for (size_t old = EMPTY_STACK + 1; old < draft->joined.count; old++)
 		if (ids[draft->joined.items[old]])
 			kept.items[ids[draft->joined.items[old]]] = old;
+	while (kept.count > EMPTY_STACK + 1 && *vector_last(&kept) == EMPTY_STACK)
+		kept.count--;
 	vector_free(&draft->joined);
 	return kept;
 }

@@ -219,7 +219,8 @@ const char *lines_why_none(const struct profile *profile, uint32_t function)
 
 	if (function == TRUNCATED_FUNCTION)
 		return TRUNCATED " is not code: it stands for the unknown callers of the stacks "
-				 "that could not be followed to their root";
+				 "that could not be followed to their root, and in coarse time "
+				 "for rare frames";
 	if (profile_function_is_unsampled(profile, function))
 		return UNSAMPLED " is not code: it stands for CPU time that the kernel counted and "
 				 "no sample saw";
