@@ -16,7 +16,7 @@ void map64_reserve(struct map64 *map, size_t count)
 	while (!has_room(map, count))
 		map->capacity = MAX(map->capacity * 2, 16);
 	map->slots = memory_resize(NULL, map->capacity, sizeof(*map->slots));
-	memset(map->slots, 0xff, map->capacity * sizeof(*map->slots));
+	memset(map->slots, 0xff, map64_size(map));
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].value != NO_ID)
 			*map64_probe(map, old.slots[i].key) = old.slots[i];
@@ -62,10 +62,16 @@ void map64_remove(struct map64 *map, uint64_t key)
 	map->count--;
 }
 
+struct map64 map64_copy(const struct map64 *map)
+{
+	return (struct map64){ memory_copy(map->slots, map64_size(map)), map->capacity,
+			       map->count };
+}
+
 void map64_clear(struct map64 *map)
 {
 	if (map->count)
-		memset(map->slots, 0xff, map->capacity * sizeof(*map->slots));
+		memset(map->slots, 0xff, map64_size(map));
 	map->count = 0;
 }
 

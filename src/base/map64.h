@@ -62,6 +62,13 @@ uint32_t map64_intern(struct map64 *map, uint64_t key, uint32_t fresh);
 
 void map64_remove(struct map64 *map, uint64_t key);
 
+static inline size_t map64_size(const struct map64 *map)
+{
+	return map->capacity * sizeof(*map->slots);
+}
+
+struct map64 map64_copy(const struct map64 *map);
+
 /* Empties it, and keeps its memory. */
 void map64_clear(struct map64 *map);
 void map64_free(struct map64 *map);

@@ -55,22 +55,10 @@ void tree_index_walk(const struct tree_index *index, struct tree_walk *walks, si
 	}
 }
 
-void tree_index_reserve_like(struct tree_index *index, const struct tree_index *other)
-{
-	vector_reserve(&index->next_labels, other->next_labels.count);
-	map64_reserve(&index->other_children, other->other_children.count);
-}
-
 size_t tree_index_size(const struct tree_index *index)
 {
 	return index->next_labels.count * sizeof(*index->next_labels.items) +
-	       index->other_children.capacity * sizeof(*index->other_children.slots);
-}
-
-void tree_index_clear(struct tree_index *index)
-{
-	index->next_labels.count = 0;
-	map64_clear(&index->other_children);
+	       map64_size(&index->other_children);
 }
 
 void tree_index_free(struct tree_index *index)

@@ -40,15 +40,6 @@ static inline uint32_t tree_index_child(struct tree_index *index, uint32_t paren
 	return node;
 }
 
-/* Makes tree_index_child() faster, if it comes a little later. */
-static inline void tree_index_prefetch(const struct tree_index *index, uint32_t parent,
-				       uint32_t label)
-{
-	if (parent < index->next_labels.count)
-		memory_prefetch(&index->next_labels.items[parent]);
-	map64_prefetch(&index->other_children, map64_pair(parent, label));
-}
-
 /* A way down from a node, along the labels from `next` up to `end`. */
 struct tree_walk {
 	uint32_t node;
@@ -63,12 +54,8 @@ struct tree_walk {
  */
 void tree_index_walk(const struct tree_index *index, struct tree_walk *walks, size_t count);
 
-/* Makes room for as many nodes as the other has, so that it need not grow on the way. */
-void tree_index_reserve_like(struct tree_index *index, const struct tree_index *other);
-
 /* In bytes. */
 size_t tree_index_size(const struct tree_index *index);
 
-/* Leaves the root alone, and keeps the memory. */
-void tree_index_clear(struct tree_index *index);
+/* Leaves the root alone. */
 void tree_index_free(struct tree_index *index);

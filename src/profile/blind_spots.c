@@ -85,7 +85,7 @@ struct blind_spots blind_spots_of_run(const struct profile *profile, const struc
 		uint32_t stack = measure->log.keys.items[span->key].stack;
 
 		totals.sampled += elapsed;
-		if (call_tree_stack_kind(&profile->tree, stack) == STACK_TRUNCATED)
+		if (profile_node(profile, stack).truncated)
 			amount_add(&totals.truncated, (struct amount){ 1, elapsed });
 	}
 	return spots_of(profile, measure, profile_whole_run(profile), totals);

@@ -3,231 +3,151 @@
 #include "profile/records.h"
 
 /* Those further up are shared by so many stacks that they are in the cache as a rule. */
-#define FETCHED_ANCESTORS 12
+#define FETCHED_ANCESTORS 8
 
-uint32_t call_tree_descend(struct call_tree *tree, uint32_t node, const uint32_t *functions,
-			   size_t count)
+static inline void enter_step(struct call_tree *tree, uint32_t node, uint32_t function)
 {
-	struct call_node at = tree->nodes.items[node];
+	uint16_t *innermost = &tree->innermost.items[function];
 
-	for (size_t i = 0; i < count;) {
-		bool is_too_deep = at.depth == DEEPEST_STACK;
-		uint32_t function = is_too_deep ? TRUNCATED_FUNCTION : functions[i++];
-
-		if (is_too_deep)
-			at = tree->nodes.items[node = ROOT_NODE];
-		bool is_truncated =
-			node == ROOT_NODE ? function == TRUNCATED_FUNCTION : at.truncated;
-
-		at = (struct call_node){ node, function, at.function, at.depth + 1,
-					 .truncated = is_truncated };
-		node = tree_index_child(&tree->children, node, function);
-		if (node == tree->nodes.count)
-			vector_push(&tree->nodes, at);
-	}
-	return node;
+	vector_push(&tree->path, (struct path_step){ node, function, *innermost });
+	*innermost = tree->path.count - 1;
 }
 
-/* It climbs from the ends of all walks in step, so that the waits for memory overlap. */
-void call_tree_prefetch(const struct call_tree *tree, struct tree_walk *walks, size_t count)
+/* Leaves the steps of all nodes after this one. */
+static inline void leave_steps(struct call_tree *tree, uint32_t node)
 {
-	const struct call_node *nodes = tree->nodes.items;
+	const struct path_step *last = vector_last(&tree->path);
 
-	for (size_t i = 0; i < count; i++)
-		memory_prefetch(&nodes[walks[i].node]);
-	tree_index_walk(&tree->children, walks, count);
-	for (int step = 0; step < FETCHED_ANCESTORS; step++) {
-		for (size_t i = 0; i < count; i++) {
-			walks[i].node = nodes[walks[i].node].parent;
-			memory_prefetch(&nodes[walks[i].node]);
-		}
-	}
-}
-
-static inline void add_leaf(struct call_tree *tree, struct stack_leaf leaf)
-{
-	size_t byte = tree->leaves.count / STACK_KINDS_PER_BYTE;
-	unsigned int shift = tree->leaves.count % STACK_KINDS_PER_BYTE * STACK_KIND_BITS;
-	enum stack_kind kind = leaf.truncated ? STACK_TRUNCATED :
-			       leaf.unsampled ? STACK_UNSAMPLED :
-						STACK_WHOLE;
-
-	tree->kinds.count = byte + !!shift;
-	if (!shift)
-		vector_push(&tree->kinds, 0);
-	tree->kinds.items[byte] = (tree->kinds.items[byte] & ((1U << shift) - 1)) | kind << shift;
-	vector_push(&tree->leaves, leaf);
-}
-
-void call_tree_add_stack(struct call_tree *tree, uint32_t node, bool is_unsampled)
-{
-	const struct call_node *last = &tree->nodes.items[node];
-
-	add_leaf(tree, (struct stack_leaf){ node, last->function, last->truncated,
-					    is_unsampled && !last->truncated, last->caller });
-}
-
-static inline void enter_step(struct call_tree *tree)
-{
-	struct path_step *step = &tree->path.items[tree->path.count];
-
-	step->outer = tree->innermost.items[step->function];
-	tree->innermost.items[step->function] = tree->path.count++;
-}
-
-static inline void leave_steps(struct call_tree *tree, size_t depth)
-{
-	while (tree->path.count > depth) {
-		struct path_step step = tree->path.items[--tree->path.count];
-
-		tree->innermost.items[step.function] = step.outer;
-	}
+	for (; last->node > node; last--)
+		tree->innermost.items[last->function] = last->outer;
+	tree->path.count = last - tree->path.items + 1;
 }
 
 /* Only the steps that differ are redone. Most nodes are the child of the one before them. */
-static void lead_path_to(struct call_tree *tree, uint32_t node, size_t depth)
+static void lead_path_to(struct call_tree *tree, uint32_t id)
+{
+	const struct call *calls = tree->calls.items;
+
+	for (leave_steps(tree, id); vector_last(&tree->path)->node != id; leave_steps(tree, id)) {
+		struct call_node node = tree->nodes.items[id];
+
+		for (uint32_t call = node.call; call != NO_CALL; call = calls[call].outer)
+			vector_push(&tree->climb, (struct path_step){ id, calls[call].function });
+		id = node.parent;
+	}
+	while (tree->climb.count) {
+		struct path_step step = tree->climb.items[--tree->climb.count];
+
+		enter_step(tree, step.node, step.function);
+	}
+}
+
+/* Lengthens the path by a function of the next node, and returns its call. */
+static uint32_t enter_call(struct call_tree *tree, uint32_t outer, uint32_t function)
+{
+	const struct path_step *path = tree->path.items;
+	uint32_t caller = vector_last(&tree->path)->function;
+
+	vector_extend(&tree->innermost, (size_t)function + 1, 0);
+	uint32_t same = tree->innermost.items[function];
+	bool first_of_function = !same;
+
+	while (same && path[same - 1].function != caller)
+		same = path[same].outer;
+	uint32_t id = map64_intern(
+		&tree->call_ids, map64_pair(outer, function << 2 | first_of_function << 1 | !same),
+		tree->calls.count);
+
+	if (id == tree->calls.count) {
+		struct call around = tree->calls.items[outer];
+
+		vector_push(&tree->calls,
+			    (struct call){ function, outer, around.outermost ?: id,
+					   around.depth + 1, first_of_function, !same });
+	}
+	enter_step(tree, tree->nodes.count, function);
+	return id;
+}
+
+void call_tree_add(struct call_tree *tree, uint32_t parent, const uint32_t *functions, size_t count)
+{
+	struct call_node node = { parent, NO_CALL,
+				  parent == ROOT_NODE ? functions[0] == TRUNCATED_FUNCTION :
+							tree->nodes.items[parent].truncated };
+
+	lead_path_to(tree, parent);
+	if (tree->path.count - 1 + count > DEEPEST_STACK) {
+		leave_steps(tree, ROOT_NODE);
+		node = (struct call_node){ ROOT_NODE, enter_call(tree, NO_CALL, TRUNCATED_FUNCTION),
+					   true };
+	}
+	for (size_t i = 0; i < count; i++)
+		node.call = enter_call(tree, node.call, functions[i]);
+	vector_push(&tree->nodes, node);
+}
+
+void call_tree_add_copy(struct call_tree *tree, struct call_node node)
+{
+	node.unsampled = false;
+	vector_push(&tree->nodes, node);
+}
+
+/* It climbs from all of them in step, so that the waits for memory overlap. */
+void call_tree_prefetch(const struct call_tree *tree, uint32_t *parents, size_t count)
 {
 	const struct call_node *nodes = tree->nodes.items;
-	struct path_step *path = tree->path.items;
 
-	leave_steps(tree, depth + 1);
-	for (size_t at = depth; at >= tree->path.count || path[at].node != node; at--) {
-		leave_steps(tree, at);
-		path[at] = (struct path_step){ node, nodes[node].function };
-		node = nodes[node].parent;
+	for (int step = 0; step < FETCHED_ANCESTORS; step++) {
+		for (size_t i = 0; i < count; i++)
+			memory_prefetch(&nodes[parents[i]]);
+		for (size_t i = 0; i < count; i++)
+			parents[i] = nodes[parents[i]].parent;
 	}
-	while (tree->path.count <= depth)
-		enter_step(tree);
-}
-
-static void mark_node(struct call_tree *tree, uint32_t id)
-{
-	struct call_node *node = &tree->nodes.items[id];
-
-	vector_reserve(&tree->path, node->depth + 1U);
-	vector_extend(&tree->innermost, (size_t)node->function + 1, 0);
-	lead_path_to(tree, node->parent, node->depth - 1);
-	struct path_step *path = tree->path.items;
-	uint32_t outer = tree->innermost.items[node->function];
-
-	node->first_of_function = !outer;
-	while (outer && path[outer - 1].function != node->caller)
-		outer = path[outer].outer;
-	node->first_of_call = !outer;
-	path[node->depth] = (struct path_step){ id, node->function };
-	enter_step(tree);
-}
-
-void call_tree_mark_recursion(struct call_tree *tree)
-{
-	for (; tree->marked < tree->nodes.count; tree->marked++)
-		mark_node(tree, tree->marked);
 }
 
 void call_tree_forget_stacks(struct call_tree *tree, size_t first)
 {
-	if (first >= tree->leaves.count)
+	if (first >= tree->nodes.count)
 		return;
-	tree->redone_stacks += tree->leaves.count - first;
-	tree->leaves.count = first;
-	if (tree->redone_stacks > first)
-		call_tree_reset(tree);
+	tree->nodes.count = first;
+	leave_steps(tree, first - 1);
 }
 
-/* The leaves still have their old nodes. */
-static void copy_leaves(struct call_tree *tree, const struct call_tree *old,
-			const id_vector *stacks)
+void call_tree_leave_path(struct call_tree *tree)
 {
-	const struct stack_leaf *leaves = old->leaves.items;
-
-	for (size_t stack = EMPTY_STACK + 1; stack < stacks->count; stack++) {
-		memory_prefetch(
-			&leaves[stacks->items[MIN(stack + 2 * LOOK_AHEAD, stacks->count - 1)]]);
-		add_leaf(tree, leaves[stacks->items[stack]]);
-	}
+	leave_steps(tree, ROOT_NODE);
 }
 
-/* By old node: 1 if it is above one of the tree's leaves, or is one. The caller frees it. */
-static uint32_t *mark_nodes(const struct call_tree *tree, const struct call_tree *old)
+struct call_tree call_tree_with_calls_of(const struct call_tree *other)
 {
-	uint32_t *marks = memory_new_array(uint32_t, old->nodes.count);
+	struct call_tree tree = { .call_ids = map64_copy(&other->call_ids) };
 
-	vector_for_each(leaf, &tree->leaves)
-		marks[leaf->node] = 1;
-	for (size_t id = old->nodes.count; id-- > ROOT_NODE + 1;)
-		if (marks[id])
-			marks[old->nodes.items[id].parent] = 1;
-	marks[ROOT_NODE] = ROOT_NODE;
-	return marks;
-}
-
-static void index_children(struct call_tree *tree)
-{
-	const struct call_node *nodes = tree->nodes.items;
-
-	for (size_t id = ROOT_NODE + 1; id < tree->nodes.count; id++) {
-		size_t near = MIN(id + LOOK_AHEAD, tree->nodes.count - 1);
-
-		if (nodes[near].parent + 1 != near)
-			tree_index_prefetch(&tree->children, nodes[near].parent,
-					    nodes[near].function);
-		tree_index_child(&tree->children, nodes[id].parent, nodes[id].function);
-	}
-}
-
-void call_tree_reserve_like(struct call_tree *tree, const struct call_tree *other)
-{
-	vector_reserve(&tree->nodes, other->nodes.count);
-	vector_reserve(&tree->leaves, other->leaves.count);
-	tree_index_reserve_like(&tree->children, &other->children);
-}
-
-struct call_tree call_tree_of_stacks(const struct call_tree *old, const id_vector *stacks)
-{
-	struct call_tree tree = { 0 };
-
-	call_tree_reset(&tree);
-	call_tree_reserve_like(&tree, old);
-	copy_leaves(&tree, old, stacks);
-	AUTO_FREE uint32_t *ids = mark_nodes(&tree, old);
-
-	for (size_t id = ROOT_NODE + 1; id < old->nodes.count; id++) {
-		if (!ids[id])
-			continue;
-		ids[id] = tree.nodes.count;
-		vector_push(&tree.nodes, old->nodes.items[id]);
-		vector_last(&tree.nodes)->parent = ids[old->nodes.items[id].parent];
-	}
-	tree.marked = tree.nodes.count;
-	vector_extend(&tree.innermost, old->innermost.count, 0);
-	vector_for_each(leaf, &tree.leaves)
-		leaf->node = ids[leaf->node];
-	index_children(&tree);
+	vector_append(&tree.calls, other->calls.items, other->calls.count);
+	vector_append(&tree.path, other->path.items, 1);
+	vector_extend(&tree.innermost, other->innermost.count, 0);
 	return tree;
 }
 
 size_t call_tree_size(const struct call_tree *tree)
 {
 	return tree->nodes.count * sizeof(struct call_node) +
-	       tree->leaves.count * sizeof(struct stack_leaf) + tree_index_size(&tree->children);
+	       tree->calls.count * sizeof(struct call) + map64_size(&tree->call_ids);
 }
 
 void call_tree_reset(struct call_tree *tree)
 {
 	call_tree_free(tree);
-	tree->redone_stacks = 0;
-	tree->marked = ROOT_NODE + 1;
-	vector_push(&tree->nodes, (struct call_node){ .function = NO_ID, .caller = NO_ID });
+	vector_push(&tree->nodes, (struct call_node){ ROOT_NODE, NO_CALL });
+	vector_push(&tree->calls, (struct call){ .function = NO_ID });
 	vector_push(&tree->path, (struct path_step){ ROOT_NODE, NO_ID });
-	call_tree_add_stack(tree, ROOT_NODE, false);
 }
 
 void call_tree_free(struct call_tree *tree)
 {
 	vector_free(&tree->nodes);
-	tree_index_free(&tree->children);
-	vector_free(&tree->leaves);
-	vector_free(&tree->kinds);
+	vector_free(&tree->calls);
+	map64_free(&tree->call_ids);
 	vector_free(&tree->path);
+	vector_free(&tree->climb);
 	vector_free(&tree->innermost);
 }

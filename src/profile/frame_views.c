@@ -7,8 +7,7 @@
 #define STACKS_AT_A_TIME 4096
 #define STACKS_FOR_A_KEY (4 * STACKS_AT_A_TIME)
 
-/* Between coarsenings, spare trees may take this part of the history, which a draft has then. */
-#define SPARE_PART_OF_HISTORY 6
+#define SPARE_PART_OF_HISTORY 16
 
 struct frame_view frame_view_shown(const struct profile *profile)
 {
@@ -50,22 +49,17 @@ static bool grow(struct profile *profile, struct frame_view view, size_t most_st
 	enter(profile, view);
 	bool is_whole = tree_growth_advance(profile, most_stacks);
 
-	/* It will be about as large as the one that is shown. No key should wait for the room. */
-	if (!is_whole && most_stacks != STACKS_FOR_A_KEY)
-		call_tree_reserve_like(&profile->tree, spare_for(profile, shown));
 	enter(profile, shown);
 	return is_whole;
 }
 
-/* Where stacks are forgotten, each coarsening would come before spare trees were of use. */
 static bool has_room_for_spares(const struct profile *profile)
 {
 	size_t spares = (1U << (profile_has_inlined_calls(profile) + profile->can_hide_frames)) - 1;
 
 	return profile->finished || !profile->history_budget ||
-	       (!profile->forgotten_stacks &&
-		spares * call_tree_size(&profile->tree) <=
-			profile->history_budget / SPARE_PART_OF_HISTORY);
+	       spares * call_tree_size(&profile->tree) <=
+		       profile->history_budget / SPARE_PART_OF_HISTORY;
 }
 
 void frame_views_drop_spares(struct profile *profile)

@@ -1,6 +1,6 @@
 /*
- * Which frames the tables show. Each view has a call tree of its own, and changing the view
- * renumbers the nodes. The trees of other views are grown a little at a time, so that no key waits.
+ * Which frames the tables show. Each view has a call tree of its own. The trees of other views are
+ * grown a little at a time, so that no key waits.
  */
 #pragma once
 

@@ -56,15 +56,16 @@ static bool walk_on(const struct profile *profile, struct allocator_walk *walk, 
 	return false;
 }
 
-uint32_t frames_node_outside_allocator(const struct profile *profile, uint32_t node)
+struct call_node frames_node_outside_allocator(const struct profile *profile, struct call_node node)
 {
-	const struct call_node *nodes = profile->tree.nodes.items;
+	const struct call_tree *tree = &profile->tree;
 	struct allocator_walk walk = { 0 };
 
-	for (uint32_t at = node; at != ROOT_NODE && walk_on(profile, &walk, nodes[at].function);)
-		at = nodes[at].parent;
+	call_tree_for_each_outwards(at, tree, node)
+		if (!walk_on(profile, &walk, call_tree_function(tree, at)))
+			break;
 	for (; walk.hidden; walk.hidden--)
-		node = nodes[node].parent;
+		node = call_tree_caller(tree, node);
 	return node;
 }
 
@@ -121,6 +122,20 @@ static void prefetch_own_parent(const struct profile *profile, const struct stac
 		memory_prefetch(&profile->own_stacks.items[at]);
 }
 
+/* One that was forgotten gets its old id back. */
+static void add_stack(struct profile *profile, const struct stack_record *record)
+{
+	struct stack stack = { profile_own_stack(profile, record->parent), record->frame,
+			       record->is_dispatch, record->allocates };
+	uint32_t id = stack.parent < profile->indexed_stacks ?
+			      stack_index_find(&profile->stack_index, &profile->stacks, stack) :
+			      NO_ID;
+
+	vector_push(&profile->own_stacks, MIN(id, profile->stacks.count));
+	if (id == NO_ID)
+		vector_push(&profile->stacks, stack);
+}
+
 void frames_apply(struct profile *profile, const struct batch *batch)
 {
 	size_t first_changed = profile->stacks.count;
@@ -151,10 +166,7 @@ void frames_apply(struct profile *profile, const struct batch *batch)
 			profile, stack + MIN(2 * LOOK_AHEAD, vector_last(&batch->stacks) - stack));
 		has_allocations |= stack->allocates;
 		profile->can_hide_frames |= stack->is_dispatch || stack->allocates;
-		vector_push(&profile->own_stacks, profile->stacks.count);
-		vector_push(&profile->stacks,
-			    (struct stack){ profile_own_stack(profile, stack->parent), stack->frame,
-					    stack->is_dispatch, stack->allocates });
+		add_stack(profile, stack);
 	}
 	while (has_allocations && profile->allocator_roles.count < profile->functions.count)
 		vector_push(&profile->allocator_roles,

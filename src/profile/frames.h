@@ -1,6 +1,6 @@
 /*
  * From frames to functions. Where the compiler inlined calls, one frame stands for a chain of
- * functions. The call tree, and so every table, has a node for each of them unless they are folded.
+ * functions. The call tree, and so every table, has each of them unless they are folded.
  */
 #pragma once
 

@@ -73,9 +73,12 @@ const struct thread_record *profile_thread(const struct profile *profile, uint32
 	return &profile->threads.items[id];
 }
 
-const struct context_record *profile_context(const struct profile *profile, uint32_t id)
+struct context_record profile_context(const struct profile *profile, uint32_t id)
 {
-	return &profile->contexts.items[id];
+	struct context context = profile->contexts.items[id];
+
+	return context.has_more ? profile->full_contexts.items[context.cpu] :
+				  (struct context_record){ context.thread, context.cpu };
 }
 
 const struct object_record *profile_object(const struct profile *profile, uint32_t id)
@@ -153,19 +156,19 @@ uint32_t profile_track_id(const struct profile *profile, const struct track *tra
 	return track - profile->tracks.items;
 }
 
-const struct call_node *profile_call_nodes(const struct profile *profile)
+const struct call_tree *profile_tree(const struct profile *profile)
 {
-	return profile->tree.nodes.items;
+	return &profile->tree;
 }
 
-const struct call_node *profile_node(const struct profile *profile, uint32_t stack)
+struct call_node profile_node(const struct profile *profile, uint32_t stack)
 {
-	return &profile->tree.nodes.items[profile->tree.leaves.items[stack].node];
+	return profile->tree.nodes.items[stack];
 }
 
 bool profile_stack_is_unsampled(const struct profile *profile, uint32_t stack)
 {
-	return profile->tree.leaves.items[stack].unsampled;
+	return profile->tree.nodes.items[stack].unsampled;
 }
 
 const char *profile_function_name(const struct profile *profile, uint32_t function)

@@ -50,7 +50,7 @@ void profile_delete(struct profile *profile);
 
 /*
  * Adds the batch. One with a value out of range is refused whole. Any batch may renumber the stacks
- * and the nodes of the call tree, so selections must be made again after it. It waits for a
+ * and change the call tree, so selections must be made again after it. It waits for a
  * coarsening that is under way.
  */
 struct error *profile_apply(struct profile *profile, const struct batch *batch);
@@ -103,7 +103,7 @@ const struct frame_record *profile_frame(const struct profile *profile, uint32_t
 const struct stack *profile_stack(const struct profile *profile, uint32_t id);
 const struct process_record *profile_process(const struct profile *profile, uint32_t id);
 const struct thread_record *profile_thread(const struct profile *profile, uint32_t id);
-const struct context_record *profile_context(const struct profile *profile, uint32_t id);
+struct context_record profile_context(const struct profile *profile, uint32_t id);
 const struct object_record *profile_object(const struct profile *profile, uint32_t id);
 const struct waker_record *profile_waker(const struct profile *profile, uint32_t id);
 
@@ -132,9 +132,9 @@ const struct state_record *profile_state(const struct profile *profile, uint32_t
 
 uint32_t profile_track_id(const struct profile *profile, const struct track *track);
 
-/* The nodes of the call tree, by id, and the node in which a stack ends. */
-const struct call_node *profile_call_nodes(const struct profile *profile);
-const struct call_node *profile_node(const struct profile *profile, uint32_t stack);
+/* The call tree of the view that is shown, and a stack's node in it. */
+const struct call_tree *profile_tree(const struct profile *profile);
+struct call_node profile_node(const struct profile *profile, uint32_t stack);
 
 /* Whether the stack stands for time that no sample saw. Its records are not samples. */
 bool profile_stack_is_unsampled(const struct profile *profile, uint32_t stack);

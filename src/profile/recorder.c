@@ -1,10 +1,12 @@
 #include "profile/recorder.h"
 
 #include "base/file.h"
+#include "profile/history/budget.h"
 
 #define FULL_STRINGS 3000
 #define FULL_RECORDS 100000
 #define MOST_PENDING_FRAMES 8192
+#define CPUS_IN_ROW 8
 
 /* Interns the record, and adds it to the batch's vector of the same name if it is new. */
 #define DEFINE(recorder, kind, record)                                                     \
@@ -47,7 +49,9 @@ void recorder_free(struct recorder *recorder)
 	map64_free(&recorder->line_frames);
 	map64_free(&recorder->name_rows);
 	map64_free(&recorder->inlining_rows);
-	array_for_each(contexts, recorder->contexts)
+	map64_free(&recorder->context_rows);
+	vector_free(&recorder->plain_contexts);
+	array_for_each(contexts, recorder->task_contexts)
 		map64_free(contexts);
 	map64_free(&recorder->causes);
 	map64_free(&recorder->wait_contexts);
@@ -70,17 +74,76 @@ static uint32_t finish_walk(struct recorder *recorder, struct tree_walk walk)
 	return stack;
 }
 
+static inline uint64_t row_key(struct context_record where)
+{
+	return map64_pair(where.thread, where.cpu / CPUS_IN_ROW);
+}
+
+/* Where in `plain_contexts` its id is, or will be. */
+static inline size_t place_of_context(struct recorder *recorder, struct context_record where)
+{
+	size_t row =
+		map64_intern(&recorder->context_rows, row_key(where), recorder->context_rows.count);
+
+	vector_extend(&recorder->plain_contexts, (row + 1) * CPUS_IN_ROW, 0xff);
+	return row * CPUS_IN_ROW + where.cpu % CPUS_IN_ROW;
+}
+
+static uint32_t define_context(struct recorder *recorder, struct map64 *index, uint64_t key,
+			       struct context_record context)
+{
+	uint32_t id = map64_intern(index, key, recorder->context_count);
+
+	if (id == recorder->context_count) {
+		recorder->context_count++;
+		vector_push(&recorder->batch.contexts, context);
+	}
+	return id;
+}
+
+static uint32_t context_at(struct recorder *recorder, size_t place, struct context_record context)
+{
+	struct context_record plain = { context.thread, context.cpu };
+	uint32_t id = recorder->plain_contexts.items[place];
+
+	if (id == NO_ID) {
+		id = recorder->plain_contexts.items[place] = recorder->context_count++;
+		vector_push(&recorder->batch.contexts, plain);
+	}
+	if (context.task_state != TASK_OUTSIDE) {
+		plain.task_state = context.task_state;
+		plain.task = context.task;
+		id = define_context(recorder, &recorder->task_contexts[context.task_state],
+				    map64_pair(id, context.task), plain);
+	}
+	if (context.object == NO_OBJECT && context.call == EMPTY_STRING)
+		return id;
+	uint32_t cause = map64_intern(&recorder->causes, map64_pair(context.object, context.call),
+				      recorder->causes.count);
+
+	return define_context(recorder, &recorder->wait_contexts, map64_pair(id, cause), context);
+}
+
+uint32_t recorder_context(struct recorder *recorder, struct context_record context)
+{
+	return context_at(recorder, place_of_context(recorder, context), context);
+}
+
+/* In several loops, so that the waits for memory overlap. */
 static void look_up_pending(struct recorder *recorder)
 {
 	const struct pending_sample *pending = recorder->pending.items;
 	const uint32_t *frames = recorder->pending_frames.items;
 	struct tree_walk walks[TREE_WALKS_AT_ONCE];
-	size_t count = recorder->pending.count;
+	size_t count = recorder->pending.count, places[TREE_WALKS_AT_ONCE];
 
 	for (size_t i = 0; i < count; frames += pending[i++].frame_count) {
 		walks[i] = (struct tree_walk){ 0, frames, frames + pending[i].frame_count };
-		map64_prefetch(&recorder->contexts[TASK_OUTSIDE],
-			       map64_pair(pending[i].where.thread, pending[i].where.cpu));
+		map64_prefetch(&recorder->context_rows, row_key(pending[i].where));
+	}
+	for (size_t i = 0; i < count; i++) {
+		places[i] = place_of_context(recorder, pending[i].where);
+		memory_prefetch(&recorder->plain_contexts.items[places[i]]);
 	}
 	tree_index_walk(&recorder->stacks, walks, count);
 	for (size_t i = 0; i < count; i++) {
@@ -88,7 +151,7 @@ static void look_up_pending(struct recorder *recorder)
 
 		sample->stack = finish_walk(recorder, walks[i]);
 		if (sample->context == NO_ID)
-			sample->context = recorder_context(recorder, pending[i].where);
+			sample->context = context_at(recorder, places[i], pending[i].where);
 	}
 	recorder->pending.count = recorder->pending_frames.count = 0;
 }
@@ -209,44 +272,22 @@ void recorder_sample_at(struct recorder *recorder, struct sample_record sample,
 	add_pending(recorder, sample, where, frames);
 }
 
+bool recorder_has_too_many_stacks(const struct recorder *recorder, size_t history, bool is_watched)
+{
+	size_t size = tree_index_size(&recorder->stacks);
+
+	if (!is_watched)
+		return size > budget_for_unwatched_stacks(history);
+	return size + tree_index_next(&recorder->stacks) * (BYTES_PER_STACK + BYTES_PER_OWN_STACK) >
+	       budget_for_own_stacks(history, recorder->forgotten_stacks);
+}
+
 void recorder_forget_stacks(struct recorder *recorder)
 {
 	look_up_pending(recorder);
 	recorder->forgotten_stacks += tree_index_next(&recorder->stacks) - 1;
 	recorder->batch.forgets_stacks = true;
-	tree_index_clear(&recorder->stacks);
-}
-
-static uint32_t define_context(struct recorder *recorder, struct map64 *index, uint64_t key,
-			       struct context_record context)
-{
-	uint32_t id = map64_intern(index, key, recorder->context_count);
-
-	if (id == recorder->context_count) {
-		recorder->context_count++;
-		vector_push(&recorder->batch.contexts, context);
-	}
-	return id;
-}
-
-uint32_t recorder_context(struct recorder *recorder, struct context_record context)
-{
-	struct context_record plain = { context.thread, context.cpu };
-	uint32_t id = define_context(recorder, &recorder->contexts[TASK_OUTSIDE],
-				     map64_pair(context.thread, context.cpu), plain);
-
-	if (context.task_state != TASK_OUTSIDE) {
-		plain.task_state = context.task_state;
-		plain.task = context.task;
-		id = define_context(recorder, &recorder->contexts[context.task_state],
-				    map64_pair(id, context.task), plain);
-	}
-	if (context.object == NO_OBJECT && context.call == EMPTY_STRING)
-		return id;
-	uint32_t cause = map64_intern(&recorder->causes, map64_pair(context.object, context.call),
-				      recorder->causes.count);
-
-	return define_context(recorder, &recorder->wait_contexts, map64_pair(id, cause), context);
+	tree_index_free(&recorder->stacks);
 }
 
 uint32_t recorder_object(struct recorder *recorder, enum object_kind kind, const char *name)

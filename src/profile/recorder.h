@@ -32,8 +32,10 @@ struct recorder {
 	struct batch batch;
 	uint32_t epoch; /* never 0; changes when all ids become void, as at a rotation */
 	struct intern_pool strings, binaries, functions, inlines, measures, series, objects, wakers;
-	/* By thread and CPU; for a native task, by that context and the task. */
-	struct map64 contexts[TASK_STATE_COUNT];
+	/* The ids of plain contexts, by thread and CPU. A row has those of a few adjacent CPUs. */
+	struct map64 context_rows;
+	id_vector plain_contexts;
+	struct map64 task_contexts[TASK_STATE_COUNT]; /* by the plain context and the task */
 	struct map64 causes;	    /* numbers each pair of an object and a call */
 	struct map64 wait_contexts; /* by the context without them, and that number */
 	struct tree_index stacks;
@@ -81,11 +83,7 @@ bool recorder_is_full(const struct recorder *recorder);
  * Whether they would take too much of a history of that many bytes. Where the batches are watched,
  * a profile cannot free these stacks either, and there each takes far more room.
  */
-static inline bool recorder_has_too_many_stacks(const struct recorder *recorder, size_t history,
-						bool is_watched)
-{
-	return tree_index_next(&recorder->stacks) > history / (is_watched ? 512 : 48);
-}
+bool recorder_has_too_many_stacks(const struct recorder *recorder, size_t history, bool is_watched);
 
 /* Voids the ids of all stacks. Take the batch next: stacks that come again are defined again. */
 void recorder_forget_stacks(struct recorder *recorder);

@@ -69,11 +69,13 @@ void profile_free(struct profile *profile)
 	vector_free(&profile->processes);
 	vector_free(&profile->threads);
 	vector_free(&profile->contexts);
+	vector_free(&profile->full_contexts);
 	vector_free(&profile->objects);
 	vector_free(&profile->wakers);
 	wait_log_free(&profile->waits);
 	vector_free(&profile->own_stacks);
 	vector_free(&profile->stack_depths);
+	map64_free(&profile->stack_index);
 	vector_free(&profile->own_contexts);
 	map64_free(&profile->coarse_contexts);
 	vector_free(&profile->measures);
@@ -145,6 +147,19 @@ static void apply_code(struct profile *profile, const struct batch *batch)
 	frames_apply(profile, batch);
 }
 
+void profile_add_context(struct profile *profile, struct context_record record)
+{
+	struct context context = { record.thread, (int32_t)record.cpu };
+
+	if (memcmp(&record, &(struct context_record){ context.thread, context.cpu },
+		   sizeof(record)) != 0) {
+		context = (struct context){ record.thread, (int32_t)profile->full_contexts.count,
+					    true };
+		vector_push(&profile->full_contexts, record);
+	}
+	vector_push(&profile->contexts, context);
+}
+
 static void apply_measuring(struct measure *measure, const struct measuring_record *change)
 {
 	struct interval *last = measure->spans.count ? vector_last(&measure->spans) : NULL;
@@ -184,13 +199,13 @@ static struct sample_key *find_keys(struct profile *profile, const struct batch 
 }
 
 static void apply_sample(struct measure *measure, const struct sample_record *sample,
-			 struct sample_key what, enum stack_kind kind)
+			 struct sample_key what, struct call_node node)
 {
 	uint64_t weight = sample->weight;
 
 	if (measure->record.heap == HEAP_LIVE)
 		return;
-	if (kind == STACK_UNSAMPLED) {
+	if (node.unsampled) {
 		measure->totals.unsampled += weight;
 		sample_log_add_unsampled(&measure->log,
 					 MAX(sample->time, coarse_time_end(&measure->log.coarse)),
@@ -198,7 +213,7 @@ static void apply_sample(struct measure *measure, const struct sample_record *sa
 		return;
 	}
 	measure->totals.sampled += weight;
-	if (kind == STACK_TRUNCATED)
+	if (node.truncated)
 		amount_add(&measure->totals.truncated, (struct amount){ 1, weight });
 	measure_add_sample(measure, sample->time, what, weight);
 }
@@ -227,7 +242,7 @@ static void apply_samples(struct profile *profile, const struct batch *batch)
 		struct sample_key what = profile_own_key(profile, opening->context, opening->stack);
 
 		span_index_open(&measure->index, &measure->log, opening->time, what);
-		wait_log_see(&profile->waits, profile_context(profile, what.context)->thread,
+		wait_log_see(&profile->waits, profile_context(profile, what.context).thread,
 			     (struct interval){ opening->time, opening->time + 1 });
 	}
 	AUTO_FREE struct sample_key *keys = find_keys(profile, batch);
@@ -239,7 +254,7 @@ static void apply_samples(struct profile *profile, const struct batch *batch)
 
 		if (at + LOOK_AHEAD < batch->samples.count) {
 			sample_log_prefetch(&measure->log, keys[at + LOOK_AHEAD]);
-			call_tree_prefetch_kind(&profile->tree, keys[at + LOOK_AHEAD].stack);
+			memory_prefetch(&profile->tree.nodes.items[keys[at + LOOK_AHEAD].stack]);
 		}
 		profile->end_time = MAX(profile->end_time, sample->time + 1);
 		if (measure->record.is_span) {
@@ -250,12 +265,12 @@ static void apply_samples(struct profile *profile, const struct batch *batch)
 				    has_record ? &batch->waits.items[waits++] : NULL);
 			continue;
 		}
-		enum stack_kind kind = call_tree_stack_kind(&profile->tree, keys[at].stack);
+		struct call_node node = profile->tree.nodes.items[keys[at].stack];
 
-		apply_sample(measure, sample, keys[at], kind);
-		if (profile->has_spans && kind != STACK_UNSAMPLED)
+		apply_sample(measure, sample, keys[at], node);
+		if (profile->has_spans && !node.unsampled)
 			wait_log_see(&profile->waits,
-				     profile_context(profile, keys[at].context)->thread,
+				     profile_context(profile, keys[at].context).thread,
 				     (struct interval){ sample->time, sample->time + 1 });
 	}
 	wait_log_settle(&profile->waits, !batch->last);
@@ -272,17 +287,17 @@ static void apply_sums(struct profile *profile, const struct batch *batch)
 		struct measure *measure = &profile->measures.items[sum->measure];
 		struct sample_log *log = &measure->log;
 		struct sample_key what = profile_own_key(profile, sum->context, sum->stack);
-		enum stack_kind kind = call_tree_stack_kind(&profile->tree, what.stack);
-		struct amount amount = { kind == STACK_UNSAMPLED ? 0 : sum->count, sum->weight };
+		struct call_node node = profile_node(profile, what.stack);
+		struct amount amount = { node.unsampled ? 0 : sum->count, sum->weight };
 
 		if (!measure->record.lacks_times || measure->record.is_span ||
 		    measure->record.heap || log->samples.count != log->coarse.amounts.count)
 			continue;
 		if (!log->coarse.borders.count)
 			vector_push(&log->coarse.borders, MAX(batch->end_time, 1));
-		*(kind == STACK_UNSAMPLED ? &measure->totals.unsampled :
-					    &measure->totals.sampled) += sum->weight;
-		if (kind == STACK_TRUNCATED)
+		*(node.unsampled ? &measure->totals.unsampled : &measure->totals.sampled) +=
+			sum->weight;
+		if (node.truncated)
 			amount_add(&measure->totals.truncated, amount);
 		sample_log_add_sum(log, 0, sample_log_key(log, what), amount);
 	}
@@ -387,14 +402,16 @@ struct error *profile_apply(struct profile *profile, const struct batch *batch)
 	APPEND_ALL(profile, batch, wakers);
 	vector_for_each(context, &batch->contexts) {
 		vector_push(&profile->own_contexts, profile->contexts.count);
-		vector_push(&profile->contexts, *context);
+		profile_add_context(profile, *context);
 	}
 	apply_samples(profile, batch);
 	apply_sums(profile, batch);
 	heap_apply(profile, batch);
 	if (batch->forgets_stacks) {
 		profile->forgotten_stacks = profile->counts.forgotten_stacks;
-		profile->own_stacks.count = profile->stack_depths.count = 0;
+		profile->loose_stacks += profile->own_stacks.count;
+		vector_free(&profile->own_stacks);
+		vector_free(&profile->stack_depths);
 	}
 	APPEND_ALL(profile, batch, states);
 	apply_tracks(profile, batch);

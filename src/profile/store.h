@@ -9,6 +9,7 @@
 #include "profile/profile.h"
 #include "profile/schema.h"
 #include "profile/span_index.h"
+#include "profile/stack_index.h"
 #include "profile/waits/log.h"
 
 struct measure {
@@ -38,6 +39,15 @@ struct frame_name {
 	uint32_t first_stack; /* no earlier stack has the frame */
 };
 
+/* A context_record in a third of the room. A large machine has one for each thread and CPU. */
+struct context {
+	uint32_t thread;
+	/* Signed, for CPU_NOT_RECORDED. If it has more than these two, its place in
+	 * `full_contexts`. */
+	int32_t cpu : 31;
+	uint32_t has_more : 1;
+};
+
 typedef VECTOR(uint64_t) node_totals;
 
 /* With and without inlined calls, and with and without dispatch. */
@@ -59,10 +69,11 @@ struct profile {
 	VECTOR(struct frame_name) names; /* by frame */
 	VECTOR(struct inline_record) inlines;
 	struct duplicate_names duplicate_names;
-	VECTOR(struct stack) stacks;
+	stack_vector stacks;
 	VECTOR(struct process_record) processes;
 	VECTOR(struct thread_record) threads;
-	VECTOR(struct context_record) contexts;
+	VECTOR(struct context) contexts;
+	VECTOR(struct context_record) full_contexts;
 	VECTOR(struct object_record) objects;
 	VECTOR(struct waker_record) wakers;
 	VECTOR(struct measure) measures;
@@ -74,7 +85,7 @@ struct profile {
 	struct call_tree tree;
 	struct call_tree spare_trees[TREE_VIEWS]; /* for other views; they may lack stacks */
 	struct mask_cache *masks;		  /* queries change it, so it is apart */
-	node_totals *lent_totals;		  /* likewise; see call_graph_make_brief() */
+	node_totals *lent_totals;		  /* likewise; call_graph.c leaves them zeroed */
 	bool counts_unsampled;			  /* it defines the function [unsampled] */
 	bool can_hide_frames;			  /* some stack is of dispatch, or allocates */
 	struct frame_view view, wanted_view;
@@ -85,12 +96,16 @@ struct profile {
 	VECTOR(struct heap_gap_record) heap_gaps;
 	VECTOR(uint8_t) allocator_roles; /* by function, once there is a stack that allocates */
 
-	/* Coarsening renumbers stacks and adds contexts; these lead from a batch's ids to ours. */
+	/* Coarsening adds stacks and contexts, and renumbers; these lead from a batch's ids to
+	 * ours. */
 	bool is_renumbered;   /* until then the ids are the same, which saves reading these */
 	bool is_coarsening;   /* a draft is being made, or is not in place yet */
 	id_vector own_stacks; /* of those that have not been forgotten */
 	VECTOR(uint16_t) stack_depths; /* of the same */
 	uint64_t forgotten_stacks;
+	struct map64 stack_index; /* for batches and drafts alone */
+	size_t indexed_stacks;	  /* it has all before this one, and those that drafts have added */
+	size_t loose_stacks;	  /* were forgotten or added since the last sweep */
 	id_vector own_contexts;
 	struct map64 coarse_contexts; /* by thread, object and system call; for drafts alone */
 	uint64_t coarse_until;
@@ -121,6 +136,8 @@ static inline struct sample_key profile_own_key(const struct profile *profile, u
 							     context,
 				    profile_own_stack(profile, stack) };
 }
+
+void profile_add_context(struct profile *profile, struct context_record context);
 
 /* Whether that entry of its log is one span, and not a sample or a sum of coarse time. */
 static inline bool measure_is_span_at(const struct measure *measure, size_t position)
@@ -155,7 +172,8 @@ void frame_views_drop_spares(struct profile *profile);
 bool tree_growth_advance(struct profile *profile, size_t most_stacks);
 
 /* In frames.c. The node of an allocation's stack, without the allocator's own functions. */
-uint32_t frames_node_outside_allocator(const struct profile *profile, uint32_t node);
+struct call_node frames_node_outside_allocator(const struct profile *profile,
+					       struct call_node node);
 
 /* In frames.c. Takes a batch's frames, names and stacks, and extends the call tree. */
 void frames_apply(struct profile *profile, const struct batch *batch);

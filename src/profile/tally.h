@@ -23,7 +23,9 @@ struct tally_entry {
 		float trend[TREND_PARTS];
 		double squares; /* of the samples' weights */
 	};
-	struct stack_leaf leaf; /* a selection fills this in */
+	/* A selection fills these in: the stack's node, and the function that was executing. */
+	struct call_node node;
+	uint32_t function;
 };
 
 typedef VECTOR(struct tally_entry) tally_entries;

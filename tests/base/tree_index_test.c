@@ -67,7 +67,7 @@ Test(tree_index, agrees_with_a_table_of_children_also_after_it_was_cleared)
 			check_walks(&index, &plain, &seed);
 			add_path(&index, &plain, &seed);
 		}
-		tree_index_clear(&index);
+		tree_index_free(&index);
 	}
 	tree_index_free(&index);
 }

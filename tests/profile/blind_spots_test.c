@@ -163,7 +163,7 @@ static void check_interval(struct interval interval, uint64_t uneven_from)
 	cr_assert_eq(selection.all.weight, expected.sampled + expected.unsampled);
 	cr_assert_arr_eq(&selection.totals, &expected, sizeof(expected));
 	vector_for_each(sum, &selection.by_function)
-		if (sum->leaf.unsampled && !selection.is_coarse)
+		if (sum->node.unsampled && !selection.is_coarse)
 			cr_assert_float_eq(sum->trend[0], (double)first_part,
 					   1e-5 * (double)first_part);
 }

@@ -71,9 +71,10 @@ Test(recording, gives_back_every_sample)
 
 		cr_assert_eq(log->samples.items[n].time, n / SAMPLES_PER_CHUNK * NS_PER_SECOND + i);
 		cr_assert_eq(sample_log_weight(log, n), UINT64_MAX - i);
-		cr_assert_str_eq(
-			profile_function_name(profile, profile_node(profile, stack)->function),
-			i % 2 ? "odd" : "even?");
+		cr_assert_str_eq(profile_function_name(
+					 profile, call_tree_function(profile_tree(profile),
+								     profile_node(profile, stack))),
+				 i % 2 ? "odd" : "even?");
 	}
 }
 

@@ -51,13 +51,13 @@ static void inline_into(const char *frame, const char *name)
 /* From the leaf of the newest stack to its root. */
 static const char *last_stack(void)
 {
-	const struct call_node *nodes = made.profile.tree.nodes.items;
+	const struct call_tree *tree = profile_tree(&made.profile);
 	char *text = NULL;
 
-	for (const struct call_node *node =
-		     profile_node(&made.profile, made.profile.stacks.count - 1);
-	     node != nodes; node = &nodes[node->parent])
-		text_append(&text, "%s ", profile_function_name(&made.profile, node->function));
+	call_tree_for_each_outwards(node, tree,
+				    profile_node(&made.profile, made.profile.stacks.count - 1))
+		text_append(&text, "%s ",
+			    profile_function_name(&made.profile, call_tree_function(tree, node)));
 	return scratch_keep(text);
 }
 
@@ -100,7 +100,7 @@ Test(frames, of_a_finished_run_are_folded_ahead_and_again_after_a_late_name)
 	const struct call_node *prepared = made.profile.spare_trees[2].nodes.items;
 
 	frame_view_set(&made.profile, (struct frame_view){ .folds_inlines = true });
-	cr_assert_eq(profile_call_nodes(&made.profile), prepared);
+	cr_assert_eq(profile_tree(&made.profile)->nodes.items, prepared);
 	cr_assert_str_eq(last_stack(), "leaf main ");
 	frame_view_set(&made.profile, (struct frame_view){ true, true });
 	cr_assert_str_eq(last_stack(), "leaf eval main ");

@@ -82,7 +82,7 @@ static void select_heap(struct selection *selection, enum heap_measure kind,
 static uint64_t self_of(const struct selection *selection, const char *name)
 {
 	vector_for_each(sum, &selection->by_function)
-		if (!strcmp(profile_function_name(&made.profile, sum->leaf.function), name))
+		if (!strcmp(profile_function_name(&made.profile, sum->function), name))
 			return sum->amount.weight;
 	return 0;
 }
@@ -248,7 +248,7 @@ Test(heap_measures, the_programs_function_leads_and_not_its_allocator)
 				      frames_shown_end(&made.profile, entry->what.stack).stack)
 				->frame;
 
-		cr_assert_eq(made.profile.names.items[frame].function, entry->leaf.function);
+		cr_assert_eq(made.profile.names.items[frame].function, entry->function);
 	}
 	selection_make(&selection, &made.profile, made.measure, profile_whole_run(&made.profile));
 	cr_assert_eq(self_of(&selection, "malloc"), 5, "CPU time in the allocator stays there");

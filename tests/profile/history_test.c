@@ -115,8 +115,7 @@ static struct sums sums_of(struct profile *profile, uint32_t measure, struct int
 	selection_make(&selection, profile, measure, *interval);
 	*interval = selection.interval;
 	selection_for_each(entry, &selection) {
-		const struct call_node *node = profile_node(profile, entry->what.stack);
-		bool hot = !strcmp(profile_function_name(profile, node->function), "hot");
+		bool hot = !strcmp(profile_function_name(profile, entry->function), "hot");
 
 		sums.samples += entry->amount.samples;
 		sums.of_thread[profile->contexts.items[entry->what.context].thread] +=
@@ -210,55 +209,51 @@ Test(history, is_coarsened_beside_queries_which_stay_exact_all_through)
 /* The functions from the stack's end to its root, by the stacks alone and by the call tree. */
 static void check_path(uint32_t id)
 {
-	const struct call_node *nodes = profile_call_nodes(&bounded);
-	const struct call_node *node = profile_node(&bounded, id);
+	const struct call_tree *tree = profile_tree(&bounded);
+	struct call_node node = profile_node(&bounded, id);
 
 	for (; id != EMPTY_STACK; id = profile_stack(&bounded, id)->parent) {
 		const struct stack *stack = profile_stack(&bounded, id);
+		struct call call = tree->calls.items[node.call];
 		bool has_function = false, has_call = false;
 
 		if (stack->is_dispatch)
 			continue;
-		for (uint32_t up = node->parent; up != ROOT_NODE; up = nodes[up].parent) {
-			has_function |= nodes[up].function == node->function;
-			has_call |=
-				nodes[up].function == node->function &&
-				nodes[nodes[up].parent].function == nodes[node->parent].function;
+		call_tree_for_each_outwards(up, tree, call_tree_caller(tree, node)) {
+			has_function |= call_tree_function(tree, up) == call.function;
+			has_call |= call_tree_function(tree, up) == call.function &&
+				    call_tree_calling_function(tree, up) ==
+					    call_tree_calling_function(tree, node);
 		}
-		if (node->function != bounded.names.items[stack->frame].function ||
-		    node->first_of_function == has_function || node->first_of_call == has_call)
+		if (call.function != bounded.names.items[stack->frame].function ||
+		    call.first_of_function == has_function || call.first_of_call == has_call)
 			cr_assert_fail("stack %u has a wrong node", id);
-		node = &nodes[node->parent];
+		node = call_tree_caller(tree, node);
 	}
-	if (node != nodes)
+	if (!call_node_is_root(node))
 		cr_assert_fail("a path does not end at the root");
 }
 
 static void check_tree_after_coarsening(void)
 {
-	AUTO_MAP64 struct map64 calls = { 0 }, steps = { 0 };
+	AUTO_MAP64 struct map64 steps = { 0 };
 
 	if (!bounded.is_coarsening)
 		return;
 	uint64_t before = bounded.coarse_until;
 
 	history_finish_coarsening(&bounded);
-	bool joins_stacks = bounded.coarse_until != before;
-
 	for (uint32_t id = EMPTY_STACK + 1; id < bounded.stacks.count; id++) {
 		const struct stack *stack = profile_stack(&bounded, id);
 
 		check_path(id);
 		map64_set(&steps, map64_pair(stack->parent, stack->frame), 1);
 	}
-	vector_for_each(node, &bounded.tree.nodes)
-		map64_set(&calls, map64_pair(node->parent, node->function), 1);
-	cr_assert_eq(calls.count, bounded.tree.nodes.count);
-	cr_assert(!joins_stacks || steps.count == bounded.stacks.count - 1);
-	coarsenings += joins_stacks;
+	cr_assert_eq(steps.count, bounded.stacks.count - 1);
+	coarsenings += bounded.coarse_until != before;
 }
 
-Test(history, keeps_each_stack_and_each_call_once_and_on_its_true_path)
+Test(history, keeps_each_stack_once_and_on_its_true_path)
 {
 	play(check_tree_after_coarsening);
 	cr_assert(coarsenings > WATCHED && bounded.forgotten_stacks);

@@ -131,8 +131,8 @@ Test(large_log, gives_the_squares_of_weights_that_differ_without_reading_each_sa
 	add(plan, (struct interval){ 0, 300000 });
 	selection_make(&selection, &made.profile, made.measure, interval);
 	entry_run_for_each(entry, selection_start_run(&selection, TALLY_SQUARES)) {
-		squares[strtoul(profile_function_name(&made.profile, entry->leaf.function), NULL,
-				10)] += entry->squares;
+		squares[strtoul(profile_function_name(&made.profile, entry->function), NULL, 10)] +=
+			entry->squares;
 		entries++;
 	}
 	cr_assert_eq(entries, FUNCTIONS * plan.cpus);

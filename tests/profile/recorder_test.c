@@ -110,10 +110,10 @@ Test(recorder, gives_each_sample_its_context_whether_it_is_looked_up_at_once_or_
 	cr_assert_eq(log->samples.count, SAMPLES);
 	vector_for_each(sample, &log->samples) {
 		struct context_record where = place_of(sample->time);
+		struct context_record found =
+			profile_context(&made.profile, log->keys.items[sample->key].context);
 
-		cr_assert_arr_eq(
-			profile_context(&made.profile, log->keys.items[sample->key].context),
-			&where, sizeof(where));
+		cr_assert_arr_eq(&found, &where, sizeof(where));
 	}
 	made_profile_free(&made);
 }

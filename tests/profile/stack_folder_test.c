@@ -72,19 +72,19 @@ static void play(const char *const *patterns, size_t count, bool allocates)
 static struct map64 weigh_calls(struct profile *profile, uint32_t measure)
 {
 	AUTO_SELECTION struct selection selection = { 0 };
-	const struct call_node *nodes = profile_call_nodes(profile);
+	const struct call_tree *tree = profile_tree(profile);
 	struct map64 calls = { 0 };
 
 	selection_make(&selection, profile, measure, profile_whole_run(profile));
 	selection_for_each(entry, &selection) {
-		const struct call_node *node = profile_node(profile, entry->what.stack);
+		uint32_t callee = ITSELF;
 
-		for (uint32_t callee = ITSELF; node != nodes; node = &nodes[node->parent]) {
-			uint64_t call = map64_pair(node->function, callee);
+		call_tree_for_each_outwards(node, tree, entry->node) {
+			uint64_t call = map64_pair(call_tree_function(tree, node), callee);
 
 			map64_set(&calls, call,
 				  map64_intern(&calls, call, 0) + entry->amount.weight);
-			callee = node->function;
+			callee = call_tree_function(tree, node);
 		}
 	}
 	return calls;

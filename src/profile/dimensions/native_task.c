@@ -4,9 +4,9 @@
 /* The upper half is an enum task_state, and the lower the task. */
 static uint64_t task_key(const struct profile *profile, uint32_t context)
 {
-	const struct context_record *where = profile_context(profile, context);
+	struct context_record where = profile_context(profile, context);
 
-	return map64_pair(where->task_state, where->task_state == TASK_KNOWN ? where->task : 0);
+	return map64_pair(where.task_state, where.task_state == TASK_KNOWN ? where.task : 0);
 }
 
 static const char *row_name(UNUSED const struct profile *profile, uint64_t key)
@@ -30,7 +30,7 @@ static void fill_cells(UNUSED const struct profile *profile, uint64_t key,
 static const char *why_absent(const struct profile *profile)
 {
 	for (uint32_t id = 0; id < profile_context_count(profile); id++)
-		if (profile_context(profile, id)->task_state != TASK_OUTSIDE)
+		if (profile_context(profile, id).task_state != TASK_OUTSIDE)
 			return NULL;
 	return "no sample is inside a native OS; the nos sampler finds those";
 }

@@ -32,7 +32,7 @@ const char *object_label(const struct profile *profile, uint32_t object)
 
 static uint64_t object_key(const struct profile *profile, uint32_t context)
 {
-	return profile_context(profile, context)->object;
+	return profile_context(profile, context).object;
 }
 
 static const char *row_name(const struct profile *profile, uint64_t key)

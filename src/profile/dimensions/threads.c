@@ -4,7 +4,7 @@
 
 static uint64_t thread_key(const struct profile *profile, uint32_t context)
 {
-	return profile_context(profile, context)->thread;
+	return profile_context(profile, context).thread;
 }
 
 /* For any key whose lower half is a thread's id. */
@@ -77,9 +77,9 @@ const struct dimension name_dimension = {
 
 static uint64_t cpu_key(const struct profile *profile, uint32_t context)
 {
-	const struct context_record *where = profile_context(profile, context);
+	struct context_record where = profile_context(profile, context);
 
-	return map64_pair(where->cpu, where->thread);
+	return map64_pair(where.cpu, where.thread);
 }
 
 static void cpu_cells(UNUSED const struct profile *profile, uint64_t key,

@@ -20,31 +20,54 @@ static enum name_fit fit_of(const char *name, const char *text)
 	return strchr("(", found[strlen(text)]) ? WHOLE_NAME : AT_START_OF_NAME;
 }
 
+static void trace_from_roots(struct flame_matches *matches, const struct flame_tree *tree)
+{
+	const struct flame_node *nodes = tree->nodes.items;
+
+	matches->below.count = 0;
+	vector_extend(&matches->below, tree->nodes.count, 0);
+	uint64_t *below = matches->below.items;
+
+	for (size_t id = tree->nodes.count - 1; id > ROOT_NODE; id--)
+		below[nodes[id].parent] += matches->reach_in_frame.items[nodes[id].call] ?
+						   nodes[id].total.weight :
+						   below[id];
+}
+
+static void trace_from_leaves(struct flame_matches *matches, const struct call_tree *tree)
+{
+	matches->reach.count = 0;
+	vector_extend(&matches->reach, tree->nodes.count, 0);
+	uint16_t *reach = matches->reach.items;
+
+	for (size_t id = ROOT_NODE + 1; id < tree->nodes.count; id++) {
+		struct call_node node = tree->nodes.items[id];
+
+		reach[id] = reach[node.parent] ?
+				    reach[node.parent] + tree->calls.items[node.call].depth :
+				    matches->reach_in_frame.items[node.call];
+	}
+}
+
 /* Works out the reach of the names that fit at least so well. */
 static void trace(struct flame_matches *matches, const struct flame_tree *tree, enum name_fit least)
 {
-	const struct call_node *nodes = tree->profile->tree.nodes.items;
-	const uint8_t *fits = matches->fits.items;
-	size_t count = tree->profile->tree.nodes.count;
+	const struct call_tree *calls = &tree->profile->tree;
 
-	matches->reach.count = 0;
-	vector_extend(&matches->reach, count, 0);
-	uint64_t *reach = matches->reach.items;
+	matches->least = least;
+	vector_extend(&matches->reach_in_frame, calls->calls.count, 0);
+	uint8_t *reach = matches->reach_in_frame.items;
 
-	if (tree->direction == FLAME_FROM_ROOTS) {
-		for (size_t node = count - 1; node > ROOT_NODE; node--) {
-			if (fits[nodes[node].function] >= least)
-				reach[node] = tree->totals.items[node].weight;
-			if (reach[node])
-				reach[nodes[node].parent] += reach[node];
-		}
-		return;
+	for (size_t id = NO_CALL + 1; id < calls->calls.count; id++) {
+		struct call call = calls->calls.items[id];
+
+		reach[id] = reach[call.outer] ? reach[call.outer] + 1 :
+						matches->fits.items[call.function] >= least;
 	}
-	for (size_t node = ROOT_NODE + 1; node < count; node++) {
-		uint64_t above = reach[nodes[node].parent];
-
-		reach[node] = above ? above + 1 : fits[nodes[node].function] >= least;
-	}
+	if (tree->direction == FLAME_FROM_ROOTS)
+		trace_from_roots(matches, tree);
+	else
+		trace_from_leaves(matches, calls);
 }
 
 void flame_matches_find(struct flame_matches *matches, const struct flame_tree *tree,
@@ -67,7 +90,9 @@ void flame_matches_free(struct flame_matches *matches)
 {
 	free(matches->text);
 	vector_free(&matches->fits);
+	vector_free(&matches->reach_in_frame);
 	vector_free(&matches->reach);
+	vector_free(&matches->below);
 	*matches = (struct flame_matches){ 0 };
 }
 
@@ -84,17 +109,33 @@ bool flame_matches_has(const struct flame_matches *matches, const struct flame_t
 	return frame_fit(matches, tree, frame) != NOT_IN_NAME;
 }
 
+/* From the roots: the weight that meets a match at the stack's call, or further in. */
+static uint64_t weight_from(const struct flame_matches *matches, const struct flame_tree *tree,
+			    struct flame_stack stack)
+{
+	const struct call *calls = tree->profile->tree.calls.items;
+
+	for (uint32_t call = tree->nodes.items[stack.id].call; call != calls[stack.at.call].outer;
+	     call = calls[call].outer)
+		if (matches->fits.items[calls[call].function] >= matches->least)
+			return stack.amount.weight;
+	return matches->below.items[stack.id];
+}
+
 uint64_t flame_matches_under(const struct flame_matches *matches, const struct flame_tree *tree,
 			     uint32_t frame)
 {
 	const struct flame_frame *it = flame_frame(tree, frame);
 	uint64_t weight = 0;
 
-	if (tree->direction == FLAME_FROM_ROOTS)
-		return matches->reach.items[it->node];
-	for (uint32_t i = it->stacks.first; i < it->stacks.end; i++)
-		if (matches->reach.items[tree->stacks.items[i].leaf] >= MAX(it->depth, 1))
-			weight += tree->stacks.items[i].amount.weight;
+	for (uint32_t i = it->stacks.first; i < it->stacks.end; i++) {
+		struct flame_stack stack = tree->stacks.items[i];
+
+		if (tree->direction == FLAME_FROM_ROOTS)
+			weight += weight_from(matches, tree, stack);
+		else if (matches->reach.items[stack.id] >= MAX(it->depth, 1))
+			weight += stack.amount.weight;
+	}
 	return weight;
 }
 

@@ -7,11 +7,11 @@ struct flame_matches {
 	char *text;
 	uint64_t weight;      /* of the samples with a match on their stack, each once */
 	VECTOR(uint8_t) fits; /* by function: how well its name fits, 0 for not at all */
-	/*
-	 * By node of the call tree. From the roots, the weight that meets a match at the node or
-	 * under it. From the leaves, how many nodes lead up to its outermost match, both included.
-	 */
-	VECTOR(uint64_t) reach;
+	/* By call: how many functions lead from it to the outermost match in its frame, or 0. */
+	VECTOR(uint8_t) reach_in_frame;
+	VECTOR(uint16_t) reach; /* from the leaves: the same by stack, for all of it */
+	VECTOR(uint64_t) below; /* from the roots, by flame_node: what meets a match under it */
+	uint8_t least;		/* the fit that those take for a match */
 };
 
 /* Fills zeroed matches, or replaces earlier ones. They last as long as the tree's frames. */

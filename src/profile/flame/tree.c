@@ -10,42 +10,91 @@ struct group {
 	uint64_t rank; /* the lowest comes first */
 	struct amount total;
 	uint32_t function;
-	uint32_t node;		    /* from the roots */
-	uint32_t stack_count, fill; /* from the leaves */
+	uint32_t stack_count, fill;
 };
 
 typedef VECTOR(struct group) group_vector;
 
-static void link_nodes(struct flame_tree *tree)
+static inline bool is_shown(const struct filter_mask *mask, const struct tally_entry *entry)
 {
-	const struct profile *profile = tree->profile;
+	return entry->amount.weight && (mask->passes_all || (filter_mask_counts(mask, entry) &&
+							     mask->functions[entry->function]));
+}
 
-	if (tree->links.count == profile->tree.nodes.count &&
-	    tree->linked_revision == profile->revision &&
-	    tree->linked_folded == profile->view.folds_inlines)
-		return;
-	tree->linked_revision = profile->revision;
-	tree->linked_folded = profile->view.folds_inlines;
-	tree->links.count = 0;
-	vector_extend(&tree->links, profile->tree.nodes.count, 0);
-	for (uint32_t node = tree->links.count - 1; node > ROOT_NODE; node--) {
-		struct flame_links *parent =
-			&tree->links.items[profile->tree.nodes.items[node].parent];
+/* Gives a node to each stack that is marked, and to its callers. */
+static void list_nodes(struct flame_tree *tree)
+{
+	const struct call_node *nodes = tree->profile->tree.nodes.items;
+	uint32_t *ids = tree->node_of_stack.items;
+	size_t count = tree->node_of_stack.count, listed = 1;
 
-		tree->links.items[node].next_sibling = parent->first_child;
-		parent->first_child = node;
+	for (size_t id = count - 1; id > ROOT_NODE; id--) {
+		memory_prefetch(&ids[nodes[id - MIN(id, 4 * LOOK_AHEAD)].parent]);
+		ids[nodes[id].parent] |= ids[id];
+		listed += ids[id];
+	}
+	ids[ROOT_NODE] = ROOT_NODE;
+	vector_reserve(&tree->nodes, listed + 1);
+	vector_push(&tree->nodes, (struct flame_node){ 0 });
+	/* No branch, since none could be predicted: an unmarked one is written over. */
+	for (size_t id = ROOT_NODE + 1, next = ROOT_NODE + 1; id < count; id++) {
+		uint32_t is_marked = ids[id];
+
+		memory_prefetch(&ids[nodes[MIN(id + 4 * LOOK_AHEAD, count - 1)].parent]);
+		tree->nodes.items[next] = (struct flame_node){ .call = nodes[id].call,
+							       .parent = ids[nodes[id].parent] };
+		ids[id] = next;
+		next += is_marked;
+	}
+	tree->nodes.count = listed;
+}
+
+static void sum_and_link_nodes(struct flame_tree *tree)
+{
+	struct flame_node *nodes = tree->nodes.items;
+
+	for (size_t id = tree->nodes.count - 1; id > ROOT_NODE; id--) {
+		struct flame_node *parent = &nodes[nodes[id].parent];
+
+		memory_prefetch(&nodes[nodes[id - MIN(id, 2 * LOOK_AHEAD)].parent]);
+		amount_add(&parent->total, nodes[id].total);
+		nodes[id].next_sibling = parent->first_child;
+		parent->first_child = id;
 	}
 }
 
-static void sum_upwards(struct flame_tree *tree)
+static struct amount start_from_roots(struct flame_tree *tree, const struct selection *selection,
+				      const struct filter_mask *mask)
 {
-	const struct call_node *nodes = tree->profile->tree.nodes.items;
-	struct amount *totals = tree->totals.items;
+	tree->node_of_stack.count = 0;
+	vector_extend(&tree->node_of_stack, tree->profile->tree.nodes.count, 0);
+	uint32_t *ids = tree->node_of_stack.items;
 
-	for (size_t node = tree->totals.count - 1; node > ROOT_NODE; node--) {
-		memory_prefetch(&totals[nodes[node - MIN(node, 2 * LOOK_AHEAD)].parent]);
-		amount_add(&totals[nodes[node].parent], totals[node]);
+	selection_for_each(entry, selection)
+		if (is_shown(mask, entry))
+			ids[entry->what.stack] = true;
+	list_nodes(tree);
+	selection_for_each(entry, selection)
+		if (is_shown(mask, entry))
+			amount_add(&tree->nodes.items[ids[entry->what.stack]].total, entry->amount);
+	sum_and_link_nodes(tree);
+	vector_push(&tree->stacks, (struct flame_stack){ tree->nodes.items->total, ROOT_NODE });
+	return tree->nodes.items->total;
+}
+
+static struct amount start_from_leaves(struct flame_tree *tree, const struct selection *selection,
+				       const struct filter_mask *mask)
+{
+	struct amount total = { 0 };
+
+	selection_for_each(entry, selection) {
+		if (!is_shown(mask, entry))
+			continue;
+		amount_add(&total, entry->amount);
+		vector_push(&tree->stacks,
+			    (struct flame_stack){ entry->amount, entry->what.stack, entry->node });
 	}
+	return total;
 }
 
 void flame_tree_make(struct flame_tree *tree, const struct selection *selection,
@@ -53,32 +102,14 @@ void flame_tree_make(struct flame_tree *tree, const struct selection *selection,
 {
 	const struct profile *profile = selection->profile;
 	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, filter);
-	bool by_code = filter_narrows_code(filter);
-	bool from_roots = direction == FLAME_FROM_ROOTS;
 	struct flame_frame root = { NO_ID, .children = { UNLISTED } };
 
 	tree->profile = profile;
 	tree->direction = direction;
-	tree->frames.count = tree->totals.count = tree->stacks.count = 0;
-	vector_extend(&tree->totals, from_roots ? profile->tree.nodes.count : 0, 0);
+	tree->frames.count = tree->nodes.count = tree->stacks.count = 0;
 	vector_extend(&tree->group_of_function, profile->functions.count, 0xff);
-	selection_for_each(entry, selection) {
-		uint32_t node = entry->leaf.node;
-
-		if (!entry->amount.weight || !filter_mask_counts(&mask, entry) ||
-		    (by_code && !filter_mask_passes(&mask, entry->what)))
-			continue;
-		amount_add(&root.total, entry->amount);
-		if (from_roots)
-			amount_add(&tree->totals.items[node], entry->amount);
-		else
-			vector_push(&tree->stacks,
-				    (struct flame_stack){ node, node, entry->amount });
-	}
-	if (from_roots) {
-		link_nodes(tree);
-		sum_upwards(tree);
-	}
+	root.total = (direction == FLAME_FROM_ROOTS ? start_from_roots :
+						      start_from_leaves)(tree, selection, &mask);
 	root.stacks.end = tree->stacks.count;
 	vector_push(&tree->frames, root);
 }
@@ -86,23 +117,42 @@ void flame_tree_make(struct flame_tree *tree, const struct selection *selection,
 void flame_tree_free(struct flame_tree *tree)
 {
 	vector_free(&tree->frames);
-	vector_free(&tree->totals);
-	vector_free(&tree->links);
 	vector_free(&tree->stacks);
+	vector_free(&tree->nodes);
 	vector_free(&tree->spare_stacks);
+	vector_free(&tree->node_of_stack);
 	vector_free(&tree->group_of_stack);
 	vector_free(&tree->group_of_function);
 }
 
-static void group_callees(const struct flame_tree *tree, uint32_t parent, group_vector *groups)
+static void add_stack(struct flame_tree *tree, uint32_t node, uint32_t call)
 {
-	for (uint32_t node = tree->links.items[parent].first_child; node != ROOT_NODE;
-	     node = tree->links.items[node].next_sibling)
-		if (tree->totals.items[node].weight)
-			vector_push(groups,
-				    (struct group){ 0, tree->totals.items[node],
-						    tree->profile->tree.nodes.items[node].function,
-						    node });
+	vector_push(&tree->stacks,
+		    (struct flame_stack){ tree->nodes.items[node].total, node, { .call = call } });
+}
+
+/* From the roots: adds the stacks that are one function further in than these. */
+static struct flame_range add_callees(struct flame_tree *tree, struct flame_range range)
+{
+	const struct call *calls = tree->profile->tree.calls.items;
+	const struct flame_node *nodes = tree->nodes.items;
+	uint32_t first = tree->stacks.count;
+
+	for (uint32_t i = range.first; i < range.end; i++) {
+		struct flame_stack stack = tree->stacks.items[i];
+		uint32_t call = nodes[stack.id].call;
+
+		if (call != stack.at.call) {
+			while (calls[call].outer != stack.at.call)
+				call = calls[call].outer;
+			add_stack(tree, stack.id, call);
+			continue;
+		}
+		for (uint32_t child = nodes[stack.id].first_child; child != ROOT_NODE;
+		     child = nodes[child].next_sibling)
+			add_stack(tree, child, calls[nodes[child].call].outermost);
+	}
+	return (struct flame_range){ first, tree->stacks.count };
 }
 
 /* Reorders the stacks so that each group's lie together, and ends with `fill` after them. */
@@ -130,30 +180,33 @@ static void deal_stacks(struct flame_tree *tree, struct flame_range range, group
 	}
 }
 
-/* Also moves each stack on to its next caller. */
-static void group_callers(struct flame_tree *tree, struct flame_range range, group_vector *groups)
+/* By the function that each is at. From the leaves, it also moves each on to its next caller. */
+static void group_stacks(struct flame_tree *tree, struct flame_range range, group_vector *groups)
 {
-	const struct call_node *nodes = tree->profile->tree.nodes.items;
+	const struct call_tree *calls = &tree->profile->tree;
 	uint32_t *group_of = tree->group_of_function.items;
 
 	vector_reserve(&tree->group_of_stack, range.end - range.first);
 	for (uint32_t i = range.first; i < range.end; i++) {
 		struct flame_stack *stack = &tree->stacks.items[i];
-		struct call_node node = nodes[stack->next];
+		uint32_t function = call_tree_function(calls, stack->at);
 
+		if (range.end - i > LOOK_AHEAD)
+			memory_prefetch(&calls->nodes.items[stack[LOOK_AHEAD].at.parent]);
 		tree->group_of_stack.items[i - range.first] = NO_ID;
-		if (stack->next == ROOT_NODE)
+		if (call_node_is_root(stack->at))
 			continue;
-		if (group_of[node.function] == NO_ID) {
-			group_of[node.function] = groups->count;
-			vector_push(groups, (struct group){ .function = node.function });
+		if (group_of[function] == NO_ID) {
+			group_of[function] = groups->count;
+			vector_push(groups, (struct group){ .function = function });
 		}
-		struct group *group = &groups->items[group_of[node.function]];
+		struct group *group = &groups->items[group_of[function]];
 
 		amount_add(&group->total, stack->amount);
 		group->stack_count++;
-		tree->group_of_stack.items[i - range.first] = group_of[node.function];
-		stack->next = node.parent;
+		tree->group_of_stack.items[i - range.first] = group_of[function];
+		if (tree->direction == FLAME_FROM_LEAVES)
+			stack->at = call_tree_caller(calls, stack->at);
 	}
 	if (groups->count)
 		deal_stacks(tree, range, groups);
@@ -175,10 +228,10 @@ struct flame_range flame_children(struct flame_tree *tree, uint32_t frame)
 
 	if (parent.children.first != UNLISTED)
 		return parent.children;
-	if (tree->direction == FLAME_FROM_ROOTS)
-		group_callees(tree, parent.node, &groups);
-	else
-		group_callers(tree, parent.stacks, &groups);
+	group_stacks(tree,
+		     tree->direction == FLAME_FROM_ROOTS ? add_callees(tree, parent.stacks) :
+							   parent.stacks,
+		     &groups);
 	vector_for_each(group, &groups)
 		group->rank = parent.total.weight - group->total.weight;
 	vector_sort_by_leading_key(&groups);
@@ -191,7 +244,6 @@ struct flame_range flame_children(struct flame_tree *tree, uint32_t frame)
 				    .function = group->function,
 				    .parent = frame,
 				    .depth = parent.depth + 1,
-				    .node = group->node,
 				    .stacks = { group->fill - group->stack_count, group->fill },
 				    .children = { UNLISTED },
 				    .total = group->total,

@@ -15,17 +15,23 @@ enum flame_direction {
 	FLAME_FROM_LEAVES
 };
 
-/* The way down the profile's call tree. ROOT_NODE is none. */
-struct flame_links {
-	uint32_t first_child, next_sibling;
+/* From the roots: a node of the call tree that has weight. The root is first, and is no child. */
+struct flame_node {
+	struct amount total;
+	uint32_t call;
+	uint32_t parent, first_child, next_sibling;
 };
 
-/* From the leaves: samples on their way up through the frames. */
+/*
+ * Samples on their way through the frames. From the leaves, they are those of a stack, and `at` is
+ * its first function that is in no frame yet. From the roots, they are those of a flame_node, and
+ * `at.call` is that one of its calls which the frame stands for.
+ */
 struct flame_stack {
-	uint32_t leaf; /* a node of the call tree */
-	uint32_t next; /* the first that is in no frame yet */
 	struct amount amount;
-};
+	uint32_t id;
+	struct call_node at;
+} __attribute__((packed, aligned(4)));
 
 struct flame_range {
 	uint32_t first, end;
@@ -33,8 +39,7 @@ struct flame_range {
 
 struct flame_frame {
 	uint32_t function, parent, depth;
-	uint32_t node;		     /* from the roots */
-	struct flame_range stacks;   /* from the leaves */
+	struct flame_range stacks;
 	struct flame_range children; /* see flame_children() */
 	struct amount total;
 	uint64_t offset; /* the weight to its left */
@@ -47,15 +52,12 @@ struct flame_tree {
 	enum flame_direction direction;
 	VECTOR(struct flame_frame) frames;
 
-	/* From the roots, by node. The links last as long as the call tree does. */
-	VECTOR(struct amount) totals;
-	VECTOR(struct flame_links) links;
-	uint64_t linked_revision;
-	bool linked_folded;
+	VECTOR(struct flame_stack) stacks;
+	VECTOR(struct flame_node) nodes;
 
-	/* From the leaves. The last three are scratch. */
-	VECTOR(struct flame_stack) stacks, spare_stacks;
-	id_vector group_of_stack, group_of_function;
+	/* These are scratch. */
+	VECTOR(struct flame_stack) spare_stacks;
+	id_vector node_of_stack, group_of_stack, group_of_function;
 };
 
 /* Fills a zeroed tree, or replaces an earlier one. */

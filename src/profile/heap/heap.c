@@ -42,7 +42,7 @@ static void add_block(struct profile *profile, const struct block_record *block,
 	if (!measure)
 		return;
 	measure->totals.sampled += weight;
-	if (call_tree_stack_kind(&profile->tree, what.stack) == STACK_TRUNCATED)
+	if (profile_node(profile, what.stack).truncated)
 		amount_add(&measure->totals.truncated, (struct amount){ 1, weight });
 	heap_variance_add(&measure->variance, what.stack, weight,
 			  kind == HEAP_ALLOCATIONS ? 1 : block->size);

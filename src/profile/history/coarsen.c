@@ -5,9 +5,8 @@
 #include "profile/query/timeline.h"
 #include "profile/store.h"
 
-/* Each level halves the stretches, and folds more stacks. */
+/* Each level halves them, and folds more stacks. */
 #define MOST_STRETCHES 2048
-#define LAST_LEVEL 24
 
 struct entry {
 	uint64_t time;
@@ -182,7 +181,7 @@ static void add_sums(struct summing *summing)
 	log->coarse.borders = summing->borders;
 }
 
-static void add_exact_samples(const struct draft *draft, const struct summing *summing)
+static void add_exact_samples(const struct summing *summing)
 {
 	const struct sample_log *old = &summing->old->log;
 	struct measure *measure = summing->measure;
@@ -190,14 +189,12 @@ static void add_exact_samples(const struct draft *draft, const struct summing *s
 	map64_reserve(&measure->log.key_ids, old->key_ids.count);
 	for (size_t i = sample_log_position(old, summing->cut); i < old->samples.count; i++) {
 		struct logged_sample sample = old->samples.items[i];
-		struct sample_key what = draft_joined_key(draft, old->keys.items[sample.key]);
+		struct sample_key what = old->keys.items[sample.key];
 
 		if (i + LOOK_AHEAD < old->samples.count)
 			sample_log_prefetch(
 				&measure->log,
-				draft_joined_key(
-					draft,
-					old->keys.items[old->samples.items[i + LOOK_AHEAD].key]));
+				old->keys.items[old->samples.items[i + LOOK_AHEAD].key]);
 		if (sample.is_unsampled)
 			sample_log_add_unsampled(&measure->log, sample.time, what,
 						 sample_log_weight(old, i));
@@ -209,20 +206,26 @@ static void add_exact_samples(const struct draft *draft, const struct summing *s
 	}
 	vector_for_each(span, &summing->old->index.open)
 		span_index_open(&measure->index, &measure->log, span->began,
-				draft_joined_key(draft, old->keys.items[span->key]));
+				old->keys.items[span->key]);
 }
 
 void coarsen_measure(struct draft *draft, struct measure *old, struct measure *measure,
-		     size_t most_entries)
+		     struct coarse_limits most)
 {
 	struct summing summing = { old, measure,
 				   MAX(draft->cut, coarse_time_end(&old->log.coarse)) };
-	unsigned int level = MAX(old->log.coarse.level, 1) - 1;
+	unsigned int level = old->log.coarse.level;
 
 	keep_shape(draft->old, old, summing.cut, &measure->log.coarse);
 	summing.folder = key_folder_make(draft, old, summing.cut);
+	/* A finer level has at least twice the stretches. */
+	if (level && old->log.coarse.amounts.count <= most.entries / 2)
+		level--;
+	while (draft->plan.stacks && level < LAST_LEVEL &&
+	       stack_folder_kept(&summing.folder.stacks, level) > most.stacks)
+		level++;
 	for (bool fits = false; !fits; level += !fits) {
-		summing.most_entries = level < LAST_LEVEL ? most_entries : SIZE_MAX;
+		summing.most_entries = level < LAST_LEVEL ? most.entries : SIZE_MAX;
 		summing.borders.count = 0;
 		choose_borders(&summing, level);
 		fits = key_folder_fold(&summing.folder, level, summing.most_entries) &&
@@ -231,5 +234,5 @@ void coarsen_measure(struct draft *draft, struct measure *old, struct measure *m
 	measure->log.reorders = old->log.reorders + 1; /* from time 0 */
 	measure->log.coarse.level = level;
 	add_sums(&summing);
-	add_exact_samples(draft, &summing);
+	add_exact_samples(&summing);
 }

@@ -3,9 +3,13 @@
 
 #include "profile/history/draft.h"
 
-/*
- * Fills the log and the index of `measure` from those of `old`, with about `most_entries` sums
- * before the draft's cut. There are more only where the threads and their stacks' roots alone are.
+struct coarse_limits {
+	size_t entries; /* there are more only where the threads and their stacks' roots alone are
+			 */
+	size_t stacks;	/* this holds only in a draft that sweeps them */
+};
+
+/* Fills the log and the index of `measure` from those of `old`, with sums before the draft's cut.
  */
 void coarsen_measure(struct draft *draft, struct measure *old, struct measure *measure,
-		     size_t most_entries);
+		     struct coarse_limits most);

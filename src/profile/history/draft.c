@@ -2,14 +2,26 @@
 
 #include <malloc.h>
 
+#include "profile/history/budget.h"
 #include "profile/history/coarsen.h"
+#include "profile/history/stack_folder.h"
 #include "profile/history/stack_sweep.h"
 #include "profile/history/thin_tracks.h"
 #include "profile/history/thin_waits.h"
 #include "profile/store.h"
 
-/* A coarse entry, with its share of keys, checkpoints and stacks. */
-#define BYTES_PER_ENTRY 128
+/* A coarse entry, with its share of keys, checkpoints and shortened stacks. */
+#define BYTES_PER_ENTRY 96
+
+static void make_room_for_stacks(struct profile *profile)
+{
+	size_t most = profile->stacks.count;
+
+	vector_for_each(measure, &profile->measures)
+		most += measure->log.keys.count * STACKS_ADDED_BY_SHORTENING;
+	vector_reserve(&profile->stacks, most);
+	vector_reserve(&profile->tree.nodes, most);
+}
 
 void draft_init(struct draft *draft, struct profile *profile, struct draft_plan plan)
 {
@@ -19,8 +31,14 @@ void draft_init(struct draft *draft, struct profile *profile, struct draft_plan 
 		live_blocks_settle(&measure->live);
 	}
 	wait_log_settle(&profile->waits, false);
-	*draft = (struct draft){ plan, memory_copy(profile, sizeof(*profile)),
-				 memory_new(struct profile), &profile->coarse_contexts };
+	if (plan.samples)
+		make_room_for_stacks(profile);
+	*draft = (struct draft){ plan,
+				 memory_copy(profile, sizeof(*profile)),
+				 memory_new(struct profile),
+				 &profile->coarse_contexts,
+				 &profile->stack_index,
+				 profile->stacks };
 }
 
 static size_t exact_samples_from(const struct profile *profile, uint64_t time)
@@ -57,43 +75,32 @@ static void make_measures(struct draft *draft)
 
 	vector_for_each(old, &draft->old->measures)
 		sampled += old->log.samples.count || old->log.count;
-	size_t most_entries = draft->plan.samples / 3 / BYTES_PER_ENTRY / MAX(sampled, 1);
+	struct coarse_limits most = { draft->plan.samples / 3 / BYTES_PER_ENTRY / MAX(sampled, 1),
+				      draft->plan.stacks / BYTES_PER_STACK / MAX(sampled, 1) };
 
 	vector_for_each(old, &draft->old->measures) {
 		struct measure measure = { old->record };
 
-		if (old->record.heap == HEAP_LIVE) {
+		if (old->record.heap == HEAP_LIVE)
 			measure.live = live_blocks_coarsened(
 				&old->live, &old->log, &measure.log,
-				MAX(draft->cut, coarse_time_end(&old->log.coarse)), most_entries);
-			sample_log_renumber_stacks(&measure.log, draft->joined.items);
-		} else {
-			coarsen_measure(draft, old, &measure, most_entries);
-		}
+				MAX(draft->cut, coarse_time_end(&old->log.coarse)), most.entries);
+		else
+			coarsen_measure(draft, old, &measure, most);
 		vector_push(&draft->parts->measures, measure);
 	}
 }
 
-static void make_names(struct draft *draft)
-{
-	struct profile *parts = draft->parts;
-
-	vector_append(&parts->names, draft->old->names.items, draft->old->names.count);
-	vector_for_each(name, &parts->names)
-		name->first_stack = parts->stacks.count;
-	for (size_t id = parts->stacks.count; id-- > EMPTY_STACK + 1;)
-		parts->names.items[parts->stacks.items[id].frame].first_stack = id;
-}
-
-/* The old tree has the nodes of all stacks but those that were shortened. */
-static void make_tree(struct draft *draft, const id_vector *kept)
+/* The result has the profile's nodes, and more. */
+static struct call_tree grow_tree(const struct draft *draft)
 {
 	struct profile growing = *draft->old;
 
-	growing.stacks = draft->parts->stacks;
-	growing.tree = call_tree_of_stacks(&draft->old->tree, kept);
+	growing.stacks = draft->stacks;
+	growing.tree = call_tree_with_calls_of(&draft->old->tree);
+	growing.tree.nodes = draft->old->tree.nodes;
 	tree_growth_advance(&growing, SIZE_MAX);
-	draft->parts->tree = growing.tree;
+	return growing.tree;
 }
 
 static void make_samples(struct draft *draft)
@@ -101,17 +108,18 @@ static void make_samples(struct draft *draft)
 	struct profile *parts = draft->parts;
 
 	draft->cut = choose_cut(draft->old);
-	stack_join(draft);
 	parts->waits =
 		thin_waits(&draft->old->waits, draft->old->end_time, draft->plan.samples / 4);
-	wait_log_renumber_stacks(&parts->waits, draft->joined.items);
 	make_measures(draft);
-	AUTO_VECTOR id_vector kept = stack_sweep(draft);
+	parts->tree = grow_tree(draft);
+	const struct call_node *nodes = parts->tree.nodes.items;
 
-	make_names(draft);
-	/* The tree is the largest part, and should not come on top of what has been freed. */
-	malloc_trim(0);
-	make_tree(draft, &kept);
+	parts->tree.nodes = (typeof(parts->tree.nodes)){ 0 };
+	if (draft->plan.stacks) {
+		/* The new stacks should not come on top of what has been freed. */
+		malloc_trim(0);
+		stack_sweep(draft, nodes);
+	}
 	vector_for_each(measure, &parts->measures)
 		tally_prepare(&measure->log);
 }
@@ -125,6 +133,30 @@ void draft_make(struct draft *draft)
 			vector_push(&draft->parts->tracks, thin_track(track));
 }
 
+static void take_added_stacks(struct draft *draft, struct profile *profile)
+{
+	struct call_tree *tree = &draft->parts->tree;
+
+	profile->loose_stacks += draft->stacks.count - profile->stacks.count;
+	profile->stacks.count = profile->tree.nodes.count = draft->stacks.count;
+	SWAP(profile->tree.calls, tree->calls);
+	SWAP(profile->tree.call_ids, tree->call_ids);
+	SWAP(profile->tree.path, tree->path);
+	SWAP(profile->tree.innermost, tree->innermost);
+}
+
+static void take_swept_stacks(struct profile *parts, struct profile *profile)
+{
+	SWAP(profile->stacks, parts->stacks);
+	SWAP(profile->own_stacks, parts->own_stacks);
+	SWAP(profile->names, parts->names);
+	SWAP(profile->tree, parts->tree);
+	profile->indexed_stacks = profile->stacks.count;
+	profile->loose_stacks = 0;
+	vector_for_each(measure, &profile->measures)
+		heap_variance_forget_stacks(&measure->variance);
+}
+
 static void exchange_samples(struct draft *draft, struct profile *profile)
 {
 	struct profile *parts = draft->parts;
@@ -135,14 +167,14 @@ static void exchange_samples(struct draft *draft, struct profile *profile)
 		SWAP(own->log, parts->measures.items[id].log);
 		SWAP(own->index, parts->measures.items[id].index);
 		SWAP(own->live, parts->measures.items[id].live);
-		heap_variance_forget_stacks(&own->variance);
 	}
 	wait_log_exchange(&profile->waits, &parts->waits);
-	SWAP(profile->stacks, parts->stacks);
-	SWAP(profile->own_stacks, parts->own_stacks);
-	SWAP(profile->names, parts->names);
-	SWAP(profile->tree, parts->tree);
-	vector_append(&profile->contexts, parts->contexts.items, parts->contexts.count);
+	if (draft->plan.stacks)
+		take_swept_stacks(parts, profile);
+	else
+		take_added_stacks(draft, profile);
+	vector_for_each(context, &parts->full_contexts)
+		profile_add_context(profile, *context);
 	profile->is_renumbered = true;
 	profile->coarse_until = draft->cut;
 }

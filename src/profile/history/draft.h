@@ -8,23 +8,29 @@
 
 #include "profile/profile.h"
 #include "profile/sample_log.h"
+#include "profile/stack_index.h"
 
 /* In bytes: the room that the draft should fit well within. With 0 that part stays as it is. */
 struct draft_plan {
 	size_t samples, points;
+	size_t stacks; /* of coarse time. It needs `samples`; all stacks not in use are swept */
 };
 
 struct draft {
 	struct draft_plan plan;
 	struct profile *old; /* a shallow copy, which owns nothing */
 	/*
-	 * The new parts, and after draft_exchange() those that they replaced. Its contexts are only
-	 * those that are added.
+	 * The new parts, and after draft_exchange() those that they replaced. Its `full_contexts`
+	 * are all those that are added.
 	 */
 	struct profile *parts;
-	struct map64 *coarse_contexts; /* the profile's */
-	uint64_t cut;	  /* the time before it is summed; it is the border of a slice */
-	id_vector joined; /* by old stack: its id among the new ones, before those are swept */
+	struct map64 *coarse_contexts, *stack_index; /* the profile's */
+	/*
+	 * The stacks are too many to copy each time. So these are the profile's own, and those that
+	 * the draft adds lie in their spare capacity, where no query looks. So do their nodes.
+	 */
+	stack_vector stacks;
+	uint64_t cut; /* the time before it is summed; it is the border of a slice */
 };
 
 /* These two are for the profile's own thread. The others can run on any. */
@@ -33,8 +39,3 @@ void draft_exchange(struct draft *draft, struct profile *profile);
 
 void draft_make(struct draft *draft);
 void draft_free(struct draft *draft);
-
-static inline struct sample_key draft_joined_key(const struct draft *draft, struct sample_key old)
-{
-	return (struct sample_key){ old.context, draft->joined.items[old.stack] };
-}

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "profile/history/budget.h"
 #include "profile/history/drafter.h"
 #include "profile/store.h"
 
@@ -9,21 +10,22 @@
 
 #define LARGE_BLOCK (4 << 20)
 
-/* The recorder of a live session has an index of them. */
-#define RECORDER_BYTES_PER_CONTEXT 24
+/* The recorder of a live session has an index of contexts, and one of stacks. */
+#define RECORDER_BYTES_PER_CONTEXT 8
+#define RECORDER_BYTES_PER_FULL_CONTEXT 24
+#define RECORDER_BYTES_PER_THREAD 64 /* that has any */
+#define RECORDER_BYTES_PER_STACK 14
 
-static size_t map_size(const struct map64 *map)
-{
-	return map->capacity * sizeof(*map->slots);
-}
+/* In the profile's own index. */
+#define BYTES_PER_INDEXED_STACK 10
 
 static size_t measure_size(const struct measure *measure)
 {
 	const struct sample_log *log = &measure->log;
-	size_t size = BYTES_OF(&log->keys) + map_size(&log->key_ids) + BYTES_OF(&log->samples) +
+	size_t size = BYTES_OF(&log->keys) + map64_size(&log->key_ids) + BYTES_OF(&log->samples) +
 		      BYTES_OF(&log->weights) + BYTES_OF(&log->sums) +
 		      BYTES_OF(&log->coarse.amounts) + BYTES_OF(&log->unsampled) +
-		      BYTES_OF(&log->unsampled_keys) + map_size(&log->slot_of_key);
+		      BYTES_OF(&log->unsampled_keys) + map64_size(&log->slot_of_key);
 
 	/* Checkpoints are made only for queries, so their room is counted beforehand. */
 	size += log->samples.count * TALLY_BYTES_PER_SAMPLE;
@@ -31,22 +33,21 @@ static size_t measure_size(const struct measure *measure)
 		size += BYTES_OF(&group->spans);
 	array_for_each(group, measure->live.classes)
 		size += BYTES_OF(&group->pieces);
-	size += BYTES_OF(&measure->variance.sums) + map_size(&measure->variance.by_stack);
+	size += BYTES_OF(&measure->variance.sums) + map64_size(&measure->variance.by_stack);
 	return size;
 }
 
-/* It counts a quarter more, since a draft keeps far more of the stacks than of the samples. */
 static size_t stacks_size(const struct profile *profile)
 {
-	size_t size = BYTES_OF(&profile->stacks) + BYTES_OF(&profile->own_stacks) +
-		      BYTES_OF(&profile->stack_depths) + call_tree_size(&profile->tree);
-
-	return size * 5 / 4;
+	return profile->stacks.count * BYTES_PER_STACK +
+	       profile->indexed_stacks * BYTES_PER_INDEXED_STACK +
+	       profile->own_stacks.count * (BYTES_PER_OWN_STACK + RECORDER_BYTES_PER_STACK) +
+	       call_tree_size(&profile->tree) - BYTES_OF(&profile->tree.nodes);
 }
 
 static size_t samples_size(const struct profile *profile)
 {
-	size_t size = stacks_size(profile) + wait_log_size(&profile->waits);
+	size_t size = wait_log_size(&profile->waits);
 
 	vector_for_each(measure, &profile->measures)
 		size += measure_size(measure);
@@ -69,10 +70,14 @@ static size_t names_size(const struct profile *profile)
 		      BYTES_OF(&profile->functions) + BYTES_OF(&profile->frames) +
 		      BYTES_OF(&profile->names) + BYTES_OF(&profile->inlines) +
 		      BYTES_OF(&profile->processes) + BYTES_OF(&profile->threads) +
-		      BYTES_OF(&profile->contexts) + BYTES_OF(&profile->own_contexts) +
-		      BYTES_OF(&profile->tracks) + BYTES_OF(&profile->objects) +
-		      BYTES_OF(&profile->wakers) + wait_log_fixed_size(&profile->waits) +
-		      profile->own_contexts.count * RECORDER_BYTES_PER_CONTEXT;
+		      BYTES_OF(&profile->contexts) + BYTES_OF(&profile->full_contexts) +
+		      BYTES_OF(&profile->own_contexts) + BYTES_OF(&profile->tracks) +
+		      BYTES_OF(&profile->objects) + BYTES_OF(&profile->wakers) +
+		      wait_log_fixed_size(&profile->waits) +
+		      profile->own_contexts.count * RECORDER_BYTES_PER_CONTEXT +
+		      profile->full_contexts.count * RECORDER_BYTES_PER_FULL_CONTEXT +
+		      MIN(profile->threads.count, profile->own_contexts.count) *
+			      RECORDER_BYTES_PER_THREAD;
 
 	/* A draft has a whole copy of two of these. */
 	vector_for_each(measure, &profile->measures)
@@ -83,7 +88,8 @@ static size_t names_size(const struct profile *profile)
 
 size_t history_size(const struct profile *profile)
 {
-	return samples_size(profile) + points_size(profile) + names_size(profile);
+	return samples_size(profile) + stacks_size(profile) + points_size(profile) +
+	       names_size(profile);
 }
 
 void profile_limit_history(struct profile *profile, size_t budget)
@@ -95,7 +101,8 @@ struct error *profile_check_history(const struct profile *profile)
 {
 	if (profile->drafter_failure)
 		return error_system(profile->drafter_failure, "it cannot start a thread");
-	if (profile->history_budget && names_size(profile) > profile->history_budget / 2)
+	if (profile->history_budget &&
+	    names_size(profile) > budget_for_names(profile->history_budget))
 		return error_new("it has seen too many threads, processes or functions");
 	return NULL;
 }
@@ -115,26 +122,47 @@ static void map_large_blocks_apart(void)
 	is_done = true;
 }
 
-void history_keep_within(struct profile *profile, size_t budget)
+static bool has_just_forgotten(const struct profile *profile)
 {
-	/* The rest is for the collector, the draft, and the tables. */
-	size_t room = (budget - MIN(names_size(profile), budget / 2)) * 7 / 16;
-	/* A draft keeps all stacks that the recorder knows. It is cheapest when there are none. */
-	size_t due = profile->own_stacks.count ? room : room * 3 / 4;
+	return profile->forgotten_stacks && !profile->own_stacks.count &&
+	       profile->indexed_stacks < profile->stacks.count;
+}
+
+static struct draft_plan make_plan(const struct profile *profile, size_t budget)
+{
+	size_t room = budget_for_samples(budget, names_size(profile), stacks_size(profile));
+	/* A sweep copies the stacks that are in use, and the recorder's always are. */
+	bool sweeps = profile->loose_stacks > profile->stacks.count / 4 &&
+		      stacks_size(profile) > budget_for_coarse_stacks(budget) * 2;
 	struct draft_plan plan = { 0 };
 
-	map_large_blocks_apart();
 	/* Where the last time gained little, trying again at once would gain no more. */
-	if (samples_size(profile) > MAX(due, profile->samples_size_left * 5 / 4))
+	if (samples_size(profile) > MAX(room, profile->samples_size_left * 5 / 4) ||
+	    (sweeps && (has_just_forgotten(profile) || profile->drafter_failure))) {
 		plan.samples = room;
+		plan.stacks = sweeps ? budget_for_coarse_stacks(budget) : 0;
+	}
 	if (points_size(profile) > MAX(room / 4, profile->points_size_left * 5 / 4))
 		plan.points = room / 4;
+	return plan;
+}
+
+void history_keep_within(struct profile *profile, size_t budget)
+{
+	struct draft_plan plan = make_plan(profile, budget);
+
+	map_large_blocks_apart();
+	if (!plan.stacks && has_just_forgotten(profile)) {
+		stack_index_add(&profile->stack_index, &profile->stacks, profile->indexed_stacks);
+		profile->indexed_stacks = profile->stacks.count;
+		profile->is_renumbered = true;
+	}
 	if (!plan.samples && !plan.points)
 		return;
 	drafter_delete(profile->drafter);
 	profile->drafter_failure = drafter_start(profile, plan, &profile->drafter);
 	profile->is_coarsening = !profile->drafter_failure;
-	if (profile->is_coarsening && plan.samples)
+	if (profile->is_coarsening && plan.stacks)
 		frame_views_drop_spares(profile);
 }
 

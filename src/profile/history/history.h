@@ -15,5 +15,5 @@ size_t history_size(const struct profile *profile);
  */
 void history_keep_within(struct profile *profile, size_t budget);
 
-/* Waits for one that is under way. Then all ids of stacks and nodes, and all tallies, are void. */
+/* Waits for one that is under way. Then all ids of stacks, and all tallies, are void. */
 void history_finish_coarsening(struct profile *profile);

@@ -1,17 +1,17 @@
 #include "profile/history/stack_folder.h"
 
-#include "profile/history/stack_sweep.h"
 #include "profile/store.h"
 
-/* Past the log's end, that of its last sample. */
-static inline uint32_t stack_at(const struct sample_log *log, size_t position)
-{
-	return log->keys.items[log->samples.items[MIN(position, log->samples.count - 1)].key].stack;
-}
+/* Weights only rank the stacks, so floats will do, and they take half of the room. */
+struct weights {
+	float *of_stack;
+	double *of_function;
+	struct amount all; /* of the samples, of which [unsampled] is no part */
+};
 
 static inline struct stack stack_of(const struct stack_folder *folder, uint32_t id)
 {
-	return folder->draft->parts->stacks.items[id];
+	return folder->draft->stacks.items[id];
 }
 
 static inline uint32_t function_of(const struct stack_folder *folder, uint32_t id)
@@ -26,24 +26,109 @@ static inline uint32_t without_dispatch(const struct stack_folder *folder, uint3
 	return id;
 }
 
-static void weigh_samples(struct stack_folder *folder, const struct measure *measure, uint64_t cut)
+static inline void weigh(const struct stack_folder *folder, struct weights *weights, uint32_t stack,
+			 uint64_t weight)
+{
+	weights->of_stack[stack] += (float)weight;
+	weights->of_function[function_of(folder, without_dispatch(folder, stack))] +=
+		(double)weight;
+}
+
+/* Past the log's end, that of its last sample. */
+static inline uint32_t stack_at(const struct sample_log *log, size_t position)
+{
+	return log->keys.items[log->samples.items[MIN(position, log->samples.count - 1)].key].stack;
+}
+
+static void weigh_samples(const struct stack_folder *folder, const struct measure *measure,
+			  uint64_t cut, struct weights *weights)
 {
 	const struct sample_log *log = &measure->log;
-	const uint32_t *joined = folder->draft->joined.items;
-	uint64_t *totals = folder->totals;
 
 	for (size_t i = 0; i < log->samples.count; i++) {
 		struct amount amount = sample_log_amount(log, i);
+		uint32_t later = stack_at(log, i + 2 * LOOK_AHEAD);
 
-		memory_prefetch(&joined[stack_at(log, i + 2 * LOOK_AHEAD)]);
-		memory_prefetch(&totals[joined[stack_at(log, i + LOOK_AHEAD)]]);
-		totals[joined[stack_at(log, i)]] += amount.weight;
-		/* Stacks are rare by the weight of a sample, of which [unsampled] is no part. */
+		memory_prefetch(&weights->of_stack[later]);
+		memory_prefetch(&folder->draft->stacks.items[later]);
+		weigh(folder, weights, stack_at(log, i), amount.weight);
 		if (amount.samples || measure->record.is_span)
-			amount_add(&folder->all, amount);
+			amount_add(&weights->all, amount);
 	}
 	vector_for_each(span, &measure->index.open)
-		totals[joined[log->keys.items[span->key].stack]] += cut - MIN(span->start, cut);
+		weigh(folder, weights, log->keys.items[span->key].stack,
+		      cut - MIN(span->start, cut));
+}
+
+/* So many samples are rare from this level on: 1 and 2 from level 1, up to 14 from level 2. */
+static inline uint8_t rank_of(float samples)
+{
+	uint64_t whole = (int64_t)MIN(samples + 1.5F, 0x1p62F);
+
+	return (samples > 0) + (63 - __builtin_clzll(whole)) / 2;
+}
+
+/* A parent's id is below its children's, so each weight is whole when its turn comes. */
+static void rank_stacks(struct stack_folder *folder, float *weights, float samples_in_weight)
+{
+	const struct stack *stacks = folder->draft->stacks.items;
+	uint8_t *ranks = folder->stack_ranks;
+
+	for (size_t id = folder->count; id-- > EMPTY_STACK + 1;) {
+		memory_prefetch(&weights[stacks[id - MIN(id, 4 * LOOK_AHEAD)].parent]);
+		weights[stacks[id].parent] += weights[id];
+		ranks[id] = rank_of(weights[id] * samples_in_weight);
+	}
+}
+
+struct stack_folder stack_folder_make(struct draft *draft, const struct measure *measure,
+				      uint64_t cut)
+{
+	size_t count = draft->stacks.count, functions = draft->old->functions.count;
+	struct stack_folder folder = { draft, count, memory_new_array(uint8_t, count),
+				       memory_new_array(uint8_t, functions) };
+	struct weights weights = { memory_new_array(float, count),
+				   memory_new_array(double, functions) };
+
+	weigh_samples(&folder, measure, cut, &weights);
+	float samples_in_weight =
+		(float)MAX(weights.all.samples, 1) / (float)MAX(weights.all.weight, 1);
+
+	rank_stacks(&folder, weights.of_stack, samples_in_weight);
+	for (size_t id = 0; id < functions; id++)
+		folder.function_ranks[id] =
+			rank_of((float)weights.of_function[id] * samples_in_weight);
+	free(weights.of_function);
+	/* New memory would take longer to fault in than this takes to fill. */
+	folder.kept = (void *)weights.of_stack;
+	return folder;
+}
+
+size_t stack_folder_kept(const struct stack_folder *folder, unsigned int level)
+{
+	size_t kept = 0;
+
+	for (size_t id = 0; id < folder->count; id++)
+		kept += folder->stack_ranks[id] > level;
+	return kept;
+}
+
+void stack_folder_set_level(struct stack_folder *folder, unsigned int level)
+{
+	const struct stack *stacks = folder->draft->stacks.items;
+	const uint8_t *ranks = folder->stack_ranks;
+	uint32_t *kept = folder->kept;
+	size_t count = folder->count;
+
+	stack_index_cut(folder->draft->stack_index, &folder->draft->stacks, count);
+	folder->level = level;
+	kept[EMPTY_STACK] = EMPTY_STACK;
+	for (uint32_t id = EMPTY_STACK + 1; id < count; id++) {
+		uint32_t parent = stacks[id].parent;
+
+		memory_prefetch(&kept[stacks[MIN(id + 4 * LOOK_AHEAD, count - 1)].parent]);
+		kept[id] = !level || ranks[id] > level || parent == EMPTY_STACK ? id : kept[parent];
+	}
 }
 
 static inline bool is_gap(struct stack stack)
@@ -51,48 +136,24 @@ static inline bool is_gap(struct stack stack)
 	return stack.frame == TRUNCATED_FRAME && !stack.is_dispatch;
 }
 
-struct stack_folder stack_folder_make(struct draft *draft, const struct measure *measure,
-				      uint64_t cut)
+static inline uint32_t add_stack(struct stack_folder *folder, struct stack stack)
 {
-	size_t count = draft->parts->stacks.count;
-	struct stack_folder folder = { draft, count, .totals = memory_new_array(uint64_t, count),
-				       .self_weights = memory_new_array(
-					       uint64_t, draft->old->functions.count),
-				       .is_wanted = memory_new_array(bool, count) };
+	stack_vector *stacks = &folder->draft->stacks;
+	uint32_t id = stack_index_find(folder->draft->stack_index, stacks, stack);
 
-	weigh_samples(&folder, measure, cut);
-	for (uint32_t id = EMPTY_STACK + 1; id < count; id++) {
-		struct stack stack = stack_of(&folder, id);
-
-		if (folder.totals[id])
-			folder.self_weights[function_of(&folder, without_dispatch(&folder, id))] +=
-				folder.totals[id];
-		if (stack.parent != EMPTY_STACK &&
-		    (stack.frame == TRUNCATED_FRAME ||
-		     stack_of(&folder, stack.parent).frame == TRUNCATED_FRAME))
-			map64_set(&folder.steps, map64_pair(stack.parent, stack_step(stack)), id);
-	}
-	for (size_t id = count; id-- > EMPTY_STACK + 1;)
-		folder.totals[stack_of(&folder, id).parent] += folder.totals[id];
-	return folder;
-}
-
-static uint32_t add_stack(struct stack_folder *folder, struct stack stack)
-{
-	typeof(folder->draft->parts->stacks) *stacks = &folder->draft->parts->stacks;
-	uint32_t id = map64_intern(&folder->steps, map64_pair(stack.parent, stack_step(stack)),
-				   stacks->count);
-
-	if (id == stacks->count)
-		vector_push(stacks, stack);
-	return id;
+	if (id != NO_ID)
+		return id;
+	stacks->items[stacks->count++] = stack;
+	stack_index_add(folder->draft->stack_index, stacks, stacks->count - 1);
+	return stacks->count - 1;
 }
 
 /*
  * Puts [truncated] on `onto`, for the frames from below the stack `kept` down to `last`. If tables
  * hide all of those, they hide it too.
  */
-static uint32_t add_gap(struct stack_folder *folder, uint32_t onto, uint32_t kept, uint32_t last)
+static inline uint32_t add_gap(struct stack_folder *folder, uint32_t onto, uint32_t kept,
+			       uint32_t last)
 {
 	if (last == kept || is_gap(stack_of(folder, onto)))
 		return onto;
@@ -101,14 +162,18 @@ static uint32_t add_gap(struct stack_folder *folder, uint32_t onto, uint32_t kep
 						 stack_of(folder, last).allocates });
 }
 
-/* `kept` is the longest part of the stack that is not rare. A caller's id is the lower. */
-static uint32_t shorten(struct stack_folder *folder, uint32_t id, uint32_t kept, double least)
+/* A caller's id is the lower. */
+uint32_t stack_folder_fold(struct stack_folder *folder, uint32_t id)
 {
+	uint32_t kept = folder->kept[id];
+
+	if (kept == id)
+		return id;
 	uint32_t end = without_dispatch(folder, id), shortened = end;
 	struct stack leaf = stack_of(folder, end);
 
 	if (end <= kept || is_gap(leaf) ||
-	    (double)folder->self_weights[function_of(folder, end)] < least)
+	    folder->function_ranks[function_of(folder, end)] <= folder->level)
 		return add_gap(folder, kept, kept, id);
 	if (leaf.parent != kept) {
 		leaf.parent = add_gap(folder, kept, kept, leaf.parent);
@@ -117,29 +182,9 @@ static uint32_t shorten(struct stack_folder *folder, uint32_t id, uint32_t kept,
 	return add_gap(folder, shortened, end, id);
 }
 
-uint32_t *stack_folder_fold(struct stack_folder *folder, unsigned int level)
-{
-	uint32_t *folded = memory_new_array(uint32_t, folder->count);
-	double least = (double)((1ULL << 2 * level) - 1) * (double)folder->all.weight /
-		       (double)MAX(folder->all.samples, 1);
-
-	for (uint32_t id = EMPTY_STACK + 1; id < folder->count; id++) {
-		uint32_t parent = stack_of(folder, id).parent;
-
-		folded[id] = (double)folder->totals[id] >= least || parent == EMPTY_STACK ?
-				     id :
-				     folded[parent];
-	}
-	for (uint32_t id = EMPTY_STACK + 1; id < folder->count; id++)
-		if (folder->is_wanted[id] && folded[id] != id)
-			folded[id] = shorten(folder, id, folded[id], least);
-	return folded;
-}
-
 void stack_folder_free(struct stack_folder *folder)
 {
-	free(folder->totals);
-	free(folder->self_weights);
-	free(folder->is_wanted);
-	map64_free(&folder->steps);
+	free(folder->stack_ranks);
+	free(folder->function_ranks);
+	free(folder->kept);
 }

@@ -7,23 +7,38 @@
 
 #include "profile/history/draft.h"
 
+/* Each level asks four times as many samples of what stays. At level 0 all does. */
+#define LAST_LEVEL 24
+
+/* At most, for one stack: its end, and [truncated] before and after that. */
+#define STACKS_ADDED_BY_SHORTENING 3
+
 struct stack_folder {
 	struct draft *draft;
-	size_t count;		/* of the draft's stacks, before any was added */
-	struct amount all;	/* of the measure's samples */
-	uint64_t *totals;	/* by stack, with those of its callees */
-	uint64_t *self_weights; /* by function */
-	bool *is_wanted;	/* by stack; the caller sets these */
-	struct map64 steps;	/* to and from [truncated], by parent and stack_step() */
+	size_t count; /* of the draft's stacks, before any was added */
+	/* By stack, and by executing function: the first level at which it is rare. 0 if unused. */
+	uint8_t *stack_ranks, *function_ranks;
+	unsigned int level;
+	uint32_t *kept; /* by stack: the longest part of it that is not rare at that level */
 };
 
 struct stack_folder stack_folder_make(struct draft *draft, const struct measure *measure,
 				      uint64_t cut);
 
-/*
- * By wanted stack: the one that stands for it, which may be added to the draft. Each level asks
- * four times as many samples of what stays. The caller frees it.
- */
-uint32_t *stack_folder_fold(struct stack_folder *folder, unsigned int level);
+/* How many stacks stay at a level. */
+size_t stack_folder_kept(const struct stack_folder *folder, unsigned int level);
+
+/* Also takes back the stacks that were added for the level before. */
+void stack_folder_set_level(struct stack_folder *folder, unsigned int level);
+
+/* Makes stack_folder_fold() faster, if it comes a little later. */
+static inline void stack_folder_prefetch(const struct stack_folder *folder, uint32_t stack)
+{
+	memory_prefetch(&folder->kept[stack]);
+	memory_prefetch(&folder->draft->stacks.items[stack]);
+}
+
+/* The stack that stands for this one, which may be added to the draft. */
+uint32_t stack_folder_fold(struct stack_folder *folder, uint32_t stack);
 
 void stack_folder_free(struct stack_folder *folder);

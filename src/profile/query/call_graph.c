@@ -4,23 +4,25 @@
 
 #define NODES_AT_A_TIME 8
 
-static void add_leaf(struct call_graph *graph, const struct tally_entry *entry)
+static void add_leaves(struct call_graph *graph, uint64_t *totals)
 {
-	graph->totals[entry->leaf.node] += entry->amount.weight;
-	amount_add(&graph->functions[entry->leaf.function].called, entry->amount);
-	if (entry->leaf.caller != NO_ID)
-		amount_add(&graph->functions[entry->leaf.caller].caller, entry->amount);
-}
+	const struct call_tree *tree = graph->mask.tree;
 
-static void add_leaves(struct call_graph *graph)
-{
 	for (struct entry_run run = selection_start_run(graph->selection, TALLY_SUMS);
 	     selection_next_run(&run);) {
 		for (const struct tally_entry *entry = run.first; entry < run.end; entry++) {
-			if (run.end - entry > LOOK_AHEAD)
-				memory_prefetch(&graph->totals[entry[LOOK_AHEAD].leaf.node]);
-			if (filter_mask_counts(&graph->mask, entry))
-				add_leaf(graph, entry);
+			if (run.end - entry > LOOK_AHEAD) {
+				memory_prefetch(&totals[entry[LOOK_AHEAD].what.stack]);
+				memory_prefetch(&tree->nodes.items[entry[LOOK_AHEAD].node.parent]);
+			}
+			if (!filter_mask_counts(&graph->mask, entry))
+				continue;
+			uint32_t caller = call_tree_calling_function(tree, entry->node);
+
+			totals[entry->what.stack] += entry->amount.weight;
+			amount_add(&graph->functions[entry->function].called, entry->amount);
+			if (caller != NO_ID)
+				amount_add(&graph->functions[caller].caller, entry->amount);
 		}
 	}
 }
@@ -35,71 +37,91 @@ static bool are_zero(const uint64_t *totals, size_t count)
 	return !any;
 }
 
-/* One pass in the order of the nodes is several times faster than a walk up from each stack. */
-static void add_upwards(struct call_graph *graph)
+/* No branch, since none could be predicted. */
+static void list_nodes(node_sums *sums, const struct call_node *nodes, const uint64_t *totals,
+		       size_t count)
 {
-	const struct call_node *nodes = graph->selection->profile->tree.nodes.items;
-	AUTO_FREE uint64_t *of_function = memory_new_array(uint64_t, graph->function_count);
-	uint64_t *totals = graph->totals;
+	vector_reserve(sums, sums->count + count);
+	struct node_sum *next = sums->items + sums->count;
 
-	for (size_t end = graph->node_count, first; end > ROOT_NODE + 1; end = first) {
-		first = end - MIN(end - ROOT_NODE - 1, NODES_AT_A_TIME);
+	for (size_t i = 0; i < count; i++) {
+		*next = (struct node_sum){ nodes[i], totals[i] };
+		next += totals[i] != 0;
+	}
+	sums->count = next - sums->items;
+}
+
+/* One pass in the order of the nodes is several times faster than a walk up from each stack. */
+static void add_upwards(struct call_graph *graph, uint64_t *totals, bool lists_nodes)
+{
+	const struct call_node *nodes = graph->mask.tree->nodes.items;
+	uint64_t *of_call = graph->call_totals;
+
+	for (size_t end = graph->mask.tree->nodes.count, first; end > ROOT_NODE + 1; end = first) {
+		first = MAX((end - 1) / NODES_AT_A_TIME * NODES_AT_A_TIME, ROOT_NODE + 1);
 		if (are_zero(totals + first, end - first))
 			continue;
 		for (size_t id = end; id-- > first;) {
 			memory_prefetch(&totals[nodes[id - MIN(id, 2 * LOOK_AHEAD)].parent]);
 			totals[nodes[id].parent] += totals[id];
-			of_function[nodes[id].function] += totals[id] * nodes[id].first_of_function;
+			of_call[nodes[id].call] += totals[id];
 		}
+		if (lists_nodes)
+			list_nodes(&graph->nodes, nodes + first, totals + first, end - first);
+		memset(totals + first, 0, (end - first) * sizeof(*totals));
 	}
-	for (size_t function = 0; function < graph->function_count; function++)
-		graph->functions[function].total = of_function[function];
+	totals[ROOT_NODE] = 0;
 }
 
-/* `totals` is zeroed. */
-static struct call_graph sum_into(const struct selection *selection, const struct filter *filter,
-				  uint64_t *totals)
+static void add_outwards(struct call_graph *graph)
+{
+	const struct call *calls = graph->mask.tree->calls.items;
+	uint64_t *totals = graph->call_totals;
+
+	for (size_t id = graph->mask.tree->calls.count; id-- > NO_CALL + 1;) {
+		totals[calls[id].outer] += totals[id];
+		graph->functions[calls[id].function].total +=
+			totals[id] * calls[id].first_of_function;
+	}
+}
+
+/* The profile lends the totals by node, which would take longer to fault in than to sum. */
+static struct call_graph sum(const struct selection *selection, const struct filter *filter,
+			     bool lists_nodes)
 {
 	const struct profile *profile = selection->profile;
+	node_totals *totals = profile->lent_totals;
 	struct call_graph graph = {
 		.selection = selection,
 		.mask = filter_mask_make(profile, filter),
-		.totals = totals,
-		.node_count = profile->tree.nodes.count,
+		.call_totals = memory_new_array(uint64_t, profile->tree.calls.count),
 		.functions = memory_new_array(struct function_sum, profile->functions.count),
 		.function_count = profile->functions.count,
 	};
 
-	add_leaves(&graph);
-	add_upwards(&graph);
+	vector_extend(totals, profile->tree.nodes.count, 0);
+	add_leaves(&graph, totals->items);
+	add_upwards(&graph, totals->items, lists_nodes);
+	add_outwards(&graph);
 	return graph;
 }
 
 struct call_graph call_graph_make(const struct selection *selection, const struct filter *filter)
 {
-	struct call_graph graph =
-		sum_into(selection, filter,
-			 memory_new_array(uint64_t, selection->profile->tree.nodes.count));
-
-	graph.owns_totals = true;
-	return graph;
+	return sum(selection, filter, true);
 }
 
 struct call_graph call_graph_make_brief(const struct selection *selection,
 					const struct filter *filter)
 {
-	node_totals *lent = selection->profile->lent_totals;
-
-	lent->count = 0;
-	vector_extend(lent, selection->profile->tree.nodes.count, 0);
-	return sum_into(selection, filter, lent->items);
+	return sum(selection, filter, false);
 }
 
 void call_graph_free(struct call_graph *graph)
 {
 	filter_mask_free(&graph->mask);
-	if (graph->owns_totals)
-		free(graph->totals);
+	free(graph->call_totals);
+	free(graph->nodes.items);
 	free(graph->functions);
 	*graph = (struct call_graph){ 0 };
 }

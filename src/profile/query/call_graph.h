@@ -13,12 +13,18 @@ struct function_sum {
 	uint64_t total; /* the weight in which it was anywhere on the stack, once for each sample */
 };
 
+struct node_sum {
+	struct call_node node;
+	uint64_t total;
+};
+
+typedef VECTOR(struct node_sum) node_sums;
+
 struct call_graph {
 	const struct selection *selection;
 	struct filter_mask mask;
-	uint64_t *totals; /* by node: the weight of all that passes through it */
-	size_t node_count;
-	bool owns_totals;
+	uint64_t *call_totals; /* by call of the tree: the weight of all that passes through it */
+	node_sums nodes;       /* the same for the nodes that have any */
 	struct function_sum *functions; /* by id */
 	size_t function_count;
 };
@@ -26,10 +32,7 @@ struct call_graph {
 /* The selection must outlive the graph. */
 struct call_graph call_graph_make(const struct selection *selection, const struct filter *filter);
 
-/*
- * The same with `totals` that the profile lends until the next such call. New memory for them would
- * take longer to fault in than they take to sum.
- */
+/* The same without `nodes`, which is faster. */
 struct call_graph call_graph_make_brief(const struct selection *selection,
 					const struct filter *filter);
 

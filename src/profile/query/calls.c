@@ -68,43 +68,49 @@ struct table calls_table(const struct call_graph *graph)
 	return table;
 }
 
-/* The nodes of the function and of its callees. No branch, since none could be predicted. */
-static id_vector find_calls(const struct call_graph *graph, uint32_t function)
-{
-	const struct call_node *nodes = graph->selection->profile->tree.nodes.items;
-	uint32_t *found = memory_resize(NULL, graph->node_count, sizeof(*found));
-	size_t count = 0;
+/* By function: the calls that it makes to the chosen one, and those that it gets from it. */
+struct call_sums {
+	uint32_t chosen;
+	struct ranked *callers, *callees;
+};
 
-	for (uint32_t id = ROOT_NODE + 1; id < graph->node_count; id++) {
-		found[count] = id;
-		count += (nodes[id].function == function) | (nodes[id].caller == function);
-	}
-	return (id_vector){ found, count, graph->node_count };
+static inline void add_total(const struct call_sums *sums, uint32_t caller, const struct call *call,
+			     uint64_t total)
+{
+	if (call->function == sums->chosen && caller != NO_ID)
+		sums->callers[caller].first += total * call->first_of_call;
+	if (caller == sums->chosen)
+		sums->callees[call->function].first += total * call->first_of_call;
 }
 
-/* Sums each call by all that passes through it, and by the samples in the callee itself. */
-static void sum_calls(const struct call_graph *graph, uint32_t function, struct ranked *callers,
-		      struct ranked *callees)
+/* By all that passes through them: those within frames, and then those from frame to frame. */
+static void sum_totals(const struct call_graph *graph, const struct call_sums *sums)
 {
-	const struct call_node *nodes = graph->selection->profile->tree.nodes.items;
-	AUTO_VECTOR id_vector calls = find_calls(graph, function);
+	const struct call_node *nodes = graph->mask.tree->nodes.items;
+	const struct call *calls = graph->mask.tree->calls.items;
 
-	vector_for_each(id, &calls) {
-		struct call_node node = nodes[*id];
-		uint64_t total = graph->totals[*id] * node.first_of_call;
-
-		if (node.function == function && node.caller != NO_ID)
-			callers[node.caller].first += total;
-		if (node.caller == function)
-			callees[node.function].first += total;
+	for (size_t id = NO_CALL + 1; id < graph->mask.tree->calls.count; id++)
+		add_total(sums, calls[calls[id].outer].function, &calls[id],
+			  graph->call_totals[id]);
+	vector_for_each(sum, &graph->nodes) {
+		if (vector_last(&graph->nodes) - sum >= 2 * LOOK_AHEAD)
+			memory_prefetch(&nodes[sum[2 * LOOK_AHEAD].node.parent]);
+		add_total(sums, calls[nodes[sum->node.parent].call].function,
+			  &calls[calls[sum->node.call].outermost], sum->total);
 	}
+}
+
+/* By the samples in the callee itself. */
+static void sum_samples(const struct call_graph *graph, const struct call_sums *sums)
+{
 	selection_for_each(entry, graph->selection) {
-		bool is_called = entry->leaf.function == function && entry->leaf.caller != NO_ID;
+		uint32_t caller = call_tree_calling_function(graph->mask.tree, entry->node);
+		bool is_called = entry->function == sums->chosen && caller != NO_ID;
 
 		if (is_called && filter_mask_counts(&graph->mask, entry))
-			amount_add(&callers[entry->leaf.caller].second, entry->amount);
-		if (entry->leaf.caller == function && filter_mask_counts(&graph->mask, entry))
-			amount_add(&callees[entry->leaf.function].second, entry->amount);
+			amount_add(&sums->callers[caller].second, entry->amount);
+		if (caller == sums->chosen && filter_mask_counts(&graph->mask, entry))
+			amount_add(&sums->callees[entry->function].second, entry->amount);
 	}
 }
 
@@ -143,8 +149,10 @@ struct neighbours calls_both_neighbours(const struct call_graph *graph, uint32_t
 	const struct function_sum *chosen = &graph->functions[function];
 	AUTO_FREE struct ranked *callers = memory_new_array(struct ranked, graph->function_count);
 	AUTO_FREE struct ranked *callees = memory_new_array(struct ranked, graph->function_count);
+	struct call_sums sums = { function, callers, callees };
 
-	sum_calls(graph, function, callers, callees);
+	sum_totals(graph, &sums);
+	sum_samples(graph, &sums);
 	add_neighbours(&tables.of[CALLERS], graph, callers, chosen->called.weight, chosen->total);
 	add_neighbours(&tables.of[CALLEES], graph, callees, chosen->caller.weight, chosen->total);
 	return tables;

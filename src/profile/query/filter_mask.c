@@ -1,4 +1,4 @@
-/* Works out a filter for each context, function and node. selection.h has the types. */
+/* Works out a filter for each context, function and stack. selection.h has the types. */
 #include "profile/query/selection.h"
 #include "profile/store.h"
 
@@ -10,7 +10,7 @@ struct cached_part {
 };
 
 struct mask_cache {
-	struct cached_part contexts, nodes;
+	struct cached_part contexts, stacks;
 };
 
 struct mask_cache *mask_cache_new(void)
@@ -29,7 +29,7 @@ void mask_cache_delete(struct mask_cache *cache)
 	if (!cache)
 		return;
 	cached_part_free(&cache->contexts);
-	cached_part_free(&cache->nodes);
+	cached_part_free(&cache->stacks);
 	free(cache);
 }
 
@@ -80,17 +80,18 @@ static void find_contexts(const struct profile *profile, const struct filter *fi
 	bool goes_by_thread = !filter_splits_threads(filter);
 
 	for (uint32_t id = 0; id < profile->contexts.count; id++) {
-		const struct context_record *context = &profile->contexts.items[id];
+		uint32_t thread = profile->contexts.items[id].thread;
 
-		if (models[context->thread]) {
-			passes[id] = passes[models[context->thread] - 1];
+		if (models[thread]) {
+			passes[id] = passes[models[thread] - 1];
 			continue;
 		}
 		passes[id] = (!picks || map64_get(&threads, grouping->key(profile, id)) != NO_ID) &&
-			     (!filter->objects || map64_get(&objects, context->object) != NO_ID) &&
-			     map64_get(&hidden, context->thread) == NO_ID;
+			     (!filter->objects ||
+			      map64_get(&objects, profile_context(profile, id).object) != NO_ID) &&
+			     map64_get(&hidden, thread) == NO_ID;
 		if (goes_by_thread)
-			models[context->thread] = id + 1;
+			models[thread] = id + 1;
 	}
 }
 
@@ -111,28 +112,32 @@ static bool *mask_of_contexts(const struct profile *profile, const struct filter
 	return memory_copy(part->passes.items, count);
 }
 
-/* A parent's id is below its children's, so one pass will do. */
-static void find_nodes_under(const struct profile *profile, const key_vector *functions,
-			     bool *is_under)
+/* A parent's id is below its children's, so one pass over the calls and one over the nodes do. */
+static void find_stacks_under(const struct profile *profile, const key_vector *functions,
+			      bool *is_under)
 {
 	const struct call_node *nodes = profile->tree.nodes.items;
+	const struct call *calls = profile->tree.calls.items;
 	size_t count = profile->tree.nodes.count;
 	AUTO_FREE bool *is_wanted = memory_new_array(bool, profile->functions.count);
+	AUTO_FREE bool *has_wanted = memory_new_array(bool, profile->tree.calls.count);
 
 	vector_for_each(function, functions)
 		is_wanted[*function] = true;
+	for (size_t id = NO_CALL + 1; id < profile->tree.calls.count; id++)
+		has_wanted[id] = has_wanted[calls[id].outer] | is_wanted[calls[id].function];
 	for (size_t id = ROOT_NODE + 1; id < count; id++)
-		is_under[id] = is_under[nodes[id].parent] | is_wanted[nodes[id].function];
+		is_under[id] = is_under[nodes[id].parent] | has_wanted[nodes[id].call];
 }
 
-static bool *mask_of_nodes(const struct profile *profile, const key_vector *functions)
+static bool *mask_of_stacks(const struct profile *profile, const key_vector *functions)
 {
-	struct cached_part *part = &profile->masks->nodes;
+	struct cached_part *part = &profile->masks->stacks;
 	key_vector question = { 0 };
 
 	add_keys(&question, functions);
 	if (must_renew(part, profile, question, profile->tree.nodes.count))
-		find_nodes_under(profile, functions, part->passes.items);
+		find_stacks_under(profile, functions, part->passes.items);
 	return memory_copy(part->passes.items, part->passes.count);
 }
 
@@ -156,10 +161,10 @@ struct filter_mask filter_mask_make(const struct profile *profile, const struct 
 {
 	return (struct filter_mask){
 		.profile = profile,
-		.leaves = profile->tree.leaves.items,
+		.tree = &profile->tree,
 		.contexts = mask_of_contexts(profile, filter),
 		.functions = mask_of_functions(profile, filter),
-		.nodes = filter->under ? mask_of_nodes(profile, filter->under) : NULL,
+		.stacks = filter->under ? mask_of_stacks(profile, filter->under) : NULL,
 		.passes_all = !filter_narrows_threads(filter) && !filter_narrows_code(filter) &&
 			      !filter->under,
 	};
@@ -169,5 +174,5 @@ void filter_mask_free(struct filter_mask *mask)
 {
 	free(mask->contexts);
 	free(mask->functions);
-	free(mask->nodes);
+	free(mask->stacks);
 }

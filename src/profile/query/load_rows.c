@@ -89,7 +89,7 @@ static void sum_samples(struct load_rows *sums, const struct filter *filter)
 		vector_extend(&row_of_member,
 			      by_thread ? profile->contexts.count : profile->functions.count, 0xff);
 	entry_run_for_each(entry, entries) {
-		uint32_t function = entry->leaf.function;
+		uint32_t function = entry->function;
 		uint32_t member = by_thread ? entry->what.context : function;
 
 		if (!filter_mask_counts(&mask, entry) || !mask.functions[function])

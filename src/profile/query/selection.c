@@ -16,13 +16,16 @@ static bool is_called(const struct profile *profile, const struct measure *measu
 	return !strcmp(profile_string(profile, measure->record.name), name);
 }
 
-/* In a loop of its own, so that the processor can overlap the waits for memory. */
+/* In loops of their own, so that the processor can overlap the waits for memory. */
 static void find_leaves(const struct profile *profile, struct tally_entry *entries, size_t count)
 {
-	const struct stack_leaf *leaves = profile->tree.leaves.items;
+	const struct call_node *nodes = profile->tree.nodes.items;
+	const struct call *calls = profile->tree.calls.items;
 
 	for (size_t i = 0; i < count; i++)
-		entries[i].leaf = leaves[entries[i].what.stack];
+		entries[i].node = nodes[entries[i].what.stack];
+	for (size_t i = 0; i < count; i++)
+		entries[i].function = calls[entries[i].node.call].function;
 }
 
 static void tally_live(struct selection *selection, struct measure *live)
@@ -112,7 +115,7 @@ static inline void add_to_group(tally_entries *sums, uint32_t *place,
 static void sum_groups(struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
-	const struct context_record *contexts = profile->contexts.items;
+	const struct context *contexts = profile->contexts.items;
 	AUTO_FREE uint32_t *threads = memory_new_array(uint32_t, profile->threads.count);
 	AUTO_FREE uint32_t *functions = memory_new_array(uint32_t, profile->functions.count);
 	bool has_trends = selection->has_trends;
@@ -127,11 +130,11 @@ static void sum_groups(struct selection *selection)
 			add_to_group(&selection->by_thread,
 				     &threads[contexts[entry->what.context].thread], entry,
 				     has_trends);
-			add_to_group(&selection->by_function, &functions[entry->leaf.function],
-				     entry, has_trends);
-			truncated.samples += entry->amount.samples * entry->leaf.truncated;
-			truncated.weight += entry->amount.weight * entry->leaf.truncated;
-			unsampled += entry->amount.weight * entry->leaf.unsampled;
+			add_to_group(&selection->by_function, &functions[entry->function], entry,
+				     has_trends);
+			truncated.samples += entry->amount.samples * entry->node.truncated;
+			truncated.weight += entry->amount.weight * entry->node.truncated;
+			unsampled += entry->amount.weight * entry->node.unsampled;
 		}
 	}
 	vector_for_each(sum, &selection->by_thread)
@@ -271,13 +274,13 @@ struct selection selection_narrow(const struct selection *selection, const struc
 	view.narrowed_by = filter;
 	view.by_thread = view.by_function = (tally_entries){ 0 };
 	entry_run_for_each(entry, selection_start_run(selection, TALLY_TRENDS)) {
-		if (mask.nodes && !mask.nodes[entry->leaf.node])
+		if (mask.stacks && !mask.stacks[entry->what.stack])
 			continue;
 		add_to_group(&view.by_thread,
 			     &threads[profile->contexts.items[entry->what.context].thread], entry,
 			     view.has_trends);
 		if (mask.contexts[entry->what.context])
-			add_to_group(&view.by_function, &functions[entry->leaf.function], entry,
+			add_to_group(&view.by_function, &functions[entry->function], entry,
 				     view.has_trends);
 	}
 	return view;

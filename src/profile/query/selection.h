@@ -147,10 +147,9 @@ void selection_view_free(struct selection *view);
 /* A filter, worked out for each context and function that the profile has at the moment. */
 struct filter_mask {
 	const struct profile *profile;
-	const struct stack_leaf
-		*leaves; /* the profile's, by stack; they move with the next batch */
+	const struct call_tree *tree; /* the profile's */
 	bool *contexts, *functions;
-	bool *nodes; /* of the call tree: those under the filter's functions. NULL: all of them */
+	bool *stacks;	 /* those under the filter's functions. NULL: all of them */
 	bool passes_all; /* then filter_mask_passes() reads nothing else */
 };
 
@@ -180,15 +179,15 @@ static inline bool filter_mask_counts(const struct filter_mask *mask,
 				      const struct tally_entry *entry)
 {
 	return mask->contexts[entry->what.context] &&
-	       (!mask->nodes || mask->nodes[entry->leaf.node]);
+	       (!mask->stacks || mask->stacks[entry->what.stack]);
 }
 
 static inline bool filter_mask_passes(const struct filter_mask *mask, struct sample_key sample)
 {
 	if (mask->passes_all)
 		return true;
-	const struct stack_leaf *leaf = &mask->leaves[sample.stack];
+	uint32_t function = call_tree_function(mask->tree, mask->tree->nodes.items[sample.stack]);
 
-	return mask->contexts[sample.context] && mask->functions[leaf->function] &&
-	       (!mask->nodes || mask->nodes[leaf->node]);
+	return mask->contexts[sample.context] && mask->functions[function] &&
+	       (!mask->stacks || mask->stacks[sample.stack]);
 }

@@ -92,16 +92,20 @@ static uint64_t unnamed_frames(const struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
 	const struct call_node *nodes = profile->tree.nodes.items;
+	const struct call *calls = profile->tree.calls.items;
+	AUTO_FREE uint32_t *in_frame = memory_new_array(uint32_t, profile->tree.calls.count);
 	AUTO_FREE uint32_t *on_path = memory_new_array(uint32_t, profile->tree.nodes.count);
 	uint64_t count = 0;
 
+	for (size_t id = NO_CALL + 1; id < profile->tree.calls.count; id++)
+		in_frame[id] = in_frame[calls[id].outer] +
+			       (profile_function(profile, calls[id].function)->naming ==
+					FUNCTION_NOT_FOUND &&
+				!profile_function_is_native(profile, calls[id].function));
 	for (size_t id = ROOT_NODE + 1; id < profile->tree.nodes.count; id++)
-		on_path[id] = on_path[nodes[id].parent] +
-			      (profile_function(profile, nodes[id].function)->naming ==
-				       FUNCTION_NOT_FOUND &&
-			       !profile_function_is_native(profile, nodes[id].function));
+		on_path[id] = on_path[nodes[id].parent] + in_frame[nodes[id].call];
 	selection_for_each(entry, selection)
-		count += entry->amount.samples * on_path[entry->leaf.node];
+		count += entry->amount.samples * on_path[entry->what.stack];
 	return count;
 }
 

@@ -39,7 +39,7 @@ void waits_apply(struct profile *profile, const struct sample_record *sample,
 		return;
 	}
 	measure->totals.sampled += weight;
-	if (call_tree_stack_kind(&profile->tree, what.stack) == STACK_TRUNCATED)
+	if (profile_node(profile, what.stack).truncated)
 		amount_add(&measure->totals.truncated,
 			   (struct amount){ wait.amount.count, weight });
 	wait_log_add(&profile->waits, profile, wait);

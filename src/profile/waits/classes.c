@@ -22,7 +22,7 @@ struct function_traits {
 };
 
 struct reading {
-	uint32_t node;
+	struct call_node node;
 	enum manner manner;
 	bool is_own;
 };
@@ -30,8 +30,10 @@ struct reading {
 struct reader {
 	const struct profile *profile;
 	struct function_traits *functions;
-	struct map64 reading_of_leaf;
+	struct map64 reading_of_stack, path_of_node;
 	VECTOR(struct reading) readings;
+	VECTOR(struct function_path) paths;
+	id_vector climb;			   /* scratch */
 	struct map64 first_of_cause[MANNER_COUNT]; /* a place, by its object and system call */
 };
 
@@ -76,21 +78,22 @@ static struct function_traits traits_of(struct reader *reader, uint32_t function
 }
 
 /* The innermost function of the highest origin, and the manner of the outermost that it calls. */
-static struct reading read_path(struct reader *reader, uint32_t leaf)
+static struct reading read_path(struct reader *reader, struct call_node leaf)
 {
-	const struct call_node *nodes = profile_call_nodes(reader->profile);
+	const struct call_tree *tree = profile_tree(reader->profile);
 	struct reading best = { leaf };
 	enum code_origin highest = ORIGIN_SYSTEM;
 	enum manner manner = MANNER_UNKNOWN;
 
-	for (uint32_t node = leaf; node != ROOT_NODE && highest < ORIGIN_PACKAGE;
-	     node = nodes[node].parent) {
-		struct function_traits traits = traits_of(reader, nodes[node].function);
+	call_tree_for_each_outwards(node, tree, leaf) {
+		struct function_traits traits = traits_of(reader, call_tree_function(tree, node));
 
 		if (traits.origin > highest) {
 			highest = traits.origin;
 			best = (struct reading){ node, manner, highest == ORIGIN_PACKAGE };
 		}
+		if (best.is_own)
+			break;
 		manner = traits.manner ?: manner;
 	}
 	if (highest == ORIGIN_SYSTEM)
@@ -100,13 +103,48 @@ static struct reading read_path(struct reader *reader, uint32_t leaf)
 
 static struct reading read_stack(struct reader *reader, uint32_t stack)
 {
-	const struct profile *profile = reader->profile;
-	uint32_t leaf = profile_node(profile, stack) - profile_call_nodes(profile);
-	uint32_t at = map64_intern(&reader->reading_of_leaf, leaf, reader->readings.count);
+	uint32_t at = map64_intern(&reader->reading_of_stack, stack, reader->readings.count);
 
 	if (at == reader->readings.count)
-		vector_push(&reader->readings, read_path(reader, leaf));
+		vector_push(&reader->readings,
+			    read_path(reader, profile_node(reader->profile, stack)));
 	return reader->readings.items[at];
+}
+
+/* Adds the functions of a frame, up to the call. */
+static struct function_path path_through(const struct call_tree *tree, struct function_path path,
+					 uint32_t call)
+{
+	uint32_t functions[UINT8_MAX];
+	size_t count = 0;
+
+	for (; call != NO_CALL; call = tree->calls.items[call].outer)
+		functions[count++] = tree->calls.items[call].function;
+	for (path.depth += count; count;)
+		path.hash = path_hash_extended(path.hash, functions[--count]);
+	return path;
+}
+
+/* The paths of the nodes above are kept, since many places share them. */
+static struct function_path path_to(struct reader *reader, struct call_node node)
+{
+	const struct call_tree *tree = profile_tree(reader->profile);
+	uint32_t id = node.parent;
+
+	for (; id != ROOT_NODE && map64_get(&reader->path_of_node, id) == NO_ID;
+	     id = tree->nodes.items[id].parent)
+		vector_push(&reader->climb, id);
+	struct function_path path = { 0 };
+
+	if (id != ROOT_NODE)
+		path = reader->paths.items[map64_get(&reader->path_of_node, id)];
+	while (reader->climb.count) {
+		id = reader->climb.items[--reader->climb.count];
+		path = path_through(tree, path, tree->nodes.items[id].call);
+		map64_set(&reader->path_of_node, id, reader->paths.count);
+		vector_push(&reader->paths, path);
+	}
+	return path_through(tree, path, node.call);
 }
 
 static bool is_among(const char *call, const char *starts)
@@ -130,7 +168,7 @@ static enum wait_class class_by_object(const struct profile *profile, struct wai
 	enum object_kind kind = profile_object(profile, place->object)->kind;
 	const char *name = object_name(profile, place->object);
 	const char *call =
-		profile_string(profile, profile_context(profile, place->key.context)->call);
+		profile_string(profile, profile_context(profile, place->key.context).call);
 	bool is_unknown = kind == OBJECT_OTHER && !*name && !*call;
 
 	place->is_for_mutex = kind == OBJECT_LOCK ?
@@ -156,7 +194,7 @@ static void classify_by_cause(struct reader *reader, struct wait_place *places, 
 			      enum manner manner)
 {
 	struct wait_place *place = &places[id];
-	uint32_t call = profile_context(reader->profile, place->key.context)->call;
+	uint32_t call = profile_context(reader->profile, place->key.context).call;
 	uint32_t first =
 		map64_intern(&reader->first_of_cause[manner], map64_pair(place->object, call), id);
 
@@ -178,8 +216,8 @@ struct wait_amount *wait_totals_by_place(const struct wait_survey *survey,
 	for (uint32_t key = 0; key < totals->count; key++) {
 		const struct wait_place *place = wait_place(survey, key);
 
-		firsts[key] =
-			map64_intern(&first_keys, map64_pair(place->thread, place->node), key);
+		firsts[key] = map64_intern(
+			&first_keys, path_hash_extended(place->path.hash, place->thread), key);
 		wait_amount_add(&sums[firsts[key]], totals->items[key]);
 	}
 	for (uint32_t key = 0; key < totals->count; key++)
@@ -190,7 +228,6 @@ struct wait_amount *wait_totals_by_place(const struct wait_survey *survey,
 /* By thread: how deep the place is where it usually waits for work, or 0. The caller frees it. */
 static uint16_t *find_loop_depths(const struct wait_survey *survey, const wait_amounts *totals)
 {
-	const struct call_node *nodes = profile_call_nodes(survey->profile);
 	AUTO_FREE struct wait_amount *at_place = wait_totals_by_place(survey, totals);
 	AUTO_FREE struct wait_amount *of_thread =
 		memory_new_array(struct wait_amount, survey->threads.count);
@@ -207,11 +244,10 @@ static uint16_t *find_loop_depths(const struct wait_survey *survey, const wait_a
 		 * Where the runtime hands out the work, all of the program's code is within a
 		 * piece.
 		 */
-		uint16_t depth =
-			place->is_own ? nodes[place->node].depth : MIN(nodes[place->node].depth, 1);
+		uint16_t depth = place->is_own ? place->path.depth : MIN(place->path.depth, 1);
 		uint16_t *least = &depths[place->thread];
 
-		if (place->class == OPEN_ENDED && depth && !nodes[place->node].truncated &&
+		if (place->class == OPEN_ENDED && depth && !place->node.truncated &&
 		    (at_place[key].count > all.count / USUAL_PLACE_PART ||
 		     at_place[key].weight > all.weight / USUAL_PLACE_PART))
 			*least = MIN(*least ?: depth, depth);
@@ -225,8 +261,7 @@ static enum wait_class class_by_depth(const struct profile *profile, const struc
 	enum object_kind kind = profile_object(profile, place->object)->kind;
 	bool timed_out = profile_waker(profile, place->key.waker)->kind == WAKER_TIMER;
 
-	if (place->is_own && loop_depth &&
-	    profile_call_nodes(profile)[place->node].depth > loop_depth + SAME_DEPTH)
+	if (place->is_own && loop_depth && place->path.depth > loop_depth + SAME_DEPTH)
 		return timed_out ? WAIT_INPUT : WAIT_HELD;
 	return kind == OBJECT_SOCKET || kind == OBJECT_PIPE ? WAIT_INPUT : WAIT_IDLE;
 }
@@ -234,7 +269,7 @@ static enum wait_class class_by_depth(const struct profile *profile, const struc
 void wait_classes_find(struct wait_survey *survey, const wait_amounts *totals)
 {
 	const struct profile *profile = survey->profile;
-	const struct call_node *nodes = profile_call_nodes(profile);
+	const struct call_tree *tree = profile_tree(profile);
 	struct reader reader = { profile, memory_new_array(struct function_traits,
 							   profile_function_count(profile)) };
 
@@ -242,10 +277,11 @@ void wait_classes_find(struct wait_survey *survey, const wait_amounts *totals)
 		struct reading own = read_stack(&reader, place->key.stack);
 
 		place->node = own.node;
+		place->path = path_to(&reader, own.node);
 		place->is_own = own.is_own;
-		place->function = nodes[own.node].function;
+		place->function = call_tree_function(tree, own.node);
 		place->waker_function =
-			nodes[read_stack(&reader, place->key.waker_stack).node].function;
+			call_tree_function(tree, read_stack(&reader, place->key.waker_stack).node);
 		classify_by_cause(&reader, survey->places.items, place - survey->places.items,
 				  own.manner);
 	}
@@ -255,8 +291,11 @@ void wait_classes_find(struct wait_survey *survey, const wait_amounts *totals)
 		if (place->class == OPEN_ENDED)
 			place->class = class_by_depth(profile, place, depths[place->thread]);
 	free(reader.functions);
-	map64_free(&reader.reading_of_leaf);
+	map64_free(&reader.reading_of_stack);
+	map64_free(&reader.path_of_node);
 	vector_free(&reader.readings);
+	vector_free(&reader.paths);
+	vector_free(&reader.climb);
 	array_for_each(causes, reader.first_of_cause)
 		map64_free(causes);
 }

@@ -15,25 +15,30 @@ static uint64_t waker_row(const struct profile *profile, const struct wait_place
 	       map64_pair(profile_text_id(profile, name), place->waker_function);
 }
 
-uint32_t waiter_caller(const struct profile *profile, uint32_t node)
+struct call_node waiter_caller(const struct profile *profile, struct call_node node)
 {
-	const struct call_node *nodes = profile_call_nodes(profile);
+	const struct call_tree *tree = profile_tree(profile);
+	int skipped = 0;
 
-	for (uint32_t caller = nodes[node].parent, i = 0; caller != ROOT_NODE && i <= MOST_SKIPPED;
-	     caller = nodes[caller].parent, i++)
-		if (profile_function(profile, nodes[caller].function)->naming != FUNCTION_BY_RANGE)
+	call_tree_for_each_outwards(caller, tree, call_tree_caller(tree, node)) {
+		if (profile_function(profile, call_tree_function(tree, caller))->naming !=
+		    FUNCTION_BY_RANGE)
 			return caller;
-	return nodes[node].parent;
+		if (skipped++ == MOST_SKIPPED)
+			break;
+	}
+	return call_tree_caller(tree, node);
 }
 
 static uint64_t waiter_row(const struct profile *profile, const struct wait_place *place)
 {
-	const struct call_node *nodes = profile_call_nodes(profile);
-	uint64_t row = profile_text_id(profile, profile_context(profile, place->key.context)->call);
+	uint64_t row = profile_text_id(profile, profile_context(profile, place->key.context).call);
+	struct call_node node = place->node;
 
-	for (uint32_t node = place->node, i = 0; i <= WAITER_CALLERS && node != ROOT_NODE;
-	     i++, node = waiter_caller(profile, node))
-		row = ((row ^ row >> 31) + 1) * MAP64_MULTIPLIER + nodes[node].function;
+	for (int i = 0; i <= WAITER_CALLERS && !call_node_is_root(node); i++) {
+		row = path_hash_extended(row, call_tree_function(profile_tree(profile), node));
+		node = waiter_caller(profile, node);
+	}
 	return row;
 }
 
@@ -50,13 +55,14 @@ uint64_t wait_row_key(const struct wait_survey *survey, uint32_t key, enum wait_
 static bool passes_filter(const struct filter_mask *mask, const struct filter *filter,
 			  const struct wait_place *place)
 {
-	const struct stack_leaf *leaf = &mask->leaves[place->key.stack];
+	uint32_t stack = place->key.stack;
+	uint32_t executing = call_tree_function(mask->tree, mask->tree->nodes.items[stack]);
 
-	if (!mask->contexts[place->key.context] || (mask->nodes && !mask->nodes[leaf->node]))
+	if (!mask->contexts[place->key.context] || (mask->stacks && !mask->stacks[stack]))
 		return false;
 	return !filter_narrows_code(filter) ||
 	       (place->function != NO_ID &&
-		(mask->functions[leaf->function] || mask->functions[place->function]));
+		(mask->functions[executing] || mask->functions[place->function]));
 }
 
 bool *wait_query_mask(const struct wait_query *query, enum wait_axis except)

@@ -15,7 +15,7 @@ enum wait_axis {
 #define WAITER_CALLERS 2
 
 /* The caller of a node, or the next one with a symbol if that is near. The root's is the root. */
-uint32_t waiter_caller(const struct profile *profile, uint32_t node);
+struct call_node waiter_caller(const struct profile *profile, struct call_node node);
 
 /* The waits that overlap an interval and pass a filter. */
 struct wait_query {

@@ -12,13 +12,13 @@ static uint32_t find_first_context(struct wait_log *log, const struct profile *p
 				   uint32_t context)
 {
 	for (uint32_t id = log->first_contexts.count; id <= context; id++) {
-		const struct context_record *record = profile_context(profile, id);
-		uint32_t cause = map64_intern(
-			&log->causes, map64_pair(record->object, record->call), log->causes.count);
+		struct context_record record = profile_context(profile, id);
+		uint32_t cause = map64_intern(&log->causes, map64_pair(record.object, record.call),
+					      log->causes.count);
 
 		vector_push(
 			&log->first_contexts,
-			map64_intern(&log->first_of_cause, map64_pair(record->thread, cause), id));
+			map64_intern(&log->first_of_cause, map64_pair(record.thread, cause), id));
 	}
 	return log->first_contexts.items[context];
 }
@@ -54,7 +54,7 @@ struct thread_waits *wait_log_see(struct wait_log *log, uint32_t thread, struct 
 
 void wait_log_add(struct wait_log *log, const struct profile *profile, struct logged_wait wait)
 {
-	uint32_t thread = profile_context(profile, wait.key.context)->thread;
+	uint32_t thread = profile_context(profile, wait.key.context).thread;
 	struct thread_waits *waits = wait_log_see(log, thread, wait.span);
 
 	wait.key.context = find_first_context(log, profile, wait.key.context);
@@ -132,8 +132,8 @@ size_t wait_log_size(const struct wait_log *log)
 size_t wait_log_fixed_size(const struct wait_log *log)
 {
 	return log->threads.count * sizeof(struct thread_waits) +
-	       log->first_contexts.count * sizeof(uint32_t) +
-	       (log->causes.capacity + log->first_of_cause.capacity) * sizeof(struct map64_slot);
+	       log->first_contexts.count * sizeof(uint32_t) + map64_size(&log->causes) +
+	       map64_size(&log->first_of_cause);
 }
 
 void wait_log_free(struct wait_log *log)

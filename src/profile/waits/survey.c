@@ -14,9 +14,9 @@
 
 static struct wait_place place_of(const struct profile *profile, struct wait_key key)
 {
-	const struct context_record *context = profile_context(profile, key.context);
+	struct context_record context = profile_context(profile, key.context);
 
-	return (struct wait_place){ key, context->thread, context->object };
+	return (struct wait_place){ key, context.thread, context.object };
 }
 
 static void add_open_waits(struct wait_survey *survey, const struct measure *measure,

@@ -16,12 +16,24 @@ enum wait_class {
 	WAIT_CLASS_COUNT,
 };
 
+/* The functions from the root of a stack. They are the same wherever inside them it was. */
+struct function_path {
+	uint64_t hash;
+	uint16_t depth;
+};
+
+static inline uint64_t path_hash_extended(uint64_t hash, uint32_t function)
+{
+	return ((hash ^ hash >> 31) + 1) * MAP64_MULTIPLIER + function;
+}
+
 struct wait_place {
 	struct wait_key key;
 	uint32_t thread, object;
 	/* The innermost that are outside the C library and the runtime, if any are; or NO_ID. */
 	uint32_t function, waker_function;
-	uint32_t node; /* the function's, in the call tree */
+	struct call_node node;	   /* the function's */
+	struct function_path path; /* to that node */
 	enum wait_class class;
 	bool is_own;	   /* the function is the program's, or a package's */
 	bool is_for_mutex; /* so its waker has released the object */

@@ -87,7 +87,7 @@ static struct cell function_cell(const struct profile *profile, uint32_t functio
 static struct cell call_cell(const struct profile *profile, const struct wait_place *place)
 {
 	return cell_text(
-		profile_string(profile, profile_context(profile, place->key.context)->call));
+		profile_string(profile, profile_context(profile, place->key.context).call));
 }
 
 static struct cell waker_cell(const struct profile *profile, uint32_t waker, struct table *table)
@@ -164,14 +164,16 @@ static bool is_idle_rank(uint64_t rank)
 static void waiter_cells(const struct profile *profile, const struct wait_place *place,
 			 uint32_t other_names, struct table *table, struct cell *cells)
 {
-	const struct call_node *nodes = profile_call_nodes(profile);
+	const struct call_tree *tree = profile_tree(profile);
+	struct call_node node = place->node;
 	const char *thread = profile_thread_name(profile, place->thread);
 	AUTO_FREE char *callers = NULL;
 
-	for (uint32_t node = place->node, i = 0; i < WAITER_CALLERS && nodes[node].depth > 1; i++) {
+	for (int i = 0; i < WAITER_CALLERS && call_tree_calling_function(tree, node) != NO_ID;
+	     i++) {
 		node = waiter_caller(profile, node);
 		text_append(&callers, "%s%s", i ? " ← " : "",
-			    profile_function_name(profile, nodes[node].function));
+			    profile_function_name(profile, call_tree_function(tree, node)));
 	}
 	cells[0] =
 		other_names ? table_text(table, "%s +%u", thread, other_names) : cell_text(thread);

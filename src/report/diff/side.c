@@ -34,19 +34,36 @@ static void add_amount(struct side_sum *sum, struct amount amount, double square
 	sum->squares += squares;
 }
 
-static bool has_caller_in_row(const struct call_node *nodes, const struct call_node *node,
+static bool has_caller_in_row(const struct call_tree *tree, struct call_node node,
 			      const uint32_t *row_of)
 {
-	for (uint32_t at = node->parent; at != ROOT_NODE; at = nodes[at].parent)
-		if (row_of[nodes[at].function] == row_of[node->function])
+	call_tree_for_each_outwards(at, tree, call_tree_caller(tree, node))
+		if (row_of[call_tree_function(tree, at)] == row_of[call_tree_function(tree, node)])
 			return true;
 	return false;
+}
+
+/* `members` has the number of functions in each row. */
+static void add_shared_totals(struct side *side, const struct call_graph *graph,
+			      const uint32_t *row_of, const uint32_t *members)
+{
+	const struct call_tree *tree = graph->mask.tree;
+
+	vector_for_each(sum, &graph->nodes) {
+		for (struct call_node at = sum->node; at.call != NO_CALL;
+		     at.call = tree->calls.items[at.call].outer) {
+			uint32_t row = row_of[call_tree_function(tree, at)];
+
+			if (row != NO_ID && members[row] > 1 &&
+			    !has_caller_in_row(tree, at, row_of))
+				side->rows.items[row].total += sum->total;
+		}
+	}
 }
 
 /* A sample counts once in a row's total, even where several of its functions are on the stack. */
 static void add_totals(struct side *side, const struct call_graph *graph, const struct row_map *map)
 {
-	const struct call_node *nodes = profile_call_nodes(graph->selection->profile);
 	const uint32_t *row_of = map->of_function.items;
 	AUTO_FREE uint32_t *members = memory_new_array(uint32_t, map->row_count);
 	bool any_shared = false;
@@ -58,14 +75,8 @@ static void add_totals(struct side *side, const struct call_graph *graph, const 
 		if (row_of[function] != NO_ID && members[row_of[function]] == 1)
 			side->rows.items[row_of[function]].total +=
 				graph->functions[function].total;
-	for (size_t i = 1; any_shared && i < graph->node_count; i++) {
-		const struct call_node *node = &nodes[i];
-		uint32_t row = row_of[node->function];
-
-		if (graph->totals[i] && row != NO_ID && members[row] > 1 &&
-		    !has_caller_in_row(nodes, node, row_of))
-			side->rows.items[row].total += graph->totals[i];
-	}
+	if (any_shared)
+		add_shared_totals(side, graph, row_of, members);
 }
 
 /*
@@ -97,7 +108,7 @@ void side_add(struct side *side, const struct selection *selection, const struct
 	      const struct row_map *map)
 {
 	const struct profile *profile = selection->profile;
-	AUTO_CALL_GRAPH struct call_graph graph = call_graph_make_brief(selection, filter);
+	AUTO_CALL_GRAPH struct call_graph graph = call_graph_make(selection, filter);
 	AUTO_FREE bool *hiding_places = find_hiding_places(profile, graph.mask.contexts);
 
 	side->is_time = selection->is_time;
@@ -110,8 +121,8 @@ void side_add(struct side *side, const struct selection *selection, const struct
 		side->look_period *= NS_PER_MS;
 	vector_extend(&side->rows, map->row_count, 0);
 	entry_run_for_each(entry, selection_start_run(selection, TALLY_SQUARES)) {
-		uint32_t row = map->of_function.items[entry->leaf.function];
-		bool is_unsampled = entry->leaf.unsampled;
+		uint32_t row = map->of_function.items[entry->function];
+		bool is_unsampled = entry->node.unsampled;
 
 		if (is_unsampled && hiding_places[entry->what.context])
 			add_amount(&side->unseen, entry->amount, 0, true);

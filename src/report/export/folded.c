@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/tree_index.h"
 #include "report/export/formats.h"
 
 /* Stacks as paths of names, so that functions which read alike share a line. */
@@ -43,15 +44,14 @@ static uint32_t child(struct folder *folder, uint32_t parent, uint32_t text, uin
 static void add_entry(struct folder *folder, const struct tally_entry *entry)
 {
 	const struct profile *profile = folder->profile;
-	const struct call_node *calls = profile_call_nodes(profile);
+	const struct call_tree *tree = profile_tree(profile);
 	uint32_t thread_name = name_dimension.key(profile, entry->what.context);
 	bool has_thread = !profile_is_foreign(profile) ||
 			  strcmp(profile_text(profile, thread_name), ALL_THREADS) != 0;
 	uint32_t node = has_thread ? child(folder, ROOT_NODE, thread_name, NO_ID) : ROOT_NODE;
 
-	for (const struct call_node *call = profile_node(profile, entry->what.stack); call != calls;
-	     call = &calls[call->parent])
-		vector_push(&folder->path, call->function);
+	call_tree_for_each_outwards(call, tree, entry->node)
+		vector_push(&folder->path, call_tree_function(tree, call));
 	while (folder->path.count) {
 		uint32_t function = folder->path.items[--folder->path.count];
 

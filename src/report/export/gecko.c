@@ -1,5 +1,6 @@
 /* The Gecko profile format, which profiler.firefox.com reads. Times count from the run's start. */
 #include "report/export/gecko.h"
+#include "base/tree_index.h"
 
 #include "base/clock.h"
 #include "profile/frames.h"

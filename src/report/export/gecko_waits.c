@@ -90,7 +90,7 @@ void gecko_write_wait_marker(yajl_gen json, const struct wait_survey *survey, st
 	const char *values[FIELD_COUNT] = {
 		object_label(profile, place->object),
 		object_kind_name(profile, place->object),
-		profile_string(profile, profile_context(profile, place->key.context)->call),
+		profile_string(profile, profile_context(profile, place->key.context).call),
 		name_of(profile, place->function),
 		waker,
 		number,

@@ -13,7 +13,7 @@ struct summing {
 static struct sum *sum_of(struct summing *summing, struct sample_key what)
 {
 	sum_vector *all = &summing->sums.all;
-	uint32_t thread = profile_context(summing->source->profile, what.context)->thread;
+	uint32_t thread = profile_context(summing->source->profile, what.context).thread;
 	uint32_t place = map64_intern(&summing->places, map64_pair(thread, what.stack), all->count);
 
 	if (place == all->count)

@@ -79,7 +79,7 @@ struct ticks ticks_make(const struct export_source *source)
 	for (size_t thread = 0; thread <= profile_thread_count(profile); thread++)
 		distances[thread] = ticks.weight - ticks.weight / 2;
 	vector_for_each(sample, &samples) {
-		uint32_t thread = profile_context(profile, sample->what.context)->thread;
+		uint32_t thread = profile_context(profile, sample->what.context).thread;
 		bool is_unsampled = profile_stack_is_unsampled(profile, sample->what.stack);
 		uint64_t *lacking =
 			&distances[is_unsampled ? profile_thread_count(profile) : thread];

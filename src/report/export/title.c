@@ -25,7 +25,7 @@ char *export_title(const struct export_source *source)
 	selection_for_each(entry, source->selection) {
 		if (!filter_mask_passes(&mask, entry->what))
 			continue;
-		uint32_t thread = profile_context(profile, entry->what.context)->thread;
+		uint32_t thread = profile_context(profile, entry->what.context).thread;
 		const struct process_record *process =
 			profile_process(profile, profile_thread(profile, thread)->process);
 		uint32_t name = profile_text_id(profile, process->name);

@@ -53,7 +53,7 @@ static void append_object(char **text, const struct profile *profile,
 	enum object_kind kind = profile_object(profile, place->object)->kind;
 	const char *name = object_name(profile, place->object);
 	const char *call =
-		profile_string(profile, profile_context(profile, place->key.context)->call);
+		profile_string(profile, profile_context(profile, place->key.context).call);
 
 	if (*call && kind != OBJECT_LOCK)
 		text_append(text, " in %s", call);
@@ -134,14 +134,18 @@ void wait_story_draw_text(const struct app *app, struct rect *area, enum style s
 /* The functions of a stack from the inside out. With `own`, from the one that that calls. */
 static id_vector list_functions(const struct profile *profile, uint32_t stack, uint32_t own)
 {
-	const struct call_node *nodes = profile_call_nodes(profile),
-			       *node = profile_node(profile, stack);
+	const struct call_tree *tree = profile_tree(profile);
 	id_vector functions = { 0 };
 
-	while (own != NO_ID && node->depth && node->function != own && node->caller != own)
-		node = &nodes[node->parent];
-	for (; node->depth && functions.count < MOST_LISTED_FRAMES; node = &nodes[node->parent])
-		vector_push(&functions, node->function);
+	call_tree_for_each_outwards(node, tree, profile_node(profile, stack)) {
+		uint32_t function = call_tree_function(tree, node);
+
+		if (functions.count || own == NO_ID || function == own ||
+		    call_tree_calling_function(tree, node) == own)
+			vector_push(&functions, function);
+		if (functions.count == MOST_LISTED_FRAMES)
+			break;
+	}
 	return functions;
 }
 

@@ -41,7 +41,7 @@ Test(tasks, are_never_read_from_the_kernel)
 
 static bool has_seen_task(const struct profile *profile, uint32_t task)
 {
-	vector_for_each(context, &profile->contexts)
+	vector_for_each(context, &profile->full_contexts)
 		if (context->task_state == TASK_KNOWN && context->task == task)
 			return true;
 	return false;

@@ -22,12 +22,12 @@ static struct table make(const struct selection *selection, const struct filter 
 	struct table table = TABLE_OF(columns);
 
 	selection_for_each(entry, selection) {
-		const struct context_record *context =
+		struct context_record context =
 			profile_context(selection->profile, entry->what.context);
 
-		if (context->task_state == TASK_OUTSIDE || !filter_mask_passes(&mask, entry->what))
+		if (context.task_state == TASK_OUTSIDE || !filter_mask_passes(&mask, entry->what))
 			continue;
-		uint64_t task = context->task_state == TASK_KNOWN ? context->task : UNKNOWN_TASK;
+		uint64_t task = context.task_state == TASK_KNOWN ? context.task : UNKNOWN_TASK;
 		uint32_t index = map64_intern(&index_of, task, loads.count);
 
 		vector_extend(&loads, index + 1, 0);

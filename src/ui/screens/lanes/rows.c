@@ -111,7 +111,7 @@ static bool *find_picked(const struct app *app)
 	bool *picked = memory_new_array(bool, profile_thread_count(app->profile));
 
 	for (uint32_t context = 0; context < profile_context_count(app->profile); context++)
-		picked[profile_context(app->profile, context)->thread] |= mask.contexts[context];
+		picked[profile_context(app->profile, context).thread] |= mask.contexts[context];
 	return picked;
 }
 
