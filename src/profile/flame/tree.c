@@ -1,6 +1,7 @@
 #include "profile/flame/tree.h"
 
 #include "base/sort.h"
+#include "profile/query/node_set.h"
 #include "profile/store.h"
 
 #define UNLISTED UINT32_MAX
@@ -15,38 +16,67 @@ struct group {
 
 typedef VECTOR(struct group) group_vector;
 
-static inline bool is_shown(const struct filter_mask *mask, const struct tally_entry *entry)
+/* A place that is left from an earlier tree leads to another stack, or past the last. */
+static inline void add_entry(struct flame_tree *tree, const struct tally_entry *entry)
 {
-	return entry->amount.weight && (mask->passes_all || (filter_mask_counts(mask, entry) &&
-							     mask->functions[entry->function]));
+	uint32_t stack = entry->what.stack, *place = &tree->place_of_stack.items[stack];
+
+	if (*place >= tree->stacks.count || tree->stacks.items[*place].id != stack) {
+		*place = tree->stacks.count;
+		vector_push(&tree->stacks, (struct flame_stack){ .id = stack, entry->node });
+	}
+	tree->stacks.items[*place].amount.samples += entry->amount.samples;
+	tree->stacks.items[*place].amount.weight += entry->amount.weight;
 }
 
-/* Gives a node to each stack that is marked, and to its callers. */
-static void list_nodes(struct flame_tree *tree)
+/* Lists each stack once. Returns their total. */
+static struct amount add_entries(struct flame_tree *tree, const struct selection *selection,
+				 const struct filter *filter)
+{
+	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(tree->profile, filter);
+	const uint32_t *places = tree->place_of_stack.items;
+	struct amount total = { 0 };
+
+	for (struct entry_run run = selection_start_run(selection, TALLY_SUMS);
+	     selection_next_run(&run);) {
+		for (const struct tally_entry *entry = run.first; entry < run.end; entry++)
+			memory_prefetch(&places[entry->what.stack]);
+		for (const struct tally_entry *entry = run.first; entry < run.end; entry++)
+			memory_prefetch(&tree->stacks.items[MIN(places[entry->what.stack],
+								tree->stacks.count)]);
+		for (const struct tally_entry *entry = run.first; entry < run.end; entry++) {
+			if (!entry->amount.weight ||
+			    !(mask.passes_all || (filter_mask_counts(&mask, entry) &&
+						  mask.functions[entry->function])))
+				continue;
+			add_entry(tree, entry);
+			amount_add(&total, entry->amount);
+		}
+	}
+	return total;
+}
+
+/* Gives a node to each of these, which are children before their parents. */
+static void add_nodes(struct flame_tree *tree, const id_vector *stacks)
 {
 	const struct call_node *nodes = tree->profile->tree.nodes.items;
-	uint32_t *ids = tree->node_of_stack.items;
-	size_t count = tree->node_of_stack.count, listed = 1;
+	uint32_t *ids = tree->place_of_stack.items;
 
-	for (size_t id = count - 1; id > ROOT_NODE; id--) {
-		memory_prefetch(&ids[nodes[id - MIN(id, 4 * LOOK_AHEAD)].parent]);
-		ids[nodes[id].parent] |= ids[id];
-		listed += ids[id];
-	}
-	ids[ROOT_NODE] = ROOT_NODE;
-	vector_reserve(&tree->nodes, listed + 1);
+	vector_reserve(&tree->nodes, stacks->count + 1);
 	vector_push(&tree->nodes, (struct flame_node){ 0 });
-	/* No branch, since none could be predicted: an unmarked one is written over. */
-	for (size_t id = ROOT_NODE + 1, next = ROOT_NODE + 1; id < count; id++) {
-		uint32_t is_marked = ids[id];
+	ids[EMPTY_STACK] = ROOT_NODE;
+	for (size_t i = stacks->count; i--;) {
+		struct call_node node = nodes[stacks->items[i]];
 
-		memory_prefetch(&ids[nodes[MIN(id + 4 * LOOK_AHEAD, count - 1)].parent]);
-		tree->nodes.items[next] = (struct flame_node){ .call = nodes[id].call,
-							       .parent = ids[nodes[id].parent] };
-		ids[id] = next;
-		next += is_marked;
+		if (i >= 4 * LOOK_AHEAD) {
+			memory_prefetch(&nodes[stacks->items[i - 4 * LOOK_AHEAD]]);
+			memory_prefetch(&ids[stacks->items[i - 4 * LOOK_AHEAD]]);
+			memory_prefetch(&ids[nodes[stacks->items[i - 2 * LOOK_AHEAD]].parent]);
+		}
+		ids[stacks->items[i]] = tree->nodes.count;
+		tree->nodes.items[tree->nodes.count++] =
+			(struct flame_node){ .call = node.call, .parent = ids[node.parent] };
 	}
-	tree->nodes.count = listed;
 }
 
 static void sum_and_link_nodes(struct flame_tree *tree)
@@ -63,53 +93,48 @@ static void sum_and_link_nodes(struct flame_tree *tree)
 	}
 }
 
-static struct amount start_from_roots(struct flame_tree *tree, const struct selection *selection,
-				      const struct filter_mask *mask)
+/* Turns the stacks into nodes, and leaves the root's in their place. */
+static void start_from_roots(struct flame_tree *tree)
 {
-	tree->node_of_stack.count = 0;
-	vector_extend(&tree->node_of_stack, tree->profile->tree.nodes.count, 0);
-	uint32_t *ids = tree->node_of_stack.items;
+	struct node_set leaves = node_set_make(&tree->profile->tree);
+	const uint32_t *places = tree->place_of_stack.items;
 
-	selection_for_each(entry, selection)
-		if (is_shown(mask, entry))
-			ids[entry->what.stack] = true;
-	list_nodes(tree);
-	selection_for_each(entry, selection)
-		if (is_shown(mask, entry))
-			amount_add(&tree->nodes.items[ids[entry->what.stack]].total, entry->amount);
-	sum_and_link_nodes(tree);
-	vector_push(&tree->stacks, (struct flame_stack){ tree->nodes.items->total, ROOT_NODE });
-	return tree->nodes.items->total;
-}
+	vector_for_each(stack, &tree->stacks)
+		node_set_add(leaves, stack->id);
+	AUTO_VECTOR id_vector reached = node_set_close(leaves);
 
-static struct amount start_from_leaves(struct flame_tree *tree, const struct selection *selection,
-				       const struct filter_mask *mask)
-{
-	struct amount total = { 0 };
-
-	selection_for_each(entry, selection) {
-		if (!is_shown(mask, entry))
-			continue;
-		amount_add(&total, entry->amount);
-		vector_push(&tree->stacks,
-			    (struct flame_stack){ entry->amount, entry->what.stack, entry->node });
+	add_nodes(tree, &reached);
+	vector_for_each(stack, &tree->stacks) {
+		if (vector_last(&tree->stacks) - stack >= 4 * LOOK_AHEAD) {
+			memory_prefetch(&places[stack[4 * LOOK_AHEAD].id]);
+			memory_prefetch(&tree->nodes.items[places[stack[2 * LOOK_AHEAD].id]]);
+		}
+		tree->nodes.items[places[stack->id]].total = stack->amount;
 	}
-	return total;
+	sum_and_link_nodes(tree);
+	tree->stacks.count = 0;
+	vector_push(&tree->stacks, (struct flame_stack){ tree->nodes.items->total, ROOT_NODE });
 }
 
 void flame_tree_make(struct flame_tree *tree, const struct selection *selection,
 		     const struct filter *filter, enum flame_direction direction)
 {
 	const struct profile *profile = selection->profile;
-	AUTO_FILTER_MASK struct filter_mask mask = filter_mask_make(profile, filter);
 	struct flame_frame root = { NO_ID, .children = { UNLISTED } };
 
+	if (direction == FLAME_FROM_LEAVES)
+		vector_free(&tree->nodes);
+	else if (tree->direction == FLAME_FROM_LEAVES)
+		vector_free(&tree->spare_stacks);
 	tree->profile = profile;
 	tree->direction = direction;
 	tree->frames.count = tree->nodes.count = tree->stacks.count = 0;
+	vector_reserve(&tree->stacks, 1);
+	vector_extend(&tree->place_of_stack, profile->tree.nodes.count, 0);
 	vector_extend(&tree->group_of_function, profile->functions.count, 0xff);
-	root.total = (direction == FLAME_FROM_ROOTS ? start_from_roots :
-						      start_from_leaves)(tree, selection, &mask);
+	root.total = add_entries(tree, selection, filter);
+	if (direction == FLAME_FROM_ROOTS)
+		start_from_roots(tree);
 	root.stacks.end = tree->stacks.count;
 	vector_push(&tree->frames, root);
 }
@@ -120,7 +145,7 @@ void flame_tree_free(struct flame_tree *tree)
 	vector_free(&tree->stacks);
 	vector_free(&tree->nodes);
 	vector_free(&tree->spare_stacks);
-	vector_free(&tree->node_of_stack);
+	vector_free(&tree->place_of_stack);
 	vector_free(&tree->group_of_stack);
 	vector_free(&tree->group_of_function);
 }

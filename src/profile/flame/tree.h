@@ -57,7 +57,8 @@ struct flame_tree {
 
 	/* These are scratch. */
 	VECTOR(struct flame_stack) spare_stacks;
-	id_vector node_of_stack, group_of_stack, group_of_function;
+	id_vector place_of_stack; /* in `stacks`, and later in `nodes` */
+	id_vector group_of_stack, group_of_function;
 };
 
 /* Fills a zeroed tree, or replaces an earlier one. */

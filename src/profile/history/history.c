@@ -16,6 +16,9 @@
 #define RECORDER_BYTES_PER_THREAD 64 /* that has any */
 #define RECORDER_BYTES_PER_STACK 14
 
+/* Of a flame tree. It counts half, since a draft is made beside it and has no copy of it. */
+#define BYTES_PER_SAMPLED_STACK 28
+
 /* In the profile's own index. */
 #define BYTES_PER_INDEXED_STACK 10
 
@@ -47,11 +50,13 @@ static size_t stacks_size(const struct profile *profile)
 
 static size_t samples_size(const struct profile *profile)
 {
-	size_t size = wait_log_size(&profile->waits);
+	size_t size = wait_log_size(&profile->waits), most_keys = 0;
 
-	vector_for_each(measure, &profile->measures)
+	vector_for_each(measure, &profile->measures) {
 		size += measure_size(measure);
-	return size;
+		most_keys = MAX(most_keys, measure->log.keys.count);
+	}
+	return size + MIN(most_keys, profile->stacks.count) * BYTES_PER_SAMPLED_STACK;
 }
 
 static size_t points_size(const struct profile *profile)

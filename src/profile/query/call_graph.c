@@ -1,10 +1,9 @@
 #include "profile/query/call_graph.h"
 
+#include "profile/query/node_set.h"
 #include "profile/store.h"
 
-#define NODES_AT_A_TIME 8
-
-static void add_leaves(struct call_graph *graph, uint64_t *totals)
+static void add_leaves(struct call_graph *graph, uint64_t *totals, struct node_set reached)
 {
 	const struct call_tree *tree = graph->mask.tree;
 
@@ -19,6 +18,7 @@ static void add_leaves(struct call_graph *graph, uint64_t *totals)
 				continue;
 			uint32_t caller = call_tree_calling_function(tree, entry->node);
 
+			node_set_add(reached, entry->what.stack);
 			totals[entry->what.stack] += entry->amount.weight;
 			amount_add(&graph->functions[entry->function].called, entry->amount);
 			if (caller != NO_ID)
@@ -27,48 +27,28 @@ static void add_leaves(struct call_graph *graph, uint64_t *totals)
 	}
 }
 
-/* A short interval of a long run leaves long stretches of the nodes untouched. */
-static bool are_zero(const uint64_t *totals, size_t count)
-{
-	uint64_t any = 0;
-
-	for (size_t i = 0; i < count; i++)
-		any |= totals[i];
-	return !any;
-}
-
-/* No branch, since none could be predicted. */
-static void list_nodes(node_sums *sums, const struct call_node *nodes, const uint64_t *totals,
-		       size_t count)
-{
-	vector_reserve(sums, sums->count + count);
-	struct node_sum *next = sums->items + sums->count;
-
-	for (size_t i = 0; i < count; i++) {
-		*next = (struct node_sum){ nodes[i], totals[i] };
-		next += totals[i] != 0;
-	}
-	sums->count = next - sums->items;
-}
-
 /* One pass in the order of the nodes is several times faster than a walk up from each stack. */
-static void add_upwards(struct call_graph *graph, uint64_t *totals, bool lists_nodes)
+static void add_upwards(struct call_graph *graph, uint64_t *totals, const id_vector *reached,
+			bool lists_nodes)
 {
 	const struct call_node *nodes = graph->mask.tree->nodes.items;
+	const uint32_t *ids = reached->items;
 	uint64_t *of_call = graph->call_totals;
 
-	for (size_t end = graph->mask.tree->nodes.count, first; end > ROOT_NODE + 1; end = first) {
-		first = MAX((end - 1) / NODES_AT_A_TIME * NODES_AT_A_TIME, ROOT_NODE + 1);
-		if (are_zero(totals + first, end - first))
-			continue;
-		for (size_t id = end; id-- > first;) {
-			memory_prefetch(&totals[nodes[id - MIN(id, 2 * LOOK_AHEAD)].parent]);
-			totals[nodes[id].parent] += totals[id];
-			of_call[nodes[id].call] += totals[id];
+	vector_reserve(&graph->nodes, lists_nodes ? reached->count : 0);
+	for (size_t i = 0; i < reached->count; i++) {
+		struct node_sum sum = { nodes[ids[i]], totals[ids[i]] };
+
+		if (i + 4 * LOOK_AHEAD < reached->count) {
+			memory_prefetch(&nodes[ids[i + 4 * LOOK_AHEAD]]);
+			memory_prefetch(&totals[ids[i + 4 * LOOK_AHEAD]]);
+			memory_prefetch(&totals[nodes[ids[i + 2 * LOOK_AHEAD]].parent]);
 		}
+		totals[ids[i]] = 0;
+		totals[sum.node.parent] += sum.total;
+		of_call[sum.node.call] += sum.total;
 		if (lists_nodes)
-			list_nodes(&graph->nodes, nodes + first, totals + first, end - first);
-		memset(totals + first, 0, (end - first) * sizeof(*totals));
+			graph->nodes.items[graph->nodes.count++] = sum;
 	}
 	totals[ROOT_NODE] = 0;
 }
@@ -98,10 +78,13 @@ static struct call_graph sum(const struct selection *selection, const struct fil
 		.functions = memory_new_array(struct function_sum, profile->functions.count),
 		.function_count = profile->functions.count,
 	};
+	struct node_set leaves = node_set_make(&profile->tree);
 
 	vector_extend(totals, profile->tree.nodes.count, 0);
-	add_leaves(&graph, totals->items);
-	add_upwards(&graph, totals->items, lists_nodes);
+	add_leaves(&graph, totals->items, leaves);
+	AUTO_VECTOR id_vector reached = node_set_close(leaves);
+
+	add_upwards(&graph, totals->items, &reached, lists_nodes);
 	add_outwards(&graph);
 	return graph;
 }
