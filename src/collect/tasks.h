@@ -92,6 +92,7 @@ struct tasks {
 	struct shortfall unfollowed, unreadable, oversized;
 	limit_set passed_limits;
 	uint64_t next_sweep, next_binary_sweep;
+	size_t threads_left; /* by the last sweep */
 };
 
 /* Whether a process's or a thread's record is in the present recording. */

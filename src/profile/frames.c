@@ -114,19 +114,36 @@ bool frames_hide_function(const struct profile *profile, uint32_t function)
 	return false;
 }
 
-static void prefetch_own_parent(const struct profile *profile, const struct stack_record *stack)
+/* Its parent's place in `own_stacks`, which is past their end if that is yet to be added. */
+static inline size_t place_of_parent(const struct profile *profile,
+				     const struct stack_record *record)
 {
-	size_t at = stack->parent - profile->forgotten_stacks - 1;
+	return record->parent - profile->forgotten_stacks - 1;
+}
 
-	if (at < profile->own_stacks.count)
-		memory_prefetch(&profile->own_stacks.items[at]);
+static inline struct stack own_stack(const struct profile *profile,
+				     const struct stack_record *record)
+{
+	return (struct stack){ profile_own_stack(profile, record->parent), record->frame,
+			       record->is_dispatch, record->allocates };
+}
+
+/* In two steps, since the second needs what the first has fetched. */
+static inline void prefetch_stacks(const struct profile *profile, const struct stack_record *next)
+{
+	const struct stack_record *far = next + 4 * LOOK_AHEAD, *near = next + 2 * LOOK_AHEAD;
+	size_t known = profile->own_stacks.count;
+
+	if (place_of_parent(profile, far) < known)
+		memory_prefetch(&profile->own_stacks.items[place_of_parent(profile, far)]);
+	if (profile->indexed_stacks && place_of_parent(profile, near) < known)
+		stack_index_prefetch(&profile->stack_index, &profile->stacks,
+				     own_stack(profile, near));
 }
 
 /* One that was forgotten gets its old id back. */
-static void add_stack(struct profile *profile, const struct stack_record *record)
+static inline void add_stack(struct profile *profile, struct stack stack)
 {
-	struct stack stack = { profile_own_stack(profile, record->parent), record->frame,
-			       record->is_dispatch, record->allocates };
 	uint32_t id = stack.parent < profile->indexed_stacks ?
 			      stack_index_find(&profile->stack_index, &profile->stacks, stack) :
 			      NO_ID;
@@ -162,11 +179,11 @@ void frames_apply(struct profile *profile, const struct batch *batch)
 	bool has_allocations = profile->allocator_roles.count;
 
 	vector_for_each(stack, &batch->stacks) {
-		prefetch_own_parent(
-			profile, stack + MIN(2 * LOOK_AHEAD, vector_last(&batch->stacks) - stack));
+		if (profile->is_renumbered && vector_last(&batch->stacks) - stack >= 4 * LOOK_AHEAD)
+			prefetch_stacks(profile, stack);
 		has_allocations |= stack->allocates;
 		profile->can_hide_frames |= stack->is_dispatch || stack->allocates;
-		add_stack(profile, stack);
+		add_stack(profile, own_stack(profile, stack));
 	}
 	while (has_allocations && profile->allocator_roles.count < profile->functions.count)
 		vector_push(&profile->allocator_roles,

@@ -26,6 +26,14 @@ static inline uint32_t stack_index_find(const struct map64 *index, const stack_v
 	return map64_get(index, stack_number(stack));
 }
 
+/* Makes stack_index_find() faster, if it comes a little later. */
+static inline void stack_index_prefetch(const struct map64 *index, const stack_vector *stacks,
+					struct stack stack)
+{
+	memory_prefetch(&stacks->items[stack.parent + 1]);
+	map64_prefetch(index, stack_number(stack));
+}
+
 /* Takes in the stacks from `first` to the last. */
 void stack_index_add(struct map64 *index, const stack_vector *stacks, size_t first);
 

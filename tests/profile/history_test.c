@@ -259,16 +259,6 @@ Test(history, keeps_each_stack_once_and_on_its_true_path)
 	cr_assert(coarsenings > WATCHED && bounded.forgotten_stacks);
 }
 
-static void set_stack_of_threads(size_t size)
-{
-	pthread_attr_t attributes;
-
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, size);
-	cr_assert_eq(pthread_setattr_default_np(&attributes), 0);
-	pthread_attr_destroy(&attributes);
-}
-
 static void add_batch(void)
 {
 	uint64_t start = bounded.end_time;
@@ -279,6 +269,54 @@ static void add_batch(void)
 
 	assert_ok(profile_apply(&made.profile, &batch));
 	assert_ok(profile_apply(&bounded, &batch));
+}
+
+/* As when the stream of a recorder with a far smaller history is watched. */
+Test(history, gives_a_forgotten_stack_its_old_id_back_without_a_coarsening)
+{
+	size_t first_count = 0;
+
+	for (int batch = 0; batch < 5; batch++) {
+		memset(seed, 0, sizeof(seed));
+		add_batch();
+		recorder_forget_stacks(&made.recorder);
+		AUTO_BATCH struct batch forgetting =
+			recorder_take(&made.recorder, bounded.end_time);
+
+		assert_ok(profile_apply(&made.profile, &forgetting));
+		assert_ok(profile_apply(&bounded, &forgetting));
+		first_count = first_count ?: bounded.stacks.count;
+	}
+	cr_assert(!bounded.is_coarsening && !bounded.coarse_until);
+	cr_assert_eq(bounded.stacks.count, first_count);
+	cr_assert_eq(made.profile.stacks.count, 5 * (first_count - 1) + 1);
+	check_whole_run();
+}
+
+/* Stacks that the recorder still knows can come again, so copying them would gain nothing. */
+Test(history, leaves_the_stacks_in_place_while_none_is_forgotten)
+{
+	for (int batch = 0; batch < BATCHES; batch++) {
+		seed[0] = seed[1] = seed[2] = batch % 10;
+		add_batch();
+		history_finish_coarsening(&bounded);
+		cr_assert_leq(history_size(&bounded), BUDGET);
+	}
+	cr_assert(bounded.coarse_until > 0 && !bounded.indexed_stacks);
+	cr_assert_gt(bounded.stacks.count, made.profile.stacks.count, "none was shortened");
+	for (uint32_t id = EMPTY_STACK + 1; id < bounded.stacks.count; id++)
+		check_path(id);
+	check_whole_run();
+}
+
+static void set_stack_of_threads(size_t size)
+{
+	pthread_attr_t attributes;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, size);
+	cr_assert_eq(pthread_setattr_default_np(&attributes), 0);
+	pthread_attr_destroy(&attributes);
 }
 
 Test(history, says_so_while_no_thread_can_start_and_then_catches_up)

@@ -1,4 +1,4 @@
-/* A live profile of CPU time, waits and the heap that is given many times its budget. */
+/* Live profiles that are given many times their budget, by the memory that they take. */
 #include <criterion/criterion.h>
 #include <malloc.h>
 #include <sched.h>
@@ -64,7 +64,20 @@ static size_t allocated(void)
 	return info.uordblks + info.hblkhd;
 }
 
-/* Returns the most memory that it took, which is when a draft stands whole beside the profile. */
+/* A profile takes most when a draft stands whole beside it. Otherwise this returns 0. */
+static size_t taken_with_draft(size_t before)
+{
+	selection_prepare(&made.profile);
+	if (!made.profile.is_coarsening)
+		return 0;
+	while (!drafter_is_ready(made.profile.drafter))
+		sched_yield();
+	size_t now = allocated();
+
+	return now - MIN(before, now);
+}
+
+/* Returns the most memory that it took. */
 static size_t play(void)
 {
 	size_t before = allocated(), most = 0;
@@ -78,14 +91,9 @@ static size_t play(void)
 		if ((turn + 1) % TURNS_PER_BATCH)
 			continue;
 		made_profile_flush(&made, (turn + 1) * TURN);
-		selection_prepare(&made.profile);
-		if (!made.profile.is_coarsening)
-			continue;
-		while (!drafter_is_ready(made.profile.drafter))
-			sched_yield();
-		size_t now = allocated();
+		size_t taken = taken_with_draft(before);
 
-		most = MAX(most, now - MIN(before, now));
+		most = MAX(most, taken);
 	}
 	history_finish_coarsening(&made.profile);
 	return most;
@@ -149,4 +157,36 @@ Test(long_session, stays_within_its_history_and_keeps_longer_waits_for_longer)
 		checked++;
 	}
 	cr_assert_eq(checked, THREADS);
+}
+
+#define DEEP_SAMPLES 20000
+#define DEPTH 100
+
+/* As in a compiler or a recursive search: the samples are few, but each brings many new stacks. */
+Test(long_session, stays_within_its_history_where_deep_stacks_never_recur)
+{
+	size_t before = allocated(), most = 0;
+	unsigned short seed[3] = { 0 };
+
+	made_profile_init(&made);
+	profile_limit_history(&made.profile, BUDGET);
+	for (uint64_t sample = 1; sample <= DEEP_SAMPLES; sample++) {
+		char stack[sizeof("main") + 2 * DEPTH] = "main";
+
+		for (char *end = strchr(stack, 0); end < stack + sizeof(stack) - 1; end += 2)
+			memcpy(end, (char[]){ ' ', (char)('a' + nrand48(seed) % 8) }, 2);
+		made_profile_sample(&made, sample * TURN, "a", stack, NS_PER_MS);
+		if (sample % TURNS_PER_BATCH)
+			continue;
+		if (recorder_has_too_many_stacks(&made.recorder, BUDGET, true))
+			recorder_forget_stacks(&made.recorder);
+		made_profile_flush(&made, sample * TURN + 1);
+		size_t taken = taken_with_draft(before);
+
+		most = MAX(most, taken);
+	}
+	history_finish_coarsening(&made.profile);
+	cr_assert_gt(made.profile.coarse_until, 0);
+	cr_assert_leq(most, BUDGET, "it took %zu bytes", most);
+	cr_assert_eq(total_of(CPU_MEASURE).samples, DEEP_SAMPLES);
 }

@@ -1,5 +1,6 @@
 /* What must hold of any profile, checked on random ones from fixed seeds. */
 #include "profile/file/codec.h"
+#include "profile/flame/matches.h"
 #include "profile/query/calls.h"
 #include "profile/query/load.h"
 #include "support/errors.h"
@@ -9,11 +10,19 @@
 #define RUN_LENGTH 1000
 #define LETTERS 5
 #define DEEPEST 8
+#define LONGEST_FRAME 3
+
+/*
+ * A frame's letters are its function and those inlined into it, and a digit makes it another
+ * address. The first LETTERS have nothing inlined, and the last is dispatch, which tables hide.
+ */
+static const char *const frames[] = { "a",   "b",  "c",	 "d",	"e",   "a1",  "b1", "ab",
+				      "ab1", "ba", "cc", "abc", "aba", "ded", "~x" };
 
 /* Its functions are letters, from the root. With so few, most stacks have recursion. */
 struct plain_sample {
 	uint64_t time, weight;
-	char thread, stack[DEEPEST + 1];
+	char thread, stack[DEEPEST * LONGEST_FRAME + 1];
 };
 
 struct trial {
@@ -23,8 +32,34 @@ struct trial {
 	char thread; /* 0: all */
 };
 
-static void add_samples(struct trial *trial, unsigned int *random)
+static uint32_t function_of(struct recorder *recorder, char letter)
 {
+	return recorder_function(recorder, recorder_binary(recorder, "/opt/app", NULL, BINARY_USER),
+				 (char[]){ letter, 0 }, letter, FUNCTION_BY_SYMBOL);
+}
+
+static void add_frames(struct made_profile *made)
+{
+	struct recorder *recorder = &made->recorder;
+
+	for (size_t i = 0; i + 1 < ARRAY_SIZE(frames); i++) {
+		struct name_record name = { intern_text(&made->frames, frames[i]),
+					    function_of(recorder, *frames[i]) };
+		uint32_t call = NOT_INLINED;
+
+		recorder_frame(recorder, (struct frame_record){ i, 1 }, name);
+		for (const char *inner = frames[i] + 1; *inner >= 'a'; inner++)
+			call = recorder_inline(
+				recorder,
+				(struct inline_record){ call, function_of(recorder, *inner) });
+		recorder_rename(recorder, name, call);
+	}
+}
+
+/* Of the first so many frames. */
+static void add_samples(struct trial *trial, unsigned int *random, size_t frame_count)
+{
+	add_frames(&trial->made);
 	array_for_each(sample, trial->samples) {
 		AUTO_FREE char *words = NULL;
 
@@ -32,9 +67,12 @@ static void add_samples(struct trial *trial, unsigned int *random)
 		sample->weight = 1 + rand_r(random) % 9;
 		sample->thread = (char)('s' + rand_r(random) % 3);
 		for (int i = 0, depth = 2 + rand_r(random) % (DEEPEST - 1); i < depth; i++) {
-			sample->stack[i] = (char)(i ? 'a' + rand_r(random) % LETTERS :
-						      "m?"[rand_r(random) % 2]);
-			text_append(&words, "%s%c", i ? " " : "", sample->stack[i]);
+			const char *frame = i ? frames[rand_r(random) % frame_count] :
+					    rand_r(random) % 2 ? "?" :
+								 "m";
+
+			memcpy(strchr(sample->stack, 0), frame, strcspn(frame, "1~"));
+			text_append(&words, "%s%s", i ? " " : "", frame);
 		}
 		made_profile_sample(&trial->made, sample->time, (char[]){ sample->thread, 0 },
 				    words, sample->weight);
@@ -138,7 +176,8 @@ static void check_tables(struct trial *trial, const struct filter *filter)
 	cr_assert_eq(listed, count(trial, trial->thread, "", true).samples);
 }
 
-Test(properties, functions_callers_and_callees_equal_a_plain_count_and_their_shares_add_up)
+/* Runs the check on all threads, and then on one. */
+static void run_trials(size_t frame_count, void (*check)(struct trial *, const struct filter *))
 {
 	for (unsigned int seed = 0; seed < 40; seed++) {
 		unsigned int random = seed;
@@ -147,14 +186,119 @@ Test(properties, functions_callers_and_callees_equal_a_plain_count_and_their_sha
 		key_vector threads = { &picked, 1 };
 
 		made_profile_init(&trial.made);
-		add_samples(&trial, &random);
+		add_samples(&trial, &random, frame_count);
 		trial.interval.from = rand_r(&random) % (RUN_LENGTH / 2);
 		trial.interval.to = trial.interval.from + (RUN_LENGTH / 2 >> seed % 7);
-		check_tables(&trial, &(struct filter){ 0 });
+		check(&trial, &(struct filter){ 0 });
 		trial.thread = trial.samples[0].thread;
-		check_tables(&trial, &(struct filter){ .picks[AXIS_THREAD] = &threads });
+		check(&trial, &(struct filter){ .picks[AXIS_THREAD] = &threads });
 		made_profile_free(&trial.made);
 	}
+}
+
+Test(properties, functions_callers_and_callees_equal_a_plain_count_and_their_shares_add_up)
+{
+	run_trials(LETTERS, check_tables);
+}
+
+Test(properties, so_do_those_that_are_inlined_or_lie_behind_dispatch)
+{
+	run_trials(ARRAY_SIZE(frames), check_tables);
+}
+
+static void check_under(struct trial *trial, const struct filter *filter)
+{
+	AUTO_SELECTION struct selection selection = { 0 };
+
+	selection_make(&selection, &trial->made.profile, trial->made.measure, trial->interval);
+	for (const char *letter = "abcde"; *letter; letter++) {
+		uint64_t function = function_of(&trial->made.recorder, *letter), weight = 0;
+		struct filter under = *filter;
+
+		under.under = &(key_vector){ &function, 1 };
+		AUTO_FILTER_MASK struct filter_mask mask =
+			filter_mask_make(&trial->made.profile, &under);
+
+		selection_for_each(entry, &selection)
+			weight += entry->amount.weight * filter_mask_counts(&mask, entry);
+		cr_assert_eq(weight,
+			     count(trial, trial->thread, (char[]){ *letter, 0 }, false).weight);
+	}
+}
+
+Test(properties, a_stack_is_under_each_of_its_functions_even_an_inlined_one)
+{
+	run_trials(ARRAY_SIZE(frames), check_under);
+}
+
+/* What a frame of a flame tree should hold. */
+struct plain_frame {
+	struct amount total;
+	uint64_t self, matching; /* the second has a "c" at the frame or further on */
+};
+
+static struct plain_frame plain_frame_of(const struct trial *trial, const struct flame_tree *tree,
+					 uint32_t frame)
+{
+	AUTO_VECTOR id_vector path = { 0 };
+	struct plain_frame plain = { 0 };
+
+	flame_path_of(tree, frame, &path);
+	array_for_each(sample, trial->samples) {
+		size_t length = strlen(sample->stack), shared = 0;
+		char stack[sizeof(sample->stack)] = { 0 };
+
+		for (size_t i = 0; i < length; i++)
+			stack[i] =
+				sample->stack[tree->direction == FLAME_FROM_ROOTS ? i :
+										    length - 1 - i];
+		while (shared < path.count &&
+		       *profile_function_name(tree->profile, path.items[shared]) ==
+			       (stack[shared] == '?' ? '[' : stack[shared]))
+			shared++;
+		if (shared < path.count || !interval_contains(trial->interval, sample->time) ||
+		    (trial->thread && sample->thread != trial->thread))
+			continue;
+		amount_add(&plain.total, (struct amount){ 1, sample->weight });
+		if (shared == (tree->direction == FLAME_FROM_ROOTS ? length : 1))
+			plain.self += sample->weight;
+		/* "[truncated]" has one too. */
+		if (strpbrk(stack + MAX(shared, 1) - 1, "c?"))
+			plain.matching += sample->weight;
+	}
+	return plain;
+}
+
+/* One tree serves both directions, as on the screen. */
+static void check_flames(struct trial *trial, const struct filter *filter)
+{
+	AUTO_SELECTION struct selection selection = { 0 };
+	CLEANUP(flame_tree_free) struct flame_tree tree = { 0 };
+	CLEANUP(flame_matches_free) struct flame_matches matches = { 0 };
+
+	for (int turn = 0; turn < 2; turn++) {
+		selection_make(&selection, &trial->made.profile, trial->made.measure,
+			       trial->interval);
+		flame_tree_make(&tree, &selection, filter, (turn + !trial->thread) % 2);
+		flame_matches_find(&matches, &tree, "c");
+		for (uint32_t frame = FLAME_ROOT; frame < tree.frames.count; frame++) {
+			struct plain_frame plain = plain_frame_of(trial, &tree, frame);
+			struct amount total = flame_frame(&tree, frame)->total;
+
+			flame_children(&tree, frame);
+			if (total.samples != plain.total.samples ||
+			    total.weight != plain.total.weight ||
+			    flame_self(&tree, frame) != plain.self ||
+			    flame_matches_under(&matches, &tree, frame) != plain.matching)
+				cr_assert_fail("frame %u is wrong in direction %d", frame,
+					       tree.direction);
+		}
+	}
+}
+
+Test(properties, every_frame_of_a_flame_tree_and_its_matches_equal_a_plain_count)
+{
+	run_trials(ARRAY_SIZE(frames), check_flames);
 }
 
 static uint64_t random_number(unsigned int *random, size_t size)

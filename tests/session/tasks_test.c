@@ -116,3 +116,30 @@ Test(tasks, that_ended_are_forgotten_and_leave_their_numbers_to_those_that_took_
 	cr_assert(tasks->threads.count == 40 && tasks->by_tid.count == 40);
 	collector_free(collector);
 }
+
+static void free_nothing(UNUSED struct recorded_system *system)
+{
+}
+
+/* They are as of a file, so /proc is not asked whether they live. */
+Test(tasks, that_ended_among_thousands_are_forgotten_once_there_are_more_or_after_a_while)
+{
+	struct target target = { TARGET_SYSTEM };
+	struct collector *collector =
+		collector_new(&target, &(struct recorded_system){ .free_binaries = free_nothing });
+	struct tasks *tasks = &collector->tasks;
+
+	for (uint32_t n = 0; n < 2000; n++)
+		add_process(tasks, n);
+	tasks_tend(tasks, NS_PER_SECOND);
+	task_table_end_process(tasks, tasks_find_thread(tasks, second_thread(0))->process);
+	for (uint32_t n = 2000; n < 2100; n++)
+		add_process(tasks, n);
+	tasks_tend(tasks, 5 * NS_PER_SECOND);
+	cr_assert_null(tasks_find_thread(tasks, second_thread(0)));
+	task_table_end_process(tasks, tasks_find_thread(tasks, second_thread(1))->process);
+	tasks_tend(tasks, 21 * NS_PER_SECOND);
+	cr_assert_null(tasks_find_thread(tasks, second_thread(1)));
+	cr_assert_eq(tasks->threads.count, 2 * 2098);
+	collector_free(collector);
+}

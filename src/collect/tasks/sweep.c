@@ -9,6 +9,7 @@
 /* Long enough for a build to start its compiler again. */
 #define BINARY_SWEEP_PERIOD (20 * NS_PER_SECOND)
 #define READING_BUDGET (10 * NS_PER_MS)
+#define MANY_THREADS 2000
 
 static void free_process(struct process *process)
 {
@@ -52,7 +53,7 @@ static void forget_ended_threads(struct tasks *tasks)
 		else
 			threads[kept++] = thread;
 	}
-	tasks->threads.count = kept;
+	tasks->threads.count = tasks->threads_left = kept;
 }
 
 static void forget_ended_processes(struct tasks *tasks)
@@ -86,6 +87,13 @@ static void find_unreported_exits(struct tasks *tasks)
 		}
 }
 
+/* A sweep reads every thread, so where they are many it waits until there are some more. */
+static bool is_worth_sweeping(const struct tasks *tasks)
+{
+	return tasks->threads.count < MANY_THREADS ||
+	       tasks->threads.count > tasks->threads_left + tasks->threads_left / 32;
+}
+
 bool tasks_tend(struct tasks *tasks, uint64_t now)
 {
 	tasks->now = now;
@@ -97,8 +105,10 @@ bool tasks_tend(struct tasks *tasks, uint64_t now)
 		    (seldom || tasks->exits_unsure || tasks->target->kind == TARGET_PROCESSES))
 			find_unreported_exits(tasks);
 		tasks->exits_unsure = false;
-		forget_ended_threads(tasks);
-		forget_ended_processes(tasks);
+		if (seldom || is_worth_sweeping(tasks)) {
+			forget_ended_threads(tasks);
+			forget_ended_processes(tasks);
+		}
 		tasks->next_sweep = now + SWEEP_PERIOD;
 		if (seldom) {
 			binary_store_sweep(&tasks->binaries);
