@@ -163,19 +163,20 @@ Test(long_session, stays_within_its_history_and_keeps_longer_waits_for_longer)
 #define DEPTH 100
 
 /* As in a compiler or a recursive search: the samples are few, but each brings many new stacks. */
-Test(long_session, stays_within_its_history_where_deep_stacks_never_recur)
+static void play_deep_stacks(void (*add)(uint64_t time, const char *stack), const char *measure)
 {
 	size_t before = allocated(), most = 0;
 	unsigned short seed[3] = { 0 };
 
 	made_profile_init(&made);
+	made_profile_start_heap(&made);
 	profile_limit_history(&made.profile, BUDGET);
 	for (uint64_t sample = 1; sample <= DEEP_SAMPLES; sample++) {
 		char stack[sizeof("main") + 2 * DEPTH] = "main";
 
 		for (char *end = strchr(stack, 0); end < stack + sizeof(stack) - 1; end += 2)
 			memcpy(end, (char[]){ ' ', (char)('a' + nrand48(seed) % 8) }, 2);
-		made_profile_sample(&made, sample * TURN, "a", stack, NS_PER_MS);
+		add(sample * TURN, stack);
 		if (sample % TURNS_PER_BATCH)
 			continue;
 		if (recorder_has_too_many_stacks(&made.recorder, BUDGET, true))
@@ -188,5 +189,43 @@ Test(long_session, stays_within_its_history_where_deep_stacks_never_recur)
 	history_finish_coarsening(&made.profile);
 	cr_assert_gt(made.profile.coarse_until, 0);
 	cr_assert_leq(most, BUDGET, "it took %zu bytes", most);
-	cr_assert_eq(total_of(CPU_MEASURE).samples, DEEP_SAMPLES);
+	uint64_t count = total_of(measure).samples;
+
+	cr_assert_eq(count, DEEP_SAMPLES, "%ju are left", count);
+}
+
+static void add_sample(uint64_t time, const char *stack)
+{
+	made_profile_sample(&made, time, "a", stack, NS_PER_MS);
+}
+
+Test(long_session, stays_within_its_history_where_deep_stacks_never_recur)
+{
+	play_deep_stacks(add_sample, CPU_MEASURE);
+}
+
+static void add_wait(uint64_t time, const char *stack)
+{
+	made_profile_wait(&made,
+			  (struct made_wait){ time - wait_length(time / TURN), time, "a", stack,
+					      OBJECT_FILE, "log", "write", "[timer]" });
+}
+
+Test(long_session, and_where_those_of_waits_never_do)
+{
+	play_deep_stacks(add_wait, WAIT_MEASURE);
+}
+
+/* Each lives for twenty turns. */
+static void add_block(uint64_t time, const char *stack)
+{
+	uint64_t block = made_profile_block(&made, time, stack, BLOCK, 1);
+
+	if (block > 20)
+		made_profile_free_bytes(&made, time, block - 20, BLOCK);
+}
+
+Test(long_session, and_where_those_of_freed_blocks_never_do)
+{
+	play_deep_stacks(add_block, "allocated");
 }

@@ -109,6 +109,9 @@ static void add_span(struct summing *summing, uint32_t old_key, struct interval 
 {
 	uint64_t end = MIN(span.to, summing->cut);
 
+	/* All that an earlier cut has left of one that ended by then is its count. */
+	if (span.from == span.to && span.to < summing->cut)
+		add(summing, old_key, span.from, amount);
 	for (uint64_t time = span.from; time < end;) {
 		struct interval stretch = stretch_at(summing, time);
 		bool ends = span.to <= stretch.to && span.to < summing->cut;

@@ -69,22 +69,38 @@ static uint64_t choose_cut(const struct profile *profile)
 	return low * TIMELINE_SLICE;
 }
 
-static void make_measures(struct draft *draft)
+/* For each measure that has samples, and for the waits. */
+static struct coarse_limits share_limits(const struct draft *draft)
 {
 	size_t sampled = 0;
 
 	vector_for_each(old, &draft->old->measures)
 		sampled += old->log.samples.count || old->log.count;
-	struct coarse_limits most = { draft->plan.samples / 3 / BYTES_PER_ENTRY / MAX(sampled, 1),
-				      draft->plan.stacks / BYTES_PER_STACK / MAX(sampled, 1) };
+	sampled = MAX(sampled, 1);
+	return (struct coarse_limits){ draft->plan.samples / 3 / BYTES_PER_ENTRY / sampled,
+				       draft->plan.stacks / BYTES_PER_STACK /
+					       (sampled + !!draft->old->waits.keys.count) };
+}
 
+static void coarsen_blocks(const struct draft *draft, const struct measure *old,
+			   struct measure *measure, struct coarse_limits most)
+{
+	size_t pieces = draft->plan.stacks ?
+				stack_sweep_affordable_keys(draft, &old->log, most.stacks) :
+				SIZE_MAX;
+
+	measure->live = live_blocks_coarsened(&old->live, &old->log, &measure->log,
+					      MAX(draft->cut, coarse_time_end(&old->log.coarse)),
+					      MIN(pieces, most.entries));
+}
+
+static void make_measures(struct draft *draft, struct coarse_limits most)
+{
 	vector_for_each(old, &draft->old->measures) {
 		struct measure measure = { old->record };
 
 		if (old->record.heap == HEAP_LIVE)
-			measure.live = live_blocks_coarsened(
-				&old->live, &old->log, &measure.log,
-				MAX(draft->cut, coarse_time_end(&old->log.coarse)), most.entries);
+			coarsen_blocks(draft, old, &measure, most);
 		else
 			coarsen_measure(draft, old, &measure, most);
 		vector_push(&draft->parts->measures, measure);
@@ -106,11 +122,14 @@ static struct call_tree grow_tree(const struct draft *draft)
 static void make_samples(struct draft *draft)
 {
 	struct profile *parts = draft->parts;
+	struct coarse_limits most = share_limits(draft);
+	size_t most_wait_keys =
+		draft->plan.stacks ? stack_sweep_affordable_waits(draft, most.stacks) : SIZE_MAX;
 
 	draft->cut = choose_cut(draft->old);
-	parts->waits =
-		thin_waits(&draft->old->waits, draft->old->end_time, draft->plan.samples / 4);
-	make_measures(draft);
+	parts->waits = thin_waits(&draft->old->waits, draft->old->end_time, draft->plan.samples / 4,
+				  most_wait_keys);
+	make_measures(draft, most);
 	parts->tree = grow_tree(draft);
 	const struct call_node *nodes = parts->tree.nodes.items;
 

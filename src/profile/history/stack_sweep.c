@@ -2,7 +2,53 @@
 
 #include "profile/store.h"
 
-/* By old id: 1 for each stack that is in use, or is the caller of one. The caller frees it. */
+/* Marks are by old id. Returns how many are set, but for the empty stack's. */
+static size_t mark_callers(const struct draft *draft, uint32_t *marks)
+{
+	size_t count = 0;
+
+	for (size_t id = draft->stacks.count; id-- > EMPTY_STACK + 1;) {
+		marks[draft->stacks.items[id].parent] |= marks[id];
+		count += marks[id];
+	}
+	return count;
+}
+
+static void mark_samples(const struct sample_log *log, uint32_t *marks)
+{
+	vector_for_each(key, &log->keys)
+		marks[key->stack] = 1;
+}
+
+static void mark_waits(const struct wait_log *log, uint32_t *marks)
+{
+	vector_for_each(key, &log->keys)
+		marks[key->stack] = marks[key->waker_stack] = 1;
+}
+
+static size_t affordable(size_t keys, size_t stacks, size_t most_stacks)
+{
+	return stacks > most_stacks ? keys * most_stacks / stacks : SIZE_MAX;
+}
+
+size_t stack_sweep_affordable_keys(const struct draft *draft, const struct sample_log *log,
+				   size_t most_stacks)
+{
+	AUTO_FREE uint32_t *marks = memory_new_array(uint32_t, draft->stacks.count);
+
+	mark_samples(log, marks);
+	return affordable(log->keys.count, mark_callers(draft, marks), most_stacks);
+}
+
+size_t stack_sweep_affordable_waits(const struct draft *draft, size_t most_stacks)
+{
+	AUTO_FREE uint32_t *marks = memory_new_array(uint32_t, draft->stacks.count);
+
+	mark_waits(&draft->old->waits, marks);
+	return affordable(draft->old->waits.keys.count, mark_callers(draft, marks), most_stacks);
+}
+
+/* 1 for each stack that is in use, or is the caller of one. The caller frees it. */
 static uint32_t *mark(const struct draft *draft)
 {
 	uint32_t *marks = memory_new_array(uint32_t, draft->stacks.count);
@@ -10,12 +56,9 @@ static uint32_t *mark(const struct draft *draft)
 	vector_for_each(stack, &draft->old->own_stacks)
 		marks[*stack] = 1;
 	vector_for_each(measure, &draft->parts->measures)
-		vector_for_each(key, &measure->log.keys)
-			marks[key->stack] = 1;
-	vector_for_each(key, &draft->parts->waits.keys)
-		marks[key->stack] = marks[key->waker_stack] = 1;
-	for (size_t id = draft->stacks.count; id-- > EMPTY_STACK + 1;)
-		marks[draft->stacks.items[id].parent] |= marks[id];
+		mark_samples(&measure->log, marks);
+	mark_waits(&draft->parts->waits, marks);
+	mark_callers(draft, marks);
 	marks[EMPTY_STACK] = 1;
 	return marks;
 }

@@ -173,9 +173,9 @@ static uint64_t weight_of_rank(const struct wait_log *log, size_t most)
 }
 
 /* At the last try a track has one period. */
-static void choose_grain(struct thinning *self, size_t most_parts)
+static void choose_grain(struct thinning *self, size_t most_parts, size_t most_keys)
 {
-	self->least_weight = weight_of_rank(self->log, most_parts / 4);
+	self->least_weight = weight_of_rank(self->log, MIN(most_parts / 4, most_keys));
 	for (self->grain = FINEST_GRAIN; self->grain >= 0; self->grain -= 3)
 		if (sums_fit(self, most_parts))
 			return;
@@ -197,16 +197,17 @@ static void thin_tracks(struct thinning *self, const struct thread_waits *waits,
 	wait_track_settle(sums, self->fresh.slots.items);
 }
 
-struct wait_log thin_waits(const struct wait_log *log, uint64_t now, size_t budget)
+struct wait_log thin_waits(const struct wait_log *log, uint64_t now, size_t budget,
+			   size_t most_keys)
 {
 	struct thinning self = { log, now };
 
-	if (wait_log_size(log) <= budget) {
+	if (wait_log_size(log) <= budget && log->keys.count <= most_keys) {
 		vector_append(&self.fresh.keys, log->keys.items, log->keys.count);
 		return self.fresh;
 	}
-	choose_least_worth(&self, budget * 2 / 3 / BYTES_PER_SINGLE);
-	choose_grain(&self, budget / 3 / BYTES_PER_PART);
+	choose_least_worth(&self, MIN(budget * 2 / 3 / BYTES_PER_SINGLE, most_keys / 2));
+	choose_grain(&self, budget / 3 / BYTES_PER_PART, most_keys / 2);
 	vector_for_each(waits, &log->threads) {
 		vector_push(&self.fresh.threads, (struct thread_waits){ .seen = waits->seen });
 		for (int state = 0; state < OFF_CPU_STATE_COUNT; state++)
