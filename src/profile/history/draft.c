@@ -172,8 +172,6 @@ static void take_swept_stacks(struct profile *parts, struct profile *profile)
 	SWAP(profile->tree, parts->tree);
 	profile->indexed_stacks = profile->stacks.count;
 	profile->loose_stacks = 0;
-	vector_for_each(measure, &profile->measures)
-		heap_variance_forget_stacks(&measure->variance);
 }
 
 static void exchange_samples(struct draft *draft, struct profile *profile)
@@ -186,6 +184,7 @@ static void exchange_samples(struct draft *draft, struct profile *profile)
 		SWAP(own->log, parts->measures.items[id].log);
 		SWAP(own->index, parts->measures.items[id].index);
 		SWAP(own->live, parts->measures.items[id].live);
+		heap_variance_forget_stacks(&own->variance);
 	}
 	wait_log_exchange(&profile->waits, &parts->waits);
 	if (draft->plan.stacks)

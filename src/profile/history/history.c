@@ -109,9 +109,6 @@ struct error *profile_check_history(const struct profile *profile)
 	if (profile->history_budget &&
 	    names_size(profile) > budget_for_names(profile->history_budget))
 		return error_new("it has seen too many threads, processes or functions");
-	if (profile->history_budget && !profile->is_coarsening &&
-	    stacks_size(profile) > profile->history_budget)
-		return error_new("its leaks or its sender keep too many stacks");
 	return NULL;
 }
 
