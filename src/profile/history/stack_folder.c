@@ -2,6 +2,8 @@
 
 #include "profile/store.h"
 
+#define BLOCK 16
+
 /* Weights only rank the stacks, so floats will do, and they take half of the room. */
 struct weights {
 	float *of_stack;
@@ -29,72 +31,82 @@ static inline uint32_t without_dispatch(const struct stack_folder *folder, uint3
 static inline void weigh(const struct stack_folder *folder, struct weights *weights, uint32_t stack,
 			 uint64_t weight)
 {
-	weights->of_stack[stack] += (float)weight;
+	weights->of_stack[stack] += (float)(int64_t)weight;
 	weights->of_function[function_of(folder, without_dispatch(folder, stack))] +=
-		(double)weight;
-}
-
-/* Past the log's end, that of its last sample. */
-static inline uint32_t stack_at(const struct sample_log *log, size_t position)
-{
-	return log->keys.items[log->samples.items[MIN(position, log->samples.count - 1)].key].stack;
+		(double)(int64_t)weight;
 }
 
 static void weigh_samples(const struct stack_folder *folder, const struct measure *measure,
 			  uint64_t cut, struct weights *weights)
 {
-	const struct sample_log *log = &measure->log;
+	/* A copy, which no store to the weights can alias. */
+	const struct sample_log log = measure->log;
+	const struct logged_sample *samples = log.samples.items;
 
-	for (size_t i = 0; i < log->samples.count; i++) {
-		struct amount amount = sample_log_amount(log, i);
-		uint32_t later = stack_at(log, i + 2 * LOOK_AHEAD);
+	for (size_t i = 0; i < log.samples.count; i++) {
+		struct amount amount = sample_log_amount(&log, i);
 
-		memory_prefetch(&weights->of_stack[later]);
-		memory_prefetch(&folder->draft->stacks.items[later]);
-		weigh(folder, weights, stack_at(log, i), amount.weight);
+		if (i + 2 * LOOK_AHEAD < log.samples.count) {
+			uint32_t later = log.keys.items[samples[i + 2 * LOOK_AHEAD].key].stack;
+
+			memory_prefetch(&weights->of_stack[later]);
+			memory_prefetch(&folder->draft->stacks.items[later]);
+		}
+		weigh(folder, weights, log.keys.items[samples[i].key].stack, amount.weight);
 		if (amount.samples || measure->record.is_span)
 			amount_add(&weights->all, amount);
 	}
 	vector_for_each(span, &measure->index.open)
-		weigh(folder, weights, log->keys.items[span->key].stack,
+		weigh(folder, weights, log.keys.items[span->key].stack,
 		      cut - MIN(span->start, cut));
 }
 
-/* So many samples are rare from this level on: 1 and 2 from level 1, up to 14 from level 2. */
+/*
+ * So many samples are rare from this level on: 1 and 2 from level 1, up to 14 from level 2. A
+ * float's top byte is half of its exponent, so it is a logarithm to the base 4; that of 2 is 64.
+ */
 static inline uint8_t rank_of(float samples)
 {
-	uint64_t whole = (int64_t)MIN(samples + 1.5F, 0x1p62F);
+	float shifted = 2 * samples + 3;
+	uint32_t bits;
 
-	return (samples > 0) + (63 - __builtin_clzll(whole)) / 2;
+	memcpy(&bits, &shifted, sizeof(bits));
+	return (samples > 0) + (bits >> 24) - 64;
 }
 
 /* A parent's id is below its children's, so each weight is whole when its turn comes. */
-static void rank_stacks(struct stack_folder *folder, float *weights, float samples_in_weight)
+static void add_upwards(const struct stack_folder *folder, float *weights)
 {
 	const struct stack *stacks = folder->draft->stacks.items;
-	uint8_t *ranks = folder->stack_ranks;
 
-	for (size_t id = folder->count; id-- > EMPTY_STACK + 1;) {
-		memory_prefetch(&weights[stacks[id - MIN(id, 4 * LOOK_AHEAD)].parent]);
+	for (size_t id = folder->count; --id > EMPTY_STACK;)
 		weights[stacks[id].parent] += weights[id];
-		ranks[id] = rank_of(weights[id] * samples_in_weight);
-	}
+}
+
+/* Both arrays end with a whole block, in which the compiler can take several at once. */
+static void rank_stacks(uint8_t *restrict ranks, const float *restrict weights, size_t count,
+			float samples_in_weight)
+{
+	for (size_t first = 0; first < count; first += BLOCK)
+		for (size_t i = 0; i < BLOCK; i++)
+			ranks[first + i] = rank_of(weights[first + i] * samples_in_weight);
 }
 
 struct stack_folder stack_folder_make(struct draft *draft, const struct measure *measure,
 				      uint64_t cut)
 {
 	size_t count = draft->stacks.count, functions = draft->old->functions.count;
-	struct stack_folder folder = { draft, count, memory_new_array(uint8_t, count),
+	struct stack_folder folder = { draft, count, memory_new_array(uint8_t, count + BLOCK),
 				       memory_new_array(uint8_t, functions) };
-	struct weights weights = { memory_new_array(float, count),
+	struct weights weights = { memory_new_array(float, count + BLOCK),
 				   memory_new_array(double, functions) };
 
 	weigh_samples(&folder, measure, cut, &weights);
 	float samples_in_weight =
 		(float)MAX(weights.all.samples, 1) / (float)MAX(weights.all.weight, 1);
 
-	rank_stacks(&folder, weights.of_stack, samples_in_weight);
+	add_upwards(&folder, weights.of_stack);
+	rank_stacks(folder.stack_ranks, weights.of_stack, count, samples_in_weight);
 	for (size_t id = 0; id < functions; id++)
 		folder.function_ranks[id] =
 			rank_of((float)weights.of_function[id] * samples_in_weight);
@@ -123,12 +135,9 @@ void stack_folder_set_level(struct stack_folder *folder, unsigned int level)
 	stack_index_cut(folder->draft->stack_index, &folder->draft->stacks, count);
 	folder->level = level;
 	kept[EMPTY_STACK] = EMPTY_STACK;
-	for (uint32_t id = EMPTY_STACK + 1; id < count; id++) {
-		uint32_t parent = stacks[id].parent;
-
-		memory_prefetch(&kept[stacks[MIN(id + 4 * LOOK_AHEAD, count - 1)].parent]);
-		kept[id] = !level || ranks[id] > level || parent == EMPTY_STACK ? id : kept[parent];
-	}
+	/* A root stays, however rare. */
+	for (uint32_t id = EMPTY_STACK + 1; level && id < count; id++)
+		kept[id] = ranks[id] > level ? id : kept[stacks[id].parent] ?: id;
 }
 
 static inline bool is_gap(struct stack stack)
@@ -165,7 +174,7 @@ static inline uint32_t add_gap(struct stack_folder *folder, uint32_t onto, uint3
 /* A caller's id is the lower. */
 uint32_t stack_folder_fold(struct stack_folder *folder, uint32_t id)
 {
-	uint32_t kept = folder->kept[id];
+	uint32_t kept = folder->level ? folder->kept[id] : id;
 
 	if (kept == id)
 		return id;
