@@ -137,7 +137,7 @@ static inline struct sample_key profile_own_key(const struct profile *profile, u
 				    profile_own_stack(profile, stack) };
 }
 
-void profile_add_context(struct profile *profile, struct context_record context);
+void profile_add_context(struct profile *profile, struct context_record record);
 
 /* Whether that entry of its log is one span, and not a sample or a sum of coarse time. */
 static inline bool measure_is_span_at(const struct measure *measure, size_t position)

@@ -2,8 +2,6 @@
 
 #include "profile/store.h"
 
-#define BLOCK 16
-
 /* Weights only rank the stacks, so floats will do, and they take half of the room. */
 struct weights {
 	float *of_stack;
@@ -75,38 +73,33 @@ static inline uint8_t rank_of(float samples)
 }
 
 /* A parent's id is below its children's, so each weight is whole when its turn comes. */
-static void add_upwards(const struct stack_folder *folder, float *weights)
+static void rank_stacks(struct stack_folder *folder, float *weights, float samples_in_weight)
 {
 	const struct stack *stacks = folder->draft->stacks.items;
+	uint8_t *ranks = folder->stack_ranks;
 
-	for (size_t id = folder->count; --id > EMPTY_STACK;)
-		weights[stacks[id].parent] += weights[id];
-}
+	for (size_t id = folder->count; --id > EMPTY_STACK;) {
+		float weight = weights[id];
 
-/* Both arrays end with a whole block, in which the compiler can take several at once. */
-static void rank_stacks(uint8_t *restrict ranks, const float *restrict weights, size_t count,
-			float samples_in_weight)
-{
-	for (size_t first = 0; first < count; first += BLOCK)
-		for (size_t i = 0; i < BLOCK; i++)
-			ranks[first + i] = rank_of(weights[first + i] * samples_in_weight);
+		weights[stacks[id].parent] += weight;
+		ranks[id] = rank_of(weight * samples_in_weight);
+	}
 }
 
 struct stack_folder stack_folder_make(struct draft *draft, const struct measure *measure,
 				      uint64_t cut)
 {
 	size_t count = draft->stacks.count, functions = draft->old->functions.count;
-	struct stack_folder folder = { draft, count, memory_new_array(uint8_t, count + BLOCK),
+	struct stack_folder folder = { draft, count, memory_new_array(uint8_t, count),
 				       memory_new_array(uint8_t, functions) };
-	struct weights weights = { memory_new_array(float, count + BLOCK),
+	struct weights weights = { memory_new_array(float, count),
 				   memory_new_array(double, functions) };
 
 	weigh_samples(&folder, measure, cut, &weights);
 	float samples_in_weight =
 		(float)MAX(weights.all.samples, 1) / (float)MAX(weights.all.weight, 1);
 
-	add_upwards(&folder, weights.of_stack);
-	rank_stacks(folder.stack_ranks, weights.of_stack, count, samples_in_weight);
+	rank_stacks(&folder, weights.of_stack, samples_in_weight);
 	for (size_t id = 0; id < functions; id++)
 		folder.function_ranks[id] =
 			rank_of((float)weights.of_function[id] * samples_in_weight);

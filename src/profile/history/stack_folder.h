@@ -39,6 +39,6 @@ static inline void stack_folder_prefetch(const struct stack_folder *folder, uint
 }
 
 /* The stack that stands for this one, which may be added to the draft. */
-uint32_t stack_folder_fold(struct stack_folder *folder, uint32_t stack);
+uint32_t stack_folder_fold(struct stack_folder *folder, uint32_t id);
 
 void stack_folder_free(struct stack_folder *folder);
