@@ -87,6 +87,8 @@ static void sum_and_link_nodes(struct flame_tree *tree)
 		struct flame_node *parent = &nodes[nodes[id].parent];
 
 		memory_prefetch(&nodes[nodes[id - MIN(id, 2 * LOOK_AHEAD)].parent]);
+		if (!nodes[id].total.weight)
+			continue;
 		amount_add(&parent->total, nodes[id].total);
 		nodes[id].next_sibling = parent->first_child;
 		parent->first_child = id;

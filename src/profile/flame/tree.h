@@ -15,7 +15,7 @@ enum flame_direction {
 	FLAME_FROM_LEAVES
 };
 
-/* From the roots: a node of the call tree that has weight. The root is first, and is no child. */
+/* From the roots: a node of the call tree. The root is first; children are those with weight. */
 struct flame_node {
 	struct amount total;
 	uint32_t call;

@@ -2,6 +2,7 @@
 
 #define NODES_IN_LINE (CACHE_LINE / sizeof(struct call_node))
 #define WORDS_AHEAD 16
+#define DENSE_PART 4
 
 static size_t word_count(const struct call_tree *tree)
 {
@@ -23,15 +24,10 @@ static inline void prefetch_nodes(struct node_set set, size_t word)
 	}
 }
 
-/* A parent's id is below its children's, so one pass downwards will do. */
-id_vector node_set_close(struct node_set set)
+/* A parent's id is below its children's, so one pass downwards will do. Returns the list's end. */
+static uint32_t *list_with_parents(struct node_set set, uint32_t *next)
 {
 	const struct call_node *nodes = set.tree->nodes.items;
-	id_vector list = { 0 };
-
-	/* Only what is used of it takes memory. */
-	vector_reserve(&list, set.tree->nodes.count);
-	uint32_t *next = list.items;
 
 	for (size_t word = word_count(set.tree); word--;) {
 		uint64_t bits = set.words[word], allowed = word ? UINT64_MAX : ~(1ULL << ROOT_NODE);
@@ -48,7 +44,30 @@ id_vector node_set_close(struct node_set set)
 				<< parent % NODES_IN_WORD;
 		}
 	}
-	list.count = next - list.items;
+	return next;
+}
+
+/* Then there are few that its nodes do not reach, and telling those apart would gain nothing. */
+static bool is_dense(struct node_set set)
+{
+	size_t count = 0;
+
+	for (size_t word = 0; word < word_count(set.tree); word++)
+		count += __builtin_popcountll(set.words[word]);
+	return count > set.tree->nodes.count / DENSE_PART;
+}
+
+id_vector node_set_close(struct node_set set)
+{
+	id_vector list = { 0 };
+
+	/* Only what is used of it takes memory. */
+	vector_reserve(&list, set.tree->nodes.count);
+	if (is_dense(set))
+		for (uint32_t node = set.tree->nodes.count - 1; node > ROOT_NODE; node--)
+			list.items[list.count++] = node;
+	else
+		list.count = list_with_parents(set, list.items) - list.items;
 	free(set.words);
 	return list;
 }

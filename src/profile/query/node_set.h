@@ -22,6 +22,6 @@ static inline void node_set_add(struct node_set set, uint32_t node)
 
 /*
  * Lists its nodes and all above them but the root, children before their parents, and frees the
- * set. The caller frees the list.
+ * set. The list may have other nodes too. The caller frees it.
  */
 id_vector node_set_close(struct node_set set);
