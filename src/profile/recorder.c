@@ -8,6 +8,11 @@
 #define MOST_PENDING_FRAMES 8192
 #define CPUS_IN_ROW 8
 
+/* In a live profile. */
+#define BYTES_PER_FRAME 36
+#define BYTES_PER_TASK 80
+#define BYTES_PER_CONTEXT 20
+
 /* Interns the record, and adds it to the batch's vector of the same name if it is new. */
 #define DEFINE(recorder, kind, record)                                                     \
 	({                                                                                 \
@@ -272,6 +277,15 @@ void recorder_sample_at(struct recorder *recorder, struct sample_record sample,
 	add_pending(recorder, sample, where, frames);
 }
 
+/* About what a profile takes for all that is no sample and no stack. */
+static size_t names_size(const struct recorder *recorder)
+{
+	return intern_size(&recorder->strings) + intern_size(&recorder->functions) +
+	       intern_size(&recorder->inlines) + (size_t)recorder->frame_count * BYTES_PER_FRAME +
+	       ((size_t)recorder->process_count + recorder->thread_count) * BYTES_PER_TASK +
+	       (size_t)recorder->context_count * BYTES_PER_CONTEXT;
+}
+
 bool recorder_has_too_many_stacks(const struct recorder *recorder, size_t history, bool is_watched)
 {
 	size_t size = tree_index_size(&recorder->stacks);
@@ -279,7 +293,7 @@ bool recorder_has_too_many_stacks(const struct recorder *recorder, size_t histor
 	if (!is_watched)
 		return size > budget_for_unwatched_stacks(history);
 	return size + tree_index_next(&recorder->stacks) * (BYTES_PER_STACK + BYTES_PER_OWN_STACK) >
-	       budget_for_own_stacks(history, recorder->forgotten_stacks);
+	       budget_for_own_stacks(history, names_size(recorder), recorder->forgotten_stacks);
 }
 
 void recorder_forget_stacks(struct recorder *recorder)

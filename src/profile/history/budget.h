@@ -21,9 +21,11 @@ static inline size_t budget_for_names(size_t history)
  * For those that a recorder knows, in it and in the profile that watches it. Once it has forgotten
  * some, the profile also holds those of them that its samples still need.
  */
-static inline size_t budget_for_own_stacks(size_t history, bool has_forgotten)
+static inline size_t budget_for_own_stacks(size_t history, size_t names, bool has_forgotten)
 {
-	return history / (has_forgotten ? 32 : 16) * 9;
+	size_t left = history / 16 * 11 - MIN(names, budget_for_names(history));
+
+	return MIN(left, history / 16 * 9) / (has_forgotten ? 2 : 1);
 }
 
 /* For a recorder that only writes a file. */
@@ -32,7 +34,16 @@ static inline size_t budget_for_unwatched_stacks(size_t history)
 	return history / 4;
 }
 
-/* For those that a sweep leaves to coarse time. */
+/*
+ * For the sums of coarse time, which count among the samples. What they lose never comes back, so
+ * they do not make way for stacks, which the next sweep may free.
+ */
+static inline size_t budget_for_sums(size_t history, size_t names)
+{
+	return (history - MIN(names, budget_for_names(history))) / 20;
+}
+
+/* For the stacks that a sweep leaves to coarse time. */
 static inline size_t budget_for_coarse_stacks(size_t history)
 {
 	return history / 16;
@@ -41,7 +52,7 @@ static inline size_t budget_for_coarse_stacks(size_t history)
 /* An eighth is set aside for the collector and the screens. */
 static inline size_t budget_for_samples(size_t history, size_t names, size_t stacks)
 {
-	size_t taken = MIN(MIN(names, budget_for_names(history)) + stacks, history / 4 * 3);
+	size_t taken = MIN(MIN(names, budget_for_names(history)) + stacks, history / 16 * 11);
 
 	return (history / 8 * 7 - taken) / 2;
 }

@@ -10,8 +10,8 @@
 #include "profile/history/thin_waits.h"
 #include "profile/store.h"
 
-/* A coarse entry, with its share of keys, checkpoints and shortened stacks. */
-#define BYTES_PER_ENTRY 96
+/* A coarse entry, with its share of keys and checkpoints. */
+#define BYTES_PER_ENTRY 44
 
 static void make_room_for_stacks(struct profile *profile)
 {
@@ -77,7 +77,7 @@ static struct coarse_limits share_limits(const struct draft *draft)
 	vector_for_each(old, &draft->old->measures)
 		sampled += old->log.samples.count || old->log.count;
 	sampled = MAX(sampled, 1);
-	return (struct coarse_limits){ draft->plan.samples / 3 / BYTES_PER_ENTRY / sampled,
+	return (struct coarse_limits){ draft->plan.sums / BYTES_PER_ENTRY / sampled,
 				       draft->plan.stacks / BYTES_PER_STACK /
 					       (sampled + !!draft->old->waits.keys.count) };
 }
