@@ -14,6 +14,7 @@
 static struct made_profile made;
 static struct profile bounded;
 static unsigned short seed[3];
+static size_t threads_in_batch; /* which then end; or 0 for one thread in all */
 
 static void tear_down(void)
 {
@@ -47,13 +48,16 @@ static void play(const char *const *patterns, size_t count, bool allocates)
 	for (uint64_t start = 0; start < BATCHES * TIMELINE_SLICE; start += TIMELINE_SLICE) {
 		for (size_t i = 0; i < SAMPLES_IN_BATCH; i++) {
 			AUTO_FREE char *stack = fill_in(patterns[i % count]);
+			AUTO_FREE char *thread =
+				text_format("%ju.%zu", threads_in_batch ? start : 0,
+					    i * threads_in_batch / SAMPLES_IN_BATCH);
 
 			if (allocates)
 				made_profile_free_bytes(
 					&made, start + i,
 					made_profile_block(&made, start + i, stack, 1, 1), 1);
 			else
-				made_profile_sample(&made, start + i, "app", stack, 1);
+				made_profile_sample(&made, start + i, thread, stack, 1);
 		}
 		if (recorder_has_too_many_stacks(&made.recorder, BUDGET, true))
 			recorder_forget_stacks(&made.recorder);
@@ -175,4 +179,14 @@ Test(stack_folder, charges_no_caller_for_what_its_rare_callees_allocate)
 	cr_assert_eq(self_weight(measure, "load"), ALL / 2);
 	cr_assert_eq(self_weight(measure, "malloc"), 0);
 	check_both_views(measure);
+}
+
+Test(stack_folder, keeps_the_hot_functions_of_many_short_threads)
+{
+	static const char *const patterns[] = { "main % read", "main % parse", "main % emit",
+						"main % %" };
+
+	threads_in_batch = 3;
+	play(patterns, ARRAY_SIZE(patterns), false);
+	cr_assert_eq(self_weight(0, "parse"), ALL / 4);
 }

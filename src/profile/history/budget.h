@@ -34,15 +34,6 @@ static inline size_t budget_for_unwatched_stacks(size_t history)
 	return history / 4;
 }
 
-/*
- * For the sums of coarse time, which count among the samples. What they lose never comes back, so
- * they do not make way for stacks, which the next sweep may free.
- */
-static inline size_t budget_for_sums(size_t history, size_t names)
-{
-	return (history - MIN(names, budget_for_names(history))) / 20;
-}
-
 /* For the stacks that a sweep leaves to coarse time. */
 static inline size_t budget_for_coarse_stacks(size_t history)
 {

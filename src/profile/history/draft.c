@@ -12,6 +12,8 @@
 
 /* A coarse entry, with its share of keys and checkpoints. */
 #define BYTES_PER_ENTRY 44
+/* Each thread's total takes one. A build has so many threads that none would be left for code. */
+#define ENTRIES_PER_THREAD 5
 
 static void make_room_for_stacks(struct profile *profile)
 {
@@ -77,9 +79,12 @@ static struct coarse_limits share_limits(const struct draft *draft)
 	vector_for_each(old, &draft->old->measures)
 		sampled += old->log.samples.count || old->log.count;
 	sampled = MAX(sampled, 1);
-	return (struct coarse_limits){ draft->plan.sums / BYTES_PER_ENTRY / sampled,
-				       draft->plan.stacks / BYTES_PER_STACK /
-					       (sampled + !!draft->old->waits.keys.count) };
+	size_t all = draft->plan.samples / BYTES_PER_ENTRY / sampled;
+
+	return (struct coarse_limits){
+		CLAMP(draft->old->threads.count * ENTRIES_PER_THREAD, all / 6, all / 2),
+		draft->plan.stacks / BYTES_PER_STACK / (sampled + !!draft->old->waits.keys.count)
+	};
 }
 
 static void coarsen_blocks(const struct draft *draft, const struct measure *old,

@@ -13,8 +13,7 @@
 /* In bytes: the room that the draft should fit well within. With 0 that part stays as it is. */
 struct draft_plan {
 	size_t samples, points;
-	size_t sums;   /* the part of `samples` that coarse time may take */
-	size_t stacks; /* the same for its stacks, if those that are not in use are to be swept */
+	size_t stacks; /* for coarse time, if with `samples` those not in use are to be swept */
 };
 
 struct draft {

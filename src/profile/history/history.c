@@ -135,8 +135,7 @@ static bool has_just_forgotten(const struct profile *profile)
 
 static struct draft_plan make_plan(const struct profile *profile, size_t budget)
 {
-	size_t names = names_size(profile);
-	size_t room = budget_for_samples(budget, names, stacks_size(profile));
+	size_t room = budget_for_samples(budget, names_size(profile), stacks_size(profile));
 	/* A sweep copies the stacks that are in use, and the recorder's always are. */
 	bool sweeps = profile->loose_stacks > profile->stacks.count / 4 &&
 		      stacks_size(profile) > budget_for_coarse_stacks(budget) * 2;
@@ -146,7 +145,6 @@ static struct draft_plan make_plan(const struct profile *profile, size_t budget)
 	if (samples_size(profile) > MAX(room, profile->samples_size_left * 5 / 4) ||
 	    (sweeps && (has_just_forgotten(profile) || profile->drafter_failure))) {
 		plan.samples = room;
-		plan.sums = budget_for_sums(budget, names);
 		plan.stacks = sweeps ? budget_for_coarse_stacks(budget) : 0;
 	}
 	if (points_size(profile) > MAX(room / 4, profile->points_size_left * 5 / 4))

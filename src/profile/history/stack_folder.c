@@ -81,6 +81,8 @@ static void rank_stacks(struct stack_folder *folder, float *weights, float sampl
 	for (size_t id = folder->count; --id > EMPTY_STACK;) {
 		float weight = weights[id];
 
+		if (id > 4 * LOOK_AHEAD)
+			memory_prefetch(&weights[stacks[id - 4 * LOOK_AHEAD].parent]);
 		weights[stacks[id].parent] += weight;
 		ranks[id] = rank_of(weight * samples_in_weight);
 	}
@@ -129,8 +131,11 @@ void stack_folder_set_level(struct stack_folder *folder, unsigned int level)
 	folder->level = level;
 	kept[EMPTY_STACK] = EMPTY_STACK;
 	/* A root stays, however rare. */
-	for (uint32_t id = EMPTY_STACK + 1; level && id < count; id++)
+	for (uint32_t id = EMPTY_STACK + 1; level && id < count; id++) {
+		if (id + 4 * LOOK_AHEAD < count)
+			memory_prefetch(&kept[stacks[id + 4 * LOOK_AHEAD].parent]);
 		kept[id] = ranks[id] > level ? id : kept[stacks[id].parent] ?: id;
+	}
 }
 
 static inline bool is_gap(struct stack stack)
