@@ -42,8 +42,7 @@ struct frame_name {
 /* A context_record in a third of the room. A large machine has one for each thread and CPU. */
 struct context {
 	uint32_t thread;
-	/* Signed, for CPU_NOT_RECORDED. If it has more than these two, its place in
-	 * `full_contexts`. */
+	/* Signed, for CPU_NOT_RECORDED. With `has_more` it is a place in `full_contexts`. */
 	int32_t cpu : 31;
 	uint32_t has_more : 1;
 };
@@ -96,8 +95,7 @@ struct profile {
 	VECTOR(struct heap_gap_record) heap_gaps;
 	VECTOR(uint8_t) allocator_roles; /* by function, once there is a stack that allocates */
 
-	/* Coarsening adds stacks and contexts, and renumbers; these lead from a batch's ids to
-	 * ours. */
+	/* Coarsening adds and renumbers stacks and contexts. These map a batch's ids to ours. */
 	bool is_renumbered;   /* until then the ids are the same, which saves reading these */
 	bool is_coarsening;   /* a draft is being made, or is not in place yet */
 	id_vector own_stacks; /* of those that have not been forgotten */

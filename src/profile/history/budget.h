@@ -18,8 +18,8 @@ static inline size_t budget_for_names(size_t history)
 }
 
 /*
- * For those that a recorder knows, in it and in the profile that watches it. Once it has forgotten
- * some, the profile also holds those of them that its samples still need.
+ * For the stacks that a recorder knows, in it and in the profile that watches it. Once it has
+ * forgotten some, the profile also holds those of them that its samples still need.
  */
 static inline size_t budget_for_own_stacks(size_t history, size_t names, bool has_forgotten)
 {

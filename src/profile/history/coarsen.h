@@ -4,12 +4,10 @@
 #include "profile/history/draft.h"
 
 struct coarse_limits {
-	size_t entries; /* there are more only where the threads and their stacks' roots alone are
-			 */
-	size_t stacks;	/* this holds only in a draft that sweeps them */
+	size_t entries; /* only the threads and their stacks' roots alone can exceed it */
+	size_t stacks;	/* it holds only in a draft that sweeps them */
 };
 
-/* Fills the log and the index of `measure` from those of `old`, with sums before the draft's cut.
- */
+/* Fills the log and the index of `measure` from those of `old`, with sums before the cut. */
 void coarsen_measure(struct draft *draft, struct measure *old, struct measure *measure,
 		     struct coarse_limits most);
