@@ -17,15 +17,19 @@ static inline size_t budget_for_names(size_t history)
 	return history / 2;
 }
 
+/* What those names leave for all stacks. The two together never count for more. */
+static inline size_t budget_for_stacks(size_t history, size_t names)
+{
+	return history / 16 * 11 - MIN(names, budget_for_names(history));
+}
+
 /*
  * For the stacks that a recorder knows, in it and in the profile that watches it. Once it has
  * forgotten some, the profile also holds those of them that its samples still need.
  */
 static inline size_t budget_for_own_stacks(size_t history, size_t names, bool has_forgotten)
 {
-	size_t left = history / 16 * 11 - MIN(names, budget_for_names(history));
-
-	return MIN(left, history / 16 * 9) / (has_forgotten ? 2 : 1);
+	return MIN(budget_for_stacks(history, names), history / 16 * 9) / (has_forgotten ? 2 : 1);
 }
 
 /* For a recorder that only writes a file. */
@@ -43,7 +47,8 @@ static inline size_t budget_for_coarse_stacks(size_t history)
 /* An eighth is set aside for the collector and the screens. */
 static inline size_t budget_for_samples(size_t history, size_t names, size_t stacks)
 {
-	size_t taken = MIN(MIN(names, budget_for_names(history)) + stacks, history / 16 * 11);
+	size_t taken = MIN(names, budget_for_names(history)) +
+		       MIN(stacks, budget_for_stacks(history, names));
 
 	return (history / 8 * 7 - taken) / 2;
 }

@@ -24,7 +24,7 @@ struct call_graph {
 	const struct selection *selection;
 	struct filter_mask mask;
 	uint64_t *call_totals; /* by call of the tree: the weight of all that passes through it */
-	node_sums nodes;       /* the same for the nodes that have any */
+	node_sums nodes;       /* the same by node; any with none may be left out */
 	struct function_sum *functions; /* by id */
 	size_t function_count;
 };

@@ -36,8 +36,9 @@ static uint32_t *list_with_parents(struct node_set set, uint32_t *next)
 			prefetch_nodes(set, word - WORDS_AHEAD);
 		while (bits & allowed) {
 			unsigned int last = NODES_IN_WORD - 1 - __builtin_clzll(bits);
-			uint32_t parent = nodes[ *next++ = word * NODES_IN_WORD + last].parent;
+			uint32_t node = word * NODES_IN_WORD + last, parent = nodes[node].parent;
 
+			*next++ = node;
 			node_set_add(set, parent);
 			bits ^= 1ULL << last;
 			bits |= (uint64_t)(parent / NODES_IN_WORD == word)
