@@ -33,8 +33,11 @@ static double share(struct csv table, const char *function, const char *column)
 /* All the time is under the function, and it is followed from there to the root. */
 static void assert_under(struct csv functions, const char *function)
 {
+	/* The loader has a _start too, whose row comes first if a sample was executing in it. */
+	struct csv own = report("run.pitop --view functions --binary corners");
+
 	assert_near(share(functions, function, "total_pct"), 100, START_AND_END);
-	cr_assert_geq(share(functions, "_start", "total_pct"),
+	cr_assert_geq(share(own, "_start", "total_pct"),
 		      share(functions, function, "total_pct") - 1);
 }
 
